@@ -1,0 +1,35 @@
+/* Calling libxml2 without letting it print, fetch, or disturb the host's use of it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+
+#include <libxml/parser.h>
+
+/* While a trap is set, this thread's libxml2 errors go to it and not to the host's handler. */
+typedef struct {
+    bool sprung; /* there was an error that makes the result worthless; these describe the first */
+    int code;
+    size_t line, column;
+    char message[400];
+
+    xmlStructuredErrorFunc host_handler;
+    void *host_context;
+} Trap;
+
+/* Prepares libxml2 for use from any thread. */
+void libxml_start(void);
+
+void trap_set(Trap *trap);
+void trap_release(Trap *trap);
+
+/* Fills `error` from a sprung trap, as `code` unless memory ran out. Returns false. */
+bool trap_report(const Trap *trap, xmlenrich_code code, const char *file, Error *error);
+
+/* Gives a parser exactly these options, whatever process-wide defaults the host has set. */
+void libxml_configure(xmlParserCtxt *parser, int options);
+
+/* NULL gives an empty slice. */
+static inline Slice slice_of_xml(const xmlChar *text) {
+    return slice_of(text ? (const char *)text : "");
+}

@@ -1,0 +1,28 @@
+/* The bounds that keep bad input from taking all time or memory. */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+
+typedef enum {
+    LIMIT_DEPTH,
+    LIMIT_ATTRIBUTES,
+    LIMIT_HOLD,
+    LIMIT_EXPANSION,
+    LIMIT_CELL,
+    LIMIT_COUNT
+} Limit;
+
+typedef struct {
+    size_t of[LIMIT_COUNT];
+} Limits;
+
+Limits limits_default(void);
+
+/* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */
+bool limits_set(Limits *limits, Slice name, const char *value, Error *error);
+
+/* Reports that `what` is past a limit, and how to raise it. */
+void limits_report(const Limits *limits, Limit limit, const char *what, Place place, Error *error);
+
+#define FAIL_LIMIT(...) (limits_report(__VA_ARGS__), error_raised())

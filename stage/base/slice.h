@@ -1,0 +1,88 @@
+/* Borrowed bytes with a length. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+_Static_assert(sizeof(size_t) >= 8, "offsets into documents of any size are kept in size_t");
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* `data` is never NULL, except where a function says that NULL means "none". */
+typedef struct {
+    const char *data;
+    size_t size;
+} Slice;
+
+#define SLICE(literal) ((Slice){"" literal, sizeof(literal) - 1})
+
+/* The arguments of "%.*s", cut to what a message can carry. */
+#define SHOWN(slice) (int)((slice).size < 200 ? (slice).size : 200), (slice).data
+
+static inline Slice slice_of(const char *text) {
+    return (Slice){text, strlen(text)};
+}
+
+static inline Slice slice_between(const char *start, const char *end) {
+    return (Slice){start, (size_t)(end - start)};
+}
+
+static inline const char *slice_end(Slice slice) {
+    return slice.data + slice.size;
+}
+
+static inline Slice slice_from(Slice slice, size_t start) {
+    return (Slice){slice.data + start, slice.size - start};
+}
+
+/* The first `size` bytes, or all if there are fewer. */
+static inline Slice slice_head(Slice slice, size_t size) {
+    return (Slice){slice.data, slice.size < size ? slice.size : size};
+}
+
+static inline bool slice_equal(Slice a, Slice b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static inline bool slice_is(Slice slice, const char *text) {
+    return slice_equal(slice, slice_of(text));
+}
+
+/* Ignores the case of ASCII letters only, whatever the locale. */
+static inline bool slice_equal_caseless(Slice a, Slice b) {
+    if (a.size != b.size)
+        return false;
+    for (size_t i = 0; i < a.size; i++) {
+        int lower = a.data[i] | 0x20;
+        bool letter = lower >= 'a' && lower <= 'z';
+        if (letter ? lower != (b.data[i] | 0x20) : a.data[i] != b.data[i])
+            return false;
+    }
+    return true;
+}
+
+static inline bool slice_starts(Slice slice, Slice prefix) {
+    return slice_equal(slice_head(slice, prefix.size), prefix);
+}
+
+/* Where `part` first stands, or NULL. */
+static inline const char *slice_find(Slice slice, Slice part) {
+    return memmem(slice.data, slice.size, part.data, part.size);
+}
+
+static inline size_t slice_count(Slice slice, char byte) {
+    size_t count = 0;
+    for (size_t i = 0; i < slice.size; i++)
+        count += slice.data[i] == byte;
+    return count;
+}
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}

@@ -1,0 +1,180 @@
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <unicode/uchar.h>
+#include <unicode/unorm2.h>
+#include <unicode/ustring.h>
+#include <unicode/utf8.h>
+
+/* ICU's macros mix signed and unsigned types. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+
+int32_t text_next(Slice text, size_t *at) {
+    const uint8_t *bytes = (const uint8_t *)text.data + *at;
+    int32_t used = 0, size = (int32_t)smaller(text.size - *at, U8_MAX_LENGTH), character;
+    U8_NEXT(bytes, used, size, character);
+    *at += (size_t)used;
+    return character;
+}
+
+void text_add_character(Buffer *out, int32_t character) {
+    char bytes[U8_MAX_LENGTH];
+    size_t size = 0;
+    U8_APPEND_UNSAFE(bytes, size, character);
+    buffer_add(out, (Slice){bytes, size});
+}
+
+#pragma GCC diagnostic pop
+
+bool text_is_ascii(Slice text) {
+    unsigned char seen = 0;
+    for (size_t i = 0; i < text.size; i++)
+        seen |= (unsigned char)text.data[i];
+    return seen < 0x80;
+}
+
+bool text_is_utf8(Slice text) {
+    if (text_is_ascii(text))
+        return true;
+    for (size_t at = 0; at < text.size;)
+        if (text_next(text, &at) < 0)
+            return false;
+    return true;
+}
+
+size_t text_find_non_xml(Slice text) {
+    for (size_t at = 0; at < text.size;) {
+        if ((signed char)text.data[at] >= ' ' || is_xml_space(text.data[at])) {
+            at++;
+            continue;
+        }
+        size_t start = at;
+        int32_t character = text_next(text, &at);
+        if (character < ' ' || character == 0xFFFE || character == 0xFFFF)
+            return start;
+    }
+    return text.size;
+}
+
+static bool is_space(int32_t character) {
+    return character == ' ' || character == '\n' || (character > 0 && u_isUWhiteSpace(character));
+}
+
+Slice text_trim_unicode(Slice text) {
+    for (size_t next = 0; text.size && is_space(text_next(text, &next)); next = 0)
+        text = slice_from(text, next);
+    while (text.size) {
+        size_t last = text.size - 1;
+        while (last && U8_IS_TRAIL(text.data[last]))
+            last--;
+        size_t end = last;
+        if (!is_space(text_next(text, &end)) || end != text.size)
+            break;
+        text.size = last;
+    }
+    return text;
+}
+
+bool text_add_utf16(Buffer *out, const uint16_t *units, size_t count) {
+    if (count > INT32_MAX / 3)
+        out->failed = true;
+    char *room = out->failed || count == 0 ? NULL : buffer_room(out, count * 3);
+    if (!room)
+        return true;
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t size = 0;
+    u_strToUTF8(room, (int32_t)count * 3, &size, units, (int32_t)count, &status);
+    if (U_SUCCESS(status))
+        out->size += (size_t)size;
+    return U_SUCCESS(status);
+}
+
+/* UTF-16 text on its way through ICU, which needs a second array for each step. */
+typedef struct {
+    UChar *text, *spare;
+    int32_t size, capacity;
+    UErrorCode status;
+} Units;
+
+static void accept_spare(Units *units, int32_t size) {
+    UChar *old = units->text;
+    units->text = units->spare;
+    units->spare = old;
+    units->size = U_SUCCESS(units->status) ? size : 0;
+}
+
+static void normalise(Units *units, const UNormalizer2 *form) {
+    accept_spare(units, unorm2_normalize(form, units->text, units->size, units->spare,
+                                         units->capacity, &units->status));
+}
+
+static void transform(Units *units, unsigned form) {
+    /* Unicode defines caseless matching on decomposed text. */
+    if (form != FORM_NFC)
+        normalise(units, unorm2_getNFDInstance(&units->status));
+    if (form & FORM_FOLD_CASE)
+        accept_spare(units, u_strFoldCase(units->spare, units->capacity, units->text, units->size,
+                                          U_FOLD_CASE_DEFAULT, &units->status));
+    normalise(units, unorm2_getNFCInstance(&units->status));
+}
+
+void text_add_normalised(Buffer *out, Slice text, unsigned form) {
+    /* No step makes more than two UTF-16 units of a UTF-8 byte. */
+    size_t capacity = text.size * 2 + 1;
+    UChar small[512];
+    UChar *memory = capacity * 2 <= COUNT_OF(small) ? small
+                    : capacity < INT32_MAX          ? malloc(capacity * 2 * sizeof *memory)
+                                                    : NULL;
+    if (!memory) {
+        out->failed = true;
+        return;
+    }
+    Units units = {memory, memory + capacity, 0, (int32_t)capacity, U_ZERO_ERROR};
+    u_strFromUTF8WithSub(units.text, units.capacity, &units.size, text.data, (int32_t)text.size,
+                         0xFFFF, NULL, &units.status);
+    transform(&units, form);
+    if (U_FAILURE(units.status) || !text_add_utf16(out, units.text, (size_t)units.size))
+        out->failed = true;
+    if (memory != small)
+        free(memory);
+}
+
+bool text_to_count(Slice text, size_t *count) {
+    *count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        if (!is_digit(text.data[i]) || __builtin_mul_overflow(*count, 10, count) ||
+            __builtin_add_overflow(*count, text.data[i] - '0', count))
+            return false;
+    return text.size > 0;
+}
+
+enum { LONGEST_NAME = 64 };
+
+static size_t edit_distance(Slice a, Slice b) {
+    size_t row[LONGEST_NAME + 1];
+    for (size_t j = 0; j <= b.size; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a.size; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b.size; j++) {
+            size_t replace = diagonal + ((a.data[i] | 0x20) != (b.data[j] | 0x20));
+            diagonal = row[j + 1];
+            row[j + 1] = smaller(replace, smaller(row[j], diagonal) + 1);
+        }
+    }
+    return row[b.size];
+}
+
+void nearest_offer(Nearest *nearest, const char *name) {
+    Slice wanted = slice_head(nearest->wanted, LONGEST_NAME);
+    Slice known = slice_head(slice_of(name), LONGEST_NAME);
+    /* A name cut short, such as "target", is nearer than its missing letters suggest. */
+    bool begins = wanted.size > 2 && slice_equal_caseless(wanted, slice_head(known, wanted.size));
+    size_t distance = begins ? wanted.size < known.size : edit_distance(wanted, known);
+    if (!nearest->best || distance < nearest->distance) {
+        nearest->best = name;
+        nearest->distance = distance;
+    }
+}

@@ -1,0 +1,57 @@
+/* UTF-8 text: checking, trimming and Unicode forms. Nothing here depends on the locale. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+
+/* Stands where an entity's text is unknown. It is U+FFFF, which no document can hold. */
+#define UNKNOWN_TEXT SLICE("\xEF\xBF\xBF")
+
+static inline bool is_xml_space(char byte) {
+    return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r';
+}
+
+static inline bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+/* Decodes the character at `*at` and steps past it. Negative if the bytes are not UTF-8. */
+int32_t text_next(Slice text, size_t *at);
+
+void text_add_character(Buffer *out, int32_t character);
+
+bool text_is_ascii(Slice text);
+bool text_is_utf8(Slice text);
+
+/* Where the first character that XML 1.0 cannot hold starts, or `text.size`. */
+size_t text_find_non_xml(Slice text);
+
+Slice text_trim_unicode(Slice text);
+
+/* Drops Unicode white space, no-break spaces included, from both ends. */
+static inline Slice text_trim(Slice text) {
+    if (text.size && (signed char)text.data[0] > ' ' && (signed char)text.data[text.size - 1] > ' ')
+        return text;
+    return text_trim_unicode(text);
+}
+
+typedef enum { FORM_NFC = 0, FORM_FOLD_CASE = 1 } TextForm;
+
+/* Appends `text` in NFC, with the changes that `form` adds. */
+void text_add_normalised(Buffer *out, Slice text, unsigned form);
+
+/* Appends UTF-16 as UTF-8; false if it has a lone surrogate. */
+bool text_add_utf16(Buffer *out, const uint16_t *units, size_t count);
+
+/* Parses decimal digits and nothing else. */
+bool text_to_count(Slice text, size_t *count);
+
+/* Finds the known name most like a misspelt one: set `wanted`, offer each, then read `best`. */
+typedef struct {
+    Slice wanted;
+    const char *best;
+    size_t distance;
+} Nearest;
+
+void nearest_offer(Nearest *nearest, const char *name);

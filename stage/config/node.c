@@ -1,0 +1,164 @@
+#include "config/node.h"
+
+#include "base/text.h"
+
+Place node_place(const Reading *reading, const xmlNode *node) {
+    long line = xmlGetLineNo(node);
+    return reading->file ? (Place){reading->file, line > 0 ? (size_t)line : 0, 0} : NOWHERE;
+}
+
+xmlNode *node_child(xmlNode *parent, const char *name) {
+    FOR_CHILDREN (child, parent) {
+        xmlNode *found = node_is(child, name)       ? child
+                         : node_is(child, "config") ? node_child(child, name)
+                                                    : NULL;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static bool add_property(Reading *reading, Slice name, Place place, Buffer *out) {
+    const char *terminated = arena_copy(&reading->config->strings, name);
+    if (!terminated)
+        return FAIL_MEMORY(reading->error);
+    const char *value = pairs_find(&reading->options->properties, name);
+    if (!value && !(value = getenv(terminated)))
+        return FAIL_CONFIG(reading->error, place,
+                           "${%s} has no value; give it one with -D %s=VALUE or in the environment",
+                           terminated, terminated);
+    buffer_add_text(out, value);
+    return true;
+}
+
+/* A property's value is never searched for further properties, so it can be any text. */
+static bool fill_properties(Reading *reading, Slice text, Place place, Buffer *out) {
+    for (const char *open; (open = slice_find(text, SLICE("${")));) {
+        const char *close = slice_find(slice_between(open, slice_end(text)), SLICE("}"));
+        if (!close)
+            return FAIL_CONFIG(reading->error, place, "a '${' has no '}' after it");
+        buffer_add(out, slice_between(text.data, open));
+        if (!add_property(reading, slice_between(open + 2, close), place, out))
+            return false;
+        text = slice_between(close + 1, slice_end(text));
+    }
+    buffer_add(out, text);
+    return true;
+}
+
+static bool keep(Reading *reading, Buffer *text, Setting *setting) {
+    setting->text = text->failed ? NULL : arena_copy(&reading->config->strings, buffer_slice(text));
+    buffer_free(text);
+    return setting->text || FAIL_MEMORY(reading->error);
+}
+
+static bool read_content(Reading *reading, xmlNode *holder, bool trim, Setting *setting) {
+    xmlChar *content = xmlNodeGetContent(holder);
+    if (!content)
+        return FAIL_MEMORY(reading->error);
+    Slice text = slice_of_xml(content);
+    Buffer filled = {0};
+    bool ok = fill_properties(reading, trim && text.size > 1 ? text_trim(text) : text,
+                              setting->place, &filled) &&
+              keep(reading, &filled, setting);
+    buffer_free(&filled);
+    xmlFree(content);
+    return ok;
+}
+
+bool node_text(Reading *reading, xmlNode *node, Setting *setting) {
+    setting->place = node_place(reading, node);
+    xmlNode *child = xmlFirstElementChild(node);
+    if (child)
+        return FAIL_CONFIG(reading->error, node_place(reading, child),
+                           "<%s> holds text, not an element such as <%s>", node_name(node),
+                           node_name(child));
+    return read_content(reading, node, true, setting);
+}
+
+bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *setting) {
+    *setting = (Setting){NULL, node_place(reading, node)};
+    for (xmlAttr *attribute = node->properties; attribute; attribute = attribute->next)
+        if (!attribute->ns && slice_is(slice_of_xml(attribute->name), name))
+            return read_content(reading, (xmlNode *)attribute, false, setting);
+    return true;
+}
+
+bool node_required(Reading *reading, xmlNode *node, const char *name, Setting *setting) {
+    return node_attribute(reading, node, name, setting) &&
+           (setting->text || FAIL_CONFIG(reading->error, setting->place,
+                                         "<%s> needs the attribute %s", node_name(node), name));
+}
+
+bool node_check_attributes(Reading *reading, xmlNode *node, const char *const *known) {
+    for (xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
+        Nearest nearest = {.wanted = slice_of_xml(attribute->name)};
+        bool found = attribute->ns != NULL;
+        for (const char *const *name = known; name && *name; name++) {
+            found |= slice_is(nearest.wanted, *name);
+            nearest_offer(&nearest, *name);
+        }
+        if (!found)
+            return FAIL_CONFIG(reading->error, node_place(reading, node),
+                               "<%s> has no attribute '%s'%s%s", node_name(node),
+                               nearest.wanted.data, nearest.best ? "; the nearest known is " : "",
+                               nearest.best ? nearest.best : "");
+    }
+    return true;
+}
+
+bool node_check_no_text(Reading *reading, xmlNode *node) {
+    for (xmlNode *child = node->children; child; child = child->next) {
+        bool text = child->type == XML_TEXT_NODE || child->type == XML_CDATA_SECTION_NODE;
+        if (text && text_trim(slice_of_xml(child->content)).size)
+            return FAIL_CONFIG(reading->error, node_place(reading, node),
+                               "<%s> holds text that belongs to no setting", node_name(node));
+    }
+    return true;
+}
+
+bool node_unknown(Reading *reading, xmlNode *node, const char *nearest) {
+    return FAIL_CONFIG(reading->error, node_place(reading, node),
+                       "unknown element <%s>; the nearest known name is <%s>", node_name(node),
+                       nearest);
+}
+
+bool setting_choice(Reading *reading, const char *name, Setting setting, const char *const *words,
+                    Number *number) {
+    if (!setting.text)
+        return true;
+    for (size_t i = 0; words[i]; i++)
+        if (slice_equal_caseless(text_trim(slice_of(setting.text)), slice_of(words[i]))) {
+            *number = (Number){i, true, setting.place};
+            return true;
+        }
+    Buffer list = {0};
+    for (size_t i = 0; words[i]; i++)
+        buffer_add_listed(&list, slice_of(words[i]));
+    error_set(reading->error, XMLENRICH_ERROR_CONFIG, setting.place,
+              "%s cannot be '%s'; it is one of: %s", name, setting.text, buffer_text(&list));
+    buffer_free(&list);
+    return false;
+}
+
+bool setting_flag(Reading *reading, const char *name, Setting setting, Number *number) {
+    return setting_choice(reading, name, setting, WORDS("false", "true"), number);
+}
+
+bool setting_count(Reading *reading, const char *name, Setting setting, Number *number) {
+    if (!setting.text)
+        return true;
+    *number = (Number){0, true, setting.place};
+    return text_to_count(text_trim(slice_of(setting.text)), &number->value) ||
+           FAIL_CONFIG(reading->error, setting.place, "%s must be a whole number, not '%s'", name,
+                       setting.text);
+}
+
+bool setting_resolve_path(Reading *reading, Setting *path) {
+    if (path->text[0] == '/' || !reading->home || !*reading->home)
+        return true;
+    Buffer joined = {0};
+    bool slashed = slice_end(slice_of(reading->home))[-1] == '/';
+    buffer_format(&joined, "%s%s%s", reading->home, slashed ? "" : "/", path->text);
+    return keep(reading, &joined, path);
+}

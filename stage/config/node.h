@@ -1,0 +1,59 @@
+/* Reading values from a configuration's elements. Strings last as long as the Config. */
+#pragma once
+
+#include "base/libxml.h"
+#include "config/config.h"
+
+typedef struct {
+    const Options *options;
+    Config *config;
+    const char *file; /* NULL if messages give no place */
+    const char *home; /* the base of relative paths; NULL for the working directory */
+    Error *error;
+} Reading;
+
+#define FOR_CHILDREN(child, parent)                                                                \
+    for (xmlNode *child = xmlFirstElementChild(parent); child; child = xmlNextElementSibling(child))
+
+static inline const char *node_name(const xmlNode *node) {
+    return (const char *)node->name;
+}
+
+static inline bool node_is(const xmlNode *node, const char *name) {
+    return strcmp(node_name(node), name) == 0;
+}
+
+Place node_place(const Reading *reading, const xmlNode *node);
+
+/* The first child called `name`, also inside Aspire's old <config> wrapper; or NULL. */
+xmlNode *node_child(xmlNode *parent, const char *name);
+
+/* The element's text, which must have no elements in it. White space around it is dropped, unless
+ * it is a single character. */
+bool node_text(Reading *reading, xmlNode *node, Setting *setting);
+
+/* An attribute's value, as it is. `setting->text` is NULL if there is none. */
+bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *setting);
+
+/* The same for one that must be there. */
+bool node_required(Reading *reading, xmlNode *node, const char *name, Setting *setting);
+
+/* Fails at any attribute that is not among `known`, a list that ends with NULL. */
+bool node_check_attributes(Reading *reading, xmlNode *node, const char *const *known);
+
+/* Fails if the element holds text of its own. */
+bool node_check_no_text(Reading *reading, xmlNode *node);
+
+/* Fails because of an unknown element, naming `nearest`. */
+bool node_unknown(Reading *reading, xmlNode *node, const char *nearest);
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* These parse a setting called `name`, and leave `number` alone if it is absent. */
+bool setting_flag(Reading *reading, const char *name, Setting setting, Number *number);
+bool setting_count(Reading *reading, const char *name, Setting setting, Number *number);
+bool setting_choice(Reading *reading, const char *name, Setting setting, const char *const *words,
+                    Number *number);
+
+/* Makes a relative path start at the configuration's home. */
+bool setting_resolve_path(Reading *reading, Setting *path);

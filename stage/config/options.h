@@ -1,0 +1,36 @@
+/* What a stage is opened from, besides the configurations' own text. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/limits.h"
+#include "base/vector.h"
+
+typedef struct {
+    const char *name, *value;
+    Place place;
+} Pair;
+
+typedef VECTOR(Pair) Pairs;
+
+/* The last value given for `name`, or NULL. */
+const char *pairs_find(const Pairs *pairs, Slice name);
+
+/* A configuration: the file `name`, or `text` if that is not NULL. */
+typedef struct {
+    const char *name, *text;
+} Origin;
+
+typedef enum { ENGINE_AUTO, ENGINE_LIBXML2, ENGINE_TREE } Engine;
+
+typedef struct xmlenrich_options {
+    Arena strings;
+    VECTOR(Origin) origins;
+    Pairs properties, connections, namespaces;
+    const char *home, *input_encoding; /* may be NULL */
+    Engine engine;
+    Limits limits;
+    Warnings warnings;
+} Options;
+
+/* Checks a prefix and the URI that it is to be bound to. */
+bool namespace_check(const Pair *binding, Error *error);

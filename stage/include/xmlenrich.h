@@ -1,0 +1,151 @@
+/* xmlenrich: join XML documents against a lookup table.
+ *
+ *     xmlenrich_error error;
+ *     xmlenrich_options *options = xmlenrich_options_new();
+ *     xmlenrich_options_add_file(options, "countries.xml", &error);
+ *     xmlenrich_stage *stage = xmlenrich_open(options, &error);
+ *     xmlenrich_options_free(options);
+ *
+ *     xmlenrich_run *run = xmlenrich_run_new(stage, write, context, &error);
+ *     while (there is input)
+ *         xmlenrich_feed(run, bytes, size, &error);
+ *     xmlenrich_finish(run, &error);
+ *
+ *     xmlenrich_run_free(run);
+ *     xmlenrich_close(stage);
+ *
+ * Failure. A call that can fail returns false or NULL and fills `error`, which the caller owns and
+ * may leave NULL. The library never prints, exits or aborts.
+ *
+ * Ownership. Strings passed in are copied. Strings passed to a callback last until it returns.
+ * The functions that free a handle accept NULL; no other parameter may be NULL unless it says so.
+ *
+ * Threads. Any number of threads may share a stage. Options and runs belong to one thread at a
+ * time. A callback runs on the thread that made the call, and must not use the run that called it.
+ */
+#ifndef XMLENRICH_H
+#define XMLENRICH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The library's version, as MAJOR.MINOR.PATCH. */
+const char *xmlenrich_version(void);
+
+/* ---- Errors ---- */
+
+/* Later releases may add codes at the end. */
+typedef enum {
+    XMLENRICH_OK,
+    XMLENRICH_ERROR_MEMORY,
+    XMLENRICH_ERROR_CONFIG,   /* an option, an argument or the configuration is wrong */
+    XMLENRICH_ERROR_TABLE,    /* a table could not be loaded whole */
+    XMLENRICH_ERROR_DOCUMENT, /* the document is malformed, or cannot take an edit */
+    XMLENRICH_ERROR_LIMIT,    /* the document is past a limit, which the message names */
+    XMLENRICH_ERROR_OUTPUT    /* the write callback returned false */
+} xmlenrich_code;
+
+/* Both strings may quote users' bytes as they are: escape them before showing them. */
+typedef struct {
+    xmlenrich_code code;
+    size_t line;   /* from 1; 0 if there is none */
+    size_t column; /* likewise */
+    char file[1024];
+    char message[2048];
+} xmlenrich_error;
+
+/* ---- Options: what a stage is opened from ---- */
+
+typedef struct xmlenrich_options xmlenrich_options;
+
+/* Returns NULL if memory ran out. */
+xmlenrich_options *xmlenrich_options_new(void);
+void xmlenrich_options_free(xmlenrich_options *options);
+
+/* Add a configuration; lookups run in the order added. A file is read by xmlenrich_open.
+ * Relative paths in a text start at the working directory, unless "home" is set. Messages about a
+ * text give `name` and a line, or no place at all if `name` is NULL. */
+bool xmlenrich_options_add_file(xmlenrich_options *options, const char *path,
+                                xmlenrich_error *error);
+bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, const char *name,
+                                xmlenrich_error *error);
+
+/* Sets an option, in the words of the command line. The last value for a name stands.
+ *
+ *     "property"        NAME=VALUE        gives ${NAME} a value
+ *     "connection"      NAME=ODBC-STRING  defines what connectionPoolName names
+ *     "namespace"       PREFIX=URI        binds a prefix in every XPath
+ *     "limit"           NAME=VALUE        depth, attributes, hold, expansion or cell
+ *     "home"            FOLDER            the base of relative paths in configurations
+ *     "input-encoding"  NAME              the documents' encoding, whatever they declare
+ *     "engine"          auto, libxml2 or tree
+ */
+bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
+                           xmlenrich_error *error);
+
+/* Receives warnings, from any thread that uses the stage, so possibly from several at once.
+ * Their code is XMLENRICH_OK. Without a callback they are dropped. */
+typedef void xmlenrich_warning_fn(void *context, const xmlenrich_error *warning);
+void xmlenrich_options_on_warning(xmlenrich_options *options, xmlenrich_warning_fn *callback,
+                                  void *context);
+
+/* ---- Stage: the lookups, with their tables loaded ---- */
+
+typedef struct xmlenrich_stage xmlenrich_stage;
+
+/* Reads the configurations and loads every table. `options` may be freed afterwards. */
+xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *error);
+
+/* Free the stage's runs first. */
+void xmlenrich_close(xmlenrich_stage *stage);
+
+typedef enum { XMLENRICH_FAILED = -1, XMLENRICH_MISS, XMLENRICH_HIT } xmlenrich_answer;
+
+/* Looks up one key, given as its `count` parts in UTF-8. On a hit, `callback` gets each name that
+ * the lookup writes, in order, with its value (which may be empty, and has no NUL after it).
+ * `lookup` is a component's name, and may be NULL if there is only one. */
+typedef void xmlenrich_value_fn(void *context, const char *name, const char *value, size_t size);
+xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
+                               size_t count, xmlenrich_value_fn *callback, void *context,
+                               xmlenrich_error *error);
+
+/* Describes the tables, the targets and the documents finished so far, as a JSON object to which
+ * later releases may add fields. Release it with free(). */
+char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error);
+
+/* Sends a warning for each target that has matched nothing in the documents finished so far.
+ * Call it after the last one. */
+void xmlenrich_warn_unmatched(xmlenrich_stage *stage);
+
+/* ---- Run: one document after another, on one thread ---- */
+
+typedef struct xmlenrich_run xmlenrich_run;
+
+/* Receives the output, in pieces. Returning false fails the document. */
+typedef bool xmlenrich_write_fn(void *context, const char *bytes, size_t size);
+
+xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *write, void *context,
+                                 xmlenrich_error *error);
+void xmlenrich_run_free(xmlenrich_run *run);
+
+/* Starts a document that messages call `name`, abandoning an unfinished one. Optional: feeding a
+ * new or finished run starts a document with no name. */
+void xmlenrich_begin(xmlenrich_run *run, const char *name);
+
+/* Takes the document's next bytes, in pieces of any size, and writes all that is settled.
+ * After a failure, it returns the same error until xmlenrich_finish or xmlenrich_begin. */
+bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error);
+
+/* Ends the document. The root's end tag is written only here, and only if all is well, so the
+ * output of a failed document is never well-formed. Either way the run is ready for another. */
+bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

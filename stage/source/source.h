@@ -1,0 +1,42 @@
+/* Rows from somewhere. A source pushes its labels and then each row, whole, into a RowSink. */
+#pragma once
+
+#include "config/config.h"
+
+/* Where a row came from. `row` counts from 1 where lines say nothing (a query), and is else 0. */
+typedef struct {
+    Place place;
+    size_t row;
+} RowPlace;
+
+typedef struct {
+    const Slice *labels; /* UTF-8, trimmed; an empty one marks a column that has no label */
+    size_t count;        /* at least 1 */
+    bool numbered;       /* the source has no labels of its own: they are column1, column2, ... */
+    Place place;
+    const char *advice; /* for the end of a "no such column" message, such as "; ..."; or "" */
+} Header;
+
+/* Both return false once they have filled the load's Error. What they are given is borrowed until
+ * they return, except for the file names in places, which last as long as the Config. */
+typedef struct {
+    bool (*header)(void *context, const Header *header);
+    /* There are as many cells as labels. Each is valid UTF-8 and not trimmed; NULL is empty. */
+    bool (*row)(void *context, const Slice *cells, const RowPlace *place);
+    void *context;
+} RowSink;
+
+typedef struct {
+    const SourceSpec *spec;
+    const Limits *limits;
+    const Warnings *warnings;
+    RowSink sink;
+    Error *error;
+} Load;
+
+/* True only if every row was delivered. */
+bool source_read(const Load *load);
+
+/* One for each SourceKind. */
+bool tabular_read(const Load *load);
+bool odbc_read(const Load *load);
