@@ -1,0 +1,139 @@
+#include "arguments.h"
+
+#include "commands.h"
+#include "message.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The option table, as getopt_long wants it. */
+typedef struct {
+    struct option names[OPTION_COUNT + 1];
+    char letters[2 * OPTION_COUNT + 2];
+} Grammar;
+
+/* What getopt_long returns for an option. */
+static int code_of(size_t id) {
+    return option_table[id].letter ? option_table[id].letter : UCHAR_MAX + 1 + (int)id;
+}
+
+/* OPTION_COUNT if no option has this code. */
+static OptionId id_of(int code) {
+    OptionId id = 0;
+    while (id < OPTION_COUNT && code_of(id) != code)
+        id++;
+    return id;
+}
+
+static void grammar_fill(Grammar *grammar) {
+    *grammar = (Grammar){.letters = ":"};
+    char *letter = grammar->letters + 1;
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
+        const Option *option = &option_table[id];
+        grammar->names[id] = (struct option){
+            option->name, option->value ? required_argument : no_argument, NULL, code_of(id)};
+        if (option->letter)
+            *letter++ = option->letter;
+        if (option->letter && option->value)
+            *letter++ = ':';
+    }
+}
+
+static bool refuse_value(const Option *option) {
+    return option->value ? FAIL_USAGE("--%s needs a value: %s", option->name, option->value)
+                         : FAIL_USAGE("--%s takes no value", option->name);
+}
+
+/* Explains why getopt_long refused `word`, without quoting a value: it may hold a password. */
+static bool refuse(const char *word) {
+    OptionId id = id_of(optopt);
+    if (id < OPTION_COUNT)
+        return refuse_value(&option_table[id]);
+    if (optopt)
+        return FAIL_USAGE("unknown option -%c; --help lists the options", optopt);
+    return FAIL_USAGE("unknown option %.*s; --help lists the options", (int)strcspn(word, "="),
+                      word);
+}
+
+static bool add_option(Arguments *arguments, OptionId id, const char *value) {
+    const Option *option = &option_table[id];
+    if (option->value && !*value)
+        return refuse_value(option);
+    if (option->value && !option->repeats && arguments->value[id])
+        return FAIL_USAGE("--%s is given twice", option->name);
+    if (option->value || !arguments->value[id])
+        arguments->given[arguments->given_count++] = (Given){id, value};
+    arguments->value[id] = value;
+    return true;
+}
+
+static bool read_words(Arguments *arguments, int count, char **words) {
+    /* A word gives at most one value, and an option without one is recorded only once. */
+    arguments->given = calloc((size_t)count + OPTION_COUNT, sizeof *arguments->given);
+    if (!arguments->given)
+        return FAIL_MEMORY();
+    Grammar grammar;
+    grammar_fill(&grammar);
+    for (int code; (code = getopt_long(count, words, grammar.letters, grammar.names, NULL)) >= 0;) {
+        OptionId id = id_of(code);
+        if (id == OPTION_COUNT)
+            return refuse(words[optind - 1]);
+        if (!add_option(arguments, id, option_table[id].value ? optarg : ""))
+            return false;
+    }
+    arguments->operands = (const char *const *)words + optind;
+    arguments->operand_count = (size_t)(count - optind);
+    return true;
+}
+
+static bool check_source(const Arguments *arguments) {
+    const char *const *value = arguments->value;
+    if (value[OPTION_CONFIG] && value[OPTION_TABLE])
+        return FAIL_USAGE("give either --config or --table, not both");
+    if (!value[OPTION_CONFIG] && !value[OPTION_TABLE])
+        return FAIL_USAGE("give -c CONFIG, or -t TABLE -e XPATH; --help has examples");
+    if (value[OPTION_TABLE] && !value[OPTION_ELEMENT] && arguments->command != COMMAND_GET)
+        return FAIL_USAGE("--table needs -e XPATH, which selects what holds the keys");
+    return true;
+}
+
+static bool check_applies(const Arguments *arguments, const Option *option) {
+    if (option->commands && !(option->commands & 1U << arguments->command)) {
+        const char *command = command_table[arguments->command].name;
+        return FAIL_USAGE("--%s does not apply to %s", option->name,
+                          command ? command : "enriching documents");
+    }
+    if (option->needs && !arguments->value[option->needs - option_table])
+        return FAIL_USAGE("--%s applies only with --%s", option->name, option->needs->name);
+    return true;
+}
+
+static bool check(const Arguments *arguments) {
+    if (!check_source(arguments))
+        return false;
+    for (size_t i = 0; i < arguments->given_count; i++)
+        if (!check_applies(arguments, &option_table[arguments->given[i].id]))
+            return false;
+    return command_table[arguments->command].accepts(arguments);
+}
+
+static CommandId command_named(const char *word) {
+    for (CommandId id = 0; id < COMMAND_COUNT; id++)
+        if (command_table[id].name && strcmp(word, command_table[id].name) == 0)
+            return id;
+    return COMMAND_ENRICH;
+}
+
+bool arguments_parse(Arguments *arguments, int argc, char **argv) {
+    *arguments = (Arguments){.command = argc > 1 ? command_named(argv[1]) : COMMAND_ENRICH};
+    /* getopt_long skips the first word, which a command's name can be as well as the program's. */
+    int skipped = arguments->command != COMMAND_ENRICH;
+    return read_words(arguments, argc - skipped, argv + skipped) &&
+           (arguments->value[OPTION_HELP] || arguments->value[OPTION_VERSION] || check(arguments));
+}
+
+void arguments_free(Arguments *arguments) {
+    free(arguments->given);
+}

@@ -1,0 +1,27 @@
+/* What the command says on standard error: one line a message, safe to show on a terminal. */
+#pragma once
+
+#include "xmlenrich.h"
+
+#include <stdio.h>
+
+/* Says "xmlenrich: file: text". `file` may be NULL. */
+__attribute__((format(printf, 2, 3))) void say(const char *file, const char *format, ...);
+
+/* Says it and is false, so that a function can `return FAIL(...)`. */
+#define FAIL(...) (say(__VA_ARGS__), said())
+#define FAIL_MEMORY() FAIL(NULL, "out of memory")
+#define FAIL_USAGE(...) FAIL(NULL, __VA_ARGS__)
+
+static inline bool said(void) {
+    return false;
+}
+
+/* Says "xmlenrich: file:line:column: message", with as much of the place as is known. */
+void say_error(const xmlenrich_error *error);
+
+/* The same with "warning: " before the message. An xmlenrich_warning_fn that needs no context. */
+void say_warning(void *context, const xmlenrich_error *warning);
+
+/* Prints `text` with control characters and bytes that are not UTF-8 as \n, \x1B and the like. */
+void print_escaped(FILE *stream, const char *text);

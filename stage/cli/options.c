@@ -1,0 +1,53 @@
+#include "options.h"
+
+#define WITH_CONFIG .needs = &option_table[OPTION_CONFIG]
+#define WITH_TABLE .needs = &option_table[OPTION_TABLE]
+#define ENRICH (1U << COMMAND_ENRICH)
+#define CHECK (1U << COMMAND_CHECK)
+#define GET (1U << COMMAND_GET)
+
+const Option option_table[OPTION_COUNT] = {
+    [OPTION_CONFIG] = {"config", "FILE", "read lookups from FILE; repeat to run several",
+                       .letter = 'c', .repeats = true, .heading = "From a configuration"},
+    [OPTION_DEFINE] = {"define", "NAME=VALUE", "give ${NAME} a value", .letter = 'D',
+                       .repeats = true, .library = "property", WITH_CONFIG},
+    [OPTION_HOME] = {"home", "DIR",
+                     "where its relative paths start (default:\n"
+                     "$ASPIRE_HOME, else the configuration's folder)",
+                     .library = "home", WITH_CONFIG},
+    [OPTION_CONNECTION] = {"connection", "NAME=ODBC", "define what connectionPoolName names",
+                           .repeats = true, .library = "connection", WITH_CONFIG},
+
+    [OPTION_TABLE] = {"table", "FILE", "a CSV or TSV file with column labels", .letter = 't',
+                      .heading = "From a table, with no configuration"},
+    [OPTION_KEY] = {"key", "COLUMN", "the key column (default: the first)", .letter = 'k',
+                    WITH_TABLE},
+    [OPTION_ELEMENT] = {"element", "XPATH", "what holds a key in the documents; may repeat",
+                        .letter = 'e', .repeats = true, WITH_TABLE},
+    [OPTION_VALUES] = {"values", "A,B=NAME",
+                       "the columns to write, and new names for them\n"
+                       "(default: all but the key)",
+                       .letter = 'v', .repeats = true, WITH_TABLE},
+    [OPTION_NO_HEADER] = {"no-header", .help = "the table has no labels: use column1, column2...",
+                          WITH_TABLE},
+    [OPTION_SET] = {"set", "NAME=VALUE", "any configuration element that holds only text",
+                    .repeats = true, WITH_TABLE},
+
+    [OPTION_OUTPUT] = {"output", "FILE", "write to FILE, wholly or not at all", .letter = 'o',
+                       .commands = ENRICH, .heading = "Documents"},
+    [OPTION_NAMESPACE] = {"namespace", "PREFIX=URI", "match PREFIX by URI, not as it is written",
+                          .letter = 'N', .repeats = true, .library = "namespace"},
+    [OPTION_INPUT_ENCODING] = {"input-encoding", "NAME",
+                               "their real encoding, whatever they declare",
+                               .library = "input-encoding", .commands = ENRICH},
+    [OPTION_ENGINE] = {"engine", "NAME", "auto (default), libxml2 or tree", .library = "engine",
+                       .commands = ENRICH | CHECK},
+
+    [OPTION_STAGE] = {"stage", "NAME", "for get: which lookup, if there are several",
+                      .commands = GET, .heading = "Other options"},
+    [OPTION_LIMIT] = {"limit", "NAME=VALUE", "set depth, attributes, hold, expansion or cell",
+                      .repeats = true, .library = "limit"},
+    [OPTION_QUIET] = {"quiet", .help = "give no warnings", .letter = 'q'},
+    [OPTION_HELP] = {"help", .help = "show this help", .letter = 'h'},
+    [OPTION_VERSION] = {"version", .help = "show the version"},
+};

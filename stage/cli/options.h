@@ -1,0 +1,45 @@
+/* Every option, declared once. Parsing, usage errors and --help all read this table. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { COMMAND_ENRICH, COMMAND_CHECK, COMMAND_GET, COMMAND_COUNT } CommandId;
+
+/* In the order of --help. */
+typedef enum {
+    OPTION_CONFIG,
+    OPTION_DEFINE,
+    OPTION_HOME,
+    OPTION_CONNECTION,
+    OPTION_TABLE,
+    OPTION_KEY,
+    OPTION_ELEMENT,
+    OPTION_VALUES,
+    OPTION_NO_HEADER,
+    OPTION_SET,
+    OPTION_OUTPUT,
+    OPTION_NAMESPACE,
+    OPTION_INPUT_ENCODING,
+    OPTION_ENGINE,
+    OPTION_STAGE,
+    OPTION_LIMIT,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT
+} OptionId;
+
+typedef struct Option Option;
+struct Option {
+    const char *name;    /* without the dashes */
+    const char *value;   /* what --help calls its value; NULL if it takes none */
+    const char *help;    /* a newline starts another line */
+    const char *heading; /* starts a section of --help */
+    const char *library; /* the name under which xmlenrich_options_set takes it, if it does */
+    const Option *needs; /* means nothing without this one */
+    unsigned commands;   /* 1 << CommandId for each command that takes it; 0 means all */
+    char letter;         /* 0 if it has no short form */
+    bool repeats;
+};
+
+extern const Option option_table[OPTION_COUNT];

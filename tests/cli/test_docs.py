@@ -1,0 +1,87 @@
+"""Runs the commands that the README, docs/ and --help show.
+
+usage: python3 test_docs.py PROGRAM
+
+In a `console` block, a line that starts with "$ " is a command, and the lines up to the next are
+its standard output and then its standard error; "..." there stands for any text within a line.
+A command must succeed unless its output ends with a line such as "[exit 1]". A page's commands
+run in order, in one copy of config/ and fixtures/. `sh` blocks are for building and testing, which
+cannot be done from inside a test, so they may not call the program.
+"""
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import ROOT, Failure, run_all, shell
+
+
+def blocks(page: Path, language: str) -> list[str]:
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def examples(page: Path) -> list[tuple[str, str]]:
+    """Each command, with its continuation lines, and the output shown for it."""
+    return [example for block in blocks(page, "console")
+            for example in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M)]
+
+
+def copy_project(folder: Path, program: Path) -> Path:
+    for name in ("config", "fixtures"):
+        shutil.copytree(ROOT / name, folder / name)
+    (folder / "stage").mkdir()
+    (folder / "stage/run").symlink_to(program)
+    return folder
+
+
+def check_example(command: str, shown: str, folder: Path, program: Path) -> None:
+    result = shell(command, folder, program)
+    parts = [result.out, result.err, b"[exit %d]" % result.status if result.status else b""]
+    got = "\n".join(part.decode().removesuffix("\n") for part in parts if part)
+    if not re.fullmatch(".*".join(map(re.escape, shown.removesuffix("\n").split("..."))), got):
+        raise Failure(f"the page shows\n{shown}but the command gives\n{got}")
+
+
+def check_page(page: Path) -> None:
+    for block in blocks(page, "sh"):
+        if re.search(r"^(xmlenrich|stage/run) ", block, re.M):
+            raise Failure(f"this belongs in a console block:\n{block}")
+    for target in re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text("utf-8")):
+        if not (page.parent / target).exists():
+            raise Failure(f"the link to {target} leads nowhere")
+
+
+def check_help_examples(text: str, folder: Path, program: Path) -> None:
+    commands = text.partition("Examples:\n")[2].partition("\n\n")[0]
+    result = shell(f"set -e\n{commands}", folder, program)
+    if result.status or result.err or not result.out:
+        raise Failure(f"exit {result.status}: {result.err!r}")
+
+
+def check_options_documented(text: str) -> None:
+    manual = (ROOT / "docs/command-line.md").read_text("utf-8")
+    documented = set(re.findall(r"^\| `(?:-\w, )?(--[\w-]+)", manual, re.M))
+    offered = set(re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.M))
+    if not offered or offered != documented:
+        raise Failure(f"--help and the manual differ on {sorted(offered ^ documented)}")
+
+
+def tests(program: Path):
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        yield page.name, check_page, page
+        with tempfile.TemporaryDirectory() as name:
+            folder = copy_project(Path(name), program)
+            for command, shown in examples(page):
+                yield f"{page.name}: {command}", check_example, command, shown, folder, program
+    with tempfile.TemporaryDirectory() as name:
+        folder = copy_project(Path(name), program)
+        text = shell("xmlenrich --help", folder, program).out.decode()
+        yield "the examples in --help", check_help_examples, text, folder, program
+        yield "the options in --help", check_options_documented, text
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    run_all(tests(Path(sys.argv[1]).absolute()))
