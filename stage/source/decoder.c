@@ -19,22 +19,24 @@ static bool read_more(Decoder *decoder, Buffer *out) {
     return true;
 }
 
+static size_t skip_ascii(Slice text, size_t at) {
+    for (uint64_t words[2]; text.size - at >= sizeof words; at += sizeof words) {
+        memcpy(words, text.data + at, sizeof words);
+        if ((words[0] | words[1]) & 0x8080808080808080)
+            break;
+    }
+    while (at < text.size && (signed char)text.data[at] >= 0)
+        at++;
+    return at;
+}
+
 /* The length of the longest beginning that is whole, valid characters. */
 static size_t utf8_length(Slice text) {
-    enum { BLOCK = 32 };
     size_t at = 0;
-    while (at < text.size) {
-        if (text.size - at >= BLOCK && text_is_ascii((Slice){text.data + at, BLOCK})) {
-            at += BLOCK;
-            continue;
-        }
-        for (size_t stop = smaller(at + BLOCK, text.size); at < stop;) {
-            size_t start = at;
-            if ((signed char)text.data[at] >= 0)
-                at++;
-            else if (text_next(text, &at) < 0)
-                return start;
-        }
+    while ((at = skip_ascii(text, at)) < text.size) {
+        size_t start = at;
+        if (text_next(text, &at) < 0)
+            return start;
     }
     return at;
 }
@@ -49,6 +51,9 @@ static void check_utf8(Decoder *decoder) {
 static void convert(Decoder *decoder) {
     decoder->broken = !conversion_run(&decoder->conversion, buffer_slice(&decoder->raw),
                                       decoder->ended, &decoder->text);
+    /* ICU stops at a bad byte with the text before it still in hand, and that gives the line. */
+    if (decoder->broken)
+        conversion_run(&decoder->conversion, SLICE(""), false, &decoder->text);
     decoder->ready = decoder->text.size;
     buffer_clear(&decoder->raw);
 }
@@ -57,7 +62,7 @@ static void settle_window_end(Decoder *decoder) {
     Buffer *text = &decoder->text;
     if (decoder->ready) {
         char last = text->data[decoder->ready - 1];
-        decoder->line_open = last != '\n' && last != '\r';
+        decoder->line_open = !is_line_end(last);
         decoder->ready -= last == '\r' && !decoder->ended;
     }
     if (decoder->ended && !decoder->broken && decoder->line_open) {
@@ -130,7 +135,7 @@ static bool choose_encoding(Decoder *decoder, Slice head, const Setting *configu
 /* UTF-16 without a mark passes for UTF-8 that has a NUL beside every letter. */
 static bool check_first_line(const Decoder *decoder) {
     Slice text = decoder_window(decoder);
-    for (size_t i = 0; i < text.size && text.data[i] != '\n' && text.data[i] != '\r'; i++)
+    for (size_t i = 0; i < text.size && !is_line_end(text.data[i]); i++)
         if (text.data[i] == '\0')
             return FAIL_TABLE(decoder->error, ((Place){decoder->source.name, 1, 0}),
                               "the first line has NUL bytes; if the table is UTF-16 without a "

@@ -21,6 +21,10 @@ typedef struct {
     bool broken;    /* what follows the window is not in the encoding */
 } Decoder;
 
+static inline bool is_line_end(char byte) {
+    return byte == '\n' || byte == '\r';
+}
+
 /* Reads the first window. Refuses no bytes at all, and files that are known not to be text. Close
  * the decoder either way. */
 bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, Error *error);

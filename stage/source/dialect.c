@@ -22,10 +22,6 @@ typedef struct {
     size_t counts[CANDIDATES];
 } Outline;
 
-static bool is_line_end(char byte) {
-    return byte == '\n' || byte == '\r';
-}
-
 static bool may_end_cell(const Dialect *dialect, char byte) {
     return is_line_end(byte) || memchr(candidates, byte, CANDIDATES) ||
            (byte && byte == dialect->separator[0]);
