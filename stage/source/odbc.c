@@ -1,0 +1,181 @@
+/* The rows of a query's one result set. */
+#include "base/text.h"
+#include "source/connection.h"
+#include "source/source.h"
+#include "source/value.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+typedef struct {
+    const Load *load;
+    Place place;
+    Connection connection;
+    ValueReader values;
+    size_t width; /* 0 until the result set is found */
+    Slice *labels, *cells;
+    bool *wide;
+    Arena names;
+    Buffer text; /* the current row's values, end to end */
+} Query;
+
+static bool describe_column(Query *query, size_t index) {
+    Error *error = query->load->error;
+    char *name = buffer_room(&query->text, SHRT_MAX);
+    if (!name)
+        return FAIL_MEMORY(error);
+    SQLHSTMT statement = query->connection.statement;
+    SQLUSMALLINT column = (SQLUSMALLINT)(index + 1);
+    SQLSMALLINT size = 0;
+    SQLLEN type = 0;
+    *name = '\0';
+    /* Not SQLDescribeCol, whose name SQLite's driver cuts at a dot. */
+    if (!SQL_SUCCEEDED(
+            SQLColAttribute(statement, column, SQL_DESC_LABEL, name, SHRT_MAX, &size, NULL)) ||
+        !SQL_SUCCEEDED(
+            SQLColAttribute(statement, column, SQL_DESC_CONCISE_TYPE, NULL, 0, NULL, &type)))
+        return connection_fail(&query->connection, "cannot describe the query's columns");
+    if (!text_is_utf8(slice_of(name)))
+        return FAIL_TABLE(error, query->place,
+                          "the label of the query's column %zu is not UTF-8; rename it with AS",
+                          index + 1);
+    const char *label = arena_copy(&query->names, text_trim(slice_of(name)));
+    if (!label)
+        return FAIL_MEMORY(error);
+    query->labels[index] = slice_of(label);
+    query->wide[index] = value_type_is_wide((SQLSMALLINT)type);
+    return true;
+}
+
+static bool send_header(Query *query) {
+    const Load *load = query->load;
+    query->labels = calloc(query->width, sizeof *query->labels);
+    query->cells = calloc(query->width, sizeof *query->cells);
+    query->wide = calloc(query->width, sizeof *query->wide);
+    if (!query->labels || !query->cells || !query->wide)
+        return FAIL_MEMORY(load->error);
+    for (size_t i = 0; i < query->width; i++)
+        if (!describe_column(query, i))
+            return false;
+    Header header = {query->labels, query->width, false, query->place, ""};
+    return load->sink.header(load->sink.context, &header);
+}
+
+static bool fail_value(const Query *query, ValueResult result, size_t row, size_t index) {
+    const Load *load = query->load;
+    char what[320];
+    snprintf(what, sizeof what, "%sthe value in row %zu, column '%.*s'",
+             result == VALUE_FAILED ? "cannot read " : "", row, SHOWN(query->labels[index]));
+    switch (result) {
+    case VALUE_FAILED:
+        return connection_fail(&query->connection, what);
+    case VALUE_TOO_LONG:
+        return FAIL_LIMIT(load->limits, LIMIT_CELL, what, query->place, load->error);
+    case VALUE_NOT_UNICODE:
+        return FAIL_TABLE(load->error, query->place,
+                          "%s is not valid %s; mend it, or set the driver's encoding to UTF-8",
+                          what, query->wide[index] ? "UTF-16" : "UTF-8");
+    default:
+        return FAIL_MEMORY(load->error);
+    }
+}
+
+static bool send_row(Query *query, size_t row) {
+    buffer_clear(&query->text);
+    for (size_t i = 0; i < query->width; i++) {
+        size_t start = query->text.size;
+        ValueResult result =
+            value_read(&query->values, (SQLUSMALLINT)(i + 1), query->wide[i], &query->text);
+        if (result != VALUE_READ)
+            return fail_value(query, result, row, i);
+        query->cells[i].size = query->text.size - start;
+    }
+    /* Only now has the buffer stopped moving. */
+    for (size_t i = 0, start = 0; i < query->width; start += query->cells[i++].size)
+        query->cells[i] = buffer_part(&query->text, start, query->cells[i].size);
+    const RowSink *sink = &query->load->sink;
+    return sink->row(sink->context, query->cells, &(RowPlace){query->place, row});
+}
+
+static bool send_rows(Query *query) {
+    for (size_t row = 1;; row++) {
+        SQLRETURN result = SQLFetch(query->connection.statement);
+        if (result == SQL_NO_DATA)
+            return true;
+        if (!SQL_SUCCEEDED(result)) {
+            char what[64];
+            snprintf(what, sizeof what, "the query failed at row %zu", row);
+            return connection_fail(&query->connection, what);
+        }
+        if (!send_row(query, row))
+            return false;
+    }
+}
+
+/* A result with no columns is the row count of some other statement in a batch. */
+static bool read_result(Query *query) {
+    SQLSMALLINT width = 0;
+    if (!SQL_SUCCEEDED(SQLNumResultCols(query->connection.statement, &width)))
+        return connection_fail(&query->connection, "the query failed");
+    if (width <= 0)
+        return true;
+    if (query->width)
+        return FAIL_TABLE(query->load->error, query->place,
+                          "the query gives more than one result set; keep one SELECT in sqlQuery, "
+                          "or join them with UNION ALL");
+    query->width = (size_t)width;
+    return send_header(query) && send_rows(query);
+}
+
+static bool read_results(Query *query) {
+    SQLRETURN result;
+    do {
+        if (!read_result(query))
+            return false;
+        result = SQLMoreResults(query->connection.statement);
+    } while (SQL_SUCCEEDED(result));
+    if (result != SQL_NO_DATA)
+        return connection_fail(&query->connection, "a later statement of the query failed");
+    return query->width ||
+           FAIL_TABLE(query->load->error, query->place,
+                      "the query gives no result set; sqlQuery needs a statement such as SELECT");
+}
+
+/* Only the driver can tell a parameter from a '?' in a string or a comment. */
+static bool check_no_parameters(const Query *query, const char *sql) {
+    if (!strchr(sql, '?'))
+        return true;
+    SQLSMALLINT count = 0;
+    if (!SQL_SUCCEEDED(SQLPrepare(query->connection.statement, (SQLCHAR *)sql, SQL_NTS)) ||
+        !SQL_SUCCEEDED(SQLNumParams(query->connection.statement, &count)))
+        return connection_fail(&query->connection, "the query failed");
+    return count == 0 ||
+           FAIL_CONFIG(query->load->error, query->place,
+                       "sqlQuery has a ? parameter, and a query for each key is not supported; "
+                       "select all the rows instead");
+}
+
+static bool execute(Query *query, const char *sql) {
+    query->values.statement = query->connection.statement;
+    SQLRETURN result = SQLExecDirect(query->connection.statement, (SQLCHAR *)sql, SQL_NTS);
+    /* "No data" is a first statement that changed no rows. */
+    return SQL_SUCCEEDED(result) || result == SQL_NO_DATA ||
+           connection_fail(&query->connection, "the query failed");
+}
+
+bool odbc_read(const Load *load) {
+    const SqlSpec *spec = &load->spec->sql;
+    Query query = {
+        .load = load, .place = spec->query.place, .values.limit = load->limits->of[LIMIT_CELL]};
+    bool done = connection_open(&query.connection, spec, load->error) &&
+                check_no_parameters(&query, spec->query.text) &&
+                execute(&query, spec->query.text) && read_results(&query);
+    connection_close(&query.connection);
+    buffer_free(&query.values.units);
+    buffer_free(&query.text);
+    arena_free(&query.names);
+    free(query.labels);
+    free(query.cells);
+    free(query.wide);
+    return done;
+}

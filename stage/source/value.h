@@ -1,0 +1,28 @@
+/* One value of a fetched ODBC row, of any length, as UTF-8. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <sql.h>
+
+typedef enum {
+    VALUE_READ,
+    VALUE_FAILED, /* the statement's diagnostics say why */
+    VALUE_TOO_LONG,
+    VALUE_NOT_UNICODE,
+    VALUE_NO_MEMORY
+} ValueResult;
+
+/* Zero the rest, and free `units` after the last value. */
+typedef struct {
+    SQLHSTMT statement;
+    size_t limit; /* in bytes of UTF-8 */
+    Buffer units;
+} ValueReader;
+
+/* Whether a column of this SQL type is to be read as UTF-16. The narrow form of such a column
+ * depends on the locale; the wide form of any other may be missing, or a guess. */
+bool value_type_is_wide(SQLSMALLINT type);
+
+/* Appends the value in `column`, which counts from 1. NULL appends nothing. */
+ValueResult value_read(ValueReader *reader, SQLUSMALLINT column, bool wide, Buffer *out);
