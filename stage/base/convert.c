@@ -30,7 +30,7 @@ bool conversion_open(Conversion *conversion, const char *from, const char *to) {
     return conversion->from && conversion->to;
 }
 
-bool conversion_run(Conversion *conversion, Slice bytes, bool last, Buffer *out) {
+static bool run(Conversion *conversion, Slice bytes, bool last, Buffer *out) {
     enum { STEP = 1 << 16 };
     UChar *pivot = conversion->pivot;
     UChar *read = pivot + conversion->pivot_read, *written = pivot + conversion->pivot_written;
@@ -44,12 +44,20 @@ bool conversion_run(Conversion *conversion, Slice bytes, bool last, Buffer *out)
         status = U_ZERO_ERROR;
         ucnv_convertEx(conversion->to, conversion->from, &filled, room + STEP, &at, stop, pivot,
                        &read, &written, pivot + COUNT_OF(conversion->pivot), false,
-                       last && stop == end, &status);
+                       (UBool)(last && stop == end), &status);
         out->size += (size_t)(filled - room);
     } while (status == U_BUFFER_OVERFLOW_ERROR || (U_SUCCESS(status) && at < end));
     conversion->pivot_read = (size_t)(read - pivot);
     conversion->pivot_written = (size_t)(written - pivot);
     return U_SUCCESS(status);
+}
+
+bool conversion_run(Conversion *conversion, Slice bytes, bool last, Buffer *out) {
+    if (run(conversion, bytes, last, out))
+        return true;
+    /* ICU stops at a bad byte with the text before it still in the pivot. */
+    run(conversion, SLICE(""), false, out);
+    return false;
 }
 
 void conversion_close(Conversion *conversion) {

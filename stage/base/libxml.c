@@ -29,6 +29,7 @@ static void catch_error(void *context, Raised *raised) {
         return;
     trap->sprung = true;
     trap->code = raised->code == XML_XPATH_MEMORY_ERROR ? XML_ERR_NO_MEMORY : raised->code;
+    trap->offset = trap->parser ? libxml_offset(trap->parser) : 0;
     trap->line = raised->line > 0 ? (size_t)raised->line : 0;
     trap->column = raised->int2 > 0 ? (size_t)raised->int2 : 0;
     Slice message = text_trim(slice_of(raised->message ? raised->message : "malformed"));
@@ -39,6 +40,7 @@ static void catch_error(void *context, Raised *raised) {
 
 void trap_set(Trap *trap) {
     trap->sprung = false;
+    trap->parser = NULL;
     trap->host_handler = xmlStructuredError;
     trap->host_context = xmlStructuredErrorContext;
     xmlSetStructuredErrorFunc(trap, catch_error);

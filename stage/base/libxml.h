@@ -12,6 +12,8 @@ typedef struct {
     int code;
     size_t line, column;
     char message[400];
+    const xmlParserCtxt *parser; /* optional, and set by the caller: whose offset to note */
+    size_t offset;
 
     xmlStructuredErrorFunc host_handler;
     void *host_context;
@@ -28,6 +30,12 @@ bool trap_report(const Trap *trap, xmlenrich_code code, const char *file, Error 
 
 /* Gives a parser exactly these options, whatever process-wide defaults the host has set. */
 void libxml_configure(xmlParserCtxt *parser, int options);
+
+/* How many bytes of the document itself, not of an entity, the parser has passed. */
+static inline size_t libxml_offset(const xmlParserCtxt *parser) {
+    const xmlParserInput *input = parser->inputTab[0];
+    return input->consumed + (size_t)(input->cur - input->base);
+}
 
 /* NULL gives an empty slice. */
 static inline Slice slice_of_xml(const xmlChar *text) {

@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-/* Stands where an entity's text is unknown. It is U+FFFF, which no document can hold. */
-#define UNKNOWN_TEXT SLICE("\xEF\xBF\xBF")
+/* Stands where an entity's text is unknown. No document can hold this character. */
+#define UNKNOWN_TEXT "\x01"
 
 static inline bool is_xml_space(char byte) {
     return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r';

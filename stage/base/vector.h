@@ -26,7 +26,7 @@
 
 /* Loops with `item` pointing at each element. The vector must not grow meanwhile. */
 #define FOR_EACH(item, vector)                                                                     \
-    for (__typeof__((vector).items) item = (vector).items;                                         \
+    for (__typeof__(*(vector).items) *item = (vector).items;                                       \
          item && item != (vector).items + (vector).count; item++)
 
 /* For the macros above; `items` is the address of the vector's pointer. */

@@ -51,9 +51,6 @@ static void check_utf8(Decoder *decoder) {
 static void convert(Decoder *decoder) {
     decoder->broken = !conversion_run(&decoder->conversion, buffer_slice(&decoder->raw),
                                       decoder->ended, &decoder->text);
-    /* ICU stops at a bad byte with the text before it still in hand, and that gives the line. */
-    if (decoder->broken)
-        conversion_run(&decoder->conversion, SLICE(""), false, &decoder->text);
     decoder->ready = decoder->text.size;
     buffer_clear(&decoder->raw);
 }

@@ -1,14 +1,12 @@
 #include "source/splitter.h"
 
-#include "source/plain.h"
-
 /* libcsv's separator is one byte, so a longer one is given to it as this, which UTF-8 lacks. */
 static const char wide_separator = '\xFE';
 
 enum {
     OPTIONS = CSV_STRICT | CSV_REPALL_NL,
     BLOCK_SIZE = 1 << 20, /* libcsv's buffer grows by this much, not by doubling */
-    PIECE_SIZE = 4096,    /* how far to look for a line end at a time */
+    PIECE_SIZE = 1024,    /* how far to look for a line end at a time */
 };
 
 void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
@@ -189,7 +187,8 @@ static bool check_end(const Splitter *splitter) {
 
 /* libcsv counts no lines, so it gets one at a time. At the end of the text no row has ended. */
 static bool parse_row(Splitter *splitter) {
-    splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
+    splitter->row_start += splitter->fed;
+    splitter->fed = splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
     splitter->cell_line = splitter->line;
     splitter->row_ended = false;
     while (!splitter->row_ended) {
@@ -204,15 +203,19 @@ static bool parse_row(Splitter *splitter) {
         Slice piece = first_piece(rest);
         if (!parse_piece(splitter, piece))
             return false;
-        splitter->line += is_line_end(piece.data[piece.size - 1]);
+        char last = piece.data[piece.size - 1];
+        splitter->line += last == '\n' || last == '\r';
         splitter->fed += piece.size;
     }
     return true;
 }
 
-static bool take_parsed_row(Splitter *splitter, Row *row) {
-    if (!parse_row(splitter))
-        return false;
+bool splitter_next(Splitter *splitter, Row *row) {
+    do {
+        row->line = splitter->line;
+        if (!parse_row(splitter))
+            return false;
+    } while (splitter->row_ended && splitter->spans.count == 0);
     row->count = splitter->spans.count;
     if (!VECTOR_RESERVE(splitter->cells, row->count))
         return FAIL_MEMORY(splitter->decoder->error);
@@ -221,35 +224,6 @@ static bool take_parsed_row(Splitter *splitter, Row *row) {
         Span span = splitter->spans.items[i];
         splitter->cells.items[i] = (Slice){(span.quoted ? unquoted : text) + span.start, span.size};
     }
-    return true;
-}
-
-/* False, with nothing taken, if the row is one for libcsv. */
-static bool take_plain_row(Splitter *splitter, Row *row) {
-    Slice piece = first_piece(row_text(splitter)), line = piece;
-    while (line.size && is_line_end(line.data[line.size - 1]))
-        line.size--;
-    if (line.size == 0 || line.size == piece.size || splitter->separator.size > 1 ||
-        line.size > splitter->limits->of[LIMIT_CELL] ||
-        !VECTOR_RESERVE(splitter->cells, piece.size))
-        return false;
-    row->count =
-        plain_split(line, *splitter->separator.data, splitter->quote, splitter->cells.items);
-    if (row->count == 0)
-        return false;
-    splitter->fed = piece.size;
-    splitter->line++;
-    return true;
-}
-
-bool splitter_next(Splitter *splitter, Row *row) {
-    do {
-        splitter->row_start += splitter->fed;
-        splitter->fed = 0;
-        row->line = splitter->line;
-        if (!take_plain_row(splitter, row) && !take_parsed_row(splitter, row))
-            return false;
-    } while (row->count == 0 && splitter->row_ended);
     row->cells = splitter->cells.items;
     return true;
 }

@@ -1,0 +1,114 @@
+#include "pipeline/join.h"
+
+#include "base/name.h"
+#include "base/text.h"
+#include "table/labels.h"
+#include "xml/reads.h"
+
+static Output *find_output(const Join *join, Slice name) {
+    FOR_EACH (output, join->outputs)
+        if (slice_equal(output->name, name))
+            return output;
+    return NULL;
+}
+
+/* Gives `name` its place in the order; a mapped one gets its columns later, in the map's order. */
+static bool add_output(Join *join, Slice name, const Column *column, bool mapped, Error *error) {
+    const Output *taken = find_output(join, name);
+    if (taken && taken->mapped && mapped)
+        return true;
+    if (taken)
+        return FAIL_CONFIG(error, join->lookup->spec->place,
+                           "the column '%s' and an earlier one would both be written as '%.*s'; "
+                           "rename one in metadataMap (-v COLUMN=NAME), or leave it out",
+                           column->label, SHOWN(name));
+    Output output = {{arena_copy(&join->strings, name), name.size},
+                     lookup_prefix_bit(join->lookup, name),
+                     .mapped = mapped};
+    return (output.name.data && VECTOR_ADD(join->outputs, output) &&
+            (mapped || VECTOR_ADD(VECTOR_LAST(join->outputs).columns, column))) ||
+           FAIL_MEMORY(error);
+}
+
+static const Column *find_renamed(const Table *table, const Pair *rename, Error *error) {
+    size_t cell;
+    if (!label_find(&table->header, (Setting){rename->name, rename->place}, &cell, error))
+        return NULL;
+    FOR_EACH (column, table->columns)
+        if (column->cell == cell)
+            return column;
+    error_set(error, XMLENRICH_ERROR_CONFIG, rename->place,
+              "metadataMap renames '%s', which is not written; add it to valueMap", rename->name);
+    return NULL;
+}
+
+/* `renamed` has the column of each of the lookup's renames. */
+static bool name_column(Join *join, const Column *column, const Column **renamed, Error *error) {
+    const Pairs *renames = &join->lookup->spec->renames;
+    bool mapped = false;
+    for (size_t i = 0; i < renames->count; i++) {
+        if (renamed[i] != column)
+            continue;
+        mapped = true;
+        if (!add_output(join, slice_of(renames->items[i].value), column, true, error))
+            return false;
+    }
+    if (mapped)
+        return true;
+    Buffer name = {0};
+    name_add_from_label(&name, text_trim(slice_of(column->label)));
+    bool ok = name.failed ? FAIL_MEMORY(error)
+                          : add_output(join, buffer_slice(&name), column, false, error);
+    buffer_free(&name);
+    return ok;
+}
+
+/* Otherwise the output would no longer hold what selected the target, and nobody would be told. */
+static bool check_own_reads(const Join *join, Error *error) {
+    const Lookup *lookup = join->lookup;
+    FOR_EACH (output, join->outputs)
+        if (!lookup->spec->on_existing.given &&
+            query_reads(&lookup->query, &lookup->query, output->name))
+            return FAIL_CONFIG(error, lookup->spec->place,
+                               "the lookup would write the attribute '%s', which its own XPath "
+                               "reads; rename the column in metadataMap (-v COLUMN=NAME), or set "
+                               "onExisting",
+                               output->name.data);
+    return true;
+}
+
+bool join_name_outputs(Join *join, Error *error) {
+    const Pairs *renames = &join->lookup->spec->renames;
+    const Column **renamed = arena_take(&join->strings, renames->count * sizeof(const Column *));
+    if (!renamed)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < renames->count; i++)
+        if (!(renamed[i] = find_renamed(&join->table, &renames->items[i], error)))
+            return false;
+    FOR_EACH (column, join->table.columns)
+        if (!name_column(join, column, renamed, error))
+            return false;
+    for (size_t i = 0; i < renames->count; i++) {
+        Output *output = find_output(join, slice_of(renames->items[i].value));
+        if (output && !VECTOR_ADD(output->columns, renamed[i]))
+            return FAIL_MEMORY(error);
+    }
+    return check_own_reads(join, error);
+}
+
+void join_free(Join *join) {
+    FOR_EACH (output, join->outputs)
+        free(output->columns.items);
+    free(join->outputs.items);
+    arena_free(&join->strings);
+    table_free(&join->table);
+}
+
+bool joins_are_independent(const Join *earlier, const Join *later) {
+    const Query *writer = &earlier->lookup->query, *reader = &later->lookup->query;
+    FOR_EACH (output, earlier->outputs)
+        if (query_reads(reader, writer, output->name) ||
+            (find_output(later, output->name) && queries_may_meet(writer, reader)))
+            return false;
+    return true;
+}

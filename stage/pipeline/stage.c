@@ -1,0 +1,69 @@
+#include "pipeline/stage.h"
+
+#include "base/libxml.h"
+
+const char *xmlenrich_version(void) {
+    return XMLENRICH_VERSION;
+}
+
+static bool configure(Stage *stage, const Options *options, Error *error) {
+    stage->limits = options->limits;
+    stage->warnings = options->warnings;
+    stage->engine = options->engine;
+    if (options->input_encoding &&
+        !(stage->input_encoding =
+              arena_copy(&stage->config.strings, slice_of(options->input_encoding))))
+        return FAIL_MEMORY(error);
+    if (!config_read(&stage->config, options, error))
+        return false;
+    size_t count = stage->config.lookups.count;
+    stage->lookups = calloc(count + 1, sizeof *stage->lookups);
+    stage->joins = calloc(count + 1, sizeof *stage->joins);
+    if (!stage->lookups || !stage->joins)
+        return FAIL_MEMORY(error);
+    stage->count = count;
+    for (size_t i = 0; i < count; i++)
+        if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], stage->engine,
+                            error))
+            return false;
+    return true;
+}
+
+static bool load(Stage *stage, Error *error) {
+    for (size_t i = 0; i < stage->count; i++) {
+        Join *join = &stage->joins[i];
+        join->lookup = &stage->lookups[i];
+        if (!table_load(&join->table, join->lookup->spec, &stage->limits, &stage->warnings,
+                        error) ||
+            !join_name_outputs(join, error))
+            return false;
+    }
+    return true;
+}
+
+xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *out) {
+    Error error;
+    libxml_start();
+    Stage *stage = calloc(1, sizeof *stage);
+    if (stage)
+        stage->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (stage ? configure(stage, options, &error) && load(stage, &error) : FAIL_MEMORY(&error))
+        return stage;
+    xmlenrich_close(stage);
+    error_export(out, &error);
+    return NULL;
+}
+
+void xmlenrich_close(xmlenrich_stage *stage) {
+    if (!stage)
+        return;
+    for (size_t i = 0; i < stage->count; i++) {
+        join_free(&stage->joins[i]);
+        lookup_release(&stage->lookups[i]);
+    }
+    free(stage->joins);
+    free(stage->lookups);
+    config_free(&stage->config);
+    pthread_mutex_destroy(&stage->mutex);
+    free(stage);
+}

@@ -1,0 +1,118 @@
+/* Telling what a stage has loaded and done. */
+#include "base/text.h"
+#include "pipeline/stage.h"
+
+#include <jansson.h>
+
+/* A name may come from a file's, which need not be UTF-8. */
+static json_t *string_of(Slice text) {
+    Buffer valid = {0};
+    for (size_t at = 0; at < text.size;) {
+        int32_t character = text_next(text, &at);
+        text_add_character(&valid, character < 0 ? 0xFFFD : character);
+    }
+    json_t *string = valid.failed ? NULL : json_stringn(buffer_slice(&valid).data, valid.size);
+    buffer_free(&valid);
+    return string;
+}
+
+/* Takes over `item`. Returns the array, or NULL once anything has failed. */
+static json_t *with_item(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+/* The same for an object. */
+static json_t *with(json_t *object, const char *name, json_t *value) {
+    if (json_object_set_new(object, name, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *with_count(json_t *object, const char *name, size_t count) {
+    return with(object, name, json_integer((json_int_t)count));
+}
+
+static json_t *describe_target(const Lookup *lookup, size_t index) {
+    const Query *query = &lookup->query;
+    json_t *target =
+        with(json_object(), "path", string_of(slice_of(query->targets.items[index].text.text)));
+    target = with(target, "streams", json_boolean(query->scope == SCOPE_STREAM));
+    if (query->scope == SCOPE_DOCUMENT)
+        target = with(target, "tree", json_string("the document"));
+    if (query->scope == SCOPE_ELEMENT)
+        target =
+            with(target, "tree",
+                 json_sprintf("each %.*s", (int)query->scope_text.size, query->scope_text.data));
+    return with_count(target, "matches", lookup->tallies[index].matches);
+}
+
+static json_t *describe_join(const Join *join) {
+    const Lookup *lookup = join->lookup;
+    json_t *columns = json_array(), *targets = json_array();
+    FOR_EACH (output, join->outputs)
+        columns = with_item(columns, string_of(output->name));
+    for (size_t i = 0; i < lookup->query.targets.count; i++)
+        targets = with_item(targets, describe_target(lookup, i));
+    json_t *object = with(json_object(), "name", string_of(slice_of(lookup->spec->name)));
+    object = with_count(object, "rows", hash_rows(join->table.rows));
+    object = with(object, "columns", columns);
+    object = with_count(object, "memory", hash_memory(join->table.rows));
+    object = with(object, "load_seconds", json_real(join->table.load_seconds));
+    object = with_count(object, "hits", lookup->counts.hits);
+    object = with_count(object, "misses", lookup->counts.misses);
+    return with(object, "targets", targets);
+}
+
+static json_t *describe_stage(const Stage *stage) {
+    json_t *joins = json_array();
+    for (size_t i = 0; i < stage->count; i++)
+        joins = with_item(joins, describe_join(&stage->joins[i]));
+    json_t *object = with_count(json_object(), "documents", stage->totals.documents);
+    object = with_count(object, "failures", stage->totals.failures);
+    object = with_count(object, "bytes", stage->totals.bytes);
+    return with(object, "stages", joins);
+}
+
+static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
+    buffer_add(buffer, (Slice){bytes, size});
+    return 0;
+}
+
+char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *out) {
+    pthread_mutex_lock(&stage->mutex);
+    json_t *description = describe_stage(stage);
+    pthread_mutex_unlock(&stage->mutex);
+    /* Not json_dumps: a host may have given Jansson an allocator that free() does not match. */
+    Buffer text = {0};
+    bool ok = description &&
+              json_dump_callback(description, add_to_buffer, &text, JSON_REAL_PRECISION(6)) == 0;
+    json_decref(description);
+    buffer_add_byte(&text, '\0');
+    if (ok && !text.failed)
+        return text.data;
+    buffer_free(&text);
+    Error error;
+    error_set(&error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    error_export(out, &error);
+    return NULL;
+}
+
+void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
+    for (Lookup *lookup = stage->lookups; lookup < stage->lookups + stage->count; lookup++)
+        for (size_t i = 0; i < lookup->query.targets.count; i++) {
+            /* A copy, so that the callback does not run under the mutex. */
+            Tally tally = {0};
+            pthread_mutex_lock(&stage->mutex);
+            bool any_whole = stage->totals.documents > stage->totals.failures;
+            tally.matches = lookup->tallies[i].matches;
+            buffer_add(&tally.paths, buffer_slice(&lookup->tallies[i].paths));
+            pthread_mutex_unlock(&stage->mutex);
+            if (any_whole)
+                tally_warn_if_unmatched(&tally, &lookup->query.targets.items[i], &stage->warnings);
+            buffer_free(&tally.paths);
+        }
+}

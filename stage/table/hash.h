@@ -1,0 +1,28 @@
+/* Exact keys to rows. Add every row, build the index, and from then on any thread may search. */
+#pragma once
+
+#include "base/arena.h"
+#include "table/row.h"
+
+typedef struct HashTable HashTable;
+
+enum { LOOKUP_BATCH = 64 };
+
+/* Each row will have `width` values. NULL if memory ran out. */
+HashTable *hash_new(size_t width);
+void hash_free(HashTable *table);
+
+/* These two are false if memory ran out. `expected` is a hint at the number of keys. */
+bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *place);
+bool hash_build(HashTable *table, size_t expected);
+
+/* Looks up at most LOOKUP_BATCH keys together, so that their cache misses overlap. */
+void hash_find(const HashTable *table, const Slice *keys, size_t count, Rows *found);
+
+/* The rows of each key that has several. All but the first of them know their place. */
+size_t hash_repeated_count(const HashTable *table);
+Rows hash_repeated(const HashTable *table, size_t index);
+
+size_t hash_rows(const HashTable *table);
+size_t hash_longest_key(const HashTable *table);
+size_t hash_memory(const HashTable *table);

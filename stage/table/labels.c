@@ -1,0 +1,81 @@
+#include "table/labels.h"
+
+#include "base/text.h"
+
+typedef struct {
+    size_t count, column;
+} Matches;
+
+static void note(Matches *matches, size_t column) {
+    if (matches->count++ == 0)
+        matches->column = column;
+}
+
+static Matches find_exact(const Header *header, Slice wanted) {
+    Matches matches = {0};
+    for (size_t i = 0; i < header->count; i++)
+        if (wanted.size && slice_equal(header->labels[i], wanted))
+            note(&matches, i);
+    return matches;
+}
+
+static bool find_folded(const Header *header, Slice wanted, Matches *matches) {
+    Buffer folded = {0}, label = {0};
+    text_add_normalised(&folded, wanted, FORM_FOLD_CASE);
+    for (size_t i = 0; i < header->count; i++) {
+        label.size = 0;
+        text_add_normalised(&label, header->labels[i], FORM_FOLD_CASE);
+        if (label.size && slice_equal(buffer_slice(&label), buffer_slice(&folded)))
+            note(matches, i);
+    }
+    bool ok = !folded.failed && !label.failed;
+    buffer_free(&folded);
+    buffer_free(&label);
+    return ok;
+}
+
+static void find_numbered(const Header *header, Slice wanted, Matches *matches) {
+    Slice word = SLICE("column");
+    size_t number;
+    if (!slice_equal_caseless(slice_head(wanted, word.size), word) ||
+        !text_to_count(slice_from(wanted, word.size), &number) || number > header->count)
+        return;
+    size_t column = number ? number - 1 : 0;
+    if (header->numbered || header->labels[column].size == 0)
+        note(matches, column);
+}
+
+static bool fail_missing(const Header *header, Setting wanted, Error *error) {
+    enum { MOST_SHOWN = 1200 };
+    Buffer list = {0};
+    for (size_t i = 0; i < header->count; i++) {
+        if (list.size > MOST_SHOWN) {
+            buffer_format(&list, " and %zu more", header->count - i);
+            break;
+        }
+        if (header->labels[i].size)
+            buffer_format(&list, "%s'%.*s'", list.size ? ", " : "", SHOWN(header->labels[i]));
+    }
+    const char *file = header->place.file;
+    bool elsewhere = wanted.place.file && file && strcmp(file, wanted.place.file) != 0;
+    error_set(error, XMLENRICH_ERROR_TABLE, wanted.place.file ? wanted.place : header->place,
+              "%s has no column '%s'; its columns are %s%s", elsewhere ? file : "the table",
+              wanted.text, buffer_text(&list), header->advice);
+    buffer_free(&list);
+    return false;
+}
+
+bool label_find(const Header *header, Setting wanted, size_t *column, Error *error) {
+    Slice name = slice_of(wanted.text);
+    Matches matches = find_exact(header, name);
+    if (matches.count == 0 && !find_folded(header, text_trim(name), &matches))
+        return FAIL_MEMORY(error);
+    if (matches.count == 0)
+        find_numbered(header, text_trim(name), &matches);
+    if (matches.count > 1)
+        return FAIL_TABLE(error, header->place,
+                          "%zu columns are labelled '%s', so it is not clear which is meant",
+                          matches.count, wanted.text);
+    *column = matches.column;
+    return matches.count == 1 || fail_missing(header, wanted, error);
+}

@@ -1,0 +1,72 @@
+/* One stored row: its key and its values, packed behind the handle that indexes it. */
+#pragma once
+
+#include "source/source.h"
+
+#include <stdint.h>
+
+/* Only hash.c uses uthash's macros, and it sets them up before it includes this. */
+#include <uthash.h>
+
+typedef struct Row {
+    union {
+        UT_hash_handle hh; /* while it is in the index */
+        struct {           /* while it waits to be, or shares its key with other rows */
+            struct Row *next;
+            RowPlace place;
+            unsigned hash;
+        } loose;
+    };
+    /* The key and then each value, every one with its size in front. */
+    unsigned char fields[];
+} Row;
+
+/* A size takes seven bits a byte, low bits first. */
+enum { MORE_BITS = 0x80, LONGEST_SIZE = 10 };
+
+static inline size_t field_room(size_t size) {
+    size_t room = size + 1;
+    for (; size >= MORE_BITS; size >>= 7)
+        room++;
+    return room;
+}
+
+static inline unsigned char *field_put(unsigned char *at, Slice field) {
+    size_t size = field.size;
+    for (; size >= MORE_BITS; size >>= 7)
+        *at++ = (unsigned char)(size | MORE_BITS);
+    *at++ = (unsigned char)size;
+    memcpy(at, field.data, field.size);
+    return at + field.size;
+}
+
+static inline Slice field_at(const void *start) {
+    const unsigned char *at = start;
+    size_t size = 0;
+    unsigned shift = 0;
+    for (; *at & MORE_BITS; shift += 7)
+        size |= (size_t)(*at++ & ~MORE_BITS) << shift;
+    size |= (size_t)*at << shift;
+    return (Slice){(const char *)at + 1, size};
+}
+
+static inline Slice row_key(const Row *row) {
+    return field_at(row->fields);
+}
+
+/* Fills `values` with the row's first `count` values. */
+static inline void row_values(const Row *row, Slice *values, size_t count) {
+    Slice field = row_key(row);
+    for (size_t i = 0; i < count; i++)
+        values[i] = field = field_at(slice_end(field));
+}
+
+/* The rows that have one key, in table order. Both are NULL for a miss. */
+typedef struct {
+    const Row *first, *last;
+} Rows;
+
+/* The row after `row` in `rows`, or NULL. */
+static inline const Row *rows_next(Rows rows, const Row *row) {
+    return row == rows.last ? NULL : row->loose.next;
+}

@@ -1,0 +1,30 @@
+/* Copies of the open elements' start tags, the root first. A zeroed Ancestors is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/vector.h"
+#include "xml/tag.h"
+
+typedef struct {
+    Tag tag;
+    Buffer storage; /* all that the tag points to; kept for the next element at this depth */
+    bool declares;  /* any namespace */
+} Ancestor;
+
+typedef struct {
+    VECTOR(Ancestor) levels; /* as many as there have ever been */
+    size_t depth;
+} Ancestors;
+
+/* False if memory ran out. */
+bool ancestors_push(Ancestors *ancestors, const Tag *tag);
+
+static inline const Tag *ancestors_at(const Ancestors *ancestors, size_t index) {
+    return &ancestors->levels.items[index].tag;
+}
+
+/* The URI that `prefix` has inside the first `depth` elements; empty if it has none. */
+Slice ancestors_resolve(const Ancestors *ancestors, size_t depth, Slice prefix);
+
+void ancestors_free(Ancestors *ancestors);

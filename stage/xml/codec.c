@@ -1,0 +1,129 @@
+#include "xml/codec.h"
+
+#include "xml/sniff.h"
+
+enum { STEP = 1 << 16 };
+
+void codec_reset(Codec *codec) {
+    if (codec->converts) {
+        conversion_close(&codec->in);
+        conversion_close(&codec->back);
+        conversion_close(&codec->out);
+    }
+    if (codec->repertoire)
+        uset_close(codec->repertoire);
+    codec->repertoire = NULL;
+    codec->decided = codec->converts = false;
+    Buffer *buffers[] = {&codec->head, &codec->text, &codec->unchecked, &codec->returned,
+                         &codec->encoded};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_clear(buffers[i]);
+}
+
+void codec_free(Codec *codec) {
+    codec_reset(codec);
+    buffer_free(&codec->head);
+    buffer_free(&codec->text);
+    buffer_free(&codec->unchecked);
+    buffer_free(&codec->returned);
+    buffer_free(&codec->encoded);
+}
+
+static Error *error_of(const Codec *codec) {
+    return codec->window->document->error;
+}
+
+static bool open_conversions(Codec *codec) {
+    codec->converts = true;
+    if (!conversion_open(&codec->in, codec->name, "UTF-8") ||
+        !conversion_open(&codec->back, "UTF-8", codec->name) ||
+        !conversion_open(&codec->out, "UTF-8", codec->name) ||
+        !(codec->repertoire = uset_openEmpty()))
+        return FAIL_MEMORY(error_of(codec));
+    UErrorCode status = U_ZERO_ERROR;
+    ucnv_getUnicodeSet(codec->out.to, codec->repertoire, UCNV_ROUNDTRIP_SET, &status);
+    return U_SUCCESS(status) || FAIL_MEMORY(error_of(codec));
+}
+
+/* Converts the text back at once, and compares that with the bytes that it came from. */
+static bool comes_back(Codec *codec, Slice bytes, bool last) {
+    buffer_add(&codec->unchecked, bytes);
+    if (!conversion_run(&codec->back, buffer_slice(&codec->text), last, &codec->returned))
+        return false;
+    size_t size = smaller(codec->unchecked.size, codec->returned.size);
+    if (!slice_equal(buffer_part(&codec->unchecked, 0, size),
+                     buffer_part(&codec->returned, 0, size)))
+        return false;
+    buffer_drop_front(&codec->unchecked, size);
+    buffer_drop_front(&codec->returned, size);
+    return !last || codec->unchecked.size + codec->returned.size == 0;
+}
+
+static bool convert(Codec *codec, Slice bytes, bool last) {
+    codec->text.size = 0;
+    bool valid = conversion_run(&codec->in, bytes, last, &codec->text);
+    bool faithful = !valid || comes_back(codec, bytes, last);
+    if (codec->text.failed || codec->unchecked.failed || codec->returned.failed)
+        return FAIL_MEMORY(error_of(codec));
+    if (!faithful)
+        return FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
+                             "some bytes after this point would change on their way from %s and "
+                             "back; convert the document to UTF-8 first",
+                             codec->name);
+    return sink_write(codec->decoded, buffer_slice(&codec->text)) &&
+           (valid || FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
+                                   "these bytes are not %s; --input-encoding gives the document's "
+                                   "real encoding",
+                                   codec->name));
+}
+
+static bool pass_on(Codec *codec, Slice bytes, bool last) {
+    if (!codec->converts)
+        return sink_write(codec->decoded, bytes);
+    for (; bytes.size > STEP; bytes = slice_from(bytes, STEP))
+        if (!convert(codec, slice_head(bytes, STEP), false))
+            return false;
+    return convert(codec, bytes, last);
+}
+
+bool codec_decode(Codec *codec, Slice bytes, bool last) {
+    if (codec->decided)
+        return pass_on(codec, bytes, last);
+    bool gathering = codec->head.size > 0;
+    if (gathering) {
+        buffer_add(&codec->head, bytes);
+        bytes = buffer_slice(&codec->head);
+    }
+    Sniff sniff = sniff_encoding(bytes, last, codec->forced, codec->name, sizeof codec->name,
+                                 error_of(codec));
+    if (sniff == SNIFF_FAILED) {
+        error_locate(error_of(codec), window_place(codec->window, 0));
+        return false;
+    }
+    if (sniff == SNIFF_NEEDS_MORE && !gathering)
+        buffer_add(&codec->head, bytes);
+    if (codec->head.failed)
+        return FAIL_MEMORY(error_of(codec));
+    codec->decided = sniff == SNIFF_DONE;
+    return !codec->decided || ((encoding_is_utf8(codec->name) || open_conversions(codec)) &&
+                               pass_on(codec, bytes, last));
+}
+
+bool codec_encode(Codec *codec, Slice text, bool last) {
+    if (!codec->converts)
+        return sink_write(codec->output, text);
+    do {
+        Slice piece = slice_head(text, STEP);
+        text = slice_from(text, piece.size);
+        codec->encoded.size = 0;
+        if (!conversion_run(&codec->out, piece, last && text.size == 0, &codec->encoded))
+            return codec->encoded.failed
+                       ? FAIL_MEMORY(error_of(codec))
+                       : FAIL_DOCUMENT(error_of(codec),
+                                       (Place){.file = codec->window->document->name},
+                                       "the output cannot be written in %s", codec->name);
+        if (!sink_write(codec->output, buffer_slice(&codec->encoded)))
+            return false;
+    } while (text.size);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* A document's own encoding: into UTF-8 on the way in, and back on the way out. */
+#pragma once
+
+#include "base/convert.h"
+#include "base/sink.h"
+#include "xml/window.h"
+
+#include <unicode/uset.h>
+
+enum { LONGEST_ENCODING = 64 };
+
+/* Zero it, set the first four fields, and reset it before each document. */
+typedef struct {
+    const char *forced; /* the encoding to use whatever the document says, or NULL */
+    Sink decoded;       /* gets the input in UTF-8, byte order mark included */
+    Window *window;     /* where that ends up, to give errors a place */
+    Sink output;
+
+    USet *repertoire; /* the characters that the encoding has; NULL for all */
+    char name[LONGEST_ENCODING];
+    bool decided, converts;
+    Buffer head; /* the first bytes, until they tell the encoding */
+    Conversion in, back, out;
+    Buffer text, unchecked, returned, encoded;
+} Codec;
+
+void codec_reset(Codec *codec);
+void codec_free(Codec *codec);
+
+/* Fails at bytes that are not in the encoding, or that would not come back the same. */
+bool codec_decode(Codec *codec, Slice bytes, bool last);
+
+bool codec_encode(Codec *codec, Slice text, bool last);

@@ -1,0 +1,31 @@
+/* libxml2's SAX2 callbacks: they give a finder its events, with offsets, and count what entities
+ * expand to. Nothing outside the document is ever asked for. */
+#pragma once
+
+#include "base/libxml.h"
+#include "xml/finder.h"
+
+#include <libxml/entities.h>
+
+/* The parser's `_private` points to this. */
+typedef struct {
+    Finder *finder;
+    xmlParserCtxt *parser; /* the document's; the text of an entity may get one of its own */
+    size_t shift;          /* added to the parser's offsets, modulo SIZE_MAX + 1 */
+    bool failed;           /* the document's Error says why */
+    bool unread_declarations;
+    size_t expanded, nesting;
+    VECTOR(Attribute) attributes;
+    Buffer strings;
+    xmlEntity unknown;
+} Events;
+
+void events_fill_handler(xmlSAXHandler *handler);
+
+/* Before each document. */
+void events_reset(Events *events, Finder *finder, xmlParserCtxt *parser, size_t shift);
+void events_free(Events *events);
+
+static inline size_t events_offset(const Events *events) {
+    return libxml_offset(events->parser) + events->shift;
+}

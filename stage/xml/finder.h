@@ -1,0 +1,50 @@
+/* Turns a reader's events into what each of some queries finds.
+ *
+ * Every function that returns bool has filled the document's Error when it returns false. */
+#pragma once
+
+#include "xml/search.h"
+#include "xml/window.h"
+
+typedef struct {
+    Window *window;
+    Search *searches;
+    size_t count;
+
+    /* While this is false, a reader need not report text, comments or instructions. */
+    bool listening;
+    size_t depth;
+    size_t root_end_tag; /* SIZE_MAX until the root has ended */
+
+    size_t serial;
+    Matcher matcher;
+    Endings endings;
+    VECTOR(struct Pick) picks;
+    Ancestors ancestors;
+    bool needs_ancestors; /* for the queries, and not only to suggest paths */
+    size_t unmatched;     /* targets that have never matched */
+    size_t trees;         /* being built */
+    size_t gathered;      /* text given to the open trees */
+} Finder;
+
+/* Free `finder`, which starts zeroed, even if this fails. */
+bool finder_init(Finder *finder, Window *window, const Query *const *queries, size_t count);
+void finder_free(Finder *finder);
+
+/* Before each document. */
+bool finder_reset(Finder *finder);
+
+bool finder_start(Finder *finder, const Tag *tag);
+bool finder_end(Finder *finder, size_t end_tag, size_t end);
+
+/* Text with its references replaced and its line ends normalised, in pieces of any size. */
+bool finder_text(Finder *finder, Slice text);
+
+/* A processing instruction or, if `target` is NULL, a comment. */
+bool finder_aside(Finder *finder, const char *target, Slice text);
+
+/* After the last event of a well-formed document. */
+bool finder_finish(Finder *finder);
+
+/* The offset before which no search needs anything more; SIZE_MAX if there is none. */
+size_t finder_floor(const Finder *finder);

@@ -1,0 +1,71 @@
+#include "xml/found.h"
+
+Found *queue_add(Queue *queue, const Element *element, Slice attribute) {
+    if (!VECTOR_RESERVE(queue->found, 1) || !VECTOR_RESERVE(queue->values, queue->width))
+        return NULL;
+    for (size_t i = 0; i < queue->width; i++)
+        queue->values.items[queue->values.count++] = (Value){0};
+    Found *found = &queue->found.items[queue->found.count++];
+    found->element = *element;
+    found->own = (Value){0};
+    found->attribute_size = attribute.size;
+    found->text_mark = queue_text_end(queue);
+    found->copies_mark = queue->copies_base + queue->copies.size;
+    found->awaited = 0;
+    if (attribute.size)
+        buffer_add(&queue->copies, attribute);
+    return found;
+}
+
+Value queue_copy(Queue *queue, Slice text) {
+    Value value = {queue->copies_base + queue->copies.size, text.size, .begun = true};
+    buffer_add(&queue->copies, text);
+    return value;
+}
+
+size_t queue_ready(const Queue *queue, size_t most) {
+    size_t count = 0;
+    most = smaller(most, queue->found.count - queue->taken);
+    while (count < most && queue->found.items[queue->taken + count].awaited == 0)
+        count++;
+    return count;
+}
+
+size_t queue_floor(const Queue *queue) {
+    return queue->taken < queue->found.count ? queue->found.items[queue->taken].element.start
+                                             : SIZE_MAX;
+}
+
+void queue_tidy(Queue *queue) {
+    size_t left = queue->found.count - queue->taken;
+    if (queue->taken == 0 || queue->taken < left)
+        return;
+    const Found *first = queue->found.items + queue->taken;
+    size_t text = left ? first->text_mark - queue->text_base : queue->text.size;
+    size_t copies = left ? first->copies_mark - queue->copies_base : queue->copies.size;
+    buffer_drop_front(&queue->text, text);
+    buffer_drop_front(&queue->copies, copies);
+    queue->text_base += text;
+    queue->copies_base += copies;
+    queue->values.count = left * queue->width;
+    if (queue->values.count)
+        memmove(queue->values.items, queue_values(queue, first),
+                queue->values.count * sizeof(Value));
+    memmove(queue->found.items, first, left * sizeof *first);
+    queue->found.count = left;
+    queue->found_base += queue->taken;
+    queue->taken = 0;
+}
+
+void queue_clear(Queue *queue) {
+    queue->found.count = queue->values.count = queue->taken = 0;
+    buffer_clear(&queue->text);
+    buffer_clear(&queue->copies);
+}
+
+void queue_free(Queue *queue) {
+    free(queue->found.items);
+    free(queue->values.items);
+    buffer_free(&queue->text);
+    buffer_free(&queue->copies);
+}

@@ -1,0 +1,162 @@
+#include "xml/grove.h"
+
+#include "base/libxml.h"
+
+#include <libxml/xpathInternals.h>
+
+struct Start {
+    xmlNode *node;
+    size_t unit;
+};
+
+struct Selected {
+    xmlNode *element, *node; /* the second is the first, or one of its attributes */
+    size_t serial, rank;
+};
+
+void grove_mark(Grove *grove, size_t unit) {
+    grove->tree.failed |= !VECTOR_ADD(grove->starts, (struct Start){grove->tree.current, unit});
+}
+
+static bool compile(Grove *grove, const char *xpath) {
+    xmlXPathCompExpr *compiled = VECTOR_RESERVE(grove->compiled, 1)
+                                     ? xmlXPathCtxtCompile(grove->context, BAD_CAST xpath)
+                                     : NULL;
+    return compiled && VECTOR_ADD(grove->compiled, compiled);
+}
+
+static bool prepare(Grove *grove) {
+    const Query *query = grove->query;
+    size_t units = query->units.count;
+    if (grove->compiled.count == units + query->parts.count)
+        return true;
+    if (!grove->context && !(grove->context = xmlXPathNewContext(NULL)))
+        return false;
+    xmlXPathContextSetCache(grove->context, 1, -1, 0);
+    FOR_EACH (binding, *query->namespaces)
+        if (xmlXPathRegisterNs(grove->context, BAD_CAST binding->name, BAD_CAST binding->value) !=
+            0)
+            return false;
+    for (size_t i = grove->compiled.count; i < units + query->parts.count; i++)
+        if (!compile(grove,
+                     i < units ? query->units.items[i].xpath : query->parts.items[i - units].xpath))
+            return false;
+    return true;
+}
+
+static xmlXPathObject *evaluate(Grove *grove, size_t index, xmlNode *node) {
+    grove->context->doc = grove->tree.document;
+    grove->context->node = node;
+    grove->context->contextSize = grove->context->proximityPosition = 1;
+    return xmlXPathCompiledEval(grove->compiled.items[index], grove->context);
+}
+
+static bool select_node(Grove *grove, xmlNode *node, Tally *tally) {
+    if (node->type != XML_ELEMENT_NODE && node->type != XML_ATTRIBUTE_NODE)
+        return true;
+    xmlNode *element = node->type == XML_ELEMENT_NODE ? node : node->parent;
+    size_t rank = 0;
+    for (const xmlNode *before = node; node != element && before; before = before->prev)
+        rank++;
+    tally->matches++;
+    tally->ever_matched = true;
+    return VECTOR_ADD(grove->selected,
+                      (struct Selected){element, node, tree_element(element)->serial, rank});
+}
+
+static bool select_all(Grove *grove, Tally *tallies) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < grove->starts.count; i++) {
+        struct Start start = grove->starts.items[i];
+        Tally *tally = &tallies[grove->query->units.items[start.unit].target];
+        xmlXPathObject *result = evaluate(grove, start.unit, start.node);
+        const xmlNodeSet *nodes = result ? result->nodesetval : NULL;
+        ok = result != NULL;
+        for (int n = 0; ok && nodes && n < nodes->nodeNr; n++)
+            ok = select_node(grove, nodes->nodeTab[n], tally);
+        xmlXPathFreeObject(result);
+    }
+    return ok;
+}
+
+static int in_document_order(const void *left, const void *right) {
+    const struct Selected *a = left, *b = right;
+    return a->serial != b->serial ? (a->serial > b->serial) - (a->serial < b->serial)
+                                  : (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Frees `text`, which is NULL if making it failed. */
+static bool copy_value(Queue *queue, xmlChar *text, Value *value) {
+    *value = queue_copy(queue, slice_of_xml(text));
+    xmlFree(text);
+    return text && !queue->copies.failed;
+}
+
+static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Selected *selected) {
+    const Query *query = grove->query;
+    if (query->has_own_part &&
+        !copy_value(queue, xmlXPathCastNodeToString(selected->node), &found->own))
+        return false;
+    for (size_t i = 0; i < query->parts.count; i++) {
+        if (query->parts.items[i].kind == PART_OWN)
+            continue;
+        xmlXPathObject *result = evaluate(grove, query->units.count + i, selected->element);
+        bool ok = result &&
+                  copy_value(queue, xmlXPathCastToString(result), &queue_values(queue, found)[i]);
+        xmlXPathFreeObject(result);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+static bool add_found(Grove *grove, Queue *queue, const struct Selected *selected) {
+    Buffer *name = &grove->tree.scratch;
+    name->size = 0;
+    if (selected->rank) {
+        const xmlAttr *attribute = (const xmlAttr *)selected->node;
+        if (attribute->ns)
+            buffer_format(name, "%s:", (const char *)attribute->ns->prefix);
+        buffer_add(name, slice_of_xml(attribute->name));
+    }
+    Found *found = queue_add(queue, tree_element(selected->element), buffer_slice(name));
+    return found && !name->failed && !queue->copies.failed &&
+           add_values(grove, queue, found, selected);
+}
+
+static bool search(Grove *grove, Queue *queue, Tally *tallies) {
+    xmlXPathOrderDocElems(grove->tree.document);
+    if (!prepare(grove) || !select_all(grove, tallies))
+        return false;
+    struct Selected *all = grove->selected.items;
+    if (grove->selected.count > 1)
+        qsort(all, grove->selected.count, sizeof *all, in_document_order);
+    for (size_t i = 0; i < grove->selected.count; i++)
+        if ((i == 0 || all[i].node != all[i - 1].node) && !add_found(grove, queue, &all[i]))
+            return false;
+    return true;
+}
+
+bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, Error *error) {
+    Trap trap;
+    trap_set(&trap);
+    bool ok = !grove->tree.failed && search(grove, queue, tallies) && !trap.sprung;
+    trap_release(&trap);
+    grove_clear(grove);
+    return ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error);
+}
+
+void grove_clear(Grove *grove) {
+    tree_close(&grove->tree);
+    grove->starts.count = grove->selected.count = 0;
+}
+
+void grove_free(Grove *grove) {
+    tree_free(&grove->tree);
+    FOR_EACH (compiled, grove->compiled)
+        xmlXPathFreeCompExpr(*compiled);
+    xmlXPathFreeContext(grove->context);
+    free(grove->compiled.items);
+    free(grove->starts.items);
+    free(grove->selected.items);
+}

@@ -1,0 +1,26 @@
+/* Answering a query that does not stream: its trees, one at a time, and libxml2's XPath on them. */
+#pragma once
+
+#include "xml/tally.h"
+#include "xml/tree.h"
+
+#include <libxml/xpath.h>
+
+/* Zero it, and set `query`. Compiled XPaths are not shared, because libxml2 writes to them. */
+typedef struct {
+    const Query *query;
+    Tree tree;
+    VECTOR(struct Start) starts;
+    VECTOR(struct Selected) selected;
+    xmlXPathContext *context;
+    VECTOR(xmlXPathCompExpr *) compiled; /* the units', then the parts' */
+} Grove;
+
+/* Has the XPath of a unit start from the tree's current node. */
+void grove_mark(Grove *grove, size_t unit);
+
+/* Adds what the finished tree holds to `queue`, counts it in `tallies`, and closes the tree. */
+bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, Error *error);
+
+void grove_clear(Grove *grove);
+void grove_free(Grove *grove);

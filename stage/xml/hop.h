@@ -1,0 +1,42 @@
+/* The steps of XPath that can be decided at a start tag, and how they are decided. */
+#pragma once
+
+#include "xml/ancestors.h"
+#include "xml/xpath.h"
+
+/* One step to an element. */
+typedef struct Hop {
+    const Step *step;
+    Slice name;      /* if comparing it with the tag's is the whole test; otherwise empty */
+    bool descends;   /* it looks at all descendants, not only children */
+    const Expr *end; /* the first of the step's predicates that is not this hop's; often NULL */
+    size_t position; /* what its one numeric predicate says, if it has one */
+    const struct Hop *next;
+    const struct Path *path; /* what is reached, if there is no next */
+} Hop;
+
+/* A tag, and the elements that give its prefixes a meaning: the first `depth`, itself included.
+ * `ancestors` is read only for prefixes that the configuration binds. */
+typedef struct {
+    const Tag *tag;
+    const Ancestors *ancestors;
+    size_t depth;
+} Site;
+
+/* Takes as much of `step` as streams: its test and its leading predicates. Its axis is not looked
+ * at. False if it does not test for elements. `numbered` allows a position among the predicates. */
+bool hop_from_step(Hop *hop, const Step *step, bool numbered);
+
+/* Whether `step` is an attribute's name or a wildcard, with no predicate. */
+bool step_is_plain_attribute(const Step *step);
+
+/* `*count` is how many elements have come up to the hop's position so far, under this parent. */
+bool hop_accepts_fully(const Hop *hop, const Site *site, size_t *count);
+
+static inline bool hop_accepts(const Hop *hop, const Site *site, size_t *count) {
+    return hop->name.size ? slice_equal(hop->name, site->tag->name)
+                          : hop_accepts_fully(hop, site, count);
+}
+
+/* The index of the first attribute from `start` on that `step` selects, or the tag's count. */
+size_t site_find_attribute(const Site *site, const Step *step, size_t start);

@@ -1,0 +1,38 @@
+/* Reading and writing small pieces of markup. What is read is known to be well-formed. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdint.h>
+#include <unicode/uset.h>
+
+typedef struct {
+    Slice name;
+    Slice quoted; /* the value as written, with its quotes */
+} RawAttribute;
+
+/* Takes the next attribute off `rest`, a start tag from past its name on. False at the end. */
+bool markup_next_attribute(Slice *rest, RawAttribute *attribute);
+
+/* The character that a reference stands for, given what is between its & and ;. Negative if it is
+ * neither one of the five predefined entities nor a number that XML allows. */
+int32_t markup_character(Slice reference);
+
+/* Appends the text of the entity `name`; false stops the decoding. */
+typedef bool EntityFn(void *context, Slice name, Buffer *out);
+
+/* Appends an attribute's value with its references replaced and, if `raw`, its white space
+ * normalised. Without `entity`, other entities' text is unknown. */
+bool markup_decode(Buffer *out, Slice value, bool raw, EntityFn *entity, void *context);
+
+/* Appends text with each CR LF and CR as LF. */
+void markup_add_lines(Buffer *out, Slice text);
+
+typedef enum { IN_ATTRIBUTE = 1, IN_TEXT = 2 } Quoting;
+
+/* Appends `text` so that a parser gives it back. `repertoire` is the characters that the output's
+ * encoding has, or NULL for all. */
+void markup_escape(Buffer *out, Slice text, Quoting where, const USet *repertoire);
+
+/* Whether all of `text` can be written without references, as a name must be. */
+bool markup_can_spell(Slice text, const USet *repertoire);

@@ -1,0 +1,64 @@
+/* What to find in a document, and the cheapest way that is sure to find it. Shared by all runs. */
+#pragma once
+
+#include "xml/path.h"
+
+typedef struct {
+    const SettingList *targets;
+    const SettingList *parts; /* XPaths from each target, whose string values are wanted */
+    const Pairs *namespaces;
+    bool whole_tree; /* use a tree of the document, even where less would do */
+} QuerySpec;
+
+typedef enum {
+    PART_OWN,   /* the target's text, or the attribute that was found */
+    PART_BELOW, /* what its paths reach first */
+    PART_ABOVE, /* an ancestor's attribute */
+    PART_TREE
+} PartKind;
+
+typedef struct {
+    PartKind kind;
+    const Expr *expr;
+    const char *xpath; /* for libxml2 */
+} Part;
+
+/* One alternative of a target that needs a tree. */
+typedef struct {
+    size_t target;
+    const char *xpath; /* for libxml2, from the element that its PATH_UNIT reaches */
+} Unit;
+
+typedef struct {
+    Setting text;
+    const Expr *expr;
+} Target;
+
+typedef enum { SCOPE_STREAM, SCOPE_ELEMENT, SCOPE_DOCUMENT } Scope;
+
+enum { MOST_PREFIXES = 32 };
+
+typedef struct {
+    VECTOR(Target) targets;
+    VECTOR(Part) parts;
+    const Pairs *namespaces;
+    Scope scope; /* what must be in a tree */
+    Paths paths, part_paths;
+    VECTOR(Unit) units;
+    Buffer scope_text; /* for people: the paths of the units */
+    bool has_own_part, only_own_parts, reads_ancestors;
+    Arena arena;
+
+    /* The query's owner sets these before any run. */
+    bool needs_end;         /* a target is not ready until its end tag */
+    VECTOR(Slice) prefixes; /* of which each target is to say whether they are in scope */
+    bool prefixes_outside;  /* in scope around the target, rather than in it */
+} Query;
+
+/* Free `query`, which starts zeroed, even if this fails. What `spec` points to must outlive it. */
+bool query_compile(Query *query, const QuerySpec *spec, Error *error);
+void query_free(Query *query);
+
+/* The step that reaches the element which `branch` selects, or whose attribute it selects; NULL
+ * if nothing is known of that element. */
+const Step *branch_element(const Expr *branch);

@@ -1,0 +1,71 @@
+#include "xml/reader.h"
+
+/* Small enough that a piece is still in the cache when it is parsed, and when it is written. */
+enum { PIECE = 1 << 16 };
+
+bool reader_init(Reader *reader, const Document *document, const Query *const *queries,
+                 size_t count, ProgressFn *progress, void *context) {
+    reader->window.document = document;
+    reader->progress = progress;
+    reader->context = context;
+    return finder_init(&reader->finder, &reader->window, queries, count);
+}
+
+void reader_free(Reader *reader) {
+    sax_free(&reader->sax);
+    finder_free(&reader->finder);
+    buffer_free(&reader->window.bytes);
+}
+
+bool reader_reset(Reader *reader) {
+    reader->ended = false;
+    window_reset(&reader->window);
+    sax_reset(&reader->sax);
+    return window_add(&reader->window, SLICE("")) && finder_reset(&reader->finder);
+}
+
+size_t reader_floor(const Reader *reader) {
+    size_t floor = finder_floor(&reader->finder);
+    if (reader->ended)
+        return floor;
+    return smaller(floor, smaller(sax_offset(&reader->sax), reader->finder.root_end_tag));
+}
+
+static const char *what_is_held(const Reader *reader, size_t floor) {
+    const Finder *finder = &reader->finder;
+    if (floor == finder_floor(finder))
+        return finder->trees ? "the tree that an XPath needs" : "this target or record";
+    if (floor == finder->root_end_tag)
+        return "what follows the root element";
+    const char *unfinished = framer_unfinished(&reader->sax.framer);
+    return unfinished ? unfinished : "this markup";
+}
+
+static bool fail_hold(Reader *reader, size_t floor) {
+    const Document *document = reader->window.document;
+    return FAIL_LIMIT(document->limits, LIMIT_HOLD, what_is_held(reader, floor),
+                      window_place(&reader->window, floor), document->error);
+}
+
+bool reader_feed(Reader *reader, Slice bytes) {
+    Window *window = &reader->window;
+    size_t hold = window->document->limits->of[LIMIT_HOLD];
+    while (bytes.size) {
+        /* Never more than the limit at once, so that the verdict does not depend on the pieces. */
+        size_t floor = reader_floor(reader), held = window_end(window) - floor;
+        if (held >= hold)
+            return fail_hold(reader, floor);
+        window_release(window, floor);
+        Slice piece = slice_head(bytes, smaller(PIECE, hold - held));
+        bytes = slice_from(bytes, piece.size);
+        if (!window_add(window, piece) || !sax_read(&reader->sax, &reader->finder, false) ||
+            !reader->progress(reader->context))
+            return false;
+    }
+    return true;
+}
+
+bool reader_finish(Reader *reader) {
+    reader->ended = sax_read(&reader->sax, &reader->finder, true) && finder_finish(&reader->finder);
+    return reader->ended && reader->progress(reader->context);
+}

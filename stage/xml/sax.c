@@ -1,0 +1,126 @@
+#include "xml/sax.h"
+
+#include "base/text.h"
+
+enum { LARGEST_CHUNK = 1 << 30 };
+
+void sax_reset(Sax *sax) {
+    if (sax->parser) {
+        xmlFreeDoc(sax->parser->myDoc);
+        xmlFreeParserCtxt(sax->parser);
+    }
+    free(sax->framer.misleading.items);
+    *sax = (Sax){.events = sax->events};
+}
+
+void sax_free(Sax *sax) {
+    sax_reset(sax);
+    events_free(&sax->events);
+}
+
+size_t sax_offset(const Sax *sax) {
+    return sax->parser ? events_offset(&sax->events) : 0;
+}
+
+static bool open_parser(Sax *sax, Finder *finder, size_t start) {
+    xmlSAXHandler handler;
+    events_fill_handler(&handler);
+    sax->parser = xmlCreatePushParserCtxt(&handler, NULL, NULL, 0, NULL);
+    if (!sax->parser)
+        return FAIL_MEMORY(finder->window->document->error);
+    /* HUGE lifts libxml2's own limits, which users could not raise; ours stand in their place. */
+    libxml_configure(sax->parser, XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);
+    events_reset(&sax->events, finder, sax->parser, start);
+    sax->fed = sax->framer.at = sax->framer.whole = start;
+    return true;
+}
+
+/* libxml2 would take some other beginnings for another encoding, and then count other offsets. */
+static bool start(Sax *sax, Finder *finder, Slice head) {
+    Window *window = finder->window;
+    Error *error = window->document->error;
+    size_t mark = slice_starts(head, SLICE("\xEF\xBB\xBF")) ? 3 : 0;
+    head = slice_from(head, mark);
+    if (head.size == 0)
+        return FAIL_DOCUMENT(error, window_place(window, 0), "the document is empty");
+    if ((head.data[0] != '<' && !is_xml_space(head.data[0])) || (head.size > 1 && !head.data[1]))
+        return FAIL_DOCUMENT(error, window_place(window, 0),
+                             "this is not XML: it does not start with <");
+    return open_parser(sax, finder, mark);
+}
+
+static bool report(Sax *sax, const Trap *trap, bool last) {
+    const Finder *finder = sax->events.finder;
+    Error *error = finder->window->document->error;
+    if (!trap->sprung || trap->code == XML_ERR_NO_MEMORY)
+        return FAIL_MEMORY(error);
+    Place place = window_place(finder->window, trap->offset + sax->events.shift);
+    const char *unfinished = last ? framer_unfinished(&sax->framer) : NULL;
+    if (unfinished && trap->offset + sax->events.shift >= sax->framer.whole)
+        return FAIL_DOCUMENT(error, window_place(finder->window, sax->framer.whole),
+                             "the document ends inside %s, which starts here", unfinished);
+    /* libxml2 calls a document that stops short "extra content". */
+    bool cut_short = last && trap->code == XML_ERR_DOCUMENT_END && finder->root_end_tag == SIZE_MAX;
+    if (cut_short && sax->parser->name)
+        return FAIL_DOCUMENT(error, window_place(finder->window, SIZE_MAX),
+                             "the document ends before the element '%s' does",
+                             (const char *)sax->parser->name);
+    if (cut_short)
+        return FAIL_DOCUMENT(error, place, "the document has no root element");
+    bool encoding = trap->code == XML_ERR_INVALID_ENCODING || strstr(trap->message, "UTF-8");
+    return FAIL_DOCUMENT(error, place, "%s%s", trap->message,
+                         encoding ? "; --input-encoding gives the document's real encoding" : "");
+}
+
+static bool push(Sax *sax, Slice bytes, bool last) {
+    Trap trap;
+    trap_set(&trap);
+    trap.parser = sax->parser;
+    do {
+        Slice chunk = slice_head(bytes, LARGEST_CHUNK);
+        bytes = slice_from(bytes, chunk.size);
+        xmlParseChunk(sax->parser, chunk.data, (int)chunk.size, last && bytes.size == 0);
+    } while (bytes.size);
+    trap_release(&trap);
+    if (sax->events.failed)
+        return false;
+    return (!trap.sprung && sax->parser->wellFormed && !sax->parser->disableSAX) ||
+           report(sax, &trap, last);
+}
+
+/* Only a processing instruction's text is changed, and only for libxml2, which ignores it. */
+static bool push_disguised(Sax *sax, Slice bytes, size_t offset, bool last) {
+    Buffer copy = {0};
+    buffer_add(&copy, bytes);
+    if (copy.failed)
+        return FAIL_MEMORY(sax->events.finder->window->document->error);
+    FOR_EACH (misleading, sax->framer.misleading)
+        if (*misleading - offset < bytes.size)
+            copy.data[*misleading - offset] = '!';
+    sax->framer.misleading.count = 0;
+    bool ok = push(sax, buffer_slice(&copy), last);
+    buffer_free(&copy);
+    return ok;
+}
+
+static bool push_until(Sax *sax, size_t end, bool last) {
+    size_t start = sax->fed;
+    Slice bytes = window_between(sax->events.finder->window, start, end);
+    sax->fed = end;
+    if (sax->framer.misleading.count && sax->framer.misleading.items[0] < end)
+        return push_disguised(sax, bytes, start, last);
+    return (bytes.size == 0 && !last) || push(sax, bytes, last);
+}
+
+bool sax_read(Sax *sax, Finder *finder, bool last) {
+    enum { MARK_AND_TWO = 5 };
+    Window *window = finder->window;
+    if (!sax->parser && !last && window_end(window) < MARK_AND_TWO)
+        return true;
+    if (!sax->parser && !start(sax, finder, buffer_slice(&window->bytes)))
+        return false;
+    /* A fault before the one that stopped the framer is reported in its place. */
+    bool framed = framer_advance(&sax->framer, window);
+    return push_until(sax, sax->framer.whole, false) && framed &&
+           (!last || push_until(sax, window_end(window), true));
+}

@@ -1,0 +1,22 @@
+/* Reading a document with libxml2, which is the authority on what is well-formed. */
+#pragma once
+
+#include "xml/events.h"
+#include "xml/framer.h"
+
+/* A zeroed Sax is ready for a document. */
+typedef struct {
+    xmlParserCtxt *parser; /* NULL until the document's first bytes have come */
+    Events events;
+    Framer framer;
+    size_t fed; /* the offset up to which the parser has been given the document */
+} Sax;
+
+/* Reads on in the finder's window, to its end if that is the document's. */
+bool sax_read(Sax *sax, Finder *finder, bool last);
+
+/* No event is still to come from before this offset. */
+size_t sax_offset(const Sax *sax);
+
+void sax_reset(Sax *sax);
+void sax_free(Sax *sax);

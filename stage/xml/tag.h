@@ -1,0 +1,28 @@
+/* What a reader tells of a start tag. All of it is borrowed for the length of one call. */
+#pragma once
+
+#include "base/slice.h"
+
+typedef struct {
+    Slice name;  /* as written */
+    Slice value; /* with references replaced and white space normalised */
+    bool is_id;  /* by the document's DTD */
+} Attribute;
+
+typedef struct {
+    Slice name;                  /* as written */
+    const Attribute *attributes; /* namespace declarations and the DTD's defaults among them */
+    size_t count;
+    size_t start, end; /* offsets of its < and past its > */
+    bool in_entity;    /* then it has no bytes of its own, and both are just past the reference */
+} Tag;
+
+/* Whether this is the name of a namespace declaration, which XPath does not see as an attribute. */
+static inline bool is_declaration(Slice name) {
+    return slice_starts(name, SLICE("xmlns")) && (name.size == 5 || name.data[5] == ':');
+}
+
+/* The prefix that a declaration binds; empty for the default namespace. */
+static inline Slice declared_prefix(Slice name) {
+    return slice_from(name, smaller(name.size, sizeof "xmlns"));
+}

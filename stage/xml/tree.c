@@ -1,0 +1,143 @@
+#include "xml/tree.h"
+
+#include "base/name.h"
+
+#include <libxml/valid.h>
+#include <limits.h>
+
+/* Two strings with a NUL after each, in the scratch buffer. */
+typedef struct {
+    const xmlChar *first, *second;
+} Strings;
+
+static Strings terminate(Tree *tree, Slice first, Slice second) {
+    tree->scratch.size = 0;
+    buffer_add(&tree->scratch, first);
+    buffer_add_byte(&tree->scratch, '\0');
+    buffer_add(&tree->scratch, second);
+    const xmlChar *text = (const xmlChar *)buffer_text(&tree->scratch);
+    tree->failed |= tree->scratch.failed || tree->scratch.size > INT_MAX;
+    return tree->failed ? (Strings){BAD_CAST "-", BAD_CAST ""}
+                        : (Strings){text, text + first.size + 1};
+}
+
+static void append(Tree *tree, xmlNode *node) {
+    if (!node || !xmlAddChild(tree->current, node)) {
+        xmlFreeNode(node);
+        tree->failed = true;
+    }
+}
+
+/* XPath sees text that stands together as one node, whatever pieces it came in. */
+static void flush_text(Tree *tree) {
+    tree->failed |= tree->text.failed || tree->text.size > INT_MAX;
+    if (tree->text.size && !tree->failed)
+        append(tree,
+               xmlNewDocTextLen(tree->document, BAD_CAST tree->text.data, (int)tree->text.size));
+    tree->text.size = 0;
+}
+
+static void declare(Tree *tree, xmlNode *node, const Attribute *attribute) {
+    Slice prefix = declared_prefix(attribute->name);
+    if (slice_is(prefix, "xml"))
+        return;
+    Strings strings = terminate(tree, prefix, attribute->value);
+    tree->failed |= !xmlNewNs(node, strings.second, prefix.size ? strings.first : NULL);
+}
+
+/* The namespace of `*name`, which is then cut to its local part. A name whose prefix is not
+ * declared stays whole, as libxml2's parser leaves it. */
+static xmlNs *resolve(Tree *tree, xmlNode *node, Slice *name) {
+    Slice prefix = name_prefix(*name), local = name_local(*name);
+    const xmlChar *wanted = prefix.size ? terminate(tree, prefix, SLICE("")).first : NULL;
+    xmlNs *space = local.size ? xmlSearchNs(tree->document, node, wanted) : NULL;
+    if (!space || !space->href || !*space->href)
+        return NULL;
+    *name = local;
+    return space;
+}
+
+static void add_attribute(Tree *tree, xmlNode *node, const Attribute *attribute) {
+    Slice name = attribute->name;
+    xmlNs *space = name_prefix(name).size ? resolve(tree, node, &name) : NULL;
+    Strings strings = terminate(tree, name, attribute->value);
+    xmlAttr *added = xmlNewNsProp(node, space, strings.first, strings.second);
+    tree->failed |= !added;
+    if (added && attribute->is_id && added->atype != XML_ATTRIBUTE_ID)
+        xmlAddID(NULL, tree->document, strings.second, added);
+}
+
+static void add_element(Tree *tree, const Tag *tag) {
+    Slice name = tag->name;
+    xmlNode *node =
+        xmlNewDocNode(tree->document, NULL, terminate(tree, name, SLICE("")).first, NULL);
+    append(tree, node);
+    if (tree->failed)
+        return;
+    tree->current = node;
+    for (size_t i = 0; i < tag->count; i++)
+        if (is_declaration(tag->attributes[i].name))
+            declare(tree, node, &tag->attributes[i]);
+    node->ns = resolve(tree, node, &name);
+    if (name.size != tag->name.size)
+        xmlNodeSetName(node, terminate(tree, name, SLICE("")).first);
+    tree->failed |= !node->name;
+    for (size_t i = 0; i < tag->count && !tree->failed; i++)
+        if (!is_declaration(tag->attributes[i].name))
+            add_attribute(tree, node, &tag->attributes[i]);
+}
+
+void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth) {
+    tree->document = xmlNewDoc(NULL);
+    tree->current = (xmlNode *)tree->document;
+    tree->failed = !tree->document;
+    for (size_t i = 0; i < depth && !tree->failed; i++)
+        add_element(tree, ancestors_at(ancestors, i));
+}
+
+void tree_close(Tree *tree) {
+    xmlFreeDoc(tree->document);
+    tree->document = NULL;
+    tree->failed = false;
+    buffer_clear(&tree->text);
+    buffer_clear(&tree->scratch);
+    arena_free(&tree->elements);
+}
+
+void tree_free(Tree *tree) {
+    tree_close(tree);
+    buffer_free(&tree->text);
+    buffer_free(&tree->scratch);
+}
+
+void tree_start(Tree *tree, const Tag *tag, const Element *element) {
+    flush_text(tree);
+    Element *copy = arena_take(&tree->elements, sizeof *copy);
+    tree->failed |= !copy;
+    if (tree->failed)
+        return;
+    Element *parent = tree->current->_private;
+    if (parent)
+        parent->has_children = true;
+    *copy = *element;
+    add_element(tree, tag);
+    tree->current->_private = copy;
+}
+
+void tree_end(Tree *tree, size_t end_tag, size_t end) {
+    flush_text(tree);
+    if (tree->failed)
+        return;
+    Element *element = tree->current->_private;
+    element->end_tag = end_tag;
+    element->end = end;
+    tree->current = tree->current->parent;
+}
+
+void tree_add_aside(Tree *tree, const char *target, Slice text) {
+    flush_text(tree);
+    const xmlChar *content = terminate(tree, text, SLICE("")).first;
+    if (!tree->failed)
+        append(tree, target ? xmlNewDocPI(tree->document, BAD_CAST target, content)
+                            : xmlNewDocComment(tree->document, content));
+}

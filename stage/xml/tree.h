@@ -1,0 +1,37 @@
+/* Building a libxml2 tree of one element or of a document, in which each element knows where it
+ * stands. It is made from the same events as all else, so entities are already expanded. */
+#pragma once
+
+#include "xml/ancestors.h"
+#include "xml/found.h"
+
+#include <libxml/tree.h>
+
+/* A zeroed Tree is closed. Running out of memory sets `failed`, and later calls do nothing. */
+typedef struct {
+    xmlDoc *document; /* NULL while it is closed */
+    xmlNode *current;
+    Buffer text, scratch;
+    Arena elements;
+    bool failed;
+} Tree;
+
+/* Starts a tree below bare copies of the first `depth` ancestors. */
+void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth);
+void tree_close(Tree *tree);
+void tree_free(Tree *tree);
+
+void tree_start(Tree *tree, const Tag *tag, const Element *element);
+void tree_end(Tree *tree, size_t end_tag, size_t end);
+
+/* A processing instruction or, if `target` is NULL, a comment. */
+void tree_add_aside(Tree *tree, const char *target, Slice text);
+
+static inline void tree_add_text(Tree *tree, Slice text) {
+    buffer_add(&tree->text, text);
+}
+
+/* NULL for a bare ancestor. */
+static inline const Element *tree_element(const xmlNode *node) {
+    return node->_private;
+}

@@ -1,0 +1,100 @@
+/* XPath 1.0 as a syntax tree. It is parsed here, and not only by libxml2, to learn what streams,
+ * what an expression looks at, and how to make libxml2 match names as they are written. */
+#pragma once
+
+#include "base/buffer.h"
+#include "config/config.h"
+
+typedef enum {
+    AXIS_CHILD,
+    AXIS_ATTRIBUTE,
+    AXIS_SELF,
+    AXIS_PARENT,
+    AXIS_DESCENDANT,
+    AXIS_DESCENDANT_OR_SELF,
+    AXIS_ANCESTOR,
+    AXIS_ANCESTOR_OR_SELF,
+    AXIS_FOLLOWING_SIBLING,
+    AXIS_PRECEDING_SIBLING,
+    AXIS_FOLLOWING,
+    AXIS_PRECEDING,
+    AXIS_NAMESPACE,
+    AXIS_COUNT
+} Axis;
+
+extern const char *const axis_names[AXIS_COUNT];
+
+typedef enum {
+    TEST_NAME,   /* a or p:a */
+    TEST_PREFIX, /* p:* */
+    TEST_ANY,    /* * */
+    TEST_NODE,   /* node() */
+    TEST_OTHER   /* text(), comment(), processing-instruction() */
+} Test;
+
+typedef struct Step {
+    Axis axis;
+    Test test;
+    Slice name;      /* the test, as written */
+    const char *uri; /* what its prefix is bound to; NULL if it matches as written */
+    struct Expr *predicates;
+    struct Step *next;
+} Step;
+
+/* Those up to EXPR_UNION are chains of two or more operands, from the loosest binding on. */
+typedef enum {
+    EXPR_OR,
+    EXPR_AND,
+    EXPR_EQUALITY,
+    EXPR_RELATION,
+    EXPR_SUM,
+    EXPR_PRODUCT,
+    EXPR_UNION,
+    EXPR_NEGATION,
+    EXPR_LITERAL,
+    EXPR_NUMBER,
+    EXPR_CALL,
+    EXPR_PATH
+} ExprKind;
+
+typedef enum { TYPE_NODES, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_STRING } ExprType;
+
+typedef struct Expr {
+    ExprKind kind;
+    ExprType type;
+    Slice text;         /* a literal without its quotes, a number, or a function's name */
+    const char *joiner; /* the operator before it in a chain; NULL for the first */
+    struct Expr
+        *operands;     /* or arguments; for a path, the expression that it starts from, if any */
+    struct Expr *next; /* operand, argument or predicate */
+
+    bool absolute;           /* the rest is for paths */
+    struct Expr *predicates; /* on what it starts from */
+    Step *steps;
+} Expr;
+
+/* Parses `text`, which must outlive the result, and checks functions and types. NULL on failure. */
+Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *error);
+
+/* These append XPath for libxml2, which must be told the same namespaces. */
+void xpath_print(Buffer *out, const Expr *expr);
+void xpath_print_predicates(Buffer *out, const Expr *predicates);
+void xpath_print_steps(Buffer *out, const Step *steps); /* each with a / in front */
+
+/* Whether the step is what `.` stands for, or what `//` does. */
+static inline bool step_is_dot(const Step *step) {
+    return step->axis == AXIS_SELF && step->test == TEST_NODE && !step->predicates;
+}
+
+static inline bool step_is_gap(const Step *step) {
+    return step->axis == AXIS_DESCENDANT_OR_SELF && step->test == TEST_NODE && !step->predicates;
+}
+
+/* False only if no node can pass both tests. NULL stands for a node about which nothing is known.
+ */
+bool steps_may_coincide(const Step *a, const Step *b);
+
+/* Loops over the alternatives that `|` joins in `expr`, which may be just itself. */
+#define FOR_BRANCHES(branch, expr)                                                                 \
+    for (const Expr *branch = (expr)->kind == EXPR_UNION ? (expr)->operands : (expr); branch;      \
+         branch = branch == (expr) ? NULL : branch->next)

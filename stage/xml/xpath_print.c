@@ -1,0 +1,74 @@
+#include "xml/xpath.h"
+
+#include "base/name.h"
+
+/* libxml2 matches names by namespace only, so one that matches as written becomes a predicate. */
+static void print_test(Buffer *out, const Step *step) {
+    Slice prefix = name_prefix(step->name);
+    bool named = step->test == TEST_NAME || step->test == TEST_PREFIX;
+    bool in_no_namespace =
+        prefix.size == 0 && (step->axis == AXIS_ATTRIBUTE || step->axis == AXIS_NAMESPACE);
+    if (!named || step->uri || in_no_namespace) {
+        buffer_add(out, step->name);
+    } else if (step->test == TEST_NAME) {
+        buffer_format(out, "*[name()='%.*s']", (int)step->name.size, step->name.data);
+    } else {
+        buffer_format(out, "*[starts-with(name(),'%.*s:')]", (int)prefix.size, prefix.data);
+    }
+}
+
+void xpath_print_predicates(Buffer *out, const Expr *predicates) {
+    for (const Expr *predicate = predicates; predicate; predicate = predicate->next) {
+        buffer_add_byte(out, '[');
+        xpath_print(out, predicate);
+        buffer_add_byte(out, ']');
+    }
+}
+
+void xpath_print_steps(Buffer *out, const Step *steps) {
+    for (const Step *step = steps; step; step = step->next) {
+        buffer_format(out, "/%s::", axis_names[step->axis]);
+        print_test(out, step);
+        xpath_print_predicates(out, step->predicates);
+    }
+}
+
+static void print_operands(Buffer *out, const Expr *expr) {
+    buffer_add_byte(out, '(');
+    for (const Expr *operand = expr->operands; operand; operand = operand->next) {
+        if (operand != expr->operands)
+            buffer_format(out, " %s ", operand->joiner ? operand->joiner : ",");
+        xpath_print(out, operand);
+    }
+    buffer_add_byte(out, ')');
+}
+
+static void print_path(Buffer *out, const Expr *path) {
+    if (path->operands)
+        print_operands(out, path);
+    else if (!path->absolute)
+        buffer_add_byte(out, '.');
+    else if (!path->steps)
+        buffer_add_text(out, "(/)");
+    xpath_print_predicates(out, path->predicates);
+    xpath_print_steps(out, path->steps);
+}
+
+static void print_literal(Buffer *out, Slice text) {
+    char quote = slice_find(text, SLICE("'")) ? '"' : '\'';
+    buffer_add_byte(out, quote);
+    buffer_add(out, text);
+    buffer_add_byte(out, quote);
+}
+
+void xpath_print(Buffer *out, const Expr *expr) {
+    if (expr->kind == EXPR_PATH) {
+        print_path(out, expr);
+    } else if (expr->kind == EXPR_LITERAL) {
+        print_literal(out, expr->text);
+    } else {
+        buffer_add(out, expr->kind == EXPR_NEGATION ? SLICE("-") : expr->text);
+        if (expr->kind != EXPR_NUMBER)
+            print_operands(out, expr);
+    }
+}
