@@ -51,7 +51,7 @@ static bool take_hit(Enricher *enricher, const Element *element, Rows rows) {
 
 static bool take_batch(Enricher *enricher, const Found *found, size_t count) {
     const HashTable *table = enricher->writer.join->table.rows;
-    Slice keys[LOOKUP_BATCH];
+    Slice keys[LOOKUP_BATCH] = {0};
     Rows rows[LOOKUP_BATCH];
     for (size_t i = 0; i < count; i++) {
         Buffer *scratch = &enricher->scratch[i];

@@ -286,6 +286,7 @@ void events_fill_handler(xmlSAXHandler *handler) {
         .entityDecl = xmlSAX2EntityDecl,
         .unparsedEntityDecl = xmlSAX2UnparsedEntityDecl,
         .attributeDecl = xmlSAX2AttributeDecl,
+        .notationDecl = xmlSAX2NotationDecl,
         .getEntity = get_entity,
         .getParameterEntity = get_parameter_entity,
         .reference = on_reference,

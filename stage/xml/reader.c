@@ -31,19 +31,17 @@ size_t reader_floor(const Reader *reader) {
     return smaller(floor, smaller(sax_offset(&reader->sax), reader->finder.root_end_tag));
 }
 
-static const char *what_is_held(const Reader *reader, size_t floor) {
-    const Finder *finder = &reader->finder;
-    if (floor == finder_floor(finder))
-        return finder->trees ? "the tree that an XPath needs" : "this target or record";
-    if (floor == finder->root_end_tag)
-        return "what follows the root element";
-    const char *unfinished = framer_unfinished(&reader->sax.framer);
-    return unfinished ? unfinished : "this markup";
-}
-
 static bool fail_hold(Reader *reader, size_t floor) {
     const Document *document = reader->window.document;
-    return FAIL_LIMIT(document->limits, LIMIT_HOLD, what_is_held(reader, floor),
+    const Finder *finder = &reader->finder;
+    const char *what = framer_unfinished(&reader->sax.framer);
+    if (floor == finder_floor(finder))
+        what = finder->trees ? "the tree that an XPath needs" : "this target or record";
+    else if (floor == finder->root_end_tag)
+        what = "what follows the root element";
+    else if (what)
+        floor = reader->sax.framer.whole;
+    return FAIL_LIMIT(document->limits, LIMIT_HOLD, what ? what : "this markup",
                       window_place(&reader->window, floor), document->error);
 }
 

@@ -49,14 +49,27 @@ static bool start(Sax *sax, Finder *finder, Slice head) {
     return open_parser(sax, finder, mark);
 }
 
+/* For two faults, libxml2 is still at the start of the text or comment when it raises them. */
+static size_t locate(const Window *window, const Trap *trap, size_t offset) {
+    const char *culprit = trap->code == XML_ERR_MISPLACED_CDATA_END ? "]]>"
+                          : trap->code == XML_ERR_HYPHEN_IN_COMMENT ? "--"
+                                                                    : NULL;
+    if (!culprit || offset < window->base || offset > window_end(window))
+        return offset;
+    const char *at =
+        slice_find(window_between(window, offset, window_end(window)), slice_of(culprit));
+    return at ? window_offset(window, at) : offset;
+}
+
 static bool report(Sax *sax, const Trap *trap, bool last) {
     const Finder *finder = sax->events.finder;
     Error *error = finder->window->document->error;
     if (!trap->sprung || trap->code == XML_ERR_NO_MEMORY)
         return FAIL_MEMORY(error);
-    Place place = window_place(finder->window, trap->offset + sax->events.shift);
+    size_t offset = trap->offset + sax->events.shift;
+    Place place = window_place(finder->window, locate(finder->window, trap, offset));
     const char *unfinished = last ? framer_unfinished(&sax->framer) : NULL;
-    if (unfinished && trap->offset + sax->events.shift >= sax->framer.whole)
+    if (unfinished && offset >= sax->framer.whole)
         return FAIL_DOCUMENT(error, window_place(finder->window, sax->framer.whole),
                              "the document ends inside %s, which starts here", unfinished);
     /* libxml2 calls a document that stops short "extra content". */

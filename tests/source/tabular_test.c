@@ -292,24 +292,23 @@ static void load_with(const Folder *folder, Slice text, const char *separator, B
     buffer_free(&path);
 }
 
-/* A separator of several bytes sends every line through libcsv. */
-Test(tabular, the_short_cut_agrees_with_libcsv) {
+Test(tabular, a_separator_of_several_bytes_acts_like_a_comma) {
     static const char *const parts[] = {"a", "b", ",", ",", "\"", "\"c\"", " ", "\t", "\n", "\r"};
     unsigned short seed[3] = {1, 2, 3};
     Folder folder = folder_make();
-    Buffer text = {0}, quick = {0}, slow = {0};
+    Buffer text = {0}, narrow = {0}, wide = {0};
     for (size_t round = 0; round < 3000; round++) {
         buffer_clear(&text);
         buffer_add_text(&text, "1,2,3,4,5\n");
         for (size_t i = 0; i < round % 12; i++)
             buffer_add_text(&text, parts[(size_t)nrand48(seed) % COUNT_OF(parts)]);
-        load_with(&folder, buffer_slice(&text), ",", &quick);
-        load_with(&folder, buffer_slice(&text), "§", &slow);
-        cr_expect_str_eq(buffer_text(&quick), buffer_text(&slow), "%s", buffer_text(&text));
+        load_with(&folder, buffer_slice(&text), ",", &narrow);
+        load_with(&folder, buffer_slice(&text), "§", &wide);
+        cr_expect_str_eq(buffer_text(&narrow), buffer_text(&wide), "%s", buffer_text(&text));
     }
     buffer_free(&text);
-    buffer_free(&quick);
-    buffer_free(&slow);
+    buffer_free(&narrow);
+    buffer_free(&wide);
     folder_remove(&folder);
 }
 

@@ -1,0 +1,21 @@
+/* Seeded documents and XPaths over a few names, so that they often meet. */
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct {
+    unsigned short state[3];
+} Dice;
+
+size_t roll(Dice *dice, size_t sides);
+
+#define PICK(dice, ...)                                                                            \
+    ((const char *[]){__VA_ARGS__})[roll(dice, COUNT_OF(((const char *[]){__VA_ARGS__})))]
+
+typedef enum { WITH_NAMESPACES = 1, WITH_DTD = 2 } Features;
+
+/* Its elements are a, b and k, its attributes x and y, and its keys 7, 8 and 9. */
+void generate_document(Dice *dice, unsigned features, Buffer *out);
+
+/* A target. Unless `streams`, it may use any axis and function. */
+void generate_xpath(Dice *dice, unsigned features, bool streams, Buffer *out);

@@ -1,0 +1,117 @@
+#include "support/job.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static bool collect_output(void *context, const char *bytes, size_t size) {
+    buffer_add(context, (Slice){bytes, size});
+    return true;
+}
+
+static void collect_warning(void *context, const xmlenrich_error *warning) {
+    buffer_format(context, "%zu: %s\n", warning->line, warning->message);
+}
+
+static void add_table(Job *job, xmlenrich_options *options, Slice table) {
+    job->table = memfd_create("table", 0);
+    cr_assert_eq(write(job->table, table.data, table.size), (ssize_t)table.size);
+    char property[64];
+    snprintf(property, sizeof property, "table=/proc/self/fd/%d", job->table);
+    cr_assert(xmlenrich_options_set(options, "property", property, NULL));
+}
+
+static bool open_on(Job *job, JobSpec spec, const char *engine) {
+    *job = (Job){0};
+    xmlenrich_options *options = xmlenrich_options_new();
+    xmlenrich_options_on_warning(options, collect_warning, &job->warnings);
+    add_table(job, options, slice_of(spec.table ? spec.table : "id,name\n7,Oak\n8,Elm\n"));
+    Buffer config = {0};
+    buffer_format(&config,
+                  "<component><fileName>${table}</fileName>"
+                  "<hasColumnLabels>true</hasColumnLabels>\n%s</component>",
+                  spec.lookup ? spec.lookup : TARGET("//k"));
+    bool ok = xmlenrich_options_add_text(options, spec.config ? spec.config : buffer_text(&config),
+                                         "c.xml", &job->error) &&
+              xmlenrich_options_set(options, "engine", engine, &job->error);
+    for (const char *const *option = spec.options; ok && *option; option += 2)
+        ok = xmlenrich_options_set(options, option[0], option[1], &job->error);
+    job->stage = ok ? xmlenrich_open(options, &job->error) : NULL;
+    if (job->stage)
+        job->run = xmlenrich_run_new(job->stage, collect_output, &job->output, &job->error);
+    xmlenrich_options_free(options);
+    buffer_free(&config);
+    return job->run != NULL;
+}
+
+bool job_open(Job *job, JobSpec spec) {
+    return open_on(job, spec, "auto");
+}
+
+void job_close(Job *job) {
+    xmlenrich_run_free(job->run);
+    xmlenrich_close(job->stage);
+    buffer_free(&job->output);
+    buffer_free(&job->warnings);
+    close(job->table);
+}
+
+bool job_run(Job *job, Slice document, size_t piece) {
+    buffer_clear(&job->output);
+    xmlenrich_begin(job->run, "d.xml");
+    while (document.size) {
+        Slice bytes = slice_head(document, piece);
+        document = slice_from(document, bytes.size);
+        if (!xmlenrich_feed(job->run, bytes.data, bytes.size, NULL))
+            break;
+    }
+    return xmlenrich_finish(job->run, &job->error);
+}
+
+static const char *const engines[] = {"auto", "libxml2", "tree"};
+static const size_t pieces[] = {SIZE_MAX, 1, 2, 7, 4096};
+
+void expect_output(JobSpec spec, Slice document, Slice output) {
+    for (size_t engine = 0; engine < COUNT_OF(engines); engine++) {
+        Job job;
+        cr_assert(open_on(&job, spec, engines[engine]), "%s", job.error.message);
+        for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+            cr_assert(job_run(&job, document, pieces[i]), "%s: %.*s", job.error.message,
+                      SHOWN(document));
+            cr_assert(slice_equal(buffer_slice(&job.output), output), "%s, %zu: %.*s\nnot %.*s",
+                      engines[engine], pieces[i], SHOWN(buffer_slice(&job.output)), SHOWN(output));
+        }
+        job_close(&job);
+    }
+}
+
+void expect_rejection(JobSpec spec, Slice document, size_t line, const char *says) {
+    for (size_t engine = 0; engine < COUNT_OF(engines); engine++) {
+        Job job;
+        cr_assert(open_on(&job, spec, engines[engine]), "%s", job.error.message);
+        for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+            cr_assert_not(job_run(&job, document, pieces[i]), "accepted %.*s", SHOWN(document));
+            cr_assert(strstr(job.error.message, says) && job.error.line == line,
+                      "%s, %zu: line %zu: %s\nfor %.*s", engines[engine], pieces[i], job.error.line,
+                      job.error.message, SHOWN(document));
+            cr_assert_str_eq(job.error.file, "d.xml");
+        }
+        job_close(&job);
+    }
+}
+
+void expect_refusal(JobSpec spec, const char *says) {
+    Job job;
+    cr_assert_not(job_open(&job, spec), "opened, but should say: %s", says);
+    cr_expect(strstr(job.error.message, says), "'%s' lacks '%s'", job.error.message, says);
+    job_close(&job);
+}
+
+void expect_warning(JobSpec spec, Slice document, const char *says) {
+    Job job;
+    cr_assert(job_open(&job, spec) && job_run(&job, document, SIZE_MAX), "%s", job.error.message);
+    xmlenrich_warn_unmatched(job.stage);
+    const char *said = buffer_text(&job.warnings);
+    cr_expect(says ? strstr(said, says) && slice_count(slice_of(said), '\n') == 1 : !*said,
+              "warned '%s', not once '%s'", said, says ? says : "");
+    job_close(&job);
+}

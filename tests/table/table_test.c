@@ -1,0 +1,76 @@
+#include "support/job.h"
+#include "table/hash.h"
+
+Test(hash, finds_every_row_of_every_key) {
+    enum { KEYS = 5000, ROWS = 12000 };
+    HashTable *table = hash_new(1);
+    char key[32], value[300];
+    for (int row = 0; row < ROWS; row++) {
+        snprintf(key, sizeof key, "%d", row % KEYS);
+        snprintf(value, sizeof value, "%0*d", row % 200 + 1, row);
+        Slice values[] = {slice_of(value)};
+        cr_assert(hash_add(table, slice_of(key), values, &(RowPlace){0}));
+    }
+    cr_assert(hash_build(table, 1));
+    for (long number = 0; number < KEYS + 10; number++) {
+        snprintf(key, sizeof key, "%ld", number);
+        Slice wanted = slice_of(key), found;
+        Rows rows;
+        hash_find(table, &wanted, 1, &rows);
+        long expected = number;
+        for (const Row *row = rows.first; row; row = rows_next(rows, row), expected += KEYS) {
+            row_values(row, &found, 1);
+            snprintf(value, sizeof value, "%.*s", (int)found.size, found.data);
+            cr_assert_eq(strtol(value, NULL, 10), expected);
+        }
+        cr_assert(number < KEYS ? expected >= ROWS : !rows.first);
+    }
+    hash_free(table);
+}
+
+#define REPEATED "id,name\n7,Oak\n8,Ash\n7,Elm\n8,Ash\n"
+#define ON_MULTIPLE(word) TARGET("//k") "<onMultiple>" word "</onMultiple>"
+
+Test(table, repeated_keys) {
+    Slice document = SLICE("<k>7</k>");
+    expect_output((JobSpec){REPEATED, .lookup = ON_MULTIPLE("first")}, document,
+                  SLICE("<k name=\"Oak\">7</k>"));
+    expect_output((JobSpec){REPEATED, .lookup = ON_MULTIPLE("last")}, document,
+                  SLICE("<k name=\"Elm\">7</k>"));
+    expect_refusal((JobSpec){REPEATED, .lookup = ON_MULTIPLE("fail")}, "'7' repeats");
+    expect_warning((JobSpec){.table = REPEATED}, document, "4: the key '7' repeats");
+    expect_warning((JobSpec){"id,name\n7,Oak\n7, Oak\n", .lookup = ON_MULTIPLE("fail")}, document,
+                   NULL);
+}
+
+Test(table, keys_are_trimmed_and_composed_on_both_sides) {
+    expect_output((JobSpec){.table = "id,n\n\u00A0e\u0301 ,1\n\u00C5,2\n"},
+                  SLICE("<d><k>\u00E9</k><k>\u212B\u00A0</k></d>"),
+                  SLICE("<d><k n=\"1\">\u00E9</k><k n=\"2\">\u212B\u00A0</k></d>"));
+}
+
+#define COLUMN(label) TARGET("//k") "<valueMap><column label='" label "'/></valueMap>"
+
+Test(table, labels) {
+    Slice document = SLICE("<k>7</k>");
+    expect_output((JobSpec){"id,N,n\n7,1,2\n", .lookup = COLUMN("n")}, document,
+                  SLICE("<k n=\"2\">7</k>"));
+    expect_output((JobSpec){"id,GRÖSSE\n7,1\n", .lookup = COLUMN("größe")}, document,
+                  SLICE("<k größe=\"1\">7</k>"));
+    expect_output((JobSpec){.table = ",id,,n\n,7,,1\n"}, document, SLICE("<k n=\"1\">7</k>"));
+    expect_output((JobSpec){"id,,n\n7,x,1\n", .lookup = COLUMN("column2")}, document,
+                  SLICE("<k column2=\"x\">7</k>"));
+    expect_refusal((JobSpec){.table = "id,,n\n7,x,1\n"}, "no label");
+    expect_refusal((JobSpec){"id,n,n\n7,1,2\n", .lookup = COLUMN("n")}, "2 columns");
+    expect_refusal((JobSpec){.lookup = COLUMN("size")}, "'id', 'name'");
+}
+
+Test(table, only_written_values_must_suit_xml) {
+    expect_refusal((JobSpec){.table = "id,n\n7,a\x02z\n"}, "U+0002");
+    expect_warning((JobSpec){"id,n,m\n7,a\x02z,1\n", .lookup = COLUMN("m")}, SLICE("<k/>"), NULL);
+}
+
+Test(table, nothing_to_look_up_or_to_write) {
+    expect_warning((JobSpec){.table = "id,n\n"}, SLICE("<k>7</k>"), "no rows");
+    expect_warning((JobSpec){.table = "id\n7\n"}, SLICE("<k>7</k>"), "nothing to write");
+}
