@@ -20,7 +20,7 @@
 #define VECTOR_RESERVE(vector, more)                                                               \
     ((vector).capacity - (vector).count >= (more) ||                                               \
      vector_grow(&(vector).items, &(vector).capacity, (vector).count + (more),                     \
-                 sizeof *(vector).items))
+                 sizeof(__typeof__(*(vector).items))))
 
 #define VECTOR_LAST(vector) ((vector).items[(vector).count - 1])
 

@@ -51,13 +51,13 @@ static bool keep(Options *options, const char *text, const char **copy, Error *e
 }
 
 bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, const char *name,
-                                xmlenrich_error *out) {
-    Error error;
+                                xmlenrich_error *error) {
+    Error failure;
     Origin origin;
-    return (keep(options, name, &origin.name, &error) &&
-            keep(options, text, &origin.text, &error) &&
-            (VECTOR_ADD(options->origins, origin) || FAIL_MEMORY(&error))) ||
-           error_export(out, &error);
+    return (keep(options, name, &origin.name, &failure) &&
+            keep(options, text, &origin.text, &failure) &&
+            (VECTOR_ADD(options->origins, origin) || FAIL_MEMORY(&failure))) ||
+           error_export(error, &failure);
 }
 
 bool xmlenrich_options_add_file(xmlenrich_options *options, const char *path,
@@ -124,7 +124,7 @@ static bool set_engine(Options *options, const char *text, Error *error) {
 }
 
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
-                           xmlenrich_error *out) {
+                           xmlenrich_error *error) {
     static const struct {
         const char *name;
         bool (*set)(Options *, const char *, Error *);
@@ -134,10 +134,10 @@ bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const
         {"home", set_home},           {"input-encoding", set_input_encoding},
         {"engine", set_engine},
     };
-    Error error;
+    Error failure;
     for (size_t i = 0; i < COUNT_OF(setters); i++)
         if (strcmp(option, setters[i].name) == 0)
-            return setters[i].set(options, value, &error) || error_export(out, &error);
-    error_set(&error, XMLENRICH_ERROR_CONFIG, NOWHERE, "unknown option '%s'", option);
-    return error_export(out, &error);
+            return setters[i].set(options, value, &failure) || error_export(error, &failure);
+    error_set(&failure, XMLENRICH_ERROR_CONFIG, NOWHERE, "unknown option '%s'", option);
+    return error_export(error, &failure);
 }

@@ -83,6 +83,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "home"            FOLDER            the base of relative paths in configurations
  *     "input-encoding"  NAME              the documents' encoding, whatever they declare
  *     "engine"          auto, libxml2 or tree
+ *     "explain-misses"  true or false     whether the statistics say why keys missed, at some cost
  */
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
                            xmlenrich_error *error);
@@ -93,6 +94,13 @@ typedef void xmlenrich_warning_fn(void *context, const xmlenrich_error *warning)
 void xmlenrich_options_on_warning(xmlenrich_options *options, xmlenrich_warning_fn *callback,
                                   void *context);
 
+/* Told now and then how far xmlenrich_open has come with a table: `rows` so far, from `done` of
+ * `total` bytes. `total` is 0 if it is not known. */
+typedef void xmlenrich_progress_fn(void *context, const char *lookup, size_t rows, size_t done,
+                                   size_t total);
+void xmlenrich_options_on_progress(xmlenrich_options *options, xmlenrich_progress_fn *callback,
+                                   void *context);
+
 /* ---- Stage: the lookups, with their tables loaded ---- */
 
 typedef struct xmlenrich_stage xmlenrich_stage;
@@ -102,6 +110,12 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
 
 /* Free the stage's runs first. */
 void xmlenrich_close(xmlenrich_stage *stage);
+
+/* Loads again each table that comes from SQL, or from a file that has changed, while runs go on.
+ * A document sees only the tables that were there when it began. A table that fails to load stays
+ * as it was, the others are still replaced, and the call fails; a bad file is reported only once.
+ */
+bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error);
 
 typedef enum { XMLENRICH_FAILED = -1, XMLENRICH_MISS, XMLENRICH_HIT } xmlenrich_answer;
 
@@ -143,6 +157,15 @@ bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenric
 /* Ends the document. The root's end tag is written only here, and only if all is well, so the
  * output of a failed document is never well-formed. Either way the run is ready for another. */
 bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error);
+
+/* Later releases may add flags. */
+enum {
+    XMLENRICH_HAD_TARGET = 1, /* some lookup found a target, whether or not its key hit */
+    XMLENRICH_CHANGED = 2     /* the output differs from the input */
+};
+
+/* The flags that hold for the document that was last finished. */
+unsigned xmlenrich_outcome(const xmlenrich_run *run);
 
 #ifdef __cplusplus
 }

@@ -55,13 +55,13 @@ static bool give_values(const Join *join, Rows rows, xmlenrich_value_fn *callbac
 
 xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
                                size_t count, xmlenrich_value_fn *callback, void *context,
-                               xmlenrich_error *out) {
-    Error error;
+                               xmlenrich_error *error) {
+    Error failure;
     Rows rows;
-    const Join *join = find_join(stage, lookup, &error);
-    if (join && find_rows(join, key, count, &rows, &error) &&
-        (!rows.first || give_values(join, rows, callback, context, &error)))
+    const Join *join = find_join(stage, lookup, &failure);
+    if (join && find_rows(join, key, count, &rows, &failure) &&
+        (!rows.first || give_values(join, rows, callback, context, &failure)))
         return rows.first ? XMLENRICH_HIT : XMLENRICH_MISS;
-    error_export(out, &error);
+    error_export(error, &failure);
     return XMLENRICH_FAILED;
 }

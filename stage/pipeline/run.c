@@ -61,12 +61,12 @@ static bool chain_passes(Run *run) {
 }
 
 xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *write, void *context,
-                                 xmlenrich_error *out) {
+                                 xmlenrich_error *error) {
     Run *run = calloc(1, sizeof *run);
     if (!run) {
-        Error error;
-        error_set(&error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
-        error_export(out, &error);
+        Error failure;
+        error_set(&failure, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        error_export(error, &failure);
         return NULL;
     }
     run->stage = stage;
@@ -77,7 +77,7 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
     run->codec.output = (Sink){write_output, run};
     if (chain_passes(run))
         return run;
-    error_export(out, &run->error);
+    error_export(error, &run->error);
     xmlenrich_run_free(run);
     return NULL;
 }

@@ -41,16 +41,17 @@ static bool load(Stage *stage, Error *error) {
     return true;
 }
 
-xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *out) {
-    Error error;
+xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *error) {
+    Error failure;
     libxml_start();
     Stage *stage = calloc(1, sizeof *stage);
     if (stage)
         stage->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    if (stage ? configure(stage, options, &error) && load(stage, &error) : FAIL_MEMORY(&error))
+    if (stage ? configure(stage, options, &failure) && load(stage, &failure)
+              : FAIL_MEMORY(&failure))
         return stage;
     xmlenrich_close(stage);
-    error_export(out, &error);
+    error_export(error, &failure);
     return NULL;
 }
 

@@ -82,7 +82,7 @@ static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
     return 0;
 }
 
-char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *out) {
+char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error) {
     pthread_mutex_lock(&stage->mutex);
     json_t *description = describe_stage(stage);
     pthread_mutex_unlock(&stage->mutex);
@@ -95,9 +95,9 @@ char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *out) {
     if (ok && !text.failed)
         return text.data;
     buffer_free(&text);
-    Error error;
-    error_set(&error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
-    error_export(out, &error);
+    Error failure;
+    error_set(&failure, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    error_export(error, &failure);
     return NULL;
 }
 
