@@ -57,6 +57,17 @@ char *arena_copy(Arena *arena, Slice text) {
     return copy;
 }
 
+void arena_empty(Arena *arena) {
+    struct ArenaBlock *kept = arena->blocks;
+    if (!kept)
+        return;
+    size_t size = (size_t)(arena->next - kept->bytes) + arena->left;
+    arena->blocks = kept->next;
+    arena_free(arena);
+    kept->next = NULL;
+    *arena = (Arena){kept, kept->bytes, size, 0};
+}
+
 void arena_free(Arena *arena) {
     while (arena->blocks) {
         struct ArenaBlock *next = arena->blocks->next;

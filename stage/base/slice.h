@@ -46,6 +46,12 @@ static inline bool slice_equal(Slice a, Slice b) {
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
+/* Orders by bytes, as strcmp does. */
+static inline int slice_compare(Slice a, Slice b) {
+    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 static inline bool slice_is(Slice slice, const char *text) {
     return slice_equal(slice, slice_of(text));
 }

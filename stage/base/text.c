@@ -58,6 +58,18 @@ size_t text_find_non_xml(Slice text) {
     return text.size;
 }
 
+void text_add_presentable(Buffer *out, Slice text) {
+    while (text.size) {
+        size_t at = text_find_non_xml(text);
+        buffer_add(out, slice_head(text, at));
+        if (at < text.size) {
+            text_next(text, &at);
+            text_add_character(out, 0xFFFD);
+        }
+        text = slice_from(text, at);
+    }
+}
+
 static bool is_space(int32_t character) {
     return character == ' ' || character == '\n' || (character > 0 && u_isUWhiteSpace(character));
 }
@@ -91,6 +103,18 @@ bool text_add_utf16(Buffer *out, const uint16_t *units, size_t count) {
     return U_SUCCESS(status);
 }
 
+int32_t text_to_utf16(Buffer *units, Slice text) {
+    units->size = 0;
+    units->failed |= text.size >= INT32_MAX;
+    UChar *room = units->failed ? NULL : (void *)buffer_room(units, (text.size + 1) * sizeof *room);
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t count = 0;
+    if (room)
+        u_strFromUTF8WithSub(room, (int32_t)text.size + 1, &count, text.data, (int32_t)text.size,
+                             0xFFFD, NULL, &status);
+    return count;
+}
+
 /* UTF-16 text on its way through ICU, which needs a second array for each step. */
 typedef struct {
     UChar *text, *spare;
@@ -110,6 +134,17 @@ static void normalise(Units *units, const UNormalizer2 *form) {
                                          units->capacity, &units->status));
 }
 
+static void drop_marks(Units *units) {
+    int32_t kept = 0;
+    for (int32_t i = 0; i < units->size; i++) {
+        UChar unit = units->text[i];
+        /* Not every mark: in Indic scripts many are vowels. */
+        if (u_charType(unit) != U_NON_SPACING_MARK || !u_hasBinaryProperty(unit, UCHAR_DIACRITIC))
+            units->text[kept++] = unit;
+    }
+    units->size = kept;
+}
+
 static void transform(Units *units, unsigned form) {
     /* Unicode defines caseless matching on decomposed text. */
     if (form != FORM_NFC)
@@ -117,10 +152,24 @@ static void transform(Units *units, unsigned form) {
     if (form & FORM_FOLD_CASE)
         accept_spare(units, u_strFoldCase(units->spare, units->capacity, units->text, units->size,
                                           U_FOLD_CASE_DEFAULT, &units->status));
+    if (form & FORM_NO_MARKS)
+        drop_marks(units);
     normalise(units, unorm2_getNFCInstance(&units->status));
 }
 
+static void add_ascii(Buffer *out, Slice text, unsigned form) {
+    size_t start = out->size;
+    buffer_add(out, text);
+    for (size_t i = start; form & FORM_FOLD_CASE && i < out->size; i++)
+        if (out->data[i] >= 'A' && out->data[i] <= 'Z')
+            out->data[i] += 'a' - 'A';
+}
+
 void text_add_normalised(Buffer *out, Slice text, unsigned form) {
+    if (text_is_ascii(text)) {
+        add_ascii(out, text, form);
+        return;
+    }
     /* No step makes more than two UTF-16 units of a UTF-8 byte. */
     size_t capacity = text.size * 2 + 1;
     UChar small[512];
@@ -139,6 +188,14 @@ void text_add_normalised(Buffer *out, Slice text, unsigned form) {
         out->failed = true;
     if (memory != small)
         free(memory);
+}
+
+Slice text_take_digits(Slice *text) {
+    Slice digits = {text->data, 0};
+    while (digits.size < text->size && is_digit(text->data[digits.size]))
+        digits.size++;
+    *text = slice_from(*text, digits.size);
+    return digits;
 }
 
 bool text_to_count(Slice text, size_t *count) {

@@ -36,13 +36,22 @@ static inline Slice text_trim(Slice text) {
     return text_trim_unicode(text);
 }
 
-typedef enum { FORM_NFC = 0, FORM_FOLD_CASE = 1 } TextForm;
+typedef enum { FORM_NFC = 0, FORM_FOLD_CASE = 1, FORM_NO_MARKS = 2 } TextForm;
 
 /* Appends `text` in NFC, with the changes that `form` adds. */
 void text_add_normalised(Buffer *out, Slice text, unsigned form);
 
+/* Appends `text` with U+FFFD for bytes that are not UTF-8 and characters that XML cannot hold. */
+void text_add_presentable(Buffer *out, Slice text);
+
+/* Replaces the contents of `units` with `text` in UTF-16, and returns how many there are. */
+int32_t text_to_utf16(Buffer *units, Slice text);
+
 /* Appends UTF-16 as UTF-8; false if it has a lone surrogate. */
 bool text_add_utf16(Buffer *out, const uint16_t *units, size_t count);
+
+/* Takes the digits that `*text` starts with off it. */
+Slice text_take_digits(Slice *text);
 
 /* Parses decimal digits and nothing else. */
 bool text_to_count(Slice text, size_t *count);

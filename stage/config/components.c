@@ -3,29 +3,12 @@
 #include "base/text.h"
 #include "config/lookup.h"
 
-typedef enum { ROLE_LOOKUP, ROLE_CONNECTION, ROLE_GROUP, ROLE_FOREIGN } Role;
-
-typedef struct {
-    Reading *reading;
-    xmlNode *node;
-    const char *name; /* NULL if it has none */
-    const char *factory, *subtype;
-    Role role;
-} Component;
-
-typedef struct {
-    VECTOR(Component) all; /* those that are enabled */
-    bool any_disabled;
-    Error *error;
-} Components;
-
-/* What follows the last `mark`: a path's last step, or the artifact of group:artifact. */
-static const char *after_last(const char *text, char mark) {
+const char *after_last(const char *text, char mark) {
     const char *last = strrchr(text, mark);
     return last ? last + 1 : text;
 }
 
-static bool read_enabled(Reading *reading, xmlNode *node, bool *enabled) {
+bool read_enabled(Reading *reading, xmlNode *node, bool *enabled) {
     Setting enable, disable, element = {0};
     Number on = {.value = true}, off = {0}, inner = {.value = true};
     xmlNode *child = node_child(node, "enable");
@@ -52,11 +35,9 @@ static Role role_of(const Component *component) {
     return connects && !lookup_recognised(node) ? ROLE_CONNECTION : ROLE_LOOKUP;
 }
 
-static bool collect(Components *components, Reading *reading, xmlNode *node);
-
 static bool collect_children(Components *components, Reading *reading, xmlNode *parent) {
     FOR_CHILDREN (child, parent)
-        if (!collect(components, reading, child))
+        if (!components_collect(components, reading, child))
             return false;
     return true;
 }
@@ -65,20 +46,20 @@ static bool collect_component(Components *components, Reading *reading, xmlNode 
     bool enabled;
     if (!read_enabled(reading, node, &enabled))
         return false;
-    components->any_disabled |= !enabled;
-    Setting name, factory, subtype;
-    if (!enabled || !node_attribute(reading, node, "name", &name) ||
-        !node_attribute(reading, node, "factoryName", &factory) ||
-        !node_attribute(reading, node, "subType", &subtype))
-        return !enabled;
-    Component component = {reading, node, name.text, factory.text, subtype.text, ROLE_FOREIGN};
-    component.role = role_of(&component);
+    Setting name, factory = {0}, subtype = {0};
+    if (!node_attribute(reading, node, "name", &name) ||
+        (enabled && !(node_attribute(reading, node, "factoryName", &factory) &&
+                      node_attribute(reading, node, "subType", &subtype))))
+        return false;
+    Component component = {reading,      node,         name.text,
+                           factory.text, subtype.text, .enabled = enabled};
+    component.role = enabled ? role_of(&component) : ROLE_FOREIGN;
     if (!VECTOR_ADD(components->all, component))
         return FAIL_MEMORY(reading->error);
     return component.role != ROLE_GROUP || collect_children(components, reading, node);
 }
 
-static bool collect(Components *components, Reading *reading, xmlNode *node) {
+bool components_collect(Components *components, Reading *reading, xmlNode *node) {
     if (node_is(node, "component"))
         return collect_component(components, reading, node);
     if (node_is(node, "application") || node_is(node, "components") || node_is(node, "config"))
@@ -153,13 +134,15 @@ static bool resolve_pool(const Components *components, Reading *reading, SqlSpec
                                name, name);
 }
 
-static bool add_lookup(const Components *components, const Component *component) {
+bool component_add_lookup(const Components *components, const Component *component) {
     Reading *reading = component->reading;
     Config *config = reading->config;
     Place place = node_place(reading, component->node);
-    if (component->subtype && strcmp(component->subtype, "readOnlyAttribute") != 0)
-        return FAIL_CONFIG(reading->error, place, "subType is readOnlyAttribute, not '%s'",
-                           component->subtype);
+    bool writes_elements = component->subtype && strcmp(component->subtype, "default") == 0;
+    if (component->subtype && !writes_elements &&
+        strcmp(component->subtype, "readOnlyAttribute") != 0)
+        return FAIL_CONFIG(reading->error, place,
+                           "subType is readOnlyAttribute or default, not '%s'", component->subtype);
     char numbered[32];
     snprintf(numbered, sizeof numbered, "lookup%zu", config->lookups.count + 1);
     const char *name =
@@ -167,35 +150,8 @@ static bool add_lookup(const Components *components, const Component *component)
     if (!name || !VECTOR_ADD(config->lookups, (LookupSpec){.name = name, .place = place}))
         return FAIL_MEMORY(reading->error);
     LookupSpec *lookup = &VECTOR_LAST(config->lookups);
+    lookup->write.form.value = writes_elements ? WRITE_SIBLINGS : WRITE_ATTRIBUTES;
     return lookup_read(reading, component->node, lookup) &&
            (!lookup->source.sql.pool.text ||
             resolve_pool(components, reading, &lookup->source.sql));
-}
-
-static bool add_lookups(const Components *components) {
-    bool any = components->any_disabled;
-    FOR_EACH (component, components->all) {
-        if (component->role == ROLE_FOREIGN)
-            send_warning(&component->reading->options->warnings,
-                         node_place(component->reading, component->node),
-                         "skipping the component '%s': %s is not a lookup",
-                         component->name ? component->name : "", component->factory);
-        if (component->role != ROLE_LOOKUP)
-            continue;
-        if (!add_lookup(components, component))
-            return false;
-        any = true;
-    }
-    return any ||
-           FAIL_CONFIG(components->error, NOWHERE, "no configuration has a lookup component");
-}
-
-bool components_read(ConfigFile *files, size_t count, Error *error) {
-    Components components = {.error = error};
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = collect(&components, &files[i].reading, xmlDocGetRootElement(files[i].document));
-    ok = ok && add_lookups(&components);
-    free(components.all.items);
-    return ok;
 }

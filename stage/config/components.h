@@ -1,13 +1,33 @@
-/* Aspire's components: which there are, what each is, and the order in which lookups run. */
+/* Aspire's components: which there are, and what each is. */
 #pragma once
 
 #include "config/node.h"
 
-/* A configuration that has been parsed. */
-typedef struct {
-    Reading reading;
-    xmlDoc *document;
-} ConfigFile;
+typedef enum { ROLE_LOOKUP, ROLE_CONNECTION, ROLE_GROUP, ROLE_FOREIGN } Role;
 
-/* Adds the lookups of all `files` to their Config, with their connections resolved. */
-bool components_read(ConfigFile *files, size_t count, Error *error);
+typedef struct {
+    Reading *reading;
+    xmlNode *node;
+    const char *name; /* NULL if it has none */
+    const char *factory, *subtype;
+    Role role;
+    bool enabled;
+    bool staged; /* a pipeline names it */
+} Component;
+
+typedef struct {
+    VECTOR(Component) all;
+    Error *error;
+} Components;
+
+/* Adds those at and below `node`, the root of a configuration. */
+bool components_collect(Components *components, Reading *reading, xmlNode *node);
+
+/* Adds a lookup to its Config, with its connection resolved. */
+bool component_add_lookup(const Components *components, const Component *component);
+
+/* Reads the ways in which a component or a stage is switched off. */
+bool read_enabled(Reading *reading, xmlNode *node, bool *enabled);
+
+/* What follows the last `mark`: a path's last step, or the artifact of group:artifact. */
+const char *after_last(const char *text, char mark);

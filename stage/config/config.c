@@ -1,8 +1,8 @@
 #include "config/config.h"
 
 #include "base/buffer.h"
-#include "config/components.h"
 #include "config/lookup.h"
+#include "config/order.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -56,7 +56,7 @@ static bool parse(ConfigFile *file, Slice text) {
 
 static bool find_home(Reading *reading, const Origin *origin) {
     reading->home = reading->options->home;
-    if (reading->home || origin->text)
+    if (reading->home || origin->text || !origin->name)
         return true;
     reading->home = getenv("ASPIRE_HOME");
     if (reading->home && *reading->home)
@@ -94,7 +94,7 @@ bool config_read(Config *config, const Options *options, Error *error) {
         files[i].reading = (Reading){.options = options, .config = config, .error = error};
         ok = open_file(&files[i], &options->origins.items[i]);
     }
-    ok = ok && components_read(files, count, error);
+    ok = ok && order_lookups(files, count, error);
     for (size_t i = 0; i < count; i++)
         xmlFreeDoc(files[i].document);
     free(files);

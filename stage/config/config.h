@@ -18,7 +18,14 @@ typedef struct {
     Place place;
 } Number;
 
-typedef enum { SOURCE_FILE, SOURCE_SQL, SOURCE_KINDS } SourceKind;
+typedef enum {
+    SOURCE_FILE,
+    SOURCE_FILES,
+    SOURCE_ROWS,
+    SOURCE_XML,
+    SOURCE_SQL,
+    SOURCE_KINDS
+} SourceKind;
 
 typedef struct {
     Setting name;      /* a path that can be opened as it is */
@@ -36,21 +43,50 @@ typedef struct {
 } SqlSpec;
 
 typedef struct {
+    Setting name; /* of a file; absent if the rows come from each document */
+    Setting rows;
+    SettingList labels, selects; /* of each column */
+    Pairs namespaces;            /* borrowed from the lookup */
+} XmlSpec;
+
+typedef struct {
     SourceKind kind;
-    FileSpec file;
+    FileSpec file;          /* for `rows` too, and the defaults of `files` */
+    VECTOR(FileSpec) files; /* Aspire's file nodes */
+    Setting rows;
+    XmlSpec xml;
     SqlSpec sql;
 } SourceSpec;
 
+typedef enum { KEY_TEXT, KEY_NUMBER, KEY_DATE } KeyType;
+
+/* One part of a key. */
 typedef struct {
-    Setting column;
+    Setting column; /* absent means the first */
+    Setting from;
+    Number type;
+    Setting format, document_format, locale;
+    Setting pattern, table_pattern;
 } KeySpec;
 
 typedef struct {
     Setting label;
+    Setting fallback; /* what is written on a miss */
 } ColumnSpec;
 
-typedef enum { MULTIPLE_LAST, MULTIPLE_FIRST, MULTIPLE_FAIL } OnMultiple;
+typedef enum { WRITE_ATTRIBUTES, WRITE_TEXT, WRITE_CHILDREN, WRITE_SIBLINGS } WriteAs;
+
+typedef struct {
+    Number form;
+    Setting element, name_attribute, value_attribute;
+    Setting before; /* names with | between them */
+} WriteSpec;
+
+typedef enum { MULTIPLE_LAST, MULTIPLE_FIRST, MULTIPLE_FAIL, MULTIPLE_ALL } OnMultiple;
 typedef enum { EXISTING_REPLACE, EXISTING_KEEP, EXISTING_FAIL } OnExisting;
+typedef enum { MISS_KEEP, MISS_FAIL, MISS_DROP, MISS_REJECT } OnMiss;
+
+extern const char *const on_miss_words[];
 
 /* One lookup component. */
 typedef struct {
@@ -58,15 +94,20 @@ typedef struct {
     Place place;
 
     SourceSpec source;
+    Pairs conditions; /* where's column and equals */
     Number initial_size;
-    KeySpec key;
+    VECTOR(KeySpec) keys; /* at least one */
+    Number ignore_case, remove_marks, trim;
     VECTOR(ColumnSpec) columns; /* valueMap; empty means all but the key */
     Number on_multiple;
 
     SettingList targets;
     Pairs namespaces; /* prefix and URI */
     Pairs renames;    /* metadataMap's from and to */
-    Number on_existing;
+    WriteSpec write;
+    Setting value_separator;
+    Number on_existing, on_miss;
+    Setting record;
 } LookupSpec;
 
 typedef struct {

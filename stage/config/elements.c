@@ -1,8 +1,10 @@
 #include "config/elements.h"
 
 #include "base/convert.h"
-#include "base/name.h"
+
 #include "base/text.h"
+
+const char *const on_miss_words[] = {"keep", "fail", "drop", "reject", NULL};
 
 #define READER(name)                                                                               \
     static bool name(Reading *reading, xmlNode *node,                                              \
@@ -132,7 +134,8 @@ static bool read_children(Reading *reading, xmlNode *node, const char *name,
 static bool read_column(Reading *reading, xmlNode *node, void *field) {
     LookupSpec *lookup = field;
     ColumnSpec column;
-    return check_bare(reading, node, WORDS("label")) &&
+    return check_bare(reading, node, WORDS("label", "default")) &&
+           node_attribute(reading, node, "default", &column.fallback) &&
            node_required(reading, node, "label", &column.label) &&
            (VECTOR_ADD(lookup->columns, column) || FAIL_MEMORY(reading->error));
 }
@@ -142,49 +145,161 @@ READER(read_value_map) {
 }
 
 static bool read_rename(Reading *reading, xmlNode *node, void *field) {
-    Pairs *renames = field;
-    if (!read_pair(reading, node, WORDS("from", "to"), renames))
-        return false;
-    Slice to = slice_of(VECTOR_LAST(*renames).value);
-    if (!name_is_qualified(to) || slice_is(to, "xmlns") || slice_is(name_prefix(to), "xmlns"))
-        return FAIL_CONFIG(reading->error, node_place(reading, node),
-                           "'%s' cannot be the name of an XML attribute", to.data);
-    return true;
+    return read_pair(reading, node, WORDS("from", "to"), field);
 }
 
 READER(read_metadata_map) {
     return read_children(reading, node, "map", read_rename, field);
 }
 
+READER(read_condition) {
+    return read_pair(reading, node, rule->attributes, field);
+}
+
+READER(read_verbatim) {
+    return node_verbatim(reading, node, field);
+}
+
+/* Reads the attributes that `names` lists into `settings`, in the same order. */
+static bool read_attributes(Reading *reading, xmlNode *node, const char *const *names,
+                            Setting *const *settings) {
+    for (size_t i = 0; names[i]; i++)
+        if (!node_attribute(reading, node, names[i], settings[i]))
+            return false;
+    return true;
+}
+
+READER(read_key) {
+    LookupSpec *lookup = field;
+    KeySpec key = {0};
+    Setting type;
+    Setting *const settings[] = {&key.from,   &type,        &key.format,       &key.document_format,
+                                 &key.locale, &key.pattern, &key.table_pattern};
+    if (!node_text(reading, node, &key.column) ||
+        !read_attributes(reading, node, rule->attributes, settings) ||
+        !setting_choice(reading, "type", type, WORDS("text", "number", "date"), &key.type))
+        return false;
+    if (text_trim(slice_of(key.column.text)).size == 0)
+        key.column.text = NULL;
+    return VECTOR_ADD(lookup->keys, key) || FAIL_MEMORY(reading->error);
+}
+
+READER(read_write_as) {
+    WriteSpec *write = field;
+    Setting *const settings[] = {&write->element, &write->name_attribute, &write->value_attribute,
+                                 &write->before};
+    Setting form;
+    /* With no word, its attributes refine the form that the subType implies. */
+    return read_attributes(reading, node, rule->attributes, settings) &&
+           node_text(reading, node, &form) &&
+           ((!*form.text && write->form.value) ||
+            setting_choice(reading, rule->name, form, rule->words, &write->form));
+}
+
+static bool read_xml_column(Reading *reading, xmlNode *node, void *field) {
+    XmlSpec *xml = field;
+    Setting label, select;
+    return check_bare(reading, node, WORDS("label", "select")) &&
+           node_required(reading, node, "label", &label) &&
+           node_required(reading, node, "select", &select) &&
+           ((VECTOR_ADD(xml->labels, label) && VECTOR_ADD(xml->selects, select)) ||
+            FAIL_MEMORY(reading->error));
+}
+
+READER(read_xml_source) {
+    XmlSpec *xml = field;
+    return node_attribute(reading, node, "fileName", &xml->name) &&
+           (!xml->name.text || setting_resolve_path(reading, &xml->name)) &&
+           node_required(reading, node, "rows", &xml->rows) &&
+           read_children(reading, node, "column", read_xml_column, xml) &&
+           (xml->labels.count ||
+            FAIL_CONFIG(reading->error, xml->rows.place, "xmlSource needs at least one <column>"));
+}
+
+/* A file node takes the elements that describe a file, and no others. */
+static bool read_file_element(Reading *reading, xmlNode *node, FileSpec *file) {
+    Nearest nearest = {.wanted = slice_of(node_name(node))};
+    for (const ElementRule *rule = element_rules; rule->name; rule++) {
+        size_t offset = rule->offset - offsetof(LookupSpec, source.file);
+        if (offset >= sizeof *file)
+            continue;
+        if (node_is(node, rule->name))
+            return node_check_attributes(reading, node, NULL) &&
+                   rule->read(reading, node, rule, (char *)file + offset);
+        nearest_offer(&nearest, rule->name);
+    }
+    return node_unknown(reading, node, nearest.best);
+}
+
+static bool add_file(Reading *reading, xmlNode *node, void *field) {
+    LookupSpec *lookup = field;
+    FileSpec file = {0};
+    FOR_CHILDREN (child, node)
+        if (!read_file_element(reading, child, &file))
+            return false;
+    if (!file.name.text)
+        return FAIL_CONFIG(reading->error, node_place(reading, node), "<file> needs a <fileName>");
+    return node_check_no_text(reading, node) && node_check_attributes(reading, node, NULL) &&
+           (VECTOR_ADD(lookup->source.files, file) || FAIL_MEMORY(reading->error));
+}
+
+READER(read_file) {
+    return add_file(reading, node, field);
+}
+
+/* It is either a switch, which is read elsewhere, or the parent of the file nodes. */
+READER(read_files) {
+    return !xmlFirstElementChild(node) || read_children(reading, node, "file", add_file, field);
+}
+
 #define AT(member) .offset = offsetof(LookupSpec, member)
-#define FOR_FILE .sources = 1U << SOURCE_FILE
-#define FOR_SQL .sources = 1U << SOURCE_SQL
+#define FOR(kind) .sources = 1U << SOURCE_##kind
+#define FOR_FILES FOR(FILE) | 1U << SOURCE_FILES
+#define FOR_CSV FOR_FILES | 1U << SOURCE_ROWS
 
 const ElementRule element_rules[] = {
     {"initializeFromTabularFile", .read = read_nothing},
-    {"fileName", read_path, AT(source.file.name), FOR_FILE},
-    {"separator", read_separator, AT(source.file.separator), FOR_FILE},
-    {"hasColumnLabels", read_flag, AT(source.file.has_labels), FOR_FILE},
-    {"encoding", read_encoding, AT(source.file.encoding), FOR_FILE},
-    {"skipRows", read_count, AT(source.file.skip_rows), FOR_FILE},
-    {"quote", read_quote, AT(source.file.quote), FOR_FILE},
+    {"fileName", read_path, AT(source.file.name), FOR(FILE)},
+    {"separator", read_separator, AT(source.file.separator), FOR_CSV},
+    {"hasColumnLabels", read_flag, AT(source.file.has_labels), FOR_CSV},
+    {"encoding", read_encoding, AT(source.file.encoding), FOR_FILES},
+    {"skipRows", read_count, AT(source.file.skip_rows), FOR_CSV},
+    {"quote", read_quote, AT(source.file.quote), FOR_CSV},
+    {"initializeFromFiles", read_files, FOR(FILES)},
+    {"file", read_file, FOR(FILES), .repeats = true},
+    {"rows", read_verbatim, AT(source.rows), FOR(ROWS)},
+    {"xmlSource", read_xml_source, AT(source.xml), FOR(XML),
+     .attributes = WORDS("fileName", "rows")},
 
     {"initializeFromSQL", .read = read_nothing},
-    {"sqlQuery", read_text, AT(source.sql.query), FOR_SQL},
-    {"connectionString", read_text, AT(source.sql.connection_string), FOR_SQL},
-    {"connectionPoolName", read_text, AT(source.sql.pool), FOR_SQL},
-    {"loginTimeout", read_count, AT(source.sql.login_timeout), FOR_SQL},
+    {"sqlQuery", read_text, AT(source.sql.query), FOR(SQL)},
+    {"connectionString", read_text, AT(source.sql.connection_string), FOR(SQL)},
+    {"connectionPoolName", read_text, AT(source.sql.pool), FOR(SQL)},
+    {"loginTimeout", read_count, AT(source.sql.login_timeout), FOR(SQL)},
 
+    {"where", read_condition, AT(conditions), .repeats = true,
+     .attributes = WORDS("column", "equals")},
     {"initialSize", read_count, AT(initial_size)},
-    {"keyColumn", read_text, AT(key.column)},
-    {"onMultiple", read_choice, AT(on_multiple), .words = WORDS("last", "first", "fail")},
+    {"keyColumn", read_key, .repeats = true,
+     .attributes =
+         WORDS("from", "type", "format", "documentFormat", "locale", "pattern", "tablePattern")},
+    {"ignoreCase", read_flag, AT(ignore_case)},
+    {"removeDiacriticalMarks", read_flag, AT(remove_marks)},
+    {"trim", read_flag, AT(trim)},
+    {"onMultiple", read_choice, AT(on_multiple), .words = WORDS("last", "first", "fail", "all")},
     {"targetElement", read_list_item, AT(targets), .repeats = true},
     {"namespace", read_namespace, AT(namespaces), .repeats = true,
      .attributes = WORDS("prefix", "uri")},
 
     {"valueMap", .read = read_value_map},
     {"metadataMap", read_metadata_map, AT(renames)},
+    {"writeAs", read_write_as, AT(write),
+     .words = WORDS("attributes", "text", "children", "siblings"),
+     .attributes = WORDS("element", "nameAttribute", "valueAttribute", "before")},
+    {"valueSeparator", read_verbatim, AT(value_separator)},
     {"onExisting", read_choice, AT(on_existing), .words = WORDS("replace", "keep", "fail")},
+    {"onMiss", read_choice, AT(on_miss), .words = on_miss_words},
+    {"recordElement", read_text, AT(record)},
 
     {"enable", .read = read_nothing},
     {"debug", .read = read_nothing},

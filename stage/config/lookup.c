@@ -1,14 +1,17 @@
 #include "config/lookup.h"
 
-#include "config/elements.h"
-
 #include "base/text.h"
+#include "config/check.h"
+#include "config/elements.h"
 
 /* For each kind of source, the element that gives it and Aspire's switch for it. */
 static const struct {
     const char *element, *flag;
 } sources[SOURCE_KINDS] = {
     [SOURCE_FILE] = {"fileName", "initializeFromTabularFile"},
+    [SOURCE_FILES] = {"file", "initializeFromFiles"},
+    [SOURCE_ROWS] = {"rows", NULL},
+    [SOURCE_XML] = {"xmlSource", NULL},
     [SOURCE_SQL] = {"sqlQuery", "initializeFromSQL"},
 };
 
@@ -19,9 +22,16 @@ typedef struct {
     const xmlNode *seen[MOST_ELEMENTS];
 } Walk;
 
+/* Aspire's file nodes may stand inside their switch. */
+static xmlNode *source_node(xmlNode *component, size_t kind) {
+    xmlNode *node = node_child(component, sources[kind].element);
+    xmlNode *flag = kind == SOURCE_FILES ? node_child(component, sources[kind].flag) : NULL;
+    return node || !flag ? node : xmlFirstElementChild(flag);
+}
+
 bool lookup_recognised(xmlNode *component) {
     for (size_t kind = 0; kind < SOURCE_KINDS; kind++)
-        if (node_child(component, sources[kind].element))
+        if (source_node(component, kind))
             return true;
     return node_child(component, "targetElement") != NULL;
 }
@@ -49,8 +59,9 @@ static bool read_flags(Walk *walk, xmlNode *component) {
     for (size_t kind = 0; kind < SOURCE_KINDS; kind++) {
         xmlNode *node = sources[kind].flag ? node_child(component, sources[kind].flag) : NULL;
         Setting text;
-        if (node && !(node_text(walk->reading, node, &text) &&
-                      setting_flag(walk->reading, node_name(node), text, &walk->flags[kind])))
+        if (node && !xmlFirstElementChild(node) &&
+            !(node_text(walk->reading, node, &text) &&
+              setting_flag(walk->reading, node_name(node), text, &walk->flags[kind])))
             return false;
     }
     return true;
@@ -67,7 +78,7 @@ static bool choose_source(Walk *walk, xmlNode *component) {
     for (size_t kind = 0; kind < SOURCE_KINDS; kind++)
         any_on |= walk->flags[kind].value;
     for (size_t kind = 0; kind < SOURCE_KINDS; kind++) {
-        xmlNode *node = node_child(component, sources[kind].element);
+        xmlNode *node = source_node(component, kind);
         if (walk->flags[kind].value && !node)
             return FAIL_CONFIG(reading->error, walk->flags[kind].place, "%s needs a <%s>",
                                sources[kind].flag, sources[kind].element);
@@ -80,9 +91,10 @@ static bool choose_source(Walk *walk, xmlNode *component) {
         walk->lookup->source.kind = (SourceKind)kind;
         found = true;
     }
-    return found || FAIL_CONFIG(reading->error, walk->lookup->place,
-                                "the lookup has no source of rows: it needs a fileName or a "
-                                "sqlQuery that no initializeFrom... element switches off");
+    return found ||
+           FAIL_CONFIG(reading->error, walk->lookup->place,
+                       "the lookup has no source of rows: it needs a fileName, rows, xmlSource or "
+                       "sqlQuery that no initializeFrom... element switches off");
 }
 
 /* Whether the element concerns the chosen source. Warns if it was not switched off on purpose. */
@@ -120,21 +132,26 @@ static bool read_elements(Walk *walk, xmlNode *parent) {
     return true;
 }
 
-static bool check_connection(const SqlSpec *sql, Error *error) {
-    if (sql->connection_string.text && sql->pool.text)
-        return FAIL_CONFIG(error, sql->pool.place,
-                           "give either connectionString or connectionPoolName, not both");
-    if (!sql->connection_string.text && !sql->pool.text)
-        return FAIL_CONFIG(error, sql->query.place,
-                           "sqlQuery needs a connectionString or a connectionPoolName");
-    return true;
+static void inherit(FileSpec *file, const FileSpec *shared) {
+    file->separator = file->separator.text ? file->separator : shared->separator;
+    file->quote = file->quote.text ? file->quote : shared->quote;
+    file->encoding = file->encoding.text ? file->encoding : shared->encoding;
+    file->has_labels = file->has_labels.given ? file->has_labels : shared->has_labels;
+    file->skip_rows = file->skip_rows.given ? file->skip_rows : shared->skip_rows;
 }
 
-static bool check_whole(const LookupSpec *lookup, Error *error) {
-    if (lookup->targets.count == 0)
-        return FAIL_CONFIG(error, lookup->place,
-                           "the lookup needs a targetElement: the XPath of the elements to enrich");
-    return lookup->source.kind != SOURCE_SQL || check_connection(&lookup->source.sql, error);
+static bool fill_defaults(LookupSpec *lookup, Error *error) {
+    FOR_EACH (file, lookup->source.files)
+        inherit(file, &lookup->source.file);
+    lookup->source.xml.namespaces = lookup->namespaces;
+    lookup->trim.value |= !lookup->trim.given;
+    if (lookup->keys.count == 0 && !VECTOR_ADD(lookup->keys, (KeySpec){0}))
+        return FAIL_MEMORY(error);
+    FOR_EACH (key, lookup->keys) {
+        key->from.text = key->from.text ? key->from.text : ".";
+        key->document_format = key->document_format.text ? key->document_format : key->format;
+    }
+    return true;
 }
 
 /* Bindings from the options come last, so that they win. */
@@ -153,10 +170,16 @@ bool lookup_read(Reading *reading, xmlNode *component, LookupSpec *lookup) {
     Walk walk = {.reading = reading, .lookup = lookup};
     return check_names(reading, component) && read_flags(&walk, component) &&
            choose_source(&walk, component) && read_elements(&walk, component) &&
-           check_whole(lookup, reading->error) && add_shared_namespaces(reading, lookup);
+           add_shared_namespaces(reading, lookup) && fill_defaults(lookup, reading->error) &&
+           lookup_check(lookup, &reading->options->warnings, reading->error);
 }
 
 void lookup_free(LookupSpec *lookup) {
+    free(lookup->source.files.items);
+    free(lookup->source.xml.labels.items);
+    free(lookup->source.xml.selects.items);
+    free(lookup->conditions.items);
+    free(lookup->keys.items);
     free(lookup->columns.items);
     free(lookup->targets.items);
     free(lookup->namespaces.items);

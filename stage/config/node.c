@@ -66,14 +66,22 @@ static bool read_content(Reading *reading, xmlNode *holder, bool trim, Setting *
     return ok;
 }
 
-bool node_text(Reading *reading, xmlNode *node, Setting *setting) {
+static bool read_leaf(Reading *reading, xmlNode *node, bool trim, Setting *setting) {
     setting->place = node_place(reading, node);
     xmlNode *child = xmlFirstElementChild(node);
     if (child)
         return FAIL_CONFIG(reading->error, node_place(reading, child),
                            "<%s> holds text, not an element such as <%s>", node_name(node),
                            node_name(child));
-    return read_content(reading, node, true, setting);
+    return read_content(reading, node, trim, setting);
+}
+
+bool node_text(Reading *reading, xmlNode *node, Setting *setting) {
+    return read_leaf(reading, node, true, setting);
+}
+
+bool node_verbatim(Reading *reading, xmlNode *node, Setting *setting) {
+    return read_leaf(reading, node, false, setting);
 }
 
 bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *setting) {

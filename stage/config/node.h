@@ -32,6 +32,9 @@ xmlNode *node_child(xmlNode *parent, const char *name);
  * it is a single character. */
 bool node_text(Reading *reading, xmlNode *node, Setting *setting);
 
+/* The same, with its white space. */
+bool node_verbatim(Reading *reading, xmlNode *node, Setting *setting);
+
 /* An attribute's value, as it is. `setting->text` is NULL if there is none. */
 bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *setting);
 

@@ -44,6 +44,11 @@ void xmlenrich_options_on_warning(xmlenrich_options *options, xmlenrich_warning_
     options->warnings = (Warnings){callback, context};
 }
 
+void xmlenrich_options_on_progress(xmlenrich_options *options, xmlenrich_progress_fn *callback,
+                                   void *context) {
+    options->progress = (Progress){callback, context};
+}
+
 /* Copies `text`, which may be NULL. */
 static bool keep(Options *options, const char *text, const char **copy, Error *error) {
     *copy = text ? arena_copy(&options->strings, slice_of(text)) : NULL;
@@ -123,6 +128,12 @@ static bool set_engine(Options *options, const char *text, Error *error) {
                        text);
 }
 
+static bool set_explain_misses(Options *options, const char *text, Error *error) {
+    options->explain_misses = strcmp(text, "true") == 0;
+    return options->explain_misses || strcmp(text, "false") == 0 ||
+           FAIL_CONFIG(error, NOWHERE, "explain-misses is true or false, not '%s'", text);
+}
+
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
                            xmlenrich_error *error) {
     static const struct {
@@ -132,7 +143,7 @@ bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const
         {"property", set_property},   {"connection", set_connection},
         {"namespace", set_namespace}, {"limit", set_limit},
         {"home", set_home},           {"input-encoding", set_input_encoding},
-        {"engine", set_engine},
+        {"engine", set_engine},       {"explain-misses", set_explain_misses},
     };
     Error failure;
     for (size_t i = 0; i < COUNT_OF(setters); i++)

@@ -22,6 +22,11 @@ typedef struct {
 
 typedef enum { ENGINE_AUTO, ENGINE_LIBXML2, ENGINE_TREE } Engine;
 
+typedef struct {
+    xmlenrich_progress_fn *callback; /* may be NULL */
+    void *context;
+} Progress;
+
 typedef struct xmlenrich_options {
     Arena strings;
     VECTOR(Origin) origins;
@@ -30,6 +35,8 @@ typedef struct xmlenrich_options {
     Engine engine;
     Limits limits;
     Warnings warnings;
+    Progress progress;
+    bool explain_misses;
 } Options;
 
 /* Checks a prefix and the URI that it is to be bound to. */

@@ -46,7 +46,8 @@ typedef enum {
     XMLENRICH_ERROR_TABLE,    /* a table could not be loaded whole */
     XMLENRICH_ERROR_DOCUMENT, /* the document is malformed, or cannot take an edit */
     XMLENRICH_ERROR_LIMIT,    /* the document is past a limit, which the message names */
-    XMLENRICH_ERROR_OUTPUT    /* the write callback returned false */
+    XMLENRICH_ERROR_OUTPUT,   /* a write callback returned false */
+    XMLENRICH_ERROR_MISS      /* a key missed, and onMiss is fail */
 } xmlenrich_code;
 
 /* Both strings may quote users' bytes as they are: escape them before showing them. */
@@ -120,7 +121,8 @@ bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error);
 typedef enum { XMLENRICH_FAILED = -1, XMLENRICH_MISS, XMLENRICH_HIT } xmlenrich_answer;
 
 /* Looks up one key, given as its `count` parts in UTF-8. On a hit, `callback` gets each name that
- * the lookup writes, in order, with its value (which may be empty, and has no NUL after it).
+ * the lookup writes, in order, with its value (which may be empty, and has no NUL after it; those
+ * of several rows are joined as in an attribute).
  * `lookup` is a component's name, and may be NULL if there is only one. */
 typedef void xmlenrich_value_fn(void *context, const char *name, const char *value, size_t size);
 xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
@@ -146,6 +148,10 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
                                  xmlenrich_error *error);
 void xmlenrich_run_free(xmlenrich_run *run);
 
+/* Receives each record that onMiss rejects, as one whole <reject> element in UTF-8. Set it before
+ * the first document: without it, a record to be rejected fails its document. */
+void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
+
 /* Starts a document that messages call `name`, abandoning an unfinished one. Optional: feeding a
  * new or finished run starts a document with no name. */
 void xmlenrich_begin(xmlenrich_run *run, const char *name);
@@ -161,7 +167,8 @@ bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error);
 /* Later releases may add flags. */
 enum {
     XMLENRICH_HAD_TARGET = 1, /* some lookup found a target, whether or not its key hit */
-    XMLENRICH_CHANGED = 2     /* the output differs from the input */
+    XMLENRICH_CHANGED =
+        2 /* the output differs from the input; it is empty if the root was dropped */
 };
 
 /* The flags that hold for the document that was last finished. */

@@ -2,24 +2,50 @@
 #pragma once
 
 #include "pipeline/writer.h"
-#include "xml/search.h"
+#include "table/key.h"
+#include "xml/reader.h"
 
-/* Zero it, and set `search` and the writer's first fields. */
+/* Zero it, and set `reader`, `search` and the writer's first fields. */
 typedef struct {
+    Reader *reader;
     Search *search;
     Writer writer;
+
+    const Table *table; /* the join's, or one made from the document */
+    const Mender *mender;
     Counts counts; /* in the document at hand */
-    Slice *row;    /* room for one row's values */
-    Buffer scratch[LOOKUP_BATCH];
+    Keyer keyer;
+    Slices texts;
+    VECTOR(Rows) rows;       /* for each of the keyer's keys */
+    VECTOR(size_t) key_ends; /* for each target, where its keys end */
+    Answer answer;
 } Enricher;
 
-/* False if memory ran out. Free the enricher either way. */
+/* Free the enricher even if this fails. */
 bool enricher_init(Enricher *enricher);
 void enricher_reset(Enricher *enricher);
 void enricher_free(Enricher *enricher);
 
-/* Takes all that is ready in the search's queue. */
-bool enricher_work(Enricher *enricher);
+void enricher_use_table(Enricher *enricher, const Table *table, const Mender *mender);
 
-/* Adds the document's figures to the lookup's. The caller holds the stage's mutex. */
-void enricher_report(Enricher *enricher);
+/* How many of the search's waiting targets that start before `end` can be taken now. */
+size_t enricher_ready(const Enricher *enricher, size_t end);
+
+/* The first key that missed, and its target; that is NULL if none did. */
+typedef struct {
+    const Found *found;
+    Slice key;
+} FirstMiss;
+
+/* Looks up and counts the keys of some targets. `miss` lasts until the next call. */
+bool enricher_look_up(Enricher *enricher, const Found *found, size_t count, FirstMiss *miss);
+
+/* Makes the edits for the targets just looked up. */
+bool enricher_write(Enricher *enricher, const Found *found, size_t count);
+
+/* Both of those, for targets that lie in no record: a miss fails unless onMiss is keep. */
+bool enricher_take(Enricher *enricher, const Found *found, size_t count);
+
+/* Adds the document's figures to the lookup's, and returns whether it had a target. The caller
+ * holds the stage's mutex. */
+bool enricher_report(const Enricher *enricher);

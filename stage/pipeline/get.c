@@ -1,16 +1,16 @@
 /* Looking up one key, with no document. */
+#include "pipeline/answer.h"
 #include "pipeline/stage.h"
 #include "table/key.h"
 
-static const Join *find_join(const Stage *stage, const char *name, Error *error) {
+static bool find_lookup(const Stage *stage, const char *name, size_t *index, Error *error) {
     Buffer names = {0};
-    const Join *found = NULL;
     size_t matches = 0;
     for (size_t i = 0; i < stage->count; i++) {
         const char *own = stage->lookups[i].spec->name;
         buffer_add_listed(&names, slice_of(own));
         if (!name || strcmp(name, own) == 0) {
-            found = &stage->joins[i];
+            *index = i;
             matches++;
         }
     }
@@ -21,47 +21,59 @@ static const Join *find_join(const Stage *stage, const char *name, Error *error)
         error_set(error, XMLENRICH_ERROR_CONFIG, NOWHERE,
                   "--stage must name one of the lookups: %s", buffer_text(&names));
     buffer_free(&names);
-    return matches == 1 ? found : NULL;
+    return matches == 1;
 }
 
-static bool find_rows(const Join *join, const char *const *parts, size_t count, Rows *rows,
+static bool make_keys(Keyer *keyer, const LookupSpec *spec, const char *const *parts, size_t count,
                       Error *error) {
-    if (count != 1)
-        return FAIL_CONFIG(error, NOWHERE, "the key of '%s' has 1 part, not %zu",
-                           join->lookup->spec->name, count);
-    if (!text_is_utf8(slice_of(parts[0])))
-        return FAIL_CONFIG(error, NOWHERE, "the key is not UTF-8");
-    Buffer scratch = {0};
-    Slice key = key_of(slice_of(parts[0]), SIZE_MAX, &scratch);
-    hash_find(join->table.rows, &key, 1, rows);
-    bool ok = !scratch.failed || FAIL_MEMORY(error);
-    buffer_free(&scratch);
+    if (source_is_document(&spec->source))
+        return FAIL_CONFIG(error, NOWHERE, "'%s' has no table but in a document", spec->name);
+    if (count != spec->keys.count)
+        return FAIL_CONFIG(error, NOWHERE, "the key of '%s' has %zu part%s, not %zu", spec->name,
+                           spec->keys.count, spec->keys.count == 1 ? "" : "s", count);
+    Slices texts = {0};
+    bool ok = keyer_open(keyer, spec, SIDE_DOCUMENT, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = (text_is_utf8(slice_of(parts[i])) ||
+              FAIL_CONFIG(error, NOWHERE, "the key is not UTF-8")) &&
+             (VECTOR_ADD(texts, slice_of(parts[i])) || FAIL_MEMORY(error));
+    ok = ok && keyer_add_any(keyer, texts.items, error);
+    free(texts.items);
     return ok;
 }
 
-static bool give_values(const Join *join, Rows rows, xmlenrich_value_fn *callback, void *context,
-                        Error *error) {
-    Slice *values = calloc(join->table.width + 1, sizeof *values);
-    if (!values)
-        return FAIL_MEMORY(error);
-    row_values(join_choose(join, rows), values, join->table.width);
-    FOR_EACH (output, join->outputs) {
-        Slice value = output_value(output, values);
-        callback(context, output->name.data, value.data, value.size);
+static xmlenrich_answer look_up(Answer *answer, const Slices *keys, Error *error) {
+    bool hit = false;
+    FOR_EACH (key, *keys) {
+        Rows rows;
+        hash_find(answer->join->table->rows, key, 1, &rows);
+        answer_add(answer, rows);
+        hit |= rows.first != NULL;
     }
-    free(values);
-    return true;
+    answer_flatten(answer);
+    if (answer->failed && !FAIL_MEMORY(error))
+        return XMLENRICH_FAILED;
+    return hit ? XMLENRICH_HIT : XMLENRICH_MISS;
 }
 
 xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
                                size_t count, xmlenrich_value_fn *callback, void *context,
                                xmlenrich_error *error) {
     Error failure;
-    Rows rows;
-    const Join *join = find_join(stage, lookup, &failure);
-    if (join && find_rows(join, key, count, &rows, &failure) &&
-        (!rows.first || give_values(join, rows, callback, context, &failure)))
-        return rows.first ? XMLENRICH_HIT : XMLENRICH_MISS;
-    error_export(error, &failure);
-    return XMLENRICH_FAILED;
+    size_t index = 0;
+    Keyer keyer = {0};
+    bool ok = find_lookup(stage, lookup, &index, &failure) &&
+              make_keys(&keyer, stage->lookups[index].spec, key, count, &failure);
+    Plan *plan = plan_hold(stage);
+    Answer answer = {.join = plan->joins[index]};
+    xmlenrich_answer result = ok ? look_up(&answer, &keyer.keys, &failure) : XMLENRICH_FAILED;
+    for (size_t i = 0; result == XMLENRICH_HIT && i < answer.values.count; i++)
+        callback(context, answer.join->outputs.items[i].name.data, answer.values.items[i].data,
+                 answer.values.items[i].size);
+    plan_release(stage, plan);
+    answer_free(&answer);
+    keyer_close(&keyer);
+    if (result == XMLENRICH_FAILED)
+        error_export(error, &failure);
+    return result;
 }

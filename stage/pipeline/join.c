@@ -2,7 +2,7 @@
 
 #include "base/name.h"
 #include "base/text.h"
-#include "table/labels.h"
+#include "source/labels.h"
 #include "xml/reads.h"
 
 static Output *find_output(const Join *join, Slice name) {
@@ -32,7 +32,7 @@ static bool add_output(Join *join, Slice name, const Column *column, bool mapped
 
 static const Column *find_renamed(const Table *table, const Pair *rename, Error *error) {
     size_t cell;
-    if (!label_find(&table->header, (Setting){rename->name, rename->place}, &cell, error))
+    if (!label_find(table->header, (Setting){rename->name, rename->place}, &cell, error))
         return NULL;
     FOR_EACH (column, table->columns)
         if (column->cell == cell)
@@ -56,7 +56,8 @@ static bool name_column(Join *join, const Column *column, const Column **renamed
     if (mapped)
         return true;
     Buffer name = {0};
-    name_add_from_label(&name, text_trim(slice_of(column->label)));
+    (join->lookup->spec->write.name_attribute.text ? text_add_presentable : name_add_from_label)(
+        &name, text_trim(slice_of(column->label)));
     bool ok = name.failed ? FAIL_MEMORY(error)
                           : add_output(join, buffer_slice(&name), column, false, error);
     buffer_free(&name);
@@ -67,8 +68,9 @@ static bool name_column(Join *join, const Column *column, const Column **renamed
 static bool check_own_reads(const Join *join, Error *error) {
     const Lookup *lookup = join->lookup;
     FOR_EACH (output, join->outputs)
-        if (!lookup->spec->on_existing.given &&
-            query_reads(&lookup->query, &lookup->query, output->name))
+        if (lookup->spec->write.form.value == WRITE_ATTRIBUTES &&
+            !lookup->spec->on_existing.given &&
+            query_reads(&lookup->targets, &lookup->targets, output->name))
             return FAIL_CONFIG(error, lookup->spec->place,
                                "the lookup would write the attribute '%s', which its own XPath "
                                "reads; rename the column in metadataMap (-v COLUMN=NAME), or set "
@@ -77,15 +79,15 @@ static bool check_own_reads(const Join *join, Error *error) {
     return true;
 }
 
-bool join_name_outputs(Join *join, Error *error) {
+static bool name_outputs(Join *join, Error *error) {
     const Pairs *renames = &join->lookup->spec->renames;
     const Column **renamed = arena_take(&join->strings, renames->count * sizeof(const Column *));
     if (!renamed)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < renames->count; i++)
-        if (!(renamed[i] = find_renamed(&join->table, &renames->items[i], error)))
+        if (!(renamed[i] = find_renamed(join->table, &renames->items[i], error)))
             return false;
-    FOR_EACH (column, join->table.columns)
+    FOR_EACH (column, join->table->columns)
         if (!name_column(join, column, renamed, error))
             return false;
     for (size_t i = 0; i < renames->count; i++) {
@@ -93,7 +95,26 @@ bool join_name_outputs(Join *join, Error *error) {
         if (output && !VECTOR_ADD(output->columns, renamed[i]))
             return FAIL_MEMORY(error);
     }
-    return check_own_reads(join, error);
+    return true;
+}
+
+static void choose_fallbacks(Join *join) {
+    FOR_EACH (output, join->outputs) {
+        output->fallback = SLICE("");
+        FOR_EACH (column, output->columns)
+            if ((*column)->fallback && output->fallback.size == 0)
+                output->fallback = slice_of((*column)->fallback);
+        join->has_fallback |= output->fallback.size > 0;
+    }
+}
+
+bool join_prepare(Join *join, Error *error) {
+    if (!name_outputs(join, error))
+        return false;
+    choose_fallbacks(join);
+    return check_own_reads(join, error) &&
+           (!join->lookup->misses || mender_build(&join->mender, join->table) ||
+            FAIL_MEMORY(error));
 }
 
 void join_free(Join *join) {
@@ -101,11 +122,18 @@ void join_free(Join *join) {
         free(output->columns.items);
     free(join->outputs.items);
     arena_free(&join->strings);
-    table_free(&join->table);
+    mender_free(&join->mender);
+}
+
+static bool only_adds_attributes(const Lookup *lookup) {
+    return lookup->spec->write.form.value == WRITE_ATTRIBUTES && !lookup_removes_records(lookup) &&
+           !source_is_document(&lookup->spec->source);
 }
 
 bool joins_are_independent(const Join *earlier, const Join *later) {
-    const Query *writer = &earlier->lookup->query, *reader = &later->lookup->query;
+    if (!only_adds_attributes(earlier->lookup) || !only_adds_attributes(later->lookup))
+        return false;
+    const Query *writer = &earlier->lookup->targets, *reader = &later->lookup->targets;
     FOR_EACH (output, earlier->outputs)
         if (query_reads(reader, writer, output->name) ||
             (find_output(later, output->name) && queries_may_meet(writer, reader)))

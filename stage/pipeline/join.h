@@ -2,39 +2,30 @@
 #pragma once
 
 #include "pipeline/lookup.h"
-#include "table/table.h"
 
 typedef struct {
-    Slice name; /* with a NUL after it */
-    uint32_t prefix_bit;
+    Slice name;                     /* with a NUL after it */
+    uint32_t prefix_bit;            /* of that name */
     VECTOR(const Column *) columns; /* the first of them that has a value gives it */
+    Slice fallback;                 /* for a miss; may be empty */
     bool mapped;                    /* by metadataMap */
 } Output;
 
+/* Zero it, and set the first three fields. */
 typedef struct {
     Lookup *lookup;
-    Table table;
+    const Table *table;
+    double load_seconds;
+
     VECTOR(Output) outputs;
+    bool has_fallback;
+    Mender mender; /* empty unless misses are to be explained */
     Arena strings;
 } Join;
 
-/* Works out the outputs, once the table is loaded. */
-bool join_name_outputs(Join *join, Error *error);
+/* Free the join even if this fails. */
+bool join_prepare(Join *join, Error *error);
 void join_free(Join *join);
 
-/* The row that a hit stands for. */
-static inline const Row *join_choose(const Join *join, Rows rows) {
-    return join->lookup->spec->on_multiple.value == MULTIPLE_FIRST ? rows.first : rows.last;
-}
-
-/* `values` are all of a row's. */
-static inline Slice output_value(const Output *output, const Slice *values) {
-    FOR_EACH (column, output->columns)
-        if (values[(*column)->value].size)
-            return values[(*column)->value];
-    return SLICE("");
-}
-
-/* Whether one pass over the document gives what running `later` on the output of `earlier` would.
- */
+/* Whether one pass over the document gives what running `later` on the output of `earlier` does. */
 bool joins_are_independent(const Join *earlier, const Join *later);

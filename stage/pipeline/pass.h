@@ -2,14 +2,15 @@
  * to UTF-8. Passes are chained. */
 #pragma once
 
-#include "pipeline/enricher.h"
-#include "xml/reader.h"
+#include "pipeline/own_rows.h"
+#include "pipeline/sieve.h"
 
 /* What all the passes of a run share. */
 typedef struct {
     const Document *document;
     const Codec *codec;
     const Warnings *warnings;
+    const Sink *rejects;
 } PassContext;
 
 typedef struct {
@@ -18,16 +19,16 @@ typedef struct {
     Enricher *enrichers;
     EditList *edits; /* one list for each */
     size_t count;
+
+    /* Only a join that has a pass to itself can need these; otherwise their searches are NULL. */
+    Sieve sieve;
+    OwnRows own_rows;
 } Pass;
 
-/* `pass` starts zeroed and must not move. Free it even if this fails. */
-bool pass_init(Pass *pass, const PassContext *context, const Join *joins, size_t count,
+/* `pass` starts zeroed and must not move. Free it even if this fails; that reads no join. */
+bool pass_init(Pass *pass, const PassContext *context, const Join *const *joins, size_t count,
                Sink output);
 void pass_free(Pass *pass);
 
-/* Before each document. */
+/* Before each document, which then goes to the pass's reader. */
 bool pass_reset(Pass *pass);
-
-/* Where the document goes in. Then pass_finish writes the rest. */
-Sink pass_input(Pass *pass);
-bool pass_finish(Pass *pass);

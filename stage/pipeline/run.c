@@ -4,11 +4,19 @@
 
 typedef enum { RUN_IDLE, RUN_READING, RUN_FAILED } RunState;
 
+typedef struct {
+    xmlenrich_write_fn *write; /* may be NULL */
+    void *context;
+} Callback;
+
 typedef struct xmlenrich_run {
     Stage *stage;
-    xmlenrich_write_fn *write;
-    void *context;
+    Callback output, rejects;
+    Sink reject_sink;
 
+    /* The plan is held only during a document, so that an idle run keeps no old table alive. */
+    Plan *plan;
+    size_t generation; /* of the plan that the passes were made for; 0 if they are not whole */
     Pass *passes;
     size_t count;
     Codec codec;
@@ -18,12 +26,22 @@ typedef struct xmlenrich_run {
     Error error;
     char name[sizeof((Error *)NULL)->file];
     size_t bytes;
+    unsigned outcome;
 } Run;
 
 static bool write_output(void *context, Slice bytes) {
     Run *run = context;
-    return run->write(run->context, bytes.data, bytes.size) ||
+    return run->output.write(run->output.context, bytes.data, bytes.size) ||
            FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the output could not be written");
+}
+
+static bool write_reject(void *context, Slice bytes) {
+    Run *run = context;
+    if (!run->rejects.write)
+        return FAIL_CONFIG(&run->error, (Place){.file = run->document.name},
+                           "onMiss is reject, but the rejects have nowhere to go");
+    return run->rejects.write(run->rejects.context, bytes.data, bytes.size) ||
+           FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the rejects could not be written");
 }
 
 static bool encode(void *context, Slice text) {
@@ -31,32 +49,43 @@ static bool encode(void *context, Slice text) {
 }
 
 /* How many of `joins`, from the first on, can share a pass. */
-static size_t count_sharing(const Join *joins, size_t count) {
+static size_t count_sharing(const Join *const *joins, size_t count) {
     for (size_t later = 1; later < count; later++)
         for (size_t earlier = 0; earlier < later; earlier++)
-            if (!joins_are_independent(&joins[earlier], &joins[later]))
+            if (!joins_are_independent(joins[earlier], joins[later]))
                 return later;
     return count;
+}
+
+static void free_passes(Run *run) {
+    for (size_t i = 0; i < run->count; i++)
+        pass_free(&run->passes[i]);
+    free(run->passes);
+    run->passes = NULL;
+    run->count = run->generation = 0;
 }
 
 /* There is a pass even with no join, so that documents are still checked. */
 static bool chain_passes(Run *run) {
     const Stage *stage = run->stage;
-    PassContext context = {&run->document, &run->codec, &stage->warnings};
+    PassContext context = {&run->document, &run->codec, &stage->warnings, &run->reject_sink};
+    free_passes(run);
     run->passes = calloc(stage->count + 1, sizeof *run->passes);
     if (!run->passes)
         return FAIL_MEMORY(&run->error);
     size_t first = 0;
     do {
         Pass *pass = &run->passes[run->count++];
-        size_t count = count_sharing(stage->joins + first, stage->count - first);
-        Sink output = first + count < stage->count ? pass_input(pass + 1) : (Sink){encode, run};
-        if (!pass_init(pass, &context, stage->joins + first, count, output))
+        size_t count = count_sharing(run->plan->joins + first, stage->count - first);
+        Sink output =
+            first + count < stage->count ? reader_input(&pass[1].reader) : (Sink){encode, run};
+        if (!pass_init(pass, &context, run->plan->joins + first, count, output))
             return false;
         first += count;
     } while (first < stage->count);
-    run->codec.decoded = pass_input(run->passes);
+    run->codec.decoded = reader_input(&run->passes->reader);
     run->codec.window = &run->passes->reader.window;
+    run->generation = run->plan->generation;
     return true;
 }
 
@@ -64,31 +93,29 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
                                  xmlenrich_error *error) {
     Run *run = calloc(1, sizeof *run);
     if (!run) {
-        Error failure;
-        error_set(&failure, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
-        error_export(error, &failure);
+        if (error)
+            error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
         return NULL;
     }
     run->stage = stage;
-    run->write = write;
-    run->context = context;
+    run->output = (Callback){write, context};
+    run->reject_sink = (Sink){write_reject, run};
     run->document = (Document){NULL, &stage->limits, &run->error};
     run->codec.forced = stage->input_encoding;
     run->codec.output = (Sink){write_output, run};
-    if (chain_passes(run))
-        return run;
-    error_export(error, &run->error);
-    xmlenrich_run_free(run);
-    return NULL;
+    return run;
+}
+
+void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void *context) {
+    run->rejects = (Callback){write, context};
 }
 
 void xmlenrich_run_free(xmlenrich_run *run) {
     if (!run)
         return;
-    for (size_t i = 0; i < run->count; i++)
-        pass_free(&run->passes[i]);
-    free(run->passes);
+    free_passes(run);
     codec_free(&run->codec);
+    plan_release(run->stage, run->plan);
     free(run);
 }
 
@@ -99,11 +126,15 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     }
     run->document.name = name ? run->name : NULL;
     run->bytes = 0;
-    run->state = RUN_READING;
+    plan_release(run->stage, run->plan);
+    run->plan = plan_hold(run->stage);
     codec_reset(&run->codec);
-    for (size_t i = 0; i < run->count; i++)
-        if (!pass_reset(&run->passes[i]))
-            run->state = RUN_FAILED;
+    bool ok = run->generation == run->plan->generation || chain_passes(run);
+    for (size_t i = 0; ok && i < run->count; i++)
+        ok = pass_reset(&run->passes[i]);
+    if (!ok)
+        free_passes(run);
+    run->state = ok ? RUN_READING : RUN_FAILED;
 }
 
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error) {
@@ -119,21 +150,28 @@ bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenric
 static bool drain(Run *run) {
     if (!codec_decode(&run->codec, SLICE(""), true))
         return false;
-    for (size_t i = 0; i < run->count; i++)
-        if (!pass_finish(&run->passes[i]))
+    for (Pass *pass = run->passes; pass < run->passes + run->count; pass++) {
+        if (!reader_finish(&pass->reader))
             return false;
+        if (pass->sieve.dropped_root)
+            return true;
+    }
     return codec_encode(&run->codec, SLICE(""), true);
 }
 
 static void report(Run *run, bool ok) {
     Stage *stage = run->stage;
+    run->outcome = 0;
     pthread_mutex_lock(&stage->mutex);
     stage->totals.documents++;
     stage->totals.failures += !ok;
     stage->totals.bytes += run->bytes;
-    for (Pass *pass = run->passes; pass < run->passes + run->count; pass++)
-        for (size_t i = 0; i < pass->count; i++)
-            enricher_report(&pass->enrichers[i]);
+    for (size_t i = 0; i < run->count; i++) {
+        const Pass *pass = &run->passes[i];
+        run->outcome |= pass->splicer.changed ? XMLENRICH_CHANGED : 0U;
+        for (size_t n = 0; n < pass->count; n++)
+            run->outcome |= enricher_report(&pass->enrichers[n]) ? XMLENRICH_HAD_TARGET : 0U;
+    }
     pthread_mutex_unlock(&stage->mutex);
 }
 
@@ -142,6 +180,12 @@ bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error) {
         xmlenrich_begin(run, NULL);
     bool ok = run->state == RUN_READING && drain(run);
     report(run, ok);
+    plan_release(run->stage, run->plan);
+    run->plan = NULL;
     run->state = RUN_IDLE;
     return ok || error_export(error, &run->error);
+}
+
+unsigned xmlenrich_outcome(const xmlenrich_run *run) {
+    return run->outcome;
 }

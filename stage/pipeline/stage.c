@@ -18,27 +18,14 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
         return false;
     size_t count = stage->config.lookups.count;
     stage->lookups = calloc(count + 1, sizeof *stage->lookups);
-    stage->joins = calloc(count + 1, sizeof *stage->joins);
-    if (!stage->lookups || !stage->joins)
+    stage->tried = calloc(count + 1, sizeof *stage->tried);
+    if (!stage->lookups || !stage->tried)
         return FAIL_MEMORY(error);
     stage->count = count;
     for (size_t i = 0; i < count; i++)
-        if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], stage->engine,
-                            error))
+        if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], options, error))
             return false;
-    return true;
-}
-
-static bool load(Stage *stage, Error *error) {
-    for (size_t i = 0; i < stage->count; i++) {
-        Join *join = &stage->joins[i];
-        join->lookup = &stage->lookups[i];
-        if (!table_load(&join->table, join->lookup->spec, &stage->limits, &stage->warnings,
-                        error) ||
-            !join_name_outputs(join, error))
-            return false;
-    }
-    return true;
+    return stage_load(stage, options->progress, error);
 }
 
 xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *error) {
@@ -46,9 +33,8 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
     libxml_start();
     Stage *stage = calloc(1, sizeof *stage);
     if (stage)
-        stage->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    if (stage ? configure(stage, options, &failure) && load(stage, &failure)
-              : FAIL_MEMORY(&failure))
+        stage->mutex = stage->loading = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (stage ? configure(stage, options, &failure) : FAIL_MEMORY(&failure))
         return stage;
     xmlenrich_close(stage);
     error_export(error, &failure);
@@ -58,13 +44,13 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
 void xmlenrich_close(xmlenrich_stage *stage) {
     if (!stage)
         return;
-    for (size_t i = 0; i < stage->count; i++) {
-        join_free(&stage->joins[i]);
+    plan_release(stage, stage->plan);
+    for (size_t i = 0; i < stage->count; i++)
         lookup_release(&stage->lookups[i]);
-    }
-    free(stage->joins);
+    free(stage->tried);
     free(stage->lookups);
     config_free(&stage->config);
     pthread_mutex_destroy(&stage->mutex);
+    pthread_mutex_destroy(&stage->loading);
     free(stage);
 }

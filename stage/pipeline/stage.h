@@ -9,6 +9,14 @@ typedef struct {
     size_t documents, failures, bytes;
 } Totals;
 
+/* One version of every table. It lasts as long as anything holds it. */
+typedef struct Plan {
+    size_t holders;         /* guarded by the stage's mutex */
+    size_t generation;      /* from 1 */
+    const Join **joins;     /* one for each lookup */
+    struct Loaded **loaded; /* likewise, but NULL for one that shares an earlier lookup's source */
+} Plan;
+
 typedef struct xmlenrich_stage {
     Config config;
     Limits limits;
@@ -18,8 +26,18 @@ typedef struct xmlenrich_stage {
 
     size_t count;
     Lookup *lookups;
-    Join *joins;
 
-    pthread_mutex_t mutex;
+    pthread_mutex_t mutex; /* guards these, and is never held for long */
+    Plan *plan;
     Totals totals;
+
+    pthread_mutex_t loading; /* held during a reload; guards this */
+    uint64_t *tried;         /* for each lookup, the digest of its files when last they were read */
 } Stage;
+
+/* Loads the first plan. */
+bool stage_load(Stage *stage, Progress progress, Error *error);
+
+/* The current plan, which the caller must release. */
+Plan *plan_hold(Stage *stage);
+void plan_release(Stage *stage, Plan *plan);

@@ -7,10 +7,7 @@
 /* A name may come from a file's, which need not be UTF-8. */
 static json_t *string_of(Slice text) {
     Buffer valid = {0};
-    for (size_t at = 0; at < text.size;) {
-        int32_t character = text_next(text, &at);
-        text_add_character(&valid, character < 0 ? 0xFFFD : character);
-    }
+    text_add_presentable(&valid, text);
     json_t *string = valid.failed ? NULL : json_stringn(buffer_slice(&valid).data, valid.size);
     buffer_free(&valid);
     return string;
@@ -37,17 +34,39 @@ static json_t *with_count(json_t *object, const char *name, size_t count) {
 }
 
 static json_t *describe_target(const Lookup *lookup, size_t index) {
-    const Query *query = &lookup->query;
+    const Query *query = &lookup->targets;
+    Scope scope = source_is_document(&lookup->spec->source) ? SCOPE_DOCUMENT : query->scope;
     json_t *target =
         with(json_object(), "path", string_of(slice_of(query->targets.items[index].text.text)));
-    target = with(target, "streams", json_boolean(query->scope == SCOPE_STREAM));
-    if (query->scope == SCOPE_DOCUMENT)
+    target = with(target, "streams", json_boolean(scope == SCOPE_STREAM));
+    if (scope == SCOPE_DOCUMENT)
         target = with(target, "tree", json_string("the document"));
-    if (query->scope == SCOPE_ELEMENT)
+    if (scope == SCOPE_ELEMENT)
         target =
             with(target, "tree",
                  json_sprintf("each %.*s", (int)query->scope_text.size, query->scope_text.data));
     return with_count(target, "matches", lookup->tallies[index].matches);
+}
+
+static json_t *with_explanation(json_t *object, Misses *misses) {
+    MissSummary summary;
+    misses_summarise(misses, &summary);
+    json_t *keys = json_array(), *mended = json_object();
+    for (const MissedKey *key = summary.keys; key < summary.keys + summary.key_count; key++)
+        keys = with_item(
+            keys, with_count(with(json_object(), "key", string_of((Slice){key->text, key->size})),
+                             "count", key->count));
+    for (Mend mend = 0; mend < MEND_COUNT; mend++)
+        mended = with_count(mended, mend_names[mend], summary.mended[mend]);
+    return with(with(object, "missed_keys", keys), "mended_by", mended);
+}
+
+static json_t *list_files(const SourceSpec *source) {
+    json_t *files = json_array();
+    const char *path;
+    for (size_t i = 0; (path = source_file(source, i)); i++)
+        files = with_item(files, string_of(slice_of(path)));
+    return files;
 }
 
 static json_t *describe_join(const Join *join) {
@@ -55,22 +74,28 @@ static json_t *describe_join(const Join *join) {
     json_t *columns = json_array(), *targets = json_array();
     FOR_EACH (output, join->outputs)
         columns = with_item(columns, string_of(output->name));
-    for (size_t i = 0; i < lookup->query.targets.count; i++)
+    for (size_t i = 0; i < lookup->targets.targets.count; i++)
         targets = with_item(targets, describe_target(lookup, i));
     json_t *object = with(json_object(), "name", string_of(slice_of(lookup->spec->name)));
-    object = with_count(object, "rows", hash_rows(join->table.rows));
+    object = with(object, "files", list_files(&lookup->spec->source));
+    object = with_count(object, "rows", hash_rows(join->table->rows));
     object = with(object, "columns", columns);
-    object = with_count(object, "memory", hash_memory(join->table.rows));
-    object = with(object, "load_seconds", json_real(join->table.load_seconds));
+    object = with_count(object, "memory", hash_memory(join->table->rows));
+    object = with(object, "load_seconds", json_real(join->load_seconds));
     object = with_count(object, "hits", lookup->counts.hits);
+    /* Every kind of table that there is matches exactly. */
+    object = with_count(object, "inexact_hits", 0);
     object = with_count(object, "misses", lookup->counts.misses);
-    return with(object, "targets", targets);
+    object = with(object, "on_miss", json_string(on_miss_words[lookup->spec->on_miss.value]));
+    object = with_count(object, "removed_records", lookup->counts.removed);
+    object = with(object, "targets", targets);
+    return lookup->misses ? with_explanation(object, lookup->misses) : object;
 }
 
 static json_t *describe_stage(const Stage *stage) {
     json_t *joins = json_array();
     for (size_t i = 0; i < stage->count; i++)
-        joins = with_item(joins, describe_join(&stage->joins[i]));
+        joins = with_item(joins, describe_join(stage->plan->joins[i]));
     json_t *object = with_count(json_object(), "documents", stage->totals.documents);
     object = with_count(object, "failures", stage->totals.failures);
     object = with_count(object, "bytes", stage->totals.bytes);
@@ -103,7 +128,7 @@ char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error) {
 
 void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
     for (Lookup *lookup = stage->lookups; lookup < stage->lookups + stage->count; lookup++)
-        for (size_t i = 0; i < lookup->query.targets.count; i++) {
+        for (size_t i = 0; i < lookup->targets.targets.count; i++) {
             /* A copy, so that the callback does not run under the mutex. */
             Tally tally = {0};
             pthread_mutex_lock(&stage->mutex);
@@ -112,7 +137,8 @@ void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
             buffer_add(&tally.paths, buffer_slice(&lookup->tallies[i].paths));
             pthread_mutex_unlock(&stage->mutex);
             if (any_whole)
-                tally_warn_if_unmatched(&tally, &lookup->query.targets.items[i], &stage->warnings);
+                tally_warn_if_unmatched(&tally, &lookup->targets.targets.items[i],
+                                        &stage->warnings);
             buffer_free(&tally.paths);
         }
 }

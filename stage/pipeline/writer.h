@@ -1,12 +1,12 @@
 /* Turning a target and its values into edits. */
 #pragma once
 
-#include "pipeline/join.h"
+#include "pipeline/answer.h"
 #include "xml/codec.h"
 #include "xml/found.h"
 #include "xml/splice.h"
 
-/* One join's, in one run. Set the first five fields. */
+/* One join's, in one run. Zero it, and set the first five fields. */
 typedef struct {
     const Join *join;
     Window *window;
@@ -14,10 +14,8 @@ typedef struct {
     const Warnings *warnings;
     EditList *edits;
 
-    /* For each output: its value for the target at hand, which the caller fills; and the element
-     * that it was last written on. */
-    Slice *values;
-    size_t *written_on;
+    size_t *written_on; /* for each output, the serial of the element that last got it */
+    Slices standing;    /* the elements that are there already */
     Buffer scratch;
 } Writer;
 
@@ -26,5 +24,31 @@ bool writer_init(Writer *writer);
 void writer_reset(Writer *writer);
 void writer_free(Writer *writer);
 
-/* Writes `values` as attributes of `element`, and leaves them undefined. */
-bool write_attributes(Writer *writer, const Element *element);
+#define FAIL_AT(writer, element, ...)                                                              \
+    FAIL_DOCUMENT((writer)->window->document->error,                                               \
+                  window_place((writer)->window, (element)->start), __VA_ARGS__)
+
+/* These write an answer that has at least one row, and may change it. */
+bool write_attributes(Writer *writer, const Element *element, Answer *answer);
+bool write_text(Writer *writer, const Element *element, Slice key_attribute, Answer *answer);
+bool write_children(Writer *writer, const Element *element, const Answer *answer);
+bool write_siblings(Writer *writer, const Element *element, const Answer *answer, size_t parsed);
+
+/* Whether the document up to `parsed` shows all the siblings that may have been written before. */
+bool siblings_are_known(const Writer *writer, const Element *element, size_t parsed);
+
+/* The rest is for the files that implement those. */
+
+/* Fails if `name` cannot be written at `element`. */
+bool writer_check_name(Writer *writer, const Element *element, Slice name, uint32_t prefix_bit);
+
+/* Fails if another key of `element` has written the output. */
+bool writer_claim(Writer *writer, const Element *element, size_t output);
+
+void writer_add_attribute(Writer *writer, Slice name, Slice value);
+
+/* An empty-element tag must be opened for content to go in. Begin returns where the edit's text
+ * starts; end makes the edit, which otherwise replaces `removed` bytes at `offset`. */
+size_t writer_begin_content(Writer *writer, const Element *element);
+void writer_end_content(Writer *writer, const Element *element, size_t start, size_t offset,
+                        size_t removed);

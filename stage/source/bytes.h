@@ -1,23 +1,31 @@
 /* Where a table's bytes come from. They are read once, from start to end, so a pipe will do. */
 #pragma once
 
-#include "config/config.h"
+#include "source/source.h"
+
+#include <zlib.h>
 
 typedef struct {
     /* Stores up to `room` bytes and their number, which is 0 only at the end. False once it has
      * filled the Error that its owner was given. */
     bool (*read)(void *context, char *bytes, size_t room, size_t *size);
     void *context;
-    const char *name; /* for the places in messages */
+    const char *name;  /* for the places in messages */
+    size_t first_line; /* likewise */
 } ByteSource;
 
+/* A file, unpacked if it is gzip. */
 typedef struct {
-    int descriptor;
+    gzFile stream;
     const Setting *name;
-    Error *error;
+    const Load *load;
+    size_t metered;
 } ByteFile;
 
 /* Close the file only if this succeeds. */
-bool byte_file_open(ByteFile *file, const Setting *name, Error *error);
+bool byte_file_open(ByteFile *file, const Setting *name, const Load *load);
 ByteSource byte_file_source(ByteFile *file);
 void byte_file_close(ByteFile *file);
+
+/* Text that stands in a configuration at `place`. Reading uses `*text` up. */
+ByteSource byte_text_source(Slice *text, Place place);

@@ -97,7 +97,7 @@ static bool check_signature(const Decoder *decoder, Slice head) {
     } known[] = {
         {"PK\x03\x04", "a zip archive, such as an .xlsx or .ods workbook; save the sheet as CSV"},
         {"\xD0\xCF\x11\xE0", "an .xls workbook or other Office file; save the sheet as CSV"},
-        {"\x1F\x8B", "compressed with gzip; unpack it first"},
+
         {"SQLite format 3", "an SQLite database; read it with sqlQuery and connectionString"},
     };
     Place place = {.file = decoder->source.name};

@@ -159,7 +159,7 @@ static bool check_quote(const Dialect *dialect, const FileSpec *spec, Error *err
 }
 
 bool dialect_read(Dialect *dialect, Decoder *decoder, const FileSpec *spec) {
-    *dialect = (Dialect){.quote = '"', .first_line = 1};
+    *dialect = (Dialect){.quote = '"', .first_line = decoder->source.first_line};
     if (spec->quote.text)
         dialect->quote = (char)(*spec->quote.text ? *spec->quote.text : NO_QUOTE);
     if (spec->separator.text)

@@ -2,8 +2,15 @@
 
 bool source_read(const Load *load) {
     static bool (*const readers[SOURCE_KINDS])(const Load *) = {
-        [SOURCE_FILE] = tabular_read,
+        [SOURCE_FILE] = tabular_read,      [SOURCE_FILES] = files_read,
+        [SOURCE_ROWS] = tabular_read_rows, [SOURCE_XML] = xml_read,
         [SOURCE_SQL] = odbc_read,
     };
     return readers[load->spec->kind](load);
+}
+
+const char *source_file(const SourceSpec *spec, size_t index) {
+    if (spec->kind == SOURCE_FILES)
+        return index < spec->files.count ? spec->files.items[index].name.text : NULL;
+    return index ? NULL : spec->kind == SOURCE_XML ? spec->xml.name.text : spec->file.name.text;
 }

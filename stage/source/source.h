@@ -26,17 +26,34 @@ typedef struct {
     void *context;
 } RowSink;
 
+/* How many bytes of its files a source has read. */
+typedef struct {
+    size_t done;
+} Meter;
+
 typedef struct {
     const SourceSpec *spec;
     const Limits *limits;
     const Warnings *warnings;
     RowSink sink;
     Error *error;
+    Meter *meter; /* may be NULL */
 } Load;
 
 /* True only if every row was delivered. */
 bool source_read(const Load *load);
 
+/* The paths of the files that a source reads; NULL past the last. */
+const char *source_file(const SourceSpec *spec, size_t index);
+
+/* Whether the rows come from each document. Reading such a source gives only its header. */
+static inline bool source_is_document(const SourceSpec *spec) {
+    return spec->kind == SOURCE_XML && !spec->xml.name.text;
+}
+
 /* One for each SourceKind. */
 bool tabular_read(const Load *load);
+bool files_read(const Load *load);
+bool tabular_read_rows(const Load *load);
+bool xml_read(const Load *load);
 bool odbc_read(const Load *load);

@@ -194,9 +194,38 @@ static bool read_from(const Load *load, ByteSource source) {
 
 bool tabular_read(const Load *load) {
     ByteFile file;
-    if (!byte_file_open(&file, &load->spec->file.name, load->error))
+    if (!byte_file_open(&file, &load->spec->file.name, load))
         return false;
     bool done = read_from(load, byte_file_source(&file));
     byte_file_close(&file);
+    return done;
+}
+
+/* A configuration may be indented with tabs, which would be taken for separators. */
+static void add_without_indent(Buffer *out, Slice text) {
+    Slice indent = {text.data, strspn(text.data, " \t")};
+    while (text.size) {
+        const char *end = memchr(text.data, '\n', text.size);
+        Slice line = slice_between(text.data, end ? end + 1 : slice_end(text));
+        buffer_add(out, slice_from(line, slice_starts(line, indent) ? indent.size : 0));
+        text = slice_from(text, line.size);
+    }
+}
+
+bool tabular_read_rows(const Load *load) {
+    Slice text = slice_of(load->spec->rows.text);
+    Place place = load->spec->rows.place;
+    /* The line that only holds the start tag is no row, whatever skipRows says. */
+    size_t blank = strspn(text.data, " \t");
+    if (text.data[blank] == '\n') {
+        text = slice_from(text, blank + 1);
+        place.line++;
+    }
+    Buffer rows = {0};
+    add_without_indent(&rows, text);
+    text = buffer_slice(&rows);
+    bool done =
+        rows.failed ? FAIL_MEMORY(load->error) : read_from(load, byte_text_source(&text, place));
+    buffer_free(&rows);
     return done;
 }

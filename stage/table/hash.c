@@ -163,7 +163,8 @@ static bool index_batch(HashTable *table) {
 bool hash_build(HashTable *table, size_t expected) {
     /* Spare buckets shorten searches, and are worth their 16 bytes while they are few. */
     enum { FEW = 1 << 19, MOST_BITS = 31 };
-    size_t buckets = larger(smaller(larger(expected, table->rows * 2), FEW), table->rows * 2 / 3);
+    size_t roomy = larger(smaller(expected, table->rows * 8), table->rows * 2);
+    size_t buckets = larger(smaller(roomy, FEW), table->rows * 2 / 3);
     table->bucket_bits = 1;
     while (table->bucket_bits < MOST_BITS && (size_t)1 << table->bucket_bits < buckets)
         table->bucket_bits++;
@@ -196,6 +197,13 @@ size_t hash_repeated_count(const HashTable *table) {
 
 Rows hash_repeated(const HashTable *table, size_t index) {
     return rows_of(table->stand_ins.items[index]);
+}
+
+bool hash_next_key(const HashTable *table, const Row **at, Slice *key) {
+    *at = *at ? (*at)->hh.next : table->index;
+    if (*at)
+        *key = (Slice){(*at)->hh.key, (*at)->hh.keylen};
+    return *at != NULL;
 }
 
 size_t hash_rows(const HashTable *table) {

@@ -1,13 +1,200 @@
 #include "table/key.h"
 
-Slice key_of(Slice text, size_t longest, Buffer *scratch) {
-    text = text_trim(text);
-    /* NFC shrinks text to no less than a quarter. This spares the work on a whole page of text. */
-    if (text.size / 4 > longest)
-        return SLICE("");
-    if (key_is_composed(text))
-        return text;
-    scratch->size = 0;
-    text_add_normalised(scratch, text, FORM_NFC);
-    return buffer_slice(scratch);
+#include <unicode/ures.h>
+
+/* Patterns on several parts multiply. */
+enum { MOST_COMBINATIONS = 100000, LONGEST_SHOWN = 1000 };
+
+/* ICU would quietly use the host's locale in place of one that it does not know. */
+static bool check_locale(Setting locale, Error *error) {
+    UErrorCode status = U_ZERO_ERROR;
+    if (locale.text)
+        ures_close(ures_open(NULL, locale.text, &status));
+    return (U_SUCCESS(status) && status != U_USING_DEFAULT_WARNING) ||
+           FAIL_CONFIG(error, locale.place, "unknown locale '%s'", locale.text);
+}
+
+static bool open_part(Keyer *keyer, KeyPart *part, Error *error) {
+    const KeySpec *spec = part->spec;
+    Setting pattern = keyer->side == SIDE_TABLE ? spec->table_pattern : spec->pattern;
+    Setting format = keyer->side == SIDE_TABLE ? spec->format : spec->document_format;
+    if (!check_locale(spec->locale, error) ||
+        (pattern.text && !(part->pattern = pattern_open(pattern, error))))
+        return false;
+    if (spec->type.value == KEY_NUMBER && spec->locale.text &&
+        !(part->number = number_open(spec->locale.text)))
+        return FAIL_MEMORY(error);
+    return !format.text || date_open(&part->date, format.text, spec->locale.text, &keyer->units) ||
+           FAIL_CONFIG(error, format.place, "'%s' is not a date pattern, such as dd.MM.yyyy",
+                       format.text);
+}
+
+static unsigned form_of(const LookupSpec *lookup) {
+    return (lookup->ignore_case.value ? FORM_FOLD_CASE : 0U) |
+           (lookup->remove_marks.value ? FORM_NO_MARKS : 0U);
+}
+
+bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error) {
+    keyer->lookup = lookup;
+    keyer->side = side;
+    keyer->longest = SIZE_MAX;
+    FOR_EACH (spec, lookup->keys) {
+        if (!VECTOR_ADD(keyer->parts, (KeyPart){.spec = spec}))
+            return FAIL_MEMORY(error);
+        KeyPart *part = &VECTOR_LAST(keyer->parts);
+        if (!open_part(keyer, part, error))
+            return false;
+        keyer->plain = lookup->keys.count == 1 && !part->pattern && spec->type.value == KEY_TEXT &&
+                       form_of(lookup) == FORM_NFC && lookup->trim.value;
+    }
+    return true;
+}
+
+void keyer_close(Keyer *keyer) {
+    FOR_EACH (part, keyer->parts) {
+        uregex_close(part->pattern);
+        unum_close(part->number);
+        date_close(&part->date);
+        free(part->texts.items);
+    }
+    free(keyer->parts.items);
+    free(keyer->keys.items);
+    free(keyer->shown.items);
+    arena_free(&keyer->made);
+    buffer_free(&keyer->scratch);
+    buffer_free(&keyer->units);
+}
+
+static Slice trimmed(const Keyer *keyer, Slice text) {
+    return keyer->lookup->trim.value ? text_trim(text) : text;
+}
+
+static bool is_unmatchable(Slice text) {
+    return memchr(text.data, UNKNOWN_TEXT[0], text.size) || memchr(text.data, KEY_JOINT, text.size);
+}
+
+/* A pattern sees a document's text untrimmed first, so that fixed positions stay where they are. */
+static bool pick_texts(const Keyer *keyer, KeyPart *part, Slice text, Error *error) {
+    Slice bare = trimmed(keyer, text);
+    part->texts.count = part->chosen = 0;
+    if (!part->pattern || is_unmatchable(text))
+        return VECTOR_ADD(part->texts, bare) || FAIL_MEMORY(error);
+    if (keyer->side == SIDE_DOCUMENT && bare.size != text.size &&
+        !pattern_match(part->pattern, text, &part->texts, error))
+        return false;
+    return part->texts.count || pattern_match(part->pattern, bare, &part->texts, error);
+}
+
+static bool add_typed(Keyer *keyer, const KeyPart *part, Slice text) {
+    Buffer *out = &keyer->scratch;
+    if (part->spec->type.value == KEY_NUMBER)
+        return part->number ? number_add_local_key(out, text, part->number, &keyer->units)
+                            : number_add_key(out, text);
+    return part->date.format ? date_add_patterned_key(out, text, &part->date, &keyer->units)
+                             : date_add_key(out, text);
+}
+
+typedef enum { PART_MADE, PART_EMPTY, PART_UNPARSED } PartOutcome;
+
+static PartOutcome add_part(Keyer *keyer, const KeyPart *part, Slice text) {
+    unsigned form = form_of(keyer->lookup);
+    bool is_text = part->spec->type.value == KEY_TEXT;
+    /* Short of dropping marks, no form shrinks text to less than a quarter. This spares the work on
+     * a target that holds a whole page. */
+    bool too_long = is_text && !(form & FORM_NO_MARKS) && text.size / 4 > keyer->longest;
+    if (text.size == 0 || too_long || is_unmatchable(text))
+        return PART_EMPTY;
+    if (!is_text)
+        return add_typed(keyer, part, text) ? PART_MADE : PART_UNPARSED;
+    size_t start = keyer->scratch.size;
+    text_add_normalised(&keyer->scratch, text, form);
+    return keyer->scratch.size > start ? PART_MADE : PART_EMPTY;
+}
+
+static bool fail_unparsed(const KeyPart *part, Slice text, Error *error) {
+    const KeySpec *spec = part->spec;
+    if (spec->type.value == KEY_NUMBER)
+        return FAIL_TABLE(error, NOWHERE, "the key '%.*s' is not a number%s", SHOWN(text),
+                          spec->locale.text ? " in its locale"
+                                            : "; keyColumn's locale allows local forms");
+    return FAIL_TABLE(error, NOWHERE, "the key '%.*s' is not a date in the format %s", SHOWN(text),
+                      spec->format.text ? spec->format.text
+                                        : "of ISO 8601; keyColumn's format gives another");
+}
+
+static Slice chosen_text(const Keyer *keyer, const KeyPart *part, Slice otherwise) {
+    return trimmed(keyer, part->texts.count ? part->texts.items[part->chosen] : otherwise);
+}
+
+static bool keep_scratch(Keyer *keyer, Slices *list, Error *error) {
+    Slice copy = {arena_copy(&keyer->made, buffer_slice(&keyer->scratch)), keyer->scratch.size};
+    return (copy.data && !keyer->scratch.failed && !keyer->units.failed &&
+            VECTOR_ADD(*list, copy)) ||
+           FAIL_MEMORY(error);
+}
+
+static bool add_key(Keyer *keyer, Error *error) {
+    bool whole = true;
+    buffer_clear(&keyer->scratch);
+    FOR_EACH (part, keyer->parts) {
+        if (part != keyer->parts.items)
+            buffer_add_byte(&keyer->scratch, KEY_JOINT);
+        Slice text = chosen_text(keyer, part, SLICE(""));
+        PartOutcome outcome = add_part(keyer, part, text);
+        if (outcome == PART_UNPARSED && keyer->side == SIDE_TABLE)
+            return fail_unparsed(part, text, error);
+        whole &= outcome == PART_MADE;
+    }
+    if (!whole)
+        keyer->scratch.size = 0;
+    return keep_scratch(keyer, &keyer->keys, error);
+}
+
+static bool add_shown(Keyer *keyer, const Slice *texts, Error *error) {
+    const KeyPart *parts = keyer->parts.items;
+    if (keyer->parts.count == 1)
+        return VECTOR_ADD(keyer->shown, chosen_text(keyer, parts, texts[0])) || FAIL_MEMORY(error);
+    buffer_clear(&keyer->scratch);
+    for (size_t i = 0; i < keyer->parts.count; i++) {
+        buffer_add(&keyer->scratch, i ? SLICE("|") : SLICE(""));
+        buffer_add(&keyer->scratch,
+                   slice_head(chosen_text(keyer, &parts[i], texts[i]), LONGEST_SHOWN));
+    }
+    return keep_scratch(keyer, &keyer->shown, error);
+}
+
+/* Moves on to the next combination of the parts' texts; false after the last. */
+static bool choose_next(Keyer *keyer) {
+    for (size_t i = keyer->parts.count; i-- > 0;) {
+        KeyPart *part = &keyer->parts.items[i];
+        if (++part->chosen < part->texts.count)
+            return true;
+        part->chosen = 0;
+    }
+    return false;
+}
+
+bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error) {
+    size_t combinations = 1;
+    for (size_t i = 0; i < keyer->parts.count; i++) {
+        KeyPart *part = &keyer->parts.items[i];
+        if (!pick_texts(keyer, part, texts[i], error))
+            return false;
+        if (combinations > 1 && part->texts.count > larger(1, MOST_COMBINATIONS / combinations))
+            return FAIL(error, XMLENRICH_ERROR_LIMIT, NOWHERE,
+                        "the patterns of this composite key give more than %d keys",
+                        MOST_COMBINATIONS);
+        combinations *= larger(part->texts.count, 1);
+    }
+    do {
+        if (!add_key(keyer, error) ||
+            (keyer->side == SIDE_DOCUMENT && !add_shown(keyer, texts, error)))
+            return false;
+    } while (choose_next(keyer));
+    return true;
+}
+
+void key_describe(Buffer *out, Slice key) {
+    for (size_t i = 0; i < key.size; i++)
+        buffer_add(out, key.data[i] == KEY_JOINT ? SLICE("|") : (Slice){key.data + i, 1});
 }

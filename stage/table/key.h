@@ -1,17 +1,72 @@
-/* The form in which keys are compared, the same for tables and documents. */
+/* From the texts of a key's parts to the bytes that are compared, for tables and for documents. */
 #pragma once
 
 #include "base/text.h"
+#include "table/date.h"
+#include "table/number.h"
+#include "table/pattern.h"
 
-/* Whether NFC surely leaves `text` alone: every character that it changes is U+0300 or above. */
-static inline bool key_is_composed(Slice text) {
+/* Stands between the parts of a composite key. No document can hold it. */
+#define KEY_JOINT '\x02'
+
+typedef enum { SIDE_TABLE, SIDE_DOCUMENT } Side;
+
+typedef struct {
+    const KeySpec *spec;
+    URegularExpression *pattern;
+    UNumberFormat *number;
+    DatePattern date;
+    Slices texts;  /* what the pattern picked, or else the whole */
+    size_t chosen; /* which of them goes into the key being made */
+} KeyPart;
+
+/* For one thread, as ICU's objects are. */
+typedef struct {
+    const LookupSpec *lookup;
+    Side side;
+    bool plain; /* one text part, no pattern, no folding, and trimmed */
+    VECTOR(KeyPart) parts;
+    size_t longest; /* a key that is sure to be longer than this need not be made */
+
+    /* The keys made since they were last cleared. One that can match nothing is empty. */
+    Slices keys;
+    Slices shown; /* each as it was written, for messages; parts have | between them */
+    Arena made;
+    Buffer scratch, units;
+} Keyer;
+
+/* Close `keyer`, which starts zeroed, even if this fails. */
+bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error);
+void keyer_close(Keyer *keyer);
+
+static inline void keyer_clear(Keyer *keyer) {
+    keyer->keys.count = keyer->shown.count = 0;
+    if (keyer->made.blocks)
+        arena_empty(&keyer->made);
+}
+
+bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error);
+
+/* Whether `text` is short, needs no trimming, and is surely in NFC, which changes nothing below
+ * U+0300. It has no control character either, so it holds no unknown text. */
+static inline bool key_is_ready(Slice text) {
+    enum { SHORT = 128 };
+    if (text.size == 0 || text.size > SHORT || text_trim(text).size != text.size)
+        return false;
     for (size_t i = 0; i < text.size; i++)
-        if ((unsigned char)text.data[i] >= 0xCC)
+        if ((unsigned char)(text.data[i] - ' ') >= 0xCC - ' ')
             return false;
     return true;
 }
 
-/* Returns the key that `text` stands for: a part of it, or else the contents of `scratch`, whose
- * `failed` the caller checks. It is empty if it can match nothing, as when it must be longer than
- * `longest`. */
-Slice key_of(Slice text, size_t longest, Buffer *scratch);
+/* Adds at least one key, and more under a pattern. They may point into `texts`, one for each part.
+ * On the table's side, a part that does not parse as its type fails. Errors have no place. */
+static inline bool keyer_add(Keyer *keyer, const Slice *texts, Error *error) {
+    if (!keyer->plain || !key_is_ready(texts[0]))
+        return keyer_add_any(keyer, texts, error);
+    return (VECTOR_ADD(keyer->keys, texts[0]) && VECTOR_ADD(keyer->shown, texts[0])) ||
+           FAIL_MEMORY(error);
+}
+
+/* Appends a key that has been made, for people to read. */
+void key_describe(Buffer *out, Slice key);

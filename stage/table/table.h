@@ -1,25 +1,47 @@
-/* A lookup's table, loaded from its source. Once loaded it never changes. */
+/* The tables of the lookups that name one source, which is read once. Once loaded they never
+ * change. Lookups that key it alike share their rows too, which then hold the columns of all. */
 #pragma once
 
 #include "table/hash.h"
 
 typedef struct {
-    const char *label; /* as valueMap spells it, or else as the source does */
-    size_t cell;       /* which of the source's columns it is */
-    size_t value;      /* which of a row's values it is */
+    const char *label;    /* as valueMap spells it, or else as the source does */
+    const char *fallback; /* what is written on a miss; may be NULL */
+    size_t cell;          /* which of the source's columns it is */
+    size_t value;         /* which of a row's values it is */
 } Column;
 
+/* One lookup's view. */
 typedef struct {
-    HashTable *rows;
-    size_t width; /* values in a row */
+    const LookupSpec *lookup;
+    const Header *header;
+    const HashTable *rows;
     VECTOR(Column) columns;
-    Header header; /* of the source */
-    size_t key_cell;
-    double load_seconds;
-    Arena strings;
+    size_t width;    /* how many of a row's values reach its last column */
+    size_t key_cell; /* the source's column that holds the first part of the key */
 } Table;
 
-/* Loads every row or fails. Free `table`, which starts zeroed, either way. */
-bool table_load(Table *table, const LookupSpec *lookup, const Limits *limits,
-                const Warnings *warnings, Error *error);
-void table_free(Table *table);
+typedef struct {
+    VECTOR(Table) tables;
+    VECTOR(HashTable *) hashes;
+    Header header;
+    double load_seconds;
+    Arena strings;
+} Store;
+
+typedef struct {
+    const Limits *limits;
+    const Warnings *warnings;
+    Progress progress;
+    size_t total_bytes; /* for the progress; 0 if unknown */
+    /* Gives the rows in place of source_read, unless it is NULL. */
+    bool (*read)(void *context, const Load *load);
+    void *context;
+} Loading;
+
+/* Gives `store`, which starts zeroed, one more table to load. False if memory ran out. */
+bool store_add(Store *store, const LookupSpec *lookup);
+
+/* Loads every row or fails. The store must not move afterwards. Free it either way. */
+bool store_load(Store *store, const Loading *loading, Error *error);
+void store_free(Store *store);

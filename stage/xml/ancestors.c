@@ -47,6 +47,23 @@ Slice ancestors_resolve(const Ancestors *ancestors, size_t depth, Slice prefix) 
     return SLICE("");
 }
 
+void ancestors_add_scope(const Ancestors *ancestors, Buffer *out) {
+    for (size_t depth = 0; depth < ancestors->depth; depth++) {
+        const Ancestor *level = &ancestors->levels.items[depth];
+        for (size_t i = 0; level->declares && i < level->tag.count; i++) {
+            const Attribute *attribute = &level->tag.attributes[i];
+            if (!is_declaration(attribute->name) || attribute->value.size == 0 ||
+                ancestors_resolve(ancestors, ancestors->depth, declared_prefix(attribute->name))
+                        .data != attribute->value.data)
+                continue;
+            buffer_add(out, attribute->name);
+            buffer_add_byte(out, '\0');
+            buffer_add(out, attribute->value);
+            buffer_add_byte(out, '\0');
+        }
+    }
+}
+
 void ancestors_free(Ancestors *ancestors) {
     FOR_EACH (level, ancestors->levels)
         buffer_free(&level->storage);

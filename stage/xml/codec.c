@@ -62,7 +62,7 @@ static bool comes_back(Codec *codec, Slice bytes, bool last) {
 static bool convert(Codec *codec, Slice bytes, bool last) {
     codec->text.size = 0;
     bool valid = conversion_run(&codec->in, bytes, last, &codec->text);
-    bool faithful = !valid || comes_back(codec, bytes, last);
+    bool faithful = !valid || codec->read_only || comes_back(codec, bytes, last);
     if (codec->text.failed || codec->unchecked.failed || codec->returned.failed)
         return FAIL_MEMORY(error_of(codec));
     if (!faithful)

@@ -9,12 +9,13 @@
 
 enum { LONGEST_ENCODING = 64 };
 
-/* Zero it, set the first four fields, and reset it before each document. */
+/* Zero it, set the fields down to `read_only`, and reset it before each document. */
 typedef struct {
     const char *forced; /* the encoding to use whatever the document says, or NULL */
     Sink decoded;       /* gets the input in UTF-8, byte order mark included */
     Window *window;     /* where that ends up, to give errors a place */
     Sink output;
+    bool read_only; /* then nothing is written, and bytes need not come back the same */
 
     USet *repertoire; /* the characters that the encoding has; NULL for all */
     char name[LONGEST_ENCODING];

@@ -130,15 +130,19 @@ static void on_comment(void *context, const xmlChar *text) {
     on_instruction(context, NULL, text);
 }
 
+Slice events_entity_text(const Events *events, Slice name) {
+    const xmlParserCtxt *parser = events->parser;
+    const xmlChar *known =
+        parser ? xmlDictExists(parser->dict, BAD_CAST name.data, (int)name.size) : NULL;
+    const xmlEntity *entity = known ? xmlGetDocEntity(parser->myDoc, known) : NULL;
+    return entity && entity->etype == XML_INTERNAL_GENERAL_ENTITY ? slice_of_xml(entity->content)
+                                                                  : SLICE(UNKNOWN_TEXT);
+}
+
 /* libxml2 has checked the references in an attribute, but leaves them in. */
 static bool add_entity(void *context, Slice name, Buffer *out) {
     Events *events = context;
-    xmlChar *terminated = xmlStrndup(BAD_CAST name.data, (int)name.size);
-    if (!terminated)
-        return FAIL_MEMORY(document_of(events)->error);
-    const xmlEntity *entity = xmlGetDocEntity(events->parser->myDoc, terminated);
-    xmlFree(terminated);
-    Slice text = entity && entity->content ? slice_of_xml(entity->content) : SLICE(UNKNOWN_TEXT);
+    Slice text = events_entity_text(events, name);
     if (events->nesting == DEEPEST_ENTITY)
         return FAIL_DOCUMENT(document_of(events)->error, place_of(events),
                              "the entity '%.*s' refers to itself", SHOWN(name));

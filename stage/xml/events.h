@@ -29,3 +29,6 @@ void events_free(Events *events);
 static inline size_t events_offset(const Events *events) {
     return libxml_offset(events->parser) + events->shift;
 }
+
+/* The replacement text of a general entity; UNKNOWN_TEXT if the document does not give it. */
+Slice events_entity_text(const Events *events, Slice name);

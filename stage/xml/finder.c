@@ -21,7 +21,8 @@ bool finder_init(Finder *finder, Window *window, const Query *const *queries, si
     finder->searches = calloc(count + 1, sizeof *finder->searches);
     while (finder->searches && finder->count < count) {
         const Query *query = queries[finder->count];
-        finder->needs_ancestors |= query->reads_ancestors || query->prefixes.count;
+        finder->needs_ancestors |=
+            query->reads_ancestors || query->prefixes.count || query->wants_scope;
         if (!search_init(&finder->searches[finder->count++], query))
             return out_of_memory(finder);
     }
@@ -258,7 +259,13 @@ bool finder_finish(Finder *finder) {
 
 size_t finder_floor(const Finder *finder) {
     size_t floor = SIZE_MAX;
-    FOR_SEARCHES (search, finder)
+    FOR_SEARCHES (search, finder) {
+        const Queue *queue = &search->queue;
+        bool root_waits = queue->taken < queue->found.count &&
+                          queue->found.items[queue->taken].element.serial == 1;
+        if (search->query->holds_prolog && (finder->serial == 0 || root_waits))
+            return 0;
         floor = smaller(floor, search_floor(search));
+    }
     return floor;
 }

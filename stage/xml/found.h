@@ -76,6 +76,10 @@ static inline Slice queue_attribute(const Queue *queue, const Found *found) {
     return queue_read(queue, (Value){.start = found->copies_mark, .size = found->attribute_size});
 }
 
+static inline const Found *queue_waiting(const Queue *queue) {
+    return queue->found.items ? queue->found.items + queue->taken : NULL;
+}
+
 /* How many from `taken` on, up to `most`, are whole. */
 size_t queue_ready(const Queue *queue, size_t most);
 

@@ -20,6 +20,65 @@ bool markup_next_attribute(Slice *rest, RawAttribute *attribute) {
     return true;
 }
 
+static const char *past(Slice text, size_t skipped, Slice closer) {
+    const char *at = text.size < skipped ? NULL : slice_find(slice_from(text, skipped), closer);
+    return at ? at + closer.size : NULL;
+}
+
+static const char *past_tag(Slice text) {
+    for (const char *at = text.data, *end = slice_end(text); at && at < end; at += at != NULL) {
+        if (*at == '>')
+            return at + 1;
+        if (*at == '"' || *at == '\'')
+            at = memchr(at + 1, *at, (size_t)(end - at - 1));
+    }
+    return NULL;
+}
+
+TokenKind markup_next_token(Slice *rest, Slice *token) {
+    if (rest->size == 0 || slice_is(*rest, "<"))
+        return TOKEN_NONE;
+    TokenKind kind = TOKEN_OTHER;
+    const char *end;
+    if (*rest->data != '<') {
+        kind = TOKEN_TEXT;
+        end = memchr(rest->data, '<', rest->size);
+        end = end ? end : slice_end(*rest);
+    } else if (rest->data[1] == '?') {
+        end = past(*rest, 2, SLICE("?>"));
+    } else if (rest->data[1] == '!') {
+        end = past(*rest, 4, slice_starts(*rest, SLICE("<!--")) ? SLICE("-->") : SLICE("]]>"));
+    } else {
+        end = past_tag(*rest);
+        kind = rest->data[1] == '/'    ? TOKEN_CLOSE
+               : end && end[-2] == '/' ? TOKEN_EMPTY
+                                       : TOKEN_OPEN;
+    }
+    if (!end)
+        return TOKEN_NONE;
+    *token = slice_between(rest->data, end);
+    *rest = slice_from(*rest, token->size);
+    return kind;
+}
+
+TokenKind markup_next_node(Slice *rest, Slice *node) {
+    Slice after = *rest;
+    TokenKind kind = markup_next_token(&after, node);
+    for (size_t depth = kind == TOKEN_OPEN; depth;) {
+        TokenKind inner = markup_next_token(&after, node);
+        if (inner == TOKEN_NONE)
+            return TOKEN_NONE;
+        depth = depth + (inner == TOKEN_OPEN) - (inner == TOKEN_CLOSE);
+    }
+    *node = slice_between(rest->data, after.data);
+    *rest = after;
+    return kind;
+}
+
+Slice markup_name(Slice tag) {
+    return (Slice){tag.data + 1, strcspn(tag.data + 1, " \t\r\n/>")};
+}
+
 static int32_t number_of(Slice digits, int32_t radix) {
     int32_t number = 0;
     for (size_t i = 0; i < digits.size; i++) {

@@ -11,8 +11,30 @@ typedef struct {
     Slice quoted; /* the value as written, with its quotes */
 } RawAttribute;
 
+static inline Slice markup_unquoted(const RawAttribute *attribute) {
+    return (Slice){attribute->quoted.data + 1, attribute->quoted.size - 2};
+}
+
 /* Takes the next attribute off `rest`, a start tag from past its name on. False at the end. */
 bool markup_next_attribute(Slice *rest, RawAttribute *attribute);
+
+typedef enum {
+    TOKEN_NONE, /* the bytes ran out first */
+    TOKEN_TEXT,
+    TOKEN_OPEN,
+    TOKEN_EMPTY, /* an empty-element tag */
+    TOKEN_CLOSE,
+    TOKEN_OTHER /* a comment, CDATA section or processing instruction */
+} TokenKind;
+
+/* Takes the next token off `rest`, which is an element's content. */
+TokenKind markup_next_token(Slice *rest, Slice *token);
+
+/* The same, but an element is taken whole, as TOKEN_OPEN or TOKEN_EMPTY. */
+TokenKind markup_next_node(Slice *rest, Slice *node);
+
+/* The name in a whole start tag, or in the element that it begins. */
+Slice markup_name(Slice tag);
 
 /* The character that a reference stands for, given what is between its & and ;. Negative if it is
  * neither one of the five predefined entities nor a number that XML allows. */

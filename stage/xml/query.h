@@ -52,7 +52,10 @@ typedef struct {
     /* The query's owner sets these before any run. */
     bool needs_end;         /* a target is not ready until its end tag */
     VECTOR(Slice) prefixes; /* of which each target is to say whether they are in scope */
-    bool prefixes_outside;  /* in scope around the target, rather than in it */
+    bool holds_prolog;      /* the root, if it is found, waits together with all before it */
+    bool wants_scope; /* a target's own value is the namespaces in scope, as ancestors_add_scope has
+                         them */
+    bool prefixes_outside; /* in scope around the target, rather than in it */
 } Query;
 
 /* Free `query`, which starts zeroed, even if this fails. What `spec` points to must outlive it. */

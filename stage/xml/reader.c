@@ -24,11 +24,15 @@ bool reader_reset(Reader *reader) {
     return window_add(&reader->window, SLICE("")) && finder_reset(&reader->finder);
 }
 
+size_t reader_offset(const Reader *reader) {
+    return reader->ended ? window_end(&reader->window) : sax_offset(&reader->sax);
+}
+
 size_t reader_floor(const Reader *reader) {
     size_t floor = finder_floor(&reader->finder);
     if (reader->ended)
         return floor;
-    return smaller(floor, smaller(sax_offset(&reader->sax), reader->finder.root_end_tag));
+    return smaller(floor, smaller(reader_offset(reader), reader->finder.root_end_tag));
 }
 
 static bool fail_hold(Reader *reader, size_t floor) {
@@ -45,7 +49,8 @@ static bool fail_hold(Reader *reader, size_t floor) {
                       window_place(&reader->window, floor), document->error);
 }
 
-bool reader_feed(Reader *reader, Slice bytes) {
+static bool feed(void *context, Slice bytes) {
+    Reader *reader = context;
     Window *window = &reader->window;
     size_t hold = window->document->limits->of[LIMIT_HOLD];
     while (bytes.size) {
@@ -61,6 +66,10 @@ bool reader_feed(Reader *reader, Slice bytes) {
             return false;
     }
     return true;
+}
+
+Sink reader_input(Reader *reader) {
+    return (Sink){feed, reader};
 }
 
 bool reader_finish(Reader *reader) {

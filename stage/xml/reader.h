@@ -1,6 +1,7 @@
 /* A document in UTF-8 goes in, in pieces; what some queries find comes out, as it is settled. */
 #pragma once
 
+#include "base/sink.h"
 #include "xml/sax.h"
 
 /* Called whenever there may be something new in the searches' queues. It takes what it can, and
@@ -24,8 +25,12 @@ void reader_free(Reader *reader);
 /* Before each document. */
 bool reader_reset(Reader *reader);
 
-bool reader_feed(Reader *reader, Slice bytes);
+/* Where the document goes in. */
+Sink reader_input(Reader *reader);
 bool reader_finish(Reader *reader);
+
+/* All before this offset has been parsed. */
+size_t reader_offset(const Reader *reader);
 
 /* Nothing before this offset waits in a queue or is still to be found. Until the document has
  * ended it is never past the start of the root's end tag; then it is SIZE_MAX. */

@@ -11,6 +11,7 @@ void sax_reset(Sax *sax) {
     }
     free(sax->framer.misleading.items);
     *sax = (Sax){.events = sax->events};
+    sax->events.parser = NULL;
 }
 
 void sax_free(Sax *sax) {

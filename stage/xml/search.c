@@ -13,6 +13,8 @@ bool search_reset(Search *search, Matcher *matcher) {
     queue_clear(&search->queue);
     grove_clear(&search->grove);
     search->open_values = search->tree_depth = search->tree_start = 0;
+    for (size_t i = 0; i < search->target_count; i++)
+        search->tallies[i].matches = 0;
     FOR_EACH (path, query->paths)
         if ((*path)->first && !matcher_follow(matcher, *path, (Owner){search, 0}))
             return false;
@@ -115,6 +117,13 @@ static bool seek_parts(Search *search, const Opening *opening, Found *found) {
     return true;
 }
 
+static Value copy_scope(Queue *queue, const Ancestors *ancestors) {
+    Value value = queue_copy(queue, SLICE(""));
+    ancestors_add_scope(ancestors, &queue->copies);
+    value.size = queue->copies_base + queue->copies.size - value.start;
+    return value;
+}
+
 bool search_add_target(Search *search, const Opening *opening, size_t rank) {
     const Query *query = search->query;
     Queue *queue = &search->queue;
@@ -125,6 +134,8 @@ bool search_add_target(Search *search, const Opening *opening, size_t rank) {
         return false;
     if (query->has_own_part)
         found->own = attribute ? queue_copy(queue, attribute->value) : open_value(search);
+    if (query->wants_scope)
+        found->own = copy_scope(queue, opening->site.ancestors);
     found->awaited = found->own.in_text || query->needs_end;
     /* Its own ending goes in first, so that it comes after those of its parts. */
     size_t number = queue->found_base + queue->found.count - 1;

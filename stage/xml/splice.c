@@ -56,17 +56,22 @@ static EditList *earliest(EditList *lists, size_t count, size_t end) {
 
 bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
                   size_t end) {
-    bool failed = !buffer_room(&splicer->pending, GATHERED + WORTH_A_WRITE);
+    bool failed =
+        !buffer_room(&splicer->pending, GATHERED + WORTH_A_WRITE) || !splicer->pending.data;
     for (size_t i = 0; i < count; i++)
         failed |= lists[i].text.failed;
     if (failed)
         return FAIL_MEMORY(window->document->error);
     for (EditList *list; (list = earliest(lists, count, end));) {
         const Edit *edit = &list->edits.items[list->done++];
+        Slice text = buffer_part(&list->text, edit->start, edit->size);
         if (!put(splicer, window_between(window, splicer->copied, edit->offset)) ||
-            !put(splicer, buffer_part(&list->text, edit->start, edit->size)))
+            !put(splicer, text))
             return false;
         splicer->copied = edit->offset + edit->removed;
+        splicer->changed =
+            splicer->changed ||
+            !slice_equal(text, window_between(window, edit->offset, splicer->copied));
     }
     for (size_t i = 0; i < count; i++)
         forget_done(&lists[i]);

@@ -36,6 +36,7 @@ void edits_free(EditList *list);
 typedef struct {
     Sink sink;
     size_t copied;  /* the input before this offset has been dealt with */
+    bool changed;   /* by any edit so far */
     Buffer pending; /* short pieces, gathered into one write */
 } Splicer;
 

@@ -47,16 +47,16 @@ void tally_sight(Tally *tally, const Target *target, const Ancestors *ancestors)
     add_path(tally, (Slice){path, size});
 }
 
-void tally_merge(Tally *total, Tally *part) {
+void tally_merge(Tally *total, const Tally *part) {
     total->matches += part->matches;
-    part->matches = 0;
+
     for (Slice paths = buffer_slice(&part->paths); total->matches == 0 && paths.size;)
         add_path(total, take_path(&paths));
 }
 
 void tally_warn_if_unmatched(Tally *tally, const Target *target, const Warnings *warnings) {
     if (tally->matches == 0)
-        send_warning(warnings, target->text.place, "the target %s matched nothing%s%s",
+        send_warning(warnings, target->text.place, "the path %s matched nothing%s%s",
                      target->text.text, tally->paths.size ? "; elements of that name are at" : "",
                      buffer_text(&tally->paths));
 }

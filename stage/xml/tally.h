@@ -8,13 +8,12 @@ typedef struct {
     size_t matches;
     Buffer paths; /* distinct, and each with a space in front */
     size_t sightings;
-    bool ever_matched; /* it outlasts tally_merge */
+    bool ever_matched; /* in this run; `matches` may count only one document */
 } Tally;
 
 /* Notes the path of the innermost of `ancestors`, if its name is like one that `target` ends in. */
 void tally_sight(Tally *tally, const Target *target, const Ancestors *ancestors);
 
-/* Moves the matches of `part` into `total`, and copies its paths. */
-void tally_merge(Tally *total, Tally *part);
+void tally_merge(Tally *total, const Tally *part);
 
 void tally_warn_if_unmatched(Tally *tally, const Target *target, const Warnings *warnings);

@@ -101,11 +101,12 @@ void tree_close(Tree *tree) {
     tree->failed = false;
     buffer_clear(&tree->text);
     buffer_clear(&tree->scratch);
-    arena_free(&tree->elements);
+    arena_empty(&tree->elements);
 }
 
 void tree_free(Tree *tree) {
     tree_close(tree);
+    arena_free(&tree->elements);
     buffer_free(&tree->text);
     buffer_free(&tree->scratch);
 }

@@ -1,4 +1,4 @@
-#include "table/labels.h"
+#include "source/labels.h"
 
 #include "base/text.h"
 
@@ -78,4 +78,17 @@ bool label_find(const Header *header, Setting wanted, size_t *column, Error *err
                           matches.count, wanted.text);
     *column = matches.column;
     return matches.count == 1 || fail_missing(header, wanted, error);
+}
+
+bool header_copy(Header *copy, const Header *header, Arena *arena) {
+    Slice *labels = arena_take(arena, header->count * sizeof *labels);
+    for (size_t i = 0; labels && i < header->count; i++) {
+        labels[i] = (Slice){arena_copy(arena, header->labels[i]), header->labels[i].size};
+        if (!labels[i].data)
+            return false;
+    }
+    *copy = *header;
+    copy->labels = labels;
+    copy->advice = arena_copy(arena, slice_of(header->advice));
+    return labels && copy->advice;
 }

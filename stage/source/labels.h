@@ -1,4 +1,4 @@
-/* Finding a column by what the configuration calls it. */
+/* Headers, and finding a column by what the configuration calls it. */
 #pragma once
 
 #include "source/source.h"
@@ -6,3 +6,6 @@
 /* Labels match exactly or, failing that, without regard to case and surrounding space. A column
  * with no label of its own answers to columnN. Fails if none matches, or several do. */
 bool label_find(const Header *header, Setting wanted, size_t *column, Error *error);
+
+/* Copies a header into `arena`, with a NUL after each label. False if memory ran out. */
+bool header_copy(Header *copy, const Header *header, Arena *arena);

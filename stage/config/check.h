@@ -1,0 +1,10 @@
+/* Whether a lookup's settings fit together. */
+#pragma once
+
+#include "config/config.h"
+
+/* Fails at settings that contradict each other, and warns of one that can have no effect. */
+bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *error);
+
+/* Takes the first name off a list with | between its names. */
+Slice take_listed_name(Slice *list);

@@ -1,0 +1,15 @@
+/* Telling whether a source's files have changed. */
+#pragma once
+
+#include "config/config.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t digest; /* of each file's identity, size and times */
+    size_t bytes;    /* in all; 0 if unknown */
+    bool has_pipe;   /* or anything else that cannot be read a second time */
+    double age;      /* seconds since the latest change */
+} Stamp;
+
+Stamp stamp_take(const SourceSpec *source);

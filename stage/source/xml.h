@@ -1,0 +1,12 @@
+/* Rows from XML: a row is what a query finds, and its cells are the query's parts. */
+#pragma once
+
+#include "source/source.h"
+#include "xml/finder.h"
+
+bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error *error);
+
+bool xml_rows_send_header(const Load *load, Place place);
+
+/* Takes the rows that are ready in a search for such a query. */
+bool xml_rows_send(const Load *load, Search *search, Window *window);

@@ -1,0 +1,164 @@
+#include "table/builder.h"
+
+#include "source/labels.h"
+
+bool fail_at_row(const RowPlace *where, Error *error) {
+    Error plain = *error;
+    xmlenrich_code code = plain.code == XMLENRICH_ERROR_LIMIT ? XMLENRICH_ERROR_TABLE : plain.code;
+    if (where->row)
+        return FAIL(error, code, where->place, "row %zu: %s", where->row, plain.message);
+    return FAIL(error, code, where->place, "%s", plain.message);
+}
+
+/* A sheet may start in its second column: the default key is the first that has a label. */
+static bool find_key(const Header *header, Setting wanted, size_t *cell, Error *error) {
+    for (*cell = 0; *cell + 1 < header->count && header->labels[*cell].size == 0;)
+        ++*cell;
+    return !wanted.text || label_find(header, wanted, cell, error);
+}
+
+bool builder_open(Builder *builder, const Header *header) {
+    size_t cell;
+    FOR_EACH (key, builder->lookup->keys)
+        if (!find_key(header, key->column, &cell, builder->error) ||
+            !(VECTOR_ADD(builder->key_cells, cell) || FAIL_MEMORY(builder->error)))
+            return false;
+    FOR_EACH (condition, builder->lookup->conditions)
+        if (!label_find(header, (Setting){condition->name, condition->place}, &cell,
+                        builder->error) ||
+            !(VECTOR_ADD(builder->condition_cells, cell) || FAIL_MEMORY(builder->error)))
+            return false;
+    return keyer_open(&builder->keyer, builder->lookup, SIDE_TABLE, builder->error);
+}
+
+static bool add_column(Builder *builder, Table *table, Column column) {
+    FOR_EACH (earlier, table->columns)
+        if (earlier->cell == column.cell)
+            return true;
+    while (column.value < builder->stored.count &&
+           builder->stored.items[column.value].cell != column.cell)
+        column.value++;
+    table->width = larger(table->width, column.value + 1);
+    return ((column.value < builder->stored.count ||
+             VECTOR_ADD(builder->stored, (StoredColumn){column.cell, column.label})) &&
+            VECTOR_ADD(table->columns, column)) ||
+           FAIL_MEMORY(builder->error);
+}
+
+static bool add_by_default(Builder *builder, Table *table, size_t cell) {
+    FOR_EACH (key_cell, builder->key_cells)
+        if (*key_cell == cell)
+            return true;
+    Slice label = table->header->labels[cell];
+    if (label.size == 0)
+        return VECTOR_ADD(builder->unlabelled, cell) || FAIL_MEMORY(builder->error);
+    return add_column(builder, table, (Column){label.data, NULL, cell, 0});
+}
+
+bool builder_add_table(Builder *builder, Table *table) {
+    table->key_cell = builder->key_cells.items[0];
+    FOR_EACH (spec, table->lookup->columns) {
+        Column column = {spec->label.text, spec->fallback.text, 0, 0};
+        if (!label_find(table->header, spec->label, &column.cell, builder->error) ||
+            !add_column(builder, table, column))
+            return false;
+    }
+    for (size_t cell = 0; table->lookup->columns.count == 0 && cell < table->header->count; cell++)
+        if (!add_by_default(builder, table, cell))
+            return false;
+    return true;
+}
+
+bool builder_start(Builder *builder) {
+    builder->texts =
+        calloc(builder->key_cells.count + builder->stored.count, sizeof *builder->texts);
+    builder->rows = builder->texts ? hash_new(builder->stored.count) : NULL;
+    return builder->rows || FAIL_MEMORY(builder->error);
+}
+
+static Slice value_of(const Builder *builder, Slice cell) {
+    return builder->lookup->trim.value ? text_trim(cell) : cell;
+}
+
+static bool meets_conditions(Builder *builder, const Slice *cells) {
+    for (size_t i = 0; i < builder->condition_cells.count; i++) {
+        Slice wanted = slice_of(builder->lookup->conditions.items[i].value);
+        builder->left.size = builder->right.size = 0;
+        text_add_normalised(&builder->left, value_of(builder, wanted), FORM_NFC);
+        text_add_normalised(&builder->right,
+                            value_of(builder, cells[builder->condition_cells.items[i]]), FORM_NFC);
+        if (!slice_equal(buffer_slice(&builder->left), buffer_slice(&builder->right)))
+            return false;
+    }
+    return true;
+}
+
+static bool check_unlabelled(const Builder *builder, const Slice *cells) {
+    FOR_EACH (cell, builder->unlabelled)
+        if (text_trim(cells[*cell]).size)
+            return FAIL_TABLE(builder->error, NOWHERE,
+                              "column %zu holds '%.*s' but has no label; give it one, or name the "
+                              "columns to write in valueMap (-v), where it is column%zu",
+                              *cell + 1, SHOWN(cells[*cell]), *cell + 1);
+    return true;
+}
+
+static bool gather_values(const Builder *builder, const Slice *cells, Slice *values) {
+    for (size_t i = 0; i < builder->stored.count; i++) {
+        Slice value = value_of(builder, cells[builder->stored.items[i].cell]);
+        size_t bad = text_find_non_xml(value);
+        if (bad < value.size)
+            return FAIL_TABLE(builder->error, NOWHERE,
+                              "the column '%s' holds the character U+%04X, which XML cannot hold",
+                              builder->stored.items[i].label, (unsigned)text_next(value, &bad));
+        values[i] = value;
+    }
+    return true;
+}
+
+/* A pattern may pick one key twice from a cell, but the row is still only one. */
+static bool is_repeat(const Slices *keys, size_t index) {
+    enum { LOOK_BACK = 1000 };
+    for (size_t i = index - smaller(index, LOOK_BACK); i < index; i++)
+        if (slice_equal(keys->items[i], keys->items[index]))
+            return true;
+    return false;
+}
+
+static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
+    const Slices *keys = &builder->keyer.keys;
+    Slice *values = builder->texts + builder->key_cells.count;
+    for (size_t i = 0; i < builder->key_cells.count; i++)
+        builder->texts[i] = cells[builder->key_cells.items[i]];
+    keyer_clear(&builder->keyer);
+    if (!check_unlabelled(builder, cells) ||
+        !keyer_add(&builder->keyer, builder->texts, builder->error))
+        return false;
+    for (size_t i = 0; i < keys->count; i++) {
+        if (keys->items[i].size == 0 || is_repeat(keys, i))
+            continue;
+        if (!gather_values(builder, cells, values))
+            return false;
+        if (!hash_add(builder->rows, keys->items[i], values, place))
+            return FAIL_MEMORY(builder->error);
+    }
+    return true;
+}
+
+bool builder_add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
+    bool wanted = meets_conditions(builder, cells);
+    if (builder->left.failed || builder->right.failed)
+        return FAIL_MEMORY(builder->error);
+    return !wanted || add_row(builder, cells, place) || fail_at_row(place, builder->error);
+}
+
+void builder_free(Builder *builder) {
+    keyer_close(&builder->keyer);
+    free(builder->key_cells.items);
+    free(builder->condition_cells.items);
+    free(builder->stored.items);
+    free(builder->unlabelled.items);
+    free(builder->texts);
+    buffer_free(&builder->left);
+    buffer_free(&builder->right);
+}

@@ -1,0 +1,34 @@
+/* Filling one hash table from a source's rows, for the lookups that key them alike. */
+#pragma once
+
+#include "table/key.h"
+#include "table/table.h"
+
+typedef struct {
+    size_t cell;
+    const char *label;
+} StoredColumn;
+
+/* Zero it, and set the first two fields. */
+typedef struct {
+    const LookupSpec *lookup; /* the first of them */
+    Error *error;
+
+    Keyer keyer;
+    VECTOR(size_t) key_cells, condition_cells;
+    VECTOR(StoredColumn) stored;
+    VECTOR(size_t) unlabelled; /* cells that a default valueMap leaves out, and so must be empty */
+    HashTable *rows;           /* the caller's to free, once builder_start has made it */
+    Slice *texts;              /* room for a row's key parts and values */
+    Buffer left, right;
+} Builder;
+
+/* In this order: open; add each table, whose lookup and header are set; start; give each row. */
+bool builder_open(Builder *builder, const Header *header);
+bool builder_add_table(Builder *builder, Table *table);
+bool builder_start(Builder *builder);
+bool builder_add_row(Builder *builder, const Slice *cells, const RowPlace *place);
+void builder_free(Builder *builder);
+
+/* Gives the error just raised the place of a row. Returns false. */
+bool fail_at_row(const RowPlace *where, Error *error);

@@ -1,0 +1,15 @@
+/* Picking keys out of a text with an ICU regular expression, in bounded time. For one thread. */
+#pragma once
+
+#include "config/config.h"
+
+#include <unicode/uregex.h>
+
+typedef VECTOR(Slice) Slices;
+
+/* NULL on failure. Close it with uregex_close. */
+URegularExpression *pattern_open(Setting pattern, Error *error);
+
+/* Appends each match that is not empty, or its first group if there is one. Errors have no place.
+ */
+bool pattern_match(URegularExpression *pattern, Slice text, Slices *matches, Error *error);
