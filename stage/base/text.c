@@ -71,10 +71,15 @@ void text_add_presentable(Buffer *out, Slice text) {
 }
 
 static bool is_space(int32_t character) {
-    return character == ' ' || character == '\n' || (character > 0 && u_isUWhiteSpace(character));
+    /* A byte order mark is left in the middle of files that were joined with cat. */
+    return character == 0xFEFF || (character > 0 && u_isUWhiteSpace(character));
 }
 
 Slice text_trim_unicode(Slice text) {
+    while (text.size && is_xml_space(text.data[0]))
+        text = slice_from(text, 1);
+    while (text.size && is_xml_space(slice_end(text)[-1]))
+        text.size--;
     for (size_t next = 0; text.size && is_space(text_next(text, &next)); next = 0)
         text = slice_from(text, next);
     while (text.size) {

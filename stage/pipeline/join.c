@@ -134,6 +134,9 @@ bool joins_are_independent(const Join *earlier, const Join *later) {
     if (!only_adds_attributes(earlier->lookup) || !only_adds_attributes(later->lookup))
         return false;
     const Query *writer = &earlier->lookup->targets, *reader = &later->lookup->targets;
+    /* Through id() it may read any attribute that a DTD makes an ID. */
+    if (reader->scope == SCOPE_DOCUMENT)
+        return false;
     FOR_EACH (output, earlier->outputs)
         if (query_reads(reader, writer, output->name) ||
             (find_output(later, output->name) && queries_may_meet(writer, reader)))

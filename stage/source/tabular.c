@@ -136,7 +136,7 @@ static const Slice *pad_short_row(Tabular *table, const Row *row) {
     if (!table->warned_short)
         send_warning(table->load->warnings, place_of(table, row->line),
                      "this row is short, with %zu of %zu cells; here and in later short rows the "
-                     "missing cells are empty",
+                     "missing cells are empty (if all are short, see skipRows and separator)",
                      row->count, table->width);
     table->warned_short = true;
     for (size_t i = 0; i < table->width; i++)

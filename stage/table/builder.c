@@ -93,13 +93,23 @@ static bool meets_conditions(Builder *builder, const Slice *cells) {
     return true;
 }
 
-static bool check_unlabelled(const Builder *builder, const Slice *cells) {
-    FOR_EACH (cell, builder->unlabelled)
-        if (text_trim(cells[*cell]).size)
+static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlace *place) {
+    FOR_EACH (cell, builder->unlabelled) {
+        if (text_trim(cells[*cell]).size == 0)
+            continue;
+        if (*cell < builder->key_cells.items[0] && !builder->lookup->keys.items->column.text)
             return FAIL_TABLE(builder->error, NOWHERE,
-                              "column %zu holds '%.*s' but has no label; give it one, or name the "
-                              "columns to write in valueMap (-v), where it is column%zu",
-                              *cell + 1, SHOWN(cells[*cell]), *cell + 1);
+                              "column %zu has values but no label, so it is not clear which is the "
+                              "key; name it in keyColumn (-k), where this one is column%zu",
+                              *cell + 1, *cell + 1);
+        send_warning(
+            builder->warnings, place->place,
+            "column %zu has values but no label, and is left out; valueMap (-v) can name it "
+            "as column%zu",
+            *cell + 1, *cell + 1);
+        builder->unlabelled.count = 0;
+        break;
+    }
     return true;
 }
 
@@ -131,7 +141,7 @@ static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place)
     for (size_t i = 0; i < builder->key_cells.count; i++)
         builder->texts[i] = cells[builder->key_cells.items[i]];
     keyer_clear(&builder->keyer);
-    if (!check_unlabelled(builder, cells) ||
+    if (!check_unlabelled(builder, cells, place) ||
         !keyer_add(&builder->keyer, builder->texts, builder->error))
         return false;
     for (size_t i = 0; i < keys->count; i++) {

@@ -9,15 +9,16 @@ typedef struct {
     const char *label;
 } StoredColumn;
 
-/* Zero it, and set the first two fields. */
+/* Zero it, and set the first three fields. */
 typedef struct {
     const LookupSpec *lookup; /* the first of them */
+    const Warnings *warnings;
     Error *error;
 
     Keyer keyer;
     VECTOR(size_t) key_cells, condition_cells;
     VECTOR(StoredColumn) stored;
-    VECTOR(size_t) unlabelled; /* cells that a default valueMap leaves out, and so must be empty */
+    VECTOR(size_t) unlabelled; /* cells that a default valueMap leaves out, until one is filled */
     HashTable *rows;           /* the caller's to free, once builder_start has made it */
     Slice *texts;              /* room for a row's key parts and values */
     Buffer left, right;

@@ -32,7 +32,8 @@ static bool plan_table(Filling *filling, Table *table) {
     const Header *header = table->header = &filling->store->header;
     Builder *builder = builder_for(filling, table);
     if (!builder) {
-        if (!VECTOR_ADD(filling->builders, (Builder){table->lookup, .error = filling->error}))
+        if (!VECTOR_ADD(filling->builders, (Builder){table->lookup, filling->loading->warnings,
+                                                     .error = filling->error}))
             return FAIL_MEMORY(filling->error);
         builder = &VECTOR_LAST(filling->builders);
         if (!builder_open(builder, header))

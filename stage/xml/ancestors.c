@@ -22,6 +22,7 @@ bool ancestors_push(Ancestors *ancestors, const Tag *tag) {
     level->tag.name = copy_to(&at, tag->name);
     level->tag.attributes = copies;
     level->declares = false;
+    level->serial = ++ancestors->pushed;
     for (size_t i = 0; i < tag->count; i++) {
         copies[i] = tag->attributes[i];
         copies[i].name = copy_to(&at, copies[i].name);

@@ -9,12 +9,13 @@
 typedef struct {
     Tag tag;
     Buffer storage; /* all that the tag points to; kept for the next element at this depth */
+    size_t serial;  /* never the same twice */
     bool declares;  /* any namespace */
 } Ancestor;
 
 typedef struct {
     VECTOR(Ancestor) levels; /* as many as there have ever been */
-    size_t depth;
+    size_t depth, pushed;
 } Ancestors;
 
 /* False if memory ran out. */

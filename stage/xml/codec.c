@@ -1,5 +1,6 @@
 #include "xml/codec.h"
 
+#include "xml/repertoire.h"
 #include "xml/sniff.h"
 
 enum { STEP = 1 << 16 };
@@ -10,8 +11,6 @@ void codec_reset(Codec *codec) {
         conversion_close(&codec->back);
         conversion_close(&codec->out);
     }
-    if (codec->repertoire)
-        uset_close(codec->repertoire);
     codec->repertoire = NULL;
     codec->decided = codec->converts = false;
     Buffer *buffers[] = {&codec->head, &codec->text, &codec->unchecked, &codec->returned,
@@ -22,6 +21,9 @@ void codec_reset(Codec *codec) {
 
 void codec_free(Codec *codec) {
     codec_reset(codec);
+    FOR_EACH (known, codec->known)
+        uset_close(known->repertoire);
+    free(codec->known.items);
     buffer_free(&codec->head);
     buffer_free(&codec->text);
     buffer_free(&codec->unchecked);
@@ -33,16 +35,29 @@ static Error *error_of(const Codec *codec) {
     return codec->window->document->error;
 }
 
+static const USet *find_repertoire(Codec *codec) {
+    enum { MOST_KEPT = 32 };
+    FOR_EACH (known, codec->known)
+        if (ucnv_compareNames(known->name, codec->name) == 0)
+            return known->repertoire;
+    if (codec->known.count == MOST_KEPT)
+        uset_close(codec->known.items[--codec->known.count].repertoire);
+    USet *repertoire = VECTOR_RESERVE(codec->known, 1) ? repertoire_open(codec->name) : NULL;
+    if (repertoire) {
+        KnownEncoding *known = &codec->known.items[codec->known.count++];
+        memcpy(known->name, codec->name, sizeof known->name);
+        known->repertoire = repertoire;
+    }
+    return repertoire;
+}
+
 static bool open_conversions(Codec *codec) {
     codec->converts = true;
-    if (!conversion_open(&codec->in, codec->name, "UTF-8") ||
-        !conversion_open(&codec->back, "UTF-8", codec->name) ||
-        !conversion_open(&codec->out, "UTF-8", codec->name) ||
-        !(codec->repertoire = uset_openEmpty()))
-        return FAIL_MEMORY(error_of(codec));
-    UErrorCode status = U_ZERO_ERROR;
-    ucnv_getUnicodeSet(codec->out.to, codec->repertoire, UCNV_ROUNDTRIP_SET, &status);
-    return U_SUCCESS(status) || FAIL_MEMORY(error_of(codec));
+    return (conversion_open(&codec->in, codec->name, "UTF-8") &&
+            conversion_open(&codec->back, "UTF-8", codec->name) &&
+            conversion_open(&codec->out, "UTF-8", codec->name) &&
+            (codec->repertoire = find_repertoire(codec))) ||
+           FAIL_MEMORY(error_of(codec));
 }
 
 /* Converts the text back at once, and compares that with the bytes that it came from. */
@@ -59,6 +74,22 @@ static bool comes_back(Codec *codec, Slice bytes, bool last) {
     return !last || codec->unchecked.size + codec->returned.size == 0;
 }
 
+/* The text before the bytes that differ is passed on first, which gives the error their place. */
+static bool fail_unfaithful(Codec *codec) {
+    size_t same = 0, size = smaller(codec->unchecked.size, codec->returned.size);
+    while (same < size && codec->unchecked.data[same] == codec->returned.data[same])
+        same++;
+    conversion_close(&codec->in);
+    codec->text.size = 0;
+    if (conversion_open(&codec->in, codec->name, "UTF-8"))
+        conversion_run(&codec->in, buffer_part(&codec->unchecked, 0, same), false, &codec->text);
+    sink_write(codec->decoded, buffer_slice(&codec->text));
+    return FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
+                         "these bytes would change on their way from %s and back; convert the "
+                         "document to UTF-8 first",
+                         codec->name);
+}
+
 static bool convert(Codec *codec, Slice bytes, bool last) {
     codec->text.size = 0;
     bool valid = conversion_run(&codec->in, bytes, last, &codec->text);
@@ -66,10 +97,7 @@ static bool convert(Codec *codec, Slice bytes, bool last) {
     if (codec->text.failed || codec->unchecked.failed || codec->returned.failed)
         return FAIL_MEMORY(error_of(codec));
     if (!faithful)
-        return FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
-                             "some bytes after this point would change on their way from %s and "
-                             "back; convert the document to UTF-8 first",
-                             codec->name);
+        return fail_unfaithful(codec);
     return sink_write(codec->decoded, buffer_slice(&codec->text)) &&
            (valid || FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
                                    "these bytes are not %s; --input-encoding gives the document's "

@@ -3,11 +3,17 @@
 
 #include "base/convert.h"
 #include "base/sink.h"
+#include "base/vector.h"
 #include "xml/window.h"
 
 #include <unicode/uset.h>
 
 enum { LONGEST_ENCODING = 64 };
+
+typedef struct {
+    char name[LONGEST_ENCODING];
+    USet *repertoire;
+} KnownEncoding;
 
 /* Zero it, set the fields down to `read_only`, and reset it before each document. */
 typedef struct {
@@ -17,8 +23,9 @@ typedef struct {
     Sink output;
     bool read_only; /* then nothing is written, and bytes need not come back the same */
 
-    USet *repertoire; /* the characters that the encoding has; NULL for all */
+    const USet *repertoire; /* the characters that the encoding has; NULL for all */
     char name[LONGEST_ENCODING];
+    VECTOR(KnownEncoding) known; /* from earlier documents, since a repertoire is slow to make */
     bool decided, converts;
     Buffer head; /* the first bytes, until they tell the encoding */
     Conversion in, back, out;

@@ -125,7 +125,9 @@ static bool add_found(Grove *grove, Queue *queue, const struct Selected *selecte
 }
 
 static bool search(Grove *grove, Queue *queue, Tally *tallies) {
-    xmlXPathOrderDocElems(grove->tree.document);
+    /* This makes sorting quick, but puts text after an element ahead of that one's descendants. */
+    if (!grove->query->sees_leaves)
+        xmlXPathOrderDocElems(grove->tree.document);
     if (!prepare(grove) || !select_all(grove, tallies))
         return false;
     struct Selected *all = grove->selected.items;

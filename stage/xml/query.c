@@ -50,6 +50,7 @@ static bool add_target(Query *query, Setting text, Error *error) {
         if (!is_location(branch) || !path_streams(branch->steps, NULL))
             query->scope = SCOPE_ELEMENT;
     }
+    query->sees_leaves |= xpath_sees_leaves(expr);
     return VECTOR_ADD(query->targets, (Target){text, expr}) || FAIL_MEMORY(error);
 }
 
@@ -76,6 +77,7 @@ static bool add_part(Query *query, Setting text, Error *error) {
     Buffer printed = {0};
     xpath_print(&printed, expr);
     Part part = {kind_of(expr), expr, keep(query, &printed)};
+    query->sees_leaves |= xpath_sees_leaves(expr);
     query->has_own_part |= part.kind == PART_OWN;
     query->only_own_parts &= part.kind == PART_OWN;
     query->reads_ancestors |= part.kind == PART_ABOVE;

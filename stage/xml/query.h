@@ -46,7 +46,7 @@ typedef struct {
     Paths paths, part_paths;
     VECTOR(Unit) units;
     Buffer scope_text; /* for people: the paths of the units */
-    bool has_own_part, only_own_parts, reads_ancestors;
+    bool has_own_part, only_own_parts, reads_ancestors, sees_leaves;
     Arena arena;
 
     /* The query's owner sets these before any run. */

@@ -114,17 +114,9 @@ static bool is_safe(const Cut *cut, const Expr *expr, Depth from, bool content_u
     return true;
 }
 
-static bool asks_position(const Expr *expr) {
-    for (const Expr *operand = expr->operands; operand; operand = operand->next)
-        if (asks_position(operand))
-            return true;
-    return CALLS(expr, "position", "last");
-}
-
 static bool cut_is_safe(const Cut *cut, const Expr *const *parts, size_t count) {
-    for (const Expr *predicate = cut->predicates; predicate; predicate = predicate->next)
-        if (predicate->type == TYPE_NUMBER || asks_position(predicate))
-            return false;
+    if (predicates_count(cut->predicates))
+        return false;
     Depth depth = along_steps(cut, cut->step->next, filtered(cut, cut->predicates, 0));
     /* Parts start at the element, even where its attribute is what was found. */
     const Step *last = cut->step;

@@ -1,5 +1,7 @@
 #include "xml/reads.h"
 
+#include "base/name.h"
+
 typedef struct {
     const Query *writer;
     Step written; /* the attribute, as a test */
@@ -31,10 +33,10 @@ static bool steps_read(const Question *question, const Step *steps, const Step *
 
 static bool any_reads(const Question *question, const Expr *list, const Step *context) {
     for (const Expr *expr = list; expr; expr = expr->next) {
-        bool implied =
-            expr->kind == EXPR_CALL &&
-            (slice_is(expr->text, "id") ||
-             (slice_is(expr->text, "lang") && slice_is(question->written.name, "xml:lang")));
+        /* lang() reads xml:lang, and id() reads xml:id. */
+        Slice written = question->written.name;
+        bool implied = expr->kind == EXPR_CALL && slice_is(name_prefix(written), "xml") &&
+                       slice_equal(expr->text, name_local(written));
         if (implied || any_reads(question, expr->operands, context) ||
             any_reads(question, expr->predicates, NULL) ||
             steps_read(question, expr->steps, expr->operands || expr->absolute ? NULL : context))

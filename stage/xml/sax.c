@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <libxml/parserInternals.h>
+
 enum { LARGEST_CHUNK = 1 << 30 };
 
 void sax_reset(Sax *sax) {
@@ -126,6 +128,16 @@ static bool push_until(Sax *sax, size_t end, bool last) {
     return (bytes.size == 0 && !last) || push(sax, bytes, last);
 }
 
+/* At an &, the parser waits for a ; however far off that is. Where none can be right any more,
+ * it is given one, so that it looks at the reference and refuses it. */
+static bool release_ampersand(Sax *sax) {
+    Slice rest = window_between(sax->events.finder->window, sax_offset(sax), sax->fed);
+    if (!slice_starts(rest, SLICE("&")))
+        return true;
+    size_t size = 1 + strcspn(rest.data + 1, " \t\r\n<>&\"'");
+    return (size >= rest.size && size / 2 < XML_MAX_TEXT_LENGTH) || push(sax, SLICE(";"), false);
+}
+
 bool sax_read(Sax *sax, Finder *finder, bool last) {
     enum { MARK_AND_TWO = 5 };
     Window *window = finder->window;
@@ -135,6 +147,6 @@ bool sax_read(Sax *sax, Finder *finder, bool last) {
         return false;
     /* A fault before the one that stopped the framer is reported in its place. */
     bool framed = framer_advance(&sax->framer, window);
-    return push_until(sax, sax->framer.whole, false) && framed &&
+    return push_until(sax, sax->framer.whole, false) && release_ampersand(sax) && framed &&
            (!last || push_until(sax, window_end(window), true));
 }

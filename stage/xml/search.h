@@ -54,7 +54,7 @@ void search_end(const Ending *ending, size_t serial, size_t end_tag, size_t end)
 bool search_grow_tree(Search *search, const Opening *opening);
 
 static inline bool search_has_tree(const Search *search) {
-    return search->grove.tree.document != NULL;
+    return search->grove.tree.open;
 }
 
 /* The offset before which this search needs nothing more; SIZE_MAX if there is none. */

@@ -87,25 +87,49 @@ static void add_element(Tree *tree, const Tag *tag) {
             add_attribute(tree, node, &tag->attributes[i]);
 }
 
+static void remove_node(xmlNode *node) {
+    xmlUnlinkNode(node);
+    xmlFreeNode(node);
+}
+
+static void drop_document(Tree *tree) {
+    xmlFreeDoc(tree->document);
+    tree->document = NULL;
+    tree->bare.count = 0;
+}
+
 void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth) {
-    tree->document = xmlNewDoc(NULL);
-    tree->current = (xmlNode *)tree->document;
-    tree->failed = !tree->document;
-    for (size_t i = 0; i < depth && !tree->failed; i++)
+    tree->open = true;
+    if (!tree->document)
+        tree->current = (xmlNode *)(tree->document = xmlNewDoc(NULL));
+    tree->failed = !tree->document || !VECTOR_RESERVE(tree->bare, depth);
+    while (tree->bare.count > depth ||
+           (tree->bare.count &&
+            VECTOR_LAST(tree->bare) != ancestors->levels.items[tree->bare.count - 1].serial)) {
+        tree->current = tree->current->parent;
+        remove_node(tree->current->children);
+        tree->bare.count--;
+    }
+    for (size_t i = tree->bare.count; i < depth && !tree->failed; i++) {
         add_element(tree, ancestors_at(ancestors, i));
+        tree->bare.items[tree->bare.count++] = ancestors->levels.items[i].serial;
+    }
 }
 
 void tree_close(Tree *tree) {
-    xmlFreeDoc(tree->document);
-    tree->document = NULL;
-    tree->failed = false;
+    if (tree->failed || tree->bare.count == 0 || tree_element(tree->current))
+        drop_document(tree);
+    else if (tree->current->children)
+        remove_node(tree->current->children);
+    tree->open = tree->failed = false;
     buffer_clear(&tree->text);
     buffer_clear(&tree->scratch);
     arena_empty(&tree->elements);
 }
 
 void tree_free(Tree *tree) {
-    tree_close(tree);
+    drop_document(tree);
+    free(tree->bare.items);
     arena_free(&tree->elements);
     buffer_free(&tree->text);
     buffer_free(&tree->scratch);

@@ -9,8 +9,10 @@
 
 /* A zeroed Tree is closed. Running out of memory sets `failed`, and later calls do nothing. */
 typedef struct {
-    xmlDoc *document; /* NULL while it is closed */
+    bool open;
+    xmlDoc *document;
     xmlNode *current;
+    VECTOR(size_t) bare; /* the serials of the bare ancestors, which are kept for the next tree */
     Buffer text, scratch;
     Arena elements;
     bool failed;
@@ -18,6 +20,7 @@ typedef struct {
 
 /* Starts a tree below bare copies of the first `depth` ancestors. */
 void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth);
+/* Frees what was added since; once the tree is whole, that leaves its ancestors. */
 void tree_close(Tree *tree);
 void tree_free(Tree *tree);
 

@@ -30,7 +30,7 @@ static const struct {
     [EXPR_UNION] = {TYPE_NODES, {"|"}},
 };
 
-enum { DEEPEST = 40, MANY = 1000 };
+enum { DEEPEST = 40, MANY = 10000 };
 
 static const struct Function {
     const char *name;
@@ -369,11 +369,4 @@ Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *er
     Parser parser = {arena, text, namespaces, error, skip_space(slice_of(text.text)), 0, 0};
     Expr *expr = parse_chain(&parser, EXPR_OR);
     return expr && (parser.rest.size == 0 || refuse(&parser, "unexpected text")) ? expr : NULL;
-}
-
-bool steps_may_coincide(const Step *a, const Step *b) {
-    if (!a || !b || a->test != TEST_NAME || b->test != TEST_NAME)
-        return true;
-    return a->uri || b->uri ? slice_equal(name_local(a->name), name_local(b->name))
-                            : slice_equal(a->name, b->name);
 }

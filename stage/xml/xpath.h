@@ -90,6 +90,12 @@ static inline bool step_is_gap(const Step *step) {
     return step->axis == AXIS_DESCENDANT_OR_SELF && step->test == TEST_NODE && !step->predicates;
 }
 
+/* Whether any of the predicates depends on a node's position. */
+bool predicates_count(const Expr *predicates);
+
+/* Whether `expr` may have text, comments or processing instructions in a set of nodes. */
+bool xpath_sees_leaves(const Expr *expr);
+
 /* False only if no node can pass both tests. NULL stands for a node about which nothing is known.
  */
 bool steps_may_coincide(const Step *a, const Step *b);

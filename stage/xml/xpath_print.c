@@ -27,7 +27,11 @@ void xpath_print_predicates(Buffer *out, const Expr *predicates) {
 
 void xpath_print_steps(Buffer *out, const Step *steps) {
     for (const Step *step = steps; step; step = step->next) {
-        buffer_format(out, "/%s::", axis_names[step->axis]);
+        /* libxml2 is much faster on the descendant axis, but finds it only for a bare name. */
+        bool descends = step_is_gap(step) && step->next && step->next->axis == AXIS_CHILD &&
+                        !predicates_count(step->next->predicates);
+        step = descends ? step->next : step;
+        buffer_format(out, "/%s::", axis_names[descends ? AXIS_DESCENDANT : step->axis]);
         print_test(out, step);
         xpath_print_predicates(out, step->predicates);
     }

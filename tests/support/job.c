@@ -38,6 +38,8 @@ static bool open_on(Job *job, JobSpec spec, const char *engine) {
     job->stage = ok ? xmlenrich_open(options, &job->error) : NULL;
     if (job->stage)
         job->run = xmlenrich_run_new(job->stage, collect_output, &job->output, &job->error);
+    if (job->run)
+        xmlenrich_run_on_reject(job->run, collect_output, &job->rejects);
     xmlenrich_options_free(options);
     buffer_free(&config);
     return job->run != NULL;
@@ -51,12 +53,14 @@ void job_close(Job *job) {
     xmlenrich_run_free(job->run);
     xmlenrich_close(job->stage);
     buffer_free(&job->output);
+    buffer_free(&job->rejects);
     buffer_free(&job->warnings);
     close(job->table);
 }
 
 bool job_run(Job *job, Slice document, size_t piece) {
     buffer_clear(&job->output);
+    buffer_clear(&job->rejects);
     xmlenrich_begin(job->run, "d.xml");
     while (document.size) {
         Slice bytes = slice_head(document, piece);

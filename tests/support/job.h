@@ -19,7 +19,7 @@ typedef struct {
     xmlenrich_stage *stage; /* NULL if opening failed */
     xmlenrich_run *run;
     xmlenrich_error error;
-    Buffer output, warnings;
+    Buffer output, rejects, warnings;
     int table;
 } Job;
 

@@ -60,7 +60,8 @@ Test(table, labels) {
     expect_output((JobSpec){.table = ",id,,n\n,7,,1\n"}, document, SLICE("<k n=\"1\">7</k>"));
     expect_output((JobSpec){"id,,n\n7,x,1\n", .lookup = COLUMN("column2")}, document,
                   SLICE("<k column2=\"x\">7</k>"));
-    expect_refusal((JobSpec){.table = "id,,n\n7,x,1\n"}, "no label");
+    expect_warning((JobSpec){.table = "id,,n\n7,x,1\n8,y,2\n"}, document, "no label");
+    expect_refusal((JobSpec){.table = ",a,n\n7,x,1\n"}, "column1");
     expect_refusal((JobSpec){"id,n,n\n7,1,2\n", .lookup = COLUMN("n")}, "2 columns");
     expect_refusal((JobSpec){.lookup = COLUMN("size")}, "'id', 'name'");
 }

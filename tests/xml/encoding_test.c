@@ -40,7 +40,7 @@ Test(encoding, documents_keep_theirs) {
 Test(encoding, bytes_that_would_change_fail_the_document) {
     /* Windows has this character twice, and writes it as 81 E0. */
     expect_rejection((JobSpec){0},
-                     SLICE("<?xml version='1.0' encoding='windows-31j'?><d>\x87\x90</d>"), 1,
+                     SLICE("<?xml version='1.0' encoding='windows-31j'?><d>\n\x87\x90\n</d>"), 2,
                      "would change");
 }
 
@@ -48,4 +48,11 @@ Test(encoding, a_name_cannot_be_escaped) {
     expect_rejection((JobSpec){.table = "id,名\n7,a\n"},
                      SLICE("<?xml version='1.0' encoding='ISO-8859-1'?><k>7</k>"), 1,
                      "metadataMap");
+}
+
+Test(encoding, a_vendors_extra_characters_become_references) {
+    expect_output(
+        (JobSpec){.table = "id,n\n7,①～\n"},
+        SLICE("<?xml version='1.0' encoding='Shift_JIS'?><k>7</k>"),
+        SLICE("<?xml version='1.0' encoding='Shift_JIS'?><k n=\"&#9312;&#65374;\">7</k>"));
 }

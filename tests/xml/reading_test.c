@@ -107,3 +107,18 @@ Test(limits, expansion) {
         buffer_free(&document);
     }
 }
+
+Test(reading, a_bare_ampersand_fails_at_once) {
+    Job job;
+    cr_assert(job_open(&job, plain));
+    Slice start = SLICE("<d><a>AT&T</a><a>");
+    cr_expect_not(xmlenrich_feed(job.run, start.data, start.size, &job.error));
+    cr_expect(strstr(job.error.message, "';'"), "%s", job.error.message);
+    job_close(&job);
+}
+
+Test(reading, text_and_elements_are_in_document_order) {
+    expect_output((JobSpec){.lookup = TARGET("//p[(.//node())[last()] = 'z']/@k")},
+                  SLICE("<p k='7'><b><i/></b>z</p>"),
+                  SLICE("<p name=\"Oak\" k='7'><b><i/></b>z</p>"));
+}

@@ -1,0 +1,8 @@
+/* The characters that can be written as they are in an encoding. */
+#pragma once
+
+#include <unicode/uset.h>
+
+/* Those that ICU has and that iconv, which most readers of XML use, reads back the same. Under a
+ * name such as Shift_JIS, ICU keeps one vendor's larger table. NULL if memory ran out. */
+USet *repertoire_open(const char *encoding);

@@ -1,0 +1,105 @@
+#include "support/job.h"
+
+#define WRITE(attributes, form) "<writeAs " attributes ">" form "</writeAs>"
+#define ALL "<onMultiple>all</onMultiple>"
+
+/* A second run must change nothing more. */
+static void expect_settled(JobSpec spec, const char *document, const char *output) {
+    expect_output(spec, slice_of(document), slice_of(output));
+    expect_output(spec, slice_of(output), slice_of(output));
+}
+
+Test(forms, text) {
+    JobSpec spec = {"id,a,b\n7,\"<\"\"\r\n\",x\n8,,y\n9,é,z\n",
+                    .lookup = TARGET("//k | //@r") WRITE("", "text")};
+    expect_output(spec, SLICE("<d><k><!--c--><![CDATA[7]]></k><k>8</k><e r='9'><k/></e></d>"),
+                  SLICE("<d><k>&lt;\"</k><k>8</k><e r=\"é\"><k/></e></d>"));
+    expect_rejection(spec, SLICE("<d>\n<k>7<b/></k></d>"), 2, "child elements");
+}
+
+Test(forms, children) {
+    JobSpec spec = {"id,a,b\n7,1,\n7,2,3\n",
+                    .lookup = TARGET("//k/@id") ALL WRITE("before='z | y'", "children")};
+    expect_settled(spec, "<k id='7' ><x><z/></x><!--<y/>--> <y/><z/></k>",
+                   "<k id='7' ><x><z/></x><!--<y/>--> <a>1</a><a>2</a><b>3</b><y/><z/></k>");
+    expect_settled(spec, "<k id='7'><a>2</a><k id='7' /></k>",
+                   "<k id='7'><a>2</a><k id='7' ><a>1</a><a>2</a><b>3</b></k><a>1</a><b>3</b></k>");
+}
+
+Test(forms, siblings) {
+    JobSpec spec = {.lookup = TARGET("//k") WRITE("", "siblings")};
+    expect_settled(spec, "<d><k>7</k><k>7</k><name>Oak</name><k>8</k>\n<x><name>Elm</name></x></d>",
+                   "<d><k>7</k><name>Oak</name><k>7</k><name>Oak</name><k>8</k><name>Elm</name>\n"
+                   "<x><name>Elm</name></x></d>");
+    expect_rejection(spec, SLICE("<k>7</k>"), 1, "root");
+}
+
+#define SOLR(label)                                                                                \
+    "<component "                                                                                  \
+    "subType='default'><fileName>${table}</fileName><hasColumnLabels>true</hasColumnLabels>"       \
+    "<valueMap><column label='" label                                                              \
+    "'/></valueMap><writeAs element='f' nameAttribute='n'/>" TARGET("//f[@n='id']") "</component>"
+
+Test(forms, siblings_of_two_stages_and_names_as_text) {
+    expect_settled((JobSpec){"id,name:en,b\n7,1,2\n",
+                             .config = "<components>" SOLR("name:en") SOLR("b") "</components>"},
+                   "<d><f n='id'>7</f></d>",
+                   "<d><f n='id'>7</f><f n=\"b\">2</f><f n=\"name:en\">1</f></d>");
+}
+
+Test(forms, a_siblings_prefix_must_be_in_scope_outside_the_target) {
+    JobSpec spec = {.lookup = TARGET("//k") WRITE("element='p:v'", "siblings")};
+    expect_settled(spec, "<d xmlns:p='u'><k>7</k></d>",
+                   "<d xmlns:p='u'><k>7</k><p:v>Oak</p:v></d>");
+    expect_rejection(spec, SLICE("<d><k xmlns:p='u'>7</k></d>"), 1, "prefix 'p'");
+}
+
+#define ON_MISS(policy, record)                                                                    \
+    TARGET("//k") "<onMiss>" policy "</onMiss><recordElement>" record "</recordElement>"
+
+Test(misses, drop) {
+    JobSpec spec = {.lookup = ON_MISS("drop", "//r")};
+    expect_output(spec, SLICE("<d><r><k>7</k><r><k/></r></r> <k>7</k><r/><r><k>8</k></r></d>"),
+                  SLICE("<d> <k name=\"Oak\">7</k><r/><r><k name=\"Elm\">8</k></r></d>"));
+    expect_output(spec, SLICE("<?xml version='1.0'?><!--a--><r><k>9</k></r>\n"), SLICE(""));
+    expect_rejection(spec, SLICE("<d><r/>\n<k>9</k></d>"), 2, "no recordElement");
+    expect_rejection(spec, SLICE("<r><k>9</k></r>\n<r/>"), 2, "Extra content");
+    expect_rejection((JobSpec){.lookup = ON_MISS("fail", "//r")}, SLICE("<r>\n<k>9</k></r>"), 2,
+                     "'9'");
+}
+
+Test(misses, a_reject_stands_on_its_own) {
+    Job job;
+    cr_assert(job_open(&job, (JobSpec){.lookup = ON_MISS("reject", "/*/r")}));
+    cr_assert(job_run(
+        &job,
+        SLICE("<?xml version='1.0' encoding='ISO-8859-1'?><!DOCTYPE d [<!ENTITY e '\xE9&amp;'>"
+              "<!ENTITY m '<b c=\"&e;\">&e;</b>'>]><d xmlns='u' xmlns:p='v' xmlns:q='w'>\n"
+              "<r xmlns:q='x'><k>7</k><k>\"&#57;</k>&m;<![CDATA[&m;]]></r></d>"),
+        3));
+    cr_expect(strstr(buffer_text(&job.output), "'w'>\n</d>"));
+    cr_expect_str_eq(buffer_text(&job.rejects),
+                     "<reject stage=\"lookup1\" key=\"&quot;9\" document=\"d.xml\" line=\"2\">"
+                     "<r xmlns=\"u\" xmlns:p=\"v\" xmlns:q='x'><k>7</k><k>\"&#57;</k>"
+                     "<b c=\"é&amp;\">é&amp;</b><![CDATA[&m;]]></r></reject>");
+    job_close(&job);
+    expect_rejection((JobSpec){.lookup = ON_MISS("reject", "/*/r")},
+                     SLICE("<!DOCTYPE d SYSTEM 'x'><d>\n<r><k/>&nbsp;</r></d>"), 2, "nbsp");
+}
+
+Test(misses, contradictions_name_both_settings) {
+    static const char *const cases[][2] = {
+        {TARGET("k") "<onMiss>drop</onMiss>", "onMiss drop needs a recordElement"},
+        {ON_MISS("drop", "//r[k]"), "streams"},
+        {ON_MISS("drop", "//r/@a"), "select elements"},
+        {ON_MISS("fail", "r") "<valueMap><column label='name' default='x'/></valueMap>",
+         "default of 'name' would never be written, because onMiss"},
+        {TARGET("k") WRITE("before='a'", "siblings"), "before needs writeAs"},
+        {TARGET("k") WRITE("element='a'", "text"), "element needs writeAs"},
+        {TARGET("k") WRITE("nameAttribute='a'", "children"), "nameAttribute needs element"},
+        {TARGET("k") "<keyColumn format='yyyy'>id</keyColumn>",
+         "format is a date pattern, so it needs type"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_refusal((JobSpec){.lookup = cases[i][0]}, cases[i][1]);
+}
