@@ -7,6 +7,7 @@ if(top_level AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(XMLENRICH_TESTS "Build the tests, which need Criterion" OFF)
+option(XMLENRICH_FUZZ "Build the fuzzer, which needs Clang" OFF)
 option(XMLENRICH_WERROR "Treat warnings as errors" OFF)
 set(XMLENRICH_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
@@ -52,4 +53,10 @@ target_link_libraries(xmlenrich PRIVATE xmlenrich_library)
 if(XMLENRICH_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(XMLENRICH_FUZZ)
+  add_executable(scanner_fuzzer tests/fuzz/scanner.c tests/support/differ.c)
+  target_include_directories(scanner_fuzzer PRIVATE stage tests)
+  target_link_libraries(scanner_fuzzer PRIVATE xmlenrich_library -fsanitize=fuzzer)
 endif()

@@ -14,6 +14,9 @@ static const Range starting[] = {
 static const Range following[] = {
     {'-', '.'}, {'0', '9'}, {0xB7, 0xB7}, {0x300, 0x36F}, {0x203F, 0x2040}};
 
+const unsigned char name_ascii_kinds[256] = {['-'] = 1,         ['.'] = 1, ['0' ... '9'] = 1,
+                                             ['A' ... 'Z'] = 2, ['_'] = 2, ['a' ... 'z'] = 2};
+
 static bool within(int32_t character, const Range *ranges, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (character >= ranges[i].first && character <= ranges[i].last)

@@ -3,6 +3,25 @@
 
 #include "base/buffer.h"
 
+/* For each byte: 2 if it is an ASCII character that may start a name, 1 if only continue one. */
+extern const unsigned char name_ascii_kinds[256];
+
+static inline bool name_starts_ascii(char byte) {
+    return name_ascii_kinds[(unsigned char)byte] == 2;
+}
+
+static inline bool name_continues_ascii(char byte) {
+    return name_ascii_kinds[(unsigned char)byte];
+}
+
+/* Passes as much of a name without a colon as is ASCII. Some other byte must follow. */
+static inline const char *name_skip_ascii(const char *at) {
+    if (name_starts_ascii(*at))
+        while (name_continues_ascii(*++at))
+            continue;
+    return at;
+}
+
 /* The length of the name without a colon that `text` starts with; 0 if there is none. */
 size_t name_length(Slice text);
 

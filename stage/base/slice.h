@@ -79,9 +79,16 @@ static inline const char *slice_find(Slice slice, Slice part) {
 }
 
 static inline size_t slice_count(Slice slice, char byte) {
-    size_t count = 0;
-    for (size_t i = 0; i < slice.size; i++)
-        count += slice.data[i] == byte;
+    enum { RUN = 240 }; /* counting a run in one byte lets the compiler use full vectors */
+    size_t count = 0, at = 0;
+    for (; slice.size - at >= RUN; at += RUN) {
+        unsigned char in_run = 0;
+        for (size_t i = 0; i < RUN; i++)
+            in_run = (unsigned char)(in_run + (slice.data[at + i] == byte));
+        count += in_run;
+    }
+    for (; at < slice.size; at++)
+        count += slice.data[at] == byte;
     return count;
 }
 

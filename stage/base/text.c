@@ -28,6 +28,16 @@ void text_add_character(Buffer *out, int32_t character) {
 
 #pragma GCC diagnostic pop
 
+Slice text_whole_characters(Slice text) {
+    for (size_t back = 1; back < U8_MAX_LENGTH && back <= text.size; back++) {
+        unsigned char byte = (unsigned char)text.data[text.size - back];
+        if (!U8_IS_TRAIL(byte))
+            return slice_head(
+                text, text.size - (U8_COUNT_TRAIL_BYTES_UNSAFE(byte) >= (int)back ? back : 0));
+    }
+    return text;
+}
+
 bool text_is_ascii(Slice text) {
     unsigned char seen = 0;
     for (size_t i = 0; i < text.size; i++)

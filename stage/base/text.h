@@ -8,8 +8,11 @@
 /* Stands where an entity's text is unknown. No document can hold this character. */
 #define UNKNOWN_TEXT "\x01"
 
+#define BYTE_ORDER_MARK SLICE("\xEF\xBB\xBF")
+
 static inline bool is_xml_space(char byte) {
-    return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r';
+    return (unsigned char)byte <= ' ' &&
+           (byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r');
 }
 
 static inline bool is_digit(char byte) {
@@ -20,6 +23,9 @@ static inline bool is_digit(char byte) {
 int32_t text_next(Slice text, size_t *at);
 
 void text_add_character(Buffer *out, int32_t character);
+
+/* Leaves out a last character that lacks some of its bytes. */
+Slice text_whole_characters(Slice text);
 
 bool text_is_ascii(Slice text);
 bool text_is_utf8(Slice text);

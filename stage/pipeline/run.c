@@ -100,7 +100,7 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
     run->stage = stage;
     run->output = (Callback){write, context};
     run->reject_sink = (Sink){write_reject, run};
-    run->document = (Document){NULL, &stage->limits, &run->error};
+    run->document = (Document){NULL, &stage->limits, &run->error, stage->marker};
     run->codec.forced = stage->input_encoding;
     run->codec.output = (Sink){write_output, run};
     return run;
@@ -168,6 +168,8 @@ static void report(Run *run, bool ok) {
     stage->totals.bytes += run->bytes;
     for (size_t i = 0; i < run->count; i++) {
         const Pass *pass = &run->passes[i];
+        stage->totals.parsed += window_end(&pass->reader.window);
+        stage->totals.scanned += pass->reader.scanner.at;
         run->outcome |= pass->splicer.changed ? XMLENRICH_CHANGED : 0U;
         for (size_t n = 0; n < pass->count; n++)
             run->outcome |= enricher_report(&pass->enrichers[n]) ? XMLENRICH_HAD_TARGET : 0U;

@@ -9,7 +9,7 @@ const char *xmlenrich_version(void) {
 static bool configure(Stage *stage, const Options *options, Error *error) {
     stage->limits = options->limits;
     stage->warnings = options->warnings;
-    stage->engine = options->engine;
+    stage->marker = options->engine == ENGINE_AUTO ? marker_choose() : NULL;
     if (options->input_encoding &&
         !(stage->input_encoding =
               arena_copy(&stage->config.strings, slice_of(options->input_encoding))))

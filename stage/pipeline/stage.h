@@ -2,11 +2,14 @@
 #pragma once
 
 #include "pipeline/join.h"
+#include "xml/marks.h"
 
 #include <pthread.h>
 
 typedef struct {
     size_t documents, failures, bytes;
+    size_t parsed,
+        scanned; /* bytes of UTF-8, in every pass; and those of them that the scanner took */
 } Totals;
 
 /* One version of every table. It lasts as long as anything holds it. */
@@ -22,7 +25,7 @@ typedef struct xmlenrich_stage {
     Limits limits;
     Warnings warnings;
     const char *input_encoding; /* may be NULL */
-    Engine engine;
+    Marker *marker;             /* NULL turns the scanner off */
 
     size_t count;
     Lookup *lookups;

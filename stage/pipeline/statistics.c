@@ -99,6 +99,9 @@ static json_t *describe_stage(const Stage *stage) {
     json_t *object = with_count(json_object(), "documents", stage->totals.documents);
     object = with_count(object, "failures", stage->totals.failures);
     object = with_count(object, "bytes", stage->totals.bytes);
+    object =
+        with(object, "scanner_share",
+             json_real((double)stage->totals.scanned / (double)larger(stage->totals.parsed, 1)));
     return with(object, "stages", joins);
 }
 

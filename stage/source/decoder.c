@@ -150,7 +150,7 @@ bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, 
         !decode(decoder))
         return false;
     /* A tool that took the mark for text may have put a second one before it. */
-    const Slice mark = SLICE("\xEF\xBB\xBF");
+    const Slice mark = BYTE_ORDER_MARK;
     size_t marks = 0;
     while (slice_starts(slice_from(decoder_window(decoder), marks), mark))
         marks += mark.size;

@@ -95,7 +95,8 @@ static bool read_file(XmlFile *file) {
 
 bool xml_read(const Load *load) {
     const XmlSpec *spec = &load->spec->xml;
-    XmlFile file = {load, .document = {spec->name.text, load->limits, load->error}};
+    XmlFile file = {load,
+                    .document = {spec->name.text, load->limits, load->error, marker_choose()}};
     bool ok = xml_rows_send_header(load, spec->rows.place) &&
               (!spec->name.text ||
                (xml_rows_compile(&file.query, spec, false, load->error) && read_file(&file)));

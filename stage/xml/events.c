@@ -121,7 +121,7 @@ static void on_cdata(void *context, const xmlChar *text, int size) {
 static void on_instruction(void *context, const xmlChar *target, const xmlChar *text) {
     Events *events = events_of(context);
     bool wanted = events->finder->listening && !events->parser->inSubset;
-    go_on_if(!events->failed && (!wanted || finder_aside(events->finder, (const char *)target,
+    go_on_if(!events->failed && (!wanted || finder_aside(events->finder, slice_of_xml(target),
                                                          slice_of_xml(text))),
              context);
 }
@@ -266,19 +266,23 @@ static void on_start(void *context, const xmlChar *local, const xmlChar *prefix,
     Events *events = events_of(context);
     Start start = {local,        prefix,    (size_t)declared, (size_t)count, (size_t)defaulted,
                    declarations, attributes};
-    go_on_if(!events->failed && take_start(events, context, &start), context);
+    if (events->muted)
+        events->muted--;
+    else
+        go_on_if(!events->failed && take_start(events, context, &start), context);
 }
 
 static void on_end(void *context, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri) {
     (void)local, (void)prefix, (void)uri;
     Events *events = events_of(context);
-    if (events->failed) {
-        go_on_if(false, context);
+    if (events->muted) {
+        events->muted--;
         return;
     }
     size_t at = events_offset(events);
     go_on_if(
-        finder_end(events->finder, in_entity(events, context) ? at : tag_start(events, at), at),
+        !events->failed &&
+            finder_end(events->finder, in_entity(events, context) ? at : tag_start(events, at), at),
         context);
 }
 

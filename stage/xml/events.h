@@ -13,6 +13,7 @@ typedef struct {
     xmlParserCtxt *parser; /* the document's; the text of an entity may get one of its own */
     size_t shift;          /* added to the parser's offsets, modulo SIZE_MAX + 1 */
     bool failed;           /* the document's Error says why */
+    size_t muted;          /* start and end events to pass over, since the finder has had them */
     bool unread_declarations;
     size_t expanded, nesting;
     VECTOR(Attribute) attributes;

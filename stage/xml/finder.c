@@ -243,7 +243,7 @@ bool finder_text(Finder *finder, Slice text) {
     return !finder->trees || gather(finder, text.size);
 }
 
-bool finder_aside(Finder *finder, const char *target, Slice text) {
+bool finder_aside(Finder *finder, Slice target, Slice text) {
     FOR_SEARCHES (search, finder)
         if (search_has_tree(search))
             tree_add_aside(&search->grove.tree, target, text);

@@ -40,8 +40,8 @@ bool finder_end(Finder *finder, size_t end_tag, size_t end);
 /* Text with its references replaced and its line ends normalised, in pieces of any size. */
 bool finder_text(Finder *finder, Slice text);
 
-/* A processing instruction or, if `target` is NULL, a comment. */
-bool finder_aside(Finder *finder, const char *target, Slice text);
+/* A processing instruction or, if `target` is empty, a comment. */
+bool finder_aside(Finder *finder, Slice target, Slice text);
 
 /* After the last event of a well-formed document. */
 bool finder_finish(Finder *finder);

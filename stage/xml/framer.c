@@ -1,5 +1,7 @@
 #include "xml/framer.h"
 
+#include "xml/markup.h"
+
 /* Each step reads on from `at`, and returns where it stopped: `at` if it must wait for more. */
 typedef struct {
     Framer *framer;
@@ -35,20 +37,6 @@ static const char *open_construct(Walk *walk, const char *at, const Construct *k
     }
 }
 
-/* Text may be cut anywhere but in a character, in CR LF and in "]]>". */
-static const char *text_cut(const char *start, const char *end) {
-    const char *at = end;
-    if (at > start && at[-1] == '\r')
-        return at - 1;
-    while (at > start && end - at < 2 && at[-1] == ']')
-        at--;
-    if (at < end)
-        return at;
-    while (at > start && end - at < 3 && (at[-1] & 0xC0) == 0x80)
-        at--;
-    return at > start && (at[-1] & 0xC0) == 0xC0 ? at - 1 : end;
-}
-
 static const char *in_content(Walk *walk, const char *at) {
     static const Construct kinds[] = {{"<!--", "-->", FRAME_CONTENT},
                                       {"<![CDATA[", "]]>", FRAME_CONTENT},
@@ -57,7 +45,7 @@ static const char *in_content(Walk *walk, const char *at) {
                                       {"<", NULL, FRAME_TAG}};
     const char *open = memchr(at, '<', (size_t)(walk->end - at));
     if (!open)
-        return finish(walk, text_cut(at, walk->end));
+        return finish(walk, markup_text_cut(at, walk->end));
     finish(walk, open);
     walk->framer->attributes = 0;
     bool plain = open + 1 < walk->end && open[1] != '!' && open[1] != '?';

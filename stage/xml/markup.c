@@ -134,6 +134,15 @@ bool markup_decode(Buffer *out, Slice value, bool raw, EntityFn *entity, void *c
     }
 }
 
+const char *markup_text_cut(const char *start, const char *end) {
+    const char *at = end;
+    if (at > start && at[-1] == '\r')
+        return at - 1;
+    while (at > start && end - at < 2 && at[-1] == ']')
+        at--;
+    return at < end ? at : slice_end(text_whole_characters(slice_between(start, end)));
+}
+
 void markup_add_lines(Buffer *out, Slice text) {
     for (const char *at; (at = memchr(text.data, '\r', text.size));) {
         buffer_add(out, slice_between(text.data, at));

@@ -47,6 +47,9 @@ typedef bool EntityFn(void *context, Slice name, Buffer *out);
  * normalised. Without `entity`, other entities' text is unknown. */
 bool markup_decode(Buffer *out, Slice value, bool raw, EntityFn *entity, void *context);
 
+/* Where text that may go on after `end` can be cut: not in a character, in CR LF or in "]]>". */
+const char *markup_text_cut(const char *start, const char *end);
+
 /* Appends text with each CR LF and CR as LF. */
 void markup_add_lines(Buffer *out, Slice text);
 

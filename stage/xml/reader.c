@@ -1,5 +1,7 @@
 #include "xml/reader.h"
 
+#include "base/text.h"
+
 /* Small enough that a piece is still in the cache when it is parsed, and when it is written. */
 enum { PIECE = 1 << 16 };
 
@@ -12,6 +14,7 @@ bool reader_init(Reader *reader, const Document *document, const Query *const *q
 }
 
 void reader_free(Reader *reader) {
+    scanner_free(&reader->scanner);
     sax_free(&reader->sax);
     finder_free(&reader->finder);
     buffer_free(&reader->window.bytes);
@@ -21,11 +24,14 @@ bool reader_reset(Reader *reader) {
     reader->ended = false;
     window_reset(&reader->window);
     sax_reset(&reader->sax);
+    scanner_reset(&reader->scanner);
+    reader->scanner.in_doubt = !reader->window.document->marker;
     return window_add(&reader->window, SLICE("")) && finder_reset(&reader->finder);
 }
 
 size_t reader_offset(const Reader *reader) {
-    return reader->ended ? window_end(&reader->window) : sax_offset(&reader->sax);
+    return reader->ended ? window_end(&reader->window)
+                         : larger(sax_offset(&reader->sax), reader->scanner.at);
 }
 
 size_t reader_floor(const Reader *reader) {
@@ -35,7 +41,25 @@ size_t reader_floor(const Reader *reader) {
     return smaller(floor, smaller(reader_offset(reader), reader->finder.root_end_tag));
 }
 
+static bool parse(Reader *reader, ScanExtent extent) {
+    Scanner *scanner = &reader->scanner;
+    if (!scanner->in_doubt) {
+        if (!scanner_read(scanner, &reader->finder, extent))
+            return false;
+        if (!scanner->in_doubt)
+            return true;
+        if (!sax_take_over(&reader->sax, &reader->finder, scanner))
+            return false;
+    }
+    return sax_read(&reader->sax, &reader->finder, extent == SCAN_LAST);
+}
+
 static bool fail_hold(Reader *reader, size_t floor) {
+    /* libxml2 may find a fault in what is held, and the framer can tell what it is. */
+    if (!reader->scanner.in_doubt &&
+        !(sax_take_over(&reader->sax, &reader->finder, &reader->scanner) &&
+          sax_read(&reader->sax, &reader->finder, false)))
+        return false;
     const Document *document = reader->window.document;
     const Finder *finder = &reader->finder;
     const char *what = framer_unfinished(&reader->sax.framer);
@@ -58,10 +82,12 @@ static bool feed(void *context, Slice bytes) {
         size_t floor = reader_floor(reader), held = window_end(window) - floor;
         if (held >= hold)
             return fail_hold(reader, floor);
-        window_release(window, floor);
+        /* If libxml2 takes over before any markup, it wants the byte order mark too. */
+        window_release(window, floor > BYTE_ORDER_MARK.size ? floor : 0);
         Slice piece = slice_head(bytes, smaller(PIECE, hold - held));
         bytes = slice_from(bytes, piece.size);
-        if (!window_add(window, piece) || !sax_read(&reader->sax, &reader->finder, false) ||
+        if (!window_add(window, piece) ||
+            !parse(reader, held + piece.size < hold ? SCAN_SOME : SCAN_ALL) ||
             !reader->progress(reader->context))
             return false;
     }
@@ -73,6 +99,6 @@ Sink reader_input(Reader *reader) {
 }
 
 bool reader_finish(Reader *reader) {
-    reader->ended = sax_read(&reader->sax, &reader->finder, true) && finder_finish(&reader->finder);
+    reader->ended = parse(reader, SCAN_LAST) && finder_finish(&reader->finder);
     return reader->ended && reader->progress(reader->context);
 }

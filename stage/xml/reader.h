@@ -11,6 +11,7 @@ typedef bool ProgressFn(void *context);
 typedef struct {
     Window window;
     Finder finder;
+    Scanner scanner; /* reads until it is in doubt */
     Sax sax;
     bool ended; /* the document is whole and well-formed */
     ProgressFn *progress;

@@ -7,10 +7,10 @@
 enum { LARGEST_CHUNK = 1 << 30 };
 
 void sax_reset(Sax *sax) {
-    if (sax->parser) {
-        xmlFreeDoc(sax->parser->myDoc);
-        xmlFreeParserCtxt(sax->parser);
-    }
+    if (!sax->parser)
+        return;
+    xmlFreeDoc(sax->parser->myDoc);
+    xmlFreeParserCtxt(sax->parser);
     free(sax->framer.misleading.items);
     *sax = (Sax){.events = sax->events};
     sax->events.parser = NULL;
@@ -42,7 +42,7 @@ static bool open_parser(Sax *sax, Finder *finder, size_t start) {
 static bool start(Sax *sax, Finder *finder, Slice head) {
     Window *window = finder->window;
     Error *error = window->document->error;
-    size_t mark = slice_starts(head, SLICE("\xEF\xBB\xBF")) ? 3 : 0;
+    size_t mark = slice_starts(head, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.size : 0;
     head = slice_from(head, mark);
     if (head.size == 0)
         return FAIL_DOCUMENT(error, window_place(window, 0), "the document is empty");
@@ -149,4 +149,29 @@ bool sax_read(Sax *sax, Finder *finder, bool last) {
     bool framed = framer_advance(&sax->framer, window);
     return push_until(sax, sax->framer.whole, false) && release_ampersand(sax) && framed &&
            (!last || push_until(sax, window_end(window), true));
+}
+
+/* libxml2 quotes the line of a start tag when its end tag is wrong. */
+static bool restate(Sax *sax, Slice markup, size_t line) {
+    sax->parser->input->line = (int)smaller(line, INT_MAX / 2);
+    sax->events.shift -= markup.size;
+    return push(sax, markup, false);
+}
+
+bool sax_take_over(Sax *sax, Finder *finder, const Scanner *scanner) {
+    if (scanner->at == scanner->first)
+        return true;
+    if (!open_parser(sax, finder, scanner->at))
+        return false;
+    bool after_root = finder->root_end_tag != SIZE_MAX;
+    sax->events.muted = after_root ? 2 : scanner->open.count;
+    Buffer prolog = {0};
+    prolog_restate(&scanner->prolog, &prolog);
+    buffer_add_text(&prolog, after_root ? "<root/>" : "");
+    bool ok = prolog.failed ? FAIL_MEMORY(finder->window->document->error)
+                            : restate(sax, buffer_slice(&prolog), 1);
+    buffer_free(&prolog);
+    FOR_EACH (open, scanner->open)
+        ok = ok && restate(sax, buffer_part(&scanner->saved, open->start, open->size), open->line);
+    return ok && restate(sax, SLICE(""), window_line(finder->window, scanner->at));
 }

@@ -3,6 +3,7 @@
 
 #include "xml/events.h"
 #include "xml/framer.h"
+#include "xml/scanner.h"
 
 /* A zeroed Sax is ready for a document. */
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct {
 
 /* Reads on in the finder's window, to its end if that is the document's. */
 bool sax_read(Sax *sax, Finder *finder, bool last);
+
+/* Has the parser stand where the scanner stopped, by giving it the prolog and the open tags. */
+bool sax_take_over(Sax *sax, Finder *finder, const Scanner *scanner);
 
 /* No event is still to come from before this offset. */
 size_t sax_offset(const Sax *sax);

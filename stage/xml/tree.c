@@ -159,10 +159,10 @@ void tree_end(Tree *tree, size_t end_tag, size_t end) {
     tree->current = tree->current->parent;
 }
 
-void tree_add_aside(Tree *tree, const char *target, Slice text) {
+void tree_add_aside(Tree *tree, Slice target, Slice text) {
     flush_text(tree);
-    const xmlChar *content = terminate(tree, text, SLICE("")).first;
+    Strings strings = terminate(tree, target, text);
     if (!tree->failed)
-        append(tree, target ? xmlNewDocPI(tree->document, BAD_CAST target, content)
-                            : xmlNewDocComment(tree->document, content));
+        append(tree, target.size ? xmlNewDocPI(tree->document, strings.first, strings.second)
+                                 : xmlNewDocComment(tree->document, strings.second));
 }

@@ -27,8 +27,8 @@ void tree_free(Tree *tree);
 void tree_start(Tree *tree, const Tag *tag, const Element *element);
 void tree_end(Tree *tree, size_t end_tag, size_t end);
 
-/* A processing instruction or, if `target` is NULL, a comment. */
-void tree_add_aside(Tree *tree, const char *target, Slice text);
+/* A processing instruction or, if `target` is empty, a comment. */
+void tree_add_aside(Tree *tree, Slice target, Slice text);
 
 static inline void tree_add_text(Tree *tree, Slice text) {
     buffer_add(&tree->text, text);

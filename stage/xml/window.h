@@ -4,12 +4,14 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
+#include "xml/marks.h"
 
 /* What every step of reading one document shares. */
 typedef struct {
     const char *name; /* may be NULL */
     const Limits *limits;
     Error *error;
+    Marker *marker; /* NULL leaves all reading to libxml2 */
 } Document;
 
 typedef struct {

@@ -111,7 +111,7 @@ Test(limits, expansion) {
 Test(reading, a_bare_ampersand_fails_at_once) {
     Job job;
     cr_assert(job_open(&job, plain));
-    Slice start = SLICE("<d><a>AT&T</a><a>");
+    Slice start = SLICE("<d><a>AT&T</a><a>and so on");
     cr_expect_not(xmlenrich_feed(job.run, start.data, start.size, &job.error));
     cr_expect(strstr(job.error.message, "';'"), "%s", job.error.message);
     job_close(&job);

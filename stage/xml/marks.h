@@ -1,0 +1,39 @@
+/* The scanner's first step: checking characters, and marking the bytes at which it must stop. */
+#pragma once
+
+#include "base/slice.h"
+
+#include <stdint.h>
+
+enum { BLOCK = 64, LOOK_BEHIND = 3 };
+
+/* A bit for each byte of a block, the lowest for the first. */
+typedef struct {
+    uint64_t in_text;  /* < and &, and the > of ]]> */
+    uint64_t in_value; /* < and &, both quotes, and tab, LF and CR */
+} Marks;
+
+/* Marks `count` blocks, and may read the LOOK_BEHIND bytes before them. False, with the marks
+ * undefined, unless they continue a text of characters that XML allows, in UTF-8. */
+typedef bool Marker(const char *bytes, size_t count, Marks *marks);
+
+Marker mark_portably;
+#ifdef __x86_64__
+Marker mark_with_avx2, mark_with_avx512;
+#endif
+
+typedef struct {
+    const char *name;
+    Marker *mark;
+} NamedMarker;
+
+/* Fills `markers` with those that this processor can run, the fastest last; returns how many. */
+enum { MOST_MARKERS = 3 };
+size_t markers_available(NamedMarker *markers);
+
+/* The fastest, unless the environment's XMLENRICH_SCANNER names another; NULL if that is "off". */
+Marker *marker_choose(void);
+
+/* Marks all of `text`, which must be whole characters, and the position just past it.
+ * `marks` has room for text.size / BLOCK + 1. */
+bool marks_make(Marker *mark, Slice text, Marks *marks);

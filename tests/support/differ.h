@@ -1,0 +1,8 @@
+/* Holding the scanner, on each instruction set, against libxml2. The fuzzer uses this too. */
+#pragma once
+
+#include "base/slice.h"
+
+/* Returns what differs in verdict or output, or NULL. `choice` picks the lookups and the sizes of
+ * the pieces. Its stages stay open for the next call, so it is for one thread. */
+const char *engines_differ(Slice document, unsigned choice);
