@@ -15,6 +15,8 @@ typedef struct {
     const char *name; /* NULL for the one that needs no name */
     /* Checks the operands before any table is loaded; says what is wrong if it returns false. */
     bool (*accepts)(const Arguments *arguments);
+    /* Runs next, still before the tables load. May be NULL. */
+    void (*prepare)(const Arguments *arguments);
     /* Says what went wrong, if anything. What it prints to `stdout` is checked by main. */
     Status (*run)(const Arguments *arguments, xmlenrich_stage *stage);
 } Command;
@@ -22,6 +24,7 @@ typedef struct {
 extern const Command command_table[COMMAND_COUNT];
 
 bool enrich_accepts(const Arguments *arguments);
+void enrich_prepare(const Arguments *arguments);
 Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage);
 
 bool check_accepts(const Arguments *arguments);

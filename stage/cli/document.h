@@ -1,14 +1,13 @@
-/* One input, from its file through a run. */
+/* Taking documents through a worker's run, and into its batch. */
 #pragma once
 
-#include "xmlenrich.h"
+#include "worker.h"
 
-/* Whether an INPUT stands for standard input. */
-bool document_is_standard_input(const char *path);
+/* The run's xmlenrich_write_fn, whose context is the worker. */
+bool document_write(void *context, const char *bytes, size_t size);
 
-/* Whether the input `path` is the file that `other` names. */
-bool document_is_file(const char *path, const char *other);
+/* A file that is one document. Returns how many bytes that had. */
+size_t document_do_file(Worker *worker, const Entry *entry);
 
-/* Enriches the document at `path`. Says why and returns false if that fails, except that the
- * run's write callback must report its own failures. */
-bool document_enrich(xmlenrich_run *run, const char *path);
+/* The documents in a part of a stream. */
+void document_do_parcel(Worker *worker, const Parcel *parcel);

@@ -1,55 +1,125 @@
+#include "bar.h"
+#include "clash.h"
 #include "commands.h"
-#include "document.h"
+#include "describe.h"
 #include "message.h"
-#include "output.h"
+#include "moment.h"
+#include "path.h"
+#include "quit.h"
+#include "reloader.h"
+#include "resume.h"
+#include "worker.h"
 
+#include <errno.h>
 #include <string.h>
-
-typedef struct {
-    const char *const *paths;
-    size_t count;
-} Inputs;
-
-static Inputs inputs_of(const Arguments *arguments) {
-    static const char *const standard_input[] = {"-"};
-    return arguments->operand_count ? (Inputs){arguments->operands, arguments->operand_count}
-                                    : (Inputs){standard_input, 1};
-}
+#include <unistd.h>
 
 bool enrich_accepts(const Arguments *arguments) {
-    Inputs inputs = inputs_of(arguments);
-    const char *output = arguments->value[OPTION_OUTPUT];
-    if (inputs.count > 1 && output && strcmp(output, "-") != 0)
-        return FAIL_USAGE("--output takes one document, but there are %zu inputs", inputs.count);
-    size_t piped = 0;
-    for (size_t i = 0; i < inputs.count; i++)
-        piped += document_is_standard_input(inputs.paths[i]);
-    return piped <= 1 || FAIL_USAGE("standard input, '-', can be read only once");
+    Plan plan;
+    if (!plan_read(&plan, arguments))
+        return false;
+    const char *list = arguments->value[OPTION_FILES_FROM];
+    size_t piped = !list && arguments->operand_count == 0;
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        piped += path_is_standard(arguments->operands[i]);
+    if (piped && !plan.output)
+        return FAIL_USAGE("--%s needs files or folders, not standard input",
+                          plan.in_place ? "in-place" : "output-dir");
+    return piped + (list && path_is_standard(list)) <= 1 ||
+           FAIL_USAGE("standard input, '-', can be read only once");
 }
 
-/* A bad document does not stop the rest, but an output that cannot be written does. */
-static bool enrich_all(xmlenrich_stage *stage, Inputs inputs, Output *output) {
-    xmlenrich_error error;
-    xmlenrich_run *run = xmlenrich_run_new(stage, output_write, output, &error);
-    if (!run) {
-        say_error(&error);
+void enrich_prepare(const Arguments *arguments) {
+    Plan plan;
+    quit_on_signals(plan_read(&plan, arguments) && plan_reloads(&plan));
+}
+
+static void start_bar(const Crew *crew) {
+    const Plan *plan = crew->plan;
+    bool standard = plan->output && path_is_standard(plan->output);
+    if (!bar_is_wanted(crew->listing->arguments) || (standard && isatty(STDOUT_FILENO)))
+        return;
+    /* The next command in a pipe may write to the terminal, so a short run keeps off it. */
+    bar_start(plan->framing ? 0 : listing_count(crew->listing),
+              plan->resume ? 0 : listing_bytes(crew->listing), standard ? 1 : 0);
+}
+
+static bool work(Crew *crew, Output *output, Summary *summary) {
+    Reloader reloader = {0};
+    if (plan_reloads(crew->plan) &&
+        !reloader_start(&reloader, crew->stage, crew->plan->reload_seconds))
         return false;
-    }
-    bool ok = true;
-    for (size_t i = 0; i < inputs.count && !output->broken; i++)
-        if (!document_enrich(run, inputs.paths[i]))
-            ok = false;
-    xmlenrich_run_free(run);
-    xmlenrich_warn_unmatched(stage);
+    start_bar(crew);
+    double started = moment_now();
+    bool ok = crew_work(crew, output, summary);
+    summary->seconds = moment_now() - started;
+    say_status(NULL);
+    reloader_stop(&reloader);
     return ok;
 }
 
-Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
-    Inputs inputs = inputs_of(arguments);
-    const char *path = arguments->value[OPTION_OUTPUT];
+static bool work_into_one_output(Crew *crew, Summary *summary) {
+    const char *path = crew->plan->output;
     Output output;
-    bool ok = output_open(&output, path);
-    output.only_copy = path && document_is_file(inputs.paths[0], path);
-    ok = ok && enrich_all(stage, inputs, &output);
-    return output_close(&output, ok) ? STATUS_DONE : STATUS_FAILED;
+    bool ok = output_open(&output, path, path_ends_with(path, ".gz"));
+    for (size_t i = 0; output.temporary && i < listing_count(crew->listing); i++)
+        output.only_copy |= path_is_same_file(listing_entry(crew->listing, i)->path, path);
+    ok = ok && work(crew, &output, summary);
+    bool keep = ok && !summary->incomplete && (summary->documents || crew->plan->framing);
+    return output_close(&output, keep) || (ok && !keep && !output.broken);
+}
+
+static bool is_batch(const Listing *listing, const Summary *summary) {
+    return listing->folders || listing_count(listing) != 1 || summary->documents > 1 ||
+           summary->skipped || summary->current;
+}
+
+/* `report` is NULL if none is wanted. */
+static bool sum_up(const Crew *crew, const Summary *summary, Output *report) {
+    const char *const *value = crew->listing->arguments->value;
+    xmlenrich_warn_unmatched(crew->stage);
+    if (!value[OPTION_QUIET] && !value[OPTION_STATS] && is_batch(crew->listing, summary))
+        summary_warn(summary);
+    if (!value[OPTION_STATS] && !report)
+        return true;
+    json_t *statistics = read_statistics(crew->stage);
+    if (!statistics)
+        return false;
+    json_t *lookups = json_object_get(statistics, "stages");
+    if (value[OPTION_STATS])
+        summary_print(summary, lookups);
+    bool ok = !report || summary_report(summary, lookups, report);
+    json_decref(statistics);
+    return ok;
+}
+
+static bool enrich_all(Crew *crew) {
+    const Plan *plan = crew->plan;
+    if (plan->folder && !path_make_folder(plan->folder))
+        return FAIL(plan->folder, "cannot create this folder: %s", strerror(errno));
+    /* Opened first, so that a long run does not end by finding that it cannot be written. */
+    const char *path = crew->listing->arguments->value[OPTION_REPORT];
+    Output report;
+    if (path && !output_open(&report, path, path_ends_with(path, ".gz")))
+        return output_close(&report, false);
+    Summary summary = {.skipped = crew->listing->skipped, .keeps_names = path != NULL};
+    bool done = plan->output ? work_into_one_output(crew, &summary) : work(crew, NULL, &summary);
+    bool told = sum_up(crew, &summary, path ? &report : NULL);
+    if (path)
+        told = output_close(&report, told);
+    summary_free(&summary);
+    return done && told && summary.failed == 0;
+}
+
+Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
+    Plan plan;
+    Listing listing = {0};
+    Crew crew = {.stage = stage, .plan = &plan, .listing = &listing};
+    Status status = STATUS_REFUSED;
+    if (plan_read(&plan, arguments) && listing_gather(&listing, arguments, &plan) &&
+        clash_check(&listing, &plan) &&
+        (!plan.resume || resume_find_last_change(&crew.last_change, arguments, stage)))
+        status = enrich_all(&crew) ? STATUS_DONE : STATUS_FAILED;
+    listing_free(&listing);
+    return status;
 }

@@ -16,7 +16,8 @@ static const char usage[] =
     "  xmlenrich check -c CONFIG                  load the tables and describe them\n"
     "  xmlenrich get -c CONFIG KEY                look one key up, and print JSON\n"
     "\n"
-    "With no INPUT, or with -, the document comes from standard input.\n";
+    "With no INPUT, or with -, the document comes from standard input.\n"
+    "An INPUT may be a folder. Input may be gzip; output to a .gz name is too.\n";
 
 static const char examples[] =
     "\nExamples:\n"
@@ -24,6 +25,7 @@ static const char examples[] =
     "  xmlenrich -t fixtures/countries.csv -k code -e //port/@in -v name=country \\\n"
     "      fixtures/feed.xml -o enriched.xml\n"
     "  xmlenrich -c config/countries.xml < fixtures/feed.xml\n"
+    "  xmlenrich -c config/crawl.xml -q -d tagged fixtures/crawl/pages/news\n"
     "  xmlenrich get -c config/countries.xml NO\n"
     "\n"
     "Exit status:\n"

@@ -1,5 +1,6 @@
 #include "load.h"
 
+#include "bar.h"
 #include "message.h"
 #include "shorthand.h"
 
@@ -13,6 +14,11 @@ static bool pass_on(const Given *given, xmlenrich_options *options, xmlenrich_er
 static bool fill_options(const Arguments *arguments, xmlenrich_options *options) {
     if (!arguments->value[OPTION_QUIET])
         xmlenrich_options_on_warning(options, say_warning, NULL);
+    if (bar_is_wanted(arguments))
+        xmlenrich_options_on_progress(options, bar_show_loading, NULL);
+    if ((arguments->value[OPTION_STATS] || arguments->value[OPTION_REPORT]) &&
+        !xmlenrich_options_set(options, "explain-misses", "true", NULL))
+        return FAIL_MEMORY();
     xmlenrich_error error;
     for (size_t i = 0; i < arguments->given_count; i++)
         if (!pass_on(&arguments->given[i], options, &error)) {
@@ -28,6 +34,7 @@ xmlenrich_stage *load_stage(const Arguments *arguments) {
     if (options ? fill_options(arguments, options) : FAIL_MEMORY()) {
         xmlenrich_error error;
         stage = xmlenrich_open(options, &error);
+        say_status(NULL);
         if (!stage)
             say_error(&error);
     }

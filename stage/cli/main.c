@@ -4,8 +4,10 @@
 #include "message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static Status perform(const Arguments *arguments) {
     if (arguments->value[OPTION_HELP]) {
@@ -16,10 +18,13 @@ static Status perform(const Arguments *arguments) {
         printf("xmlenrich %s\n", xmlenrich_version());
         return STATUS_DONE;
     }
+    const Command *command = &command_table[arguments->command];
+    if (command->prepare)
+        command->prepare(arguments);
     xmlenrich_stage *stage = load_stage(arguments);
     if (!stage)
         return STATUS_REFUSED;
-    Status status = command_table[arguments->command].run(arguments, stage);
+    Status status = command->run(arguments, stage);
     xmlenrich_close(stage);
     return status;
 }
@@ -29,7 +34,16 @@ static bool flush_printed(void) {
            FAIL("<stdout>", "cannot write: %s", strerror(errno));
 }
 
+/* A file opened later would take a closed one's number, and receive what was meant for it.
+ * The direction is the wrong one, so that using it still fails. */
+static void occupy_closed_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    occupy_closed_descriptors();
     /* One write a message, so that those of two commands in a pipe do not mix. */
     setvbuf(stderr, NULL, _IOLBF, 0);
     /* Past `ulimit -f`, fail like any other write, and so remove the temporary file. */

@@ -1,8 +1,14 @@
 #include "message.h"
 
+#include "quit.h"
+
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+
+static _Thread_local Array *kept;
+static bool status_shown; /* under the lock of stderr */
 
 /* The length of the printable UTF-8 character at `text`, or 0 if there is none. */
 static size_t printable_length(const unsigned char *text) {
@@ -43,20 +49,39 @@ void print_escaped(FILE *stream, const char *text) {
     }
 }
 
-static void print_line(const xmlenrich_error *message, const char *label) {
-    flockfile(stderr);
-    fputs("xmlenrich: ", stderr);
+static void print_line(FILE *stream, const xmlenrich_error *message, const char *label) {
+    fputs("xmlenrich: ", stream);
     if (*message->file) {
-        print_escaped(stderr, message->file);
+        print_escaped(stream, message->file);
         if (message->line)
-            fprintf(stderr, ":%zu", message->line);
+            fprintf(stream, ":%zu", message->line);
         if (message->line && message->column)
-            fprintf(stderr, ":%zu", message->column);
-        fputs(": ", stderr);
+            fprintf(stream, ":%zu", message->column);
+        fputs(": ", stream);
     }
-    fputs(label, stderr);
-    print_escaped(stderr, message->message);
-    fputc('\n', stderr);
+    fputs(label, stream);
+    print_escaped(stream, message->message);
+    fputc('\n', stream);
+}
+
+static void keep_line(const xmlenrich_error *message, const char *label) {
+    char *line = NULL;
+    size_t size = 0;
+    FILE *stream = allocated(open_memstream(&line, &size));
+    print_line(stream, message, label);
+    fclose(stream);
+    array_add(kept, allocated(line), size);
+    free(line);
+}
+
+static void say_line(const xmlenrich_error *message, const char *label) {
+    if (kept) {
+        keep_line(message, label);
+        return;
+    }
+    flockfile(stderr);
+    say_status(NULL);
+    print_line(stderr, message, label);
     funlockfile(stderr);
 }
 
@@ -71,10 +96,35 @@ void say(const char *file, const char *format, ...) {
 }
 
 void say_error(const xmlenrich_error *error) {
-    print_line(error, "");
+    say_line(error, "");
 }
 
 void say_warning(void *context, const xmlenrich_error *warning) {
     (void)context;
-    print_line(warning, "warning: ");
+    say_line(warning, "warning: ");
+}
+
+Array *say_into(Array *lines) {
+    Array *before = kept;
+    kept = lines;
+    return before;
+}
+
+void say_kept(const char *lines, size_t size) {
+    flockfile(stderr);
+    say_status(NULL);
+    fwrite(lines, 1, size, stderr);
+    funlockfile(stderr);
+}
+
+void say_status(const char *text) {
+    flockfile(stderr);
+    if (text || status_shown) {
+        fputc('\r', stderr);
+        print_escaped(stderr, text ? text : "");
+        fputs("\033[K", stderr);
+        fflush(stderr);
+    }
+    status_shown = text != NULL;
+    funlockfile(stderr);
 }

@@ -1,6 +1,7 @@
 /* What the command says on standard error: one line a message, safe to show on a terminal. */
 #pragma once
 
+#include "array.h"
 #include "xmlenrich.h"
 
 #include <stdio.h>
@@ -22,6 +23,16 @@ void say_error(const xmlenrich_error *error);
 
 /* The same with "warning: " before the message. An xmlenrich_warning_fn that needs no context. */
 void say_warning(void *context, const xmlenrich_error *warning);
+
+/* Has this thread's messages added to `lines` instead of shown, or shown again if it is NULL.
+ * Returns where they went before. */
+Array *say_into(Array *lines);
+
+/* Shows messages that were kept that way. */
+void say_kept(const char *lines, size_t size);
+
+/* Shows `text` on a terminal's last line, until the next message or status. NULL erases it. */
+void say_status(const char *text);
 
 /* Prints `text` with control characters and bytes that are not UTF-8 as \n, \x1B and the like. */
 void print_escaped(FILE *stream, const char *text);

@@ -2,59 +2,22 @@
 
 #include "descriptor.h"
 #include "message.h"
+#include "path.h"
+#include "quit.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
-enum { MOST_LINKS = 40 }; /* as many as Linux follows */
+enum { GZIP_FORMAT = MAX_WBITS + 16, GZIP_MEMORY_LEVEL = 8, GZIP_PIECE_SIZE = 64 << 10 };
 
 static bool fail(const Output *output, const char *action) {
     return FAIL(output->name, "cannot %s: %s", action, strerror(errno));
-}
-
-/* The path of `name` as seen from the folder that holds `path`; NULL if memory ran out. */
-static char *beside(const char *path, const char *name) {
-    const char *slash = strrchr(path, '/');
-    int folder = slash && name[0] != '/' ? (int)(slash + 1 - path) : 0;
-    char *joined;
-    return asprintf(&joined, "%.*s%s", folder, path, name) < 0 ? NULL : joined;
-}
-
-/* Unlike realpath, this also follows a link to a file that does not exist yet. */
-static char *follow_links(const char *start) {
-    char *path = strdup(start);
-    for (int links = 0; path && links <= MOST_LINKS; links++) {
-        char target[PATH_MAX + 1] = "";
-        if (readlink(path, target, PATH_MAX) < 0)
-            return path;
-        char *next = beside(path, target);
-        free(path);
-        path = next;
-    }
-    int cause = path ? ELOOP : ENOMEM;
-    free(path);
-    errno = cause;
-    return NULL;
-}
-
-/* Not mkstemp, whose mode 0600 would hide what the umask or the folder's ACL gives a new file. */
-static bool create_temporary(Output *output, mode_t mode) {
-    uint64_t number;
-    if (getrandom(&number, sizeof number, 0) < 0)
-        return false;
-    char name[32];
-    snprintf(name, sizeof name, ".xmlenrich-%016" PRIx64, number);
-    output->temporary = beside(output->destination, name);
-    if (output->temporary)
-        output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return output->descriptor >= 0;
 }
 
 /* Only root may give a file away, but anyone may choose among their own groups. */
@@ -70,10 +33,9 @@ static bool open_replacement(Output *output, const struct stat *old) {
     /* A rename asks only the folder, and would replace a file that is meant to be read-only. */
     if (old && access(output->name, W_OK) != 0)
         return fail(output, "write");
-    output->destination = follow_links(output->name);
-    if (!output->destination)
-        return fail(output, "write");
-    if (!create_temporary(output, old ? S_IRUSR | S_IWUSR : DEFFILEMODE))
+    output->temporary =
+        temporary_create(output->name, old ? S_IRUSR | S_IWUSR : DEFFILEMODE, &output->descriptor);
+    if (!output->temporary)
         return fail(output, "create a file in its folder");
     return !old || copy_permissions(output->descriptor, old) || fail(output, "keep its mode");
 }
@@ -93,47 +55,82 @@ static bool names_a_descriptor(const char *path) {
     return false;
 }
 
-bool output_open(Output *output, const char *path) {
-    if (!path || strcmp(path, "-") == 0) {
+static bool open_descriptor(Output *output) {
+    if (path_is_standard(output->name)) {
+        output->name = "<stdout>";
         /* A copy, so that every output can be closed, which is when NFS reports a full disk. */
-        *output = (Output){.name = "<stdout>",
-                           .descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         return output->descriptor >= 0 || fail(output, "write");
     }
-    *output = (Output){.name = path, .descriptor = -1};
-    if (names_a_descriptor(path))
+    if (names_a_descriptor(output->name))
         return open_directly(output, O_APPEND);
     struct stat old;
-    if (stat(path, &old) != 0)
+    if (stat(output->name, &old) != 0)
         return errno == ENOENT ? open_replacement(output, NULL) : fail(output, "write");
     return S_ISREG(old.st_mode) ? open_replacement(output, &old) : open_directly(output, 0);
 }
 
-bool output_write(void *context, const char *bytes, size_t size) {
-    Output *output = context;
-    if (!output->broken)
-        output->broken =
-            !(descriptor_write(output->descriptor, bytes, size) || fail(output, "write"));
+bool output_open(Output *output, const char *path, bool gzip) {
+    *output = (Output){.name = path, .descriptor = -1};
+    output->broken = !open_descriptor(output);
+    if (gzip) {
+        output->deflater = allocated(calloc(1, sizeof *output->deflater));
+        if (deflateInit2(output->deflater, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_FORMAT,
+                         GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+            quit_for_memory();
+    }
     return !output->broken;
 }
 
-static bool settle(Output *output, bool keep) {
+static void write_plain(Output *output, const void *bytes, size_t size) {
+    if (output->broken || descriptor_write(output->descriptor, bytes, size))
+        return;
+    if (errno == EPIPE)
+        quit_by_signal(SIGPIPE);
+    output->broken = !fail(output, "write");
+}
+
+static void write_deflated(Output *output, int flush) {
+    z_stream *deflater = output->deflater;
+    do {
+        Bytef piece[GZIP_PIECE_SIZE];
+        deflater->next_out = piece;
+        deflater->avail_out = sizeof piece;
+        deflate(deflater, flush);
+        write_plain(output, piece, sizeof piece - deflater->avail_out);
+        deflater->next_out = NULL;
+    } while (deflater->avail_out == 0);
+}
+
+bool output_write(Output *output, const void *bytes, size_t size) {
+    if (!output->deflater) {
+        write_plain(output, bytes, size);
+        return !output->broken;
+    }
+    output->deflater->next_in = bytes;
+    while (size && !output->broken) {
+        output->deflater->avail_in = size < GZIP_PIECE_SIZE ? (uInt)size : GZIP_PIECE_SIZE;
+        size -= output->deflater->avail_in;
+        write_deflated(output, Z_NO_FLUSH);
+    }
+    return !output->broken;
+}
+
+bool output_seal(Output *output, bool keep) {
+    if (output->deflater) {
+        if (keep)
+            write_deflated(output, Z_FINISH);
+        deflateEnd(output->deflater);
+        free(output->deflater);
+    }
+    keep &= !output->broken;
     if (keep && output->temporary && output->only_copy && fsync(output->descriptor) != 0)
         keep = fail(output, "write");
-    if (close(output->descriptor) != 0 && keep)
+    if (output->descriptor >= 0 && close(output->descriptor) != 0 && keep)
         keep = fail(output, "write");
-    if (!output->temporary)
-        return keep;
-    if (keep && rename(output->temporary, output->destination) != 0)
-        keep = fail(output, "replace it");
-    if (!keep)
-        unlink(output->temporary);
     return keep;
 }
 
 bool output_close(Output *output, bool keep) {
-    bool kept = output->descriptor >= 0 && settle(output, keep && !output->broken);
-    free(output->temporary);
-    free(output->destination);
-    return kept;
+    return temporary_settle(output->temporary, output_seal(output, keep));
 }

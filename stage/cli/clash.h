@@ -1,0 +1,7 @@
+/* Making sure, before anything is written, that each input has an output of its own. */
+#pragma once
+
+#include "listing.h"
+
+/* Says which inputs clash and returns false, if any do. */
+bool clash_check(const Listing *listing, const Plan *plan);

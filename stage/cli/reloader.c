@@ -1,0 +1,50 @@
+#include "reloader.h"
+
+#include "message.h"
+
+#include <signal.h>
+#include <string.h>
+
+static void await_cue(double seconds) {
+    sigset_t hangup;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    struct timespec timeout = {.tv_sec = (time_t)seconds};
+    timeout.tv_nsec = (long)((seconds - (double)timeout.tv_sec) * 1e9);
+    sigtimedwait(&hangup, NULL, seconds > 0 ? &timeout : NULL);
+}
+
+static void reload(xmlenrich_stage *stage) {
+    static const char kept[] = "; the old table is kept";
+    xmlenrich_error error;
+    if (xmlenrich_reload(stage, &error))
+        return;
+    memcpy(error.message + strnlen(error.message, sizeof error.message - sizeof kept), kept,
+           sizeof kept);
+    say_error(&error);
+}
+
+static void *keep_reloading(void *context) {
+    Reloader *reloader = context;
+    while (!reloader->stopping) {
+        await_cue(reloader->seconds);
+        if (!reloader->stopping)
+            reload(reloader->stage);
+    }
+    return NULL;
+}
+
+bool reloader_start(Reloader *reloader, xmlenrich_stage *stage, double seconds) {
+    *reloader = (Reloader){.stage = stage, .seconds = seconds};
+    int cause = pthread_create(&reloader->thread, NULL, keep_reloading, reloader);
+    reloader->running = cause == 0;
+    return reloader->running || FAIL(NULL, "cannot start a thread: %s", strerror(cause));
+}
+
+void reloader_stop(Reloader *reloader) {
+    if (!reloader->running)
+        return;
+    reloader->stopping = true;
+    pthread_kill(reloader->thread, SIGHUP);
+    pthread_join(reloader->thread, NULL);
+}

@@ -1,0 +1,21 @@
+/* The thread that reloads the tables, on a timer and at SIGHUP, which must be blocked. */
+#pragma once
+
+#include "xmlenrich.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct {
+    xmlenrich_stage *stage;
+    double seconds;
+    pthread_t thread;
+    bool running;
+    atomic_bool stopping;
+} Reloader;
+
+/* `seconds` is 0 for no timer. Says why and returns false if it cannot start. */
+bool reloader_start(Reloader *reloader, xmlenrich_stage *stage, double seconds);
+
+/* Waits for a reload that is under way. Does nothing to a zeroed reloader. */
+void reloader_stop(Reloader *reloader);

@@ -1,0 +1,101 @@
+"""What signals leave behind, and what a terminal shows.
+
+usage: python3 test_interruption.py PROGRAM
+"""
+import os
+import pty
+import re
+import shutil
+import signal
+from contextlib import suppress
+
+from harness import Failure
+from live import Site, contents, enriched, expect, main, send, wait_until
+
+# Every tenth takes several writes.
+PAGES = {f"{n:03}.xml": b"<d>%s%d</d>" % (b"<k>7</k>" * (1 if n % 10 else 20000), n)
+         for n in range(150)}
+DONE = {name: enriched(text) for name, text in PAGES.items()}
+
+
+def interrupt(site: Site, words: str, folder: str, number: int, after: int) -> dict[str, bytes]:
+    """Sends a signal once page `after` is done, and returns what `folder` then holds."""
+    for name in ("in", "out"):
+        shutil.rmtree(site.folder / name, ignore_errors=True)
+    for name, text in PAGES.items():
+        site.write(f"in/{name}", text)
+    for path in [site.folder / "t.csv", *(site.folder / "in").iterdir()]:
+        os.utime(path, (1e9, 1e9))
+    watched = site.folder / folder / f"{after:03}.xml"
+    with site.start(f"-j3 in {words}") as process:
+        wait_until(lambda: watched.exists() and watched.read_bytes() == DONE[watched.name])
+        process.send_signal(number)
+        expect(process.communicate()[1], b"")
+    return contents(site.folder / folder)
+
+
+def visible(files: dict[str, bytes]) -> dict[str, bytes]:
+    return {name: text for name, text in files.items() if not name.startswith(".xmlenrich-")}
+
+
+def test_a_killed_run_in_place_tears_nothing(site: Site) -> None:
+    for after in range(0, 150, 29):
+        files = visible(interrupt(site, "-i", "in", signal.SIGKILL, after))
+        expect([name for name in PAGES if files[name] not in (PAGES[name], DONE[name])], [])
+        expect(site.run("-i in --include *").status, 0)
+        expect(visible(contents(site.folder / "in")), DONE)
+
+
+def test_a_killed_run_to_a_folder_is_resumed(site: Site) -> None:
+    for after in range(0, 150, 29):
+        files = visible(interrupt(site, "-d out", "out", signal.SIGKILL, after))
+        expect([name for name in files if files[name] != DONE[name]], [])
+        result = site.run("-d out in --resume")
+        expect((result.status, b"skipped %d file" % len(files) in result.err), (0, True))
+        expect(visible(contents(site.folder / "out")), DONE)
+
+
+def test_a_terminated_batch_leaves_no_temporary_file(site: Site) -> None:
+    for after in range(0, 150, 49):
+        files = interrupt(site, "-d out", "out", signal.SIGTERM, after)
+        expect([name for name in files if files[name] != DONE.get(name)], [])
+
+
+def test_each_signal_removes_the_open_files(site: Site) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        with site.start("-o out.xml --report r.json") as process:
+            send(process, b"<d>")
+            wait_until(lambda: len(list(site.folder.glob(".xmlenrich-*"))) == 2)
+            process.send_signal(number)
+            expect(process.wait(), -number)
+        expect(os.listdir(site.folder), ["t.csv"])
+
+
+def on_terminal(site: Site, words: str) -> bytes:
+    """What the program writes to standard error when that is a terminal."""
+    ours, theirs = pty.openpty()
+    shown = b""
+    with site.start(words, stderr=theirs), open(ours, "rb", buffering=0) as terminal:
+        os.close(theirs)
+        with suppress(OSError):  # how a terminal says that its other end has closed
+            while piece := terminal.read(4096):
+                shown += piece
+    return shown
+
+
+def test_progress_is_shown_only_on_a_terminal(site: Site) -> None:
+    site.write("t.csv", b"id,name\n" + b"".join(b"%d,Oak\n" % n for n in range(200000)))
+    site.write("in/a.xml", b"<k>7</k>")
+    site.write("in/b.xml", b"<k>7</b>")
+    shown = on_terminal(site, "-j1 in -d out")
+    for pattern in (rb"\] +\d+% loading t: \d+ rows",
+                    rb"\[#{6} {6}\]  50% 0/2 docs, 8 bytes, .*/s, \d+:\d\d left",
+                    rb"\r\x1b\[Kxmlenrich: in/b.xml", rb"[\nK]xmlenrich: 1 of 2 documents failed"):
+        if not re.search(pattern, shown):
+            raise Failure(f"{pattern!r} is not in {shown!r}")
+    expect(b"\x1b" in on_terminal(site, "-q in -d out"), False)
+    expect(b"\r" in site.run("in -d out").err, False)
+
+
+if __name__ == "__main__":
+    main(globals())

@@ -1,0 +1,175 @@
+"""What must hold for any number of threads. ThreadSanitizer runs these too.
+
+usage: python3 test_threads.py PROGRAM
+"""
+import fcntl
+import gzip
+import json
+import os
+import re
+import signal
+import termios
+import threading
+from pathlib import Path
+
+from harness import Failure
+from live import Site, contents, enriched, expect, main, send, wait_until
+
+JOBS = (1, 2, 7)
+
+
+def page(number: int) -> bytes:
+    """Mostly small; some are larger than any buffer, have no target or are malformed."""
+    if number % 97 == 96:
+        return b"<d><k>7</k>%d</bad>" % number
+    if number % 50 == 49:
+        return b"<d>%d</d>" % number
+    padding = b"<p>%s</p>" % (b"x" * 1000) * (3000 if number % 250 == 20 else 0)
+    return b"<d><k>7</k>%s<k>n%d</k></d>" % (padding, number)
+
+
+PAGES = {f"{number // 100}/{number:03}.xml": page(number) for number in range(600)}
+BAD = [name for name, text in PAGES.items() if b"</bad>" in text]
+
+
+def lay_out(site: Site, folder: str) -> None:
+    for name, text in PAGES.items():
+        site.write(f"{folder}/{name}", text)
+
+
+def test_output_messages_and_report_keep_their_order(site: Site) -> None:
+    lay_out(site, "in")
+    first = site.run("-j1 in")
+    expect(re.findall(rb"<k>n(\d+)", first.out),
+           re.findall(rb"<k>n(\d+)", b"".join(PAGES.values())))
+    expect(re.findall(r"in/(\S+?):", first.err.decode()), BAD)
+    for jobs in JOBS:
+        expect(site.run(f"-j{jobs} in --report r.json"), first)
+        report = json.loads((site.folder / "r.json").read_text())
+        expect(report["failed"], [f"in/{name}" for name in BAD])
+        expect((report["documents"], len(report["no_target"])), (600, 12))
+
+
+def test_files_are_the_same(site: Site) -> None:
+    lay_out(site, "in")
+    good = {name: enriched(text) for name, text in PAGES.items() if name not in BAD}
+    expect(site.run("-j7 in -d out").status, 1)
+    expect(contents(site.folder / "out"), good)
+    expect(site.run("-j7 in -i").status, 1)
+    expect(contents(site.folder / "in"), {**PAGES, **good})
+
+
+def test_fail_fast_does_all_before_the_failure_and_nothing_after(site: Site) -> None:
+    lay_out(site, "in")
+    first = site.run("-j1 in --fail-fast")
+    expect(re.findall(rb"<k>n(\d+)", first.out)[-1], b"95")
+    for jobs in JOBS:
+        expect(site.run(f"-j{jobs} in --fail-fast"), first)
+        expect(site.run(f"-j{jobs} in --fail-fast -d out{jobs}").status, 1)
+        expect(sorted(contents(site.folder / f"out{jobs}")), list(PAGES)[:96])
+
+
+def test_a_stream_keeps_its_order(site: Site) -> None:
+    pages = list(PAGES.values()) + [page(number % 20) for number in range(20000)]
+    answers = [text if b"</bad>" in text else enriched(text) for text in pages]
+    for jobs in JOBS:
+        result = site.run(f"-j{jobs} -0", b"\0".join(pages))
+        expect(result.out.split(b"\0"), answers)
+        expect(re.findall(rb"#(\d+):", result.err), [b"%d" % n for n in range(97, 600, 97)])
+
+
+def test_a_stream_that_stops_does_not_wait_for_input(site: Site) -> None:
+    for words in ("--documents lines --fail-fast", "--documents concat"):
+        with site.start(f"-j3 {words}") as process:
+            send(process, b"<k>7</k>\n<k>7</bad>\n<k>7</k>\n")
+            expect(process.wait(), 1)
+            expect(process.stdout.read(), enriched(b"<k>7</k>\n"))
+
+
+def unread(pipe: object) -> bool:
+    return any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))
+
+
+def test_concat_finds_each_end_however_the_bytes_arrive(site: Site) -> None:
+    documents = [
+        b"\xef\xbb\xbf<?xml version='1.0'?>\n<!-- <k> --><?pi <k>?><k>7</k>",
+        b"<!DOCTYPE d SYSTEM 'a>[' [<!-- ' ]> --><!ENTITY e \"<x/>]>'\"><?pi '?>]>"
+        b"<d>&e;<k>7</k></d>",
+        b"\n<!-- </d> -->\n<?xml\nversion='1.0'?>"
+        b"<d a='/>' b=\"'>\"><![CDATA[</d>]]]]><k>7</k></d >",
+        b"<?xml-stylesheet href='a'?><d><d/><d></d><!--></d>--><k>7</k>'></d>",
+        b"\xef\xbb\xbf<e a='1'/>",
+    ]
+    stream = b"".join(documents)
+    for text in (stream, gzip.compress(stream)):
+        expect(site.run("--documents concat", text)[:2], (0, enriched(stream)))
+        with site.start("-j3 --documents concat --stats") as process:
+            for at in range(len(text)):
+                send(process, text[at:at + 1])
+                wait_until(lambda: not unread(process.stdin))
+            expect(process.stdout.read(len(enriched(stream))), enriched(stream))
+            expect(process.communicate()[1].startswith(b"documents: 5 (0 failed"), True)
+
+
+def ask(process: object, key: int) -> bytes:
+    send(process, b"<k>%d</k>\n" % key)
+    return process.stdout.readline()
+
+
+def test_hangup_reloads(site: Site) -> None:
+    with site.start("--documents lines") as process:
+        expect(b"Oak" in ask(process, 7), True)
+        site.write("t.csv", b'id,name\n8,"Elm')
+        process.send_signal(signal.SIGHUP)
+        expect(process.stderr.readline().endswith(b"the old table is kept\n"), True)
+        expect(b"Oak" in ask(process, 7), True)
+        site.write("t.csv", b"id,name\n8,Elm\n")
+        process.send_signal(signal.SIGHUP)
+        wait_until(lambda: b"Elm" in ask(process, 8))
+        expect(ask(process, 7), b"<k>7</k>\n")
+        process.communicate()
+        expect(process.returncode, 0)
+
+
+def test_under_load_each_document_sees_one_table(site: Site) -> None:
+    site.write("t.csv", b"id,name\n7,v0\n")
+    done = threading.Event()
+    with site.start("-j4 --documents lines --reload 0.002") as process:
+        def feed() -> None:
+            while not done.is_set():
+                send(process, (b"<d>" + b"<k>7</k>" * 200 + b"</d>\n") * 100)
+            process.stdin.close()
+
+        threading.Thread(target=feed, daemon=True).start()
+        version = 0
+        for line in process.stdout:
+            names = re.findall(rb'name="v(\d+)"', line)
+            expect(names, names[:1] * 200)
+            if int(names[0]) == version:
+                version += 1
+                site.write("t.csv", b"id,name\n7,v%d\n" % version)
+            if version == 20:
+                done.set()
+        expect((process.wait(), done.is_set()), (0, True))
+
+
+def is_asleep(pid: int) -> bool:
+    return all("\nState:\tS" in (task / "status").read_text()
+               for task in Path(f"/proc/{pid}/task").iterdir())
+
+
+def test_a_slow_reader_holds_the_threads_back(site: Site) -> None:
+    text = b"<d><k>7</k>" + b"<p>%s</p>" % (b"x" * 1000) * 16000 + b"</d>"
+    site.write("large.xml", text)
+    with site.start("-j3" + " large.xml" * 3) as process:
+        wait_until(lambda: unread(process.stdout) and is_asleep(process.pid))
+        places = [int((link.parents[1] / "fdinfo" / link.name).read_text().split()[1])
+                  for link in Path(f"/proc/{process.pid}/fd").iterdir()
+                  if os.readlink(link).endswith("large.xml")]
+        if not places or max(places) > 4 << 20:
+            raise Failure(f"the threads have read {places} bytes")
+        expect(process.communicate()[0], enriched(text) * 3)
+
+
+if __name__ == "__main__":
+    main(globals())
