@@ -26,14 +26,14 @@ static bool add_block(Arena *arena, size_t needed) {
     size_t size = FIRST_BLOCK;
     while (size < arena->used * 4 && size < LARGEST_BLOCK)
         size *= 2;
-    size = larger(size, sizeof(struct ArenaBlock) + needed);
+    size = larger(size, sizeof(struct ArenaBlock) + needed + SLACK);
     struct ArenaBlock *block = allocate_large(size);
     if (!block)
         return false;
     block->next = arena->blocks;
     arena->blocks = block;
     arena->next = block->bytes;
-    arena->left = size - sizeof *block;
+    arena->left = size - sizeof *block - SLACK;
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 bool buffer_grow(Buffer *buffer, size_t more) {
     size_t capacity = larger(buffer->size + more + 1, larger(buffer->capacity * 2, 64));
-    char *data = more < SIZE_MAX / 4 ? realloc(buffer->data, capacity) : NULL;
+    char *data = more < SIZE_MAX / 4 ? realloc(buffer->data, capacity + SLACK) : NULL;
     if (!data) {
         buffer->failed = true;
         return false;

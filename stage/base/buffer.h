@@ -12,7 +12,7 @@ typedef struct {
     bool failed;
 } Buffer;
 
-bool buffer_grow(Buffer *buffer, size_t more);
+__attribute__((cold, noinline)) bool buffer_grow(Buffer *buffer, size_t more);
 
 /* Makes room for `more` bytes and returns where they go, or NULL. The caller adds to `size`. */
 static inline char *buffer_room(Buffer *buffer, size_t more) {

@@ -3,6 +3,9 @@
 
 #include "base/buffer.h"
 
+#include <endian.h>
+#include <stdint.h>
+
 /* For each byte: 2 if it is an ASCII character that may start a name, 1 if only continue one. */
 extern const unsigned char name_ascii_kinds[256];
 
@@ -14,11 +17,19 @@ static inline bool name_continues_ascii(char byte) {
     return name_ascii_kinds[(unsigned char)byte];
 }
 
-/* Passes as much of a name without a colon as is ASCII. Some other byte must follow. */
+/* Passes as much of a name without a colon as is ASCII. Some other byte must follow, and eight must
+ * be readable: the letters among those, which are often all of it, are passed at once. */
 static inline const char *name_skip_ascii(const char *at) {
-    if (name_starts_ascii(*at))
-        while (name_continues_ascii(*++at))
-            continue;
+    const uint64_t each = 0x0101010101010101;
+    uint64_t eight;
+    memcpy(&eight, at, sizeof eight);
+    uint64_t lower = le64toh(eight) | 0x20 * each;
+    uint64_t others = (lower | (lower - 'a' * each) | (lower + (0x7F - 'z') * each)) & 0x80 * each;
+    const char *start = at;
+    at += __builtin_ctzll(others | (uint64_t)1 << 63) / 8;
+    if (at > start || *at == '_')
+        while (name_continues_ascii(*at))
+            at++;
     return at;
 }
 

@@ -42,8 +42,22 @@ static inline Slice slice_head(Slice slice, size_t size) {
     return (Slice){slice.data, slice.size < size ? slice.size : size};
 }
 
-static inline bool slice_equal(Slice a, Slice b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+/* Whether the first and the last `width` bytes are the same, which for a short slice is all. */
+static inline bool same_ends(const char *a, const char *b, size_t size, size_t width) {
+    return memcmp(a, b, width) == 0 && memcmp(a + size - width, b + size - width, width) == 0;
+}
+
+/* Names and keys are mostly too short to be worth a call. */
+__attribute__((always_inline)) static inline bool slice_equal(Slice a, Slice b) {
+    if (a.size != b.size)
+        return false;
+    if (a.size < 4)
+        return a.size < 2 ? a.size == 0 || *a.data == *b.data
+                          : same_ends(a.data, b.data, a.size, 2);
+    if (a.size <= 8)
+        return same_ends(a.data, b.data, a.size, 4);
+    return a.size <= 16 ? same_ends(a.data, b.data, a.size, 8)
+                        : memcmp(a.data, b.data, a.size) == 0;
 }
 
 /* Orders by bytes, as strcmp does. */
@@ -79,17 +93,27 @@ static inline const char *slice_find(Slice slice, Slice part) {
 }
 
 static inline size_t slice_count(Slice slice, char byte) {
-    enum { RUN = 240 }; /* counting a run in one byte lets the compiler use full vectors */
-    size_t count = 0, at = 0;
-    for (; slice.size - at >= RUN; at += RUN) {
-        unsigned char in_run = 0;
-        for (size_t i = 0; i < RUN; i++)
-            in_run = (unsigned char)(in_run + (slice.data[at + i] == byte));
-        count += in_run;
-    }
-    for (; at < slice.size; at++)
-        count += slice.data[at] == byte;
+    size_t count = 0;
+    for (size_t i = 0; i < slice.size; i++)
+        count += slice.data[i] == byte;
     return count;
+}
+
+/* This many bytes past the end of anything in a Buffer or an Arena may be read, and past the room
+ * in a Buffer written. That lets short texts be handled in whole chunks, with no branch on their
+ * exact size, which is the costly part of a short memcpy. */
+enum { SLACK = 32 };
+
+/* Both ends must have slack. Returns where the copy ends. */
+static inline char *copy_with_slack(char *to, Slice from) {
+    enum { LONG = 16 * SLACK };
+    if (from.size > LONG)
+        return mempcpy(to, from.data, from.size);
+    size_t at = 0;
+    do
+        memcpy(to + at, from.data + at, SLACK);
+    while ((at += SLACK) < from.size);
+    return to + from.size;
 }
 
 static inline size_t smaller(size_t a, size_t b) {

@@ -30,4 +30,5 @@
          item && item != (vector).items + (vector).count; item++)
 
 /* For the macros above; `items` is the address of the vector's pointer. */
-bool vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+__attribute__((cold, noinline)) bool vector_grow(void *items, size_t *capacity, size_t needed,
+                                                 size_t item_size);

@@ -42,7 +42,7 @@ static Verdict fail_to_read(const char *name, const char *problem) {
 static Verdict pump(Worker *worker, Result *result) {
     Input *input = worker->input;
     xmlenrich_begin(worker->run, result->name);
-    while (input_next(input)) {
+    while (input_next_for(input, worker->run)) {
         if (!batch_is_live(worker->batch))
             return RESULT_FAILED;
         if (worker->draft.in_place)

@@ -57,19 +57,24 @@ static bool is_stopped_while_waiting(const Input *input) {
     return poll(events, 2, -1) > 0 && events[0].revents;
 }
 
-/* Reads into `raw`, after the `kept` bytes at its start, and makes that the piece. */
-static bool read_raw(Input *input, size_t kept) {
+/* Reads into `room`, which is as large as `raw`, after the `kept` bytes at its start; and makes
+ * that the piece. */
+static bool read_into(Input *input, char *room, size_t kept) {
     if (input->may_wait && is_stopped_while_waiting(input))
         return fail(input, ECANCELED, NULL);
-    ssize_t count = descriptor_read(input->descriptor, input->raw + kept, sizeof input->raw - kept);
+    ssize_t count = descriptor_read(input->descriptor, room + kept, sizeof input->raw - kept);
     if (count < 0)
         return fail(input, errno, NULL);
     bar_advance(0, (size_t)count);
-    input->bytes = input->raw;
+    input->bytes = room;
     input->size = kept + (size_t)count;
-    input->inflater.next_in = (Bytef *)input->raw;
+    input->inflater.next_in = (Bytef *)room;
     input->inflater.avail_in = (uInt)input->size;
     return input->size > 0;
+}
+
+static bool read_raw(Input *input, size_t kept) {
+    return read_into(input, input->raw, kept);
 }
 
 /* Members may follow each other, as `cat *.gz` gives them, and zeros may pad them. */
@@ -129,6 +134,14 @@ bool input_next(Input *input) {
     if (!input->started)
         return read_first(input);
     return input->gzip ? read_gzip(input) : read_raw(input, 0);
+}
+
+bool input_next_for(Input *input, xmlenrich_run *run) {
+    /* After a short piece there is likely no more, and making room is not free. */
+    bool flowing =
+        input->started && !input->gzip && !input->problem && input->size >= sizeof input->raw / 4;
+    char *room = flowing ? xmlenrich_room(run, sizeof input->raw) : NULL;
+    return room ? read_into(input, room, 0) : input_next(input);
 }
 
 const char *input_name(const char *path) {

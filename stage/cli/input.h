@@ -1,6 +1,8 @@
 /* Reading one file after another in pieces, and unpacking those that are gzip. */
 #pragma once
 
+#include "xmlenrich.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <zlib.h>
@@ -32,6 +34,9 @@ void input_close(Input *input);
 
 /* Gets the bytes that are ready, waiting only if there are none. False at the end or a problem. */
 bool input_next(Input *input);
+
+/* The same, but the piece may be in the run's own room, and then must be fed to it next. */
+bool input_next_for(Input *input, xmlenrich_run *run);
 
 /* What messages call the input at `path`. */
 const char *input_name(const char *path);

@@ -160,6 +160,11 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name);
  * After a failure, it returns the same error until xmlenrich_finish or xmlenrich_begin. */
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error);
 
+/* Optional, to save a copy: room for the next `size` bytes, to be read into and then given, from
+ * its start, to the very next xmlenrich_feed. NULL if there is none; then use a buffer of your own.
+ */
+char *xmlenrich_room(xmlenrich_run *run, size_t size);
+
 /* Ends the document. The root's end tag is written only here, and only if all is well, so the
  * output of a failed document is never well-formed. Either way the run is ready for another. */
 bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error);

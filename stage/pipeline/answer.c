@@ -22,7 +22,7 @@ static void add_row(Answer *answer, const Row *row) {
             row ? value_of(output, answer->stored.items) : output->fallback;
 }
 
-void answer_add(Answer *answer, Rows rows) {
+void answer_add_any(Answer *answer, Rows rows) {
     size_t policy = answer->join->lookup->spec->on_multiple.value;
     if (!rows.first) {
         if (answer->join->has_fallback)

@@ -17,8 +17,19 @@ static inline void answer_clear(Answer *answer) {
     answer->values.count = 0;
 }
 
+void answer_add_any(Answer *answer, Rows rows);
+
 /* Adds the rows that onMultiple chooses or, for a miss, the defaults. */
-void answer_add(Answer *answer, Rows rows);
+static inline void answer_add(Answer *answer, Rows rows) {
+    size_t width = answer->join->outputs.count;
+    if (rows.first && rows.first == rows.last && answer->join->is_direct && width &&
+        VECTOR_RESERVE(answer->values, width)) {
+        row_values(rows.first, answer->values.items + answer->values.count, width);
+        answer->values.count += width;
+    } else {
+        answer_add_any(answer, rows);
+    }
+}
 
 void answer_join_rows(Answer *answer);
 

@@ -60,16 +60,25 @@ static bool write_over_existing(Writer *writer, const Element *element, Slice *v
     return true;
 }
 
-bool write_attributes(Writer *writer, const Element *element, Answer *answer) {
-    answer_flatten(answer);
+static bool check_names(Writer *writer, const Element *element, const Slice *values) {
     const Output *outputs = writer->join->outputs.items;
-    Slice *values = answer->values.items;
-    for (size_t i = 0; i < answer->values.count; i++)
+    for (size_t i = 0; i < writer->join->outputs.count; i++)
         if (values[i].size &&
             !(writer_claim(writer, element, i) &&
               writer_check_name(writer, element, outputs[i].name, outputs[i].prefix_bit)))
             return false;
-    if (!write_over_existing(writer, element, values))
+    return true;
+}
+
+bool write_attributes(Writer *writer, const Element *element, Answer *answer) {
+    answer_flatten(answer);
+    const Output *outputs = writer->join->outputs.items;
+    Slice *values = answer->values.items;
+    if ((writer->join->may_clash || writer->codec->repertoire) &&
+        !check_names(writer, element, values))
+        return false;
+    if (element->tag_end - name_end(element) > strlen("/>") &&
+        !write_over_existing(writer, element, values))
         return false;
     size_t start = writer->edits->text.size;
     for (size_t i = 0; i < answer->values.count; i++)

@@ -38,7 +38,7 @@ void enricher_free(Enricher *enricher) {
     keyer_close(&enricher->keyer);
     answer_free(&enricher->answer);
     free(enricher->texts.items);
-    free(enricher->rows.items);
+
     free(enricher->key_ends.items);
 }
 
@@ -63,15 +63,18 @@ static bool make_keys(Enricher *enricher, const Found *found) {
                          "a target inside an entity's text is left alone, as are any later ones");
         return true;
     }
-    for (size_t i = 0; i < enricher->keyer.parts.count; i++)
+    Slice own = queue_read(&enricher->search->queue, found->own);
+    bool one_part = enricher->search->queue.width == 0 && enricher->keyer.parts.count == 1;
+    for (size_t i = 0; !one_part && i < enricher->keyer.parts.count; i++)
         enricher->texts.items[i] = search_value(enricher->search, found, i);
-    if (keyer_add(&enricher->keyer, enricher->texts.items, error_of(enricher)))
+    if (keyer_add(&enricher->keyer, one_part ? &own : enricher->texts.items, error_of(enricher)))
         return true;
     error_locate(error_of(enricher), place_of(enricher, &found->element));
     return false;
 }
 
-static void note_miss(Enricher *enricher, const Element *element, size_t index) {
+__attribute__((noinline)) static void note_miss(Enricher *enricher, const Element *element,
+                                                size_t index) {
     Lookup *lookup = lookup_of(enricher);
     const Table *table = enricher->table;
     Slice shown = enricher->keyer.shown.items[index],
@@ -89,39 +92,31 @@ static void note_miss(Enricher *enricher, const Element *element, size_t index) 
                      SHOWN(label));
 }
 
-static FirstMiss count_keys(Enricher *enricher, const Found *found) {
-    FirstMiss first = {NULL, SLICE("")};
-    for (size_t key = 0, target = 0; key < enricher->keyer.keys.count; key++) {
-        if (enricher->rows.items[key].first) {
-            enricher->counts.hits++;
-            continue;
-        }
-        while (enricher->key_ends.items[target] <= key)
-            target++;
-        note_miss(enricher, &found[target].element, key);
-        if (!first.found)
-            first = (FirstMiss){&found[target], enricher->keyer.shown.items[key]};
-    }
-    return first;
-}
-
-bool enricher_look_up(Enricher *enricher, const Found *found, size_t count, FirstMiss *miss) {
-    const Slices *keys = &enricher->keyer.keys;
+static bool make_all_keys(Enricher *enricher, const Found *found, size_t count) {
     keyer_clear(&enricher->keyer);
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     for (size_t i = 0; i < count; i++) {
         if (!make_keys(enricher, &found[i]))
             return false;
-        enricher->key_ends.items[i] = keys->count;
+        enricher->key_ends.items[i] = enricher->keyer.keys.count;
     }
-    if (!VECTOR_RESERVE(enricher->rows, keys->count))
-        return FAIL_MEMORY(error_of(enricher));
-    for (size_t i = 0; i < keys->count; i += LOOKUP_BATCH)
-        hash_find(enricher->table->rows, keys->items + i, smaller(LOOKUP_BATCH, keys->count - i),
-                  enricher->rows.items + i);
-    *miss = count_keys(enricher, found);
     return true;
+}
+
+static void start_cursor(const Enricher *enricher, HashCursor *cursor) {
+    hash_cursor_start(cursor, enricher->table->rows, enricher->keyer.keys.items,
+                      enricher->keyer.keys.count);
+}
+
+/* Looks up the cursor's next key, which is `target`'s, and counts it. */
+static inline Rows look_up(Enricher *enricher, HashCursor *cursor, const Found *target) {
+    Rows rows = hash_cursor_next(cursor);
+    if (rows.first)
+        enricher->counts.hits++;
+    else
+        note_miss(enricher, &target->element, cursor->at - 1);
+    return rows;
 }
 
 static bool write_target(Enricher *enricher, const Found *found) {
@@ -147,42 +142,58 @@ static bool write_target(Enricher *enricher, const Found *found) {
     }
 }
 
-bool enricher_write(Enricher *enricher, const Found *found, size_t count) {
-    for (size_t i = 0, key = 0; i < count; i++) {
+static bool fail_miss(const Enricher *enricher, const Found *found, Slice key) {
+    const LookupSpec *spec = lookup_of(enricher)->spec;
+    bool fails = spec->on_miss.value == MISS_FAIL;
+    return FAIL(error_of(enricher), fails ? XMLENRICH_ERROR_MISS : XMLENRICH_ERROR_DOCUMENT,
+                place_of(enricher, &found->element),
+                "the key '%.*s' is not in the table of '%s', and onMiss is %s%s", SHOWN(key),
+                spec->name, on_miss_words[spec->on_miss.value],
+                fails ? "" : ", but it lies in no recordElement");
+}
+
+/* The targets' keys have been made. */
+static bool write_all(Enricher *enricher, const Found *found, size_t count) {
+    HashCursor cursor;
+    start_cursor(enricher, &cursor);
+    for (size_t i = 0; i < count; i++) {
         answer_clear(&enricher->answer);
-        for (; key < enricher->key_ends.items[i]; key++)
-            answer_add(&enricher->answer, enricher->rows.items[key]);
+        while (cursor.at < enricher->key_ends.items[i]) {
+            Rows rows = look_up(enricher, &cursor, &found[i]);
+            if (!rows.first && lookup_of(enricher)->spec->on_miss.value != MISS_KEEP)
+                return fail_miss(enricher, &found[i], enricher->keyer.shown.items[cursor.at - 1]);
+            answer_add(&enricher->answer, rows);
+        }
         if (!write_target(enricher, &found[i]))
             return false;
     }
     return !enricher->answer.failed || FAIL_MEMORY(error_of(enricher));
 }
 
-static bool fail_miss(const Enricher *enricher, FirstMiss miss) {
-    const LookupSpec *spec = lookup_of(enricher)->spec;
-    bool fails = spec->on_miss.value == MISS_FAIL;
-    return FAIL(error_of(enricher), fails ? XMLENRICH_ERROR_MISS : XMLENRICH_ERROR_DOCUMENT,
-                place_of(enricher, &miss.found->element),
-                "the key '%.*s' is not in the table of '%s', and onMiss is %s%s", SHOWN(miss.key),
-                spec->name, on_miss_words[spec->on_miss.value],
-                fails ? "" : ", but it lies in no recordElement");
+bool enricher_take(Enricher *enricher, const Found *found, size_t count) {
+    enum { BATCH = 1024 };
+    for (size_t size; (size = smaller(count, BATCH)); found += size, count -= size)
+        if (!make_all_keys(enricher, found, size) || !write_all(enricher, found, size))
+            return false;
+    return true;
 }
 
-bool enricher_take(Enricher *enricher, const Found *found, size_t count) {
-    for (size_t size; count; found += size, count -= size) {
-        size = smaller(count, LOOKUP_BATCH);
-        FirstMiss miss;
-        if (!enricher_look_up(enricher, found, size, &miss))
-            return false;
-        /* What comes before the miss is written first, so that the earlier fault is the one told.
-         */
-        bool stops = miss.found && lookup_of(enricher)->spec->on_miss.value != MISS_KEEP;
-        if (!enricher_write(enricher, found, stops ? (size_t)(miss.found - found) : size))
-            return false;
-        if (stops)
-            return fail_miss(enricher, miss);
-    }
-    return true;
+bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
+                          const Slice **missed) {
+    if (!make_all_keys(enricher, found, count))
+        return false;
+    size_t hits = enricher->counts.hits;
+    HashCursor cursor;
+    start_cursor(enricher, &cursor);
+    *missed = NULL;
+    for (size_t i = 0; i < count; i++)
+        while (cursor.at < enricher->key_ends.items[i])
+            if (!look_up(enricher, &cursor, &found[i]).first && !*missed)
+                *missed = &enricher->keyer.shown.items[cursor.at - 1];
+    if (*missed)
+        return true;
+    enricher->counts.hits = hits; /* writing counts them again */
+    return write_all(enricher, found, count);
 }
 
 bool enricher_report(const Enricher *enricher) {

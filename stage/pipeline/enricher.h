@@ -16,7 +16,7 @@ typedef struct {
     Counts counts; /* in the document at hand */
     Keyer keyer;
     Slices texts;
-    VECTOR(Rows) rows;       /* for each of the keyer's keys */
+
     VECTOR(size_t) key_ends; /* for each target, where its keys end */
     Answer answer;
 } Enricher;
@@ -31,20 +31,14 @@ void enricher_use_table(Enricher *enricher, const Table *table, const Mender *me
 /* How many of the search's waiting targets that start before `end` can be taken now. */
 size_t enricher_ready(const Enricher *enricher, size_t end);
 
-/* The first key that missed, and its target; that is NULL if none did. */
-typedef struct {
-    const Found *found;
-    Slice key;
-} FirstMiss;
-
-/* Looks up and counts the keys of some targets. `miss` lasts until the next call. */
-bool enricher_look_up(Enricher *enricher, const Found *found, size_t count, FirstMiss *miss);
-
-/* Makes the edits for the targets just looked up. */
-bool enricher_write(Enricher *enricher, const Found *found, size_t count);
-
-/* Both of those, for targets that lie in no record: a miss fails unless onMiss is keep. */
+/* Looks up targets that lie in no record, and makes their edits. A miss fails unless onMiss is
+ * keep. */
 bool enricher_take(Enricher *enricher, const Found *found, size_t count);
+
+/* The same for all the targets of one record. If a key misses, nothing is written, and `*missed`
+ * points to the first such until the next call; otherwise it is NULL. */
+bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
+                          const Slice **missed);
 
 /* Adds the document's figures to the lookup's, and returns whether it had a target. The caller
  * holds the stage's mutex. */

@@ -45,8 +45,7 @@ static bool make_keys(Keyer *keyer, const LookupSpec *spec, const char *const *p
 static xmlenrich_answer look_up(Answer *answer, const Slices *keys, Error *error) {
     bool hit = false;
     FOR_EACH (key, *keys) {
-        Rows rows;
-        hash_find(answer->join->table->rows, key, 1, &rows);
+        Rows rows = hash_find(answer->join->table->rows, *key);
         answer_add(answer, rows);
         hit |= rows.first != NULL;
     }

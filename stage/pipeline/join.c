@@ -108,10 +108,23 @@ static void choose_fallbacks(Join *join) {
     }
 }
 
+static void find_short_cuts(Join *join) {
+    const Query *query = &join->lookup->targets;
+    join->is_direct = true;
+    for (size_t i = 0; i < join->outputs.count; i++) {
+        const Output *output = &join->outputs.items[i];
+        join->is_direct &= output->columns.count == 1 && output->columns.items[0]->value == i;
+    }
+    join->may_clash = query->prefixes.count || query->scope != SCOPE_STREAM;
+    FOR_EACH (path, query->paths)
+        join->may_clash |= (*path)->attribute != NULL;
+}
+
 bool join_prepare(Join *join, Error *error) {
     if (!name_outputs(join, error))
         return false;
     choose_fallbacks(join);
+    find_short_cuts(join);
     return check_own_reads(join, error) &&
            (!join->lookup->misses || mender_build(&join->mender, join->table) ||
             FAIL_MEMORY(error));

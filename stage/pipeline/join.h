@@ -19,7 +19,9 @@ typedef struct {
 
     VECTOR(Output) outputs;
     bool has_fallback;
-    Mender mender; /* empty unless misses are to be explained */
+    bool is_direct; /* each output is the row's value of the same number */
+    bool may_clash; /* a name may lack its prefix, or be written by two keys of one element */
+    Mender mender;  /* empty unless misses are to be explained */
     Arena strings;
 } Join;
 

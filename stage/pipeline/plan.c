@@ -31,12 +31,7 @@ Plan *plan_hold(Stage *stage) {
 }
 
 void plan_release(Stage *stage, Plan *plan) {
-    if (!plan)
-        return;
-    pthread_mutex_lock(&stage->mutex);
-    bool last = --plan->holders == 0;
-    pthread_mutex_unlock(&stage->mutex);
-    if (!last)
+    if (!plan || --plan->holders)
         return;
     for (size_t i = 0; plan->loaded && i < stage->count; i++)
         release_loaded(plan->loaded[i]);

@@ -147,6 +147,11 @@ bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenric
     return run->state == RUN_READING || error_export(error, &run->error);
 }
 
+char *xmlenrich_room(xmlenrich_run *run, size_t size) {
+    bool direct = run->state == RUN_READING && run->codec.decided && !run->codec.converts;
+    return direct ? reader_room(&run->passes->reader, size) : NULL;
+}
+
 static bool drain(Run *run) {
     if (!codec_decode(&run->codec, SLICE(""), true))
         return false;

@@ -65,10 +65,9 @@ static bool are_all_before(const Search *search, size_t count, size_t end) {
 static bool take_record(Sieve *sieve, const Found *record, size_t count) {
     Enricher *enricher = sieve->enricher;
     const Found *found = queue_waiting(&enricher->search->queue);
-    FirstMiss miss;
-    if (!enricher_look_up(enricher, found, count, &miss) ||
-        !(miss.found ? remove_record(sieve, record, miss.key)
-                     : enricher_write(enricher, found, count)))
+    const Slice *missed;
+    if (!enricher_take_record(enricher, found, count, &missed) ||
+        (missed && !remove_record(sieve, record, *missed)))
         return false;
     enricher->search->queue.taken += count;
     sieve->records->queue.taken++;

@@ -14,7 +14,7 @@ typedef struct {
 
 /* One version of every table. It lasts as long as anything holds it. */
 typedef struct Plan {
-    size_t holders;         /* guarded by the stage's mutex */
+    atomic_size_t holders;
     size_t generation;      /* from 1 */
     const Join **joins;     /* one for each lookup */
     struct Loaded **loaded; /* likewise, but NULL for one that shares an earlier lookup's source */

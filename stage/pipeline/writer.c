@@ -39,15 +39,6 @@ bool writer_claim(Writer *writer, const Element *element, size_t output) {
     return true;
 }
 
-void writer_add_attribute(Writer *writer, Slice name, Slice value) {
-    Buffer *text = &writer->edits->text;
-    buffer_add_byte(text, ' ');
-    buffer_add(text, name);
-    buffer_add(text, SLICE("=\""));
-    markup_escape(text, value, IN_ATTRIBUTE, writer->codec->repertoire);
-    buffer_add_byte(text, '"');
-}
-
 static bool has_no_end_tag(const Element *element) {
     return element->end == element->tag_end;
 }

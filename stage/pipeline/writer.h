@@ -4,6 +4,7 @@
 #include "pipeline/answer.h"
 #include "xml/codec.h"
 #include "xml/found.h"
+#include "xml/markup.h"
 #include "xml/splice.h"
 
 /* One join's, in one run. Zero it, and set the first five fields. */
@@ -45,7 +46,28 @@ bool writer_check_name(Writer *writer, const Element *element, Slice name, uint3
 /* Fails if another key of `element` has written the output. */
 bool writer_claim(Writer *writer, const Element *element, size_t output);
 
-void writer_add_attribute(Writer *writer, Slice name, Slice value);
+/* Both texts must have slack, as those of tables, configurations and answers do. */
+__attribute__((always_inline)) static inline void writer_add_attribute(Writer *writer, Slice name,
+                                                                       Slice value) {
+    Buffer *text = &writer->edits->text;
+    bool plain = !writer->codec->repertoire && markup_is_short_and_plain(value);
+    char *room = buffer_room(text, name.size + SLACK + sizeof " =''"), *at = room;
+    if (!room)
+        return;
+    size_t size = text->size;
+    *at++ = ' ';
+    at = mempcpy(copy_with_slack(at, name), "=\"", 2);
+    if (plain) {
+        memcpy(at, value.data, SLACK);
+        at += value.size;
+        *at++ = '"';
+    }
+    text->size = size + (size_t)(at - room);
+    if (!plain) {
+        markup_escape(text, value, IN_ATTRIBUTE, writer->codec->repertoire);
+        buffer_add_byte(text, '"');
+    }
+}
 
 /* An empty-element tag must be opened for content to go in. Begin returns where the edit's text
  * starts; end makes the edit, which otherwise replaces `removed` bytes at `offset`. */

@@ -19,31 +19,26 @@ static bool read_more(Decoder *decoder, Buffer *out) {
     return true;
 }
 
-static size_t skip_ascii(Slice text, size_t at) {
-    for (uint64_t words[2]; text.size - at >= sizeof words; at += sizeof words) {
-        memcpy(words, text.data + at, sizeof words);
-        if ((words[0] | words[1]) & 0x8080808080808080)
-            break;
-    }
-    while (at < text.size && (signed char)text.data[at] >= 0)
-        at++;
-    return at;
+/* Nearly every table passes the scanner's check, which is quick and says more. */
+static bool is_xml_text(Decoder *decoder, Slice text) {
+    return decoder->marker && VECTOR_RESERVE(decoder->marks, text.size / BLOCK + 1) &&
+           marks_make(decoder->marker, text, decoder->marks.items);
 }
 
 /* The length of the longest beginning that is whole, valid characters. */
 static size_t utf8_length(Slice text) {
-    size_t at = 0;
-    while ((at = skip_ascii(text, at)) < text.size) {
-        size_t start = at;
-        if (text_next(text, &at) < 0)
-            return start;
-    }
-    return at;
+    size_t valid = 0;
+    for (size_t at = 0; at < text.size && text_next(text, &at) >= 0;)
+        valid = at;
+    return valid;
 }
 
 static void check_utf8(Decoder *decoder) {
     Slice fresh = slice_from(buffer_slice(&decoder->text), decoder->ready);
-    size_t valid = utf8_length(fresh);
+    Slice whole = text_whole_characters(fresh);
+    bool suits_xml = is_xml_text(decoder, whole);
+    size_t valid = suits_xml ? whole.size : utf8_length(fresh);
+    decoder->suits_xml &= suits_xml;
     decoder->ready += valid;
     decoder->broken = fresh.size - valid >= (decoder->ended ? 1 : LONGEST_CHARACTER);
 }
@@ -121,6 +116,7 @@ static bool choose_encoding(Decoder *decoder, Slice head, const Setting *configu
         decoder->encoding = configured->text ? configured->text : "UTF-8";
     decoder->converts = ucnv_compareNames(decoder->encoding, "UTF-8") != 0;
     if (!decoder->converts) {
+        decoder->suits_xml = true;
         decoder->text = decoder->raw;
         decoder->raw = (Buffer){0};
         return true;
@@ -142,7 +138,7 @@ static bool check_first_line(const Decoder *decoder) {
 }
 
 bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, Error *error) {
-    *decoder = (Decoder){.source = source, .error = error};
+    *decoder = (Decoder){.source = source, .error = error, .marker = marker_choose()};
     if (!read_more(decoder, &decoder->raw))
         return false;
     Slice head = buffer_slice(&decoder->raw);
@@ -167,6 +163,7 @@ bool decoder_check_end(const Decoder *decoder, size_t line) {
 
 void decoder_close(Decoder *decoder) {
     conversion_close(&decoder->conversion);
+    free(decoder->marks.items);
     buffer_free(&decoder->raw);
     buffer_free(&decoder->text);
 }

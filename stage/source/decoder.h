@@ -6,6 +6,7 @@
 
 #include "base/convert.h"
 #include "source/bytes.h"
+#include "xml/marks.h"
 
 typedef struct {
     ByteSource source;
@@ -19,6 +20,9 @@ typedef struct {
     bool line_open; /* the text so far stops in the middle of a line */
     bool ended;     /* no more will come */
     bool broken;    /* what follows the window is not in the encoding */
+    bool suits_xml; /* it is known that XML can hold every character so far */
+    Marker *marker;
+    VECTOR(Marks) marks;
 } Decoder;
 
 static inline bool is_line_end(char byte) {

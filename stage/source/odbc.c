@@ -94,7 +94,7 @@ static bool send_row(Query *query, size_t row) {
     for (size_t i = 0, start = 0; i < query->width; start += query->cells[i++].size)
         query->cells[i] = buffer_part(&query->text, start, query->cells[i].size);
     const RowSink *sink = &query->load->sink;
-    return sink->row(sink->context, query->cells, &(RowPlace){query->place, row});
+    return sink->row(sink->context, query->cells, &(RowPlace){query->place, row, false});
 }
 
 static bool send_rows(Query *query) {

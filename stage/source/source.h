@@ -7,6 +7,7 @@
 typedef struct {
     Place place;
     size_t row;
+    bool suits_xml; /* the source vouches that XML can hold all its characters */
 } RowPlace;
 
 typedef struct {

@@ -57,7 +57,7 @@ static void add_unquoted(Splitter *splitter, Slice cell) {
 
 /* libcsv strips the spaces around a cell and does not say where it stood. Following it through the
  * text gets them back, and saves copying any cell that has no quotes. */
-static Span locate_cell(Splitter *splitter, Slice cell) {
+static inline Span locate_cell(Splitter *splitter, Slice cell) {
     const char *text = row_text(splitter).data;
     size_t start = splitter->cell_start, end = skip_spaces(splitter, text, start);
     Span span = {.start = start, .quoted = text[end] == splitter->quote};

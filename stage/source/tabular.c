@@ -146,7 +146,7 @@ static const Slice *pad_short_row(Tabular *table, const Row *row) {
 
 static bool send_row(Tabular *table, const Row *row) {
     const Load *load = table->load;
-    RowPlace place = {place_of(table, row->line), 0};
+    RowPlace place = {place_of(table, row->line), 0, table->decoder.suits_xml};
     if (row->count > table->width && filled_width(row) > table->width)
         return FAIL_TABLE(
             load->error, place.place,

@@ -27,7 +27,8 @@ bool xml_rows_send_header(const Load *load, Place place) {
 
 static bool send_row(const Load *load, const Search *search, Window *window, Slice *cells) {
     const Found *found = &search->queue.found.items[search->queue.taken];
-    RowPlace place = {{window->document->name, window_line(window, found->element.start), 0}, 0};
+    RowPlace place = {
+        {window->document->name, window_line(window, found->element.start), 0}, 0, false};
     for (size_t i = 0; i < search->query->parts.count; i++) {
         cells[i] = search_value(search, found, i);
         if (slice_find(cells[i], SLICE(UNKNOWN_TEXT)))

@@ -113,10 +113,10 @@ static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlac
     return true;
 }
 
-static bool gather_values(const Builder *builder, const Slice *cells, Slice *values) {
+static bool gather_values(const Builder *builder, const Slice *cells, bool checked, Slice *values) {
     for (size_t i = 0; i < builder->stored.count; i++) {
         Slice value = value_of(builder, cells[builder->stored.items[i].cell]);
-        size_t bad = text_find_non_xml(value);
+        size_t bad = checked ? value.size : text_find_non_xml(value);
         if (bad < value.size)
             return FAIL_TABLE(builder->error, NOWHERE,
                               "the column '%s' holds the character U+%04X, which XML cannot hold",
@@ -147,7 +147,7 @@ static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place)
     for (size_t i = 0; i < keys->count; i++) {
         if (keys->items[i].size == 0 || is_repeat(keys, i))
             continue;
-        if (!gather_values(builder, cells, values))
+        if (!gather_values(builder, cells, place->suits_xml, values))
             return false;
         if (!hash_add(builder->rows, keys->items[i], values, place))
             return FAIL_MEMORY(builder->error);

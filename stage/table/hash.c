@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #define HASH_NONFATAL_OOM 1
+#define HASH_KEYCMP(a, b, size) !slice_equal((Slice){a, size}, (Slice){b, size})
 #define uthash_malloc(size) allocate_large(size)
 #include "table/hash.h"
 
@@ -13,6 +14,9 @@
 #undef HASH_INITIAL_NUM_BUCKETS_LOG2
 #define HASH_INITIAL_NUM_BUCKETS (1U << table->bucket_bits)
 #define HASH_INITIAL_NUM_BUCKETS_LOG2 (table->bucket_bits)
+
+/* Spare buckets shorten searches, and are worth their 16 bytes while they are few. */
+enum { FEW = 1 << 19, MOST_BITS = 31 };
 
 /* A key that repeats is indexed by a stand-in, so that other rows need no room for a link. Its
  * fields are an empty key, which no real row has, and then a Group. */
@@ -51,7 +55,7 @@ void hash_free(HashTable *table) {
     free(table);
 }
 
-static unsigned hash_of(const HashTable *table, Slice key) {
+__attribute__((flatten)) static inline unsigned hash_of(const HashTable *table, Slice key) {
     return (unsigned)XXH3_64bits_withSeed(key.data, key.size, table->seed);
 }
 
@@ -76,7 +80,7 @@ bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *
     return true;
 }
 
-static Row *find(const HashTable *table, Slice key, unsigned hash) {
+static inline Row *find(const HashTable *table, Slice key, unsigned hash) {
     Row *row;
     HASH_FIND_BYHASHVALUE(hh, table->index, key.data, key.size, hash, row);
     return row;
@@ -120,36 +124,43 @@ static const UT_hash_bucket *bucket_of(const HashTable *table, unsigned hash) {
     return &index->buckets[hash & (index->num_buckets - 1)];
 }
 
-/* Brings into the cache what finding these hashes will read. The index must not be empty. */
-static void prefetch(const HashTable *table, const unsigned *hashes, size_t count) {
-    const UT_hash_handle *heads[LOOKUP_BATCH];
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(bucket_of(table, hashes[i]));
-    for (size_t i = 0; i < count; i++) {
-        heads[i] = bucket_of(table, hashes[i])->hh_head;
-        if (heads[i]) {
-            __builtin_prefetch(&heads[i]->hh_next);
-            __builtin_prefetch((const char *)&heads[i]->hh_next + 64);
-        }
-    }
-    for (size_t i = 0; i < count; i++)
-        if (heads[i] && heads[i]->hashv != hashes[i] && heads[i]->hh_next) {
-            __builtin_prefetch(&heads[i]->hh_next->hh_next);
-            __builtin_prefetch((const char *)&heads[i]->hh_next->hh_next + 64);
-        }
+/* GCC takes a function that only prefetches for one with no effect, and drops it unless inlined. */
+#define FETCHER __attribute__((always_inline)) static inline void
+
+/* Finding a hash reads its bucket, the first row there, and sometimes a second: three fetches, of
+ * which each needs the one before. A stand-by in place of NULL spares a branch on what was read. */
+FETCHER fetch_row(const HashTable *table, const UT_hash_handle *handle) {
+    const char *start = (const char *)&(handle ? handle : &table->index->hh)->hh_next;
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + 48);
+    __builtin_prefetch(start + 96);
+}
+
+FETCHER fetch_first(const HashTable *table, unsigned hash) {
+    fetch_row(table, bucket_of(table, hash)->hh_head);
+}
+
+FETCHER fetch_second(const HashTable *table, unsigned hash) {
+    const UT_hash_handle *first = bucket_of(table, hash)->hh_head;
+    if (first && first->hashv != hash)
+        fetch_row(table, first->hh_next);
 }
 
 static bool index_batch(HashTable *table) {
-    Row *rows[LOOKUP_BATCH];
-    unsigned hashes[LOOKUP_BATCH];
+    Row *rows[LOOK_AHEAD];
+    unsigned hashes[LOOK_AHEAD];
     size_t count = 0;
-    for (; count < LOOKUP_BATCH && table->waiting; count++) {
+    for (; count < LOOK_AHEAD && table->waiting; count++) {
         rows[count] = table->waiting;
         hashes[count] = table->waiting->loose.hash;
         table->waiting = table->waiting->loose.next;
+        if (table->index)
+            __builtin_prefetch(bucket_of(table, hashes[count]));
     }
-    if (table->index)
-        prefetch(table, hashes, count);
+    for (size_t i = 0; table->index && i < count; i++)
+        fetch_first(table, hashes[i]);
+    for (size_t i = 0; table->index && table->rows > FEW && i < count; i++)
+        fetch_second(table, hashes[i]);
     for (size_t i = 0; i < count; i++) {
         Slice key = row_key(rows[i]);
         Row *indexed = find(table, key, hashes[i]);
@@ -161,8 +172,6 @@ static bool index_batch(HashTable *table) {
 }
 
 bool hash_build(HashTable *table, size_t expected) {
-    /* Spare buckets shorten searches, and are worth their 16 bytes while they are few. */
-    enum { FEW = 1 << 19, MOST_BITS = 31 };
     size_t roomy = larger(smaller(expected, table->rows * 8), table->rows * 2);
     size_t buckets = larger(smaller(roomy, FEW), table->rows * 2 / 3);
     table->bucket_bits = 1;
@@ -181,14 +190,43 @@ static Rows rows_of(const Row *row) {
     return (Rows){group.first, group.last};
 }
 
-void hash_find(const HashTable *table, const Slice *keys, size_t count, Rows *found) {
-    unsigned hashes[LOOKUP_BATCH];
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = keys[i].size <= table->longest_key ? hash_of(table, keys[i]) : 0;
-    if (table->index)
-        prefetch(table, hashes, count);
-    for (size_t i = 0; i < count; i++)
-        found[i] = rows_of(find(table, keys[i], hashes[i]));
+Rows hash_find(const HashTable *table, Slice key) {
+    return rows_of(find(table, key, hash_of(table, key)));
+}
+
+/* How many keys ahead each fetch is made. */
+enum { BUCKET_AHEAD = 24, FIRST_AHEAD = 16, SECOND_AHEAD = 8 };
+
+static inline void start_key(HashCursor *cursor, size_t index) {
+    unsigned hash = cursor->hashes[index % LOOK_AHEAD] =
+        hash_of(cursor->table, cursor->keys[index]);
+    __builtin_prefetch(bucket_of(cursor->table, hash));
+}
+
+void hash_cursor_start(HashCursor *cursor, const HashTable *table, const Slice *keys,
+                       size_t count) {
+    cursor->table = table;
+    cursor->keys = keys;
+    cursor->count = table->index ? count : 0;
+    cursor->at = 0;
+    for (size_t i = 0; i < smaller(cursor->count, BUCKET_AHEAD); i++)
+        start_key(cursor, i);
+    for (size_t i = 0; i < smaller(cursor->count, FIRST_AHEAD); i++)
+        fetch_first(table, cursor->hashes[i]);
+}
+
+Rows hash_cursor_next(HashCursor *cursor) {
+    const HashTable *table = cursor->table;
+    size_t at = cursor->at++;
+    if (at >= cursor->count)
+        return (Rows){0};
+    if (at + BUCKET_AHEAD < cursor->count)
+        start_key(cursor, at + BUCKET_AHEAD);
+    if (at + FIRST_AHEAD < cursor->count)
+        fetch_first(table, cursor->hashes[(at + FIRST_AHEAD) % LOOK_AHEAD]);
+    if (at + SECOND_AHEAD < cursor->count)
+        fetch_second(table, cursor->hashes[(at + SECOND_AHEAD) % LOOK_AHEAD]);
+    return rows_of(find(table, cursor->keys[at], cursor->hashes[at % LOOK_AHEAD]));
 }
 
 size_t hash_repeated_count(const HashTable *table) {

@@ -6,8 +6,6 @@
 
 typedef struct HashTable HashTable;
 
-enum { LOOKUP_BATCH = 64 };
-
 /* Each row will have `width` values. NULL if memory ran out. */
 HashTable *hash_new(size_t width);
 void hash_free(HashTable *table);
@@ -16,8 +14,21 @@ void hash_free(HashTable *table);
 bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *place);
 bool hash_build(HashTable *table, size_t expected);
 
-/* Looks up at most LOOKUP_BATCH keys together, so that their cache misses overlap. */
-void hash_find(const HashTable *table, const Slice *keys, size_t count, Rows *found);
+Rows hash_find(const HashTable *table, Slice key);
+
+/* Finds many keys in turn. A lookup's cost is mostly cache misses, so each one also starts to
+ * fetch what later ones will read, which then arrives while the caller is busy with this one. */
+enum { LOOK_AHEAD = 32 };
+
+typedef struct {
+    const HashTable *table;
+    const Slice *keys;
+    size_t count, at;
+    unsigned hashes[LOOK_AHEAD];
+} HashCursor;
+
+void hash_cursor_start(HashCursor *cursor, const HashTable *table, const Slice *keys, size_t count);
+Rows hash_cursor_next(HashCursor *cursor);
 
 /* The rows of each key that has several. All but the first of them know their place. */
 size_t hash_repeated_count(const HashTable *table);

@@ -53,10 +53,16 @@ static inline bool key_is_ready(Slice text) {
     enum { SHORT = 128 };
     if (text.size == 0 || text.size > SHORT || text_trim(text).size != text.size)
         return false;
-    for (size_t i = 0; i < text.size; i++)
-        if ((unsigned char)(text.data[i] - ' ') >= 0xCC - ' ')
-            return false;
-    return true;
+    size_t at = 0;
+    /* Printable ASCII goes eight bytes at a time: only a byte below the space borrows. */
+    for (uint64_t eight; text.size - at >= sizeof eight; at += sizeof eight) {
+        memcpy(&eight, text.data + at, sizeof eight);
+        if ((eight | (eight - 0x2020202020202020)) & 0x8080808080808080)
+            break;
+    }
+    while (at < text.size && (unsigned char)(text.data[at] - ' ') < 0xCC - ' ')
+        at++;
+    return at == text.size;
 }
 
 /* Adds at least one key, and more under a pattern. They may point into `texts`, one for each part.

@@ -65,9 +65,7 @@ unsigned mender_try(const Mender *mender, const Table *table, Slice key, Buffer 
         Slice loose = loosen(key, mend, scratch);
         uint64_t hash = XXH3_64bits(loose.data, loose.size);
         size_t count = mender->changed[mend].count;
-        Rows rows;
-        hash_find(table->rows, &loose, 1, &rows);
-        if (rows.first ||
+        if (hash_find(table->rows, loose).first ||
             (count && bsearch(&hash, mender->changed[mend].items, count, sizeof hash, compare)))
             mended |= 1U << mend;
     }

@@ -42,6 +42,8 @@ static inline unsigned char *field_put(unsigned char *at, Slice field) {
 
 static inline Slice field_at(const void *start) {
     const unsigned char *at = start;
+    if (*at < MORE_BITS)
+        return (Slice){(const char *)at + 1, *at};
     size_t size = 0;
     unsigned shift = 0;
     for (; *at & MORE_BITS; shift += 7)

@@ -26,7 +26,8 @@ static inline const Tag *ancestors_at(const Ancestors *ancestors, size_t index) 
 }
 
 /* The URI that `prefix` has inside the first `depth` elements; empty if it has none. */
-Slice ancestors_resolve(const Ancestors *ancestors, size_t depth, Slice prefix);
+__attribute__((noinline)) Slice ancestors_resolve(const Ancestors *ancestors, size_t depth,
+                                                  Slice prefix);
 
 /* Appends the name and the value of each namespace declaration that holds in the innermost, each
  * with a NUL after it. */

@@ -83,7 +83,8 @@ static xmlEntity *get_parameter_entity(void *context, const xmlChar *name) {
 
 static void take_text(void *context, Slice text) {
     Events *events = events_of(context);
-    go_on_if(!events->failed && (!events->finder->listening || finder_text(events->finder, text)),
+    go_on_if(!events->failed &&
+                 (!finder_is_listening(events->finder) || finder_text(events->finder, text)),
              context);
 }
 
@@ -104,7 +105,7 @@ static bool take_cdata(Events *events, Slice text) {
         return FAIL_DOCUMENT(document_of(events)->error, place_of(events),
                              "this CDATA section is not UTF-8; --input-encoding gives the "
                              "document's real encoding");
-    if (!events->finder->listening)
+    if (!finder_is_listening(events->finder))
         return true;
     events->strings.size = 0;
     markup_add_lines(&events->strings, text);
@@ -120,7 +121,7 @@ static void on_cdata(void *context, const xmlChar *text, int size) {
 
 static void on_instruction(void *context, const xmlChar *target, const xmlChar *text) {
     Events *events = events_of(context);
-    bool wanted = events->finder->listening && !events->parser->inSubset;
+    bool wanted = finder_is_listening(events->finder) && !events->parser->inSubset;
     go_on_if(!events->failed && (!wanted || finder_aside(events->finder, slice_of_xml(target),
                                                          slice_of_xml(text))),
              context);

@@ -12,19 +12,22 @@ struct Pick {
     for (Search *search = (finder)->searches; search < (finder)->searches + (finder)->count;       \
          search++)
 
-static bool out_of_memory(const Finder *finder) {
+__attribute__((cold)) static bool out_of_memory(const Finder *finder) {
     return FAIL_MEMORY(finder->window->document->error);
 }
 
 bool finder_init(Finder *finder, Window *window, const Query *const *queries, size_t count) {
     finder->window = window;
+    finder->deepest = window->document->limits->of[LIMIT_DEPTH];
     finder->searches = calloc(count + 1, sizeof *finder->searches);
     while (finder->searches && finder->count < count) {
         const Query *query = queries[finder->count];
         finder->needs_ancestors |=
             query->reads_ancestors || query->prefixes.count || query->wants_scope;
-        if (!search_init(&finder->searches[finder->count++], query))
+        Search *search = &finder->searches[finder->count++];
+        if (!search_init(search, query))
             return out_of_memory(finder);
+        search->all_open_values = &finder->open_values;
     }
     return finder->searches || out_of_memory(finder);
 }
@@ -39,13 +42,6 @@ void finder_free(Finder *finder) {
     free(finder->picks.items);
 }
 
-static void update_listening(Finder *finder) {
-    size_t listeners = finder->trees;
-    FOR_SEARCHES (search, finder)
-        listeners += search->open_values;
-    finder->listening = listeners > 0;
-}
-
 static void count_unmatched(Finder *finder) {
     finder->unmatched = 0;
     FOR_SEARCHES (search, finder)
@@ -55,7 +51,7 @@ static void count_unmatched(Finder *finder) {
 
 bool finder_reset(Finder *finder) {
     finder->depth = finder->serial = finder->trees = finder->gathered = 0;
-    finder->ancestors.depth = finder->endings.count = 0;
+    finder->ancestors.depth = finder->endings.count = finder->open_values = 0;
     finder->root_end_tag = SIZE_MAX;
     matcher_clear(&finder->matcher);
     FOR_SEARCHES (search, finder) {
@@ -64,17 +60,18 @@ bool finder_reset(Finder *finder) {
         finder->trees += search_has_tree(search);
     }
     count_unmatched(finder);
-    update_listening(finder);
     return true;
 }
 
-static bool fail_limit(const Finder *finder, Limit limit, const char *what, size_t offset) {
+__attribute__((cold)) static bool fail_limit(const Finder *finder, Limit limit, const char *what,
+                                             size_t offset) {
     const Document *document = finder->window->document;
     return FAIL_LIMIT(document->limits, limit, what, window_place(finder->window, offset),
                       document->error);
 }
 
 static bool keep_ancestor(Finder *finder, const Tag *tag) {
+    finder->ancestors.depth = finder->depth - 1;
     if (!ancestors_push(&finder->ancestors, tag))
         return false;
     FOR_SEARCHES (search, finder)
@@ -140,7 +137,7 @@ static bool mark_unit(Finder *finder, const Hit *hit, const Opening *opening) {
     return true;
 }
 
-static bool take_hits(Finder *finder, const Opening *opening) {
+__attribute__((noinline)) static bool take_any_hits(Finder *finder, const Opening *opening) {
     finder->picks.count = 0;
     FOR_EACH (hit, finder->matcher.hits)
         if (!(hit->path->role == PATH_UNIT ? mark_unit(finder, hit, opening)
@@ -151,7 +148,6 @@ static bool take_hits(Finder *finder, const Opening *opening) {
                                        : search_fill_part(pick->search, opening, pick->number,
                                                           (size_t)pick->part, pick->rank)))
             return false;
-    update_listening(finder);
     return true;
 }
 
@@ -173,27 +169,47 @@ static bool grow_trees(Finder *finder, const Opening *opening) {
     return gather(finder, size);
 }
 
+static Opening opening_of(Finder *finder, const Tag *tag) {
+    return (Opening){{tag, &finder->ancestors, finder->depth},
+                     finder->serial,
+                     &finder->matcher,
+                     &finder->endings};
+}
+
+/* What only some queries need, kept out of the way of the others. */
+__attribute__((noinline)) static bool remember(Finder *finder, const Tag *tag) {
+    Opening opening = opening_of(finder, tag);
+    return (keep_ancestor(finder, tag) || out_of_memory(finder)) &&
+           (!finder->trees || grow_trees(finder, &opening));
+}
+
+__attribute__((noinline, flatten)) static bool take_hits(Finder *finder, const Tag *tag) {
+    Opening opening = opening_of(finder, tag);
+    const Hit *first = finder->matcher.hits.items;
+    bool simple = finder->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
+                  !first->path->attribute;
+    if (simple)
+        count_match(finder, first);
+    bool ok = simple ? search_add_target(first->owner.search, &opening, 0)
+                     : take_any_hits(finder, &opening);
+    return ok || out_of_memory(finder);
+}
+
 bool finder_start(Finder *finder, const Tag *tag) {
-    if (++finder->depth > finder->window->document->limits->of[LIMIT_DEPTH])
+    if (++finder->depth > finder->deepest)
         return fail_limit(finder, LIMIT_DEPTH, "this element", tag->start);
-    Opening opening = {{tag, &finder->ancestors, finder->depth},
-                       ++finder->serial,
-                       &finder->matcher,
-                       &finder->endings};
-    if ((finder->needs_ancestors || finder->unmatched) && !keep_ancestor(finder, tag))
-        return out_of_memory(finder);
-    if (finder->trees && !grow_trees(finder, &opening))
+    finder->serial++;
+    if ((finder->needs_ancestors || finder->unmatched) && !remember(finder, tag))
         return false;
-    return (matcher_start(&finder->matcher, &opening.site) &&
-            (finder->matcher.hits.count == 0 || take_hits(finder, &opening))) ||
-           out_of_memory(finder);
+    if (!matcher_start(&finder->matcher, tag, &finder->ancestors))
+        return out_of_memory(finder);
+    return finder->matcher.hits.count == 0 || take_hits(finder, tag);
 }
 
 static bool harvest(Finder *finder, Search *search) {
     Error *error = finder->window->document->error;
     if (--finder->trees == 0)
         finder->gathered = 0;
-    update_listening(finder);
     if (!grove_harvest(&search->grove, &search->queue, search->tallies, error)) {
         error_locate(error, window_place(finder->window, search->tree_start));
         return false;
@@ -202,7 +218,7 @@ static bool harvest(Finder *finder, Search *search) {
     return true;
 }
 
-static bool end_in_trees(Finder *finder, size_t end_tag, size_t end) {
+__attribute__((noinline)) static bool end_in_trees(Finder *finder, size_t end_tag, size_t end) {
     FOR_SEARCHES (search, finder) {
         if (!search_has_tree(search))
             continue;
@@ -214,16 +230,14 @@ static bool end_in_trees(Finder *finder, size_t end_tag, size_t end) {
 }
 
 bool finder_end(Finder *finder, size_t end_tag, size_t end) {
-    while (finder->endings.count && VECTOR_LAST(finder->endings).depth == finder->depth) {
+    while (finder->endings.count && VECTOR_LAST(finder->endings).depth == finder->depth)
         search_end(&finder->endings.items[--finder->endings.count], finder->serial, end_tag, end);
-        update_listening(finder);
-    }
     if (finder->trees && !end_in_trees(finder, end_tag, end))
         return false;
     matcher_end(&finder->matcher);
     if (--finder->depth == 0)
         finder->root_end_tag = end_tag;
-    finder->ancestors.depth = smaller(finder->ancestors.depth, finder->depth);
+
     return true;
 }
 

@@ -11,21 +11,25 @@ typedef struct {
     Search *searches;
     size_t count;
 
-    /* While this is false, a reader need not report text, comments or instructions. */
-    bool listening;
+    size_t open_values; /* in all searches */
     size_t depth;
     size_t root_end_tag; /* SIZE_MAX until the root has ended */
 
-    size_t serial;
+    size_t serial, deepest;
     Matcher matcher;
     Endings endings;
     VECTOR(struct Pick) picks;
-    Ancestors ancestors;
+    Ancestors ancestors;  /* as of the latest start tag */
     bool needs_ancestors; /* for the queries, and not only to suggest paths */
     size_t unmatched;     /* targets that have never matched */
     size_t trees;         /* being built */
     size_t gathered;      /* text given to the open trees */
 } Finder;
+
+/* While this is false, a reader need not report text, comments or instructions. */
+static inline bool finder_is_listening(const Finder *finder) {
+    return finder->open_values | finder->trees;
+}
 
 /* Free `finder`, which starts zeroed, even if this fails. */
 bool finder_init(Finder *finder, Window *window, const Query *const *queries, size_t count);

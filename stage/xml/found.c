@@ -1,12 +1,13 @@
 #include "xml/found.h"
 
-Found *queue_add(Queue *queue, const Element *element, Slice attribute) {
-    if (!VECTOR_RESERVE(queue->found, 1) || !VECTOR_RESERVE(queue->values, queue->width))
+Found *queue_add(Queue *queue, Slice attribute) {
+    if (!VECTOR_RESERVE(queue->found, 1) ||
+        (queue->width && !VECTOR_RESERVE(queue->values, queue->width)))
         return NULL;
     for (size_t i = 0; i < queue->width; i++)
         queue->values.items[queue->values.count++] = (Value){0};
     Found *found = &queue->found.items[queue->found.count++];
-    found->element = *element;
+
     found->own = (Value){0};
     found->attribute_size = attribute.size;
     found->text_mark = queue_text_end(queue);

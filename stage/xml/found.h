@@ -42,8 +42,9 @@ typedef struct {
     size_t found_base, text_base, copies_base;
 } Queue;
 
-/* Appends a Found with empty values; NULL if memory ran out. `attribute` may be empty. */
-Found *queue_add(Queue *queue, const Element *element, Slice attribute);
+/* Appends a Found with empty values, for the caller to give an element; NULL if memory ran out.
+ * `attribute` may be empty. */
+Found *queue_add(Queue *queue, Slice attribute);
 
 /* Check `copies.failed` afterwards. */
 Value queue_copy(Queue *queue, Slice text);

@@ -119,7 +119,9 @@ static bool add_found(Grove *grove, Queue *queue, const struct Selected *selecte
             buffer_format(name, "%s:", (const char *)attribute->ns->prefix);
         buffer_add(name, slice_of_xml(attribute->name));
     }
-    Found *found = queue_add(queue, tree_element(selected->element), buffer_slice(name));
+    Found *found = queue_add(queue, buffer_slice(name));
+    if (found)
+        found->element = *tree_element(selected->element);
     return found && !name->failed && !queue->copies.failed &&
            add_values(grove, queue, found, selected);
 }

@@ -92,7 +92,7 @@ static bool holds(const Expr *expr, const Site *site) {
     return !decisive;
 }
 
-bool hop_accepts_fully(const Hop *hop, const Site *site, size_t *count) {
+bool hop_accepts(const Hop *hop, const Site *site, size_t *count) {
     if (!name_passes(hop->step, site->tag->name, site))
         return false;
     for (const Expr *test = hop->step->predicates; test != hop->end; test = test->next)

@@ -31,12 +31,7 @@ bool hop_from_step(Hop *hop, const Step *step, bool numbered);
 bool step_is_plain_attribute(const Step *step);
 
 /* `*count` is how many elements have come up to the hop's position so far, under this parent. */
-bool hop_accepts_fully(const Hop *hop, const Site *site, size_t *count);
-
-static inline bool hop_accepts(const Hop *hop, const Site *site, size_t *count) {
-    return hop->name.size ? slice_equal(hop->name, site->tag->name)
-                          : hop_accepts_fully(hop, site, count);
-}
+__attribute__((noinline)) bool hop_accepts(const Hop *hop, const Site *site, size_t *count);
 
 /* The index of the first attribute from `start` on that `step` selects, or the tag's count. */
 size_t site_find_attribute(const Site *site, const Step *step, size_t start);

@@ -36,8 +36,11 @@ static bool mark_copy(Marker *mark, Slice text, size_t block, Marks *marks) {
 
 bool marks_make(Marker *mark, Slice text, Marks *marks) {
     size_t last = text.size / BLOCK;
-    if (last && !(mark_copy(mark, text, 0, marks) && mark(text.data + BLOCK, last - 1, marks + 1)))
+    if (last && !mark_copy(mark, text, 0, marks))
         return false;
+    for (size_t block = 1; block < last; block += MOST_BLOCKS)
+        if (!mark(text.data + block * BLOCK, smaller(MOST_BLOCKS, last - block), marks + block))
+            return false;
     if (!mark_copy(mark, text, last, marks))
         return false;
     marks[last].in_text |= (uint64_t)1 << text.size % BLOCK;

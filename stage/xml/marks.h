@@ -5,16 +5,16 @@
 
 #include <stdint.h>
 
-enum { BLOCK = 64, LOOK_BEHIND = 3 };
+enum { BLOCK = 64, MOST_BLOCKS = 64, LOOK_BEHIND = 3 };
 
 /* A bit for each byte of a block, the lowest for the first. */
 typedef struct {
-    uint64_t in_text;  /* < and &, and the > of ]]> */
+    uint64_t in_text;  /* <, & and ] */
     uint64_t in_value; /* < and &, both quotes, and tab, LF and CR */
 } Marks;
 
-/* Marks `count` blocks, and may read the LOOK_BEHIND bytes before them. False, with the marks
- * undefined, unless they continue a text of characters that XML allows, in UTF-8. */
+/* Marks up to MOST_BLOCKS blocks, and may read the LOOK_BEHIND bytes before them. False, with the
+ * marks undefined, unless they continue a text of characters that XML allows, in UTF-8. */
 typedef bool Marker(const char *bytes, size_t count, Marks *marks);
 
 Marker mark_portably;

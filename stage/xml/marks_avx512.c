@@ -5,11 +5,11 @@
 
 #include <immintrin.h>
 
-#define AVX512 __attribute__((target("avx512bw")))
+#define AVX512 __attribute__((target("avx512bw,bmi2")))
 #define ALL(byte) _mm512_set1_epi8((char)(byte))
 #define LOOK_UP(table, index)                                                                      \
     _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_setr_epi8(table)), index)
-#define IS_ZERO(bytes) _mm512_testn_epi8_mask(bytes, bytes)
+#define EQUAL _mm512_cmpeq_epi8_mask
 #define ABOVE(bytes, floor) _mm512_subs_epu8(bytes, ALL(floor)) /* not zero where they are */
 
 typedef __m512i Bytes;
@@ -18,8 +18,10 @@ AVX512 static inline Bytes high_halves(Bytes bytes) {
     return _mm512_srli_epi16(bytes, 4) & ALL(0x0F);
 }
 
-/* Not zero where a byte is wrong. `one` to `three` are the bytes before each. */
-AVX512 static inline Bytes wrong_utf8(Bytes own, Bytes one, Bytes two, Bytes three) {
+/* Not zero where a byte is wrong. */
+AVX512 static inline Bytes wrong_utf8(const char *at) {
+    Bytes own = _mm512_loadu_si512(at), one = _mm512_loadu_si512(at - 1);
+    Bytes two = _mm512_loadu_si512(at - 2), three = _mm512_loadu_si512(at - 3);
     Bytes bad_pair = LOOK_UP(BY_PREVIOUS_HIGH, high_halves(one)) &
                      LOOK_UP(BY_PREVIOUS_LOW, one & ALL(0x0F)) &
                      LOOK_UP(BY_OWN_HIGH, high_halves(own));
@@ -34,16 +36,17 @@ AVX512 static inline Bytes wrong_utf8(Bytes own, Bytes one, Bytes two, Bytes thr
 
 AVX512 bool mark_with_avx512(const char *bytes, size_t count, Marks *marks) {
     Bytes wrong = ALL(0);
-    for (size_t i = 0; i < count; i++, bytes += BLOCK) {
-        Bytes own = _mm512_loadu_si512(bytes), one = _mm512_loadu_si512(bytes - 1);
-        Bytes two = _mm512_loadu_si512(bytes - 2), three = _mm512_loadu_si512(bytes - 3);
-        Bytes unlike_stop = LOOK_UP(VALUE_STOPS, own) ^ own;
-        Bytes unlike_end = (own ^ ALL('>')) | (one ^ ALL(']')) | (two ^ ALL(']'));
-        Bytes unlike_text_stop = _mm512_min_epu8(LOOK_UP(TEXT_STOPS, own) ^ own, unlike_end);
-        Bytes control = _mm512_min_epu8(unlike_stop, _mm512_subs_epu8(ALL(' '), own));
-        wrong |= control | wrong_utf8(own, one, two, three);
-        marks[i] = (Marks){IS_ZERO(unlike_text_stop), IS_ZERO(unlike_stop)};
+    uint64_t to_check = 0, high_before = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        Bytes own = _mm512_loadu_si512(bytes + i * BLOCK);
+        uint64_t in_value = EQUAL(LOOK_UP(VALUE_STOPS, own), own), high = _mm512_movepi8_mask(own);
+        marks[i] = (Marks){EQUAL(LOOK_UP(TEXT_STOPS, own), own), in_value};
+        wrong |= _mm512_maskz_subs_epu8(~in_value, ALL(' '), own);
+        to_check |= needs_check(high, high_before) << i;
+        high_before = high;
     }
+    for (; to_check; to_check &= to_check - 1)
+        wrong |= wrong_utf8(bytes + (size_t)__builtin_ctzll(to_check) * BLOCK);
     return _mm512_test_epi8_mask(wrong, wrong) == 0;
 }
 #endif

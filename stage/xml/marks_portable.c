@@ -37,8 +37,7 @@ bool mark_portably(const char *bytes, size_t count, Marks *marks) {
         uint8_t in_text[BLOCK], in_value[BLOCK];
         for (int i = 0; i < BLOCK; i++) {
             uint8_t markup = (at[i] == '<') | (at[i] == '&');
-            in_text[i] =
-                (uint8_t)(markup | ((at[i] == '>') & (at[i - 1] == ']') & (at[i - 2] == ']')));
+            in_text[i] = (uint8_t)(markup | (at[i] == ']'));
             in_value[i] = (uint8_t)(markup | (at[i] == '"') | (at[i] == '\'') | (at[i] < ' '));
             wrong |= is_wrong(at + i);
         }

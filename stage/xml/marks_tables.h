@@ -2,6 +2,8 @@
  * halves of those bytes. A pair breaks a rule if that rule's bit is set in all three entries. */
 #pragma once
 
+#include "xml/marks.h"
+
 enum {
     BAD_LEAD = 1 << 0,   /* C0 or C1, then anything */
     LONG_THREE = 1 << 1, /* E0, then 80..9F */
@@ -28,4 +30,10 @@ enum {
 
 /* These two are indexed by a byte's low half, and give back just the bytes that they list. */
 #define VALUE_STOPS -1, -1, '"', -1, -1, -1, '&', '\'', -1, '\t', '\n', -1, '<', '\r', -1, -1
-#define TEXT_STOPS -1, -1, -1, -1, -1, -1, '&', -1, -1, -1, -1, -1, '<', -1, -1, -1
+#define TEXT_STOPS -1, -1, -1, -1, -1, -1, '&', -1, -1, -1, -1, -1, '<', ']', -1, -1
+
+/* Whether a block's UTF-8 needs checking, given the bytes above ASCII in it and in the one before.
+ * Collecting these first, and then visiting them, spares a branch that cannot be predicted. */
+static inline uint64_t needs_check(uint64_t high, uint64_t high_before) {
+    return (high | high_before >> (BLOCK - LOOK_BEHIND)) != 0;
+}

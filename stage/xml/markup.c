@@ -167,16 +167,18 @@ static const struct {
 };
 
 static void escape_markup(Buffer *out, Slice text, Quoting where) {
-    size_t start = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        if (escapes[byte].where & where) {
-            buffer_add(out, (Slice){text.data + start, i - start});
-            buffer_add(out, (Slice){escapes[byte].text, escapes[byte].size});
-            start = i + 1;
+    enum { STEP = 256, GROWTH = sizeof escapes->text };
+    for (Slice piece; (piece = slice_head(text, STEP)).size; text = slice_from(text, piece.size)) {
+        char *at = buffer_room(out, piece.size * GROWTH);
+        for (size_t i = 0; at && i < piece.size; i++) {
+            unsigned char byte = (unsigned char)piece.data[i];
+            bool escaped = escapes[byte].where & where;
+            memcpy(at, escapes[byte].text, GROWTH);
+            *at = escaped ? '&' : piece.data[i];
+            at += escaped ? escapes[byte].size : 1;
         }
+        out->size = at ? (size_t)(at - out->data) : out->size;
     }
-    buffer_add(out, slice_from(text, start));
 }
 
 void markup_escape(Buffer *out, Slice text, Quoting where, const USet *repertoire) {

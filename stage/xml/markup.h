@@ -51,13 +51,31 @@ bool markup_decode(Buffer *out, Slice value, bool raw, EntityFn *entity, void *c
 const char *markup_text_cut(const char *start, const char *end);
 
 /* Appends text with each CR LF and CR as LF. */
-void markup_add_lines(Buffer *out, Slice text);
+__attribute__((noinline)) void markup_add_lines(Buffer *out, Slice text);
 
 typedef enum { IN_ATTRIBUTE = 1, IN_TEXT = 2 } Quoting;
 
 /* Appends `text` so that a parser gives it back. `repertoire` is the characters that the output's
  * encoding has, or NULL for all. */
 void markup_escape(Buffer *out, Slice text, Quoting where, const USet *repertoire);
+
+/* Whether `text`, which has slack, fits in SLACK bytes and has nothing to escape in a Unicode
+ * encoding. */
+static inline bool markup_is_short_and_plain(Slice text) {
+    typedef signed char Bytes __attribute__((vector_size(16)));
+    static const Bytes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Bytes found = {0};
+    for (size_t at = 0; at < SLACK; at += sizeof(Bytes)) {
+        Bytes bytes;
+        memcpy(&bytes, text.data + at, sizeof bytes);
+        /* Setting bits lets one comparison find " and &, another < and >, and a third controls. */
+        Bytes special = ((bytes | 4) == '&') | ((bytes | 2) == '>') | ((bytes | 0x1F) == 0x1F);
+        found |= special & (positions < (signed char)(text.size - at));
+    }
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    return !(halves[0] | halves[1]) && text.size <= SLACK;
+}
 
 /* Whether all of `text` can be written without references, as a name must be. */
 bool markup_can_spell(Slice text, const USet *repertoire);

@@ -24,7 +24,7 @@ static bool is_inherited(const Candidate *first, const Candidate *end, const Hop
     return false;
 }
 
-bool matcher_start(Matcher *matcher, const Site *site) {
+bool matcher_start(Matcher *matcher, const Tag *tag, const Ancestors *ancestors) {
     size_t start = matcher->first, count = matcher->candidates.count - start;
     matcher->hits.count = 0;
     if (!VECTOR_ADD(matcher->outer, start))
@@ -32,18 +32,20 @@ bool matcher_start(Matcher *matcher, const Site *site) {
     matcher->first = matcher->candidates.count;
     if (count == 0)
         return true;
-    if (!VECTOR_RESERVE(matcher->candidates, count * 2) || !VECTOR_RESERVE(matcher->hits, count))
+    if (!VECTOR_RESERVE(matcher->candidates, count * 2))
         return false;
     Candidate *first = matcher->candidates.items + start, *end = first + count, *added = end;
     for (Candidate *candidate = first; candidate < end; candidate++) {
         const Hop *hop = candidate->hop;
         if (hop->descends)
             *added++ = (Candidate){hop, candidate->owner, 0};
-        if (!hop_accepts(hop, site, &candidate->count))
+        if (hop->name.size ? !slice_equal(hop->name, tag->name)
+                           : !hop_accepts(hop, &(Site){tag, ancestors, matcher->outer.count},
+                                          &candidate->count))
             continue;
-        if (!hop->next)
-            matcher->hits.items[matcher->hits.count++] = (Hit){hop->path, candidate->owner};
-        else if (!is_inherited(first, end, hop->next, candidate->owner))
+        if (!hop->next && !VECTOR_ADD(matcher->hits, (Hit){hop->path, candidate->owner}))
+            return false;
+        if (hop->next && !is_inherited(first, end, hop->next, candidate->owner))
             *added++ = (Candidate){hop->next, candidate->owner, 0};
     }
     matcher->candidates.count += (size_t)(added - end);

@@ -36,7 +36,7 @@ void matcher_free(Matcher *matcher);
 bool matcher_follow(Matcher *matcher, const Path *path, Owner owner);
 
 /* Opens an element, and sets `hits`. */
-bool matcher_start(Matcher *matcher, const Site *site);
+bool matcher_start(Matcher *matcher, const Tag *tag, const Ancestors *ancestors);
 
 static inline void matcher_end(Matcher *matcher) {
     matcher->candidates.count = matcher->first;

@@ -44,6 +44,8 @@ static bool take_setting(Slice *rest, const char *name, Slice *value) {
 }
 
 bool prolog_take_declaration(Prolog *prolog, Slice markup) {
+    if (slice_equal(markup, SLICE("<?xml version=\"1.0\" encoding=\"UTF-8\"?>")))
+        return true;
     Slice value;
     if (!take(&markup, "<?xml") || !take_setting(&markup, "version", &value) ||
         !slice_is(value, "1.0"))

@@ -55,6 +55,8 @@ static bool parse(Reader *reader, ScanExtent extent) {
 }
 
 static bool fail_hold(Reader *reader, size_t floor) {
+    if (!window_add(&reader->window, SLICE("")))
+        return false;
     /* libxml2 may find a fault in what is held, and the framer can tell what it is. */
     if (!reader->scanner.in_doubt &&
         !(sax_take_over(&reader->sax, &reader->finder, &reader->scanner) &&
@@ -73,6 +75,19 @@ static bool fail_hold(Reader *reader, size_t floor) {
                       window_place(&reader->window, floor), document->error);
 }
 
+/* If libxml2 takes over before any markup, it wants the byte order mark too. */
+static void release(Reader *reader, size_t floor) {
+    window_release(&reader->window, floor > BYTE_ORDER_MARK.size ? floor : 0);
+}
+
+char *reader_room(Reader *reader, size_t size) {
+    Window *window = &reader->window;
+    size_t floor = reader_floor(reader), hold = window->document->limits->of[LIMIT_HOLD];
+    release(reader, floor);
+    bool fits = size < hold && window_end(window) - floor < hold - size;
+    return fits ? buffer_room(&window->bytes, size + WINDOW_PADDING) : NULL;
+}
+
 static bool feed(void *context, Slice bytes) {
     Reader *reader = context;
     Window *window = &reader->window;
@@ -82,9 +97,10 @@ static bool feed(void *context, Slice bytes) {
         size_t floor = reader_floor(reader), held = window_end(window) - floor;
         if (held >= hold)
             return fail_hold(reader, floor);
-        /* If libxml2 takes over before any markup, it wants the byte order mark too. */
-        window_release(window, floor > BYTE_ORDER_MARK.size ? floor : 0);
-        Slice piece = slice_head(bytes, smaller(PIECE, hold - held));
+        bool in_place = bytes.data == window_at(window, window_end(window));
+        if (!in_place)
+            release(reader, floor);
+        Slice piece = slice_head(bytes, in_place ? bytes.size : smaller(PIECE, hold - held));
         bytes = slice_from(bytes, piece.size);
         if (!window_add(window, piece) ||
             !parse(reader, held + piece.size < hold ? SCAN_SOME : SCAN_ALL) ||
@@ -99,6 +115,8 @@ Sink reader_input(Reader *reader) {
 }
 
 bool reader_finish(Reader *reader) {
-    reader->ended = parse(reader, SCAN_LAST) && finder_finish(&reader->finder);
+    /* Adding nothing restores the padding, which reader_room may have given away. */
+    reader->ended = window_add(&reader->window, SLICE("")) && parse(reader, SCAN_LAST) &&
+                    finder_finish(&reader->finder);
     return reader->ended && reader->progress(reader->context);
 }

@@ -28,6 +28,9 @@ bool reader_reset(Reader *reader);
 
 /* Where the document goes in. */
 Sink reader_input(Reader *reader);
+/* Where the next `size` bytes can be put so that taking them in needs no copy; or NULL. */
+char *reader_room(Reader *reader, size_t size);
+
 bool reader_finish(Reader *reader);
 
 /* All before this offset has been parsed. */

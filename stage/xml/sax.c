@@ -82,7 +82,7 @@ static bool report(Sax *sax, const Trap *trap, bool last) {
                              "the document ends before the element '%s' does",
                              (const char *)sax->parser->name);
     if (cut_short)
-        return FAIL_DOCUMENT(error, place, "the document has no root element");
+        return FAIL_DOCUMENT(error, place, "the document has no whole root element");
     bool encoding = trap->code == XML_ERR_INVALID_ENCODING || strstr(trap->message, "UTF-8");
     return FAIL_DOCUMENT(error, place, "%s%s", trap->message,
                          encoding ? "; --input-encoding gives the document's real encoding" : "");

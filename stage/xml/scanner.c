@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "xml/markup.h"
 
+/* All else here, and the finder's common paths, are flattened into one loop. */
+#define RARE __attribute__((noinline)) static
+
 /* Past these, libxml2 is left to apply its own bounds. */
 enum { LONGEST_NAME = 10000, LONGEST_PROLOG = 10000, MOST_ATTRIBUTES = 256 };
 
@@ -15,27 +18,29 @@ typedef struct {
     const char *begin, *end;
     const Marks *marks;
     size_t base; /* the offset of `begin` */
+    size_t most_attributes;
     bool failed;
 } Scan;
 
 /* A function that takes a construct returns where it ends, or else NULL. Then the scanner waits
  * for more bytes, unless it has been put in doubt. */
-static const char *doubt(Scan *scan) {
+__attribute__((cold)) RARE const char *doubt(Scan *scan) {
     scan->scanner->in_doubt = true;
     return NULL;
 }
 
 /* For something unexpected at `at`, which near the end may be only a beginning. */
-static const char *stuck(Scan *scan, const char *at) {
+__attribute__((cold)) RARE const char *stuck(Scan *scan, const char *at) {
     return scan->end - at > (ptrdiff_t)sizeof "<![CDATA[" ? doubt(scan) : NULL;
 }
 
 static const char *unless_failed(Scan *scan, bool ok, const char *at) {
-    scan->failed = !ok;
+    if (!ok)
+        scan->failed = true;
     return ok ? at : NULL;
 }
 
-static bool out_of_memory(const Scan *scan) {
+__attribute__((cold)) RARE bool out_of_memory(const Scan *scan) {
     return FAIL_MEMORY(scan->finder->window->document->error);
 }
 
@@ -62,7 +67,7 @@ static inline const char *skip_space(const char *at) {
     return at;
 }
 
-static const char *skip_other_name(const Scan *scan, const char *start) {
+RARE const char *skip_other_name(const Scan *scan, const char *start) {
     Slice rest =
         slice_head(slice_between(start, start < scan->end ? scan->end : start), LONGEST_NAME);
     size_t size = name_length(rest);
@@ -74,6 +79,8 @@ static const char *skip_other_name(const Scan *scan, const char *start) {
 /* Passes `name` or `prefix:name`, if one is there. */
 static inline const char *skip_name(const Scan *scan, const char *start) {
     const char *at = name_skip_ascii(start);
+    if ((*at == '>' || *at == ' ' || *at == '=') && at - start < LONGEST_NAME)
+        return at;
     if (*at == ':' && at > start && name_starts_ascii(at[1]))
         at = name_skip_ascii(at + 1);
     bool plain = (signed char)*at >= 0 && *at != ':' && at - start < LONGEST_NAME;
@@ -90,12 +97,19 @@ static Slice as_lines(Scan *scan, Slice text) {
 }
 
 static inline bool give_text(Scan *scan, const char *start, const char *end) {
-    return !scan->finder->listening || start == end ||
+    return !finder_is_listening(scan->finder) || start == end ||
            finder_text(scan->finder, as_lines(scan, slice_between(start, end)));
 }
 
 /* Sets `character` to a negative number for an entity whose text is unknown. */
 static const char *skip_reference(Scan *scan, const char *start, int32_t *character) {
+    /* With no branch for each of the commonest three, since which comes next cannot be predicted.
+     */
+    bool amp = memcmp(start, "&amp", 4) == 0, lt = memcmp(start, "&lt;", 4) == 0,
+         gt = memcmp(start, "&gt;", 4) == 0;
+    *character = amp * '&' + lt * '<' + gt * '>';
+    if (*character != 0 && start[3 + amp] == ';')
+        return start + 4 + amp;
     const char *name = start + 1, *at = name + (*name == '#');
     while (name_continues_ascii(*at))
         at++;
@@ -109,7 +123,7 @@ static const char *skip_reference(Scan *scan, const char *start, int32_t *charac
 static const char *take_reference(Scan *scan, const char *start) {
     int32_t character;
     const char *end = skip_reference(scan, start, &character);
-    if (!end || !scan->finder->listening)
+    if (!end || !finder_is_listening(scan->finder))
         return end;
     Buffer *decoded = &scan->scanner->decoded;
     decoded->size = 0;
@@ -136,7 +150,7 @@ static inline const char *skip_value(Scan *scan, const char *at, Slice *value, b
 }
 
 /* libxml2 leaves out declarations that break the rules of namespaces. */
-static bool is_odd_declaration(const Attribute *attribute) {
+RARE bool is_odd_declaration(const Attribute *attribute) {
     Slice prefix = declared_prefix(attribute->name);
     return slice_starts(prefix, SLICE("xml")) || (prefix.size && attribute->value.size == 0) ||
            slice_find(attribute->value, SLICE("&")) ||
@@ -148,15 +162,14 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
     const char *at = skip_name(scan, start);
     if (at == start)
         return stuck(scan, at);
-    const Limits *limits = scan->finder->window->document->limits;
-    if (tag->count == MOST_ATTRIBUTES || tag->count == limits->of[LIMIT_ATTRIBUTES])
+    if (tag->count == scan->most_attributes)
         return doubt(scan);
     Attribute *attribute = &scan->scanner->attributes.items[tag->count];
     *attribute = (Attribute){.name = slice_between(start, at)};
-    at = skip_space(at);
-    if (*at != '=')
+    if (*at != '=' && *(at = skip_space(at)) != '=')
         return stuck(scan, at);
-    if (!(at = skip_value(scan, skip_space(at + 1), &attribute->value, raw)))
+    if (!(at =
+              skip_value(scan, at[1] == '"' ? at + 1 : skip_space(at + 1), &attribute->value, raw)))
         return NULL;
     for (size_t i = 0; i < tag->count; i++)
         if (slice_equal(tag->attributes[i].name, attribute->name))
@@ -166,7 +179,7 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
 }
 
 /* No value grows by being decoded, so with room for the whole tag none of them moves. */
-static bool decode_values(Scan *scan, const Tag *tag) {
+RARE bool decode_values(Scan *scan, const Tag *tag) {
     Buffer *decoded = &scan->scanner->decoded;
     decoded->size = 0;
     if (!buffer_room(decoded, tag->end - tag->start))
@@ -186,7 +199,7 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
     Tag tag = {slice_between(start + 1, at), scanner->attributes.items,
                .start = offset_of(scan, start)};
     bool raw = false;
-    while (is_xml_space(*at) && *(at = skip_space(at)) != '>' && *at != '/')
+    while (*at != '>' && is_xml_space(*at) && *(at = skip_space(at)) != '>' && *at != '/')
         if (!(at = take_attribute(scan, at, &tag, &raw)))
             return NULL;
     bool empty = *at == '/';
@@ -212,9 +225,10 @@ static inline const char *take_end_tag(Scan *scan, const char *start) {
         return NULL;
     if (!slice_equal((Slice){start + 2, open->name_size}, (Slice){tag + 1, open->name_size}))
         return doubt(scan);
-    const char *at = skip_space(start + 2 + open->name_size);
-    if (*at++ != '>')
+    const char *at = start + 2 + open->name_size;
+    if (*at != '>' && *(at = skip_space(at)) != '>')
         return stuck(scan, at);
+    at++;
     if (saved) {
         scanner->saved.size = open->start;
         scanner->saved_count--;
@@ -224,27 +238,33 @@ static inline const char *take_end_tag(Scan *scan, const char *start) {
                          finder_end(scan->finder, offset_of(scan, start), offset_of(scan, at)), at);
 }
 
+static inline bool ends_cdata(const char *at) {
+    return memcmp(at, "]]>", strlen("]]>")) == 0;
+}
+
 static const char *take_cdata(Scan *scan, const char *content) {
     const char *at = next_mark(scan, content, false);
-    while (at != scan->end && *at != '>')
+    while (at != scan->end && !ends_cdata(at))
         at = next_mark(scan, at + 1, false);
-    return at == scan->end ? NULL : unless_failed(scan, give_text(scan, content, at - 2), at + 1);
+    return at == scan->end ? NULL
+                           : unless_failed(scan, give_text(scan, content, at), at + strlen("]]>"));
 }
 
 static const char *give_aside(Scan *scan, Slice target, Slice text, const char *end) {
-    return unless_failed(
-        scan, !scan->finder->listening || finder_aside(scan->finder, target, as_lines(scan, text)),
-        end);
+    return unless_failed(scan,
+                         !finder_is_listening(scan->finder) ||
+                             finder_aside(scan->finder, target, as_lines(scan, text)),
+                         end);
 }
 
-static const char *take_comment(Scan *scan, const char *content) {
+RARE const char *take_comment(Scan *scan, const char *content) {
     const char *at = slice_find(slice_between(content, scan->end), SLICE("--"));
     if (!at || at[2] != '>')
         return at ? stuck(scan, at) : NULL;
     return give_aside(scan, SLICE(""), slice_between(content, at), at + 3);
 }
 
-static const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolog *, Slice)) {
+RARE const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolog *, Slice)) {
     Slice rest = slice_head(slice_between(start, scan->end), LONGEST_PROLOG);
     const char *at = memchr(rest.data, '>', rest.size);
     if (!at)
@@ -252,7 +272,7 @@ static const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolo
     return take(&scan->scanner->prolog, slice_between(start, at + 1)) ? at + 1 : doubt(scan);
 }
 
-static const char *take_instruction(Scan *scan, const char *start) {
+RARE const char *take_instruction(Scan *scan, const char *start) {
     Slice target = slice_between(start + 2, skip_name(scan, start + 2));
     const char *at = skip_space(slice_end(target));
     if (target.size == 0 || at >= scan->end ||
@@ -283,18 +303,21 @@ static inline const char *take_markup(Scan *scan, const char *at) {
 
 /* Takes text, or white space outside the root, and returns where that stops. */
 static inline const char *take_text(Scan *scan, const char *start) {
+    if (*start == '<')
+        return start;
     if (scan->finder->depth == 0)
         return skip_space(start);
     const char *stop = next_mark(scan, start, false);
+    for (; *stop == ']'; stop = next_mark(scan, stop + 1, false))
+        if (ends_cdata(stop))
+            return doubt(scan);
     if (stop == scan->end)
         stop = markup_text_cut(start, stop);
-    else if (*stop == '>')
-        return doubt(scan);
     return unless_failed(scan, give_text(scan, start, stop), stop);
 }
 
 /* Returns how far it came. */
-static const char *take_all(Scan *scan) {
+__attribute__((flatten, noinline)) static const char *take_all(Scan *scan) {
     for (const char *at = scan->begin;;) {
         const char *stop = take_text(scan, at);
         if (!stop)
@@ -331,8 +354,14 @@ static bool scan_text(Scanner *scanner, Finder *finder, Slice text) {
     scanner->in_doubt = !marks_make(window->document->marker, text, scanner->marks.items);
     if (scanner->in_doubt)
         return true;
-    Scan scan = {scanner,     finder, text.data, slice_end(text), scanner->marks.items,
-                 scanner->at, false};
+    Scan scan = {scanner,
+                 finder,
+                 text.data,
+                 slice_end(text),
+                 scanner->marks.items,
+                 scanner->at,
+                 smaller(MOST_ATTRIBUTES, window->document->limits->of[LIMIT_ATTRIBUTES]),
+                 false};
     scanner->at = offset_of(&scan, take_all(&scan));
     save_open_tags(scanner, window);
     return !scan.failed &&

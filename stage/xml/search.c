@@ -34,27 +34,28 @@ void search_free(Search *search) {
     grove_free(&search->grove);
 }
 
-static Element describe(const Query *query, const Opening *opening) {
+static inline void describe(Element *element, const Query *query, const Opening *opening) {
     const Site *site = &opening->site;
-    Element element = {.start = site->tag->start,
-                       .tag_end = site->tag->end,
-                       .serial = opening->serial,
-                       .name_size = (uint32_t)site->tag->name.size,
-                       .in_entity = site->tag->in_entity};
+    *element = (Element){.start = site->tag->start,
+                         .tag_end = site->tag->end,
+                         .serial = opening->serial,
+                         .name_size = (uint32_t)site->tag->name.size,
+                         .in_entity = site->tag->in_entity};
     size_t depth = site->depth - query->prefixes_outside;
     for (size_t i = 0; i < query->prefixes.count; i++)
         if (ancestors_resolve(site->ancestors, depth, query->prefixes.items[i]).size)
-            element.prefixes |= 1U << i;
-    return element;
+            element->prefixes |= 1U << i;
 }
 
 static Value open_value(Search *search) {
     search->open_values++;
+    ++*search->all_open_values;
     return (Value){queue_text_end(&search->queue), 0, .in_text = true, .begun = true};
 }
 
 static void close_value(Search *search, Value *value) {
     search->open_values--;
+    --*search->all_open_values;
     value->size = queue_text_end(&search->queue) - value->start;
 }
 
@@ -105,7 +106,8 @@ static bool seek_below(Search *search, const Opening *opening, Found *found, siz
     return true;
 }
 
-static bool seek_parts(Search *search, const Opening *opening, Found *found) {
+__attribute__((noinline)) static bool seek_parts(Search *search, const Opening *opening,
+                                                 Found *found) {
     for (size_t i = 0; i < search->queue.width; i++) {
         const Part *part = &search->query->parts.items[i];
         if (part->kind == PART_BELOW && !seek_below(search, opening, found, i))
@@ -117,7 +119,7 @@ static bool seek_parts(Search *search, const Opening *opening, Found *found) {
     return true;
 }
 
-static Value copy_scope(Queue *queue, const Ancestors *ancestors) {
+__attribute__((noinline)) static Value copy_scope(Queue *queue, const Ancestors *ancestors) {
     Value value = queue_copy(queue, SLICE(""));
     ancestors_add_scope(ancestors, &queue->copies);
     value.size = queue->copies_base + queue->copies.size - value.start;
@@ -128,10 +130,10 @@ bool search_add_target(Search *search, const Opening *opening, size_t rank) {
     const Query *query = search->query;
     Queue *queue = &search->queue;
     const Attribute *attribute = rank ? &opening->site.tag->attributes[rank - 1] : NULL;
-    Element element = describe(query, opening);
-    Found *found = queue_add(queue, &element, attribute ? attribute->name : SLICE(""));
+    Found *found = queue_add(queue, attribute ? attribute->name : SLICE(""));
     if (!found)
         return false;
+    describe(&found->element, query, opening);
     if (query->has_own_part)
         found->own = attribute ? queue_copy(queue, attribute->value) : open_value(search);
     if (query->wants_scope)
@@ -141,7 +143,7 @@ bool search_add_target(Search *search, const Opening *opening, size_t rank) {
     size_t number = queue->found_base + queue->found.count - 1;
     if ((found->awaited || queue->width) && !await_end(search, opening, number, THE_TARGET))
         return false;
-    return seek_parts(search, opening, found) && !queue->copies.failed;
+    return (queue->width == 0 || seek_parts(search, opening, found)) && !queue->copies.failed;
 }
 
 void search_end(const Ending *ending, size_t serial, size_t end_tag, size_t end) {
@@ -170,7 +172,8 @@ bool search_grow_tree(Search *search, const Opening *opening) {
         search->tree_depth = site->depth;
         search->tree_start = site->tag->start;
     }
-    Element element = describe(search->query, opening);
+    Element element;
+    describe(&element, search->query, opening);
     tree_start(tree, site->tag, &element);
     return !tree->failed;
 }

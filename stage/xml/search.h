@@ -10,7 +10,8 @@ typedef struct {
     Tally *tallies; /* one for each target */
     size_t target_count;
 
-    size_t open_values; /* how many are gathering the document's text */
+    size_t open_values;      /* how many are gathering the document's text */
+    size_t *all_open_values; /* the finder's count of them */
     Grove grove;
     size_t tree_depth, tree_start; /* of the element whose tree is being built */
 } Search;

@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-enum { GATHERED = 1 << 17, WORTH_A_WRITE = 1 << 14 };
+enum { GATHERED = 1 << 18, WORTH_A_WRITE = 1 << 14 };
 
 void edits_clear(EditList *list) {
     list->edits.count = list->done = 0;
@@ -34,15 +34,15 @@ static bool flush(Splicer *splicer) {
     return sink_write(splicer->sink, pending);
 }
 
-static bool put(Splicer *splicer, Slice bytes) {
+static inline bool put(Splicer *splicer, Slice bytes) {
     if (bytes.size >= WORTH_A_WRITE)
         return flush(splicer) && sink_write(splicer->sink, bytes);
-    memcpy(splicer->pending.data + splicer->pending.size, bytes.data, bytes.size);
+    copy_with_slack(splicer->pending.data + splicer->pending.size, bytes);
     splicer->pending.size += bytes.size;
     return splicer->pending.size < GATHERED || flush(splicer);
 }
 
-static EditList *earliest(EditList *lists, size_t count, size_t end) {
+static inline EditList *earliest(EditList *lists, size_t count, size_t end) {
     EditList *best = NULL;
     for (size_t i = count; i-- > 0;) {
         EditList *list = &lists[i];
@@ -59,7 +59,7 @@ bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_
     bool failed =
         !buffer_room(&splicer->pending, GATHERED + WORTH_A_WRITE) || !splicer->pending.data;
     for (size_t i = 0; i < count; i++)
-        failed |= lists[i].text.failed;
+        failed |= lists[i].text.failed || !buffer_room(&lists[i].text, 0);
     if (failed)
         return FAIL_MEMORY(window->document->error);
     for (EditList *list; (list = earliest(lists, count, end));) {

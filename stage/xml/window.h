@@ -27,6 +27,7 @@ typedef struct {
 enum { WINDOW_PADDING = 128 };
 
 void window_reset(Window *window);
+/* Bytes that already stand at the end, in room that was made with the padding, are not copied. */
 bool window_add(Window *window, Slice bytes);
 
 /* Bytes before `offset` will not be asked for again. */

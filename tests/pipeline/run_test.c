@@ -54,3 +54,17 @@ Test(run, the_host_keeps_its_error_handler) {
     cr_expect_null(xmlReadMemory("<a", 2, NULL, NULL, 0));
     cr_expect_gt(errors, 0);
 }
+
+Test(run, input_can_be_put_in_its_room) {
+    Job job;
+    cr_assert(job_open(&job, (JobSpec){.options = {"limit", "hold=100"}}));
+    cr_expect_null(xmlenrich_room(job.run, 10));
+    cr_assert(xmlenrich_feed(job.run, "<d><e/><k>", 10, NULL));
+    cr_expect_null(xmlenrich_room(job.run, 99));
+    char *room = xmlenrich_room(job.run, 20);
+    cr_assert_not_null(room);
+    cr_assert(xmlenrich_feed(job.run, room, (size_t)sprintf(room, "7</k></d>"), NULL));
+    cr_assert(xmlenrich_finish(job.run, NULL));
+    cr_expect_str_eq(buffer_text(&job.output), "<d><e/><k name=\"Oak\">7</k></d>");
+    job_close(&job);
+}

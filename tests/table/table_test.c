@@ -15,8 +15,7 @@ Test(hash, finds_every_row_of_every_key) {
     for (long number = 0; number < KEYS + 10; number++) {
         snprintf(key, sizeof key, "%ld", number);
         Slice wanted = slice_of(key), found;
-        Rows rows;
-        hash_find(table, &wanted, 1, &rows);
+        Rows rows = hash_find(table, wanted);
         long expected = number;
         for (const Row *row = rows.first; row; row = rows_next(rows, row), expected += KEYS) {
             row_values(row, &found, 1);
