@@ -33,7 +33,7 @@ bool text_is_utf8(Slice text);
 /* Where the first character that XML 1.0 cannot hold starts, or `text.size`. */
 size_t text_find_non_xml(Slice text);
 
-Slice text_trim_unicode(Slice text);
+__attribute__((noinline)) Slice text_trim_unicode(Slice text);
 
 /* Drops Unicode white space, no-break spaces included, from both ends. */
 static inline Slice text_trim(Slice text) {
@@ -45,7 +45,7 @@ static inline Slice text_trim(Slice text) {
 typedef enum { FORM_NFC = 0, FORM_FOLD_CASE = 1, FORM_NO_MARKS = 2 } TextForm;
 
 /* Appends `text` in NFC, with the changes that `form` adds. */
-void text_add_normalised(Buffer *out, Slice text, unsigned form);
+__attribute__((noinline)) void text_add_normalised(Buffer *out, Slice text, unsigned form);
 
 /* Appends `text` with U+FFFD for bytes that are not UTF-8 and characters that XML cannot hold. */
 void text_add_presentable(Buffer *out, Slice text);

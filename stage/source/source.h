@@ -22,7 +22,8 @@ typedef struct {
  * they return, except for the file names in places, which last as long as the Config. */
 typedef struct {
     bool (*header)(void *context, const Header *header);
-    /* There are as many cells as labels. Each is valid UTF-8 and not trimmed; NULL is empty. */
+    /* There are as many cells as labels. Each is valid UTF-8 and not trimmed; NULL is empty.
+     * One that is not empty lies in a Buffer or an Arena, and so has slack. */
     bool (*row)(void *context, const Slice *cells, const RowPlace *place);
     void *context;
 } RowSink;

@@ -32,7 +32,7 @@ static Slice row_text(const Splitter *splitter) {
     return slice_from(decoder_window(splitter->decoder), splitter->row_start);
 }
 
-static bool fail_long_cell(const Splitter *splitter, bool open) {
+__attribute__((cold, noinline)) static bool fail_long_cell(const Splitter *splitter, bool open) {
     return FAIL_LIMIT(splitter->limits, LIMIT_CELL,
                       open ? "a cell, whose quote may have been left open," : "a cell",
                       cell_place(splitter), splitter->decoder->error);
@@ -57,7 +57,7 @@ static void add_unquoted(Splitter *splitter, Slice cell) {
 
 /* libcsv strips the spaces around a cell and does not say where it stood. Following it through the
  * text gets them back, and saves copying any cell that has no quotes. */
-static inline Span locate_cell(Splitter *splitter, Slice cell) {
+__attribute__((noinline)) static Span locate_cell(Splitter *splitter, Slice cell) {
     const char *text = row_text(splitter).data;
     size_t start = splitter->cell_start, end = skip_spaces(splitter, text, start);
     Span span = {.start = start, .quoted = text[end] == splitter->quote};
@@ -65,6 +65,7 @@ static inline Span locate_cell(Splitter *splitter, Slice cell) {
         span.start = splitter->unquoted.size;
         add_unquoted(splitter, cell);
         span.size = splitter->unquoted.size - span.start;
+        splitter->failed = splitter->unquoted.failed && !FAIL_MEMORY(splitter->decoder->error);
         end += 2 + span.size + slice_count(cell, splitter->quote);
         end = skip_spaces(splitter, text, end);
     } else {
@@ -75,14 +76,31 @@ static inline Span locate_cell(Splitter *splitter, Slice cell) {
     return span;
 }
 
+/* Most cells stand in the text just as libcsv gives them, or so between two quotes. */
+static inline bool locate_plain_cell(Splitter *splitter, Slice cell, Span *span) {
+    const char *text = splitter->decoder->text.data + splitter->row_start + splitter->cell_start;
+    size_t quoted = *text == splitter->quote, size = cell.size + 2 * quoted;
+    if ((unsigned char)*text <= ' ' || splitter->separator.size > 1 ||
+        (quoted && memchr(cell.data, splitter->quote, cell.size)) ||
+        (text[size] != *splitter->separator.data && !is_line_end(text[size])))
+        return false;
+    *span = (Span){splitter->cell_start + quoted, cell.size, false};
+    splitter->cell_start += size + 1;
+    return true;
+}
+
 static void on_cell(void *data, size_t size, void *context) {
     Splitter *splitter = context;
     if (splitter->failed)
         return;
-    Span span = locate_cell(splitter, (Slice){data, size});
-    if (splitter->unquoted.failed || !VECTOR_ADD(splitter->spans, span))
+    if (!VECTOR_RESERVE(splitter->spans, 1)) {
         splitter->failed = !FAIL_MEMORY(splitter->decoder->error);
-    else if (span.size > splitter->limits->of[LIMIT_CELL])
+        return;
+    }
+    Span *span = &splitter->spans.items[splitter->spans.count++];
+    if (!locate_plain_cell(splitter, (Slice){data, size}, span))
+        *span = locate_cell(splitter, (Slice){data, size});
+    if (span->size > splitter->limits->of[LIMIT_CELL])
         splitter->failed = !fail_long_cell(splitter, false);
     splitter->cell_line = splitter->line;
 }

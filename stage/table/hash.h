@@ -10,7 +10,8 @@ typedef struct HashTable HashTable;
 HashTable *hash_new(size_t width);
 void hash_free(HashTable *table);
 
-/* These two are false if memory ran out. `expected` is a hint at the number of keys. */
+/* These two are false if memory ran out. The key and values must have slack, unless they are empty.
+ * `expected` is a hint at the number of keys. */
 bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *place);
 bool hash_build(HashTable *table, size_t expected);
 

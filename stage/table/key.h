@@ -45,7 +45,7 @@ static inline void keyer_clear(Keyer *keyer) {
         arena_empty(&keyer->made);
 }
 
-bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error);
+__attribute__((noinline)) bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error);
 
 /* Whether `text` is short, needs no trimming, and is surely in NFC, which changes nothing below
  * U+0300. It has no control character either, so it holds no unknown text. */
@@ -70,7 +70,8 @@ static inline bool key_is_ready(Slice text) {
 static inline bool keyer_add(Keyer *keyer, const Slice *texts, Error *error) {
     if (!keyer->plain || !key_is_ready(texts[0]))
         return keyer_add_any(keyer, texts, error);
-    return (VECTOR_ADD(keyer->keys, texts[0]) && VECTOR_ADD(keyer->shown, texts[0])) ||
+    return (VECTOR_ADD(keyer->keys, texts[0]) &&
+            (keyer->side == SIDE_TABLE || VECTOR_ADD(keyer->shown, texts[0]))) ||
            FAIL_MEMORY(error);
 }
 

@@ -36,8 +36,7 @@ static inline unsigned char *field_put(unsigned char *at, Slice field) {
     for (; size >= MORE_BITS; size >>= 7)
         *at++ = (unsigned char)(size | MORE_BITS);
     *at++ = (unsigned char)size;
-    memcpy(at, field.data, field.size);
-    return at + field.size;
+    return field.size ? (unsigned char *)copy_with_slack((char *)at, field) : at;
 }
 
 static inline Slice field_at(const void *start) {

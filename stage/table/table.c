@@ -67,7 +67,8 @@ static bool take_header(void *context, const Header *header) {
     return true;
 }
 
-static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
+__attribute__((flatten)) static bool take_row(void *context, const Slice *cells,
+                                              const RowPlace *place) {
     Filling *filling = context;
     FOR_EACH (builder, filling->builders)
         if (!builder_add_row(builder, cells, place))

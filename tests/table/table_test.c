@@ -4,7 +4,7 @@
 Test(hash, finds_every_row_of_every_key) {
     enum { KEYS = 5000, ROWS = 12000 };
     HashTable *table = hash_new(1);
-    char key[32], value[300];
+    char key[32 + SLACK], value[300 + SLACK];
     for (int row = 0; row < ROWS; row++) {
         snprintf(key, sizeof key, "%d", row % KEYS);
         snprintf(value, sizeof value, "%0*d", row % 200 + 1, row);
