@@ -1,6 +1,7 @@
 #include "clash.h"
 
 #include "message.h"
+#include "output.h"
 #include "path.h"
 #include "quit.h"
 
@@ -46,8 +47,39 @@ static bool claim_in_folder(Claim *claim, const char *folder) {
            FAIL(path, "this is also its output; --in-place replaces files");
 }
 
+bool clash_is_input(const Listing *listing, const char *path) {
+    struct stat file;
+    if (path_is_standard(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    for (size_t i = 0; i < listing_count(listing); i++)
+        if (path_is_same_file(listing_entry(listing, i)->path, path))
+            return true;
+    return false;
+}
+
+static bool is_same_output(const char *one, const char *other) {
+    return other && strcmp(one, "/dev/null") != 0 &&
+           (strcmp(one, other) == 0 ||
+            (!output_is_direct(one) && !path_is_standard(other) && path_is_same_file(other, one)));
+}
+
+static bool check_side_files(const Listing *listing, const Plan *plan) {
+    const char *rejects = listing->arguments->value[OPTION_REJECTS],
+               *report = listing->arguments->value[OPTION_REPORT];
+    if (report && clash_is_input(listing, report))
+        return FAIL(report, "--report would replace this input");
+    if (rejects && clash_is_input(listing, rejects))
+        return FAIL(rejects,
+                    "--rejects names an input; keep that file outside the folders that are read");
+    return !rejects ||
+           !(is_same_output(rejects, plan->output) || is_same_output(rejects, report)) ||
+           FAIL(rejects, "--rejects needs a file of its own");
+}
+
 bool clash_check(const Listing *listing, const Plan *plan) {
     size_t inputs = listing_count(listing);
+    if (!check_side_files(listing, plan))
+        return false;
     if (plan->output)
         return inputs <= 1 || plan->framing || path_is_standard(plan->output) ||
                FAIL_USAGE("--output takes one document, but there are %zu inputs; --output-dir "

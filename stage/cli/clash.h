@@ -5,3 +5,6 @@
 
 /* Says which inputs clash and returns false, if any do. */
 bool clash_check(const Listing *listing, const Plan *plan);
+
+/* Whether `path` is a regular file that is among the inputs. */
+bool clash_is_input(const Listing *listing, const char *path);

@@ -21,6 +21,17 @@ bool document_write(void *context, const char *bytes, size_t size) {
     return true;
 }
 
+bool document_reject(void *context, const char *bytes, size_t size) {
+    Spool *rejects = &((Worker *)context)->rejects;
+    return spool_add(rejects, bytes, size) && spool_add(rejects, "\n", 1);
+}
+
+static void hand_in(Worker *worker, Result result) {
+    result.rejects = worker->rejects;
+    worker->rejects = (Spool){0};
+    batch_add(worker->batch, result);
+}
+
 /* Finishing repeats the error of a feed that failed. An output has said its own. */
 static Verdict finish(Worker *worker) {
     xmlenrich_error error;
@@ -95,7 +106,7 @@ static size_t enrich_file(Worker *worker, const char *path, const char *destinat
         fail_to_read(result.name, input->problem);
     if (!plan->output)
         finish_draft(worker, &result);
-    batch_add(worker->batch, result);
+    hand_in(worker, result);
     return result.bytes;
 }
 
@@ -143,7 +154,7 @@ static void do_cut(Worker *worker, Result result, const char *text, Cut cut) {
         result.verdict = stops ? RESULT_FATAL : RESULT_RETURNED;
         batch->output.size = start;
     }
-    batch_add(batch, result);
+    hand_in(worker, result);
     if (result.verdict == RESULT_RETURNED)
         batch_write(batch, text, cut.size);
 }

@@ -62,8 +62,7 @@ static bool work_into_one_output(Crew *crew, Summary *summary) {
     const char *path = crew->plan->output;
     Output output;
     bool ok = output_open(&output, path, path_ends_with(path, ".gz"));
-    for (size_t i = 0; output.temporary && i < listing_count(crew->listing); i++)
-        output.only_copy |= path_is_same_file(listing_entry(crew->listing, i)->path, path);
+    output.only_copy = output.temporary && clash_is_input(crew->listing, path);
     ok = ok && work(crew, &output, summary);
     bool keep = ok && !summary->incomplete && (summary->documents || crew->plan->framing);
     return output_close(&output, keep) || (ok && !keep && !output.broken);
@@ -85,18 +84,15 @@ static bool sum_up(const Crew *crew, const Summary *summary, Output *report) {
     json_t *statistics = read_statistics(crew->stage);
     if (!statistics)
         return false;
-    json_t *lookups = json_object_get(statistics, "stages");
     if (value[OPTION_STATS])
-        summary_print(summary, lookups);
-    bool ok = !report || summary_report(summary, lookups, report);
+        summary_print(summary, statistics);
+    bool ok = !report || summary_report(summary, statistics, report);
     json_decref(statistics);
     return ok;
 }
 
 static bool enrich_all(Crew *crew) {
     const Plan *plan = crew->plan;
-    if (plan->folder && !path_make_folder(plan->folder))
-        return FAIL(plan->folder, "cannot create this folder: %s", strerror(errno));
     /* Opened first, so that a long run does not end by finding that it cannot be written. */
     const char *path = crew->listing->arguments->value[OPTION_REPORT];
     Output report;
@@ -111,6 +107,41 @@ static bool enrich_all(Crew *crew) {
     return done && told && summary.failed == 0;
 }
 
+static bool check_nothing_rejects(xmlenrich_stage *stage) {
+    json_t *statistics = read_statistics(stage), *lookups = json_object_get(statistics, "stages");
+    bool ok = statistics != NULL;
+    for (size_t i = 0; ok && i < json_array_size(lookups); i++) {
+        const json_t *lookup = json_array_get(lookups, i);
+        if (strcmp(json_string_value(json_object_get(lookup, "on_miss")), "reject") == 0)
+            ok = FAIL_USAGE("the lookup '%s' has onMiss reject, which needs --rejects FILE",
+                            json_string_value(json_object_get(lookup, "name")));
+    }
+    json_decref(statistics);
+    return ok;
+}
+
+static Status enrich_with_rejects(Crew *crew) {
+    const Plan *plan = crew->plan;
+    if (plan->folder && !path_make_folder(plan->folder)) {
+        say(plan->folder, "cannot create this folder: %s", strerror(errno));
+        return STATUS_FAILED;
+    }
+    const char *path = crew->listing->arguments->value[OPTION_REJECTS];
+    if (!path)
+        return !check_nothing_rejects(crew->stage) ? STATUS_REFUSED
+               : enrich_all(crew)                  ? STATUS_DONE
+                                                   : STATUS_FAILED;
+    bool replaces_input =
+        plan->in_place || (plan->output && clash_is_input(crew->listing, plan->output));
+    Rejects rejects;
+    if (!rejects_open(&rejects, path, replaces_input || plan->resume))
+        return STATUS_REFUSED;
+    crew->rejects = &rejects;
+    bool ok = enrich_all(crew);
+    crew->rejects = NULL;
+    return rejects_close(&rejects) && ok ? STATUS_DONE : STATUS_FAILED;
+}
+
 Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
     Plan plan;
     Listing listing = {0};
@@ -119,7 +150,7 @@ Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
     if (plan_read(&plan, arguments) && listing_gather(&listing, arguments, &plan) &&
         clash_check(&listing, &plan) &&
         (!plan.resume || resume_find_last_change(&crew.last_change, arguments, stage)))
-        status = enrich_all(&crew) ? STATUS_DONE : STATUS_FAILED;
+        status = enrich_with_rejects(&crew);
     listing_free(&listing);
     return status;
 }

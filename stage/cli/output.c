@@ -55,6 +55,12 @@ static bool names_a_descriptor(const char *path) {
     return false;
 }
 
+bool output_is_direct(const char *path) {
+    struct stat file;
+    return path_is_standard(path) || names_a_descriptor(path) ||
+           (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
 static bool open_descriptor(Output *output) {
     if (path_is_standard(output->name)) {
         output->name = "<stdout>";

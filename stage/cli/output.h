@@ -20,6 +20,9 @@ typedef struct {
     bool only_copy;              /* set this to have the file synced before the rename */
 } Output;
 
+/* Whether `path` would be written directly. */
+bool output_is_direct(const char *path);
+
 /* `path` must outlast the output; "-" means standard output. Close it even on failure. */
 bool output_open(Output *output, const char *path, bool gzip);
 

@@ -66,8 +66,12 @@ static void deliver_said(const Batch *batch, size_t start, size_t end) {
 }
 
 static void deliver_result(Relay *relay, Result *result) {
-    if (!temporary_settle(result->temporary, true))
-        result->verdict = RESULT_FAILED;
+    /* The rejects go first: once the file is renamed, they may be the only copy. */
+    bool safe = result->rejects.size == 0 || result_failed(result) ||
+                rejects_add(relay->rejects, &result->rejects);
+    spool_free(&result->rejects);
+    if (!temporary_settle(result->temporary, safe))
+        result->verdict = safe ? RESULT_FAILED : RESULT_FATAL;
     summary_add(relay->summary, result);
     if (ends_run(relay, result))
         stop(relay);
@@ -80,6 +84,7 @@ static void deliver_results(const Batch *batch) {
     for (size_t i = 0; i < count; i++) {
         if (relay->stopped) {
             temporary_settle(results[i].temporary, false);
+            spool_free(&results[i].rejects);
             continue;
         }
         deliver_said(batch, said, results[i].said_end);

@@ -10,6 +10,7 @@
 
 #include "array.h"
 #include "output.h"
+#include "rejects.h"
 #include "summary.h"
 
 #include <pthread.h>
@@ -27,7 +28,8 @@ typedef struct {
 } Batch;
 
 struct Relay {
-    Output *output; /* NULL if each document has a file of its own */
+    Output *output;   /* NULL if each document has a file of its own */
+    Rejects *rejects; /* set this after relay_init, if there are any */
     Summary *summary;
     bool fail_fast;
     atomic_bool stopped;
@@ -54,7 +56,7 @@ static inline bool batch_is_live(const Batch *batch) {
 /* Adds to the output, which may be delivered at once. Returns false if the run has stopped. */
 bool batch_write(Batch *batch, const char *bytes, size_t size);
 
-/* Ends a document. The result's name must last until it is delivered; its file is taken over. */
+/* Ends a document. The result's name must last until it is delivered; its files are taken over. */
 void batch_add(Batch *batch, Result result);
 
 /* Waits for the batch's turn, and delivers what it holds so far. */

@@ -1,6 +1,7 @@
 /* What became of one document. */
 #pragma once
 
+#include "spool.h"
 #include "temporary.h"
 
 #include <limits.h>
@@ -21,7 +22,8 @@ typedef struct {
     size_t bytes;
     Verdict verdict;
     Temporary *temporary; /* its finished output, if that waits to be renamed */
-    size_t said_end;      /* where its messages end among those of its batch */
+    Spool rejects;
+    size_t said_end; /* where its messages end among those of its batch */
 } Result;
 
 static inline bool result_failed(const Result *result) {

@@ -91,15 +91,31 @@ static bool write_labels(Writer *writer, const Arguments *arguments) {
     return true;
 }
 
+static bool write_condition(Writer *writer, const char *condition) {
+    const char *equals = strchr(condition, '=');
+    if (!equals || equals == condition)
+        return FAIL_USAGE("--where takes COLUMN=VALUE, not '%s'", condition);
+    write_value(writer, "<where column='", between(condition, equals), "'");
+    write_value(writer, " equals='", whole(equals + 1), "'/>");
+    return true;
+}
+
 static bool write_option(Writer *writer, const Given *given) {
-    static const char *const elements[OPTION_COUNT] = {
-        [OPTION_TABLE] = "fileName",
-        [OPTION_KEY] = "keyColumn",
-        [OPTION_ELEMENT] = "targetElement",
-    };
-    if (elements[given->id])
-        write_element(writer, whole(elements[given->id]), given->value);
-    return given->id != OPTION_SET || write_setting(writer, given->value);
+    if (given->id == OPTION_TABLE || given->id == OPTION_ELEMENT)
+        write_element(writer, whole(given->id == OPTION_TABLE ? "fileName" : "targetElement"),
+                      given->value);
+    return given->id == OPTION_WHERE
+               ? write_condition(writer, given->value)
+               : given->id != OPTION_SET || write_setting(writer, given->value);
+}
+
+static void write_key(Writer *writer, const char *column, const char *pattern) {
+    if (!column && !pattern)
+        return;
+    fputs("<keyColumn", writer->xml);
+    if (pattern)
+        write_value(writer, " pattern='", whole(pattern), "'");
+    write_value(writer, ">", whole(column ? column : ""), "</keyColumn>");
 }
 
 /* Writes one item of --values. `name` is empty if the column keeps its label. */
@@ -150,6 +166,7 @@ static bool write_component(Writer *writer, const Arguments *arguments) {
     for (size_t i = 0; i < arguments->given_count; i++)
         if (!write_option(writer, &arguments->given[i]))
             return false;
+    write_key(writer, arguments->value[OPTION_KEY], arguments->value[OPTION_KEY_PATTERN]);
     /* `get` reads no document, but every lookup must have a target. */
     if (!arguments->value[OPTION_ELEMENT])
         write_element(writer, whole("targetElement"), "/*");

@@ -75,19 +75,25 @@ static void print_lookup(const json_t *lookup) {
     fprintf(stderr, "  hits:    %zu (%zu inexact)\n", count_in(lookup, "hits"),
             count_in(lookup, "inexact_hits"));
     fprintf(stderr, "  misses:  %zu\n", count_in(lookup, "misses"));
+    if (count_in(lookup, "removed_records"))
+        fprintf(stderr, "  removed: %zu record%s\n", count_in(lookup, "removed_records"),
+                plural(count_in(lookup, "removed_records")));
     print_missed_keys(json_object_get(lookup, "missed_keys"));
     print_mending(lookup, "ignoreCase", "ignoreCase");
     print_mending(lookup, "removeDiacriticalMarks", "removeDiacriticalMarks");
     print_mending(lookup, "number", "type=\"number\"");
 }
 
-void summary_print(const Summary *summary, const json_t *lookups) {
+void summary_print(const Summary *summary, const json_t *statistics) {
     fprintf(stderr, "documents: %zu (%zu failed, %zu with no target)\n", summary->documents,
             summary->failed, summary->no_target);
     fprintf(stderr, "skipped:   %zu (%zu up to date)\n", summary->skipped + summary->current,
             summary->current);
     fprintf(stderr, "read:      %s in %.3f s\n", size_in_words((double)summary->bytes).text,
             summary->seconds);
+    fprintf(stderr, "scanner:   took %.1f%% of the bytes\n",
+            100 * json_number_value(json_object_get(statistics, "scanner_share")));
+    const json_t *lookups = json_object_get(statistics, "stages");
     for (size_t i = 0; i < json_array_size(lookups); i++)
         print_lookup(json_array_get(lookups, i));
 }
@@ -116,13 +122,14 @@ static json_t *list_of(const Array *names) {
     return list;
 }
 
-bool summary_report(const Summary *summary, json_t *lookups, Output *output) {
+bool summary_report(const Summary *summary, const json_t *statistics, Output *output) {
     json_t *report = allocated(json_pack(
-        "{sI so so sI sI sI sf sO}", "documents", (json_int_t)summary->documents, "failed",
+        "{sI so so sI sI sI sf sO sO}", "documents", (json_int_t)summary->documents, "failed",
         list_of(&summary->failed_names), "no_target", list_of(&summary->no_target_names), "skipped",
         (json_int_t)summary->skipped + (json_int_t)summary->current, "up_to_date",
         (json_int_t)summary->current, "bytes", (json_int_t)summary->bytes, "seconds",
-        summary->seconds, "stages", lookups));
+        summary->seconds, "scanner_share", json_object_get(statistics, "scanner_share"), "stages",
+        json_object_get(statistics, "stages")));
     char *text = allocated(json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(6)));
     bool ok = output_write(output, text, strlen(text)) && output_write(output, "\n", 1);
     free(text);

@@ -21,8 +21,8 @@ void summary_free(Summary *summary);
 /* Says what a batch passed over or failed at, if anything. */
 void summary_warn(const Summary *summary);
 
-/* --stats. `lookups` are the "stages" of the library's statistics. */
-void summary_print(const Summary *summary, const json_t *lookups);
+/* --stats. `statistics` are the library's. */
+void summary_print(const Summary *summary, const json_t *statistics);
 
 /* --report. Says why and returns false if it cannot be written. */
-bool summary_report(const Summary *summary, json_t *lookups, Output *output);
+bool summary_report(const Summary *summary, const json_t *statistics, Output *output);

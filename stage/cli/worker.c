@@ -67,6 +67,8 @@ static bool worker_init(Worker *worker, Crew *crew) {
     worker->run = xmlenrich_run_new(crew->stage, document_write, worker, &error);
     if (!worker->run)
         say_error(&error);
+    else if (crew->rejects)
+        xmlenrich_run_on_reject(worker->run, document_reject, worker);
     return worker->run != NULL;
 }
 
@@ -95,6 +97,7 @@ bool crew_work(Crew *crew, Output *output, Summary *summary) {
     crew->threads = plan->framing ? plan->jobs : least(plan->jobs, files ? files : 1);
     pthread_mutex_init(&crew->taking, NULL);
     relay_init(&crew->relay, crew->threads, output, summary, plan->fail_fast);
+    crew->relay.rejects = crew->rejects;
     stream_init(&crew->stream, plan, crew->listing, crew->relay.stop_event);
     Worker *workers = allocated(calloc(crew->threads, sizeof *workers));
     size_t count = 0;

@@ -12,6 +12,7 @@ typedef struct {
     xmlenrich_stage *stage;
     const Plan *plan;
     const Listing *listing;
+    Rejects *rejects;            /* may be NULL */
     struct timespec last_change; /* for --resume */
 
     Relay relay;
@@ -27,12 +28,13 @@ typedef struct {
     Batch *batch;
     Input *input;
     Draft draft;
+    Spool rejects; /* of the document at hand */
     Parcel parcel;
     size_t appetite; /* how many files to take next */
     size_t skipped;  /* in folders that it had to walk itself */
     pthread_t thread;
 } Worker;
 
-/* Does all the documents. Set the crew's first four fields, and zero the rest.
+/* Does all the documents. Set the crew's first five fields, and zero the rest.
  * `output` is the plan's one output, or NULL. Says why and returns false if it cannot start. */
 bool crew_work(Crew *crew, Output *output, Summary *summary);

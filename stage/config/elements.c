@@ -179,8 +179,12 @@ READER(read_key) {
         !read_attributes(reading, node, rule->attributes, settings) ||
         !setting_choice(reading, "type", type, WORDS("text", "number", "date"), &key.type))
         return false;
-    if (text_trim(slice_of(key.column.text)).size == 0)
+    /* With attributes and no label it describes the default column. */
+    if (text_trim(slice_of(key.column.text)).size == 0) {
         key.column.text = NULL;
+        if (!node->properties)
+            return FAIL_CONFIG(reading->error, key.column.place, "keyColumn is empty");
+    }
     return VECTOR_ADD(lookup->keys, key) || FAIL_MEMORY(reading->error);
 }
 

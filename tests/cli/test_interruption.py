@@ -55,6 +55,21 @@ def test_a_killed_run_to_a_folder_is_resumed(site: Site) -> None:
         expect(visible(contents(site.folder / "out")), DONE)
 
 
+def test_a_killed_run_loses_and_repeats_no_reject(site: Site) -> None:
+    words = "-q -j3 -i in --set onMiss=reject --set recordElement=/d/r --rejects out.xml"
+    for after in range(0, 60, 13):
+        (site.folder / "out.xml").unlink(missing_ok=True)
+        for n in range(60):
+            site.write(f"in/{n:02}.xml", b"<d><r><k>x%d</k></r></d>" % n)
+        watched = site.folder / f"in/{after:02}.xml"
+        with site.start(words) as process:
+            wait_until(lambda: watched.read_bytes() == b"<d></d>")
+            process.kill()
+        expect(site.run(words).status, 0)
+        expect(re.findall(rb"<k>x(\d+)", (site.folder / "out.xml").read_bytes()),
+               [b"%d" % n for n in range(60)])
+
+
 def test_a_terminated_batch_leaves_no_temporary_file(site: Site) -> None:
     for after in range(0, 150, 49):
         files = interrupt(site, "-d out", "out", signal.SIGTERM, after)
