@@ -1,5 +1,6 @@
 #include "clash.h"
 
+#include "describe.h"
 #include "message.h"
 #include "output.h"
 #include "path.h"
@@ -106,4 +107,19 @@ bool clash_check(const Listing *listing, const Plan *plan) {
         free(claims[i].output);
     free(claims);
     return ok;
+}
+
+static bool is_spared(void *context, const char *source, const char *what) {
+    const Arguments *arguments = *(const Arguments **)context;
+    static const OptionId outputs[] = {OPTION_OUTPUT, OPTION_REJECTS, OPTION_REPORT};
+    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
+        const char *path = arguments->value[outputs[i]];
+        if (path && !output_is_direct(path) && path_is_same_file(source, path))
+            return FAIL(path, "--%s would replace this %s", option_table[outputs[i]].name, what);
+    }
+    return true;
+}
+
+bool clash_check_sources(const Arguments *arguments, xmlenrich_stage *stage) {
+    return visit_sources(arguments, stage, is_spared, &arguments);
 }

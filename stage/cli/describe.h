@@ -1,6 +1,7 @@
 /* Reading the library's statistics, and putting them into words. */
 #pragma once
 
+#include "arguments.h"
 #include "xmlenrich.h"
 
 #include <jansson.h>
@@ -20,3 +21,9 @@ typedef struct {
 
 /* Such as "1.5 MiB". */
 Words size_in_words(double bytes);
+
+/* Calls `visit` for each configuration file and each table file, until it returns false.
+ * `what` is "configuration" or "table". */
+typedef bool SourceVisitor(void *context, const char *path, const char *what);
+bool visit_sources(const Arguments *arguments, xmlenrich_stage *stage, SourceVisitor *visit,
+                   void *context);

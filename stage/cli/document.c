@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 bool document_write(void *context, const char *bytes, size_t size) {
     Worker *worker = context;
@@ -110,6 +111,14 @@ static size_t enrich_file(Worker *worker, const char *path, const char *destinat
     return result.bytes;
 }
 
+static void warn_if_redoing(Crew *crew, const char *destination) {
+    if (crew->plan->resume && crew->rejects && crew->rejects->had_records &&
+        !crew->listing->arguments->value[OPTION_QUIET] && access(destination, F_OK) == 0 &&
+        !atomic_exchange(&crew->warned_of_redoing, true))
+        say(crew->rejects->path, "warning: some documents are being done again, and their earlier "
+                                 "rejects stay in this file");
+}
+
 size_t document_do_file(Worker *worker, const Entry *entry) {
     const Plan *plan = worker->crew->plan;
     const char *path = entry->path;
@@ -121,10 +130,12 @@ size_t document_do_file(Worker *worker, const Entry *entry) {
     char *mirrored = plan->folder ? path_join(plan->folder, path + entry->below) : NULL;
     const char *destination = mirrored ? mirrored : plan->output ? plan->output : path;
     size_t bytes = 0;
-    if (plan->resume && resume_is_current(path, destination, worker->crew->last_change))
+    if (plan->resume && resume_is_current(path, destination, worker->crew->last_change)) {
         batch_add(worker->batch, (Result){.name = path, .verdict = RESULT_CURRENT});
-    else
+    } else {
+        warn_if_redoing(worker->crew, destination);
         bytes = enrich_file(worker, path, destination);
+    }
     free(mirrored);
     return bytes;
 }

@@ -148,7 +148,7 @@ Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
     Crew crew = {.stage = stage, .plan = &plan, .listing = &listing};
     Status status = STATUS_REFUSED;
     if (plan_read(&plan, arguments) && listing_gather(&listing, arguments, &plan) &&
-        clash_check(&listing, &plan) &&
+        clash_check(&listing, &plan) && clash_check_sources(arguments, stage) &&
         (!plan.resume || resume_find_last_change(&crew.last_change, arguments, stage)))
         status = enrich_with_rejects(&crew);
     listing_free(&listing);

@@ -35,9 +35,32 @@ static bool matches(void *context, const char *bytes, size_t size) {
     return true;
 }
 
+/* An addition's first bytes, which go over the old end tag and the byte after it, are written last.
+ * Until then that byte is NUL, which no XML holds: it shows a later run where to cut back to. */
+typedef struct {
+    const Rejects *rejects;
+    char head[sizeof closing];
+    size_t head_size;
+} Addition;
+
 static bool put(void *context, const char *bytes, size_t size) {
-    const Rejects *rejects = context;
-    return descriptor_write(rejects->descriptor, bytes, size) || fail(rejects);
+    Addition *addition = context;
+    for (; size && addition->head_size < sizeof addition->head; size--)
+        addition->head[addition->head_size++] = *bytes++;
+    return descriptor_write(addition->rejects->descriptor, bytes, size) || fail(addition->rejects);
+}
+
+/* The offset of the first NUL, or else of the end. */
+static off_t whole_size(int descriptor) {
+    char piece[1 << 16];
+    off_t offset = 0;
+    for (ssize_t size; (size = pread(descriptor, piece, sizeof piece, offset)) > 0;
+         offset += size) {
+        const char *nul = memchr(piece, '\0', (size_t)size);
+        if (nul)
+            return offset + (nul - piece);
+    }
+    return offset;
 }
 
 /* Writes the end tag at `end`, as the last of the file. */
@@ -63,14 +86,16 @@ static bool take_up(Rejects *rejects) {
     int descriptor = rejects->descriptor;
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return FAIL(rejects->path, "another run is writing its rejects here");
-    off_t size = lseek(descriptor, 0, SEEK_END);
-    rejects->resumed = rejects->precious && size > 0;
+    rejects->resumed = rejects->precious && lseek(descriptor, 0, SEEK_END) > 0;
     if (rejects->resumed) {
-        rejects->end = size - (off_t)strlen(closing);
-        return (matches(&(Cursor){descriptor, 0}, opening, strlen(opening)) &&
-                matches(&(Cursor){descriptor, rejects->end}, closing, strlen(closing))) ||
-               FAIL(rejects->path, "this is not a whole rejects file, and is never overwritten "
-                                   "under --in-place or --resume; move it away, or name another");
+        rejects->end = whole_size(descriptor) - (off_t)strlen(closing);
+        if (!matches(&(Cursor){descriptor, 0}, opening, strlen(opening)) ||
+            !matches(&(Cursor){descriptor, rejects->end}, closing, strlen(closing)))
+            return FAIL(rejects->path,
+                        "this is not a whole rejects file, and is never overwritten "
+                        "under --in-place or --resume; move it away, or name another");
+        rejects->had_records = rejects->end > (off_t)strlen(opening);
+        return seal(rejects, rejects->end) || fail(rejects);
     }
     rejects->end = (off_t)strlen(opening);
     return (pwrite(descriptor, opening, strlen(opening), 0) == rejects->end &&
@@ -101,6 +126,13 @@ bool rejects_open(Rejects *rejects, const char *path, bool precious) {
     return ok;
 }
 
+static bool commit(Rejects *rejects, const Addition *addition, off_t size) {
+    return seal(rejects, rejects->end + size) &&
+           pwrite(rejects->descriptor, addition->head, sizeof addition->head, rejects->end) ==
+               sizeof addition->head &&
+           (!rejects->precious || fsync(rejects->descriptor) == 0);
+}
+
 bool rejects_add(Rejects *rejects, Spool *spool) {
     if (rejects->descriptor < 0)
         return spool_play(spool, put_in_stream, rejects);
@@ -110,9 +142,10 @@ bool rejects_add(Rejects *rejects, Spool *spool) {
     off_t size = (off_t)spool->size;
     if (resumed && spool_play(spool, matches, &(Cursor){rejects->descriptor, rejects->end - size}))
         return true;
-    lseek(rejects->descriptor, rejects->end, SEEK_SET);
+    Addition addition = {.rejects = rejects};
+    lseek(rejects->descriptor, rejects->end + (off_t)sizeof addition.head, SEEK_SET);
     bool ok =
-        spool_play(spool, put, rejects) && (seal(rejects, rejects->end + size) || fail(rejects));
+        spool_play(spool, put, &addition) && (commit(rejects, &addition, size) || fail(rejects));
     if (ok)
         rejects->end += size;
     else

@@ -20,6 +20,7 @@ typedef struct {
     pthread_mutex_t taking; /* gives inputs and batches out in the same order */
     size_t next;            /* in the listing, unless the stream reads that */
     Stream stream;
+    atomic_bool warned_of_redoing;
 } Crew;
 
 typedef struct {

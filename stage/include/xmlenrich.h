@@ -133,8 +133,8 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
  * later releases may add fields. Release it with free(). */
 char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error);
 
-/* Sends a warning for each target that has matched nothing in the documents finished so far.
- * Call it after the last one. */
+/* Sends a warning for each target that has matched nothing in the documents finished so far, and
+ * for each lookup that has found no usable key. Call it after the last document. */
 void xmlenrich_warn_unmatched(xmlenrich_stage *stage);
 
 /* ---- Run: one document after another, on one thread ---- */

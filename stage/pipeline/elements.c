@@ -6,7 +6,7 @@
 
 /* How much may lie between a target and its siblings from an earlier run: other stages' siblings.
  */
-enum { FOREIGN_BYTES = 4096 };
+enum { FOREIGN_BYTES = 1 << 18 };
 
 static const WriteSpec *shape_of(const Writer *writer) {
     return &writer->join->lookup->spec->write;
@@ -124,25 +124,18 @@ bool write_children(Writer *writer, const Element *element, const Answer *answer
     return true;
 }
 
-/* Whether `tag` is likely another target, whose siblings are its own. */
-static bool is_like_target(const Writer *writer, const Element *element, Slice tag) {
-    Slice own = window_between(writer->window, element->start, element->tag_end);
-    Slice name = markup_name(tag);
-    return slice_equal(name, markup_name(own)) &&
-           (!is_own_name(writer, name) || slice_equal(tag, own));
-}
-
 /* Sets `run` to the elements without child elements, and the white space, that follow `element`.
  * False if more of the document is needed to tell where that ends. */
-static bool find_run(const Writer *writer, const Element *element, size_t parsed, Slice *run) {
-    Slice rest = window_between(writer->window, element->end, larger(parsed, element->end)), token;
+static bool find_run(const Writer *writer, const Element *element, Horizon horizon, Slice *run) {
+    Slice rest = window_between(writer->window, element->end, larger(horizon.offset, element->end)),
+          token;
     *run = slice_head(rest, 0);
     bool own = false, inside = false;
     for (size_t foreign = 0;;) {
         TokenKind kind = markup_next_token(&rest, &token);
         if (kind == TOKEN_NONE)
-            return false;
-        if (is_element(kind) && (inside || is_like_target(writer, element, token)))
+            return horizon.at_target;
+        if (is_element(kind) && inside)
             return true;
         if (!inside && !is_element(kind) && (kind != TOKEN_TEXT || text_trim(token).size))
             return true;
@@ -155,15 +148,15 @@ static bool find_run(const Writer *writer, const Element *element, size_t parsed
     }
 }
 
-bool siblings_are_known(const Writer *writer, const Element *element, size_t parsed) {
+bool siblings_are_known(const Writer *writer, const Element *element, Horizon horizon) {
     Slice run;
-    return element->in_entity || element->serial == 1 || find_run(writer, element, parsed, &run);
+    return element->in_entity || element->serial == 1 || find_run(writer, element, horizon, &run);
 }
 
-bool write_siblings(Writer *writer, const Element *element, const Answer *answer, size_t parsed) {
+bool write_siblings(Writer *writer, const Element *element, const Answer *answer, Horizon horizon) {
     Slice run = SLICE(""), node;
     if (element->serial != 1)
-        find_run(writer, element, parsed, &run);
+        find_run(writer, element, horizon, &run);
     writer->standing.count = 0;
     for (TokenKind kind; (kind = markup_next_node(&run, &node)) != TOKEN_NONE;)
         if (is_element(kind))

@@ -42,6 +42,15 @@ void enricher_free(Enricher *enricher) {
     free(enricher->key_ends.items);
 }
 
+static Horizon horizon_after(const Enricher *enricher, const Found *found) {
+    const Search *search = enricher->search;
+    const Found *next = queue_first_from(&search->queue, found->element.end);
+    if (next)
+        return (Horizon){next->element.start, true};
+    return (Horizon){search_has_tree(search) ? search->tree_start : reader_offset(enricher->reader),
+                     false};
+}
+
 size_t enricher_ready(const Enricher *enricher, size_t end) {
     const Queue *queue = &enricher->search->queue;
     bool siblings = lookup_of(enricher)->spec->write.form.value == WRITE_SIBLINGS;
@@ -50,7 +59,7 @@ size_t enricher_ready(const Enricher *enricher, size_t end) {
         const Found *found = &queue->found.items[at];
         if (found->awaited || found->element.start >= end ||
             (siblings && !siblings_are_known(&enricher->writer, &found->element,
-                                             reader_offset(enricher->reader))))
+                                             horizon_after(enricher, found))))
             break;
     }
     return at - queue->taken;
@@ -80,6 +89,7 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
     Slice shown = enricher->keyer.shown.items[index],
           label = table->header->labels[table->key_cell];
     enricher->counts.misses++;
+    enricher->counts.unusable += enricher->keyer.keys.items[index].size == 0;
     if (lookup->misses)
         misses_note(lookup->misses, shown,
                     mender_try(enricher->mender, table, enricher->keyer.keys.items[index],
@@ -138,7 +148,7 @@ static bool write_target(Enricher *enricher, const Found *found) {
     case WRITE_CHILDREN:
         return write_children(writer, element, answer);
     default:
-        return write_siblings(writer, element, answer, reader_offset(enricher->reader));
+        return write_siblings(writer, element, answer, horizon_after(enricher, found));
     }
 }
 
@@ -200,6 +210,7 @@ bool enricher_report(const Enricher *enricher) {
     Lookup *lookup = lookup_of(enricher);
     lookup->counts.hits += enricher->counts.hits;
     lookup->counts.misses += enricher->counts.misses;
+    lookup->counts.unusable += enricher->counts.unusable;
     lookup->counts.removed += enricher->counts.removed;
     bool any = false;
     for (size_t i = 0; i < enricher->search->target_count; i++) {

@@ -30,14 +30,19 @@ Plan *plan_hold(Stage *stage) {
     return plan;
 }
 
-void plan_release(Stage *stage, Plan *plan) {
-    if (!plan || --plan->holders)
+static void plan_free(const Stage *stage, Plan *plan) {
+    if (!plan)
         return;
     for (size_t i = 0; plan->loaded && i < stage->count; i++)
         release_loaded(plan->loaded[i]);
     free(plan->loaded);
     free(plan->joins);
     free(plan);
+}
+
+void plan_release(Stage *stage, Plan *plan) {
+    if (plan && --plan->holders == 0)
+        plan_free(stage, plan);
 }
 
 static Plan *plan_new(Stage *stage, Error *error) {
@@ -49,7 +54,7 @@ static Plan *plan_new(Stage *stage, Error *error) {
         if (plan->joins && plan->loaded)
             return plan;
     }
-    plan_release(stage, plan);
+    plan_free(stage, plan);
     error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
     return NULL;
 }
@@ -165,10 +170,11 @@ bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
         pthread_mutex_lock(&stage->mutex);
         Plan *old = stage->plan;
         stage->plan = plan;
-        plan = old;
         pthread_mutex_unlock(&stage->mutex);
+        plan_release(stage, old);
+    } else {
+        plan_free(stage, plan);
     }
     pthread_mutex_unlock(&stage->loading);
-    plan_release(stage, plan);
     return ok || error_export(error, &failure);
 }

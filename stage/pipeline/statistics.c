@@ -129,19 +129,37 @@ char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error) {
     return NULL;
 }
 
+static void warn_of_target(Stage *stage, Lookup *lookup, size_t index) {
+    /* A copy, so that the callback does not run under the mutex. */
+    Tally tally = {0};
+    pthread_mutex_lock(&stage->mutex);
+    tally.matches = lookup->tallies[index].matches;
+    buffer_add(&tally.paths, buffer_slice(&lookup->tallies[index].paths));
+    pthread_mutex_unlock(&stage->mutex);
+    tally_warn_if_unmatched(&tally, &lookup->targets.targets.items[index], &stage->warnings);
+    buffer_free(&tally.paths);
+}
+
+static void warn_of_keys(Stage *stage, const Lookup *lookup) {
+    pthread_mutex_lock(&stage->mutex);
+    Counts counts = lookup->counts;
+    pthread_mutex_unlock(&stage->mutex);
+    bool derived = !lookup->targets.only_own_parts;
+    FOR_EACH (key, lookup->spec->keys)
+        derived |= key->pattern.text || key->type.value != KEY_TEXT;
+    if (derived && counts.hits == 0 && counts.misses && counts.unusable == counts.misses)
+        send_warning(&stage->warnings, lookup->spec->keys.items->column.place,
+                     "no target of '%s' had a usable key; check keyColumn's from, pattern and type",
+                     lookup->spec->name);
+}
+
 void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
-    for (Lookup *lookup = stage->lookups; lookup < stage->lookups + stage->count; lookup++)
-        for (size_t i = 0; i < lookup->targets.targets.count; i++) {
-            /* A copy, so that the callback does not run under the mutex. */
-            Tally tally = {0};
-            pthread_mutex_lock(&stage->mutex);
-            bool any_whole = stage->totals.documents > stage->totals.failures;
-            tally.matches = lookup->tallies[i].matches;
-            buffer_add(&tally.paths, buffer_slice(&lookup->tallies[i].paths));
-            pthread_mutex_unlock(&stage->mutex);
-            if (any_whole)
-                tally_warn_if_unmatched(&tally, &lookup->targets.targets.items[i],
-                                        &stage->warnings);
-            buffer_free(&tally.paths);
-        }
+    pthread_mutex_lock(&stage->mutex);
+    bool any_whole = stage->totals.documents > stage->totals.failures;
+    pthread_mutex_unlock(&stage->mutex);
+    for (size_t i = 0; any_whole && i < stage->count; i++) {
+        for (size_t target = 0; target < stage->lookups[i].spec->targets.count; target++)
+            warn_of_target(stage, &stage->lookups[i], target);
+        warn_of_keys(stage, &stage->lookups[i]);
+    }
 }

@@ -29,14 +29,21 @@ void writer_free(Writer *writer);
     FAIL_DOCUMENT((writer)->window->document->error,                                               \
                   window_place((writer)->window, (element)->start), __VA_ARGS__)
 
+/* How far the document after a target may be looked at for its siblings. */
+typedef struct {
+    size_t offset;
+    bool at_target; /* the next one starts there, and what follows is its; else more is to come */
+} Horizon;
+
 /* These write an answer that has at least one row, and may change it. */
 bool write_attributes(Writer *writer, const Element *element, Answer *answer);
 bool write_text(Writer *writer, const Element *element, Slice key_attribute, Answer *answer);
 bool write_children(Writer *writer, const Element *element, const Answer *answer);
-bool write_siblings(Writer *writer, const Element *element, const Answer *answer, size_t parsed);
+bool write_siblings(Writer *writer, const Element *element, const Answer *answer, Horizon horizon);
 
-/* Whether the document up to `parsed` shows all the siblings that may have been written before. */
-bool siblings_are_known(const Writer *writer, const Element *element, size_t parsed);
+/* Whether the document up to the horizon shows all the siblings that may have been written before.
+ */
+bool siblings_are_known(const Writer *writer, const Element *element, Horizon horizon);
 
 /* The rest is for the files that implement those. */
 

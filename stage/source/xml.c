@@ -55,7 +55,26 @@ typedef struct {
     Query query;
     Reader reader;
     Codec codec;
+    RowSink sink; /* the load's own, which `load` goes to by way of note_row */
+    bool *filled; /* for each column, whether any row has a value in it */
+    size_t rows;
 } XmlFile;
+
+static bool note_row(void *context, const Slice *cells, const RowPlace *place) {
+    XmlFile *file = context;
+    for (size_t i = 0; i < file->query.parts.count; i++)
+        file->filled[i] |= cells[i].size > 0;
+    file->rows++;
+    return file->sink.row(file->sink.context, cells, place);
+}
+
+static void warn_of_empty_columns(const XmlFile *file) {
+    const SettingList *selects = &file->load->spec->xml.selects;
+    for (size_t i = 0; file->rows && i < selects->count; i++)
+        if (!file->filled[i])
+            send_warning(file->load->warnings, selects->items[i].place,
+                         "'%s' selects nothing in any row", selects->items[i].text);
+}
 
 static bool take_rows(void *context) {
     XmlFile *file = context;
@@ -79,6 +98,7 @@ static bool parse(XmlFile *file, ByteSource source) {
         return false;
     tally_warn_if_unmatched(file->reader.finder.searches->tallies, query->targets.items,
                             file->load->warnings);
+    warn_of_empty_columns(file);
     return true;
 }
 
@@ -96,11 +116,17 @@ static bool read_file(XmlFile *file) {
 
 bool xml_read(const Load *load) {
     const XmlSpec *spec = &load->spec->xml;
-    XmlFile file = {load,
-                    .document = {spec->name.text, load->limits, load->error, marker_choose()}};
-    bool ok = xml_rows_send_header(load, spec->rows.place) &&
+    Load noted = *load;
+    XmlFile file = {&noted,
+                    {spec->name.text, load->limits, load->error, marker_choose()},
+                    .sink = load->sink,
+                    .filled = calloc(spec->selects.count, sizeof(bool))};
+    noted.sink = (RowSink){NULL, note_row, &file};
+    bool ok = (file.filled || FAIL_MEMORY(load->error)) &&
+              xml_rows_send_header(load, spec->rows.place) &&
               (!spec->name.text ||
                (xml_rows_compile(&file.query, spec, false, load->error) && read_file(&file)));
+    free(file.filled);
     codec_free(&file.codec);
     reader_free(&file.reader);
     query_free(&file.query);

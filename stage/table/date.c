@@ -84,19 +84,23 @@ bool date_add_key(Buffer *out, Slice text) {
     return true;
 }
 
-/* ICU accepts any pattern, and then fails on every date. */
+/* ICU accepts any pattern. With a stray letter it then fails on every date; and with D (day of the
+ * year) for d, Y (year of the week) for y, or m (minute) for M, it gives the wrong ones. */
 static bool check_letters(const char *pattern, bool *four_digit_year) {
-    bool quoted = false, any = false;
+    bool quoted = false, any = false, has[128] = {0};
     for (const char *at = pattern; *at; at++) {
         quoted ^= *at == '\'';
         if (quoted || (*at | 0x20) < 'a' || (*at | 0x20) > 'z')
             continue;
         if (!strchr("GyYuUrQqMLwWdDFgEecabBhHkKmsSAzZOvVXx", *at))
             return false;
-        any = true;
+        any = has[*at & 0x7F] = true;
         *four_digit_year |= strncmp(at, "yyyy", 4) == 0;
     }
-    return any && !quoted;
+    bool has_hour = has['H'] || has['h'] || has['k'] || has['K'];
+    bool slip =
+        (has['D'] && has['M']) || (has['Y'] && !has['w']) || (has['m'] && !has_hour && !has['s']);
+    return any && !quoted && !slip;
 }
 
 bool date_open(DatePattern *date, const char *pattern, const char *locale, Buffer *units) {

@@ -25,7 +25,8 @@ static bool open_part(Keyer *keyer, KeyPart *part, Error *error) {
         !(part->number = number_open(spec->locale.text)))
         return FAIL_MEMORY(error);
     return !format.text || date_open(&part->date, format.text, spec->locale.text, &keyer->units) ||
-           FAIL_CONFIG(error, format.place, "'%s' is not a date pattern, such as dd.MM.yyyy",
+           FAIL_CONFIG(error, format.place,
+                       "'%s' is not a date pattern; letter case matters, as in yyyy-MM-dd'T'HH:mm",
                        format.text);
 }
 
@@ -73,12 +74,22 @@ static bool is_unmatchable(Slice text) {
     return memchr(text.data, UNKNOWN_TEXT[0], text.size) || memchr(text.data, KEY_JOINT, text.size);
 }
 
+static bool compose(Keyer *keyer, Slice *text) {
+    buffer_clear(&keyer->scratch);
+    text_add_normalised(&keyer->scratch, *text, FORM_NFC);
+    *text = (Slice){arena_copy(&keyer->made, buffer_slice(&keyer->scratch)), keyer->scratch.size};
+    return text->data && !keyer->scratch.failed;
+}
+
 /* A pattern sees a document's text untrimmed first, so that fixed positions stay where they are. */
-static bool pick_texts(const Keyer *keyer, KeyPart *part, Slice text, Error *error) {
+static bool pick_texts(Keyer *keyer, KeyPart *part, Slice text, Error *error) {
     Slice bare = trimmed(keyer, text);
     part->texts.count = part->chosen = 0;
     if (!part->pattern || is_unmatchable(text))
         return VECTOR_ADD(part->texts, bare) || FAIL_MEMORY(error);
+    if (!text_is_ascii(text) && !compose(keyer, &text))
+        return FAIL_MEMORY(error);
+    bare = trimmed(keyer, text);
     if (keyer->side == SIDE_DOCUMENT && bare.size != text.size &&
         !pattern_match(part->pattern, text, &part->texts, error))
         return false;

@@ -70,10 +70,22 @@ UNumberFormat *number_open(const char *locale) {
     return format;
 }
 
+/* Even when strict, ICU takes a point or a comma for grouping in a locale that groups by spaces. */
+static bool has_foreign_mark(Slice text, const UNumberFormat *format) {
+    UChar decimal[8] = {0}, grouping[8] = {0};
+    UErrorCode status = U_ZERO_ERROR;
+    unum_getSymbol(format, UNUM_DECIMAL_SEPARATOR_SYMBOL, decimal, COUNT_OF(decimal), &status);
+    unum_getSymbol(format, UNUM_GROUPING_SEPARATOR_SYMBOL, grouping, COUNT_OF(grouping), &status);
+    for (const char *mark = ".,"; *mark; mark++)
+        if (*mark != *decimal && *mark != *grouping && memchr(text.data, *mark, text.size))
+            return true;
+    return false;
+}
+
 bool number_add_local_key(Buffer *out, Slice text, const UNumberFormat *format, Buffer *units) {
     char plain[1024];
     int32_t count = text.size < sizeof plain / 2 ? text_to_utf16(units, text) : 0, parsed = 0;
-    if (count == 0)
+    if (count == 0 || has_foreign_mark(text, format))
         return false;
     UErrorCode status = U_ZERO_ERROR;
     int32_t size = unum_parseDecimal(format, (const void *)units->data, count, &parsed, plain,

@@ -13,10 +13,11 @@ void codec_reset(Codec *codec) {
     }
     codec->repertoire = NULL;
     codec->decided = codec->converts = false;
-    Buffer *buffers[] = {&codec->head, &codec->text, &codec->unchecked, &codec->returned,
-                         &codec->encoded};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_clear(buffers[i]);
+    buffer_clear(&codec->head);
+    buffer_clear(&codec->text);
+    buffer_clear(&codec->unchecked);
+    buffer_clear(&codec->returned);
+    buffer_clear(&codec->encoded);
 }
 
 void codec_free(Codec *codec) {
@@ -42,13 +43,12 @@ static const USet *find_repertoire(Codec *codec) {
             return known->repertoire;
     if (codec->known.count == MOST_KEPT)
         uset_close(codec->known.items[--codec->known.count].repertoire);
-    USet *repertoire = VECTOR_RESERVE(codec->known, 1) ? repertoire_open(codec->name) : NULL;
-    if (repertoire) {
-        KnownEncoding *known = &codec->known.items[codec->known.count++];
-        memcpy(known->name, codec->name, sizeof known->name);
-        known->repertoire = repertoire;
-    }
-    return repertoire;
+    KnownEncoding known = {.repertoire = repertoire_open(codec->name)};
+    memcpy(known.name, codec->name, sizeof known.name);
+    if (!known.repertoire || VECTOR_ADD(codec->known, known))
+        return known.repertoire;
+    uset_close(known.repertoire);
+    return NULL;
 }
 
 static bool open_conversions(Codec *codec) {

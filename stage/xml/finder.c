@@ -155,7 +155,7 @@ __attribute__((noinline)) static bool take_any_hits(Finder *finder, const Openin
 static bool gather(Finder *finder, size_t size) {
     finder->gathered += size;
     return finder->gathered <= finder->window->document->limits->of[LIMIT_HOLD] ||
-           fail_limit(finder, LIMIT_HOLD, "the tree that an XPath needs", finder_floor(finder));
+           fail_limit(finder, LIMIT_HOLD, TREE_HELD, finder_floor(finder));
 }
 
 static bool grow_trees(Finder *finder, const Opening *opening) {

@@ -26,6 +26,9 @@ typedef struct {
     size_t gathered;      /* text given to the open trees */
 } Finder;
 
+/* What a message about the hold limit calls a tree. */
+#define TREE_HELD "the tree that an XPath needs (one that starts with its record's path needs less)"
+
 /* While this is false, a reader need not report text, comments or instructions. */
 static inline bool finder_is_listening(const Finder *finder) {
     return finder->open_values | finder->trees;

@@ -32,6 +32,18 @@ size_t queue_ready(const Queue *queue, size_t most) {
     return count;
 }
 
+const Found *queue_first_from(const Queue *queue, size_t offset) {
+    size_t low = queue->taken, high = queue->found.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (queue->found.items[middle].element.start < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < queue->found.count ? &queue->found.items[low] : NULL;
+}
+
 size_t queue_floor(const Queue *queue) {
     return queue->taken < queue->found.count ? queue->found.items[queue->taken].element.start
                                              : SIZE_MAX;

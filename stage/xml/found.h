@@ -84,6 +84,9 @@ static inline const Found *queue_waiting(const Queue *queue) {
 /* How many from `taken` on, up to `most`, are whole. */
 size_t queue_ready(const Queue *queue, size_t most);
 
+/* The first waiting one that starts at `offset` or later; NULL if there is none. */
+const Found *queue_first_from(const Queue *queue, size_t offset);
+
 /* The offset of the first that waits, or SIZE_MAX. */
 size_t queue_floor(const Queue *queue);
 

@@ -174,7 +174,7 @@ static void escape_markup(Buffer *out, Slice text, Quoting where) {
             unsigned char byte = (unsigned char)piece.data[i];
             bool escaped = escapes[byte].where & where;
             memcpy(at, escapes[byte].text, GROWTH);
-            *at = escaped ? '&' : piece.data[i];
+            *at = (char)(escaped ? '&' : piece.data[i]);
             at += escaped ? escapes[byte].size : 1;
         }
         out->size = at ? (size_t)(at - out->data) : out->size;

@@ -66,7 +66,7 @@ static bool fail_hold(Reader *reader, size_t floor) {
     const Finder *finder = &reader->finder;
     const char *what = framer_unfinished(&reader->sax.framer);
     if (floor == finder_floor(finder))
-        what = finder->trees ? "the tree that an XPath needs" : "this target or record";
+        what = finder->trees ? TREE_HELD : "this target or record";
     else if (floor == finder->root_end_tag)
         what = "what follows the root element";
     else if (what)

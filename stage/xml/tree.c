@@ -103,6 +103,8 @@ void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth) {
     if (!tree->document)
         tree->current = (xmlNode *)(tree->document = xmlNewDoc(NULL));
     tree->failed = !tree->document || !VECTOR_RESERVE(tree->bare, depth);
+    if (tree->failed)
+        return;
     while (tree->bare.count > depth ||
            (tree->bare.count &&
             VECTOR_LAST(tree->bare) != ancestors->levels.items[tree->bare.count - 1].serial)) {

@@ -103,3 +103,10 @@ Test(misses, contradictions_name_both_settings) {
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_refusal((JobSpec){.lookup = cases[i][0]}, cases[i][1]);
 }
+
+Test(forms, what_follows_the_next_target_is_its_own) {
+    expect_settled((JobSpec){.lookup = TARGET("//a | //b[. = 7]")
+                                 WRITE("element='b' nameAttribute='n'", "siblings")},
+                   "<d><a>7</a><b>7</b><b n=\"name\">Oak</b></d>",
+                   "<d><a>7</a><b n=\"name\">Oak</b><b>7</b><b n=\"name\">Oak</b></d>");
+}

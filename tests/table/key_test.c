@@ -39,6 +39,7 @@ Test(key, numbers) {
     check(NUMBER(""), "-0.0", "0|.0|0e9|-0", "-|0.1|NaN");
     check(NUMBER(""), "0.050", ".05|5e-2", "0.5|0.005|0.0500000000000000000001");
     check(NUMBER(""), "1e30", "1000000000000000000000000000000", "1e99999999999999999999999");
+    check(NUMBER("locale='fr'"), "1500", "1 500|1500,0", "1.500");
     check(NUMBER("locale='de'"), "1.234,50", "1234,5|1.234,5", "1234.5|1.2345|12.34,5");
     expect_refusal((JobSpec){"id,n\n1,a\nn/a,b\n", .lookup = NUMBER("") TARGET("k")},
                    "'n/a' is not a number");
@@ -62,6 +63,8 @@ Test(key, dates_by_pattern_whatever_the_host) {
           "2 Mar 1500 10:00");
     check(DATE("documentFormat='d. MMMM yyyy' locale='de'"), "2024-03-02", "2. März 2024",
           "2. March 2024");
+    expect_refusal((JobSpec){.lookup = DATE("format='yyyy-MM-DD'") TARGET("k")}, "letter case");
+    expect_refusal((JobSpec){.lookup = DATE("format='yyyy-mm-dd'") TARGET("k")}, "letter case");
     expect_refusal((JobSpec){.lookup = DATE("locale='xx' format='yyyy'") TARGET("k")},
                    "unknown locale");
     expect_refusal((JobSpec){.lookup = DATE("format='yyyy-MM-ddTHH'") TARGET("k")},
@@ -78,6 +81,9 @@ Test(key, folding_and_trimming) {
 }
 
 Test(key, patterns) {
+    check(KEY("pattern='\\p{L}+'"), "école", "e\u0301cole", "ecole");
+    expect_warning((JobSpec){.lookup = KEY("from='@idd'") TARGET("k")}, SLICE("<k id='7'/>"),
+                   "usable key");
     check(KEY("pattern='^[a-z]+'"), "en", "en-US|\n en", "US-en|");
     check(KEY("pattern='^.{3}(..)'"), "é7", "  xé7zz", "é7");
     check(KEY("tablePattern='\\w+'"), "a, b, a", "a|b", "a, b, a");

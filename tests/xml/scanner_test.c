@@ -25,7 +25,7 @@ Test(marks, agree_with_icu_on_every_pair_of_bytes) {
     char text[BLOCK * 2 + 8];
     for (unsigned pair = 0; pair < 0x10000; pair++)
         for (size_t i = 0; i < (pair < 0x8000 ? 1 : COUNT_OF(endings)); i++) {
-            size_t at = (pair + i) % (BLOCK * 2);
+            size_t at = (pair + i) % (sizeof text - 8);
             memset(text, ']', sizeof text);
             text[at] = (char)(pair >> 8);
             text[at + 1] = (char)pair;
