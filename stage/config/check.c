@@ -22,12 +22,12 @@ static bool check_connection(const SqlSpec *sql, Error *error) {
 
 static bool check_key(const KeySpec *key, size_t count, Error *error) {
     Place place = key->column.place;
-    if (!key->column.text && count > 1)
+    if (!key->column.text && !key->start.text && count > 1)
         return FAIL_CONFIG(error, place, "each keyColumn of a composite key must name its column");
     if (key->document_format.text && key->type.value != KEY_DATE)
         return FAIL_CONFIG(error, place, "%s is a date pattern, so it needs type=\"date\"",
                            key->format.text ? "format" : "documentFormat");
-    if (key->locale.text && key->type.value == KEY_TEXT)
+    if (key->locale.text && key->type.value == KEY_TEXT && !key->start.text)
         return FAIL_CONFIG(error, place, "locale needs type=\"number\" or type=\"date\"");
     return true;
 }
@@ -93,6 +93,28 @@ static bool check_misses(const LookupSpec *lookup, Error *error) {
     return true;
 }
 
+static bool check_match(const LookupSpec *lookup, Error *error) {
+    const FuzzySpec *fuzzy = &lookup->fuzzy;
+    size_t kind = lookup->match.value;
+    const char *stray = fuzzy->threshold.given       ? "spellingThreshold"
+                        : fuzzy->costs.given         ? "editCosts"
+                        : fuzzy->best_guesses.given  ? "includeBestGuesses"
+                        : fuzzy->distance_field.text ? "editDistanceField"
+                                                     : NULL;
+    if (stray && kind != MATCH_FUZZY)
+        return FAIL_CONFIG(error, lookup->place, "%s needs match to be fuzzy", stray);
+    const char *against = lookup->range_count ? "a rangeKey"
+                          : VECTOR_LAST(lookup->keys).type.value != KEY_TEXT
+                              ? "a type other than text"
+                          : kind == MATCH_FUZZY && lookup->keys.count > 1 ? "a second keyColumn"
+                                                                          : NULL;
+    if (against && kind != MATCH_EXACT)
+        return FAIL_CONFIG(error, lookup->match.place, "match %s does not go with %s",
+                           match_words[kind], against);
+    return (lookup->write.name_attribute.text ? check_text : check_name)(fuzzy->distance_field,
+                                                                         error);
+}
+
 static void warn_of_no_effect(const LookupSpec *lookup, const Warnings *warnings) {
     bool joins = lookup->on_multiple.value == MULTIPLE_ALL;
     FOR_EACH (key, lookup->keys)
@@ -119,7 +141,7 @@ bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *err
                 (Setting){rename->value, rename->place}, error))
             return false;
     warn_of_no_effect(lookup, warnings);
-    return check_shape(&lookup->write, error) && check_misses(lookup, error) &&
-           check_text(lookup->value_separator, error) &&
+    return check_match(lookup, error) && check_shape(&lookup->write, error) &&
+           check_misses(lookup, error) && check_text(lookup->value_separator, error) &&
            (lookup->source.kind != SOURCE_SQL || check_connection(&lookup->source.sql, error));
 }

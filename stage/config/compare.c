@@ -55,13 +55,14 @@ static bool same_table_key(const void *left, const void *right) {
     const KeySpec *a = left, *b = right;
     return same_text(a->column, b->column) && a->type.value == b->type.value &&
            same_text(a->format, b->format) && same_text(a->locale, b->locale) &&
-           same_text(a->table_pattern, b->table_pattern);
+           same_text(a->table_pattern, b->table_pattern) && same_text(a->start, b->start) &&
+           same_text(a->end, b->end);
 }
 
 bool same_index(const LookupSpec *a, const LookupSpec *b) {
     return SAME_LISTS(a->keys, b->keys, same_table_key) &&
            SAME_LISTS(a->conditions, b->conditions, same_pair) &&
-           a->ignore_case.value == b->ignore_case.value &&
+           a->match.value == b->match.value && a->ignore_case.value == b->ignore_case.value &&
            a->remove_marks.value == b->remove_marks.value && a->trim.value == b->trim.value;
 }
 

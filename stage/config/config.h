@@ -67,12 +67,33 @@ typedef struct {
     Number type;
     Setting format, document_format, locale;
     Setting pattern, table_pattern;
+    Setting start, end; /* the columns of a rangeKey, which has no `column` */
+    Number start_included, end_included;
 } KeySpec;
 
 typedef struct {
     Setting label;
     Setting fallback; /* what is written on a miss */
 } ColumnSpec;
+
+typedef enum { MATCH_EXACT, MATCH_FUZZY, MATCH_PREFIX, MATCH_DOMAIN, MATCH_CIDR } MatchKind;
+typedef enum { COST_CASE, COST_TRANSPOSE, COST_DELETE, COST_INSERT, COST_REPLACE, COST_COUNT } Cost;
+
+extern const char *const match_words[];
+
+/* Together these keep every distance below 2^30. */
+enum { LONGEST_FUZZY_KEY = 1000, MOST_COST = 100000 };
+
+typedef struct {
+    size_t of[COST_COUNT];
+    bool given;
+} Costs;
+
+typedef struct {
+    Number threshold, best_guesses;
+    Costs costs;
+    Setting distance_field;
+} FuzzySpec;
 
 typedef enum { WRITE_ATTRIBUTES, WRITE_TEXT, WRITE_CHILDREN, WRITE_SIBLINGS } WriteAs;
 
@@ -97,6 +118,9 @@ typedef struct {
     Pairs conditions; /* where's column and equals */
     Number initial_size;
     VECTOR(KeySpec) keys; /* at least one */
+    size_t range_count;   /* how many of them, the last, are rangeKeys */
+    Number match;
+    FuzzySpec fuzzy;
     Number ignore_case, remove_marks, trim;
     VECTOR(ColumnSpec) columns; /* valueMap; empty means all but the key */
     Number on_multiple;
@@ -109,6 +133,10 @@ typedef struct {
     Number on_existing, on_miss;
     Setting record;
 } LookupSpec;
+
+static inline size_t lookup_exact_count(const LookupSpec *lookup) {
+    return lookup->keys.count - lookup->range_count;
+}
 
 typedef struct {
     Arena strings;

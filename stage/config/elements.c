@@ -3,6 +3,7 @@
 #include "base/convert.h"
 
 #include "base/text.h"
+#include "config/keys.h"
 
 const char *const on_miss_words[] = {"keep", "fail", "drop", "reject", NULL};
 
@@ -90,18 +91,9 @@ READER(read_list_item) {
            (VECTOR_ADD(*list, item) || FAIL_MEMORY(reading->error));
 }
 
-/* Checks an element that says all it has to say in its attributes. */
-static bool check_bare(Reading *reading, xmlNode *node, const char *const *attributes) {
-    xmlNode *child = xmlFirstElementChild(node);
-    if (child)
-        return FAIL_CONFIG(reading->error, node_place(reading, child), "<%s> cannot hold <%s>",
-                           node_name(node), node_name(child));
-    return node_check_attributes(reading, node, attributes) && node_check_no_text(reading, node);
-}
-
 static bool read_pair(Reading *reading, xmlNode *node, const char *const *names, Pairs *pairs) {
     Setting name, value;
-    return check_bare(reading, node, names) && node_required(reading, node, names[0], &name) &&
+    return node_check_bare(reading, node, names) && node_required(reading, node, names[0], &name) &&
            node_required(reading, node, names[1], &value) &&
            (VECTOR_ADD(*pairs, (Pair){name.text, value.text, name.place}) ||
             FAIL_MEMORY(reading->error));
@@ -134,7 +126,7 @@ static bool read_children(Reading *reading, xmlNode *node, const char *name,
 static bool read_column(Reading *reading, xmlNode *node, void *field) {
     LookupSpec *lookup = field;
     ColumnSpec column;
-    return check_bare(reading, node, WORDS("label", "default")) &&
+    return node_check_bare(reading, node, WORDS("label", "default")) &&
            node_attribute(reading, node, "default", &column.fallback) &&
            node_required(reading, node, "label", &column.label) &&
            (VECTOR_ADD(lookup->columns, column) || FAIL_MEMORY(reading->error));
@@ -160,41 +152,13 @@ READER(read_verbatim) {
     return node_verbatim(reading, node, field);
 }
 
-/* Reads the attributes that `names` lists into `settings`, in the same order. */
-static bool read_attributes(Reading *reading, xmlNode *node, const char *const *names,
-                            Setting *const *settings) {
-    for (size_t i = 0; names[i]; i++)
-        if (!node_attribute(reading, node, names[i], settings[i]))
-            return false;
-    return true;
-}
-
-READER(read_key) {
-    LookupSpec *lookup = field;
-    KeySpec key = {0};
-    Setting type;
-    Setting *const settings[] = {&key.from,   &type,        &key.format,       &key.document_format,
-                                 &key.locale, &key.pattern, &key.table_pattern};
-    if (!node_text(reading, node, &key.column) ||
-        !read_attributes(reading, node, rule->attributes, settings) ||
-        !setting_choice(reading, "type", type, WORDS("text", "number", "date"), &key.type))
-        return false;
-    /* With attributes and no label it describes the default column. */
-    if (text_trim(slice_of(key.column.text)).size == 0) {
-        key.column.text = NULL;
-        if (!node->properties)
-            return FAIL_CONFIG(reading->error, key.column.place, "keyColumn is empty");
-    }
-    return VECTOR_ADD(lookup->keys, key) || FAIL_MEMORY(reading->error);
-}
-
 READER(read_write_as) {
     WriteSpec *write = field;
     Setting *const settings[] = {&write->element, &write->name_attribute, &write->value_attribute,
                                  &write->before};
     Setting form;
     /* With no word, its attributes refine the form that the subType implies. */
-    return read_attributes(reading, node, rule->attributes, settings) &&
+    return node_attributes(reading, node, rule->attributes, settings) &&
            node_text(reading, node, &form) &&
            ((!*form.text && write->form.value) ||
             setting_choice(reading, rule->name, form, rule->words, &write->form));
@@ -203,7 +167,7 @@ READER(read_write_as) {
 static bool read_xml_column(Reading *reading, xmlNode *node, void *field) {
     XmlSpec *xml = field;
     Setting label, select;
-    return check_bare(reading, node, WORDS("label", "select")) &&
+    return node_check_bare(reading, node, WORDS("label", "select")) &&
            node_required(reading, node, "label", &label) &&
            node_required(reading, node, "select", &select) &&
            ((VECTOR_ADD(xml->labels, label) && VECTOR_ADD(xml->selects, select)) ||
@@ -287,6 +251,14 @@ const ElementRule element_rules[] = {
     {"keyColumn", read_key, .repeats = true,
      .attributes =
          WORDS("from", "type", "format", "documentFormat", "locale", "pattern", "tablePattern")},
+    {"rangeKey", read_range, .repeats = true,
+     .attributes = WORDS("from", "type", "format", "documentFormat", "locale", "start", "end",
+                         "startInclude", "endInclude")},
+    {"match", read_choice, AT(match), .words = match_words},
+    {"spellingThreshold", read_count, AT(fuzzy.threshold)},
+    {"editCosts", read_costs, AT(fuzzy.costs)},
+    {"includeBestGuesses", read_flag, AT(fuzzy.best_guesses)},
+    {"editDistanceField", read_text, AT(fuzzy.distance_field)},
     {"ignoreCase", read_flag, AT(ignore_case)},
     {"removeDiacriticalMarks", read_flag, AT(remove_marks)},
     {"trim", read_flag, AT(trim)},

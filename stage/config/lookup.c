@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "config/check.h"
-#include "config/elements.h"
+#include "config/keys.h"
 
 /* For each kind of source, the element that gives it and Aspire's switch for it. */
 static const struct {
@@ -168,6 +168,7 @@ static bool add_shared_namespaces(Reading *reading, LookupSpec *lookup) {
 
 bool lookup_read(Reading *reading, xmlNode *component, LookupSpec *lookup) {
     Walk walk = {.reading = reading, .lookup = lookup};
+    lookup->fuzzy = DEFAULT_FUZZY;
     return check_names(reading, component) && read_flags(&walk, component) &&
            choose_source(&walk, component) && read_elements(&walk, component) &&
            add_shared_namespaces(reading, lookup) && fill_defaults(lookup, reading->error) &&

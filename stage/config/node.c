@@ -170,3 +170,19 @@ bool setting_resolve_path(Reading *reading, Setting *path) {
     buffer_format(&joined, "%s%s%s", reading->home, slashed ? "" : "/", path->text);
     return keep(reading, &joined, path);
 }
+
+bool node_attributes(Reading *reading, xmlNode *node, const char *const *names,
+                     Setting *const *settings) {
+    for (size_t i = 0; names[i]; i++)
+        if (!node_attribute(reading, node, names[i], settings[i]))
+            return false;
+    return true;
+}
+
+bool node_check_bare(Reading *reading, xmlNode *node, const char *const *attributes) {
+    xmlNode *child = xmlFirstElementChild(node);
+    if (child)
+        return FAIL_CONFIG(reading->error, node_place(reading, child), "<%s> cannot hold <%s>",
+                           node_name(node), node_name(child));
+    return node_check_attributes(reading, node, attributes) && node_check_no_text(reading, node);
+}

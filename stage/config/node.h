@@ -44,6 +44,13 @@ bool node_required(Reading *reading, xmlNode *node, const char *name, Setting *s
 /* Fails at any attribute that is not among `known`, a list that ends with NULL. */
 bool node_check_attributes(Reading *reading, xmlNode *node, const char *const *known);
 
+/* Reads the attributes that `names` lists into `settings`, in the same order. */
+bool node_attributes(Reading *reading, xmlNode *node, const char *const *names,
+                     Setting *const *settings);
+
+/* Checks an element that says all it has to say in its attributes. */
+bool node_check_bare(Reading *reading, xmlNode *node, const char *const *attributes);
+
 /* Fails if the element holds text of its own. */
 bool node_check_no_text(Reading *reading, xmlNode *node);
 

@@ -1,5 +1,7 @@
 #include "pipeline/answer.h"
 
+#include <stdio.h>
+
 static Slice value_of(const Output *output, const Slice *stored) {
     FOR_EACH (column, output->columns)
         if (stored[(*column)->value].size)
@@ -35,6 +37,27 @@ void answer_add_any(Answer *answer, Rows rows) {
     }
 }
 
+static void set_distance(Answer *answer, size_t distance) {
+    char digits[24];
+    Slice text = {digits, (size_t)snprintf(digits, sizeof digits, "%zu", distance)};
+    text.data = answer->failed ? NULL : arena_copy(&answer->distances, text);
+    answer->failed = !text.data;
+    if (text.data)
+        VECTOR_LAST(answer->values) = text;
+}
+
+void answer_add_matches(Answer *answer, const Probe *probe) {
+    if (answer->values.count == 0)
+        arena_empty(&answer->distances);
+    if (probe->matches.count == 0)
+        answer_add_any(answer, (Rows){0});
+    FOR_EACH (match, probe->matches) {
+        add_row(answer, match->row);
+        if (answer->join->lookup->spec->fuzzy.distance_field.text)
+            set_distance(answer, match->distance);
+    }
+}
+
 void answer_join_rows(Answer *answer) {
     const char *separator = answer->join->lookup->spec->value_separator.text;
     size_t width = answer->join->outputs.count;
@@ -60,4 +83,5 @@ void answer_free(Answer *answer) {
     free(answer->values.items);
     free(answer->stored.items);
     buffer_free(&answer->joined);
+    arena_free(&answer->distances);
 }

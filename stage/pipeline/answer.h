@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/join.h"
-#include "table/pattern.h"
+#include "table/kind.h"
 
 /* Zero it, and set `join`. Running out of memory sets `failed`. */
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     Slices values; /* for each row, one for each output; an empty one is not written */
     Slices stored;
     Buffer joined;
+    Arena distances;
     bool failed;
 } Answer;
 
@@ -30,6 +31,9 @@ static inline void answer_add(Answer *answer, Rows rows) {
         answer_add_any(answer, rows);
     }
 }
+
+/* The same for what a kind of table has found. */
+void answer_add_matches(Answer *answer, const Probe *probe);
 
 void answer_join_rows(Answer *answer);
 

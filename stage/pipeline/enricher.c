@@ -23,7 +23,7 @@ bool enricher_init(Enricher *enricher) {
 void enricher_use_table(Enricher *enricher, const Table *table, const Mender *mender) {
     enricher->table = table;
     enricher->mender = mender;
-    enricher->keyer.longest = hash_longest_key(table->rows);
+    enricher->keyer.longest = table->kind ? SIZE_MAX : hash_longest_key(table->rows);
 }
 
 void enricher_reset(Enricher *enricher) {
@@ -37,6 +37,7 @@ void enricher_free(Enricher *enricher) {
     writer_free(&enricher->writer);
     keyer_close(&enricher->keyer);
     answer_free(&enricher->answer);
+    probe_free(&enricher->probe);
     free(enricher->texts.items);
 
     free(enricher->key_ends.items);
@@ -116,12 +117,24 @@ static bool make_all_keys(Enricher *enricher, const Found *found, size_t count) 
 
 static void start_cursor(const Enricher *enricher, HashCursor *cursor) {
     hash_cursor_start(cursor, enricher->table->rows, enricher->keyer.keys.items,
-                      enricher->keyer.keys.count);
+                      enricher->table->kind ? 0 : enricher->keyer.keys.count);
+}
+
+/* Leaves the matches in the probe, and returns the first. */
+__attribute__((noinline)) static Rows probe_for(Enricher *enricher, Slice key) {
+    Probe *probe = &enricher->probe;
+    kind_find(enricher->table, key, probe);
+    enricher->answer.failed |= probe->failed;
+    const Row *first = probe->matches.count ? probe->matches.items->row : NULL;
+    enricher->counts.inexact += first && probe->inexact;
+    return (Rows){first, first};
 }
 
 /* Looks up the cursor's next key, which is `target`'s, and counts it. */
 static inline Rows look_up(Enricher *enricher, HashCursor *cursor, const Found *target) {
     Rows rows = hash_cursor_next(cursor);
+    if (enricher->table->kind)
+        rows = probe_for(enricher, enricher->keyer.keys.items[cursor->at - 1]);
     if (rows.first)
         enricher->counts.hits++;
     else
@@ -172,7 +185,13 @@ static bool write_all(Enricher *enricher, const Found *found, size_t count) {
             Rows rows = look_up(enricher, &cursor, &found[i]);
             if (!rows.first && lookup_of(enricher)->spec->on_miss.value != MISS_KEEP)
                 return fail_miss(enricher, &found[i], enricher->keyer.shown.items[cursor.at - 1]);
-            answer_add(&enricher->answer, rows);
+            if (enricher->probe.ambiguous)
+                return FAIL_AT(&enricher->writer, &found[i].element, AMBIGUOUS,
+                               SHOWN(enricher->keyer.shown.items[cursor.at - 1]));
+            if (enricher->table->kind)
+                answer_add_matches(&enricher->answer, &enricher->probe);
+            else
+                answer_add(&enricher->answer, rows);
         }
         if (!write_target(enricher, &found[i]))
             return false;
@@ -192,7 +211,7 @@ bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
                           const Slice **missed) {
     if (!make_all_keys(enricher, found, count))
         return false;
-    size_t hits = enricher->counts.hits;
+    Counts before = enricher->counts;
     HashCursor cursor;
     start_cursor(enricher, &cursor);
     *missed = NULL;
@@ -201,8 +220,8 @@ bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
             if (!look_up(enricher, &cursor, &found[i]).first && !*missed)
                 *missed = &enricher->keyer.shown.items[cursor.at - 1];
     if (*missed)
-        return true;
-    enricher->counts.hits = hits; /* writing counts them again */
+        return !enricher->answer.failed || FAIL_MEMORY(error_of(enricher));
+    enricher->counts = before; /* writing counts them again */
     return write_all(enricher, found, count);
 }
 
@@ -211,6 +230,7 @@ bool enricher_report(const Enricher *enricher) {
     lookup->counts.hits += enricher->counts.hits;
     lookup->counts.misses += enricher->counts.misses;
     lookup->counts.unusable += enricher->counts.unusable;
+    lookup->counts.inexact += enricher->counts.inexact;
     lookup->counts.removed += enricher->counts.removed;
     bool any = false;
     for (size_t i = 0; i < enricher->search->target_count; i++) {

@@ -18,6 +18,7 @@ typedef struct {
     Slices texts;
 
     VECTOR(size_t) key_ends; /* for each target, where its keys end */
+    Probe probe;
     Answer answer;
 } Enricher;
 

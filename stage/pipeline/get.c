@@ -42,17 +42,31 @@ static bool make_keys(Keyer *keyer, const LookupSpec *spec, const char *const *p
     return ok;
 }
 
-static xmlenrich_answer look_up(Answer *answer, const Slices *keys, Error *error) {
-    bool hit = false;
-    FOR_EACH (key, *keys) {
-        Rows rows = hash_find(answer->join->table->rows, *key);
-        answer_add(answer, rows);
-        hit |= rows.first != NULL;
+static bool add_key(Answer *answer, Slice key, Probe *probe) {
+    const Table *table = answer->join->table;
+    if (table->kind) {
+        kind_find(table, key, probe);
+        answer->failed |= probe->failed;
+        answer_add_matches(answer, probe);
+        return probe->matches.count > 0;
     }
+    Rows rows = hash_find(table->rows, key);
+    answer_add(answer, rows);
+    return rows.first != NULL;
+}
+
+static xmlenrich_answer look_up(Answer *answer, const Keyer *keyer, Error *error) {
+    Probe probe = {0};
+    bool hit = false, ok = true;
+    for (size_t i = 0; ok && i < keyer->keys.count; i++) {
+        hit |= add_key(answer, keyer->keys.items[i], &probe);
+        ok =
+            !probe.ambiguous || FAIL_TABLE(error, NOWHERE, AMBIGUOUS, SHOWN(keyer->shown.items[i]));
+    }
+    probe_free(&probe);
     answer_flatten(answer);
-    if (answer->failed && !FAIL_MEMORY(error))
-        return XMLENRICH_FAILED;
-    return hit ? XMLENRICH_HIT : XMLENRICH_MISS;
+    ok = ok && (!answer->failed || FAIL_MEMORY(error));
+    return !ok ? XMLENRICH_FAILED : hit ? XMLENRICH_HIT : XMLENRICH_MISS;
 }
 
 xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
@@ -65,7 +79,7 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
               make_keys(&keyer, stage->lookups[index].spec, key, count, &failure);
     Plan *plan = plan_hold(stage);
     Answer answer = {.join = plan->joins[index]};
-    xmlenrich_answer result = ok ? look_up(&answer, &keyer.keys, &failure) : XMLENRICH_FAILED;
+    xmlenrich_answer result = ok ? look_up(&answer, &keyer, &failure) : XMLENRICH_FAILED;
     for (size_t i = 0; result == XMLENRICH_HIT && i < answer.values.count; i++)
         callback(context, answer.join->outputs.items[i].name.data, answer.values.items[i].data,
                  answer.values.items[i].size);

@@ -98,6 +98,17 @@ static bool name_outputs(Join *join, Error *error) {
     return true;
 }
 
+/* It is the last output, and has no column. */
+static bool add_distance(Join *join, Error *error) {
+    Setting name = join->lookup->spec->fuzzy.distance_field;
+    if (name.text && find_output(join, slice_of(name.text)))
+        return FAIL_CONFIG(error, name.place,
+                           "editDistanceField and a column would both be written as '%s'",
+                           name.text);
+    return !name.text ||
+           add_output(join, slice_of(name.text), &(Column){.label = name.text}, true, error);
+}
+
 static void choose_fallbacks(Join *join) {
     FOR_EACH (output, join->outputs) {
         output->fallback = SLICE("");
@@ -121,7 +132,7 @@ static void find_short_cuts(Join *join) {
 }
 
 bool join_prepare(Join *join, Error *error) {
-    if (!name_outputs(join, error))
+    if (!name_outputs(join, error) || !add_distance(join, error))
         return false;
     choose_fallbacks(join);
     find_short_cuts(join);

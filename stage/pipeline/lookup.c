@@ -28,7 +28,9 @@ static bool watch_prefixes(Lookup *lookup, Error *error) {
         if (!write->element.text &&
             !watch_prefix(lookup, (Setting){rename->value, rename->place}, error))
             return false;
-    return watch_prefix(lookup, write->element, error) &&
+    return (write->element.text ||
+            watch_prefix(lookup, lookup->spec->fuzzy.distance_field, error)) &&
+           watch_prefix(lookup, write->element, error) &&
            watch_prefix(lookup, write->name_attribute, error) &&
            watch_prefix(lookup, write->value_attribute, error);
 }

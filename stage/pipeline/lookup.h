@@ -13,6 +13,7 @@ typedef enum { ONCE_REPLACED, ONCE_IN_ENTITY, ONCE_HEADER, ONCE_OWN_ROWS, ONCE_C
 typedef struct {
     size_t hits, misses; /* of keys */
     size_t unusable;     /* misses whose key was empty or did not parse */
+    size_t inexact;      /* of the hits */
     size_t removed;      /* records dropped or rejected */
 } Counts;
 

@@ -83,8 +83,7 @@ static json_t *describe_join(const Join *join) {
     object = with_count(object, "memory", hash_memory(join->table->rows));
     object = with(object, "load_seconds", json_real(join->load_seconds));
     object = with_count(object, "hits", lookup->counts.hits);
-    /* Every kind of table that there is matches exactly. */
-    object = with_count(object, "inexact_hits", 0);
+    object = with_count(object, "inexact_hits", lookup->counts.inexact);
     object = with_count(object, "misses", lookup->counts.misses);
     object = with(object, "on_miss", json_string(on_miss_words[lookup->spec->on_miss.value]));
     object = with_count(object, "removed_records", lookup->counts.removed);

@@ -1,6 +1,7 @@
 #include "table/builder.h"
 
 #include "source/labels.h"
+#include "table/kind.h"
 
 bool fail_at_row(const RowPlace *where, Error *error) {
     Error plain = *error;
@@ -17,12 +18,24 @@ static bool find_key(const Header *header, Setting wanted, size_t *cell, Error *
     return !wanted.text || label_find(header, wanted, cell, error);
 }
 
-bool builder_open(Builder *builder, const Header *header) {
+static bool add_key_cell(Builder *builder, const Header *header, Setting wanted) {
     size_t cell;
+    return find_key(header, wanted, &cell, builder->error) &&
+           (VECTOR_ADD(builder->key_cells, cell) || FAIL_MEMORY(builder->error));
+}
+
+bool builder_open(Builder *builder, const Header *header) {
     FOR_EACH (key, builder->lookup->keys)
-        if (!find_key(header, key->column, &cell, builder->error) ||
-            !(VECTOR_ADD(builder->key_cells, cell) || FAIL_MEMORY(builder->error)))
+        if (!(key->start.text ? add_key_cell(builder, header, key->start) &&
+                                    add_key_cell(builder, header, key->end)
+                              : add_key_cell(builder, header, key->column)))
             return false;
+    builder->hidden =
+        kind_for(builder->lookup) ? VALUE_BOUNDS + 2 * builder->lookup->range_count : 0;
+    while (builder->stored.count < builder->hidden)
+        if (!VECTOR_ADD(builder->stored, (StoredColumn){SIZE_MAX, ""}))
+            return FAIL_MEMORY(builder->error);
+    size_t cell;
     FOR_EACH (condition, builder->lookup->conditions)
         if (!label_find(header, (Setting){condition->name, condition->place}, &cell,
                         builder->error) ||
@@ -97,7 +110,8 @@ static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlac
     FOR_EACH (cell, builder->unlabelled) {
         if (text_trim(cells[*cell]).size == 0)
             continue;
-        if (*cell < builder->key_cells.items[0] && !builder->lookup->keys.items->column.text)
+        if (*cell < builder->key_cells.items[0] && !builder->lookup->keys.items->column.text &&
+            !builder->lookup->range_count)
             return FAIL_TABLE(builder->error, NOWHERE,
                               "column %zu has values but no label, so it is not clear which is the "
                               "key; name it in keyColumn (-k), where this one is column%zu",
@@ -114,7 +128,7 @@ static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlac
 }
 
 static bool gather_values(const Builder *builder, const Slice *cells, bool checked, Slice *values) {
-    for (size_t i = 0; i < builder->stored.count; i++) {
+    for (size_t i = builder->hidden; i < builder->stored.count; i++) {
         Slice value = value_of(builder, cells[builder->stored.items[i].cell]);
         size_t bad = checked ? value.size : text_find_non_xml(value);
         if (bad < value.size)
@@ -124,6 +138,25 @@ static bool gather_values(const Builder *builder, const Slice *cells, bool check
         values[i] = value;
     }
     return true;
+}
+
+__attribute__((noinline)) static bool gather_hidden(Builder *builder, Slice *values) {
+    uint32_t position = (uint32_t)hash_rows(builder->rows);
+    values[VALUE_POSITION] =
+        (Slice){arena_copy(&builder->keyer.made, (Slice){(const char *)&position, sizeof position}),
+                sizeof position};
+    for (size_t range = 0; range < builder->lookup->range_count; range++) {
+        const Slice *texts = builder->texts + builder->keyer.count + 2 * range;
+        Slice *bounds = values + VALUE_BOUNDS + 2 * range;
+        if (!keyer_make_bound(&builder->keyer, range, texts[0], &bounds[0], builder->error) ||
+            !keyer_make_bound(&builder->keyer, range, texts[1], &bounds[1], builder->error))
+            return false;
+        if (bounds[1].size && slice_compare(bounds[0], bounds[1]) > 0)
+            return FAIL_TABLE(builder->error, NOWHERE,
+                              "the range from '%.*s' to '%.*s' is reversed", SHOWN(texts[0]),
+                              SHOWN(texts[1]));
+    }
+    return values[VALUE_POSITION].data || FAIL_MEMORY(builder->error);
 }
 
 /* A pattern may pick one key twice from a cell, but the row is still only one. */
@@ -147,7 +180,8 @@ static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place)
     for (size_t i = 0; i < keys->count; i++) {
         if (keys->items[i].size == 0 || is_repeat(keys, i))
             continue;
-        if (!gather_values(builder, cells, place->suits_xml, values))
+        if (!gather_values(builder, cells, place->suits_xml, values) ||
+            (builder->hidden && !gather_hidden(builder, values)))
             return false;
         if (!hash_add(builder->rows, keys->items[i], values, place))
             return FAIL_MEMORY(builder->error);

@@ -16,7 +16,9 @@ typedef struct {
     Error *error;
 
     Keyer keyer;
-    VECTOR(size_t) key_cells, condition_cells;
+    VECTOR(size_t) key_cells; /* of the exact parts, and then each range's start and end */
+    VECTOR(size_t) condition_cells;
+    size_t hidden; /* how many of the stored values are its kind's */
     VECTOR(StoredColumn) stored;
     VECTOR(size_t) unlabelled; /* cells that a default valueMap leaves out, until one is filled */
     HashTable *rows;           /* the caller's to free, once builder_start has made it */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "table/date.h"
 #include "table/number.h"
+#include "table/order.h"
 #include "table/pattern.h"
 
 /* Stands between the parts of a composite key. No document can hold it. */
@@ -16,6 +17,7 @@ typedef struct {
     URegularExpression *pattern;
     UNumberFormat *number;
     DatePattern date;
+    UCollator *collator;
     Slices texts;  /* what the pattern picked, or else the whole */
     size_t chosen; /* which of them goes into the key being made */
 } KeyPart;
@@ -26,13 +28,14 @@ typedef struct {
     Side side;
     bool plain; /* one text part, no pattern, no folding, and trimmed */
     VECTOR(KeyPart) parts;
+    size_t count;   /* how many of them a key is made from: in a table, not the ranges */
     size_t longest; /* a key that is sure to be longer than this need not be made */
 
     /* The keys made since they were last cleared. One that can match nothing is empty. */
     Slices keys;
     Slices shown; /* each as it was written, for messages; parts have | between them */
     Arena made;
-    Buffer scratch, units;
+    Buffer scratch, units, typed;
 } Keyer;
 
 /* Close `keyer`, which starts zeroed, even if this fails. */
@@ -74,6 +77,10 @@ static inline bool keyer_add(Keyer *keyer, const Slice *texts, Error *error) {
             (keyer->side == SIDE_TABLE || VECTOR_ADD(keyer->shown, texts[0]))) ||
            FAIL_MEMORY(error);
 }
+
+/* Makes the start or the end of a row's range, which is empty if it is unlimited. It lasts as the
+ * keys do. Errors have no place. */
+bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Error *error);
 
 /* Appends a key that has been made, for people to read. */
 void key_describe(Buffer *out, Slice key);

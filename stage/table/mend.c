@@ -36,7 +36,7 @@ static int compare(const void *left, const void *right) {
 
 bool mender_build(Mender *mender, const Table *table) {
     Buffer scratch = {0};
-    for (Mend mend = 0; mend < MEND_COUNT; mend++) {
+    for (Mend mend = 0; !table->kind && mend < MEND_COUNT; mend++) {
         Slice key;
         for (const Row *at = NULL; !scratch.failed && hash_next_key(table->rows, &at, &key);) {
             Slice loose = loosen(key, mend, &scratch);
@@ -61,7 +61,7 @@ void mender_free(Mender *mender) {
 
 unsigned mender_try(const Mender *mender, const Table *table, Slice key, Buffer *scratch) {
     unsigned mended = 0;
-    for (Mend mend = 0; key.size && mend < MEND_COUNT; mend++) {
+    for (Mend mend = 0; key.size && !table->kind && mend < MEND_COUNT; mend++) {
         Slice loose = loosen(key, mend, scratch);
         uint64_t hash = XXH3_64bits(loose.data, loose.size);
         size_t count = mender->changed[mend].count;

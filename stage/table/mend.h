@@ -18,5 +18,6 @@ typedef struct {
 bool mender_build(Mender *mender, const Table *table);
 void mender_free(Mender *mender);
 
-/* A bit for each Mend that would make `key`, which has missed, hit. */
+/* A bit for each Mend that would make `key`, which has missed, hit. Only exact matching is tried.
+ */
 unsigned mender_try(const Mender *mender, const Table *table, Slice key, Buffer *scratch);

@@ -4,14 +4,9 @@
 
 /* The first of `rows` whose values are not those of the first, or NULL. `room` holds two rows. */
 static const Row *find_conflict(const Table *table, Rows rows, Slice *room) {
-    Slice *first = room, *other = room + table->width;
-    row_values(rows.first, first, table->width);
-    for (const Row *row = rows.first; (row = rows_next(rows, row));) {
-        row_values(row, other, table->width);
-        FOR_EACH (column, table->columns)
-            if (!slice_equal(first[column->value], other[column->value]))
-                return row;
-    }
+    for (const Row *row = rows.first; (row = rows_next(rows, row));)
+        if (table_rows_differ(table, rows.first, row, room))
+            return row;
     return NULL;
 }
 
@@ -19,14 +14,18 @@ static bool report(const Table *table, const Row *example, size_t count, const W
                    Error *error) {
     bool fails = table->lookup->on_multiple.given;
     Buffer key = {0};
-    key_describe(&key, row_key(example));
+    /* Hosts and networks are stored in a spelling that would mean nothing to people. */
+    bool readable = table->lookup->match.value < MATCH_DOMAIN;
+    buffer_add_text(&key, readable ? "'" : "of this row");
+    key_describe(&key, slice_head(row_key(example), readable ? 150 : 0));
+    buffer_add_text(&key, readable ? "'" : "");
     if (fails)
         error_set(error, XMLENRICH_ERROR_TABLE, NOWHERE,
-                  "the key '%.*s' repeats with different values, and onMultiple is fail",
+                  "the key %.*s repeats with different values, and onMultiple is fail",
                   SHOWN(buffer_slice(&key)));
     else
         send_warning(warnings, example->loose.place.place,
-                     "the key '%.*s' repeats with different values (%zu such in all); the last row "
+                     "the key %.*s repeats with different values (%zu such in all); the last row "
                      "wins, unless onMultiple says otherwise",
                      SHOWN(buffer_slice(&key)), count);
     buffer_free(&key);
@@ -35,7 +34,7 @@ static bool report(const Table *table, const Row *example, size_t count, const W
 
 bool repeats_check(const Table *table, const Warnings *warnings, Error *error) {
     Number policy = table->lookup->on_multiple;
-    if (policy.given && policy.value != MULTIPLE_FAIL)
+    if (table->lookup->range_count || (policy.given && policy.value != MULTIPLE_FAIL))
         return true;
     Slice *room = calloc(table->width * 2 + 1, sizeof *room);
     if (!room)

@@ -4,6 +4,7 @@
 #include "config/compare.h"
 #include "source/labels.h"
 #include "table/builder.h"
+#include "table/kind.h"
 #include "table/repeats.h"
 
 enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_SIZE = 10000 };
@@ -17,8 +18,17 @@ typedef struct {
     size_t rows;
 } Filling;
 
+bool table_rows_differ(const Table *table, const Row *one, const Row *other, Slice *room) {
+    row_values(one, room, table->width);
+    row_values(other, room + table->width, table->width);
+    FOR_EACH (column, table->columns)
+        if (!slice_equal(room[column->value], room[table->width + column->value]))
+            return true;
+    return false;
+}
+
 bool store_add(Store *store, const LookupSpec *lookup) {
-    return VECTOR_ADD(store->tables, (Table){.lookup = lookup});
+    return VECTOR_ADD(store->tables, (Table){.lookup = lookup, .kind = kind_for(lookup)});
 }
 
 static Builder *builder_for(const Filling *filling, const Table *table) {
@@ -42,7 +52,8 @@ static bool plan_table(Filling *filling, Table *table) {
     if (!builder_add_table(builder, table))
         return false;
     /* A list of keys alone is of use where a miss has consequences. */
-    if (table->columns.count == 0 && table->lookup->on_miss.value == MISS_KEEP)
+    if (table->columns.count == 0 && table->lookup->on_miss.value == MISS_KEEP &&
+        !table->lookup->fuzzy.distance_field.text)
         send_warning(filling->loading->warnings, header->place,
                      "the table has no column but its key, so there is nothing to write%s",
                      header->advice);
@@ -96,6 +107,8 @@ static bool finish(const Filling *filling) {
     }
     FOR_EACH (table, filling->store->tables) {
         table->rows = builder_for(filling, table)->rows;
+        if (table->kind && !(table->index = table->kind->build(table)))
+            return FAIL_MEMORY(filling->error);
         if (!repeats_check(table, loading->warnings, filling->error))
             return false;
     }
@@ -117,8 +130,11 @@ bool store_load(Store *store, const Loading *loading, Error *error) {
 }
 
 void store_free(Store *store) {
-    FOR_EACH (table, store->tables)
+    FOR_EACH (table, store->tables) {
         free(table->columns.items);
+        if (table->kind)
+            table->kind->release(table->index);
+    }
     FOR_EACH (hash, store->hashes)
         hash_free(*hash);
     free(store->tables.items);

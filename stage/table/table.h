@@ -16,6 +16,8 @@ typedef struct {
     const LookupSpec *lookup;
     const Header *header;
     const HashTable *rows;
+    const struct Kind *kind; /* NULL if keys match exactly */
+    void *index;             /* the kind's */
     VECTOR(Column) columns;
     size_t width;    /* how many of a row's values reach its last column */
     size_t key_cell; /* the source's column that holds the first part of the key */
@@ -38,6 +40,9 @@ typedef struct {
     bool (*read)(void *context, const Load *load);
     void *context;
 } Loading;
+
+/* Whether the rows differ in any of the table's columns. `room` holds twice its width. */
+bool table_rows_differ(const Table *table, const Row *one, const Row *other, Slice *room);
 
 /* Gives `store`, which starts zeroed, one more table to load. False if memory ran out. */
 bool store_add(Store *store, const LookupSpec *lookup);
