@@ -29,7 +29,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxml-2.0 odbc icu-uc icu-i18n jansson zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libxml-2.0 odbc icu-uc icu-i18n jansson zlib
+                  lmdb)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE csv.h REQUIRED)
 find_path(UTHASH_INCLUDE uthash.h REQUIRED)

@@ -4,7 +4,8 @@
 
 bool check_accepts(const Arguments *arguments) {
     return arguments->operand_count == 0 ||
-           FAIL_USAGE("check reads no documents, but was given '%s'", arguments->operands[0]);
+           FAIL_USAGE("this command reads no documents, but was given '%s'",
+                      arguments->operands[0]);
 }
 
 static void print_columns(const json_t *columns) {

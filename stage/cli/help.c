@@ -15,6 +15,7 @@ static const char usage[] =
     "  xmlenrich -t TABLE -e XPATH [INPUT...]     the same with no configuration\n"
     "  xmlenrich check -c CONFIG                  load the tables and describe them\n"
     "  xmlenrich get -c CONFIG KEY                look one key up, and print JSON\n"
+    "  xmlenrich compile -c CONFIG                write each lookup's tableFile\n"
     "\n"
     "With no INPUT, or with -, the document comes from standard input.\n"
     "An INPUT may be a folder. Input may be gzip; output to a .gz name is too.\n";

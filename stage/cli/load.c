@@ -19,6 +19,9 @@ static bool fill_options(const Arguments *arguments, xmlenrich_options *options)
     if ((arguments->value[OPTION_STATS] || arguments->value[OPTION_REPORT]) &&
         !xmlenrich_options_set(options, "explain-misses", "true", NULL))
         return FAIL_MEMORY();
+    if (arguments->command == COMMAND_COMPILE &&
+        !xmlenrich_options_set(options, "compile", "true", NULL))
+        return FAIL_MEMORY();
     xmlenrich_error error;
     for (size_t i = 0; i < arguments->given_count; i++)
         if (!pass_on(&arguments->given[i], options, &error)) {

@@ -3,7 +3,13 @@
 
 #include <stdbool.h>
 
-typedef enum { COMMAND_ENRICH, COMMAND_CHECK, COMMAND_GET, COMMAND_COUNT } CommandId;
+typedef enum {
+    COMMAND_ENRICH,
+    COMMAND_CHECK,
+    COMMAND_GET,
+    COMMAND_COMPILE,
+    COMMAND_COUNT
+} CommandId;
 
 /* In the order of --help. */
 typedef enum {

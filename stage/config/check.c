@@ -115,6 +115,42 @@ static bool check_match(const LookupSpec *lookup, Error *error) {
                                                                          error);
 }
 
+static bool check_table_file(const LookupSpec *lookup, Error *error) {
+    const SourceSpec *source = &lookup->source;
+    const char *against = lookup->range_count                  ? "a rangeKey"
+                          : lookup->match.value == MATCH_FUZZY ? "match fuzzy"
+                          : source->sql.parameters             ? "a sqlQuery that has a ?"
+                          : source->kind == SOURCE_XML && !source->xml.name.text
+                              ? "an xmlSource that has no fileName"
+                              : NULL;
+    return !against || !lookup->table_file.text ||
+           FAIL_CONFIG(error, lookup->table_file.place, "tableFile does not go with %s", against);
+}
+
+/* With a query for each key, it is the database that compares. */
+static bool check_parameters(const LookupSpec *lookup, Error *error) {
+    const SqlSpec *sql = &lookup->source.sql;
+    if (sql->parameters == 0)
+        return !(sql->most_cached.given || sql->store_misses.given) ||
+               FAIL_CONFIG(error, sql->query.place, "%s needs a sqlQuery that has a ?",
+                           sql->most_cached.given ? "maxCached" : "storeNulls");
+    const char *against = lookup->range_count                  ? "rangeKey"
+                          : lookup->match.value != MATCH_EXACT ? "match"
+                          : lookup->ignore_case.value          ? "ignoreCase"
+                          : lookup->remove_marks.value         ? "removeDiacriticalMarks"
+                                                               : NULL;
+    FOR_EACH (key, lookup->keys)
+        against = key->table_pattern.text ? "tablePattern" : against;
+    if (against)
+        return FAIL_CONFIG(error, sql->query.place,
+                           "%s does not go with a sqlQuery that has a ?; say it in the query",
+                           against);
+    return sql->parameters == lookup->keys.count ||
+           FAIL_CONFIG(error, sql->query.place,
+                       "sqlQuery has %zu ?, and needs a keyColumn for each, not %zu",
+                       sql->parameters, lookup->keys.count);
+}
+
 static void warn_of_no_effect(const LookupSpec *lookup, const Warnings *warnings) {
     bool joins = lookup->on_multiple.value == MULTIPLE_ALL;
     FOR_EACH (key, lookup->keys)
@@ -141,7 +177,8 @@ bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *err
                 (Setting){rename->value, rename->place}, error))
             return false;
     warn_of_no_effect(lookup, warnings);
-    return check_match(lookup, error) && check_shape(&lookup->write, error) &&
+    return check_match(lookup, error) && check_table_file(lookup, error) &&
+           check_parameters(lookup, error) && check_shape(&lookup->write, error) &&
            check_misses(lookup, error) && check_text(lookup->value_separator, error) &&
            (lookup->source.kind != SOURCE_SQL || check_connection(&lookup->source.sql, error));
 }

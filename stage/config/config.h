@@ -24,7 +24,8 @@ typedef enum {
     SOURCE_ROWS,
     SOURCE_XML,
     SOURCE_SQL,
-    SOURCE_KINDS
+    SOURCE_KINDS,
+    SOURCE_NONE /* there is only a table file */
 } SourceKind;
 
 typedef struct {
@@ -40,6 +41,8 @@ typedef struct {
     Setting connection_string, user, password; /* filled from the pool, if one is named */
     Setting pool;
     Number login_timeout;
+    size_t parameters; /* if there are any, it runs for each key */
+    Number most_cached, store_misses;
 } SqlSpec;
 
 typedef struct {
@@ -115,6 +118,7 @@ typedef struct {
     Place place;
 
     SourceSpec source;
+    Setting table_file;
     Pairs conditions; /* where's column and equals */
     Number initial_size;
     VECTOR(KeySpec) keys; /* at least one */

@@ -245,6 +245,10 @@ const ElementRule element_rules[] = {
     {"connectionPoolName", read_text, AT(source.sql.pool), FOR(SQL)},
     {"loginTimeout", read_count, AT(source.sql.login_timeout), FOR(SQL)},
 
+    {"maxCached", read_count, AT(source.sql.most_cached), FOR(SQL)},
+    {"storeNulls", read_flag, AT(source.sql.store_misses), FOR(SQL)},
+
+    {"tableFile", read_path, AT(table_file)},
     {"where", read_condition, AT(conditions), .repeats = true,
      .attributes = WORDS("column", "equals")},
     {"initialSize", read_count, AT(initial_size)},

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "config/check.h"
 #include "config/keys.h"
+#include "config/sql.h"
 
 /* For each kind of source, the element that gives it and Aspire's switch for it. */
 static const struct {
@@ -91,7 +92,9 @@ static bool choose_source(Walk *walk, xmlNode *component) {
         walk->lookup->source.kind = (SourceKind)kind;
         found = true;
     }
-    return found ||
+    if (!found)
+        walk->lookup->source.kind = SOURCE_NONE;
+    return found || node_child(component, "tableFile") ||
            FAIL_CONFIG(reading->error, walk->lookup->place,
                        "the lookup has no source of rows: it needs a fileName, rows, xmlSource or "
                        "sqlQuery that no initializeFrom... element switches off");
@@ -107,7 +110,7 @@ static bool applies(const Walk *walk, const ElementRule *rule, const xmlNode *no
             return false;
     send_warning(&walk->reading->options->warnings, node_place(walk->reading, node),
                  "%s has no effect, because the rows come from %s", rule->name,
-                 sources[chosen].element);
+                 chosen == SOURCE_NONE ? "tableFile" : sources[chosen].element);
     return false;
 }
 
@@ -144,6 +147,10 @@ static bool fill_defaults(LookupSpec *lookup, Error *error) {
     FOR_EACH (file, lookup->source.files)
         inherit(file, &lookup->source.file);
     lookup->source.xml.namespaces = lookup->namespaces;
+    SqlSpec *sql = &lookup->source.sql;
+    sql->parameters = sql_count_parameters(sql->query.text);
+    sql->most_cached.value = sql->most_cached.given ? sql->most_cached.value : 10000;
+    sql->store_misses.value |= !sql->store_misses.given;
     lookup->trim.value |= !lookup->trim.given;
     if (lookup->keys.count == 0 && !VECTOR_ADD(lookup->keys, (KeySpec){0}))
         return FAIL_MEMORY(error);

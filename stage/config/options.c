@@ -128,10 +128,18 @@ static bool set_engine(Options *options, const char *text, Error *error) {
                        text);
 }
 
+static bool set_flag(bool *flag, const char *text, Error *error) {
+    *flag = strcmp(text, "true") == 0;
+    return *flag || strcmp(text, "false") == 0 ||
+           FAIL_CONFIG(error, NOWHERE, "expected true or false, not '%s'", text);
+}
+
 static bool set_explain_misses(Options *options, const char *text, Error *error) {
-    options->explain_misses = strcmp(text, "true") == 0;
-    return options->explain_misses || strcmp(text, "false") == 0 ||
-           FAIL_CONFIG(error, NOWHERE, "explain-misses is true or false, not '%s'", text);
+    return set_flag(&options->explain_misses, text, error);
+}
+
+static bool set_compile(Options *options, const char *text, Error *error) {
+    return set_flag(&options->compile, text, error);
 }
 
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
@@ -144,6 +152,7 @@ bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const
         {"namespace", set_namespace}, {"limit", set_limit},
         {"home", set_home},           {"input-encoding", set_input_encoding},
         {"engine", set_engine},       {"explain-misses", set_explain_misses},
+        {"compile", set_compile},
     };
     Error failure;
     for (size_t i = 0; i < COUNT_OF(setters); i++)

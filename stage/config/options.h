@@ -36,7 +36,7 @@ typedef struct xmlenrich_options {
     Limits limits;
     Warnings warnings;
     Progress progress;
-    bool explain_misses;
+    bool explain_misses, compile;
 } Options;
 
 /* Checks a prefix and the URI that it is to be bound to. */

@@ -85,6 +85,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "input-encoding"  NAME              the documents' encoding, whatever they declare
  *     "engine"          auto, libxml2 or tree
  *     "explain-misses"  true or false     whether the statistics say why keys missed, at some cost
+ *     "compile"         true or false     whether opening first writes each lookup's tableFile
  */
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
                            xmlenrich_error *error);

@@ -105,6 +105,7 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
 
 static bool make_all_keys(Enricher *enricher, const Found *found, size_t count) {
     keyer_clear(&enricher->keyer);
+    arena_empty(&enricher->probe.rows);
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     for (size_t i = 0; i < count; i++) {
@@ -120,26 +121,30 @@ static void start_cursor(const Enricher *enricher, HashCursor *cursor) {
                       enricher->table->kind ? 0 : enricher->keyer.keys.count);
 }
 
-/* Leaves the matches in the probe, and returns the first. */
-__attribute__((noinline)) static Rows probe_for(Enricher *enricher, Slice key) {
+/* For a kind of table: leaves the matches in the probe, and the first of them in `rows`. */
+__attribute__((noinline)) static bool probe_for(Enricher *enricher, size_t key, const Found *target,
+                                                Rows *rows) {
     Probe *probe = &enricher->probe;
-    kind_find(enricher->table, key, probe);
-    enricher->answer.failed |= probe->failed;
-    const Row *first = probe->matches.count ? probe->matches.items->row : NULL;
-    enricher->counts.inexact += first && probe->inexact;
-    return (Rows){first, first};
+    if (!kind_find(enricher->table, enricher->keyer.keys.items[key],
+                   enricher->keyer.shown.items[key], probe))
+        return FAIL(error_of(enricher), probe->error.code, place_of(enricher, &target->element),
+                    "%s", probe->error.message);
+    rows->first = probe->matches.count ? probe->matches.items->row : NULL;
+    enricher->counts.inexact += rows->first && probe->inexact;
+    return true;
 }
 
 /* Looks up the cursor's next key, which is `target`'s, and counts it. */
-static inline Rows look_up(Enricher *enricher, HashCursor *cursor, const Found *target) {
-    Rows rows = hash_cursor_next(cursor);
-    if (enricher->table->kind)
-        rows = probe_for(enricher, enricher->keyer.keys.items[cursor->at - 1]);
-    if (rows.first)
+static inline bool look_up(Enricher *enricher, HashCursor *cursor, const Found *target,
+                           Rows *rows) {
+    *rows = hash_cursor_next(cursor);
+    if (enricher->table->kind && !probe_for(enricher, cursor->at - 1, target, rows))
+        return false;
+    if (rows->first)
         enricher->counts.hits++;
     else
         note_miss(enricher, &target->element, cursor->at - 1);
-    return rows;
+    return true;
 }
 
 static bool write_target(Enricher *enricher, const Found *found) {
@@ -182,12 +187,12 @@ static bool write_all(Enricher *enricher, const Found *found, size_t count) {
     for (size_t i = 0; i < count; i++) {
         answer_clear(&enricher->answer);
         while (cursor.at < enricher->key_ends.items[i]) {
-            Rows rows = look_up(enricher, &cursor, &found[i]);
+            Rows rows;
+            if (!look_up(enricher, &cursor, &found[i], &rows))
+                return false;
             if (!rows.first && lookup_of(enricher)->spec->on_miss.value != MISS_KEEP)
                 return fail_miss(enricher, &found[i], enricher->keyer.shown.items[cursor.at - 1]);
-            if (enricher->probe.ambiguous)
-                return FAIL_AT(&enricher->writer, &found[i].element, AMBIGUOUS,
-                               SHOWN(enricher->keyer.shown.items[cursor.at - 1]));
+
             if (enricher->table->kind)
                 answer_add_matches(&enricher->answer, &enricher->probe);
             else
@@ -216,11 +221,15 @@ bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
     start_cursor(enricher, &cursor);
     *missed = NULL;
     for (size_t i = 0; i < count; i++)
-        while (cursor.at < enricher->key_ends.items[i])
-            if (!look_up(enricher, &cursor, &found[i]).first && !*missed)
+        while (cursor.at < enricher->key_ends.items[i]) {
+            Rows rows;
+            if (!look_up(enricher, &cursor, &found[i], &rows))
+                return false;
+            if (!rows.first && !*missed)
                 *missed = &enricher->keyer.shown.items[cursor.at - 1];
+        }
     if (*missed)
-        return !enricher->answer.failed || FAIL_MEMORY(error_of(enricher));
+        return true;
     enricher->counts = before; /* writing counts them again */
     return write_all(enricher, found, count);
 }

@@ -42,31 +42,23 @@ static bool make_keys(Keyer *keyer, const LookupSpec *spec, const char *const *p
     return ok;
 }
 
-static bool add_key(Answer *answer, Slice key, Probe *probe) {
+static xmlenrich_answer look_up(Answer *answer, const Keyer *keyer, Probe *probe, Error *error) {
     const Table *table = answer->join->table;
-    if (table->kind) {
-        kind_find(table, key, probe);
-        answer->failed |= probe->failed;
-        answer_add_matches(answer, probe);
-        return probe->matches.count > 0;
+    bool hit = false;
+    for (size_t i = 0; i < keyer->keys.count; i++) {
+        Rows rows = table->kind ? (Rows){0} : hash_find(table->rows, keyer->keys.items[i]);
+        if (!table->kind)
+            answer_add(answer, rows);
+        else if (kind_find(table, keyer->keys.items[i], keyer->shown.items[i], probe))
+            answer_add_matches(answer, probe);
+        else if (!error_export(error, &probe->error))
+            return XMLENRICH_FAILED;
+        hit |= rows.first || probe->matches.count;
     }
-    Rows rows = hash_find(table->rows, key);
-    answer_add(answer, rows);
-    return rows.first != NULL;
-}
-
-static xmlenrich_answer look_up(Answer *answer, const Keyer *keyer, Error *error) {
-    Probe probe = {0};
-    bool hit = false, ok = true;
-    for (size_t i = 0; ok && i < keyer->keys.count; i++) {
-        hit |= add_key(answer, keyer->keys.items[i], &probe);
-        ok =
-            !probe.ambiguous || FAIL_TABLE(error, NOWHERE, AMBIGUOUS, SHOWN(keyer->shown.items[i]));
-    }
-    probe_free(&probe);
     answer_flatten(answer);
-    ok = ok && (!answer->failed || FAIL_MEMORY(error));
-    return !ok ? XMLENRICH_FAILED : hit ? XMLENRICH_HIT : XMLENRICH_MISS;
+    if (answer->failed && !FAIL_MEMORY(error))
+        return XMLENRICH_FAILED;
+    return hit ? XMLENRICH_HIT : XMLENRICH_MISS;
 }
 
 xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
@@ -75,16 +67,18 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
     Error failure;
     size_t index = 0;
     Keyer keyer = {0};
+    Probe probe = {0};
     bool ok = find_lookup(stage, lookup, &index, &failure) &&
               make_keys(&keyer, stage->lookups[index].spec, key, count, &failure);
     Plan *plan = plan_hold(stage);
     Answer answer = {.join = plan->joins[index]};
-    xmlenrich_answer result = ok ? look_up(&answer, &keyer, &failure) : XMLENRICH_FAILED;
+    xmlenrich_answer result = ok ? look_up(&answer, &keyer, &probe, &failure) : XMLENRICH_FAILED;
     for (size_t i = 0; result == XMLENRICH_HIT && i < answer.values.count; i++)
         callback(context, answer.join->outputs.items[i].name.data, answer.values.items[i].data,
                  answer.values.items[i].size);
     plan_release(stage, plan);
     answer_free(&answer);
+    probe_free(&probe);
     keyer_close(&keyer);
     if (result == XMLENRICH_FAILED)
         error_export(error, &failure);

@@ -2,6 +2,7 @@
 #include "config/compare.h"
 #include "pipeline/stage.h"
 #include "pipeline/stamp.h"
+#include "table/compiled.h"
 
 #include <unistd.h>
 
@@ -86,24 +87,24 @@ static bool fill(Loaded *loaded, Stage *stage, size_t first, const Loading *load
 }
 
 /* A file that is being written in place can look whole between two writes. */
-static void let_settle(const SourceSpec *source) {
+static void let_settle(const LookupSpec *spec) {
     const double quiet = 0.1;
-    double age = stamp_take(source).age;
+    double age = stamp_take(spec).age;
     if (age < quiet && age > -quiet)
         usleep((useconds_t)((quiet - age) * 1e6));
 }
 
-static bool check_unchanged(const SourceSpec *source, Stamp before, Error *error) {
-    return before.has_pipe || stamp_take(source).digest == before.digest ||
-           FAIL_TABLE(error, (Place){.file = source_file(source, 0)},
+static bool check_unchanged(const LookupSpec *spec, Stamp before, Error *error) {
+    return before.has_pipe || stamp_take(spec).digest == before.digest ||
+           FAIL_TABLE(error, (Place){.file = lookup_file(spec, 0)},
                       "the table changed while it was being read; write a new one under another "
                       "name, and then rename it");
 }
 
 /* Loads the source of the lookup `first`, for it and the later ones that name the same. */
 static Loaded *load_source(Stage *stage, size_t first, Progress progress, Error *error) {
-    const SourceSpec *source = &stage->lookups[first].spec->source;
-    Stamp stamp = stamp_take(source);
+    const LookupSpec *spec = stage->lookups[first].spec;
+    Stamp stamp = stamp_take(spec);
     stage->tried[first] = stamp.digest;
     Loading loading = {&stage->limits, &stage->warnings, progress, .total_bytes = stamp.bytes};
     Loaded *loaded = calloc(1, sizeof *loaded);
@@ -111,8 +112,8 @@ static Loaded *load_source(Stage *stage, size_t first, Progress progress, Error 
         atomic_init(&loaded->holders, 1);
     bool ok = loaded ? fill(loaded, stage, first, &loading, error) : FAIL_MEMORY(error);
     if (stage->plan->loaded[first])
-        let_settle(source);
-    if (check_unchanged(source, stamp, error) && ok)
+        let_settle(spec);
+    if (check_unchanged(spec, stamp, error) && ok)
         return loaded;
     release_loaded(loaded);
     return NULL;
@@ -133,9 +134,10 @@ bool stage_load(Stage *stage, Progress progress, Error *error) {
 }
 
 static bool is_stale(const Stage *stage, size_t first) {
-    const SourceSpec *source = &stage->lookups[first].spec->source;
-    Stamp stamp = stamp_take(source);
-    return source->kind == SOURCE_SQL || (!stamp.has_pipe && stamp.digest != stage->tried[first]);
+    const LookupSpec *spec = stage->lookups[first].spec;
+    Stamp stamp = stamp_take(spec);
+    return (spec->source.kind == SOURCE_SQL && !compiled_exists(spec)) ||
+           (!stamp.has_pipe && stamp.digest != stage->tried[first]);
 }
 
 /* The first failure is the call's; any others are warnings. Returns whether there was none. */

@@ -1,9 +1,22 @@
 #include "pipeline/stage.h"
 
 #include "base/libxml.h"
+#include "table/compiled.h"
 
 const char *xmlenrich_version(void) {
     return XMLENRICH_VERSION;
+}
+
+static bool compile(const Stage *stage, Progress progress, Error *error) {
+    Loading loading = {&stage->limits, &stage->warnings, .progress = progress};
+    bool any = false;
+    FOR_EACH (spec, stage->config.lookups) {
+        if (spec->table_file.text && !compiled_write(spec, &loading, error))
+            return false;
+        any |= spec->table_file.text != NULL;
+    }
+    return any ||
+           FAIL_CONFIG(error, NOWHERE, "there is nothing to compile: no lookup has a tableFile");
 }
 
 static bool configure(Stage *stage, const Options *options, Error *error) {
@@ -25,7 +38,8 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
     for (size_t i = 0; i < count; i++)
         if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], options, error))
             return false;
-    return stage_load(stage, options->progress, error);
+    return (!options->compile || compile(stage, options->progress, error)) &&
+           stage_load(stage, options->progress, error);
 }
 
 xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *error) {

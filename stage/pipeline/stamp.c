@@ -13,12 +13,18 @@ static double seconds_of(struct timespec time) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-Stamp stamp_take(const SourceSpec *source) {
+const char *lookup_file(const LookupSpec *lookup, size_t index) {
+    const char *compiled = lookup->table_file.text;
+    return compiled && index == 0 ? compiled
+                                  : source_file(&lookup->source, index - (compiled != NULL));
+}
+
+Stamp stamp_take(const LookupSpec *lookup) {
     Stamp stamp = {.age = INFINITY};
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     const char *path;
-    for (size_t i = 0; (path = source_file(source, i)); i++) {
+    for (size_t i = 0; (path = lookup_file(lookup, i)); i++) {
         struct stat file;
         if (stat(path, &file) != 0)
             continue;

@@ -1,4 +1,4 @@
-/* Telling whether a source's files have changed. */
+/* Telling whether a lookup's files have changed. */
 #pragma once
 
 #include "config/config.h"
@@ -12,4 +12,7 @@ typedef struct {
     double age;      /* seconds since the latest change */
 } Stamp;
 
-Stamp stamp_take(const SourceSpec *source);
+/* The paths of a lookup's table file and of its source's files; NULL past the last. */
+const char *lookup_file(const LookupSpec *lookup, size_t index);
+
+Stamp stamp_take(const LookupSpec *lookup);

@@ -1,8 +1,10 @@
 /* Telling what a stage has loaded and done. */
 #include "base/text.h"
 #include "pipeline/stage.h"
+#include "pipeline/stamp.h"
 
 #include <jansson.h>
+#include <unistd.h>
 
 /* A name may come from a file's, which need not be UTF-8. */
 static json_t *string_of(Slice text) {
@@ -61,11 +63,12 @@ static json_t *with_explanation(json_t *object, Misses *misses) {
     return with(with(object, "missed_keys", keys), "mended_by", mended);
 }
 
-static json_t *list_files(const SourceSpec *source) {
+static json_t *list_files(const LookupSpec *spec) {
     json_t *files = json_array();
     const char *path;
-    for (size_t i = 0; (path = source_file(source, i)); i++)
-        files = with_item(files, string_of(slice_of(path)));
+    for (size_t i = 0; (path = lookup_file(spec, i)); i++)
+        if (access(path, F_OK) == 0)
+            files = with_item(files, string_of(slice_of(path)));
     return files;
 }
 
@@ -77,8 +80,8 @@ static json_t *describe_join(const Join *join) {
     for (size_t i = 0; i < lookup->targets.targets.count; i++)
         targets = with_item(targets, describe_target(lookup, i));
     json_t *object = with(json_object(), "name", string_of(slice_of(lookup->spec->name)));
-    object = with(object, "files", list_files(&lookup->spec->source));
-    object = with_count(object, "rows", hash_rows(join->table->rows));
+    object = with(object, "files", list_files(lookup->spec));
+    object = with_count(object, "rows", join->table->row_count);
     object = with(object, "columns", columns);
     object = with_count(object, "memory", hash_memory(join->table->rows));
     object = with(object, "load_seconds", json_real(join->load_seconds));

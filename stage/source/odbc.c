@@ -1,7 +1,6 @@
 /* The rows of a query's one result set. */
+#include "source/odbc.h"
 #include "base/text.h"
-#include "source/connection.h"
-#include "source/source.h"
 #include "source/value.h"
 
 #include <limits.h>
@@ -10,7 +9,7 @@
 typedef struct {
     const Load *load;
     Place place;
-    Connection connection;
+    Connection *connection;
     ValueReader values;
     size_t width; /* 0 until the result set is found */
     Slice *labels, *cells;
@@ -24,7 +23,7 @@ static bool describe_column(Query *query, size_t index) {
     char *name = buffer_room(&query->text, SHRT_MAX);
     if (!name)
         return FAIL_MEMORY(error);
-    SQLHSTMT statement = query->connection.statement;
+    SQLHSTMT statement = query->connection->statement;
     SQLUSMALLINT column = (SQLUSMALLINT)(index + 1);
     SQLSMALLINT size = 0;
     SQLLEN type = 0;
@@ -34,7 +33,7 @@ static bool describe_column(Query *query, size_t index) {
             SQLColAttribute(statement, column, SQL_DESC_LABEL, name, SHRT_MAX, &size, NULL)) ||
         !SQL_SUCCEEDED(
             SQLColAttribute(statement, column, SQL_DESC_CONCISE_TYPE, NULL, 0, NULL, &type)))
-        return connection_fail(&query->connection, "cannot describe the query's columns");
+        return connection_fail(query->connection, "cannot describe the query's columns");
     if (!text_is_utf8(slice_of(name)))
         return FAIL_TABLE(error, query->place,
                           "the label of the query's column %zu is not UTF-8; rename it with AS",
@@ -68,7 +67,7 @@ static bool fail_value(const Query *query, ValueResult result, size_t row, size_
              result == VALUE_FAILED ? "cannot read " : "", row, SHOWN(query->labels[index]));
     switch (result) {
     case VALUE_FAILED:
-        return connection_fail(&query->connection, what);
+        return connection_fail(query->connection, what);
     case VALUE_TOO_LONG:
         return FAIL_LIMIT(load->limits, LIMIT_CELL, what, query->place, load->error);
     case VALUE_NOT_UNICODE:
@@ -99,13 +98,13 @@ static bool send_row(Query *query, size_t row) {
 
 static bool send_rows(Query *query) {
     for (size_t row = 1;; row++) {
-        SQLRETURN result = SQLFetch(query->connection.statement);
+        SQLRETURN result = SQLFetch(query->connection->statement);
         if (result == SQL_NO_DATA)
             return true;
         if (!SQL_SUCCEEDED(result)) {
             char what[64];
             snprintf(what, sizeof what, "the query failed at row %zu", row);
-            return connection_fail(&query->connection, what);
+            return connection_fail(query->connection, what);
         }
         if (!send_row(query, row))
             return false;
@@ -115,8 +114,8 @@ static bool send_rows(Query *query) {
 /* A result with no columns is the row count of some other statement in a batch. */
 static bool read_result(Query *query) {
     SQLSMALLINT width = 0;
-    if (!SQL_SUCCEEDED(SQLNumResultCols(query->connection.statement, &width)))
-        return connection_fail(&query->connection, "the query failed");
+    if (!SQL_SUCCEEDED(SQLNumResultCols(query->connection->statement, &width)))
+        return connection_fail(query->connection, "the query failed");
     if (width <= 0)
         return true;
     if (query->width)
@@ -132,50 +131,79 @@ static bool read_results(Query *query) {
     do {
         if (!read_result(query))
             return false;
-        result = SQLMoreResults(query->connection.statement);
+        result = SQLMoreResults(query->connection->statement);
     } while (SQL_SUCCEEDED(result));
     if (result != SQL_NO_DATA)
-        return connection_fail(&query->connection, "a later statement of the query failed");
+        return connection_fail(query->connection, "a later statement of the query failed");
     return query->width ||
            FAIL_TABLE(query->load->error, query->place,
                       "the query gives no result set; sqlQuery needs a statement such as SELECT");
 }
 
-/* Only the driver can tell a parameter from a '?' in a string or a comment. */
-static bool check_no_parameters(const Query *query, const char *sql) {
-    if (!strchr(sql, '?'))
-        return true;
-    SQLSMALLINT count = 0;
-    if (!SQL_SUCCEEDED(SQLPrepare(query->connection.statement, (SQLCHAR *)sql, SQL_NTS)) ||
-        !SQL_SUCCEEDED(SQLNumParams(query->connection.statement, &count)))
-        return connection_fail(&query->connection, "the query failed");
-    return count == 0 ||
-           FAIL_CONFIG(query->load->error, query->place,
-                       "sqlQuery has a ? parameter, and a query for each key is not supported; "
-                       "select all the rows instead");
-}
-
-static bool execute(Query *query, const char *sql) {
-    query->values.statement = query->connection.statement;
-    SQLRETURN result = SQLExecDirect(query->connection.statement, (SQLCHAR *)sql, SQL_NTS);
+static bool check_executed(const Query *query, SQLRETURN result) {
     /* "No data" is a first statement that changed no rows. */
     return SQL_SUCCEEDED(result) || result == SQL_NO_DATA ||
-           connection_fail(&query->connection, "the query failed");
+           connection_fail(query->connection, "the query failed");
 }
 
-bool odbc_read(const Load *load) {
+/* `sizes` must last until the statement has been executed. */
+static SQLRETURN execute_with(SQLHSTMT statement, const Slice *values, SQLLEN *sizes,
+                              size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Slice value = values ? values[i] : SLICE("");
+        sizes[i] = values ? (SQLLEN)value.size : SQL_NULL_DATA;
+        SQLRETURN result = SQLBindParameter(statement, (SQLUSMALLINT)(i + 1), SQL_PARAM_INPUT,
+                                            SQL_C_CHAR, SQL_VARCHAR, larger(value.size, 1), 0,
+                                            (void *)value.data, (SQLLEN)value.size, &sizes[i]);
+        if (!SQL_SUCCEEDED(result))
+            return result;
+    }
+    return SQLExecute(statement);
+}
+
+static bool execute(Session *session, Query *query, const Slice *values) {
+    const SqlSpec *spec = &query->load->spec->sql;
+    SQLHSTMT statement = query->values.statement = session->connection.statement;
+    if (spec->parameters == 0)
+        return check_executed(query,
+                              SQLExecDirect(statement, (SQLCHAR *)spec->query.text, SQL_NTS));
+    if (!session->prepared &&
+        !check_executed(query, SQLPrepare(statement, (SQLCHAR *)spec->query.text, SQL_NTS)))
+        return false;
+    session->prepared = true;
+    SQLLEN *sizes = arena_take(&query->names, spec->parameters * sizeof *sizes);
+    return sizes ? check_executed(query, execute_with(statement, values, sizes, spec->parameters))
+                 : FAIL_MEMORY(query->load->error);
+}
+
+bool session_run(Session *session, const Load *load, const Slice *values) {
     const SqlSpec *spec = &load->spec->sql;
-    Query query = {
-        .load = load, .place = spec->query.place, .values.limit = load->limits->of[LIMIT_CELL]};
-    bool done = connection_open(&query.connection, spec, load->error) &&
-                check_no_parameters(&query, spec->query.text) &&
-                execute(&query, spec->query.text) && read_results(&query);
-    connection_close(&query.connection);
+    Query query = {load, spec->query.place, &session->connection,
+                   .values.limit = load->limits->of[LIMIT_CELL]};
+    session->connection.error = load->error;
+    bool done = (session->prepared || connection_open(&session->connection, spec, load->error)) &&
+                execute(session, &query, values) && read_results(&query);
+    if (done && session->prepared)
+        SQLFreeStmt(session->connection.statement, SQL_CLOSE);
+    else
+        session_close(session);
     buffer_free(&query.values.units);
     buffer_free(&query.text);
     arena_free(&query.names);
     free(query.labels);
     free(query.cells);
     free(query.wide);
+    return done;
+}
+
+void session_close(Session *session) {
+    connection_close(&session->connection);
+    *session = (Session){0};
+}
+
+bool odbc_read(const Load *load) {
+    Session session = {0};
+    bool done = session_run(&session, load, NULL);
+    session_close(&session);
     return done;
 }

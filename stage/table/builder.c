@@ -3,6 +3,8 @@
 #include "source/labels.h"
 #include "table/kind.h"
 
+#include <endian.h>
+
 bool fail_at_row(const RowPlace *where, Error *error) {
     Error plain = *error;
     xmlenrich_code code = plain.code == XMLENRICH_ERROR_LIMIT ? XMLENRICH_ERROR_TABLE : plain.code;
@@ -20,6 +22,13 @@ static bool find_key(const Header *header, Setting wanted, size_t *cell, Error *
 
 static bool add_key_cell(Builder *builder, const Header *header, Setting wanted) {
     size_t cell;
+    /* A query for each key need not give the key back. */
+    Error ignored;
+    if (builder->lookup->source.sql.parameters) {
+        bool there = wanted.text && label_find(header, wanted, &cell, &ignored);
+        return VECTOR_ADD(builder->key_cells, there ? cell : SIZE_MAX) ||
+               FAIL_MEMORY(builder->error);
+    }
     return find_key(header, wanted, &cell, builder->error) &&
            (VECTOR_ADD(builder->key_cells, cell) || FAIL_MEMORY(builder->error));
 }
@@ -30,8 +39,9 @@ bool builder_open(Builder *builder, const Header *header) {
                                     add_key_cell(builder, header, key->end)
                               : add_key_cell(builder, header, key->column)))
             return false;
-    builder->hidden =
-        kind_for(builder->lookup) ? VALUE_BOUNDS + 2 * builder->lookup->range_count : 0;
+    builder->hidden = kind_for(builder->lookup) || builder->lookup->table_file.text
+                          ? VALUE_BOUNDS + 2 * builder->lookup->range_count
+                          : 0;
     while (builder->stored.count < builder->hidden)
         if (!VECTOR_ADD(builder->stored, (StoredColumn){SIZE_MAX, ""}))
             return FAIL_MEMORY(builder->error);
@@ -69,7 +79,7 @@ static bool add_by_default(Builder *builder, Table *table, size_t cell) {
 }
 
 bool builder_add_table(Builder *builder, Table *table) {
-    table->key_cell = builder->key_cells.items[0];
+    table->key_cell = smaller(builder->key_cells.items[0], table->header->count - 1);
     FOR_EACH (spec, table->lookup->columns) {
         Column column = {spec->label.text, spec->fallback.text, 0, 0};
         if (!label_find(table->header, spec->label, &column.cell, builder->error) ||
@@ -141,7 +151,7 @@ static bool gather_values(const Builder *builder, const Slice *cells, bool check
 }
 
 __attribute__((noinline)) static bool gather_hidden(Builder *builder, Slice *values) {
-    uint32_t position = (uint32_t)hash_rows(builder->rows);
+    uint32_t position = htole32((uint32_t)builder->position);
     values[VALUE_POSITION] =
         (Slice){arena_copy(&builder->keyer.made, (Slice){(const char *)&position, sizeof position}),
                 sizeof position};
@@ -168,24 +178,34 @@ static bool is_repeat(const Slices *keys, size_t index) {
     return false;
 }
 
+static bool keep_row(Builder *builder, Slice key, const Slice *cells, const RowPlace *place) {
+    Slice *values = builder->texts + builder->key_cells.count;
+    if (!gather_values(builder, cells, place->suits_xml, values) ||
+        (builder->hidden && !gather_hidden(builder, values)))
+        return false;
+    if (builder->position++ == UINT32_MAX)
+        return FAIL_TABLE(builder->error, NOWHERE, "a table can have no more than %u rows",
+                          UINT32_MAX);
+    const Outlet *outlet = &builder->outlet;
+    return outlet->take
+               ? outlet->take(outlet->context, key, values, builder->stored.count, place)
+               : hash_add(builder->rows, key, values, place) || FAIL_MEMORY(builder->error);
+}
+
 static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
     const Slices *keys = &builder->keyer.keys;
-    Slice *values = builder->texts + builder->key_cells.count;
+    keyer_clear(&builder->keyer);
+    if (builder->lookup->source.sql.parameters)
+        return !builder->outlet.take || keep_row(builder, SLICE(""), cells, place);
     for (size_t i = 0; i < builder->key_cells.count; i++)
         builder->texts[i] = cells[builder->key_cells.items[i]];
-    keyer_clear(&builder->keyer);
     if (!check_unlabelled(builder, cells, place) ||
         !keyer_add(&builder->keyer, builder->texts, builder->error))
         return false;
-    for (size_t i = 0; i < keys->count; i++) {
-        if (keys->items[i].size == 0 || is_repeat(keys, i))
-            continue;
-        if (!gather_values(builder, cells, place->suits_xml, values) ||
-            (builder->hidden && !gather_hidden(builder, values)))
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->items[i].size && !is_repeat(keys, i) &&
+            !keep_row(builder, keys->items[i], cells, place))
             return false;
-        if (!hash_add(builder->rows, keys->items[i], values, place))
-            return FAIL_MEMORY(builder->error);
-    }
     return true;
 }
 

@@ -15,6 +15,9 @@ typedef struct {
     const Warnings *warnings;
     Error *error;
 
+    Outlet outlet; /* optional */
+
+    size_t position; /* how many rows it has kept */
     Keyer keyer;
     VECTOR(size_t) key_cells; /* of the exact parts, and then each range's start and end */
     VECTOR(size_t) condition_cells;

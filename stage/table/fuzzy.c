@@ -175,7 +175,7 @@ static bool prepare(Search *search, Slice key) {
 static void find(const Table *table, Slice key, Probe *probe) {
     const FuzzySpec *spec = &table->lookup->fuzzy;
     Search search = {table, spec->costs.of, .probe = probe};
-    if (key.size > LONGEST_FUZZY_KEY || hash_rows(table->rows) == 0)
+    if (key.size > LONGEST_FUZZY_KEY || table->row_count == 0)
         return;
     if (!prepare(&search, key)) {
         probe->failed = true;

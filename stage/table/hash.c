@@ -63,7 +63,7 @@ bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *
     size_t size = sizeof(Row) + field_room(key.size);
     for (size_t i = 0; i < table->width; i++)
         size += field_room(values[i].size);
-    bool fits = key.size <= UINT32_MAX && table->rows < UINT32_MAX;
+    bool fits = key.size <= UINT32_MAX;
     Row *row = fits ? arena_take(&table->arena, size) : NULL;
     if (!row)
         return false;
@@ -242,10 +242,6 @@ bool hash_next_key(const HashTable *table, const Row **at, Slice *key) {
     if (*at)
         *key = (Slice){(*at)->hh.key, (*at)->hh.keylen};
     return *at != NULL;
-}
-
-size_t hash_rows(const HashTable *table) {
-    return table->rows;
 }
 
 size_t hash_longest_key(const HashTable *table) {

@@ -38,6 +38,5 @@ Rows hash_repeated(const HashTable *table, size_t index);
 /* Steps through the keys, from `*at` being NULL. False after the last. */
 bool hash_next_key(const HashTable *table, const Row **at, Slice *key);
 
-size_t hash_rows(const HashTable *table);
 size_t hash_longest_key(const HashTable *table);
 size_t hash_memory(const HashTable *table);

@@ -276,8 +276,3 @@ bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Erro
     *bound = (Slice){arena_copy(&keyer->made, buffer_slice(&keyer->scratch)), keyer->scratch.size};
     return (bound->data && !keyer->scratch.failed) || FAIL_MEMORY(error);
 }
-
-void key_describe(Buffer *out, Slice key) {
-    for (size_t i = 0; i < key.size; i++)
-        buffer_add(out, key.data[i] == KEY_JOINT ? SLICE("|") : (Slice){key.data + i, 1});
-}

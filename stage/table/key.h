@@ -81,6 +81,3 @@ static inline bool keyer_add(Keyer *keyer, const Slice *texts, Error *error) {
 /* Makes the start or the end of a row's range, which is empty if it is unlimited. It lasts as the
  * keys do. Errors have no place. */
 bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Error *error);
-
-/* Appends a key that has been made, for people to read. */
-void key_describe(Buffer *out, Slice key);

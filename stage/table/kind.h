@@ -1,5 +1,6 @@
-/* Kinds of table that match other than exactly. Their rows are in a hash table like any others,
- * under the keys that the Keyer makes; a kind adds an index that finds the rows which fit a key. */
+/* Kinds of table other than exact keys in memory. Mostly their rows are in a hash table like any
+ * others, under the keys that the Keyer makes, and the kind adds an index that finds those that
+ * fit. */
 #pragma once
 
 #include "table/pattern.h"
@@ -17,17 +18,16 @@ typedef struct {
 /* One thread's answer and scratch. Zeroed, it is ready. */
 typedef struct {
     VECTOR(Match) matches;
-    bool inexact;   /* the best of them is not the key itself */
-    bool ambiguous; /* several with different values fit equally, and onMultiple is fail */
-    bool failed;    /* memory ran out */
+    bool inexact; /* the best of them is not the key itself */
+    bool failed;  /* memory ran out */
+    Error error;  /* if its code is not 0, there is no answer */
+    Arena rows;   /* copies, which the caller empties once it has done with them */
     VECTOR(uint32_t) numbers;
     Slices values;
 } Probe;
 
-#define AMBIGUOUS "several rows fit the key '%.*s' equally, and onMultiple is fail"
-
 typedef struct Kind {
-    /* NULL if memory ran out. */
+    /* Returns NULL if memory ran out. It is NULL for a kind whose rows are elsewhere. */
     void *(*build)(const Table *table);
     /* Gives probe_add all the rows that fit `key`, or at least all that fit it best. */
     void (*find)(const Table *table, Slice key, Probe *probe);
@@ -36,11 +36,14 @@ typedef struct Kind {
 
 extern const Kind longest_kind, fuzzy_kind, range_kind;
 
-/* NULL for exact matching. */
+/* NULL for exact matching, in memory or in a table file. */
 const Kind *kind_for(const LookupSpec *lookup);
 
-/* Leaves in `probe` the rows that onMultiple chooses, in the order in which they are written. */
-void kind_find(const Table *table, Slice key, Probe *probe);
+/* Leaves in `probe` the rows that onMultiple chooses, in the order in which they are written.
+ * False if there is no answer; the probe's error has no place but that of a query. */
+bool kind_find(const Table *table, Slice key, Slice shown, Probe *probe);
 
 void probe_add(Probe *probe, const Table *table, Rows rows, size_t distance);
+/* Adds a copy of the row that has these fields. */
+void probe_add_packed(Probe *probe, Slice fields);
 void probe_free(Probe *probe);

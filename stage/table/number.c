@@ -61,6 +61,24 @@ bool number_add_key(Buffer *out, Slice text) {
     return true;
 }
 
+void number_add_plain(Buffer *out, Slice key) {
+    enum { MOST_PLACES = 100 };
+    Slice rest = key;
+    bool negative = take_sign(&rest);
+    Slice digits = text_take_digits(&rest);
+    int64_t exponent;
+    if (!parse_exponent(rest, &exponent) || exponent >= 0 || exponent < -MOST_PLACES) {
+        buffer_add(out, key);
+        return;
+    }
+    size_t places = (size_t)-exponent, whole = digits.size - smaller(digits.size, places);
+    buffer_format(out, "%s%.*s.", negative ? "-" : "", whole ? (int)whole : 1,
+                  whole ? digits.data : "0");
+    for (; places > digits.size; places--)
+        buffer_add_byte(out, '0');
+    buffer_add(out, slice_from(digits, whole));
+}
+
 UNumberFormat *number_open(const char *locale) {
     UErrorCode status = U_ZERO_ERROR;
     UNumberFormat *format = unum_open(UNUM_DECIMAL, NULL, 0, locale, NULL, &status);

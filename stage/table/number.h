@@ -8,6 +8,9 @@
 /* Appends the key of a number written as XML Schema and SQL do; false if `text` is not one. */
 bool number_add_key(Buffer *out, Slice text);
 
+/* Appends the number that such a key stands for, with no exponent unless that is huge. */
+void number_add_plain(Buffer *out, Slice key);
+
 /* Strict, with the locale's decimal and grouping marks. NULL if memory ran out. */
 UNumberFormat *number_open(const char *locale);
 

@@ -1,11 +1,12 @@
 /* One stored row: its key and its values, packed behind the handle that indexes it. */
 #pragma once
 
+#include "base/buffer.h"
 #include "source/source.h"
 
 #include <stdint.h>
 
-/* Only hash.c uses uthash's macros, and it sets them up before it includes this. */
+/* A file that uses uthash's macros sets them up before it includes this. */
 #include <uthash.h>
 
 typedef struct Row {
@@ -37,6 +38,15 @@ static inline unsigned char *field_put(unsigned char *at, Slice field) {
         *at++ = (unsigned char)(size | MORE_BITS);
     *at++ = (unsigned char)size;
     return field.size ? (unsigned char *)copy_with_slack((char *)at, field) : at;
+}
+
+/* Appends a row's fields, which must have slack. */
+static inline void row_pack(Buffer *out, Slice key, const Slice *values, size_t count) {
+    for (size_t i = 0; i <= count; i++) {
+        Slice field = i ? values[i - 1] : key;
+        unsigned char *room = (unsigned char *)buffer_room(out, field_room(field.size));
+        out->size += room ? (size_t)(field_put(room, field) - room) : 0;
+    }
 }
 
 static inline Slice field_at(const void *start) {

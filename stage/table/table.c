@@ -4,7 +4,8 @@
 #include "config/compare.h"
 #include "source/labels.h"
 #include "table/builder.h"
-#include "table/kind.h"
+#include "table/compiled.h"
+#include "table/query.h"
 #include "table/repeats.h"
 
 enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_SIZE = 10000 };
@@ -42,8 +43,9 @@ static bool plan_table(Filling *filling, Table *table) {
     const Header *header = table->header = &filling->store->header;
     Builder *builder = builder_for(filling, table);
     if (!builder) {
-        if (!VECTOR_ADD(filling->builders, (Builder){table->lookup, filling->loading->warnings,
-                                                     .error = filling->error}))
+        if (!VECTOR_ADD(filling->builders,
+                        (Builder){table->lookup, filling->loading->warnings, filling->error,
+                                  .outlet = filling->loading->outlet}))
             return FAIL_MEMORY(filling->error);
         builder = &VECTOR_LAST(filling->builders);
         if (!builder_open(builder, header))
@@ -92,27 +94,47 @@ __attribute__((flatten)) static bool take_row(void *context, const Slice *cells,
     return true;
 }
 
-static bool finish(const Filling *filling) {
+static bool finish_table(const Filling *filling, Table *table) {
     const Loading *loading = filling->loading;
+    const Builder *builder = builder_for(filling, table);
+    const LookupSpec *lookup = table->lookup;
+    table->rows = builder->rows;
+    table->row_count += builder->position;
+    if (table->kind == &query_kind)
+        return (table->index = query_open(table, loading, filling->error)) != NULL;
+    bool yet_to_come = source_is_document(&lookup->source) && !loading->read;
+    if (table->row_count == 0 && !yet_to_come && lookup == builder->lookup)
+        send_warning(loading->warnings, filling->store->header.place,
+                     "the table has no rows with a key%s, so every lookup will miss",
+                     lookup->conditions.count ? " that pass its where" : "");
+    if (table->kind && table->kind->build && !(table->index = table->kind->build(table)))
+        return FAIL_MEMORY(filling->error);
+    return repeats_check(table, loading->warnings, filling->error);
+}
+
+static bool finish(const Filling *filling) {
     FOR_EACH (builder, filling->builders) {
-        const LookupSpec *lookup = builder->lookup;
-        if (!hash_build(builder->rows,
-                        lookup->initial_size.given ? lookup->initial_size.value : DEFAULT_SIZE))
+        Number size = builder->lookup->initial_size;
+        if (!hash_build(builder->rows, size.given ? size.value : DEFAULT_SIZE))
             return FAIL_MEMORY(filling->error);
-        bool yet_to_come = source_is_document(&lookup->source) && !loading->read;
-        if (hash_rows(builder->rows) == 0 && !yet_to_come)
-            send_warning(loading->warnings, filling->store->header.place,
-                         "the table has no rows with a key%s, so every lookup will miss",
-                         lookup->conditions.count ? " that pass its where" : "");
     }
-    FOR_EACH (table, filling->store->tables) {
-        table->rows = builder_for(filling, table)->rows;
-        if (table->kind && !(table->index = table->kind->build(table)))
-            return FAIL_MEMORY(filling->error);
-        if (!repeats_check(table, loading->warnings, filling->error))
+    FOR_EACH (table, filling->store->tables)
+        if (!finish_table(filling, table))
             return false;
-    }
     return true;
+}
+
+static bool read_rows(Table *first, const Loading *loading, const Load *load) {
+    const LookupSpec *lookup = first->lookup;
+    if (loading->read)
+        return loading->read(loading->context, load);
+    if (!loading->outlet.take && compiled_exists(lookup))
+        return compiled_open(first, load);
+    if (lookup->source.kind == SOURCE_NONE)
+        return FAIL_TABLE(load->error, lookup->table_file.place,
+                          "the lookup has no source from which to make %s",
+                          lookup->table_file.text);
+    return source_read(load);
 }
 
 bool store_load(Store *store, const Loading *loading, Error *error) {
@@ -120,8 +142,7 @@ bool store_load(Store *store, const Loading *loading, Error *error) {
     Filling filling = {store, loading, .error = error};
     Load load = {&store->tables.items->lookup->source, loading->limits, loading->warnings,
                  {take_header, take_row, &filling},    error,           &filling.meter};
-    bool ok = (loading->read ? loading->read(loading->context, &load) : source_read(&load)) &&
-              finish(&filling);
+    bool ok = read_rows(store->tables.items, loading, &load) && finish(&filling);
     FOR_EACH (builder, filling.builders)
         builder_free(builder);
     free(filling.builders.items);

@@ -17,6 +17,7 @@ typedef struct {
     const Header *header;
     const HashTable *rows;
     const struct Kind *kind; /* NULL if keys match exactly */
+    size_t row_count;        /* 0 if the database is asked for each key */
     void *index;             /* the kind's */
     VECTOR(Column) columns;
     size_t width;    /* how many of a row's values reach its last column */
@@ -31,6 +32,13 @@ typedef struct {
     Arena strings;
 } Store;
 
+/* Where rows go in place of a hash table, unless `take` is NULL. It fills the Error if it fails. */
+typedef struct {
+    bool (*take)(void *context, Slice key, const Slice *values, size_t count,
+                 const RowPlace *place);
+    void *context;
+} Outlet;
+
 typedef struct {
     const Limits *limits;
     const Warnings *warnings;
@@ -39,6 +47,7 @@ typedef struct {
     /* Gives the rows in place of source_read, unless it is NULL. */
     bool (*read)(void *context, const Load *load);
     void *context;
+    Outlet outlet; /* with one, the source is read even if there is a table file */
 } Loading;
 
 /* Whether the rows differ in any of the table's columns. `room` holds twice its width. */

@@ -77,7 +77,6 @@ Test(sqlite, failures) {
     static const char *const cases[][2] = {
         {"select * from trees", "no such table: trees"},
         {"create table t(a)", "no result set"},
-        {"select 1 where 1 = ?", "? parameter"},
         {"select 1 a, 'x' b union all select 2, cast(x'ff' as text)", "row 2, column 'b'"},
         {"select abs(column1) from (values (1), (-9223372036854775807 - 1))", "failed at row 2"},
     };

@@ -1,0 +1,16 @@
+/* A table that is stored in a file, and read where it lies. */
+#pragma once
+
+#include "table/kind.h"
+
+extern const Kind compiled_kind;
+
+/* Whether the lookup names a table file that is there. */
+bool compiled_exists(const LookupSpec *lookup);
+
+/* Opens and checks the table's file, gives its header to the load's sink, and sets the table's
+ * kind, index and count of rows. */
+bool compiled_open(Table *table, const Load *load);
+
+/* Reads the lookup's source and replaces its table file, wholly or not at all. */
+bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *error);
