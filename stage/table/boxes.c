@@ -114,11 +114,20 @@ void boxes_find(const Boxes *boxes, const uint32_t *point, void (*found)(void *,
     Node waiting[64] = {{1, 0, boxes->count}};
     for (size_t count = 1; count;) {
         Node node = waiting[--count];
-        if (!holds(bounds_of(boxes, node), point, boxes->dimensions))
-            continue;
+
+        /* What a search reads three levels further down lies together, and can be fetched now. */
+        if (node.end - node.start > (size_t)8 * LEAF) {
+            const uint32_t *below = bounds_of(boxes, (Node){.number = 8 * node.number});
+            __builtin_prefetch(below);
+            __builtin_prefetch(below + 8 * boxes->dimensions);
+        } else {
+            __builtin_prefetch(boxes_at(boxes, node.start));
+        }
         if (node.end - node.start > LEAF) {
-            waiting[count++] = child(node, true);
-            waiting[count++] = child(node, false);
+            for (size_t second = 0; second < 2; second++) {
+                waiting[count] = child(node, second);
+                count += holds(bounds_of(boxes, waiting[count]), point, boxes->dimensions);
+            }
             continue;
         }
         for (size_t i = node.start; i < node.end; i++)

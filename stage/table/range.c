@@ -44,6 +44,8 @@ static uint32_t rank_of(const Scale *scale, Slice value) {
     size_t low = 0, high = scale->values.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
+        __builtin_prefetch(&scale->heads[(low + middle) / 2]);
+        __builtin_prefetch(&scale->heads[(middle + high) / 2]);
         int order = scale->heads[middle] != head
                         ? (scale->heads[middle] > head) - (scale->heads[middle] < head)
                     : value.size < sizeof head ? 0

@@ -7,6 +7,7 @@ import pty
 import re
 import shutil
 import signal
+import subprocess
 from contextlib import suppress
 
 from harness import Failure
@@ -68,6 +69,22 @@ def test_a_killed_run_loses_and_repeats_no_reject(site: Site) -> None:
         expect(site.run(words).status, 0)
         expect(re.findall(rb"<k>x(\d+)", (site.folder / "out.xml").read_bytes()),
                [b"%d" % n for n in range(60)])
+
+
+def test_a_killed_compile_leaves_the_previous_file(site: Site) -> None:
+    words = "--set tableFile=t.table"
+    command = [site.program, "compile", "-t", "t.csv", "-e", "k", *words.split()]
+    subprocess.run(command, cwd=site.folder, env=site.variables, check=True, capture_output=True)
+    before = (site.folder / "t.table").read_bytes()
+    (site.folder / "t.csv").unlink()
+    os.mkfifo(site.folder / "t.csv")
+    with subprocess.Popen(command, cwd=site.folder, env=site.variables) as process:
+        with (site.folder / "t.csv").open("wb", buffering=0) as rows:
+            rows.write(b"id,name\n" + b"7,Elm\n" * 200000)
+            process.kill()
+    (site.folder / "t.csv").unlink()
+    expect((site.folder / "t.table").read_bytes(), before)
+    expect(site.run(words, b"<k>7</k>").out, b'<k name="Oak">7</k>')
 
 
 def test_a_terminated_batch_leaves_no_temporary_file(site: Site) -> None:

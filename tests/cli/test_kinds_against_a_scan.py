@@ -1,4 +1,4 @@
-"""Holds each kind of table against a search of every row.
+"""Holds each kind of table against a search of every row, and a table file against memory.
 
 usage: test_kinds_against_a_scan.py PROGRAM
 """
@@ -18,6 +18,14 @@ NUMBERS = ["-1e3", "-100.5", "-100", "-1.01", "-1", "-.001", "0", "1e-30", "0.5"
 
 # Each maker returns the settings, the table's key cells, the targets' attributes, and a function
 # that gives how badly a row fits a target: the less the better, and None for not at all.
+
+
+def exact(rng):
+    return ("<keyColumn from='@a0'>c0</keyColumn>"
+            "<keyColumn from='@a1' type='number'>c1</keyColumn>",
+            *([[rng.choice(["a", "é" * 400]), rng.choice(NUMBERS)] for _ in range(50)]
+              for _ in range(2)),
+            lambda row, key: 0 if row[0] == key[0] and Decimal(row[1]) == Decimal(key[1]) else None)
 
 
 def ranges(rng):
@@ -137,17 +145,26 @@ def check(program, folder, make, rng):
     """Returns how many keys hit, or None if any answer differs."""
     settings, rows, keys, fit = make(rng)
     policy = rng.choice(["first", "last", "all"])
+    stored = "" if make in (ranges, fuzzy) else "<tableFile>t.table</tableFile>"
     with (folder / "t.csv").open("w", newline="", encoding="utf-8") as out:
         header = ["n", *(f"c{n}" for n in range(len(rows[0])))]
         csv.writer(out).writerows([header, *([n, *row] for n, row in enumerate(rows))])
     (folder / "c.xml").write_text(
         "<component><fileName>t.csv</fileName><hasColumnLabels>true</hasColumnLabels>"
         f"{settings}<onMultiple>{policy}</onMultiple><valueMap><column label='n'/></valueMap>"
-        "<targetElement>//k</targetElement></component>")
+        f"<targetElement>//k</targetElement>{stored}</component>")
     targets = "".join("<k" + "".join(f" a{n}='{part}'" for n, part in enumerate(key)) + "/>"
                       for key in keys)
-    output = subprocess.check_output([program, "-c", folder / "c.xml"],
-                                     input=f"<d>{targets}</d>".encode())
+    command, document = [program, "-c", folder / "c.xml"], f"<d>{targets}</d>".encode()
+    output = subprocess.check_output(command, input=document)
+    if stored:
+        subprocess.check_output([program, "compile", "-c", folder / "c.xml"])
+        (folder / "t.csv").unlink()
+        compiled = subprocess.check_output(command, input=document)
+        (folder / "t.table").unlink()
+        if compiled != output:
+            print(f"FAIL {settings} {policy} {rows}\nthe table file gives other answers")
+            return None
     ours = [target.get("n", "") for target in ElementTree.fromstring(output)]
     for key, answer in zip(keys, ours):
         if answer != (expected := by_scan(rows, key, fit, policy)):
@@ -157,7 +174,7 @@ def check(program, folder, make, rng):
 
 
 def main():
-    makers, failed = [ranges, fuzzy, prefix, domain, cidr], 0
+    makers, failed = [exact, ranges, fuzzy, prefix, domain, cidr], 0
     with tempfile.TemporaryDirectory() as folder:
         for make in makers:
             rng = random.Random(6)

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import signal
+import subprocess
 import termios
 import threading
 from pathlib import Path
@@ -169,6 +170,22 @@ def test_a_slow_reader_holds_the_threads_back(site: Site) -> None:
         if not places or max(places) > 4 << 20:
             raise Failure(f"the threads have read {places} bytes")
         expect(process.communicate()[0], enriched(text) * 3)
+
+
+def test_threads_share_a_query_and_a_table_file(site: Site) -> None:
+    for n in range(200):
+        site.write(f"in/{n:03}.xml", b"<d><k>7</k><j>%d</j></d>" % (n % 9))
+    site.write("c.xml", b"""<components><component><fileName>t.csv</fileName>
+        <hasColumnLabels>true</hasColumnLabels><tableFile>t.table</tableFile>
+        <targetElement>//k</targetElement></component><component><maxCached>5</maxCached>
+        <connectionString>Driver=SQLite3;Database=:memory:</connectionString>
+        <sqlQuery>select ? * 2 as twice</sqlQuery><targetElement>//j</targetElement>
+        </component></components>""")
+    for words in (["compile", "-c", "c.xml"], ["-c", "c.xml", "-j4", "in"]):
+        output = subprocess.check_output([site.program, *words], cwd=site.folder,
+                                         env=site.variables)
+    expect(output, b"".join(b'<d><k name="Oak">7</k><j twice="%d">%d</j></d>' % (n % 9 * 2, n % 9)
+                            for n in range(200)))
 
 
 if __name__ == "__main__":

@@ -103,6 +103,10 @@ void postgres_start(Postgres *server) {
                  &path);
     buffer_free(&path);
     close(bind_loopback(&server->port));
+    postgres_resume(server);
+}
+
+void postgres_resume(Postgres *server) {
     char port[16];
     snprintf(port, sizeof port, "%d", server->port);
     server->process = spawn(server, (const char *[]){"postgres", "-D", "data", "-F", "-h",
@@ -110,10 +114,15 @@ void postgres_start(Postgres *server) {
     wait_until_ready(server, port);
 }
 
-void postgres_stop(Postgres *server) {
+void postgres_halt(Postgres *server) {
     if (server->process > 0) {
         kill(server->process, SIGINT);
         waitpid(server->process, NULL, 0);
     }
+    server->process = 0;
+}
+
+void postgres_stop(Postgres *server) {
+    postgres_halt(server);
     folder_remove(&server->folder);
 }

@@ -16,5 +16,9 @@ typedef struct {
 void postgres_start(Postgres *server);
 void postgres_stop(Postgres *server);
 
+/* Stops it but keeps its data; and starts it again on the same port. */
+void postgres_halt(Postgres *server);
+void postgres_resume(Postgres *server);
+
 /* A socket that is bound to a free port on 127.0.0.1. */
 int bind_loopback(int *port);

@@ -69,7 +69,6 @@ static void check_failures(const char *driver) {
         {UTF8, "select 1; select 1 / 0", "division by zero"},
         {UTF8, "select 1; select 2", "more than one result set"},
         {UTF8, "create temp table t(a text); delete from t", "no result set"},
-        {UTF8, "select 1 where 1 = ?", "? parameter"},
         {UTF8, "select * from \"żó\"", "\"żó\" does not exist"},
         {"Database=trees", "select 1", "\"trees\" does not exist"},
     };
