@@ -219,16 +219,17 @@ bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
     Counts before = enricher->counts;
     HashCursor cursor;
     start_cursor(enricher, &cursor);
-    *missed = NULL;
+    size_t first_miss = SIZE_MAX;
     for (size_t i = 0; i < count; i++)
         while (cursor.at < enricher->key_ends.items[i]) {
             Rows rows;
             if (!look_up(enricher, &cursor, &found[i], &rows))
                 return false;
-            if (!rows.first && !*missed)
-                *missed = &enricher->keyer.shown.items[cursor.at - 1];
+            if (!rows.first)
+                first_miss = smaller(first_miss, cursor.at - 1);
         }
-    if (*missed)
+    *missed = first_miss == SIZE_MAX ? NULL : &enricher->keyer.shown.items[first_miss];
+    if (first_miss != SIZE_MAX)
         return true;
     enricher->counts = before; /* writing counts them again */
     return write_all(enricher, found, count);

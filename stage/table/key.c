@@ -1,45 +1,9 @@
 #include "table/key.h"
 
-#include "table/address.h"
-
-#include <unicode/ures.h>
+#include "table/part.h"
 
 /* Patterns on several parts multiply. */
 enum { MOST_COMBINATIONS = 100000, LONGEST_SHOWN = 1000 };
-
-/* ICU would quietly use the host's locale in place of one that it does not know. */
-static bool check_locale(Setting locale, Error *error) {
-    UErrorCode status = U_ZERO_ERROR;
-    if (locale.text)
-        ures_close(ures_open(NULL, locale.text, &status));
-    return (U_SUCCESS(status) && status != U_USING_DEFAULT_WARNING) ||
-           FAIL_CONFIG(error, locale.place, "unknown locale '%s'", locale.text);
-}
-
-static bool open_part(Keyer *keyer, KeyPart *part, Error *error) {
-    const KeySpec *spec = part->spec;
-    Setting pattern = keyer->side == SIDE_TABLE ? spec->table_pattern : spec->pattern;
-    Setting format = keyer->side == SIDE_TABLE ? spec->format : spec->document_format;
-    if (!check_locale(spec->locale, error) ||
-        (pattern.text && !(part->pattern = pattern_open(pattern, error))))
-        return false;
-    if (spec->type.value == KEY_NUMBER && spec->locale.text &&
-        !(part->number = number_open(spec->locale.text)))
-        return FAIL_MEMORY(error);
-    UErrorCode status = U_ZERO_ERROR;
-    if (spec->type.value == KEY_TEXT && spec->locale.text &&
-        !(part->collator = ucol_open(spec->locale.text, &status)))
-        return FAIL_MEMORY(error);
-    return !format.text || date_open(&part->date, format.text, spec->locale.text, &keyer->units) ||
-           FAIL_CONFIG(error, format.place,
-                       "'%s' is not a date pattern; letter case matters, as in yyyy-MM-dd'T'HH:mm",
-                       format.text);
-}
-
-static unsigned form_of(const LookupSpec *lookup) {
-    return (lookup->ignore_case.value ? FORM_FOLD_CASE : 0U) |
-           (lookup->remove_marks.value ? FORM_NO_MARKS : 0U);
-}
 
 bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error) {
     keyer->lookup = lookup;
@@ -50,11 +14,11 @@ bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error)
         if (!VECTOR_ADD(keyer->parts, (KeyPart){.spec = spec}))
             return FAIL_MEMORY(error);
         KeyPart *part = &VECTOR_LAST(keyer->parts);
-        if (!open_part(keyer, part, error))
+        if (!part_open(keyer, part, error))
             return false;
         keyer->plain = lookup->keys.count == 1 && !part->pattern && spec->type.value == KEY_TEXT &&
-                       form_of(lookup) == FORM_NFC && lookup->trim.value && !lookup->range_count &&
-                       lookup->match.value == MATCH_EXACT;
+                       key_form_of(lookup) == FORM_NFC && lookup->trim.value &&
+                       !lookup->range_count && lookup->match.value == MATCH_EXACT;
     }
     return true;
 }
@@ -80,10 +44,6 @@ static Slice trimmed(const Keyer *keyer, Slice text) {
     return keyer->lookup->trim.value ? text_trim(text) : text;
 }
 
-static bool is_unmatchable(Slice text) {
-    return memchr(text.data, UNKNOWN_TEXT[0], text.size) || memchr(text.data, KEY_JOINT, text.size);
-}
-
 static bool compose(Keyer *keyer, Slice *text) {
     buffer_clear(&keyer->scratch);
     text_add_normalised(&keyer->scratch, *text, FORM_NFC);
@@ -95,7 +55,7 @@ static bool compose(Keyer *keyer, Slice *text) {
 static bool pick_texts(Keyer *keyer, KeyPart *part, Slice text, Error *error) {
     Slice bare = trimmed(keyer, text);
     part->texts.count = part->chosen = 0;
-    if (!part->pattern || is_unmatchable(text))
+    if (!part->pattern || text_is_unmatchable(text))
         return VECTOR_ADD(part->texts, bare) || FAIL_MEMORY(error);
     if (!text_is_ascii(text) && !compose(keyer, &text))
         return FAIL_MEMORY(error);
@@ -104,90 +64,6 @@ static bool pick_texts(Keyer *keyer, KeyPart *part, Slice text, Error *error) {
         !pattern_match(part->pattern, text, &part->texts, error))
         return false;
     return part->texts.count || pattern_match(part->pattern, bare, &part->texts, error);
-}
-
-static bool add_typed(Keyer *keyer, const KeyPart *part, Slice text, Buffer *out) {
-    if (part->spec->type.value == KEY_TEXT) {
-        text_add_normalised(out, text, form_of(keyer->lookup));
-        return true;
-    }
-    if (part->spec->type.value == KEY_NUMBER)
-        return part->number ? number_add_local_key(out, text, part->number, &keyer->units)
-                            : number_add_key(out, text);
-    return part->date.format ? date_add_patterned_key(out, text, &part->date, &keyer->units)
-                             : date_add_key(out, text);
-}
-
-static bool add_ordered(Keyer *keyer, const KeyPart *part, Slice text) {
-    Buffer *out = &keyer->scratch;
-    buffer_clear(&keyer->typed);
-    bool parsed = add_typed(keyer, part, text, &keyer->typed);
-    Slice typed = buffer_slice(&keyer->typed);
-    out->failed |= keyer->typed.failed;
-    if (!parsed || out->failed || typed.size == 0)
-        return parsed;
-    if (part->spec->type.value == KEY_NUMBER)
-        return order_add_number(out, typed);
-    if (part->spec->type.value == KEY_DATE)
-        order_add_date(out, typed);
-    else if (part->collator)
-        order_add_collated(out, typed, part->collator, &keyer->units);
-    else
-        buffer_add(out, typed);
-    return true;
-}
-
-/* Only the last part of a key matches other than exactly. */
-static size_t match_of(const Keyer *keyer, const KeyPart *part) {
-    return part == &VECTOR_LAST(keyer->parts) ? keyer->lookup->match.value : MATCH_EXACT;
-}
-
-static bool add_spelt(Keyer *keyer, const KeyPart *part, Slice text) {
-    Buffer *out = &keyer->scratch;
-    switch (match_of(keyer, part)) {
-    case MATCH_DOMAIN:
-        return host_add_key(out, text, keyer->side == SIDE_TABLE);
-    case MATCH_CIDR:
-        return network_add_key(out, text);
-    case MATCH_FUZZY:
-        return add_typed(keyer, part, text, out) && out->size <= LONGEST_FUZZY_KEY;
-    default:
-        return part->spec->start.text ? add_ordered(keyer, part, text)
-                                      : add_typed(keyer, part, text, out);
-    }
-}
-
-typedef enum { PART_MADE, PART_EMPTY, PART_UNPARSED } PartOutcome;
-
-static PartOutcome add_part(Keyer *keyer, const KeyPart *part, Slice text) {
-    /* Short of dropping marks, no form shrinks text to less than a quarter. This spares the work on
-     * a target that holds a whole page. */
-    bool too_long = part->spec->type.value == KEY_TEXT && !keyer->lookup->remove_marks.value &&
-                    text.size / 4 > keyer->longest;
-    if (text.size == 0 || too_long || is_unmatchable(text))
-        return PART_EMPTY;
-    size_t start = keyer->scratch.size;
-    if (!add_spelt(keyer, part, text))
-        return PART_UNPARSED;
-    return keyer->scratch.size > start ? PART_MADE : PART_EMPTY;
-}
-
-static bool fail_unparsed(const Keyer *keyer, const KeyPart *part, Slice text, Error *error) {
-    static const char *const faults[] = {
-        [MATCH_FUZZY] = "is longer than 1000 bytes, which is too long for match fuzzy",
-        [MATCH_DOMAIN] = "is not a host name; for paths there is match prefix",
-        [MATCH_CIDR] = "is not an IP address, or a network with no bits set past its prefix"};
-    const KeySpec *spec = part->spec;
-    if (faults[match_of(keyer, part)])
-        return FAIL_TABLE(error, NOWHERE, "the key '%.*s' %s", SHOWN(text),
-                          faults[match_of(keyer, part)]);
-    if (spec->type.value == KEY_NUMBER)
-        return FAIL_TABLE(error, NOWHERE, "the key '%.*s' is not a number%s", SHOWN(text),
-                          spec->locale.text ? " in its locale"
-                                            : "; the attribute locale allows local forms");
-    return FAIL_TABLE(error, NOWHERE, "the key '%.*s' is not a date in the format %s", SHOWN(text),
-                      spec->format.text ? spec->format.text
-                                        : "of ISO 8601; the attribute format gives another");
 }
 
 static Slice chosen_text(const Keyer *keyer, const KeyPart *part, Slice otherwise) {
@@ -213,9 +89,9 @@ static bool add_key(Keyer *keyer, Error *error) {
         if (i || only_ranges)
             buffer_add_byte(&keyer->scratch, KEY_JOINT);
         Slice text = chosen_text(keyer, part, SLICE(""));
-        PartOutcome outcome = add_part(keyer, part, text);
+        PartOutcome outcome = part_add(keyer, part, text);
         if (outcome == PART_UNPARSED && keyer->side == SIDE_TABLE)
-            return fail_unparsed(keyer, part, text, error);
+            return part_fail_unparsed(keyer, part, text, error);
         whole &= outcome == PART_MADE;
     }
     if (!whole)
@@ -271,8 +147,8 @@ bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Erro
     const KeyPart *part = &keyer->parts.items[keyer->count + range];
     text = trimmed(keyer, text);
     buffer_clear(&keyer->scratch);
-    if (text.size && !add_ordered(keyer, part, text))
-        return fail_unparsed(keyer, part, text, error);
+    if (text.size && !part_add_ordered(keyer, part, text))
+        return part_fail_unparsed(keyer, part, text, error);
     *bound = (Slice){arena_copy(&keyer->made, buffer_slice(&keyer->scratch)), keyer->scratch.size};
     return (bound->data && !keyer->scratch.failed) || FAIL_MEMORY(error);
 }
