@@ -46,8 +46,7 @@ static bool same_sql(const SqlSpec *a, const SqlSpec *b) {
 
 bool same_source(const LookupSpec *left, const LookupSpec *right) {
     const SourceSpec *a = &left->source, *b = &right->source;
-    bool alone = left->table_file.text || right->table_file.text || a->sql.parameters;
-    return !alone && a->kind == b->kind && same_file(&a->file, &b->file) &&
+    return a->kind == b->kind && same_file(&a->file, &b->file) &&
            SAME_LISTS(a->files, b->files, same_file) && same_text(a->rows, b->rows) &&
            (a->kind != SOURCE_XML || same_xml(&a->xml, &b->xml)) && same_sql(&a->sql, &b->sql);
 }

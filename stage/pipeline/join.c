@@ -105,6 +105,10 @@ static bool add_distance(Join *join, Error *error) {
         return FAIL_CONFIG(error, name.place,
                            "editDistanceField and a column would both be written as '%s'",
                            name.text);
+    if (name.text && join->outputs.count == 0 && join->lookup->spec->write.form.value == WRITE_TEXT)
+        return FAIL_CONFIG(error, name.place,
+                           "with no column to write, writeAs text would put editDistanceField in "
+                           "place of the key; name a column in valueMap");
     return !name.text ||
            add_output(join, slice_of(name.text), &(Column){.label = name.text}, true, error);
 }

@@ -66,10 +66,15 @@ static void plan_use(Plan *plan, const Stage *stage, size_t first, Loaded *loade
         plan->joins[join->lookup - stage->lookups] = join;
 }
 
+static bool share_a_reading(const LookupSpec *a, const LookupSpec *b) {
+    return !a->table_file.text && !b->table_file.text && !a->source.sql.parameters &&
+           same_source(a, b);
+}
+
 static bool fill(Loaded *loaded, Stage *stage, size_t first, const Loading *loading, Error *error) {
     for (size_t i = first; i < stage->count; i++) {
         Lookup *lookup = &stage->lookups[i];
-        if ((i == first || same_source(lookup->spec, stage->lookups[first].spec)) &&
+        if ((i == first || share_a_reading(lookup->spec, stage->lookups[first].spec)) &&
             !(store_add(&loaded->store, lookup->spec) &&
               VECTOR_ADD(loaded->joins, (Join){.lookup = lookup})))
             return FAIL_MEMORY(error);

@@ -1,17 +1,42 @@
 #include "pipeline/stage.h"
 
 #include "base/libxml.h"
+#include "config/compare.h"
 #include "table/compiled.h"
+
+#include <sys/stat.h>
 
 const char *xmlenrich_version(void) {
     return XMLENRICH_VERSION;
+}
+
+/* An earlier lookup whose table file, which has now been written, is `spec`'s too; or NULL. */
+static const LookupSpec *find_sharer(const LookupSpec *first, const LookupSpec *spec) {
+    struct stat own, other;
+    for (; first < spec; first++)
+        if (first->table_file.text && stat(spec->table_file.text, &own) == 0 &&
+            stat(first->table_file.text, &other) == 0 && own.st_dev == other.st_dev &&
+            own.st_ino == other.st_ino)
+            return first;
+    return NULL;
+}
+
+static bool compile_one(const Stage *stage, const LookupSpec *spec, const Loading *loading,
+                        Error *error) {
+    const LookupSpec *sharer = find_sharer(stage->config.lookups.items, spec);
+    if (!sharer)
+        return compiled_write(spec, loading, error);
+    return spec->source.kind == SOURCE_NONE || same_source(sharer, spec) ||
+           FAIL_CONFIG(error, spec->table_file.place,
+                       "'%s' and '%s' have different sources, so each needs a tableFile of its own",
+                       sharer->name, spec->name);
 }
 
 static bool compile(const Stage *stage, Progress progress, Error *error) {
     Loading loading = {&stage->limits, &stage->warnings, .progress = progress};
     bool any = false;
     FOR_EACH (spec, stage->config.lookups) {
-        if (spec->table_file.text && !compiled_write(spec, &loading, error))
+        if (spec->table_file.text && !compile_one(stage, spec, &loading, error))
             return false;
         any |= spec->table_file.text != NULL;
     }

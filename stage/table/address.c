@@ -14,8 +14,9 @@ static size_t span_without(Slice text, const char *stops) {
     return size;
 }
 
-/* Leaves in `*text` what follows the host and its port. */
-static Slice take_host(Slice *text) {
+/* Leaves in `*text` what follows the host and its port. `bare` is false if it has a user or a port.
+ */
+static Slice take_host(Slice *text, bool *bare) {
     size_t scheme = span_without(*text, "/?#");
     if ((scheme == 0 || text->data[scheme - 1] == ':') &&
         slice_starts(slice_from(*text, scheme), SLICE("//")))
@@ -24,8 +25,10 @@ static Slice take_host(Slice *text) {
     *text = slice_from(*text, host.size);
     const char *user_end = memrchr(host.data, '@', host.size);
     host = user_end ? slice_between(user_end + 1, slice_end(host)) : host;
-    return slice_head(host, slice_starts(host, SLICE("[")) ? span_without(host, "]") + 1
-                                                           : span_without(host, ":"));
+    size_t size =
+        slice_starts(host, SLICE("[")) ? span_without(host, "]") + 1 : span_without(host, ":");
+    *bare = !user_end && size >= host.size;
+    return slice_head(host, size);
 }
 
 /* As browsers have it: in lower case, and in Punycode. Empty if it is no name. */
@@ -42,8 +45,9 @@ static Slice to_ascii(Slice host, char *room) {
 }
 
 bool host_add_key(Buffer *out, Slice text, bool whole_site) {
-    Slice host = take_host(&text);
-    if (host.size > LONGEST_HOST || (whole_site && text.size && !slice_is(text, "/")))
+    bool bare;
+    Slice host = take_host(&text, &bare);
+    if (host.size > LONGEST_HOST || (whole_site && (!bare || (text.size && !slice_is(text, "/")))))
         return false;
     /* Lists of sites often spell "and all below it" so. */
     if (whole_site)

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 
 /* Appends the labels of a host, or of a URL's host, from the last to the first. False if there is
- * none; or, for a `whole_site`, if the URL goes on to a path. */
+ * none; or, for a `whole_site`, if the URL has a user, a port or a path. */
 bool host_add_key(Buffer *out, Slice text, bool whole_site);
 
 /* Appends the bits of an IP address, or those of a network's prefix. False if it is neither, or

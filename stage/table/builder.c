@@ -6,6 +6,8 @@
 #include <endian.h>
 
 bool fail_at_row(const RowPlace *where, Error *error) {
+    if (error->file[0])
+        return false;
     Error plain = *error;
     xmlenrich_code code = plain.code == XMLENRICH_ERROR_LIMIT ? XMLENRICH_ERROR_TABLE : plain.code;
     if (where->row)

@@ -36,5 +36,5 @@ bool builder_start(Builder *builder);
 bool builder_add_row(Builder *builder, const Slice *cells, const RowPlace *place);
 void builder_free(Builder *builder);
 
-/* Gives the error just raised the place of a row. Returns false. */
+/* Gives the error just raised the place of a row, unless it has one. Returns false. */
 bool fail_at_row(const RowPlace *where, Error *error);

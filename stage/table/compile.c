@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <lmdb.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HEAP_BITS = 8, HEAPS = 1 << HEAP_BITS };
@@ -29,6 +30,8 @@ typedef struct {
 typedef struct {
     const LookupSpec *lookup;
     Error *error;
+    char *destination; /* what a symbolic link leads to; NULL if there is no file yet */
+    mode_t mode;
     Buffer path; /* the temporary name */
     FILE *heaps[HEAPS];
     size_t rows, bytes;
@@ -43,8 +46,33 @@ static bool fail(const Compiler *compiler, int status) {
                       "cannot write this table file: %s", mdb_strerror(status));
 }
 
+/* A slip in the configuration must not cost a file that is something else, such as the source. */
+static bool check_destination(Compiler *compiler) {
+    const char *path = compiler->lookup->table_file.text;
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return errno == ENOENT || fail(compiler, errno);
+    /* LMDB's mark follows the header of its first page. */
+    uint32_t head[5] = {0};
+    FILE *file = S_ISREG(old.st_mode) ? fopen(path, "rbe") : NULL;
+    bool replaceable = file && (old.st_size == 0 ||
+                                (fread(head, sizeof head, 1, file) == 1 && head[4] == 0xBEEFC0DE));
+    if (file)
+        fclose(file);
+    if (!replaceable)
+        return FAIL_TABLE(compiler->error, (Place){.file = path},
+                          "this is not a table file, so it is not replaced; move it away, or name "
+                          "another tableFile");
+    compiler->mode = old.st_mode & ACCESSPERMS;
+    return (compiler->destination = realpath(path, NULL)) || fail(compiler, errno);
+}
+
+static const char *destination_of(const Compiler *compiler) {
+    return compiler->destination ? compiler->destination : compiler->lookup->table_file.text;
+}
+
 static bool choose_name(Compiler *compiler) {
-    const char *path = compiler->lookup->table_file.text, *slash = strrchr(path, '/');
+    const char *path = destination_of(compiler), *slash = strrchr(path, '/');
     uint64_t number;
     if (getentropy(&number, sizeof number) != 0)
         return fail(compiler, errno);
@@ -175,7 +203,8 @@ static int write_all(Compiler *compiler, const char *manifest) {
         (status = mdb_env_set_mapsize(compiler->environment,
                                       3 * (compiler->bytes + strlen(manifest)) + SPARE)) ||
         (status = mdb_env_open(compiler->environment, compiler->path.data,
-                               MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC, 0666)))
+                               MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC,
+                               compiler->destination ? S_IRUSR | S_IWUSR : DEFFILEMODE)))
         return status;
     status = store(compiler, manifest);
     for (size_t i = 0; !status && i < HEAPS; i++) {
@@ -223,13 +252,15 @@ static bool compile(Compiler *compiler, json_t *manifest, const Loading *given) 
     return ok && (status == 0 || fail(compiler, status)) &&
            conflicts_report(&compiler->conflicts, compiler->lookup, given->warnings,
                             compiler->error) &&
-           (rename(compiler->path.data, compiler->lookup->table_file.text) == 0 ||
+           (((!compiler->destination || chmod(compiler->path.data, compiler->mode) == 0) &&
+             rename(compiler->path.data, destination_of(compiler)) == 0) ||
             fail(compiler, errno));
 }
 
 bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *error) {
     Compiler compiler = {lookup, .error = error};
-    json_t *manifest = choose_name(&compiler) ? manifest_new(lookup, error) : NULL;
+    json_t *manifest =
+        check_destination(&compiler) && choose_name(&compiler) ? manifest_new(lookup, error) : NULL;
     bool ok = manifest && compile(&compiler, manifest, loading);
     if (!ok && manifest)
         unlink(compiler.path.data);
@@ -239,6 +270,7 @@ bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *err
     mdb_env_close(compiler.environment);
     json_decref(manifest);
     free(compiler.sorted.items);
+    free(compiler.destination);
     buffer_free(&compiler.buffer);
     buffer_free(&compiler.has_size);
     buffer_free(&compiler.path);

@@ -29,6 +29,9 @@ static void release(void *index) {
 
 /* The file is never written once it has its name, so it needs no lock, nor a place to put one. */
 static int open_environment(Compiled *compiled, const char *path) {
+    struct stat file;
+    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+        return MDB_INVALID;
     int status = mdb_env_create(&compiled->environment);
     MDB_env *environment = compiled->environment;
     /* LMDB raises this to what the file needs; otherwise it would map as much as the writer did. */
@@ -39,7 +42,6 @@ static int open_environment(Compiled *compiled, const char *path) {
     int descriptor = -1;
     MDB_envinfo info;
     MDB_stat pages;
-    struct stat file;
     if (status || (status = mdb_env_get_fd(environment, &descriptor)) ||
         (status = mdb_env_info(environment, &info)) || (status = mdb_env_stat(environment, &pages)))
         return status;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unicode/uchar.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -27,42 +28,54 @@ static json_t *whole(json_t *list, size_t count) {
     return NULL;
 }
 
+/* A setting that has its default is left out, so that a later release can add settings. */
+static json_t *if_true(size_t flag) {
+    return flag ? json_true() : NULL;
+}
+
 /* The settings that decide what is stored. */
 static json_t *describe_table(const LookupSpec *lookup) {
-    static const char *const types[] = {"text", "number", "date"};
+    static const char *const types[] = {NULL, "number", "date"};
     json_t *keys = json_array(), *columns = json_array(), *where = json_array();
     FOR_EACH (key, lookup->keys)
-        json_array_append_new(keys, json_pack("[s?ss?s?s?]", key->column.text,
-                                              types[key->type.value], key->format.text,
-                                              key->locale.text, key->table_pattern.text));
+        json_array_append_new(keys, json_pack("{ss* ss* ss* ss* ss*}", "label", key->column.text,
+                                              "type", types[key->type.value], "format",
+                                              key->format.text, "locale", key->locale.text,
+                                              "tablePattern", key->table_pattern.text));
     FOR_EACH (column, lookup->columns)
         json_array_append_new(columns, json_string(column->label.text));
     FOR_EACH (condition, lookup->conditions)
-        json_array_append_new(where, json_pack("[ss]", condition->name, condition->value));
+        json_array_append_new(
+            where, json_pack("{ss ss}", "column", condition->name, "equals", condition->value));
     return json_pack(
-        "{so so so ss sb sb sb sb}", "keyColumn", whole(keys, lookup->keys.count), "valueMap",
+        "{so so so ss* so* so* so* ss*}", "keyColumn", whole(keys, lookup->keys.count), "valueMap",
         whole(columns, lookup->columns.count), "where", whole(where, lookup->conditions.count),
-        "match", match_words[lookup->match.value], "ignoreCase", (int)lookup->ignore_case.value,
-        "removeDiacriticalMarks", (int)lookup->remove_marks.value, "trim", (int)lookup->trim.value,
-        "onMultiple", lookup->on_multiple.value == MULTIPLE_FAIL);
+        "match", lookup->match.value ? match_words[lookup->match.value] : NULL, "ignoreCase",
+        if_true(lookup->ignore_case.value), "removeDiacriticalMarks",
+        if_true(lookup->remove_marks.value), "trim", lookup->trim.value ? NULL : json_false(),
+        "onMultiple", lookup->on_multiple.value == MULTIPLE_FAIL ? "fail" : NULL);
 }
 
 static json_t *describe_file(const FileSpec *file) {
-    return json_pack("[s?s?s?bI]", file->separator.text, file->quote.text, file->encoding.text,
-                     (int)file->has_labels.value, (json_int_t)file->skip_rows.value);
+    return json_pack("{ss* ss* ss* so* sI}", "separator", file->separator.text, "quote",
+                     file->quote.text, "encoding", file->encoding.text, "hasColumnLabels",
+                     if_true(file->has_labels.value), "skipRows",
+                     (json_int_t)file->skip_rows.value);
 }
 
 /* How the source is read. Not where it is, so that it can move; and no password. */
 static json_t *describe_source(const SourceSpec *source) {
-    json_t *more = json_array();
+    json_t *files = json_array(), *columns = json_array();
     FOR_EACH (file, source->files)
-        json_array_append_new(more, describe_file(file));
+        json_array_append_new(files, describe_file(file));
     for (size_t i = 0; i < source->xml.labels.count; i++)
-        json_array_append_new(more, json_pack("[ss]", source->xml.labels.items[i].text,
-                                              source->xml.selects.items[i].text));
-    return json_pack("[os?s?s?o]", describe_file(&source->file), source->rows.text,
-                     source->sql.query.text, source->xml.rows.text,
-                     whole(more, source->files.count + source->xml.labels.count));
+        json_array_append_new(columns,
+                              json_pack("{ss ss}", "label", source->xml.labels.items[i].text,
+                                        "select", source->xml.selects.items[i].text));
+    return json_pack("{so so ss* ss* ss* so}", "text", describe_file(&source->file), "file",
+                     whole(files, source->files.count), "rows", source->rows.text, "sqlQuery",
+                     source->sql.query.text, "xmlRows", source->xml.rows.text, "xmlColumns",
+                     whole(columns, source->xml.labels.count));
 }
 
 enum { FACT_SIZE = 48 };
@@ -108,9 +121,9 @@ json_t *manifest_new(const LookupSpec *lookup, Error *error) {
             files, known ? json_pack("{sI ss ss}", "size", size, "time", time, "hash", hash)
                          : json_null());
     }
-    json_t *manifest =
-        json_pack("{si so so so}", "version", FORMAT_VERSION, "settings", describe_table(lookup),
-                  "source", describe_source(&lookup->source), "files", whole(files, count));
+    json_t *manifest = json_pack("{si ss so so so}", "version", FORMAT_VERSION, "unicode",
+                                 U_UNICODE_VERSION, "settings", describe_table(lookup), "source",
+                                 describe_source(&lookup->source), "files", whole(files, count));
     return manifest || FAIL_MEMORY(error) ? manifest : NULL;
 }
 
@@ -134,14 +147,23 @@ static bool check_file(const json_t *facts, const char *path, Place place, Error
                       path);
 }
 
-/* The name of a setting that differs, or NULL. */
-static const char *find_difference(const json_t *manifest, json_t *settings, const json_t *source) {
-    const json_t *stored = json_object_get(manifest, "settings");
-    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at))
+/* The name of a member of `one` that `other` does not have alike, or NULL. */
+static const char *find_unlike(json_t *one, const json_t *other) {
+    for (void *at = json_object_iter(one); at; at = json_object_iter_next(one, at))
         if (!json_equal(json_object_iter_value(at),
-                        json_object_get(stored, json_object_iter_key(at))))
+                        json_object_get(other, json_object_iter_key(at))))
             return json_object_iter_key(at);
-    return source && !json_equal(source, json_object_get(manifest, "source")) ? "the source" : NULL;
+    return NULL;
+}
+
+/* The name of a setting that differs, or NULL. One that this release does not know does. */
+static const char *find_difference(const json_t *manifest, json_t *settings, const json_t *source) {
+    json_t *stored = json_object_get(manifest, "settings");
+    const char *name = find_unlike(settings, stored);
+    name = name ? name : find_unlike(stored, settings);
+    return !name && source && !json_equal(source, json_object_get(manifest, "source"))
+               ? "the source"
+               : name;
 }
 
 bool manifest_check(const json_t *manifest, const LookupSpec *lookup, Error *error) {

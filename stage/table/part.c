@@ -109,7 +109,7 @@ PartOutcome part_add(Keyer *keyer, const KeyPart *part, Slice text) {
 bool part_fail_unparsed(const Keyer *keyer, const KeyPart *part, Slice text, Error *error) {
     static const char *const faults[] = {
         [MATCH_FUZZY] = "is longer than 1000 bytes, which is too long for match fuzzy",
-        [MATCH_DOMAIN] = "is not a host name; for paths there is match prefix",
+        [MATCH_DOMAIN] = "is not a host name alone; for ports and paths there is match prefix",
         [MATCH_CIDR] = "is not an IP address, or a network with no bits set past its prefix"};
     const KeySpec *spec = part->spec;
     if (faults[match_of(keyer, part)])
