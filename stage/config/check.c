@@ -136,11 +136,13 @@ static bool check_parameters(const LookupSpec *lookup, Error *error) {
                            sql->most_cached.given ? "maxCached" : "storeNulls");
     const char *against = lookup->range_count                  ? "rangeKey"
                           : lookup->match.value != MATCH_EXACT ? "match"
-                          : lookup->ignore_case.value          ? "ignoreCase"
-                          : lookup->remove_marks.value         ? "removeDiacriticalMarks"
-                                                               : NULL;
+
+                          : lookup->remove_marks.value ? "removeDiacriticalMarks"
+                                                       : NULL;
     FOR_EACH (key, lookup->keys)
-        against = key->table_pattern.text ? "tablePattern" : against;
+        against = key->table_pattern.text  ? "tablePattern"
+                  : key->ignore_case.value ? "ignoreCase"
+                                           : against;
     if (against)
         return FAIL_CONFIG(error, sql->query.place,
                            "%s does not go with a sqlQuery that has a ?; say it in the query",

@@ -56,7 +56,8 @@ static bool same_table_key(const void *left, const void *right) {
     return same_text(a->column, b->column) && a->type.value == b->type.value &&
            same_text(a->format, b->format) && same_text(a->locale, b->locale) &&
            same_text(a->table_pattern, b->table_pattern) && same_text(a->start, b->start) &&
-           same_text(a->end, b->end);
+           same_text(a->end, b->end) && a->ignore_case.value == b->ignore_case.value &&
+           a->trim.value == b->trim.value;
 }
 
 bool same_index(const LookupSpec *a, const LookupSpec *b) {

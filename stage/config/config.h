@@ -70,7 +70,8 @@ typedef struct {
     Number type;
     Setting format, document_format, locale;
     Setting pattern, table_pattern;
-    Setting start, end; /* the columns of a rangeKey, which has no `column` */
+    Number ignore_case, trim; /* the lookup's, unless they are given */
+    Setting start, end;       /* the columns of a rangeKey, which has no `column` */
     Number start_included, end_included;
 } KeySpec;
 
@@ -78,6 +79,8 @@ typedef struct {
     Setting label;
     Setting fallback; /* what is written on a miss */
 } ColumnSpec;
+
+typedef enum { IMPLIED_ALL, IMPLIED_NONE } ImpliedColumns;
 
 typedef enum { MATCH_EXACT, MATCH_FUZZY, MATCH_PREFIX, MATCH_DOMAIN, MATCH_CIDR } MatchKind;
 typedef enum { COST_CASE, COST_TRANSPOSE, COST_DELETE, COST_INSERT, COST_REPLACE, COST_COUNT } Cost;
@@ -126,7 +129,8 @@ typedef struct {
     Number match;
     FuzzySpec fuzzy;
     Number ignore_case, remove_marks, trim;
-    VECTOR(ColumnSpec) columns; /* valueMap; empty means all but the key */
+    VECTOR(ColumnSpec) columns; /* valueMap; if it is empty, `implied` decides */
+    Number implied;
     Number on_multiple;
 
     SettingList targets;

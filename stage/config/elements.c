@@ -1,7 +1,6 @@
 #include "config/elements.h"
 
 #include "base/convert.h"
-
 #include "base/text.h"
 #include "config/keys.h"
 
@@ -57,11 +56,22 @@ static bool is_one_character(const char *text) {
            !text[end];
 }
 
+/* XML cannot hold most control characters, so they are given by number, as in U+001F. */
+static bool spell_control(Reading *reading, Setting *separator) {
+    const char *text = separator->text;
+    if (strncmp(text, "U+00", 4) != 0 || strspn(text + 4, "0123456789ABCDEFabcdef") != 2 || text[6])
+        return true;
+    char control = (char)strtol(text + 4, NULL, 16);
+    if (control > 0)
+        separator->text = arena_copy(&reading->config->strings, (Slice){&control, 1});
+    return separator->text || FAIL_MEMORY(reading->error);
+}
+
 READER(read_separator) {
     static const char *const named[][2] = {
         {"tab", "\t"}, {"\\t", "\t"}, {"comma", ","}, {"semicolon", ";"}};
     Setting *separator = field;
-    if (!node_text(reading, node, separator))
+    if (!node_text(reading, node, separator) || !spell_control(reading, separator))
         return false;
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (slice_equal_caseless(slice_of(separator->text), slice_of(named[i][0])))
@@ -133,7 +143,14 @@ static bool read_column(Reading *reading, xmlNode *node, void *field) {
 }
 
 READER(read_value_map) {
-    return read_children(reading, node, "column", read_column, field);
+    LookupSpec *lookup = field;
+    Setting implied;
+    return node_attribute(reading, node, "columns", &implied) &&
+           setting_choice(reading, "columns", implied, rule->words, &lookup->implied) &&
+           read_children(reading, node, "column", read_column, field) &&
+           (!implied.text || lookup->columns.count == 0 ||
+            FAIL_CONFIG(reading->error, implied.place,
+                        "a valueMap that has the attribute columns cannot list any"));
 }
 
 static bool read_rename(Reading *reading, xmlNode *node, void *field) {
@@ -253,11 +270,11 @@ const ElementRule element_rules[] = {
      .attributes = WORDS("column", "equals")},
     {"initialSize", read_count, AT(initial_size)},
     {"keyColumn", read_key, .repeats = true,
-     .attributes =
-         WORDS("from", "type", "format", "documentFormat", "locale", "pattern", "tablePattern")},
+     .attributes = WORDS("from", "type", "format", "documentFormat", "locale", "pattern",
+                         "tablePattern", "ignoreCase", "trim")},
     {"rangeKey", read_range, .repeats = true,
      .attributes = WORDS("from", "type", "format", "documentFormat", "locale", "start", "end",
-                         "startInclude", "endInclude")},
+                         "startInclude", "endInclude", "trim")},
     {"match", read_choice, AT(match), .words = match_words},
     {"spellingThreshold", read_count, AT(fuzzy.threshold)},
     {"editCosts", read_costs, AT(fuzzy.costs)},
@@ -271,7 +288,8 @@ const ElementRule element_rules[] = {
     {"namespace", read_namespace, AT(namespaces), .repeats = true,
      .attributes = WORDS("prefix", "uri")},
 
-    {"valueMap", .read = read_value_map},
+    {"valueMap", .read = read_value_map, .words = WORDS("all", "none"),
+     .attributes = WORDS("columns")},
     {"metadataMap", read_metadata_map, AT(renames)},
     {"writeAs", read_write_as, AT(write),
      .words = WORDS("attributes", "text", "children", "siblings"),

@@ -8,12 +8,16 @@ static const char *const type_words[] = {"text", "number", "date", NULL};
 bool read_key(Reading *reading, xmlNode *node, const ElementRule *rule, void *field) {
     LookupSpec *lookup = field;
     KeySpec key = {0};
-    Setting type;
-    Setting *const settings[] = {&key.from,   &type,        &key.format,       &key.document_format,
-                                 &key.locale, &key.pattern, &key.table_pattern};
+    Setting type, ignore_case, trim;
+    Setting *const settings[] = {
+        &key.from,   &type,        &key.format,        &key.document_format,
+        &key.locale, &key.pattern, &key.table_pattern, &ignore_case,
+        &trim};
     if (!node_text(reading, node, &key.column) ||
         !node_attributes(reading, node, rule->attributes, settings) ||
-        !setting_choice(reading, "type", type, type_words, &key.type))
+        !setting_choice(reading, "type", type, type_words, &key.type) ||
+        !setting_flag(reading, "ignoreCase", ignore_case, &key.ignore_case) ||
+        !setting_flag(reading, "trim", trim, &key.trim))
         return false;
     /* With attributes and no label it describes the default column. */
     if (text_trim(slice_of(key.column.text)).size == 0) {
@@ -34,15 +38,16 @@ bool read_range(Reading *reading, xmlNode *node, const ElementRule *rule, void *
     KeySpec key = {.column.place = node_place(reading, node),
                    .type.value = KEY_NUMBER,
                    .start_included.value = true};
-    Setting type, start_included, end_included;
-    Setting *const settings[] = {&key.from,    &type,      &key.format, &key.document_format,
-                                 &key.locale,  &key.start, &key.end,    &start_included,
-                                 &end_included};
+    Setting type, start_included, end_included, trim;
+    Setting *const settings[] = {&key.from,     &type,      &key.format, &key.document_format,
+                                 &key.locale,   &key.start, &key.end,    &start_included,
+                                 &end_included, &trim};
     if (!node_check_bare(reading, node, rule->attributes) ||
         !node_attributes(reading, node, rule->attributes, settings) ||
         !node_required(reading, node, "start", &key.start) ||
         !node_required(reading, node, "end", &key.end) ||
         !setting_choice(reading, "type", type, type_words, &key.type) ||
+        !setting_flag(reading, "trim", trim, &key.trim) ||
         !setting_flag(reading, "startInclude", start_included, &key.start_included) ||
         !setting_flag(reading, "endInclude", end_included, &key.end_included))
         return false;

@@ -155,6 +155,9 @@ static bool fill_defaults(LookupSpec *lookup, Error *error) {
     if (lookup->keys.count == 0 && !VECTOR_ADD(lookup->keys, (KeySpec){0}))
         return FAIL_MEMORY(error);
     FOR_EACH (key, lookup->keys) {
+        key->ignore_case.value =
+            (key->ignore_case.given ? key->ignore_case : lookup->ignore_case).value;
+        key->trim.value = (key->trim.given ? key->trim : lookup->trim).value;
         key->from.text = key->from.text ? key->from.text : ".";
         key->document_format = key->document_format.text ? key->document_format : key->format;
     }

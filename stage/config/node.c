@@ -3,8 +3,7 @@
 #include "base/text.h"
 
 Place node_place(const Reading *reading, const xmlNode *node) {
-    long line = xmlGetLineNo(node);
-    return reading->file ? (Place){reading->file, line > 0 ? (size_t)line : 0, 0} : NOWHERE;
+    return dom_place(reading->file, node);
 }
 
 xmlNode *node_child(xmlNode *parent, const char *name) {
@@ -18,27 +17,45 @@ xmlNode *node_child(xmlNode *parent, const char *name) {
     return NULL;
 }
 
-static bool add_property(Reading *reading, Slice name, Place place, Buffer *out) {
+/* The <property> among the <properties> of an <application>; or NULL. */
+static const xmlNode *find_default(const xmlNode *node, Slice name) {
+    xmlNode *root = xmlDocGetRootElement(node->doc);
+    FOR_CHILDREN (list, node_is(root, "application") ? root : NULL)
+        FOR_CHILDREN (property, node_is(list, "properties") ? list : NULL) {
+            const xmlNode *own = dom_attribute(property, "name");
+            if (own && own->children && slice_equal(slice_of_xml(own->children->content), name))
+                return property;
+        }
+    return NULL;
+}
+
+static bool add_property(Reading *reading, const xmlNode *holder, Slice name, Place place,
+                         Buffer *out) {
     const char *terminated = arena_copy(&reading->config->strings, name);
     if (!terminated)
         return FAIL_MEMORY(reading->error);
     const char *value = pairs_find(&reading->options->properties, name);
-    if (!value && !(value = getenv(terminated)))
+    const xmlNode *fallback;
+    if (value || (value = getenv(terminated)))
+        buffer_add_text(out, value);
+    else if ((fallback = find_default(holder, name)))
+        dom_add_text(out, fallback);
+    else
         return FAIL_CONFIG(reading->error, place,
                            "${%s} has no value; give it one with -D %s=VALUE or in the environment",
                            terminated, terminated);
-    buffer_add_text(out, value);
     return true;
 }
 
 /* A property's value is never searched for further properties, so it can be any text. */
-static bool fill_properties(Reading *reading, Slice text, Place place, Buffer *out) {
+static bool fill_properties(Reading *reading, const xmlNode *holder, Slice text, Place place,
+                            Buffer *out) {
     for (const char *open; (open = slice_find(text, SLICE("${")));) {
         const char *close = slice_find(slice_between(open, slice_end(text)), SLICE("}"));
         if (!close)
             return FAIL_CONFIG(reading->error, place, "a '${' has no '}' after it");
         buffer_add(out, slice_between(text.data, open));
-        if (!add_property(reading, slice_between(open + 2, close), place, out))
+        if (!add_property(reading, holder, slice_between(open + 2, close), place, out))
             return false;
         text = slice_between(close + 1, slice_end(text));
     }
@@ -52,17 +69,16 @@ static bool keep(Reading *reading, Buffer *text, Setting *setting) {
     return setting->text || FAIL_MEMORY(reading->error);
 }
 
-static bool read_content(Reading *reading, xmlNode *holder, bool trim, Setting *setting) {
-    xmlChar *content = xmlNodeGetContent(holder);
-    if (!content)
-        return FAIL_MEMORY(reading->error);
-    Slice text = slice_of_xml(content);
-    Buffer filled = {0};
-    bool ok = fill_properties(reading, trim && text.size > 1 ? text_trim(text) : text,
+static bool read_content(Reading *reading, const xmlNode *holder, bool trim, Setting *setting) {
+    Buffer content = {0}, filled = {0};
+    dom_add_text(&content, holder);
+    Slice text = buffer_slice(&content);
+    bool ok = (!content.failed || FAIL_MEMORY(reading->error)) &&
+              fill_properties(reading, holder, trim && text.size > 1 ? text_trim(text) : text,
                               setting->place, &filled) &&
               keep(reading, &filled, setting);
     buffer_free(&filled);
-    xmlFree(content);
+    buffer_free(&content);
     return ok;
 }
 
@@ -86,10 +102,8 @@ bool node_verbatim(Reading *reading, xmlNode *node, Setting *setting) {
 
 bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *setting) {
     *setting = (Setting){NULL, node_place(reading, node)};
-    for (xmlAttr *attribute = node->properties; attribute; attribute = attribute->next)
-        if (!attribute->ns && slice_is(slice_of_xml(attribute->name), name))
-            return read_content(reading, (xmlNode *)attribute, false, setting);
-    return true;
+    const xmlNode *attribute = dom_attribute(node, name);
+    return !attribute || read_content(reading, attribute, false, setting);
 }
 
 bool node_required(Reading *reading, xmlNode *node, const char *name, Setting *setting) {

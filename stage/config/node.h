@@ -1,7 +1,7 @@
 /* Reading values from a configuration's elements. Strings last as long as the Config. */
 #pragma once
 
-#include "base/libxml.h"
+#include "base/dom.h"
 #include "config/config.h"
 
 typedef struct {
@@ -11,17 +11,6 @@ typedef struct {
     const char *home; /* the base of relative paths; NULL for the working directory */
     Error *error;
 } Reading;
-
-#define FOR_CHILDREN(child, parent)                                                                \
-    for (xmlNode *child = xmlFirstElementChild(parent); child; child = xmlNextElementSibling(child))
-
-static inline const char *node_name(const xmlNode *node) {
-    return (const char *)node->name;
-}
-
-static inline bool node_is(const xmlNode *node, const char *name) {
-    return strcmp(node_name(node), name) == 0;
-}
 
 Place node_place(const Reading *reading, const xmlNode *node);
 

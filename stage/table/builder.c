@@ -88,7 +88,8 @@ bool builder_add_table(Builder *builder, Table *table) {
             !add_column(builder, table, column))
             return false;
     }
-    for (size_t cell = 0; table->lookup->columns.count == 0 && cell < table->header->count; cell++)
+    bool all = table->lookup->columns.count == 0 && table->lookup->implied.value == IMPLIED_ALL;
+    for (size_t cell = 0; all && cell < table->header->count; cell++)
         if (!add_by_default(builder, table, cell))
             return false;
     return true;

@@ -17,7 +17,7 @@ bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error)
         if (!part_open(keyer, part, error))
             return false;
         keyer->plain = lookup->keys.count == 1 && !part->pattern && spec->type.value == KEY_TEXT &&
-                       key_form_of(lookup) == FORM_NFC && lookup->trim.value &&
+                       key_form_of(lookup, spec) == FORM_NFC && spec->trim.value &&
                        !lookup->range_count && lookup->match.value == MATCH_EXACT;
     }
     return true;
@@ -40,8 +40,8 @@ void keyer_close(Keyer *keyer) {
     buffer_free(&keyer->typed);
 }
 
-static Slice trimmed(const Keyer *keyer, Slice text) {
-    return keyer->lookup->trim.value ? text_trim(text) : text;
+static Slice trimmed(const KeyPart *part, Slice text) {
+    return part->spec->trim.value ? text_trim(text) : text;
 }
 
 static bool compose(Keyer *keyer, Slice *text) {
@@ -53,21 +53,21 @@ static bool compose(Keyer *keyer, Slice *text) {
 
 /* A pattern sees a document's text untrimmed first, so that fixed positions stay where they are. */
 static bool pick_texts(Keyer *keyer, KeyPart *part, Slice text, Error *error) {
-    Slice bare = trimmed(keyer, text);
+    Slice bare = trimmed(part, text);
     part->texts.count = part->chosen = 0;
     if (!part->pattern || text_is_unmatchable(text))
         return VECTOR_ADD(part->texts, bare) || FAIL_MEMORY(error);
     if (!text_is_ascii(text) && !compose(keyer, &text))
         return FAIL_MEMORY(error);
-    bare = trimmed(keyer, text);
+    bare = trimmed(part, text);
     if (keyer->side == SIDE_DOCUMENT && bare.size != text.size &&
         !pattern_match(part->pattern, text, &part->texts, error))
         return false;
     return part->texts.count || pattern_match(part->pattern, bare, &part->texts, error);
 }
 
-static Slice chosen_text(const Keyer *keyer, const KeyPart *part, Slice otherwise) {
-    return trimmed(keyer, part->texts.count ? part->texts.items[part->chosen] : otherwise);
+static Slice chosen_text(const KeyPart *part, Slice otherwise) {
+    return trimmed(part, part->texts.count ? part->texts.items[part->chosen] : otherwise);
 }
 
 static bool keep_scratch(Keyer *keyer, Slices *list, Error *error) {
@@ -88,7 +88,7 @@ static bool add_key(Keyer *keyer, Error *error) {
         const KeyPart *part = &keyer->parts.items[i];
         if (i || only_ranges)
             buffer_add_byte(&keyer->scratch, KEY_JOINT);
-        Slice text = chosen_text(keyer, part, SLICE(""));
+        Slice text = chosen_text(part, SLICE(""));
         PartOutcome outcome = part_add(keyer, part, text);
         if (outcome == PART_UNPARSED && keyer->side == SIDE_TABLE)
             return part_fail_unparsed(keyer, part, text, error);
@@ -102,12 +102,11 @@ static bool add_key(Keyer *keyer, Error *error) {
 static bool add_shown(Keyer *keyer, const Slice *texts, Error *error) {
     const KeyPart *parts = keyer->parts.items;
     if (keyer->parts.count == 1)
-        return VECTOR_ADD(keyer->shown, chosen_text(keyer, parts, texts[0])) || FAIL_MEMORY(error);
+        return VECTOR_ADD(keyer->shown, chosen_text(parts, texts[0])) || FAIL_MEMORY(error);
     buffer_clear(&keyer->scratch);
     for (size_t i = 0; i < keyer->parts.count; i++) {
         buffer_add(&keyer->scratch, i ? SLICE("|") : SLICE(""));
-        buffer_add(&keyer->scratch,
-                   slice_head(chosen_text(keyer, &parts[i], texts[i]), LONGEST_SHOWN));
+        buffer_add(&keyer->scratch, slice_head(chosen_text(&parts[i], texts[i]), LONGEST_SHOWN));
     }
     return keep_scratch(keyer, &keyer->shown, error);
 }
@@ -145,7 +144,7 @@ bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error) {
 
 bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Error *error) {
     const KeyPart *part = &keyer->parts.items[keyer->count + range];
-    text = trimmed(keyer, text);
+    text = trimmed(part, text);
     buffer_clear(&keyer->scratch);
     if (text.size && !part_add_ordered(keyer, part, text))
         return part_fail_unparsed(keyer, part, text, error);

@@ -33,27 +33,35 @@ static json_t *if_true(size_t flag) {
     return flag ? json_true() : NULL;
 }
 
+static json_t *if_differs(Number own, Number shared) {
+    return own.value == shared.value ? NULL : json_boolean(own.value);
+}
+
 /* The settings that decide what is stored. */
 static json_t *describe_table(const LookupSpec *lookup) {
     static const char *const types[] = {NULL, "number", "date"};
     json_t *keys = json_array(), *columns = json_array(), *where = json_array();
     FOR_EACH (key, lookup->keys)
-        json_array_append_new(keys, json_pack("{ss* ss* ss* ss* ss*}", "label", key->column.text,
-                                              "type", types[key->type.value], "format",
-                                              key->format.text, "locale", key->locale.text,
-                                              "tablePattern", key->table_pattern.text));
+        json_array_append_new(
+            keys, json_pack("{ss* ss* ss* ss* ss* so* so*}", "label", key->column.text, "type",
+                            types[key->type.value], "format", key->format.text, "locale",
+                            key->locale.text, "tablePattern", key->table_pattern.text, "ignoreCase",
+                            if_differs(key->ignore_case, lookup->ignore_case), "trim",
+                            if_differs(key->trim, lookup->trim)));
     FOR_EACH (column, lookup->columns)
         json_array_append_new(columns, json_string(column->label.text));
     FOR_EACH (condition, lookup->conditions)
         json_array_append_new(
             where, json_pack("{ss ss}", "column", condition->name, "equals", condition->value));
     return json_pack(
-        "{so so so ss* so* so* so* ss*}", "keyColumn", whole(keys, lookup->keys.count), "valueMap",
-        whole(columns, lookup->columns.count), "where", whole(where, lookup->conditions.count),
-        "match", lookup->match.value ? match_words[lookup->match.value] : NULL, "ignoreCase",
+        "{so so so ss* so* so* so* ss* ss*}", "keyColumn", whole(keys, lookup->keys.count),
+        "valueMap", whole(columns, lookup->columns.count), "where",
+        whole(where, lookup->conditions.count), "match",
+        lookup->match.value ? match_words[lookup->match.value] : NULL, "ignoreCase",
         if_true(lookup->ignore_case.value), "removeDiacriticalMarks",
         if_true(lookup->remove_marks.value), "trim", lookup->trim.value ? NULL : json_false(),
-        "onMultiple", lookup->on_multiple.value == MULTIPLE_FAIL ? "fail" : NULL);
+        "onMultiple", lookup->on_multiple.value == MULTIPLE_FAIL ? "fail" : NULL, "columns",
+        lookup->implied.value == IMPLIED_NONE ? "none" : NULL);
 }
 
 static json_t *describe_file(const FileSpec *file) {

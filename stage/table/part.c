@@ -33,8 +33,8 @@ bool part_open(Keyer *keyer, KeyPart *part, Error *error) {
                        format.text);
 }
 
-unsigned key_form_of(const LookupSpec *lookup) {
-    return (lookup->ignore_case.value ? FORM_FOLD_CASE : 0U) |
+unsigned key_form_of(const LookupSpec *lookup, const KeySpec *key) {
+    return (key->ignore_case.value ? FORM_FOLD_CASE : 0U) |
            (lookup->remove_marks.value ? FORM_NO_MARKS : 0U);
 }
 
@@ -44,7 +44,7 @@ bool text_is_unmatchable(Slice text) {
 
 static bool add_typed(Keyer *keyer, const KeyPart *part, Slice text, Buffer *out) {
     if (part->spec->type.value == KEY_TEXT) {
-        text_add_normalised(out, text, key_form_of(keyer->lookup));
+        text_add_normalised(out, text, key_form_of(keyer->lookup, part->spec));
         return true;
     }
     if (part->spec->type.value == KEY_NUMBER)

@@ -20,4 +20,4 @@ bool part_fail_unparsed(const Keyer *keyer, const KeyPart *part, Slice text, Err
 bool text_is_unmatchable(Slice text);
 
 /* The TextForm in which the lookup compares text. */
-unsigned key_form_of(const LookupSpec *lookup);
+unsigned key_form_of(const LookupSpec *lookup, const KeySpec *key);

@@ -55,7 +55,7 @@ static bool plan_table(Filling *filling, Table *table) {
         return false;
     /* A list of keys alone is of use where a miss has consequences. */
     if (table->columns.count == 0 && table->lookup->on_miss.value == MISS_KEEP &&
-        !table->lookup->fuzzy.distance_field.text)
+        !table->lookup->fuzzy.distance_field.text && table->lookup->implied.value == IMPLIED_ALL)
         send_warning(filling->loading->warnings, header->place,
                      "the table has no column but its key, so there is nothing to write%s",
                      header->advice);

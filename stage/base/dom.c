@@ -1,0 +1,60 @@
+#include "base/dom.h"
+
+#include <limits.h>
+
+Place dom_place(const char *file, const xmlNode *node) {
+    long line = xmlGetLineNo(node);
+    return file ? (Place){file, line > 0 ? (size_t)line : 0, 0} : NOWHERE;
+}
+
+/* An entity is not expanded, so what it stood for would be missing without a word. */
+static bool refuse_entities(const xmlNode *node, const char *file, Error *error) {
+    for (const xmlNode *child = node->children; child; child = child->next) {
+        if (child->type == XML_ENTITY_REF_NODE)
+            return FAIL_CONFIG(error, dom_place(file, node),
+                               "this file cannot use the entity &%s;: use a ${property}",
+                               node_name(child));
+        if (child->type == XML_ELEMENT_NODE && !refuse_entities(child, file, error))
+            return false;
+    }
+    return true;
+}
+
+xmlDoc *dom_parse(Slice text, const char *file, Error *error) {
+    if (text.size == 0 || text.size > INT_MAX) {
+        error_set(error, XMLENRICH_ERROR_CONFIG, (Place){.file = file}, "the configuration is %s",
+                  text.size ? "too large" : "empty");
+        return NULL;
+    }
+    xmlDoc *document = NULL;
+    Trap trap;
+    trap_set(&trap);
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    if (parser) {
+        libxml_configure(parser, 0);
+        document = xmlCtxtReadMemory(parser, text.data, (int)text.size, NULL, NULL,
+                                     XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+        xmlFreeParserCtxt(parser);
+    }
+    trap_release(&trap);
+    if (trap.sprung || !xmlDocGetRootElement(document)
+            ? trap_report(&trap, XMLENRICH_ERROR_CONFIG, file, error)
+            : refuse_entities(xmlDocGetRootElement(document), file, error))
+        return document;
+    xmlFreeDoc(document);
+    return NULL;
+}
+
+const xmlNode *dom_attribute(const xmlNode *node, const char *name) {
+    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next)
+        if (!attribute->ns && slice_is(slice_of_xml(attribute->name), name))
+            return (const xmlNode *)attribute;
+    return NULL;
+}
+
+void dom_add_text(Buffer *out, const xmlNode *holder) {
+    xmlChar *content = xmlNodeGetContent(holder);
+    out->failed |= !content;
+    buffer_add(out, slice_of_xml(content));
+    xmlFree(content);
+}
