@@ -46,10 +46,15 @@ target_include_directories(xmlenrich_library SYSTEM PRIVATE ${CSV_INCLUDE} ${UTH
                            ${XXHASH_INCLUDE})
 target_link_libraries(xmlenrich_library PUBLIC PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads)
 
-# The command is not given stage/ to include from, so it can see only the public header.
+file(GLOB import_sources CONFIGURE_DEPENDS stage/import/*.c)
+add_library(xmlenrich_import STATIC ${import_sources})
+target_include_directories(xmlenrich_import PRIVATE stage INTERFACE stage/import)
+target_link_libraries(xmlenrich_import PUBLIC xmlenrich_library)
+
+# The command is not given stage/ to include from, so it can see only the public header and import.h.
 file(GLOB command_sources CONFIGURE_DEPENDS stage/cli/*.c)
 add_executable(xmlenrich ${command_sources})
-target_link_libraries(xmlenrich PRIVATE xmlenrich_library)
+target_link_libraries(xmlenrich PRIVATE xmlenrich_import)
 
 if(XMLENRICH_TESTS)
   enable_testing()

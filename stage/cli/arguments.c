@@ -88,13 +88,18 @@ static bool read_words(Arguments *arguments, int count, char **words) {
     return true;
 }
 
+static bool reads_jobs(const Arguments *arguments) {
+    return command_table[arguments->command].run_unloaded != NULL;
+}
+
 static bool check_source(const Arguments *arguments) {
     const char *const *value = arguments->value;
     if (value[OPTION_CONFIG] && value[OPTION_TABLE])
         return FAIL_USAGE("give either --config or --table, not both");
-    if (!value[OPTION_CONFIG] && !value[OPTION_TABLE])
+    if (!value[OPTION_CONFIG] && !value[OPTION_TABLE] && !reads_jobs(arguments))
         return FAIL_USAGE("give -c CONFIG, or -t TABLE -e XPATH; --help has examples");
-    if (value[OPTION_TABLE] && !value[OPTION_ELEMENT] && arguments->command != COMMAND_GET)
+    if (value[OPTION_TABLE] && !value[OPTION_ELEMENT] && arguments->command != COMMAND_GET &&
+        arguments->command != COMMAND_IMPORT)
         return FAIL_USAGE("--table needs -e XPATH, which selects what holds the keys");
     return true;
 }
@@ -105,7 +110,9 @@ static bool check_applies(const Arguments *arguments, const Option *option) {
         return FAIL_USAGE("--%s does not apply to %s", option->name,
                           command ? command : "enriching documents");
     }
-    if (option->needs && !arguments->value[option->needs - option_table])
+    bool for_job =
+        option == &option_table[OPTION_DEFINE] && reads_jobs(arguments) && arguments->operand_count;
+    if (option->needs && !for_job && !arguments->value[option->needs - option_table])
         return FAIL_USAGE("--%s applies only with --%s", option->name, option->needs->name);
     return true;
 }

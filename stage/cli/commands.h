@@ -19,6 +19,8 @@ typedef struct {
     void (*prepare)(const Arguments *arguments);
     /* Says what went wrong, if anything. What it prints to `stdout` is checked by main. */
     Status (*run)(const Arguments *arguments, xmlenrich_stage *stage);
+    /* Takes the place of `run` for a command that loads no table. */
+    Status (*run_unloaded)(const Arguments *arguments, const xmlenrich_options *options);
 } Command;
 
 extern const Command command_table[COMMAND_COUNT];
@@ -32,3 +34,6 @@ Status check_run(const Arguments *arguments, xmlenrich_stage *stage);
 
 bool get_accepts(const Arguments *arguments);
 Status get_run(const Arguments *arguments, xmlenrich_stage *stage);
+
+bool translate_accepts(const Arguments *arguments);
+Status translate_run(const Arguments *arguments, const xmlenrich_options *options);

@@ -16,6 +16,8 @@ static const char usage[] =
     "  xmlenrich check -c CONFIG                  load the tables and describe them\n"
     "  xmlenrich get -c CONFIG KEY                look one key up, and print JSON\n"
     "  xmlenrich compile -c CONFIG                write each lookup's tableFile\n"
+    "  xmlenrich import JOB                       another tool's lookups, as a CONFIG\n"
+    "  xmlenrich sql -c CONFIG, or sql JOB        the same joins as one SELECT\n"
     "\n"
     "With no INPUT, or with -, the document comes from standard input.\n"
     "An INPUT may be a folder. Input may be gzip; output to a .gz name is too.\n";

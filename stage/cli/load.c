@@ -31,16 +31,19 @@ static bool fill_options(const Arguments *arguments, xmlenrich_options *options)
     return !arguments->value[OPTION_TABLE] || shorthand_add(arguments, options);
 }
 
-xmlenrich_stage *load_stage(const Arguments *arguments) {
+xmlenrich_options *load_options(const Arguments *arguments) {
     xmlenrich_options *options = xmlenrich_options_new();
-    xmlenrich_stage *stage = NULL;
-    if (options ? fill_options(arguments, options) : FAIL_MEMORY()) {
-        xmlenrich_error error;
-        stage = xmlenrich_open(options, &error);
-        say_status(NULL);
-        if (!stage)
-            say_error(&error);
-    }
+    if (options ? fill_options(arguments, options) : FAIL_MEMORY())
+        return options;
     xmlenrich_options_free(options);
+    return NULL;
+}
+
+xmlenrich_stage *load_stage(const xmlenrich_options *options) {
+    xmlenrich_error error;
+    xmlenrich_stage *stage = xmlenrich_open(options, &error);
+    say_status(NULL);
+    if (!stage)
+        say_error(&error);
     return stage;
 }

@@ -4,5 +4,6 @@
 #include "arguments.h"
 #include "xmlenrich.h"
 
-/* Reads the configurations and loads their tables. Says why and returns NULL if that fails. */
-xmlenrich_stage *load_stage(const Arguments *arguments);
+/* Both say why and return NULL if they fail. */
+xmlenrich_options *load_options(const Arguments *arguments);
+xmlenrich_stage *load_stage(const xmlenrich_options *options);

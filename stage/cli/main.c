@@ -9,6 +9,14 @@
 #include <string.h>
 #include <unistd.h>
 
+static Status load_and_run(const Command *command, const Arguments *arguments,
+                           const xmlenrich_options *options) {
+    xmlenrich_stage *stage = load_stage(options);
+    Status status = stage ? command->run(arguments, stage) : STATUS_REFUSED;
+    xmlenrich_close(stage);
+    return status;
+}
+
 static Status perform(const Arguments *arguments) {
     if (arguments->value[OPTION_HELP]) {
         help_print();
@@ -21,11 +29,11 @@ static Status perform(const Arguments *arguments) {
     const Command *command = &command_table[arguments->command];
     if (command->prepare)
         command->prepare(arguments);
-    xmlenrich_stage *stage = load_stage(arguments);
-    if (!stage)
-        return STATUS_REFUSED;
-    Status status = command->run(arguments, stage);
-    xmlenrich_close(stage);
+    xmlenrich_options *options = load_options(arguments);
+    Status status = !options                ? STATUS_REFUSED
+                    : command->run_unloaded ? command->run_unloaded(arguments, options)
+                                            : load_and_run(command, arguments, options);
+    xmlenrich_options_free(options);
     return status;
 }
 

@@ -5,10 +5,13 @@
 #define ENRICH (1U << COMMAND_ENRICH)
 #define CHECK (1U << COMMAND_CHECK)
 #define GET (1U << COMMAND_GET)
+#define IMPORT (1U << COMMAND_IMPORT)
+#define SQL (1U << COMMAND_SQL)
 
 const Option option_table[OPTION_COUNT] = {
     [OPTION_CONFIG] = {"config", "FILE", "read lookups from FILE; repeat to run several",
-                       .letter = 'c', .repeats = true, .heading = "From a configuration"},
+                       .letter = 'c', .repeats = true, .commands = ~IMPORT,
+                       .heading = "From a configuration"},
     [OPTION_DEFINE] = {"define", "NAME=VALUE", "give ${NAME} a value", .letter = 'D',
                        .repeats = true, .library = "property", WITH_CONFIG},
     [OPTION_HOME] = {"home", "DIR",
@@ -19,7 +22,7 @@ const Option option_table[OPTION_COUNT] = {
                            .repeats = true, .library = "connection", WITH_CONFIG},
 
     [OPTION_TABLE] = {"table", "FILE", "a CSV or TSV file with column labels", .letter = 't',
-                      .heading = "From a table, with no configuration"},
+                      .commands = ~IMPORT, .heading = "From a table, with no configuration"},
     [OPTION_KEY] = {"key", "COLUMN", "the key column (default: the first)", .letter = 'k',
                     WITH_TABLE},
     [OPTION_ELEMENT] = {"element", "XPATH", "what holds a key in the documents; may repeat",
@@ -44,7 +47,8 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_IN_PLACE] = {"in-place", .help = "replace each input that gets an edit", .letter = 'i',
                          .commands = ENRICH},
     [OPTION_NAMESPACE] = {"namespace", "PREFIX=URI", "match PREFIX by URI, not as it is written",
-                          .letter = 'N', .repeats = true, .library = "namespace"},
+                          .letter = 'N', .repeats = true, .library = "namespace",
+                          .commands = ~IMPORT},
     [OPTION_INPUT_ENCODING] = {"input-encoding", "NAME",
                                "their real encoding, whatever they declare",
                                .library = "input-encoding", .commands = ENRICH},
@@ -74,6 +78,18 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_STATS] = {"stats", .help = "sum up the run, and explain the misses",
                       .commands = ENRICH},
     [OPTION_REPORT] = {"report", "FILE", "write the same to FILE as JSON", .commands = ENRICH},
+
+    [OPTION_RECORD] = {"record", "XPATH", "the elements that are a job's rows\n(default: /*/*)",
+                       .commands = IMPORT, .heading = "For import and sql"},
+    [OPTION_STEP] = {"step", "NAME", "take only this one of the job's lookups",
+                     .commands = IMPORT | SQL},
+    [OPTION_SCHEMA] = {"schema", "NAME=FILE", "the columns of a link or step, as JSON",
+                       .repeats = true, .commands = IMPORT | SQL},
+    [OPTION_FROM] = {"from", "TABLE", "the table that holds the documents' rows", .commands = SQL},
+    [OPTION_SQL_TABLE] = {"sql-table", "NAME=TABLE", "the table that holds a lookup's rows",
+                          .repeats = true, .commands = SQL},
+    [OPTION_OUTPUT_SCHEMA] = {"output-schema", .help = "print the result's columns as JSON",
+                              .commands = SQL},
 
     [OPTION_STAGE] = {"stage", "NAME", "for get: which lookup, if there are several",
                       .commands = GET, .heading = "Other options"},

@@ -110,6 +110,8 @@ typedef struct {
 } WriteSpec;
 
 typedef enum { MULTIPLE_LAST, MULTIPLE_FIRST, MULTIPLE_FAIL, MULTIPLE_ALL } OnMultiple;
+extern const char *const on_multiple_words[];
+
 typedef enum { EXISTING_REPLACE, EXISTING_KEEP, EXISTING_FAIL } OnExisting;
 typedef enum { MISS_KEEP, MISS_FAIL, MISS_DROP, MISS_REJECT } OnMiss;
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "config/keys.h"
 
+const char *const on_multiple_words[] = {"last", "first", "fail", "all", NULL};
 const char *const on_miss_words[] = {"keep", "fail", "drop", "reject", NULL};
 
 #define READER(name)                                                                               \
@@ -283,7 +284,7 @@ const ElementRule element_rules[] = {
     {"ignoreCase", read_flag, AT(ignore_case)},
     {"removeDiacriticalMarks", read_flag, AT(remove_marks)},
     {"trim", read_flag, AT(trim)},
-    {"onMultiple", read_choice, AT(on_multiple), .words = WORDS("last", "first", "fail", "all")},
+    {"onMultiple", read_choice, AT(on_multiple), .words = on_multiple_words},
     {"targetElement", read_list_item, AT(targets), .repeats = true},
     {"namespace", read_namespace, AT(namespaces), .repeats = true,
      .attributes = WORDS("prefix", "uri")},

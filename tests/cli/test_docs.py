@@ -68,7 +68,7 @@ def check_options_documented(text: str) -> None:
 
 
 def tests(program: Path):
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
         yield page.name, check_page, page
         with tempfile.TemporaryDirectory() as name:
             folder = copy_project(Path(name), program)

@@ -1,0 +1,45 @@
+/* What surrounds a CloverETL lookup: parameters, settings, linked files and metadata. */
+#pragma once
+
+#include "import/job.h"
+
+typedef struct {
+    Job *job;
+    Work *work;
+    xmlNode *global;     /* NULL for a shared table on its own */
+    const char *root;    /* the project's folder from the job's: "", "../" and so on */
+    const char *charset; /* the default */
+    Pairs parameters;
+} Project;
+
+/* An element's attributes and <attr> children, or a linked file's properties. */
+typedef struct {
+    Pairs values;
+    Place place;
+} Settings;
+
+/* `graph` may be NULL. */
+Project project_open(Job *job, xmlNode *graph);
+
+/* `link` names an attribute that may give a file of more settings, and may be NULL. */
+Settings project_settings(const Project *project, xmlNode *node, const char *link);
+
+/* A template, in which only parameters that have no value are left; NULL if it is absent. */
+const char *project_get(const Project *project, const Settings *settings, const char *name);
+const char *project_require(const Project *project, const Settings *settings, const char *name);
+bool project_is_set(const Project *project, const Settings *settings, const char *name);
+
+/* A list setting's items. */
+Names project_list(const Project *project, const Settings *settings, const char *name);
+
+/* The element of <Global> with this name and id, which may be NULL; or NULL. */
+xmlNode *project_find(const Project *project, const char *name, const char *id);
+
+/* A file's URL in the project, as a path from the job's folder. */
+const char *project_path(const Project *project, const char *url);
+
+/* Reads a linked file, whose path for messages goes to `*path`. */
+Slice project_read(const Project *project, const char *url, Place from, const char **path);
+
+/* The <Record> of a metadata's id or file; NULL if `reference` is, or it comes from a database. */
+xmlNode *project_record(const Project *project, const char *reference, Place from);

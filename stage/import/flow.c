@@ -1,0 +1,116 @@
+#include "import/flow.h"
+
+/* Far beyond any real job. Following the links takes time in proportion to its square. */
+enum { MOST_STEPS = 20000 };
+
+FlowStep *flow_add(Work *work, Flow *flow, FlowStep step) {
+    if (flow->count == MOST_STEPS)
+        REFUSE(work, step.place, "the file has more than %d steps; export fewer jobs", MOST_STEPS);
+    FlowStep *kept = work_take(work, sizeof *kept);
+    *kept = step;
+    ADD(work, *flow, kept);
+    return kept;
+}
+
+FlowStep *flow_find(const Flow *flow, const char *name) {
+    FOR_EACH (step, *flow)
+        if (same((*step)->name, name))
+            return *step;
+    return NULL;
+}
+
+static bool answers_to(const FlowStep *step, const char *name) {
+    FOR_EACH (alias, step->aliases)
+        if (same(*alias, name))
+            return true;
+    return same(step->name, name);
+}
+
+static void measure_depth(Work *work, const Flow *flow, FlowStep *step) {
+    for (const FlowStep *above = step->input; above; above = above->input)
+        if (++step->depth > flow->count)
+            REFUSE(work, step->place, "the steps before '%s' form a loop", step->name);
+}
+
+/* The most exact name of each. */
+static const char *list_lookups(Work *work, const Flow *flow) {
+    Names names = {0};
+    FOR_EACH (step, *flow)
+        if ((*step)->role == STEP_LOOKUP) {
+            bool repeats = flow_find(flow, (*step)->name) != *step && (*step)->aliases.count;
+            ADD(work, names, repeats ? (*step)->aliases.items[0] : (*step)->name);
+        }
+    return work_list(work, names);
+}
+
+static Flow choose(Work *work, const Flow *flow) {
+    const char *wanted = work->request->step;
+    Flow chosen = {0};
+    FOR_EACH (each, *flow) {
+        FlowStep *step = *each;
+        if (step->role == STEP_FOREIGN && !wanted)
+            NOTE(work, step->place, "'%s' is a kind of lookup that cannot be imported", step->name);
+        if (step->role != STEP_LOOKUP || (wanted && !answers_to(step, wanted)))
+            continue;
+        measure_depth(work, flow, step);
+        ADD(work, chosen, step);
+        for (size_t at = chosen.count - 1; at && chosen.items[at - 1]->depth > step->depth; at--) {
+            chosen.items[at] = chosen.items[at - 1];
+            chosen.items[at - 1] = step;
+        }
+    }
+    return chosen;
+}
+
+/* What earlier lookups added may have been used on the way, so it is written whatever follows. */
+static void lose_track(Job *job) {
+    FOR_EACH (column, job->stream.columns)
+        (*column)->needed |= !(*column)->is_key;
+    job->stream.open = true;
+}
+
+static void follow(Job *job, const FlowStep *previous, const FlowStep *step) {
+    Work *work = job->work;
+    Names between = {0};
+    const FlowStep *above = step->input;
+    for (; above && above != previous; above = above->input)
+        if (above->role != STEP_PASSES)
+            ADD(work, between, above->name);
+    if (!step->input || (above && between.count == 0))
+        return;
+    lose_track(job);
+    if (above) {
+        NOTE(work, step->place, "the steps between '%s' and '%s' are not carried over: %s",
+             previous->name, step->name, work_list(work, between));
+        return;
+    }
+    if (work->request->product != IMPORT_CONFIGURATION)
+        REFUSE(
+            work, step->place,
+            "'%s' and '%s' work on different rows, so they are not one SELECT; choose with --step",
+            previous->name, step->name);
+    NOTE(work, step->place,
+         "in the job, '%s' and '%s' work on different rows, but here both work on every record; "
+         "choose one with --step",
+         previous->name, step->name);
+    job->stream = (Stream){.open = true};
+}
+
+void flow_import(Job *job, const Flow *flow, Place place, const char *what, FlowAdd *add,
+                 void *context) {
+    Work *work = job->work;
+    const char *wanted = work->request->step;
+    Flow chosen = choose(work, flow);
+    if (chosen.count == 0 || (wanted && chosen.count > 1)) {
+        const char *names = list_lookups(work, flow);
+        if (!*names)
+            REFUSE(work, place, "the job has no lookup: there is no %s in it", what);
+        REFUSE(work, place, "%s lookup is called '%s'; there are %s",
+               chosen.count ? "more than one" : "no", wanted, names);
+    }
+    for (size_t i = 0; i < chosen.count; i++) {
+        if (i)
+            follow(job, chosen.items[i - 1], chosen.items[i]);
+        add(job, chosen.items[i], context);
+    }
+}

@@ -1,0 +1,114 @@
+/* Tells what kind a job is, and takes it from its reader to a writer. */
+#include "base/text.h"
+#include "import/files.h"
+#include "import/readers.h"
+
+#define KINDS                                                                                      \
+    "import takes CloverETL's .grf and .cfg, Kettle's .ktr, Hop's .hpl, and DataStage's .dsx or "  \
+    "its script"
+
+static void read_xml_job(Job *job, xmlNode *root) {
+    if (node_is(root, "Graph"))
+        clover_read_graph(job, root);
+    else if (node_is(root, "transformation") || node_is(root, "pipeline"))
+        kettle_read(job, root);
+    else if (is_one_of(node_name(root), "component components application"))
+        REFUSE(job->work, xml_place(root), "this is a configuration already; give it with -c");
+    else
+        REFUSE(job->work, xml_place(root), "unknown kind of job: its root is <%s>; " KINDS,
+               node_name(root));
+}
+
+static bool has_line(const char *text, const char *start, const char *part) {
+    while (*text) {
+        Slice line = text_trim(take_line(&text));
+        if (slice_starts(line, slice_of(start)) && slice_find(line, slice_of(part)))
+            return true;
+    }
+    return false;
+}
+
+static void read_job(Job *job, const char *path) {
+    Work *work = job->work;
+    Slice bytes = files_load(work, path, "the job");
+    if (files_is_xml(bytes)) {
+        read_xml_job(job, files_parse(work, bytes, path));
+        return;
+    }
+    /* What marks each kind is ASCII, and every byte is a character of this encoding. */
+    bool binary = strlen(bytes.data) < bytes.size && (unsigned char)*bytes.data < 0xFE;
+    const char *text = binary ? "" : files_decode(work, bytes, "ISO-8859-1", path);
+    if (has_line(text, "BEGIN ", "HEADER") || has_line(text, "BEGIN ", "DSJOB"))
+        datastage_read_export(job, bytes);
+    else if (has_line(text, "##", "STAGE:") || has_line(text, "##", "Operator"))
+        datastage_read_script(job, files_decode(work, bytes, "UTF-8", path));
+    else if (has_line(text, "type", "ookup"))
+        clover_read_table(job, text);
+    else
+        REFUSE(work, ((Place){path, 1, 0}), "unknown kind of job%s; " KINDS,
+               bytes.size ? "" : ": the file is empty");
+}
+
+static bool names_a_feed(const Job *job, const char *name) {
+    FOR_EACH (lookup, job->lookups)
+        if (same(feed_property(job->work, &(*lookup)->feed), name))
+            return true;
+    return same(feed_property(job->work, &job->input), name);
+}
+
+static void check_names(const Job *job, ImportList list, const char *option) {
+    Work *work = job->work;
+    for (size_t i = 0; i < list.count; i++) {
+        const char *name = work_copy(work, (Slice){list.items[i], strcspn(list.items[i], "=")});
+        if (names_a_feed(job, name))
+            continue;
+        Names names = {0};
+        ADD(work, names, feed_property(work, &job->input));
+        FOR_EACH (lookup, job->lookups)
+            ADD(work, names, feed_property(work, &(*lookup)->feed));
+        NOTE(work, NOWHERE, "%s %s has no effect, because the tables are %s", option, name,
+             work_list(work, names));
+    }
+}
+
+static char *produce(Work *work, const Config *config) {
+    static const char *(*const writers[])(Job *) = {[IMPORT_CONFIGURATION] = configuration_write,
+                                                    [IMPORT_SELECT] = select_write,
+                                                    [IMPORT_OUTPUT_SCHEMA] = select_write_schema};
+    const ImportRequest *request = work->request;
+    Job job = {.work = work};
+    if (request->job)
+        read_job(&job, request->job);
+    else
+        joins_read(&job, config);
+    check_names(&job, request->schemas, "--schema");
+    check_names(&job, request->tables, "--sql-table");
+    Slice text = slice_of(writers[request->product](&job));
+    size_t unfit = text_find_non_xml(text);
+    if (unfit < text.size)
+        REFUSE(work, (Place){.file = request->job},
+               "a name or a value has a control character, or is not UTF-8, at '%.*s'",
+               SHOWN(slice_head(slice_from(text, unfit), 20)));
+    char *copy = strdup(text.data);
+    if (!copy)
+        work_out_of_memory(work);
+    return copy;
+}
+
+static char *attempt(Work *work, const Config *config) {
+    if (setjmp(work->exit))
+        return NULL;
+    return produce(work, config);
+}
+
+char *import_run(const ImportRequest *request, const xmlenrich_options *options,
+                 xmlenrich_error *error) {
+    libxml_start();
+    Config config = {0};
+    Work work = {request, options, .error = error};
+    char *text =
+        request->job || config_read(&config, options, error) ? attempt(&work, &config) : NULL;
+    work_free(&work);
+    config_free(&config);
+    return text;
+}

@@ -1,0 +1,175 @@
+/* A configuration as a job, for SQL. A key's column is named after the node that holds it. */
+#include "base/name.h"
+#include "import/readers.h"
+#include "import/schema.h"
+#include "xml/xpath.h"
+
+/* The node that a path ends at. */
+typedef struct {
+    const char *name; /* NULL if it has no one name */
+    bool is_attribute;
+    bool plain; /* nothing on the way picks some rows and leaves others */
+} Ending;
+
+static const Expr *parse(Work *work, const LookupSpec *spec, Setting path) {
+    const Expr *expr = xpath_parse(&work->memory, path, &spec->namespaces, work->error);
+    if (!expr)
+        work_stop(work);
+    return expr;
+}
+
+/* The `country` of Solr's field[@name='country']; NULL for any other predicates. */
+static const char *named_by_predicate(Work *work, const Expr *predicate) {
+    if (predicate->next || predicate->kind != EXPR_EQUALITY)
+        return NULL;
+    const Expr *left = predicate->operands, *right = left->next;
+    bool fits = left->kind == EXPR_PATH && !left->operands && left->steps && !left->steps->next &&
+                left->steps->axis == AXIS_ATTRIBUTE && slice_is(left->steps->name, "name") &&
+                right->kind == EXPR_LITERAL && !right->next && same(right->joiner, "=");
+    return fits ? work_copy(work, right->text) : NULL;
+}
+
+static Ending follow(Work *work, Ending ending, const Expr *path) {
+    ending.plain &= path->kind == EXPR_PATH && !path->operands;
+    for (const Step *step = ending.plain ? path->steps : NULL; step; step = step->next) {
+        if (step_is_dot(step) || step->test == TEST_OTHER)
+            continue;
+        ending.name = step->test == TEST_NAME ? work_copy(work, name_local(step->name)) : NULL;
+        ending.is_attribute = step->axis == AXIS_ATTRIBUTE;
+        if (step->predicates) {
+            ending.name = step->next ? NULL : named_by_predicate(work, step->predicates);
+            ending.plain &= ending.name != NULL;
+        }
+    }
+    return ending;
+}
+
+static Column *column_at(Job *job, Ending ending) {
+    Column *own = NULL;
+    FOR_EACH (each, job->stream.columns) {
+        Column *column = *each;
+        if (column->table != MAIN && same(column->name, ending.name) &&
+            column->is_element != ending.is_attribute)
+            return column;
+        own = column->table == MAIN && same_caseless(column->name, ending.name) ? column : own;
+    }
+    if (own)
+        return own;
+    own = job_new_column(job, MAIN, (Field){.name = ending.name});
+    if (job->stream.open) {
+        /* In front, so that a looked-up column of the same name is the one that gets a suffix. */
+        ADD(job->work, job->stream.columns, own);
+        Column **columns = job->stream.columns.items;
+        memmove(columns + 1, columns, (job->stream.columns.count - 1) * sizeof(Column *));
+        *columns = own;
+    }
+    return own;
+}
+
+static const char *find_obstacle(Work *work, const LookupSpec *spec) {
+    FOR_EACH (key, spec->keys)
+        if (key->pattern.text || key->table_pattern.text || key->document_format.text ||
+            key->locale.text)
+            return key->locale.text            ? "a key's locale"
+                   : key->document_format.text ? "a key's date format"
+                                               : "a key's pattern";
+    FOR_EACH (rename, spec->renames)
+        for (const Pair *earlier = spec->renames.items; earlier < rename; earlier++)
+            if (same(earlier->value, rename->value))
+                return work_format(work, "several columns mapped to '%s'", rename->value);
+    return spec->match.value ? work_format(work, "match %s", match_words[spec->match.value])
+           : spec->remove_marks.value    ? "removeDiacriticalMarks"
+           : spec->source.sql.parameters ? "its query for each key"
+                                         : NULL;
+}
+
+static bool needs_header(const LookupSpec *spec) {
+    return (spec->columns.count == 0 && spec->implied.value == IMPLIED_ALL) ||
+           (!spec->keys.items->column.text && !spec->keys.items->start.text);
+}
+
+static Field field_of(Job *job, const JobLookup *lookup, Setting label) {
+    Fields fields = lookup->feed.fields;
+    if (fields.count &&
+        (!label.text || (same(label.text, "column0") && !fields_find(fields, label.text))))
+        return fields.items[0];
+    return feed_field(job->work, &lookup->feed, or_else(label.text, "column1"), label.place);
+}
+
+static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const Expr *target) {
+    Work *work = job->work;
+    FOR_EACH (part, spec->keys) {
+        Ending ending = follow(work, follow(work, (Ending){.plain = true}, target),
+                               parse(work, spec, part->from));
+        if (!ending.plain || !ending.name)
+            REFUSE(work, spec->place,
+                   "SQL cannot express '%s', because its XPaths are not plain paths to named nodes",
+                   spec->name);
+        Field field = field_of(job, lookup, part->start.text ? part->start : part->column);
+        field.type = part->type.value == KEY_NUMBER ? "number" : "string";
+        JobKey *key = job_add_key(job, lookup, column_at(job, ending), field);
+        if (part->end.text)
+            key->end = field_of(job, lookup, part->end);
+        key->start_included = part->start_included.value;
+        key->end_included = part->end_included.value;
+        key->caseless = part->ignore_case.value;
+        key->converted =
+            part->type.value == KEY_NUMBER && field_type(&key->from->field) != KEY_NUMBER;
+    }
+}
+
+static void add_values(Job *job, JobLookup *lookup, const LookupSpec *spec) {
+    Stream before = job->stream;
+    job->stream = (Stream){0};
+    if (spec->columns.count == 0 && spec->implied.value == IMPLIED_ALL)
+        job_add_values(job, lookup);
+    FOR_EACH (wanted, spec->columns) {
+        Column *column = job_new_column(job, lookup->number, field_of(job, lookup, wanted->label));
+        column->name = wanted->label.text;
+        column->fallback = wanted->fallback.text;
+        ADD(job->work, job->stream.columns, column);
+    }
+    FOR_EACH (column, job->stream.columns) {
+        size_t count = before.columns.count;
+        FOR_EACH (rename, spec->renames)
+            if (same_caseless(rename->name, (*column)->name))
+                ADD(job->work, before.columns, job_renamed(job, *column, rename->value));
+        if (before.columns.count == count)
+            ADD(job->work, before.columns, *column);
+        for (; count < before.columns.count; count++)
+            before.columns.items[count]->is_element = spec->write.form.value != WRITE_ATTRIBUTES;
+    }
+    job->stream = before;
+}
+
+static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
+    Work *work = job->work;
+    const char *obstacle = find_obstacle(work, spec);
+    if (obstacle)
+        REFUSE(work, spec->place, "SQL cannot express '%s', because of %s", spec->name, obstacle);
+    JobLookup *lookup = job_add_lookup(job, spec->name, spec->place, (Feed){.name = spec->name});
+    if (lookup->feed.fields.count == 0 && needs_header(spec)) {
+        if (spec->source.kind == SOURCE_NONE)
+            REFUSE(work, spec->place, "'%s' has only a table file; give its columns with --schema",
+                   spec->name);
+        lookup->feed.fields = schema_of_source(work, &spec->source);
+    }
+    lookup->on_miss = (OnMiss)spec->on_miss.value;
+    lookup->on_multiple = (OnMultiple)spec->on_multiple.value;
+    lookup->conditions = spec->conditions;
+    add_keys(job, lookup, spec, target);
+    add_values(job, lookup, spec);
+}
+
+void joins_read(Job *job, const Config *config) {
+    Work *work = job->work;
+    if (config->lookups.count == 0)
+        REFUSE(work, NOWHERE, "the configuration has no lookup that is enabled");
+    job_use_input(job, (Feed){.name = or_else(work->request->from, "a")});
+    FOR_EACH (spec, config->lookups)
+        FOR_EACH (path, spec->targets) {
+            const Expr *targets = parse(work, spec, *path);
+            FOR_BRANCHES (target, targets)
+                add_join(job, spec, target);
+        }
+}

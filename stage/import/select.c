@@ -1,0 +1,230 @@
+/* A job as one SELECT, and the schema of its result. */
+#include "import/readers.h"
+
+#include <jansson.h>
+
+/* What SQLite, PostgreSQL or the standard will not take as a bare name. */
+static const char reserved[] =
+    "add all alter analyse analyze and any array as asc asymmetric authorization autoincrement "
+    "between binary both by case cast check collate collation column commit concurrently "
+    "constraint create cross current_catalog current_date current_role current_schema current_time "
+    "current_timestamp current_user default deferrable delete desc distinct do drop else end "
+    "escape except exists false fetch for foreign freeze from full grant group having if ilike in "
+    "index indexed initially inner insert intersect into is isnull join key lateral leading left "
+    "like limit localtime localtimestamp natural not nothing notnull null offset on only or order "
+    "outer overlaps placing primary raise references returning right select session_user set "
+    "similar some symmetric table tablesample then to trailing transaction true union unique "
+    "update user using values variadic verbose when where window with";
+
+static const char *sql_name(Work *work, const char *name) {
+    static const char plain[] = "0123456789_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    if (*name > '9' && !name[strspn(name, plain)] && !is_one_of(name, reserved))
+        return name;
+    return work_format(work, "\"%s\"", work_replace(work, name, "\"", "\"\""));
+}
+
+static const char *sql_text(Work *work, const char *text) {
+    return work_format(work, "'%s'", work_replace(work, text, "'", "''"));
+}
+
+static const char *alias_of(Work *work, size_t table) {
+    return table == MAIN ? "a" : work_format(work, "ref%zu", table);
+}
+
+static const char *sql_column(Work *work, size_t table, const char *name) {
+    return work_format(work, "%s.%s", alias_of(work, table), sql_name(work, name));
+}
+
+static const char *table_name(Work *work, const Feed *feed) {
+    return sql_name(
+        work, or_else(list_find(work->request->tables, feed_property(work, feed)), feed->name));
+}
+
+/* A key that is never NULL in a row that matched; NULL if there are only ranges. */
+static const char *witness(const JobLookup *lookup) {
+    FOR_EACH (key, lookup->keys)
+        if (!key->end.name)
+            return key->field.name;
+    return NULL;
+}
+
+static _Noreturn void refuse_unknown(const Job *job, const char *need) {
+    Work *work = job->work;
+    Names unknown = {0};
+    if (job->input.fields.count == 0)
+        ADD(work, unknown, feed_property(work, &job->input));
+    FOR_EACH (lookup, job->lookups)
+        if ((*lookup)->feed.fields.count == 0 && ((*lookup)->takes_all || work->request->job))
+            ADD(work, unknown, feed_property(work, &(*lookup)->feed));
+    REFUSE(work, VECTOR_LAST(job->lookups)->place,
+           "%s, but the columns of %s are not known; give them with --schema NAME=FILE, or as a "
+           "file's header with -D NAME=FILE",
+           need, unknown.count ? work_list(work, unknown) : "a step between the lookups");
+}
+
+static const char *value_of(const Job *job, const Column *column) {
+    Work *work = job->work;
+    if (column->table == UNPLACED)
+        refuse_unknown(job, work_format(work, "'%s' must come from one table", column->name));
+    const char *value = sql_column(work, column->table, column->field.name);
+    if (column->field.caveat && column->table == MAIN)
+        NOTE(work, VECTOR_LAST(job->lookups)->place, "for '%s', this is not carried over: %s",
+             column->name, column->field.caveat);
+    if (!filled(column->fallback))
+        return value;
+    /* A default is for a miss, and not for a NULL in the row that matched. */
+    const char *key = or_else(witness(job->lookups.items[column->table - 1]), "_matched");
+    return work_format(work, "CASE WHEN %s IS NULL THEN %s ELSE %s END",
+                       sql_column(work, column->table, key), sql_text(work, column->fallback),
+                       value);
+}
+
+static bool has_defaults(const Job *job, const JobLookup *lookup) {
+    FOR_EACH (column, job->columns)
+        if ((*column)->table == lookup->number && filled((*column)->fallback))
+            return true;
+    return false;
+}
+
+static const char *folded(Work *work, const JobKey *key, const char *value) {
+    return key->caseless && field_type(&key->field) == KEY_TEXT
+               ? work_format(work, "UPPER(%s)", value)
+               : value;
+}
+
+static const char *condition_of(const Job *job, const JobLookup *lookup, const JobKey *key) {
+    Work *work = job->work;
+    const char *own = folded(work, key, value_of(job, key->from));
+    const char *start = folded(work, key, sql_column(work, lookup->number, key->field.name));
+    if (key->converted)
+        own = work_format(work, "CAST(%s AS NUMERIC)", own);
+    if (!key->end.name)
+        return work_format(work, "%s = %s", own, start);
+    const char *end = folded(work, key, sql_column(work, lookup->number, key->end.name));
+    return work_format(
+        work, "%s IS NOT NULL\n  AND (%s IS NULL OR %s %s %s)\n  AND (%s IS NULL OR %s %s %s)", own,
+        start, own, key->start_included ? ">=" : ">", start, end, own,
+        key->end_included ? "<=" : "<", end);
+}
+
+static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
+    Work *work = job->work;
+    const char *table = table_name(work, &lookup->feed), *word = "ON";
+    if (!witness(lookup) && has_defaults(job, lookup))
+        table = work_format(work, "(SELECT t.*, 1 AS _matched FROM %s AS t)", table);
+    buffer_format(out, "%s JOIN %s AS %s\n", lookup->on_miss == MISS_KEEP ? "LEFT" : "INNER", table,
+                  alias_of(work, lookup->number));
+    FOR_EACH (key, lookup->keys) {
+        buffer_format(out, "  %s %s\n", word, condition_of(job, lookup, key));
+        word = "AND";
+    }
+    FOR_EACH (condition, lookup->conditions) {
+        const char *column = sql_column(work, lookup->number, condition->name);
+        buffer_format(out, *condition->value ? "  AND %s = %s\n" : "  AND COALESCE(%s, '') = %s\n",
+                      column, sql_text(work, condition->value));
+    }
+}
+
+static void check_expressible(const Job *job) {
+    FOR_EACH (lookup, job->lookups)
+        if ((*lookup)->not_sql)
+            REFUSE(job->work, (*lookup)->place, "SQL cannot express '%s', because of %s",
+                   (*lookup)->name, (*lookup)->not_sql);
+}
+
+/* One for each column of the stream. */
+static Names result_names(const Job *job) {
+    Names names = {0};
+    FOR_EACH (column, job->stream.columns)
+        name_apart(job->work, &names, (*column)->name, (*column)->table, true);
+    return names;
+}
+
+static bool is_under_star(const Job *job, const Column *column) {
+    bool star = column->table == MAIN       ? job->stream.open
+                : column->table == UNPLACED ? false
+                                            : job->lookups.items[column->table - 1]->takes_all;
+    return star && same(column->name, column->field.name);
+}
+
+static Names select_list(const Job *job) {
+    Work *work = job->work;
+    Names names = result_names(job), items = {0};
+    if (job->stream.open)
+        ADD(work, items, "a.*");
+    for (size_t i = 0; i < names.count; i++) {
+        const Column *column = job->stream.columns.items[i];
+        const char *value = value_of(job, column);
+        if (!same(names.items[i], column->field.name) || filled(column->fallback))
+            value = work_format(work, "%s AS %s", value, sql_name(work, names.items[i]));
+        if (!is_under_star(job, column))
+            ADD(work, items, value);
+    }
+    FOR_EACH (lookup, job->lookups)
+        if ((*lookup)->takes_all)
+            ADD(work, items, work_format(work, "%s.*", alias_of(work, (*lookup)->number)));
+    if (items.count == 0)
+        REFUSE(work, VECTOR_LAST(job->lookups)->place, "the job has no column that SQL can select");
+    return items;
+}
+
+static void note_repeats(const Job *job) {
+    FOR_EACH (lookup, job->lookups)
+        if ((*lookup)->on_multiple != MULTIPLE_ALL && (*lookup)->on_multiple != MULTIPLE_FAIL) {
+            NOTE(job->work, (*lookup)->place,
+                 "a lookup takes one of the rows with a duplicate key, but a join gives a row for "
+                 "each match");
+            return;
+        }
+}
+
+static const char *build_select(const Job *job) {
+    Work *work = job->work;
+    check_expressible(job);
+    Buffer *out = work_buffer(work);
+    Names items = select_list(job);
+    for (size_t i = 0; i < items.count; i++)
+        buffer_format(out, "%s\n  %s", i ? "," : "SELECT", items.items[i]);
+    const char *from =
+        work->request->from ? sql_name(work, work->request->from) : table_name(work, &job->input);
+    buffer_format(out, "\nFROM %s%s\n", from, same(from, "a") ? "" : " AS a");
+    FOR_EACH (lookup, job->lookups)
+        add_join(job, *lookup, out);
+    return work_text(work, out);
+}
+
+const char *select_write(Job *job) {
+    const char *select = build_select(job);
+    note_repeats(job);
+    return select;
+}
+
+static void add_json_string(Buffer *out, const char *text) {
+    json_t *string = json_string_nocheck(text);
+    char *quoted = string ? json_dumps(string, JSON_ENCODE_ANY) : NULL;
+    out->failed |= !quoted;
+    buffer_add_text(out, or_else(quoted, ""));
+    free(quoted);
+    json_decref(string);
+}
+
+const char *select_write_schema(Job *job) {
+    Work *work = job->work;
+    build_select(job);
+    bool open = job->stream.open;
+    FOR_EACH (lookup, job->lookups)
+        open |= (*lookup)->takes_all;
+    if (open)
+        refuse_unknown(job, "an output schema lists every column");
+    Buffer *out = work_buffer(work);
+    Names names = result_names(job);
+    for (size_t i = 0; i < names.count; i++) {
+        buffer_add_text(out, i ? ",\n  {\"name\": " : "[\n  {\"name\": ");
+        add_json_string(out, names.items[i]);
+        buffer_add_text(out, ", \"type\": ");
+        add_json_string(out, or_else(job->stream.columns.items[i]->field.type, "string"));
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_text(out, "\n]\n");
+    return work_text(work, out);
+}
