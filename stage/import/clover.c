@@ -98,13 +98,18 @@ static xmlNode *record_on(const Graph *graph, const Edge *edge) {
                : NULL;
 }
 
-/* The component whose rows are written into the table as the graph runs; or NULL. */
-static const Settings *find_filler(const Graph *graph, const char *table) {
-    FOR_EACH (step, graph->flow)
-        if (is_one_of(get(graph, *step, "type"), "LOOKUP_TABLE_READER_WRITER") && (*step)->input &&
-            is_enabled(graph, *step) && same(get(graph, *step, "lookupTable"), table))
-            return (*step)->input->source;
-    return NULL;
+static Filler find_filler(const Graph *graph, const char *table) {
+    Filler filler = {0};
+    FOR_EACH (step, graph->flow) {
+        if (!is_one_of(get(graph, *step, "type"), "LOOKUP_TABLE_READER_WRITER") ||
+            !(*step)->input || !is_enabled(graph, *step) ||
+            !same(get(graph, *step, "lookupTable"), table))
+            continue;
+        filler.settings = (*step)->input->source;
+        filler.record = record_on(graph, find_edge(graph, *step, false, "0"));
+        filler.count++;
+    }
+    return filler;
 }
 
 static const char *transform_code(const Graph *graph, const FlowStep *join) {

@@ -48,6 +48,16 @@ static const char *delimiter(const Project *project, const Settings *settings, c
     return text ? properties_unescape(project->work, text, true) : NULL;
 }
 
+/* A row ends with its last field's delimiter and then the record's. A separator there only adds an
+ * empty cell, and \\| stands between alternatives. */
+static bool ends_with_line(Work *work, const char *last, const char *record,
+                           const char *separator) {
+    const char *end =
+        work_format(work, "%s%s", or_else(last, ""), or_else(record, last ? "" : "\n"));
+    end = work_replace(work, end + (starts(end, separator) ? strlen(separator) : 0), "\\|", "");
+    return *end && !end[strspn(end, "\r\n")];
+}
+
 /* Finds the one separator, or else says why there is none. */
 static const char *read_delimiters(const Project *project, xmlNode *record, Feed *feed) {
     Settings shared = project_settings(project, record, NULL);
@@ -64,10 +74,12 @@ static const char *read_delimiters(const Project *project, xmlNode *record, Feed
         last = delimiter(project, &own, "delimiter");
     }
     feed->separator = or_else(feed->separator, or_else(between, "\x1F"));
-    const char *end = or_else(last, or_else(delimiter(project, &shared, "recordDelimiter"), "\n"));
     if (is_one_of(project_get(project, &shared, "type"), "fixed mixed"))
         return "has fields of fixed width";
-    return strpbrk(end, "\r\n") ? NULL : "ends its rows with something other than a line end";
+    return ends_with_line(project->work, last, delimiter(project, &shared, "recordDelimiter"),
+                          feed->separator)
+               ? NULL
+               : "ends its rows with something other than a line end";
 }
 
 static size_t rows_skipped(const Project *project, const Settings *settings) {
@@ -76,6 +88,18 @@ static size_t rows_skipped(const Project *project, const Settings *settings) {
                                    or_else(project_get(project, settings, "skipRows"), "0"))),
                   &count);
     return count ? count : project_is_set(project, settings, "skipFirstLine");
+}
+
+/* A reader may trim fields that its metadata does not. */
+static void read_trimming(const Project *project, const Settings *source, Feed *feed) {
+    bool leading = project_is_set(project, source, "skipLeadingBlanks"),
+         trailing = project_is_set(project, source, "skipTrailingBlanks"),
+         both = project_is_set(project, source, "trim") || (leading && trailing);
+    FOR_EACH (field, feed->fields) {
+        field->trimmed |= both || leading || trailing;
+        if (!both && leading != trailing)
+            field->caveat = or_else(field->caveat, "trimming at one end; both are trimmed");
+    }
 }
 
 static void read_dialect(const Project *project, xmlNode *record, const Settings *source,
@@ -93,9 +117,13 @@ static void read_dialect(const Project *project, xmlNode *record, const Settings
     feed->skip_rows = larger(rows_skipped(project, &shared), rows_skipped(project, source));
     const char *obstacle = is_one_of(project_get(project, source, "dataType"), "fixed")
                                ? "has fields of fixed width"
+                           : project_get(project, source, "numRecords") ||
+                                   project_get(project, source, "numSourceRecords")
+                               ? "reads only some of the rows"
                                : read_delimiters(project, record, feed);
     if (obstacle)
         feed_give_up(project->work, feed, obstacle);
+    read_trimming(project, source, feed);
     feed_check_dialect(project->work, feed);
 }
 
@@ -125,8 +153,7 @@ static void read_text(const Project *project, xmlNode *record, const Settings *s
         read_dialect(project, record, source, feed);
 }
 
-Feed clover_feed(const Project *project, const char *name, const Settings *table,
-                 const Settings *reader) {
+Feed clover_feed(const Project *project, const char *name, const Settings *table, Filler filler) {
     Work *work = project->work;
     const char *type = project_get(project, table, "type");
     xmlNode *record =
@@ -134,20 +161,22 @@ Feed clover_feed(const Project *project, const char *name, const Settings *table
     Feed feed = {name, .fields = clover_fields(project, record)};
     bool has_own = project_get(project, table, "fileURL") || project_get(project, table, "data") ||
                    project_get(project, table, "dataFileUrl");
-    const char *filler = reader ? project_get(project, reader, "type") : NULL;
+    const char *component = filler.count ? project_get(project, filler.settings, "type") : NULL;
     if (is_one_of(type, "dbLookup"))
         read_query(project, table, &feed);
     else if (is_one_of(type, "persistentLookup"))
         feed_give_up(work, &feed, "is a JDBM file, which only CloverETL can read");
     else if (feed.fields.count == 0)
         feed_give_up(work, &feed, "has no metadata with fields");
-    else if (!reader)
+    else if (filler.count == 0)
         read_text(project, record, table, &feed);
-    else if (!has_own && is_one_of(filler, "DATA_READER FLAT_FILE_READER DELIMITED_DATA_READER"))
-        read_text(project, record, reader, &feed);
+    else if (has_own || filler.count > 1)
+        feed_give_up(work, &feed, "gets rows from more than one source");
+    else if (is_one_of(component, "DATA_READER FLAT_FILE_READER DELIMITED_DATA_READER"))
+        read_text(project, filler.record ? filler.record : record, filler.settings, &feed);
     else
         feed_give_up(work, &feed,
                      work_format(work, "gets rows from a %s as the graph runs",
-                                 or_else(filler, "component")));
+                                 or_else(component, "component")));
     return feed;
 }

@@ -6,6 +6,11 @@
 /* `record` may be NULL. */
 Fields clover_fields(const Project *project, xmlNode *record);
 
-/* `reader` is the component that fills the table when the graph runs, and may be NULL. */
-Feed clover_feed(const Project *project, const char *name, const Settings *table,
-                 const Settings *reader);
+/* The components whose rows are written into a table as the graph runs. */
+typedef struct {
+    size_t count;
+    const Settings *settings; /* of one of them */
+    xmlNode *record;          /* on its edge, by which it reads; may be NULL */
+} Filler;
+
+Feed clover_feed(const Project *project, const char *name, const Settings *table, Filler filler);

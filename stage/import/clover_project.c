@@ -27,6 +27,8 @@ static void add_filled(Filling *filling, const char *text, size_t depth) {
         Slice name = slice_between(open + 2, close);
         const char *given = pairs_find(&project->work->options->properties, name);
         const char *value = given ? given : pairs_find(&project->parameters, name);
+        if (!value && slice_is(name, "PROJECT"))
+            value = ".";
         if (depth == DEEPEST_PARAMETER || ++filling->references > MOST_REFERENCES ||
             filling->out->size > LONGEST_VALUE)
             REFUSE(project->work, filling->place,
@@ -63,11 +65,19 @@ Names project_list(const Project *project, const Settings *settings, const char 
     return work_split(project->work, project_get(project, settings, name), ";|:");
 }
 
-xmlNode *project_find(const Project *project, const char *name, const char *id) {
-    FOR_NAMED (node, project->global, name)
-        if (same(xml_attribute(project->work, node, "id"), id))
+static xmlNode *find_in(Work *work, xmlNode *parent, const char *name, const char *id) {
+    FOR_CHILDREN (node, parent) {
+        if (node_is(node, name) && same(xml_attribute(work, node, "id"), id))
             return node;
+        xmlNode *grouped = node_is(node, "MetadataGroup") ? find_in(work, node, name, id) : NULL;
+        if (grouped)
+            return grouped;
+    }
     return NULL;
+}
+
+xmlNode *project_find(const Project *project, const char *name, const char *id) {
+    return find_in(project->work, project->global, name, id);
 }
 
 const char *project_path(const Project *project, const char *url) {
@@ -132,51 +142,53 @@ xmlNode *project_record(const Project *project, const char *reference, Place fro
     return root;
 }
 
+/* The first definition of a name holds, whether it is the graph's own or a file's. */
 static void add_parameter(Project *project, Pair parameter, bool secure) {
+    if (pairs_find(&project->parameters, slice_of(parameter.name)))
+        return;
     if (secure || starts(parameter.value, "enc#"))
         ADD(project->work, project->job->secrets, parameter.name);
     else
         ADD(project->work, project->parameters, parameter);
 }
 
-static void read_own_parameters(Project *project, xmlNode *parent) {
-    FOR_CHILDREN (node, parent) {
-        if (node_is(node, "GraphParameters"))
-            read_own_parameters(project, node);
-        if (!node_is(node, "GraphParameter") && !node_is(node, "Property"))
-            continue;
-        Settings settings = project_settings(project, node, NULL);
-        Pair parameter = {pairs_find(&settings.values, SLICE("name")),
-                          .value = pairs_find(&settings.values, SLICE("value"))};
-        if (parameter.name && parameter.value)
-            add_parameter(project, parameter, project_is_set(project, &settings, "secure"));
-    }
+static void read_parameter(Project *project, xmlNode *node) {
+    Settings settings = project_settings(project, node, NULL);
+    Pair parameter = {pairs_find(&settings.values, SLICE("name")),
+                      .value = pairs_find(&settings.values, SLICE("value"))};
+    if (parameter.name && parameter.value)
+        add_parameter(project, parameter, project_is_set(project, &settings, "secure"));
 }
 
 static void read_parameter_file(Project *project, const char *path) {
     Work *work = project->work;
     Slice bytes = files_load(work, path, "the parameters");
     if (files_is_xml(bytes)) {
-        read_own_parameters(project, files_parse(work, bytes, path));
+        xmlNode *root = files_parse(work, bytes, path);
+        FOR_NAMED (node, root, "GraphParameter")
+            read_parameter(project, node);
         return;
     }
     Pairs pairs = properties_parse(work, files_decode(work, bytes, "ISO-8859-1", path), path);
-    FOR_EACH (parameter, pairs)
-        add_parameter(project, *parameter, false);
+    /* Within Java properties it is the last that holds. */
+    for (size_t i = pairs.count; i-- > 0;)
+        add_parameter(project, pairs.items[i], false);
 }
 
-static void read_linked_parameters(Project *project, xmlNode *parent) {
+static void read_parameters(Project *project, xmlNode *parent, bool last_try) {
     FOR_CHILDREN (node, parent) {
         if (node_is(node, "GraphParameters"))
-            read_linked_parameters(project, node);
-        if (!node_is(node, "GraphParameterFile") && !node_is(node, "Property"))
+            read_parameters(project, node, last_try);
+        if (!is_one_of(node_name(node), "GraphParameter GraphParameterFile Property"))
             continue;
         Settings settings = project_settings(project, node, NULL);
         const char *url = project_get(project, &settings, "fileURL");
         const char *path = url ? files_beside_job(project->work, project_path(project, url)) : NULL;
-        if (path && files_exists(path))
+        if (!path)
+            read_parameter(project, node);
+        else if (files_exists(path))
             read_parameter_file(project, path);
-        else if (path)
+        else if (last_try)
             NOTE(project->work, settings.place,
                  "the parameters in %s are not there; give those that are needed with -D", path);
     }
@@ -205,12 +217,10 @@ Project project_open(Job *job, xmlNode *graph) {
     Project project = {job, work, xml_find(graph, "Global"), or_else(root, ""),
                        .charset =
                            default_charset(or_else(xml_attribute(work, graph, "guiVersion"), ""))};
-    ADD(work, project.parameters, (Pair){"PROJECT", .value = "."});
     if (!graph && root)
         read_parameter_file(&project, files_beside_job(work, project_path(&project, WORKSPACE)));
-    /* The graph's own may be needed to find a file, and then they overrule what is in it. */
-    read_own_parameters(&project, project.global);
-    read_linked_parameters(&project, project.global);
-    read_own_parameters(&project, project.global);
+    /* A file's path may need a parameter that is defined after it. */
+    read_parameters(&project, project.global, false);
+    read_parameters(&project, project.global, true);
     return project;
 }
