@@ -44,7 +44,6 @@ static bool take_option(Work *work, const OshStage *stage, Reference *table, con
         ADD(work, table->keys, (Key){.name = value});
     } else if (same(option, "-ifNotFound")) {
         table->on_miss = policy_named(work, value, stage->place);
-
     } else if (is_one_of(option, "-ci -cs") && table->keys.count) {
         VECTOR_LAST(table->keys).caseless = same(option, "-ci");
     } else if (same(option, "-allow_dups")) {
@@ -184,7 +183,8 @@ static StepRole role_of(const OshStage *stage) {
 
 static void add_steps(Work *work, Flow *flow, const DsxJob *script) {
     size_t first = flow->count;
-    FOR_EACH (stage, script->stages) {
+    for (size_t i = 0; i < script->stages.count; i++) {
+        const OshStage *stage = &script->stages.items[i];
         Located *at = work_take(work, sizeof *at);
         *at = (Located){script, stage};
         FlowStep *step =

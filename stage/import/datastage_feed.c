@@ -103,6 +103,14 @@ static void read_field(Work *work, Feed *feed, Tokens declaration, const Pairs *
     ADD(work, feed->fields, field);
 }
 
+static bool ends_with_line(Work *work, const Pairs *shared) {
+    const char *end = or_else(pairs_find(shared, SLICE("record_delim")),
+                              or_else(pairs_find(shared, SLICE("record_delim_string")), "\n"));
+    end = character_named(work,
+                          work_replace(work, work_replace(work, end, "\\r", "\r"), "\\n", "\n"));
+    return !end[strspn(end, "\r\n")];
+}
+
 static void read_schema(Work *work, Feed *feed, const char *properties, const char *fields,
                         Place place) {
     Pairs shared = read_properties(work, properties, place);
@@ -113,6 +121,8 @@ static void read_schema(Work *work, Feed *feed, const char *properties, const ch
     feed->encoding = or_else(pairs_find(&shared, SLICE("charset")), feed->encoding);
     if (pairs_find(&shared, SLICE("record_length")) || !*feed->separator)
         feed_give_up(work, feed, "has fields of fixed width");
+    if (!ends_with_line(work, &shared))
+        feed_give_up(work, feed, "ends its rows with something other than a line end");
     for (Tokens tokens = osh_tokens(work, or_else(fields, ""), place); tokens.count;) {
         Tokens declaration = osh_take(&tokens, ';');
         if (declaration.count)
@@ -170,6 +180,8 @@ static void read_connector(Work *work, Feed *feed, const OshStage *stage) {
         query = work_format(work, "SELECT * FROM %s", table);
     if (query && strstr(query, "ORCHESTRATE."))
         feed_give_up(work, feed, "runs its query for each row; sqlQuery with ? can do that");
+    else if (same(connector_setting(work, stage->options, "<ReadFromFileSelect"), "1"))
+        feed_give_up(work, feed, "reads its query from a file");
     else
         feed_use_query(work, feed, query, stage->name, NULL,
                        strstr(stage->options, "<Password") != NULL);
@@ -210,13 +222,21 @@ static Feed trace(Work *work, const DsxJob *script, const char *link, const char
     return feed;
 }
 
+/* A link is Stage:link.v, or else the path of a data set, which may hold parameters. */
+static const char *source_name(Work *work, const char *link) {
+    const char *dot = strrchr(link, '.'), *start = link;
+    if (!strpbrk(link, "/\\]") && strchr(link, ':'))
+        return work_copy(work, (Slice){link, strcspn(link, ":")});
+    const char *end = dot ? dot : link + strlen(link);
+    for (const char *at = link; at + 1 < end; at++)
+        start = strchr("/\\]", *at) ? at + 1 : start;
+    return work_copy(work, slice_between(start, end));
+}
+
 Feed datastage_feed(Work *work, const DsxJob *script, const char *link) {
-    Slice stage = {link, strcspn(link, ":")};
-    const char *rest = slice_end(stage) + (*slice_end(stage) != '\0');
+    const char *rest = strchr(link, ':') ? strchr(link, ':') + 1 : "";
     Slice own = {rest, strcspn(rest, ".")};
-    if (!*rest && strrchr(link, '.'))
-        stage = slice_between(link, strrchr(link, '.'));
-    Feed feed = trace(work, script, link, work_copy(work, stage), 0);
+    Feed feed = trace(work, script, link, source_name(work, link), 0);
     FOR_EACH (designed, script->links) {
         if (!same(designed->stage, feed.name) || !slice_is(own, designed->name))
             continue;

@@ -5,7 +5,8 @@
 
 /* `at` is at the opening quote. Returns the closing one, or NULL. */
 static const char *quote_end(const char *at) {
-    for (at++; *at && *at != '\''; at++)
+    char quote = *at;
+    for (at++; *at && *at != quote; at++)
         at += *at == '\\' && at[1];
     return *at ? at : NULL;
 }
@@ -34,15 +35,17 @@ static const char *unquote(Work *work, Slice text) {
 Tokens osh_tokens(Work *work, const char *text, Place place) {
     Tokens tokens = {0};
     for (const char *start = text; *(text += strspn(text, " \t\n"));) {
-        if (strchr("'([{", *text)) {
-            const char *end = *text == '\'' ? quote_end(text) : group_end(text);
+        if (strchr("'\"([{", *text)) {
+            bool quoted = *text == '\'' || *text == '"';
+            const char *end = quoted ? quote_end(text) : group_end(text);
             if (!end) {
                 place.line += slice_count(slice_between(start, text), '\n');
                 REFUSE(work, place, "the script is cut short: this %c is never closed", *text);
             }
             Slice inside = slice_between(text + 1, end);
             ADD(work, tokens,
-                (Token){*text, *text == '\'' ? unquote(work, inside) : work_copy(work, inside)});
+                quoted ? (Token){TOKEN_QUOTED, unquote(work, inside)}
+                       : (Token){*text, work_copy(work, inside)});
             text = end + 1;
         } else if (strchr(";,=:", *text)) {
             ADD(work, tokens, (Token){*text, ""});
