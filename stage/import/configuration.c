@@ -219,12 +219,17 @@ static void note_undefined(const Job *job, const char *property) {
     bool secret = false;
     FOR_EACH (name, job->secrets)
         secret |= same(*name, property);
-    if (!stands_for_rows(job, property) &&
-        !pairs_find(&work->options->properties, slice_of(property)))
-        NOTE(work, (Place){.file = work->request->job}, "%s; run with -D '%s=VALUE'",
-             work_format(work, secret ? "the value of ${%s} is encrypted" : "${%s} has no value",
-                         property),
-             property);
+    if (stands_for_rows(job, property) ||
+        pairs_find(&work->options->properties, slice_of(property)))
+        return;
+    const char *nested = pairs_find(&job->defaults, slice_of(property));
+    NOTE(work, (Place){.file = work->request->job}, "%s; run with -D '%s=VALUE'",
+         secret   ? work_format(work, "the value of ${%s} is encrypted", property)
+         : nested ? work_format(
+                        work, "${%s} has the default '%s', but a property cannot refer to another",
+                        property, nested)
+                  : work_format(work, "${%s} has no value", property),
+         property);
 }
 
 /* The job's defaults for the properties that its lookups use; "" if there are none. */
@@ -233,7 +238,7 @@ static const char *write_defaults(const Writer *writer) {
     Markup markup = {work, work_buffer(work), .depth = 2};
     FOR_EACH (name, writer->markup.properties) {
         const char *value =
-            same(*name, "$") ? "$" : pairs_find(&writer->job->defaults, slice_of(*name));
+            strcmp(*name, "$") == 0 ? "$" : pairs_find(&writer->job->defaults, slice_of(*name));
         if (value && !strstr(value, "${") && !strstr(*name, "${"))
             put_element(&markup, "property", ATTRIBUTES({"name", *name}), value);
         else

@@ -88,6 +88,10 @@ static Field read_field(Work *work, xmlNode *node, size_t position) {
 static void read_fields(Work *work, Feed *feed, xmlNode *step) {
     FOR_NAMED (node, xml_find(step, "fields"), "field")
         ADD(work, feed->fields, read_field(work, node, feed->fields.count + 1));
+    /* It matters only to names of months and days. */
+    FOR_EACH (field, feed->fields)
+        if (field->format && (strstr(field->format, "MMM") || strchr(field->format, 'E')))
+            field->locale = xml_text(work, step, "date_format_locale");
 }
 
 static void read_dialect(Work *work, Feed *feed, xmlNode *step) {
