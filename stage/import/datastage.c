@@ -182,8 +182,8 @@ static StepRole role_of(const OshStage *stage) {
 }
 
 static void add_steps(Work *work, Flow *flow, const DsxJob *script) {
-    size_t first = flow->count;
-    for (size_t i = 0; i < script->stages.count; i++) {
+    size_t first = flow->count, count = script->stages.count;
+    for (size_t i = 0; i < count; i++) {
         const OshStage *stage = &script->stages.items[i];
         Located *at = work_take(work, sizeof *at);
         *at = (Located){script, stage};
@@ -193,7 +193,7 @@ static void add_steps(Work *work, Flow *flow, const DsxJob *script) {
         if (script->name)
             ADD(work, step->aliases, work_format(work, "%s/%s", script->name, stage->name));
     }
-    for (size_t i = 0; i < script->stages.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const OshStage *stage = &script->stages.items[i];
         if (stage->inputs.count == 0)
             continue;
