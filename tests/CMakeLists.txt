@@ -4,7 +4,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ../stage)
-target_link_libraries(test_support PUBLIC xmlenrich_library PkgConfig::CRITERION ${CMAKE_DL_LIBS})
+target_compile_definitions(test_support PUBLIC PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC xmlenrich_engine PkgConfig::CRITERION ${CMAKE_DL_LIBS})
 
 # One Criterion program for each folder of stage/.
 foreach(suite config source table xml pipeline)
@@ -26,3 +27,19 @@ foreach(file ${scripts})
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter ${file} $<TARGET_FILE:xmlenrich>)
 endforeach()
+
+add_executable(threads_test embed/threads.c)
+target_link_libraries(threads_test PRIVATE xmlenrich::xmlenrich PkgConfig::XMLENRICH_NEEDS pthread)
+add_test(NAME threads_share_a_stage COMMAND threads_test)
+
+# Only so that the example is held to the project's warnings.
+add_executable(embed_example ../docs/examples/embed.c)
+target_link_libraries(embed_example PRIVATE xmlenrich::static)
+
+# The first builds a clone of its own, and Python cannot load a sanitized library.
+if(NOT XMLENRICH_SANITIZE)
+  add_test(NAME package COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py)
+  add_test(NAME python COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/package/test_python.py)
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/stage/python;XMLENRICH_LIBRARY=$<TARGET_FILE:xmlenrich_shared>")
+endif()

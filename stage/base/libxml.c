@@ -38,16 +38,25 @@ static void catch_error(void *context, Raised *raised) {
         *at = ' ';
 }
 
+/* A few faults are only ever printed. Each also makes its call fail. */
+static void print_nothing(void *context, const char *format, ...) {
+    (void)context, (void)format;
+}
+
 void trap_set(Trap *trap) {
     trap->sprung = false;
     trap->parser = NULL;
     trap->host_handler = xmlStructuredError;
     trap->host_context = xmlStructuredErrorContext;
+    trap->host_printer = xmlGenericError;
+    trap->host_printer_context = xmlGenericErrorContext;
     xmlSetStructuredErrorFunc(trap, catch_error);
+    xmlSetGenericErrorFunc(NULL, print_nothing);
 }
 
 void trap_release(Trap *trap) {
     xmlSetStructuredErrorFunc(trap->host_context, trap->host_handler);
+    xmlSetGenericErrorFunc(trap->host_printer_context, trap->host_printer);
 }
 
 bool trap_report(const Trap *trap, xmlenrich_code code, const char *file, Error *error) {

@@ -17,6 +17,8 @@ typedef struct {
 
     xmlStructuredErrorFunc host_handler;
     void *host_context;
+    xmlGenericErrorFunc host_printer;
+    void *host_printer_context;
 } Trap;
 
 /* Prepares libxml2 for use from any thread. */

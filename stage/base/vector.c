@@ -1,7 +1,5 @@
 #include "base/vector.h"
 
-#include "base/slice.h"
-
 bool vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size) {
     size_t wanted = larger(needed, larger(*capacity * 2, 4));
     void *memory;

@@ -1,8 +1,8 @@
 /* Typed arrays that grow at the end. A zeroed vector is empty; free(vector.items) releases it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/slice.h"
+
 #include <stdlib.h>
 
 #define VECTOR(Type)                                                                               \
@@ -10,6 +10,8 @@
         Type *items;                                                                               \
         size_t count, capacity;                                                                    \
     }
+
+typedef VECTOR(Slice) Slices;
 
 /* Appends a value (the remaining arguments); false if memory ran out. Items may move. */
 #define VECTOR_ADD(vector, ...)                                                                    \

@@ -46,7 +46,8 @@ static bool same_sql(const SqlSpec *a, const SqlSpec *b) {
 
 bool same_source(const LookupSpec *left, const LookupSpec *right) {
     const SourceSpec *a = &left->source, *b = &right->source;
-    return a->kind == b->kind && same_file(&a->file, &b->file) &&
+    return a->kind == b->kind && a->host.callback == b->host.callback &&
+           a->host.context == b->host.context && same_file(&a->file, &b->file) &&
            SAME_LISTS(a->files, b->files, same_file) && same_text(a->rows, b->rows) &&
            (a->kind != SOURCE_XML || same_xml(&a->xml, &b->xml)) && same_sql(&a->sql, &b->sql);
 }

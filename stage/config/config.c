@@ -36,6 +36,19 @@ static bool open_file(ConfigFile *file, const Origin *origin) {
     return ok;
 }
 
+static bool check_host_rows(const Config *config, const Options *options, Error *error) {
+    FOR_EACH (rows, options->host_rows) {
+        bool used = false;
+        FOR_EACH (lookup, config->lookups)
+            used |= strcmp(lookup->name, rows->lookup) == 0;
+        if (!used)
+            return FAIL_CONFIG(error, NOWHERE,
+                               "rows are given for '%s', but no lookup is called that",
+                               rows->lookup);
+    }
+    return true;
+}
+
 bool config_read(Config *config, const Options *options, Error *error) {
     size_t count = options->origins.count;
     if (count == 0)
@@ -48,7 +61,7 @@ bool config_read(Config *config, const Options *options, Error *error) {
         files[i].reading = (Reading){.options = options, .config = config, .error = error};
         ok = open_file(&files[i], &options->origins.items[i]);
     }
-    ok = ok && order_lookups(files, count, error);
+    ok = ok && order_lookups(files, count, error) && check_host_rows(config, options, error);
     for (size_t i = 0; i < count; i++)
         xmlFreeDoc(files[i].document);
     free(files);

@@ -24,7 +24,8 @@ typedef enum {
     SOURCE_ROWS,
     SOURCE_XML,
     SOURCE_SQL,
-    SOURCE_KINDS,
+    SOURCE_KINDS, /* how many a configuration can name */
+    SOURCE_HOST,
     SOURCE_NONE /* there is only a table file */
 } SourceKind;
 
@@ -59,6 +60,7 @@ typedef struct {
     Setting rows;
     XmlSpec xml;
     SqlSpec sql;
+    HostRows host;
 } SourceSpec;
 
 typedef enum { KEY_TEXT, KEY_NUMBER, KEY_DATE } KeyType;

@@ -72,6 +72,16 @@ static bool switched_off(const Walk *walk, size_t kind) {
     return walk->flags[kind].given && !walk->flags[kind].value;
 }
 
+static bool take_host_rows(const Walk *walk) {
+    SourceSpec *source = &walk->lookup->source;
+    FOR_EACH (rows, walk->reading->options->host_rows)
+        if (strcmp(rows->lookup, walk->lookup->name) == 0) {
+            source->kind = SOURCE_HOST;
+            source->host = (HostRows){walk->lookup->name, rows->callback, rows->context};
+        }
+    return source->kind == SOURCE_HOST;
+}
+
 /* A source that is switched on outranks one that is merely there, as in Aspire. */
 static bool choose_source(Walk *walk, xmlNode *component) {
     Reading *reading = walk->reading;
@@ -106,7 +116,7 @@ static bool applies(const Walk *walk, const ElementRule *rule, const xmlNode *no
     if (!rule->sources || rule->sources & 1U << chosen)
         return true;
     for (size_t kind = 0; kind < SOURCE_KINDS; kind++)
-        if (rule->sources & 1U << kind && switched_off(walk, kind))
+        if (chosen == SOURCE_HOST || (rule->sources & 1U << kind && switched_off(walk, kind)))
             return false;
     send_warning(&walk->reading->options->warnings, node_place(walk->reading, node),
                  "%s has no effect, because the rows come from %s", rule->name,
@@ -180,8 +190,9 @@ bool lookup_read(Reading *reading, xmlNode *component, LookupSpec *lookup) {
     Walk walk = {.reading = reading, .lookup = lookup};
     lookup->fuzzy = DEFAULT_FUZZY;
     return check_names(reading, component) && read_flags(&walk, component) &&
-           choose_source(&walk, component) && read_elements(&walk, component) &&
-           add_shared_namespaces(reading, lookup) && fill_defaults(lookup, reading->error) &&
+           (take_host_rows(&walk) || choose_source(&walk, component)) &&
+           read_elements(&walk, component) && add_shared_namespaces(reading, lookup) &&
+           fill_defaults(lookup, reading->error) &&
            lookup_check(lookup, &reading->options->warnings, reading->error);
 }
 

@@ -33,6 +33,7 @@ void xmlenrich_options_free(xmlenrich_options *options) {
         return;
     arena_free(&options->strings);
     free(options->origins.items);
+    free(options->host_rows.items);
     free(options->properties.items);
     free(options->connections.items);
     free(options->namespaces.items);
@@ -68,6 +69,15 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
 bool xmlenrich_options_add_file(xmlenrich_options *options, const char *path,
                                 xmlenrich_error *error) {
     return xmlenrich_options_add_text(options, NULL, path, error);
+}
+
+bool xmlenrich_options_on_rows(xmlenrich_options *options, const char *lookup,
+                               xmlenrich_rows_fn *callback, void *context, xmlenrich_error *error) {
+    Error failure;
+    HostRows rows = {NULL, callback, context};
+    return (keep(options, lookup, &rows.lookup, &failure) &&
+            (VECTOR_ADD(options->host_rows, rows) || FAIL_MEMORY(&failure))) ||
+           error_export(error, &failure);
 }
 
 /* The text is never quoted in the error: it may hold a password. */

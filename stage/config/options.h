@@ -27,9 +27,17 @@ typedef struct {
     void *context;
 } Progress;
 
+/* Rows that the host gives, for the lookup of this name. */
+typedef struct {
+    const char *lookup;
+    xmlenrich_rows_fn *callback;
+    void *context;
+} HostRows;
+
 typedef struct xmlenrich_options {
     Arena strings;
     VECTOR(Origin) origins;
+    VECTOR(HostRows) host_rows;
     Pairs properties, connections, namespaces;
     const char *home, *input_encoding; /* may be NULL */
     Engine engine;

@@ -1,4 +1,4 @@
-/* xmlenrich: join XML documents against a lookup table.
+/* xmlenrich: join XML documents against a lookup table. This header is the library's manual.
  *
  *     xmlenrich_error error;
  *     xmlenrich_options *options = xmlenrich_options_new();
@@ -6,22 +6,42 @@
  *     xmlenrich_stage *stage = xmlenrich_open(options, &error);
  *     xmlenrich_options_free(options);
  *
+ * A document that is in memory takes one call, from any thread:
+ *
+ *     char *result = xmlenrich_enrich(stage, bytes, size, &result_size, &error);
+ *     free(result);
+ *
+ * One of any size goes through a run, in pieces:
+ *
  *     xmlenrich_run *run = xmlenrich_run_new(stage, write, context, &error);
  *     while (there is input)
  *         xmlenrich_feed(run, bytes, size, &error);
  *     xmlenrich_finish(run, &error);
- *
  *     xmlenrich_run_free(run);
+ *
  *     xmlenrich_close(stage);
  *
  * Failure. A call that can fail returns false or NULL and fills `error`, which the caller owns and
- * may leave NULL. The library never prints, exits or aborts.
+ * may leave NULL. Handles stay usable after a failure.
  *
- * Ownership. Strings passed in are copied. Strings passed to a callback last until it returns.
- * The functions that free a handle accept NULL; no other parameter may be NULL unless it says so.
+ * Ownership. Strings passed in are copied; they are UTF-8, except for paths and documents. Strings
+ * passed to a callback last until it returns. A callback's `context` is never touched, and must
+ * last as long as the callback may run. The functions that free a handle accept NULL; no other
+ * parameter may be NULL unless it says so.
  *
- * Threads. Any number of threads may share a stage. Options and runs belong to one thread at a
- * time. A callback runs on the thread that made the call, and must not use the run that called it.
+ * Threads. Any number of threads may share a stage, for every call but xmlenrich_close. Options and
+ * runs belong to one thread at a time. A stage that uses a database does not survive fork().
+ *
+ * Callbacks. One runs on the thread that made the call, and must return: no longjmp, and no C++
+ * exception. It may use other runs and stages. It must not use the run that called it, nor reload
+ * or close its stage; and one that runs during xmlenrich_open has no stage to use yet.
+ *
+ * The host. The library never prints, exits or aborts, and starts no thread. It leaves the locale,
+ * the signals, and libxml2's handlers and defaults as they are, and none of them changes a result.
+ * It reads the environment for ${properties}, ASPIRE_HOME and XMLENRICH_SCANNER. Call
+ * xmlCleanupParser, if at all, only after the last xmlenrich_close.
+ *
+ * Compatibility. What is declared here keeps working in every later release.
  */
 #ifndef XMLENRICH_H
 #define XMLENRICH_H
@@ -103,6 +123,18 @@ typedef void xmlenrich_progress_fn(void *context, const char *lookup, size_t row
 void xmlenrich_options_on_progress(xmlenrich_options *options, xmlenrich_progress_fn *callback,
                                    void *context);
 
+/* Has the lookup component of this name take its rows from `callback`, in place of any source that
+ * it names. xmlenrich_open calls it, and so does each xmlenrich_reload. It gives xmlenrich_add_row
+ * the column labels and then every row, and returns false if it could not: the load then fails. */
+typedef struct xmlenrich_rows xmlenrich_rows;
+typedef bool xmlenrich_rows_fn(void *context, xmlenrich_rows *rows);
+bool xmlenrich_options_on_rows(xmlenrich_options *options, const char *lookup,
+                               xmlenrich_rows_fn *callback, void *context, xmlenrich_error *error);
+
+/* Only for that callback. Each row has as many cells as there are labels; a NULL cell is empty.
+ * False means that the load has failed, and will say why: stop. */
+bool xmlenrich_add_row(xmlenrich_rows *rows, const char *const *cells, size_t count);
+
 /* ---- Stage: the lookups, with their tables loaded ---- */
 
 typedef struct xmlenrich_stage xmlenrich_stage;
@@ -113,10 +145,10 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
 /* Free the stage's runs first. */
 void xmlenrich_close(xmlenrich_stage *stage);
 
-/* Loads again each table that comes from SQL, or from a file that has changed, while runs go on.
- * A document sees only the tables that were there when it began. A table that fails to load stays
- * as it was, the others are still replaced, and the call fails; a bad file is reported only once.
- */
+/* Loads again each table that comes from SQL, from the host or from a file that has changed, while
+ * runs go on. A document sees only the tables that were there when it began. A table that fails to
+ * load stays as it was, the others are still replaced, and the call fails; a bad file is reported
+ * only once. */
 bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error);
 
 typedef enum { XMLENRICH_FAILED = -1, XMLENRICH_MISS, XMLENRICH_HIT } xmlenrich_answer;
@@ -138,6 +170,21 @@ char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error);
  * for each lookup that has found no usable key. Call it after the last document. */
 void xmlenrich_warn_unmatched(xmlenrich_stage *stage);
 
+/* ---- A whole document in one call. A record that onMiss would reject fails it: use a run. ---- */
+
+/* Returns the result, in the document's own encoding, and sets `*result_size`, unless that is NULL.
+ * A NUL follows it, and is not counted. Release it with free(). */
+char *xmlenrich_enrich(xmlenrich_stage *stage, const char *bytes, size_t size, size_t *result_size,
+                       xmlenrich_error *error);
+
+/* Makes the same edits in an xmlDocPtr, which must come from the libxml2 that this library is
+ * linked with. Nodes stay where they are, except that a dropped record, and the content that an
+ * edit replaces, are freed. After a failure the tree is as it was, unless memory ran out. Lines in
+ * messages are those of the tree when it is written out. */
+struct _xmlDoc; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+bool xmlenrich_enrich_tree(xmlenrich_stage *stage, struct _xmlDoc *document,
+                           xmlenrich_error *error);
+
 /* ---- Run: one document after another, on one thread ---- */
 
 typedef struct xmlenrich_run xmlenrich_run;
@@ -157,8 +204,8 @@ void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void
  * new or finished run starts a document with no name. */
 void xmlenrich_begin(xmlenrich_run *run, const char *name);
 
-/* Takes the document's next bytes, in pieces of any size, and writes all that is settled.
- * After a failure, it returns the same error until xmlenrich_finish or xmlenrich_begin. */
+/* Takes the document's next bytes, not compressed, in pieces of any size; writes all that is
+ * settled. After a failure, it returns the same error until xmlenrich_finish or xmlenrich_begin. */
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error);
 
 /* Optional, to save a copy: room for the next `size` bytes, to be read into and then given, from

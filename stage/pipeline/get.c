@@ -1,38 +1,51 @@
 /* Looking up one key, with no document. */
-#include "pipeline/answer.h"
-#include "pipeline/stage.h"
-#include "table/key.h"
+#include "pipeline/run.h"
 
 static bool find_lookup(const Stage *stage, const char *name, size_t *index, Error *error) {
-    Buffer names = {0};
     size_t matches = 0;
-    for (size_t i = 0; i < stage->count; i++) {
-        const char *own = stage->lookups[i].spec->name;
-        buffer_add_listed(&names, slice_of(own));
-        if (!name || strcmp(name, own) == 0) {
+    for (size_t i = 0; i < stage->count; i++)
+        if (!name || strcmp(name, stage->lookups[i].spec->name) == 0) {
             *index = i;
             matches++;
         }
-    }
-    if (matches != 1 && name)
+    if (matches == 1)
+        return true;
+    Buffer names = {0};
+    for (size_t i = 0; i < stage->count; i++)
+        buffer_add_listed(&names, slice_of(stage->lookups[i].spec->name));
+    if (name)
         error_set(error, XMLENRICH_ERROR_CONFIG, NOWHERE, "%s lookup is called '%s'; there are: %s",
                   matches ? "more than one" : "no", name, buffer_text(&names));
-    else if (matches != 1)
+    else
         error_set(error, XMLENRICH_ERROR_CONFIG, NOWHERE,
                   "--stage must name one of the lookups: %s", buffer_text(&names));
     buffer_free(&names);
-    return matches == 1;
+    return false;
 }
 
-static bool make_keys(Keyer *keyer, const LookupSpec *spec, const char *const *parts, size_t count,
-                      Error *error) {
+/* The run's keyer for a lookup, with no keys in it; or NULL. */
+static Keyer *keyer_for(Run *run, size_t index, Error *error) {
+    if (!run->keyers && !(run->keyers = calloc(run->stage->count, sizeof *run->keyers)) &&
+        !FAIL_MEMORY(error))
+        return NULL;
+    Keyer *keyer = &run->keyers[index];
+    keyer_clear(keyer);
+    if (keyer->lookup || keyer_open(keyer, run->stage->lookups[index].spec, SIDE_DOCUMENT, error))
+        return keyer;
+    keyer_close(keyer);
+    *keyer = (Keyer){0};
+    return NULL;
+}
+
+static bool make_keys(Keyer *keyer, const char *const *parts, size_t count, Error *error) {
+    const LookupSpec *spec = keyer->lookup;
     if (source_is_document(&spec->source))
         return FAIL_CONFIG(error, NOWHERE, "'%s' has no table but in a document", spec->name);
     if (count != spec->keys.count)
         return FAIL_CONFIG(error, NOWHERE, "the key of '%s' has %zu part%s, not %zu", spec->name,
                            spec->keys.count, spec->keys.count == 1 ? "" : "s", count);
     Slices texts = {0};
-    bool ok = keyer_open(keyer, spec, SIDE_DOCUMENT, error);
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = (text_is_utf8(slice_of(parts[i])) ||
               FAIL_CONFIG(error, NOWHERE, "the key is not UTF-8")) &&
@@ -66,20 +79,20 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
                                xmlenrich_error *error) {
     Error failure;
     size_t index = 0;
-    Keyer keyer = {0};
     Probe probe = {0};
-    bool ok = find_lookup(stage, lookup, &index, &failure) &&
-              make_keys(&keyer, stage->lookups[index].spec, key, count, &failure);
+    Run *run = find_lookup(stage, lookup, &index, &failure) ? run_borrow(stage, &failure) : NULL;
+    Keyer *keyer = run ? keyer_for(run, index, &failure) : NULL;
+    bool ok = keyer && make_keys(keyer, key, count, &failure);
     Plan *plan = plan_hold(stage);
     Answer answer = {.join = plan->joins[index]};
-    xmlenrich_answer result = ok ? look_up(&answer, &keyer, &probe, &failure) : XMLENRICH_FAILED;
+    xmlenrich_answer result = ok ? look_up(&answer, keyer, &probe, &failure) : XMLENRICH_FAILED;
     for (size_t i = 0; result == XMLENRICH_HIT && i < answer.values.count; i++)
         callback(context, answer.join->outputs.items[i].name.data, answer.values.items[i].data,
                  answer.values.items[i].size);
     plan_release(stage, plan);
     answer_free(&answer);
     probe_free(&probe);
-    keyer_close(&keyer);
+    run_return(run);
     if (result == XMLENRICH_FAILED)
         error_export(error, &failure);
     return result;

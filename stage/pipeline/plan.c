@@ -141,7 +141,8 @@ bool stage_load(Stage *stage, Progress progress, Error *error) {
 static bool is_stale(const Stage *stage, size_t first) {
     const LookupSpec *spec = stage->lookups[first].spec;
     Stamp stamp = stamp_take(spec);
-    return (spec->source.kind == SOURCE_SQL && !compiled_exists(spec)) ||
+    bool has_no_file = spec->source.kind == SOURCE_SQL || spec->source.kind == SOURCE_HOST;
+    return (has_no_file && !compiled_exists(spec)) ||
            (!stamp.has_pipe && stamp.digest != stage->tried[first]);
 }
 

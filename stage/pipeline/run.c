@@ -1,33 +1,4 @@
-/* One document after another: decoded, taken through the passes, and encoded again. */
-#include "pipeline/pass.h"
-#include "pipeline/stage.h"
-
-typedef enum { RUN_IDLE, RUN_READING, RUN_FAILED } RunState;
-
-typedef struct {
-    xmlenrich_write_fn *write; /* may be NULL */
-    void *context;
-} Callback;
-
-typedef struct xmlenrich_run {
-    Stage *stage;
-    Callback output, rejects;
-    Sink reject_sink;
-
-    /* The plan is held only during a document, so that an idle run keeps no old table alive. */
-    Plan *plan;
-    size_t generation; /* of the plan that the passes were made for; 0 if they are not whole */
-    Pass *passes;
-    size_t count;
-    Codec codec;
-
-    RunState state;
-    Document document;
-    Error error;
-    char name[sizeof((Error *)NULL)->file];
-    size_t bytes;
-    unsigned outcome;
-} Run;
+#include "pipeline/run.h"
 
 static bool write_output(void *context, Slice bytes) {
     Run *run = context;
@@ -115,8 +86,34 @@ void xmlenrich_run_free(xmlenrich_run *run) {
         return;
     free_passes(run);
     codec_free(&run->codec);
+    for (size_t i = 0; run->keyers && i < run->stage->count; i++)
+        keyer_close(&run->keyers[i]);
+    free(run->keyers);
     plan_release(run->stage, run->plan);
     free(run);
+}
+
+Run *run_borrow(Stage *stage, Error *error) {
+    pthread_mutex_lock(&stage->mutex);
+    Run *run = stage->spare;
+    if (run)
+        stage->spare = run->next_spare;
+    pthread_mutex_unlock(&stage->mutex);
+    return run ? run : xmlenrich_run_new(stage, NULL, NULL, error);
+}
+
+void run_return(Run *run) {
+    /* Its buffers are as large as its largest document needed. */
+    enum { WORTH_KEEPING = 1 << 20 };
+    if (!run || run->bytes > WORTH_KEEPING) {
+        xmlenrich_run_free(run);
+        return;
+    }
+    Stage *stage = run->stage;
+    pthread_mutex_lock(&stage->mutex);
+    run->next_spare = stage->spare;
+    stage->spare = run;
+    pthread_mutex_unlock(&stage->mutex);
 }
 
 void xmlenrich_begin(xmlenrich_run *run, const char *name) {

@@ -2,6 +2,7 @@
 
 #include "base/libxml.h"
 #include "config/compare.h"
+#include "pipeline/run.h"
 #include "table/compiled.h"
 
 #include <sys/stat.h>
@@ -83,6 +84,10 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
 void xmlenrich_close(xmlenrich_stage *stage) {
     if (!stage)
         return;
+    for (Run *run; (run = stage->spare);) {
+        stage->spare = run->next_spare;
+        xmlenrich_run_free(run);
+    }
     plan_release(stage, stage->plan);
     for (size_t i = 0; i < stage->count; i++)
         lookup_release(&stage->lookups[i]);

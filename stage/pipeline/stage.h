@@ -33,6 +33,7 @@ typedef struct xmlenrich_stage {
     pthread_mutex_t mutex; /* guards these, and is never held for long */
     Plan *plan;
     Totals totals;
+    struct xmlenrich_run *spare; /* a list of runs that calls without one may borrow */
 
     pthread_mutex_t loading; /* held during a reload; guards this */
     uint64_t *tried;         /* for each lookup, the digest of its files when last they were read */

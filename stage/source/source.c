@@ -1,10 +1,10 @@
 #include "source/source.h"
 
 bool source_read(const Load *load) {
-    static bool (*const readers[SOURCE_KINDS])(const Load *) = {
+    static bool (*const readers[])(const Load *) = {
         [SOURCE_FILE] = tabular_read,      [SOURCE_FILES] = files_read,
         [SOURCE_ROWS] = tabular_read_rows, [SOURCE_XML] = xml_read,
-        [SOURCE_SQL] = odbc_read,
+        [SOURCE_SQL] = odbc_read,          [SOURCE_HOST] = host_read,
     };
     return readers[load->spec->kind](load);
 }

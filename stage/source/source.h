@@ -59,3 +59,4 @@ bool files_read(const Load *load);
 bool tabular_read_rows(const Load *load);
 bool xml_read(const Load *load);
 bool odbc_read(const Load *load);
+bool host_read(const Load *load);

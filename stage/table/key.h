@@ -44,6 +44,7 @@ void keyer_close(Keyer *keyer);
 
 static inline void keyer_clear(Keyer *keyer) {
     keyer->keys.count = keyer->shown.count = 0;
+    keyer->units.failed = false;
     if (keyer->made.blocks)
         arena_empty(&keyer->made);
 }

@@ -5,8 +5,6 @@
 
 #include <unicode/uregex.h>
 
-typedef VECTOR(Slice) Slices;
-
 /* NULL on failure. Close it with uregex_close. */
 URegularExpression *pattern_open(Setting pattern, Error *error);
 

@@ -4,9 +4,9 @@
 
 bool markup_next_attribute(Slice *rest, RawAttribute *attribute) {
     const char *at = rest->data;
-    while (is_xml_space(*at))
+    while (at < slice_end(*rest) && is_xml_space(*at))
         at++;
-    if (*at == '>' || *at == '/')
+    if (at == slice_end(*rest) || *at == '>' || *at == '/')
         return false;
     const char *name = at;
     while (*at != '=' && !is_xml_space(*at))

@@ -54,6 +54,17 @@ static inline EditList *earliest(EditList *lists, size_t count, size_t end) {
     return best;
 }
 
+/* Insertions at one offset become one. */
+__attribute__((cold, noinline)) static void note(EditList *journal, const Edit *edit, Slice text) {
+    size_t start = journal->text.size;
+    buffer_add(&journal->text, text);
+    Edit *last = journal->edits.count ? &VECTOR_LAST(journal->edits) : NULL;
+    if (last && last->offset == edit->offset && last->removed + edit->removed == 0)
+        last->size += journal->text.size - start;
+    else
+        edit_add(journal, edit->offset, edit->removed, start);
+}
+
 bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
                   size_t end) {
     bool failed =
@@ -68,6 +79,8 @@ bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_
         if (!put(splicer, window_between(window, splicer->copied, edit->offset)) ||
             !put(splicer, text))
             return false;
+        if (splicer->journal)
+            note(splicer->journal, edit, text);
         splicer->copied = edit->offset + edit->removed;
         splicer->changed =
             splicer->changed ||

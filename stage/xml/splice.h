@@ -35,9 +35,10 @@ void edits_free(EditList *list);
 
 typedef struct {
     Sink sink;
-    size_t copied;  /* the input before this offset has been dealt with */
-    bool changed;   /* by any edit so far */
-    Buffer pending; /* short pieces, gathered into one write */
+    size_t copied;     /* the input before this offset has been dealt with */
+    bool changed;      /* by any edit so far */
+    Buffer pending;    /* short pieces, gathered into one write */
+    EditList *journal; /* unless it is NULL, it gets each edit that is made */
 } Splicer;
 
 /* Writes the input before `end`, with the edits that start before it. Where lists have an edit at

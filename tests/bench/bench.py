@@ -38,6 +38,12 @@ def write_extras():
             config.replace("</component>", f"<metadataMap>{names}</metadataMap></component>"))
 
 
+def make_workloads():
+    if not Path(f"stage{STAGES - 1}.conf.xml").exists():
+        subprocess.run([sys.executable, HERE / "workloads.py", "."], check=True)
+        write_extras()
+
+
 def contenders(program, workload):
     small = sorted(str(path) for path in Path("small").iterdir())
     inputs = {"small": small, "big": small[:1]}.get(workload, [f"{workload}.xml"])
@@ -117,9 +123,7 @@ def main():
     parser.add_argument("--chart", type=os.path.abspath, help="write an SVG chart to this file")
     arguments = parser.parse_args()
     os.chdir(arguments.folder)
-    if not Path(f"stage{STAGES - 1}.conf.xml").exists():
-        subprocess.run([sys.executable, HERE / "workloads.py", "."], check=True)
-        write_extras()
+    make_workloads()
     print("| workload | program | seconds | MB | times xmlenrich's |\n|---|---|--:|--:|--:|")
     results = {}
     for workload in arguments.only:

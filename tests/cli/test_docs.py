@@ -16,15 +16,23 @@ from pathlib import Path
 
 from harness import ROOT, Failure, run_all, shell
 
+# tests/package runs these pages, and their `sh` blocks too.
+NEED_AN_INSTALLATION = {"installing.md", "embedding.md", "scaling-out.md"}
+
 
 def blocks(page: Path, language: str) -> list[str]:
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def examples(page: Path) -> list[tuple[str, str]]:
+def examples_in(block: str) -> list[tuple[str, str]]:
     """Each command, with its continuation lines, and the output shown for it."""
-    return [example for block in blocks(page, "console")
-            for example in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M)]
+    return re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
+
+
+def examples(page: Path) -> list[tuple[str, str]]:
+    if page.name in NEED_AN_INSTALLATION:
+        return []
+    return [example for block in blocks(page, "console") for example in examples_in(block)]
 
 
 def copy_project(folder: Path, program: Path) -> Path:

@@ -1,5 +1,7 @@
 #include "support/job.h"
 
+#include "base/dom.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -74,6 +76,53 @@ bool job_run(Job *job, Slice document, size_t piece) {
 static const char *const engines[] = {"auto", "libxml2", "tree"};
 static const size_t pieces[] = {SIZE_MAX, 1, 2, 7, 4096};
 
+/* The tree's elements, attributes and text, with the namespace that each is in. */
+static void describe(Buffer *out, const xmlNode *node) {
+    for (; node; node = node->next) {
+        if (node->type == XML_TEXT_NODE || node->type == XML_CDATA_SECTION_NODE) {
+            buffer_add(out, slice_of_xml(node->content));
+        } else if (node->type == XML_ELEMENT_NODE || node->type == XML_ATTRIBUTE_NODE) {
+            buffer_format(out, "{%s}%s(", node->ns ? (const char *)node->ns->href : "",
+                          node_name(node));
+            describe(out,
+                     node->type == XML_ELEMENT_NODE ? (const xmlNode *)node->properties : NULL);
+            describe(out, node->children);
+            buffer_add_byte(out, ')');
+        }
+    }
+}
+
+static xmlDoc *parse(Slice text) {
+    return xmlReadMemory(text.data, (int)text.size, NULL, NULL,
+                         XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NONET |
+                             XML_PARSE_HUGE);
+}
+
+/* The one-call forms must agree with a run, wherever they apply. */
+static void expect_in_one_call(Job *job, JobSpec spec, Slice document, Slice output) {
+    if (job->rejects.size)
+        return;
+    size_t size;
+    char *result = xmlenrich_enrich(job->stage, document.data, document.size, &size, &job->error);
+    cr_assert(result && slice_equal((Slice){result, size}, output), "%.*s", SHOWN(document));
+    free(result);
+    bool forced = spec.options[0] && strcmp(spec.options[0], "input-encoding") == 0;
+    xmlDoc *tree = forced ? NULL : parse(document), *expected = parse(output);
+    Buffer got = {0}, wanted = {0};
+    if (tree) {
+        cr_assert(xmlenrich_enrich_tree(job->stage, tree, &job->error), "%s: %.*s",
+                  job->error.message, SHOWN(document));
+        describe(&got, tree->children);
+        describe(&wanted, expected ? expected->children : NULL);
+        cr_assert_str_eq(buffer_text(&got), buffer_text(&wanted), "%s\nnot %s", got.data,
+                         wanted.data);
+    }
+    buffer_free(&got);
+    buffer_free(&wanted);
+    xmlFreeDoc(tree);
+    xmlFreeDoc(expected);
+}
+
 void expect_output(JobSpec spec, Slice document, Slice output) {
     for (size_t engine = 0; engine < COUNT_OF(engines); engine++) {
         Job job;
@@ -84,6 +133,7 @@ void expect_output(JobSpec spec, Slice document, Slice output) {
             cr_assert(slice_equal(buffer_slice(&job.output), output), "%s, %zu: %.*s\nnot %.*s",
                       engines[engine], pieces[i], SHOWN(buffer_slice(&job.output)), SHOWN(output));
         }
+        expect_in_one_call(&job, spec, document, output);
         job_close(&job);
     }
 }

@@ -1,0 +1,40 @@
+/* One document after another: decoded, taken through the passes, and encoded again. */
+#pragma once
+
+#include "pipeline/pass.h"
+#include "pipeline/stage.h"
+
+typedef enum { RUN_IDLE, RUN_READING, RUN_FAILED } RunState;
+
+typedef struct {
+    xmlenrich_write_fn *write; /* may be NULL */
+    void *context;
+} Callback;
+
+typedef struct xmlenrich_run {
+    Stage *stage;
+    Callback output, rejects;
+    Sink reject_sink;
+
+    /* The plan is held only during a document, so that an idle run keeps no old table alive. */
+    Plan *plan;
+    size_t generation; /* of the plan that the passes were made for; 0 if they are not whole */
+    Pass *passes;
+    size_t count;
+    Codec codec;
+
+    RunState state;
+    Document document;
+    Error error;
+    char name[sizeof((Error *)NULL)->file];
+    size_t bytes;
+    unsigned outcome;
+
+    Keyer *keyers; /* for direct lookups: NULL, or one for each lookup, opened when it is needed */
+    struct xmlenrich_run *next_spare;
+} Run;
+
+/* Making a run costs more than a small document does, so the stage keeps them for the calls that
+ * take none. The borrower sets `output`. Returning accepts NULL. */
+Run *run_borrow(Stage *stage, Error *error);
+void run_return(Run *run);

@@ -1,0 +1,16 @@
+/* Changing a libxml2 tree by the markup that a lookup writes: attributes, text, or elements that
+ * have no child elements. Each is false if memory ran out. */
+#pragma once
+
+#include "base/libxml.h"
+
+/* Those that are new go in front of the others. */
+bool nodes_set_attributes(xmlNode *element, Slice markup);
+
+bool nodes_append(xmlNode *element, Slice markup);
+bool nodes_replace_content(xmlNode *element, Slice markup);
+bool nodes_add_before(xmlNode *element, Slice markup);
+bool nodes_add_after(xmlNode *element, Slice markup);
+
+/* `markup` is not used. */
+bool nodes_remove(xmlNode *element, Slice markup);

@@ -1,0 +1,88 @@
+"""Runs the manual's Spark job on a local cluster, and compares its output with the command's.
+
+usage: python test_spark.py PROGRAM    (a Python that has pyspark, pyarrow and xmlenrich)
+"""
+import os
+import random
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pyarrow
+import pyarrow.parquet as parquet
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+from harness import ROOT, Failure, run_all, shell  # noqa: E402
+
+COUNT, PARTS, EXECUTORS = 20000, 8, 2
+SETTINGS = """spark.driver.host 127.0.0.1
+spark.driver.bindAddress 127.0.0.1
+spark.ui.enabled false
+spark.sql.files.maxPartitionBytes 1m
+"""
+
+
+def make_document(rng, number):
+    encoding = rng.choice(["UTF-8", "UTF-8", "ISO-8859-1", "UTF-16"])
+    code = rng.choice(["NO", "CI", "TT", "XX"])
+    text = (f"<?xml version='1.0' encoding='{encoding}'?>\r\n<feed n='{number}'><!-- é -->"
+            f"<doc><country >{code}</country></doc></feed>\n")
+    if rng.random() < 0.02:
+        text = rng.choice([text[:-9], text.replace("</doc>", "</dok>"), "", "not XML"])
+    return text.encode(encoding)
+
+
+def lay_out(folder, compiled, program):
+    for name in ("config", "fixtures", "docs"):
+        shutil.copytree(ROOT / name, folder / name)
+    (folder / "spark-defaults.conf").write_text(SETTINGS)
+    rng = random.Random(1)
+    documents = [make_document(rng, number) for number in range(COUNT)]
+    for name in ("in", "documents.parquet"):
+        (folder / name).mkdir()
+    for number, document in enumerate(documents):
+        (folder / f"in/{number}.xml").write_bytes(document)
+    for part in range(PARTS):
+        numbers = range(part, COUNT, PARTS)
+        table = pyarrow.table({"number": list(numbers), "document": documents[part::PARTS]})
+        parquet.write_table(table, folder / f"documents.parquet/{part}.parquet")
+    shell("xmlenrich -c config/countries.xml in -d out", folder, program)
+    if compiled:
+        shell("""sed -i 's|<fileName>|<tableFile>t.table</tableFile>&|' config/countries.xml
+                 xmlenrich compile -c config/countries.xml""", folder, program)
+
+
+def check(compiled, program):
+    command = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/scaling-out.md").read_text(), re.S)[0]
+    if compiled:
+        command = command.replace("fixtures/countries.csv", "config/t.table")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        lay_out(folder, compiled, program)
+        os.environ["SPARK_CONF_DIR"] = name
+        result = shell(command, folder, program)
+        if result.status:
+            raise Failure((result.out + result.err).decode()[-4000:])
+        rows = parquet.read_table(folder / "enriched.parquet").to_pylist()
+        for row in rows:
+            path = folder / f"out/{row['number']}.xml"
+            expected = path.read_bytes() if path.exists() else None
+            if row["enriched"] != expected or (row["error"] is None) == (expected is None):
+                raise Failure(f"Spark gives {row}, and the command {expected!r}")
+    said = re.findall(r"(\d+) documents failed; the stage was opened (\d+)", result.out.decode())
+    failed, opened = map(int, said[0])
+    print(f"{len(rows)} documents, {failed} failed, {opened} stages")
+    if len({row["number"] for row in rows}) != COUNT or not failed or not 0 < opened <= EXECUTORS:
+        raise Failure("these figures are wrong")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    os.environ.update(MASTER=f"local-cluster[{EXECUTORS},1,1024]", SPARK_LOCAL_IP="127.0.0.1",
+                      SPARK_SCALA_VERSION="2.13", PYSPARK_PYTHON=sys.executable,
+                      PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    run_all((name, check, compiled, Path(sys.argv[1]).absolute())
+            for name, compiled in [("a table", False), ("a table file", True)])
