@@ -11,7 +11,9 @@ add_custom_command(
   OUTPUT ${sealed}
   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib ${to_machine_code} -o ${sealed}
           -Wl,--whole-archive $<TARGET_FILE:xmlenrich_engine>
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=xmlenrich_* ${sealed}
+  # The optimiser makes copies of functions, with a dot in their names.
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=xmlenrich_* --localize-symbol=*.*
+          ${sealed}
   DEPENDS xmlenrich_engine
   VERBATIM)
 add_custom_target(xmlenrich_sealed DEPENDS ${sealed})
