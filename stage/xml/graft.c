@@ -4,6 +4,7 @@
 #include "xml/markup.h"
 #include "xml/nodes.h"
 
+#include <libxml/globals.h>
 #include <libxml/xmlsave.h>
 
 static int add_written(void *context, const char *bytes, int size) {
@@ -18,6 +19,13 @@ bool graft_write_out(Graft *graft, Error *error) {
                              root ? "is HTML, not XML" : "has no root element");
     Trap trap;
     trap_set(&trap);
+    /* An element from an earlier call is known by its bytes, so it must be spelt as lookups spell
+     * it. libxml2 would write <a></a> if the thread's default says so, and character references in
+     * the attributes of a document that has no encoding. */
+    int host_empty_tags = xmlSaveNoEmptyTags;
+    const xmlChar *host_encoding = graft->document->encoding;
+    xmlSaveNoEmptyTags = 0;
+    graft->document->encoding = BAD_CAST "UTF-8";
     xmlSaveCtxt *saver =
         xmlSaveToIO(add_written, NULL, &graft->text, "UTF-8", XML_SAVE_NO_XHTML | XML_SAVE_AS_XML);
     for (xmlNode *node = graft->document->children; saver && node; node = node->next) {
@@ -26,6 +34,8 @@ bool graft_write_out(Graft *graft, Error *error) {
         xmlSaveTree(saver, node);
     }
     bool ok = saver && xmlSaveClose(saver) >= 0 && !trap.sprung && !graft->text.failed;
+    graft->document->encoding = host_encoding;
+    xmlSaveNoEmptyTags = host_empty_tags;
     trap_release(&trap);
     return ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error);
 }
@@ -83,10 +93,12 @@ static Change interpret(Walk *walk, const Edit *edit, Slice token, xmlNode *elem
 
 static bool take_token(Walk *walk, TokenKind kind, Slice token, Error *error) {
     bool starts = kind == TOKEN_OPEN || kind == TOKEN_EMPTY;
-    xmlNode *element = !starts        ? NULL
-                       : walk->closed ? xmlNextElementSibling(walk->closed)
-                                      : xmlFirstElementChild(walk->open);
-    if ((starts && !element) || (kind == TOKEN_CLOSE && !walk->open->parent))
+    xmlNode *element = NULL;
+    if (starts || kind == TOKEN_CLOSE)
+        element =
+            walk->closed ? xmlNextElementSibling(walk->closed) : xmlFirstElementChild(walk->open);
+    if (starts != (element != NULL) || (kind == TOKEN_CLOSE && !walk->open->parent) ||
+        (kind == TOKEN_EMPTY && element->children))
         return FAIL_DOCUMENT(error, NOWHERE, "the tree has markup in a node that is no element");
     size_t end = (size_t)(slice_end(token) - walk->graft->text.data);
     for (; walk->done < walk->edits->edits.count; walk->done++) {
@@ -139,8 +151,9 @@ bool graft_apply(Graft *graft, const EditList *edits, Error *error) {
 
     Slice rest = slice_from(buffer_slice(&graft->text), graft->root), token;
     bool ok = true;
-    for (TokenKind kind; ok && walk.done < edits->edits.count &&
-                         (kind = markup_next_token(&rest, &token)) != TOKEN_NONE;)
+    /* To the very end: text that is written unescaped, as XSLT can leave it, may hold tags, and
+     * then edits would go to the wrong elements. That only shows when one side runs out. */
+    for (TokenKind kind; ok && (kind = markup_next_token(&rest, &token)) != TOKEN_NONE;)
         ok = take_token(&walk, kind, token, error);
     ok = ok && make_changes(&walk, error) && edit_text(graft, edits, error);
     free(walk.changes.items);

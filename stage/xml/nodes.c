@@ -37,13 +37,26 @@ static xmlAttr *last_attribute(const xmlNode *element) {
     return last;
 }
 
+/* xmlNewProp(element, "xml:lang", ...) makes an attribute whose prefix is part of its name. */
+static bool has_whole_name(const xmlNode *element, Slice name) {
+    for (const xmlAttr *attribute = element->properties; attribute; attribute = attribute->next)
+        if (!attribute->ns && slice_is(name, (const char *)attribute->name))
+            return true;
+    return false;
+}
+
 bool nodes_set_attributes(xmlNode *element, Slice markup) {
     Buffer name = {0}, value = {0};
     xmlAttr *previous = NULL;
     bool ok = true;
     for (RawAttribute raw; ok && markup_next_attribute(&markup, &raw);) {
         name.size = value.size = 0;
-        xmlNs *space = resolve(element, raw.name, false, &name);
+        xmlNs *space = NULL;
+        if (has_whole_name(element, raw.name))
+            buffer_add(&name, raw.name);
+        else
+            space = resolve(element, raw.name, false, &name);
+        buffer_text(&name);
         markup_decode(&value, markup_unquoted(&raw), true, NULL, NULL);
         buffer_text(&value);
         const xmlAttr *last = last_attribute(element);

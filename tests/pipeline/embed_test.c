@@ -4,6 +4,7 @@
 
 #include <criterion/redirect.h>
 #include <libxml/globals.h>
+#include <libxml/parserInternals.h>
 #include <locale.h>
 #include <signal.h>
 
@@ -112,6 +113,45 @@ Test(tree, nodes_stay_and_a_failure_in_a_later_lookup_changes_nothing) {
     tree = xmlNewDoc(NULL);
     cr_expect_not(xmlenrich_enrich_tree(job.stage, tree, &job.error));
     cr_expect(strstr(job.error.message, "no root element"));
+    xmlFreeDoc(tree);
+    job_close(&job);
+}
+
+Test(tree, a_second_call_adds_nothing_however_the_host_saves) {
+    Job job;
+    cr_assert(job_open(
+        &job, (JobSpec){.table = "id,name\n8,Frêne\n",
+                        .lookup = "<writeAs valueAttribute='v'>siblings</writeAs>" TARGET("//k")}));
+    xmlDoc *tree = xmlReadDoc(BAD_CAST "<d><k>8</k></d>", NULL, NULL, 0);
+    xmlSaveNoEmptyTags = 1;
+    for (int call = 0; call < 2; call++)
+        cr_expect(xmlenrich_enrich_tree(job.stage, tree, NULL));
+    cr_expect_eq(xmlChildElementCount(xmlDocGetRootElement(tree)), 2);
+    cr_expect(xmlSaveNoEmptyTags == 1 && !tree->encoding);
+    xmlFreeDoc(tree);
+    job_close(&job);
+}
+
+Test(tree, an_attribute_with_its_prefix_in_its_name_is_replaced) {
+    Job job;
+    cr_assert(job_open(&job, (JobSpec){.lookup = "<metadataMap><map from='name' to='xml:lang'/>"
+                                                 "</metadataMap>" TARGET("//k")}));
+    xmlDoc *tree = xmlReadDoc(BAD_CAST "<k>7</k>", NULL, NULL, 0);
+    xmlNewProp(xmlDocGetRootElement(tree), BAD_CAST "xml:lang", BAD_CAST "en");
+    cr_expect(xmlenrich_enrich_tree(job.stage, tree, NULL));
+    expect_tree(tree, "<k xml:lang=\"Oak\">7</k>");
+    xmlFreeDoc(tree);
+    job_close(&job);
+}
+
+Test(tree, tags_in_unescaped_text_do_not_send_an_edit_astray) {
+    Job job;
+    cr_assert(job_open(&job, (JobSpec){0}));
+    xmlDoc *tree = xmlReadDoc(BAD_CAST "<d>&lt;br/><k>7</k><z>8</z></d>", NULL, NULL, 0);
+    xmlDocGetRootElement(tree)->children->name = xmlStringTextNoenc;
+    cr_expect_not(xmlenrich_enrich_tree(job.stage, tree, &job.error));
+    cr_expect(strstr(job.error.message, "markup in a node"));
+    expect_tree(tree, "<d><br/><k>7</k><z>8</z></d>");
     xmlFreeDoc(tree);
     job_close(&job);
 }
