@@ -2,6 +2,7 @@
 import locale
 import os
 import pickle
+import signal
 import subprocess
 import tempfile
 import threading
@@ -36,6 +37,10 @@ class Binding(unittest.TestCase):
                          '<k column2="Frêne">8</k>'.encode("utf-16"))
         self.assertRaises(TypeError, stage.enrich, "<k>8</k>")
 
+    def test_a_configurations_text_is_already_decoded(self):
+        for start in ("\ufeff", "<?xml version='1.0' encoding='ISO-8859-1'?>"):
+            self.assertEqual(Stage(start + lookup()).get(8), {"column2": "Frêne"})
+
     def test_options(self):
         stage = Stage(lookup(rows="<fileName>${name}.csv</fileName>"), home=ROOT / "fixtures",
                       properties={"name": "countries"}, limits={"depth": 1},
@@ -51,6 +56,7 @@ class Binding(unittest.TestCase):
         self.assertRaises(xmlenrich.MissError, stage.enrich, b"<k>9</k>")
         self.assertRaises(xmlenrich.ConfigError, stage.get, 7, 8)
         self.assertRaises(ValueError, stage.get, "7\0")
+        self.assertRaises(TypeError, stage.get, (7,))
         with self.assertRaises(xmlenrich.DocumentError) as caught:
             stage.enrich(b"<d>\n</e>")
         self.assertEqual(pickle.loads(pickle.dumps(caught.exception)).line, 2)
@@ -67,6 +73,18 @@ class Binding(unittest.TestCase):
         self.assertEqual(stage.enrich(b"<d><k>9</k></d>", rejects), b"<d></d>")
         self.assertRaises(xmlenrich.DocumentError, stage.enrich, b"<d><k>9</k>", rejects)
         self.assertEqual([b'key="9"' in reject for reject in rejects], [True])
+
+    def test_an_interrupt_is_raised_and_loses_no_data(self):
+        stage, document = Stage(lookup()), b"<d>" + b"<k>7</k>" * 50000 + b"</d>"
+        self.addCleanup(signal.signal, signal.SIGALRM,
+                        signal.signal(signal.SIGALRM, signal.default_int_handler))
+        for call in (lambda: stage.get(7), lambda: stage.enrich(document, [])):
+            whole = call()
+            for _ in range(50):
+                with self.assertRaises(KeyboardInterrupt):
+                    signal.setitimer(signal.ITIMER_REAL, 0.001)
+                    while call() == whole:
+                        pass
 
     def test_rows_from_python(self):
         table = [("id", "name"), (7, "Oak"), (8, None)]

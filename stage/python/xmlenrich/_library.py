@@ -1,6 +1,7 @@
 """xmlenrich.h, for ctypes. Each call lets other Python threads run."""
 import ctypes
 import os
+from collections.abc import Callable
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char, c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -59,3 +60,7 @@ finish = _declare("finish", c_bool, c_void_p, _error)
 # worth letting other threads run.
 free = ctypes.PyDLL(None).free
 free.restype, free.argtypes = None, [c_void_p]
+
+# ctypes.string_at takes its size as an int, which a result of 2 GiB overflows.
+copy: Callable[[int, int], bytes] = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_size_t)(
+    ("PyBytes_FromStringAndSize", ctypes.pythonapi))

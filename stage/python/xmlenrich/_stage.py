@@ -4,10 +4,12 @@ from __future__ import annotations
 import json
 import logging
 import os
+import re
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from ctypes import c_char_p, c_size_t, c_void_p, string_at
+from functools import partial
 from typing import Any
 
 from . import _library as c
@@ -22,6 +24,8 @@ _warn = c.WarningFunction(lambda _, report: _log.warning("%s", exception_for(rep
 
 
 def _encode(value: object) -> bytes:
+    if isinstance(value, (tuple, list, bytearray, memoryview)):  # their str() would match nothing
+        raise TypeError(f"expected one string or number, not {type(value).__name__}")
     text = value if isinstance(value, bytes) else os.fsencode(value) if isinstance(
         value, os.PathLike) else str(value).encode(errors="surrogateescape")
     if b"\0" in text:
@@ -55,23 +59,41 @@ def _rows_function(rows: Rows) -> Any:
     return c.RowsFunction(give)
 
 
-def _collector(pieces: list[bytes]) -> Any:
-    def write(_: object, data: int, size: int) -> bool:
+def _receiver(kind: Any, take: Callable[..., None], raised: list[BaseException]) -> Any:
+    """A callback for one call, which gives `take` its arguments and leaves an exception in
+    `raised`. It returns its first argument.
+
+    A signal that comes while the library works raises as soon as Python runs again. In a function
+    that is before any `try`, so ctypes would drop both the exception and the data. A generator
+    wakes inside its `try`; and max() is only a way to send it each argument with no function.
+    """
+    def receive() -> Generator[int, object, None]:
         try:
-            pieces.append(string_at(data, size))
-            return True
+            while True:
+                arguments = []
+                for _ in kind._argtypes_:
+                    arguments.append((yield 0))
+                take(*arguments)
+        except GeneratorExit:
+            return
         except BaseException as exception:
-            _raised.exception = exception
-            return False
-    return c.WriteFunction(write)
+            raised.append(exception)
+        while True:
+            yield 0
+    receiver = receive()
+    next(receiver)
+    return kind(partial(max, key=receiver.send))
 
 
 def _configure(options: int, configs: Iterable[str | os.PathLike[str]],
                settings: Mapping[str, object]) -> None:
     c.options_on_warning(options, _warn, None)
     for config in configs:
-        if isinstance(config, str) and config.lstrip().startswith("<"):
-            _call(c.options_add_text, options, _encode(config.lstrip()), b"<configuration>")
+        text = config.lstrip("\ufeff").lstrip() if isinstance(config, str) else ""
+        if text.startswith("<"):
+            # It goes as UTF-8, whatever the file that it was read from declared.
+            text = re.sub(r"^(<\?xml\s[^>]*?encoding\s*=\s*.)[\w.-]+", r"\1UTF-8", text)
+            _call(c.options_add_text, options, _encode(text), b"<configuration>")
         else:
             _call(c.options_add_file, options, _encode(os.fsencode(config)))
     for name, setting in settings.items():
@@ -140,7 +162,7 @@ class Stage:
         if not result:
             raise exception_for(report)
         try:
-            return string_at(result, size.value)
+            return c.copy(result, size.value)
         finally:
             c.free(result)
 
@@ -149,11 +171,14 @@ class Stage:
         Returns the values under the names that would be written, or None for a miss."""
         handle, report = self._hold(), c.Report()
         values: dict[str, str] = {}
+        raised: list[BaseException] = []
 
         def take(_: object, name: bytes, value: int, size: int) -> None:
-            values[name.decode()] = string_at(value, size).decode() if size else ""
+            values[name.decode()] = c.copy(value, size).decode()
         answer = c.get(handle.address, None if lookup is None else _encode(lookup), *_strings(key),
-                       c.ValueFunction(take), None, report)
+                       _receiver(c.ValueFunction, take, raised), None, report)
+        if raised:
+            raise raised.pop()
         if answer < 0:
             raise exception_for(report)
         return values if answer else None
@@ -188,13 +213,18 @@ class Stage:
 def _enrich_rejecting(handle: _Handle, document: bytes, rejects: list[bytes]) -> bytes:
     output: list[bytes] = []
     rejected: list[bytes] = []
-    write, reject = _collector(output), _collector(rejected)
-    run = _call(c.run_new, handle.address, write, None)
+    raised: list[BaseException] = []
+    write = _receiver(c.WriteFunction, lambda _, *piece: output.append(c.copy(*piece)), raised)
+    reject = _receiver(c.WriteFunction, lambda _, *piece: rejected.append(c.copy(*piece)), raised)
+    go_on = 1  # the context, which a receiver returns
+    run = _call(c.run_new, handle.address, write, go_on)
     try:
-        c.run_on_reject(run, reject, None)
+        c.run_on_reject(run, reject, go_on)
         c.feed(run, document, len(document), None)
         _call(c.finish, run)
     finally:
         c.run_free(run)
+        if raised:
+            raise raised.pop()
     rejects.extend(rejected)
     return b"".join(output)
