@@ -7,10 +7,11 @@ set_target_properties(xmlenrich_shared PROPERTIES EXPORT_NAME xmlenrich)
 set_target_properties(xmlenrich_static PROPERTIES EXPORT_NAME static)
 set_target_properties(xmlenrich PROPERTIES EXPORT_NAME command)
 install(TARGETS xmlenrich xmlenrich_shared xmlenrich_static EXPORT xmlenrich)
-install(EXPORT xmlenrich NAMESPACE xmlenrich:: FILE xmlenrich-config.cmake
+install(EXPORT xmlenrich NAMESPACE xmlenrich:: FILE xmlenrich-targets.cmake
         DESTINATION ${package_folder})
 write_basic_package_version_file(xmlenrich-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/xmlenrich-config-version.cmake DESTINATION ${package_folder})
+install(FILES ${here}/xmlenrich-config.cmake ${PROJECT_BINARY_DIR}/xmlenrich-config-version.cmake
+        DESTINATION ${package_folder})
 
 # The .pc finds the rest from where it lies itself.
 file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})

@@ -35,6 +35,9 @@ CHECKS = [
          ./embed {ENRICH}""", "2\n"),
     ("find_package and FetchContent give programs that work",
      f"with-package/embed {ENRICH}; LD_LIBRARY_PATH= with-fetch/embed {ENRICH}", "2\n2\n"),
+    ("find_package works through a link, as from /lib to /usr/lib",
+     """mkdir merged; ln -s ~/.local/lib merged/lib
+        cmake -S docs/examples/installed -B linked -DCMAKE_PREFIX_PATH="$PWD/merged" """, None),
     ("the Debian package names what it needs, and its program works",
      f"""dpkg-deb -f build/*.deb Depends | grep -oE 'lib(xml2|csv|odbc|icu|jansson|lmdb)|zlib' |
          sort -u | xargs; dpkg-deb -x build/*.deb root; root/usr/bin/xmlenrich -c {ENRICH}""",
