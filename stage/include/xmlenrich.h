@@ -30,7 +30,8 @@
  * parameter may be NULL unless it says so.
  *
  * Threads. Any number of threads may share a stage, for every call but xmlenrich_close. Options and
- * runs belong to one thread at a time. A stage that uses a database does not survive fork().
+ * runs belong to one thread at a time. A stage does not survive fork() if it uses a database, or
+ * if another thread is in a call on it.
  *
  * Callbacks. One runs on the thread that made the call, and must return: no longjmp, and no C++
  * exception. It may use other runs and stages. It must not use the run that called it, nor reload
@@ -38,8 +39,8 @@
  *
  * The host. The library never prints, exits or aborts, and starts no thread. It leaves the locale,
  * the signals, and libxml2's handlers and defaults as they are, and none of them changes a result.
- * It reads the environment for ${properties}, ASPIRE_HOME and XMLENRICH_SCANNER. Call
- * xmlCleanupParser, if at all, only after the last xmlenrich_close.
+ * (An ODBC driver may do otherwise.) It reads the environment for ${properties}, ASPIRE_HOME and
+ * XMLENRICH_SCANNER. Call xmlCleanupParser, if at all, only after the last xmlenrich_close.
  *
  * Compatibility. What is declared here keeps working in every later release.
  */
@@ -125,7 +126,9 @@ void xmlenrich_options_on_progress(xmlenrich_options *options, xmlenrich_progres
 
 /* Has the lookup component of this name take its rows from `callback`, in place of any source that
  * it names. xmlenrich_open calls it, and so does each xmlenrich_reload. It gives xmlenrich_add_row
- * the column labels and then every row, and returns false if it could not: the load then fails. */
+ * the column labels and then every row, and returns false if it could not: the load then fails.
+ * Lookups with the same callback and context may share one call. A tableFile that exists is used
+ * instead, with no call, until "compile" writes it again. */
 typedef struct xmlenrich_rows xmlenrich_rows;
 typedef bool xmlenrich_rows_fn(void *context, xmlenrich_rows *rows);
 bool xmlenrich_options_on_rows(xmlenrich_options *options, const char *lookup,
@@ -179,8 +182,9 @@ char *xmlenrich_enrich(xmlenrich_stage *stage, const char *bytes, size_t size, s
 
 /* Makes the same edits in an xmlDocPtr, which must come from the libxml2 that this library is
  * linked with. Nodes stay where they are, except that a dropped record, and the content that an
- * edit replaces, are freed. After a failure the tree is as it was, unless memory ran out. Lines in
- * messages are those of the tree when it is written out. */
+ * edit replaces, are freed. After a failure the tree is as it was, unless memory ran out. The tree
+ * is read as libxml2 writes it, without indenting: that must be well-formed, and lines in messages
+ * are its lines. */
 struct _xmlDoc; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 bool xmlenrich_enrich_tree(xmlenrich_stage *stage, struct _xmlDoc *document,
                            xmlenrich_error *error);
