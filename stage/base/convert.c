@@ -20,7 +20,10 @@ bool encoding_is_known(const char *name) {
 
 const char *encoding_of_mark(Slice head) {
     UErrorCode status = U_ZERO_ERROR;
-    return ucnv_detectUnicodeSignature(head.data, (int32_t)smaller(head.size, 4), NULL, &status);
+    const char *name =
+        ucnv_detectUnicodeSignature(head.data, (int32_t)smaller(head.size, 4), NULL, &status);
+    /* ICU knows the mark of UTF-EBCDIC, which is four letters of Latin-1, but cannot read it. */
+    return name && strcmp(name, "UTF-EBCDIC") != 0 ? name : NULL;
 }
 
 bool conversion_open(Conversion *conversion, const char *from, const char *to) {

@@ -176,6 +176,7 @@ Test(tabular, encodings) {
         {"UTF-32", IN("\xFF\xFE\0\0x\0\0\0"), "x/"},
         {"configured", IN("a,b\n\x80,\xD6k"), "a|b/€|Ök/", .encoding = "windows-1252"},
         {"the mark wins", IN("\xEF\xBB\xBFé,b"), "é|b/", .encoding = "latin1"},
+        {"like EBCDIC's mark", IN("\xDDsfs,b"), "Ýsfs|b/", .encoding = "latin1"},
         {"trail byte like a bar", IN("a|b\n\x83\x7C|2"), "a|b/ポ|2/", .encoding = "Shift_JIS"},
         {"not UTF-8", IN("a,b\r7,\"x\r\xD6k\"\r8,y\r"), NULL, "set encoding", 3},
         {"after a line end", IN("a,b\r\xD6k,1\r"), NULL, "set encoding", 2},
