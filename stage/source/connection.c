@@ -104,14 +104,40 @@ static bool log_in(Connection *connection, Buffer *string) {
                 sqlite ? "; Database must name an SQLite file that exists" : "");
 }
 
-/* PostgreSQL's drivers otherwise speak the database's encoding, or the locale's. */
+static bool info_holds(const Connection *connection, SQLUSMALLINT type, const char *part) {
+    char text[256] = "";
+    return SQL_SUCCEEDED(SQLGetInfo(connection->link, type, text, sizeof text - 1, NULL)) &&
+           strstr(text, part);
+}
+
+SQLRETURN connection_execute(const Connection *connection, const char *sql) {
+    if (!connection->mariadb)
+        return SQLExecDirect(connection->statement, (SQLCHAR *)sql, SQL_NTS);
+    /* Under SQLExecDirect, MariaDB's client library takes the server's complaint for a printf
+     * format, and so crashes on a slip near LIKE '%s'. */
+    SQLRETURN result = SQLPrepare(connection->statement, (SQLCHAR *)sql, SQL_NTS);
+    if (!SQL_SUCCEEDED(result))
+        return result;
+    return SQLExecute(connection->statement);
+}
+
+/* PostgreSQL's drivers otherwise speak the database's encoding, or the locale's. MariaDB's speaks
+ * its CHARSET, in which a key may be another text and so miss; and it refuses SET NAMES. */
+static const char *utf8_command(const Connection *connection) {
+    if (connection->mariadb)
+        return "SET character_set_client = utf8mb4, character_set_results = utf8mb4, "
+               "collation_connection = IF(@@character_set_connection = 'utf8mb4', "
+               "@@collation_connection, 'utf8mb4_general_ci')";
+    return info_holds(connection, SQL_DBMS_NAME, "PostgreSQL") ? "SET client_encoding TO 'UTF8'"
+                                                               : NULL;
+}
+
 static bool ask_for_utf8(const Connection *connection) {
-    char product[64] = "";
-    SQLGetInfo(connection->link, SQL_DBMS_NAME, product, sizeof product, NULL);
-    if (strcmp(product, "PostgreSQL") != 0)
+    const char *command = utf8_command(connection);
+    if (!command)
         return true;
-    SQLCHAR command[] = "SET client_encoding TO 'UTF8'";
-    return (SQL_SUCCEEDED(SQLExecDirect(connection->statement, command, SQL_NTS)) &&
+    SQLRETURN result = connection_execute(connection, command);
+    return (SQL_SUCCEEDED(result) &&
             SQL_SUCCEEDED(SQLFreeStmt(connection->statement, SQL_CLOSE))) ||
            connection_fail(connection, "the database cannot send UTF-8");
 }
@@ -125,6 +151,7 @@ bool connection_open(Connection *connection, const SqlSpec *spec, Error *error) 
         return false;
     if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, connection->link, &connection->statement)))
         return fail(connection, SQL_HANDLE_DBC, "cannot start a query", "");
+    connection->mariadb = info_holds(connection, SQL_DRIVER_NAME, "maodbc");
     return ask_for_utf8(connection);
 }
 

@@ -16,10 +16,14 @@ typedef struct {
     SQLHDBC link;
     SQLHSTMT statement;
     bool connected;
+    bool mariadb; /* the driver is MariaDB's, whichever the server is */
 } Connection;
 
 /* Close the connection either way. */
 bool connection_open(Connection *connection, const SqlSpec *spec, Error *error);
+
+/* Runs SQL that has no parameters on the statement. */
+SQLRETURN connection_execute(const Connection *connection, const char *sql);
 
 /* Reports the statement's last call as failed: `what`, then the driver's words. Returns false. */
 bool connection_fail(const Connection *connection, const char *what);

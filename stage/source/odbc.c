@@ -13,7 +13,7 @@ typedef struct {
     ValueReader values;
     size_t width; /* 0 until the result set is found */
     Slice *labels, *cells;
-    bool *wide;
+    SQLSMALLINT *types;
     Arena names;
     Buffer text; /* the current row's values, end to end */
 } Query;
@@ -42,7 +42,7 @@ static bool describe_column(Query *query, size_t index) {
     if (!label)
         return FAIL_MEMORY(error);
     query->labels[index] = slice_of(label);
-    query->wide[index] = value_type_is_wide((SQLSMALLINT)type);
+    query->types[index] = (SQLSMALLINT)type;
     return true;
 }
 
@@ -50,8 +50,8 @@ static bool send_header(Query *query) {
     const Load *load = query->load;
     query->labels = calloc(query->width, sizeof *query->labels);
     query->cells = calloc(query->width, sizeof *query->cells);
-    query->wide = calloc(query->width, sizeof *query->wide);
-    if (!query->labels || !query->cells || !query->wide)
+    query->types = calloc(query->width, sizeof *query->types);
+    if (!query->labels || !query->cells || !query->types)
         return FAIL_MEMORY(load->error);
     for (size_t i = 0; i < query->width; i++)
         if (!describe_column(query, i))
@@ -73,7 +73,7 @@ static bool fail_value(const Query *query, ValueResult result, size_t row, size_
     case VALUE_NOT_UNICODE:
         return FAIL_TABLE(load->error, query->place,
                           "%s is not valid %s; mend it, or set the driver's encoding to UTF-8",
-                          what, query->wide[index] ? "UTF-16" : "UTF-8");
+                          what, value_type_is_wide(query->types[index]) ? "UTF-16" : "UTF-8");
     default:
         return FAIL_MEMORY(load->error);
     }
@@ -84,7 +84,7 @@ static bool send_row(Query *query, size_t row) {
     for (size_t i = 0; i < query->width; i++) {
         size_t start = query->text.size;
         ValueResult result =
-            value_read(&query->values, (SQLUSMALLINT)(i + 1), query->wide[i], &query->text);
+            value_read(&query->values, (SQLUSMALLINT)(i + 1), query->types[i], &query->text);
         if (result != VALUE_READ)
             return fail_value(query, result, row, i);
         query->cells[i].size = query->text.size - start;
@@ -161,14 +161,25 @@ static SQLRETURN execute_with(SQLHSTMT statement, const Slice *values, SQLLEN *s
     return SQLExecute(statement);
 }
 
+/* Dialects differ on what a comment or a string is. A ? that was counted but is no parameter would
+ * give every key all the rows. */
+static bool prepare(const Query *query, const SqlSpec *spec) {
+    SQLHSTMT statement = query->connection->statement;
+    if (!check_executed(query, SQLPrepare(statement, (SQLCHAR *)spec->query.text, SQL_NTS)))
+        return false;
+    SQLSMALLINT count = 0;
+    return !SQL_SUCCEEDED(SQLNumParams(statement, &count)) || (size_t)count >= spec->parameters ||
+           FAIL_TABLE(query->load->error, query->place,
+                      "the query has a ? that the database does not take for a parameter; write "
+                      "comments with -- or /* */, and a quote inside a string as ''");
+}
+
 static bool execute(Session *session, Query *query, const Slice *values) {
     const SqlSpec *spec = &query->load->spec->sql;
     SQLHSTMT statement = query->values.statement = session->connection.statement;
     if (spec->parameters == 0)
-        return check_executed(query,
-                              SQLExecDirect(statement, (SQLCHAR *)spec->query.text, SQL_NTS));
-    if (!session->prepared &&
-        !check_executed(query, SQLPrepare(statement, (SQLCHAR *)spec->query.text, SQL_NTS)))
+        return check_executed(query, connection_execute(query->connection, spec->query.text));
+    if (!session->prepared && !prepare(query, spec))
         return false;
     session->prepared = true;
     SQLLEN *sizes = arena_take(&query->names, spec->parameters * sizeof *sizes);
@@ -192,7 +203,7 @@ bool session_run(Session *session, const Load *load, const Slice *values) {
     arena_free(&query.names);
     free(query.labels);
     free(query.cells);
-    free(query.wide);
+    free(query.types);
     return done;
 }
 

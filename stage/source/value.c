@@ -54,11 +54,14 @@ static ValueResult read_wide(ValueReader *reader, SQLUSMALLINT column, Buffer *o
     return out->size - start > reader->limit ? VALUE_TOO_LONG : VALUE_READ;
 }
 
-ValueResult value_read(ValueReader *reader, SQLUSMALLINT column, bool wide, Buffer *out) {
-    if (wide)
+ValueResult value_read(ValueReader *reader, SQLUSMALLINT column, SQLSMALLINT type, Buffer *out) {
+    if (value_type_is_wide(type))
         return read_wide(reader, column, out);
     size_t start = out->size;
     ValueResult result = read_pieces(reader->statement, column, false, reader->limit, out);
+    /* ODBC spells a bit as a digit, but MariaDB's driver gives its byte. */
+    if (type == SQL_BIT && out->size == start + 1 && (unsigned char)out->data[start] <= 1)
+        out->data[start] += '0';
     if (result == VALUE_READ && !text_is_utf8(slice_from(buffer_slice(out), start)))
         return VALUE_NOT_UNICODE;
     return result;

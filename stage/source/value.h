@@ -25,4 +25,4 @@ typedef struct {
 bool value_type_is_wide(SQLSMALLINT type);
 
 /* Appends the value in `column`, which counts from 1. NULL appends nothing. */
-ValueResult value_read(ValueReader *reader, SQLUSMALLINT column, bool wide, Buffer *out);
+ValueResult value_read(ValueReader *reader, SQLUSMALLINT column, SQLSMALLINT type, Buffer *out);
