@@ -19,6 +19,8 @@ static bool on_header(void *context, const Header *header) {
     collected->width = header->count;
     collected->numbered = header->numbered;
     buffer_add_text(&collected->advice, header->advice);
+    if (collected->after_header)
+        collected->after_header(collected->context);
     return add_cells(collected, header->labels);
 }
 

@@ -8,6 +8,8 @@ typedef struct {
     /* Set these first, if at all. */
     size_t cell_limit, hold_limit; /* 0 for the default */
     size_t refuse_at;              /* the sink refuses this row; the header is the first */
+    void (*after_header)(void *context);
+    void *context;
 
     bool loaded;
     Error error;

@@ -1,11 +1,11 @@
 /* A query for each key, on a PostgreSQL server that numbers the queries it is asked. */
-#include "postgres.h"
+#include "server.h"
 #include "support/job.h"
 
-static Postgres server;
+static Server server;
 
 static void stop_server(void) {
-    postgres_stop(&server);
+    server_stop(&server);
 }
 
 static void open_job(Job *job, const char *settings, const char *query) {
@@ -75,19 +75,19 @@ static void check_restart(void) {
     Job job;
     open_job(&job, "", COUNTING);
     expect_answers(&job, "ab", "12");
-    postgres_halt(&server);
-    postgres_resume(&server);
+    server_halt(&server);
+    server_resume(&server);
     expect_answers(&job, "cb", "12");
-    postgres_halt(&server);
+    server_halt(&server);
     expect_answers(&job, "a", "1");
     cr_expect_not(job_run(&job, SLICE("<k>d</k>"), SIZE_MAX), "a server that is down gave a miss");
-    postgres_resume(&server);
+    server_resume(&server);
     expect_answers(&job, "d", "1");
     job_close(&job);
 }
 
 Test(per_key, on_postgres, .fini = stop_server) {
-    postgres_start(&server);
+    server_start(&server, &postgres_kind);
     check_cache("", "abaxxbc", "121--24");
     check_cache("<storeNulls>false</storeNulls>", "xxaa", "--33");
     check_cache("<maxCached>2</maxCached>", "abacab", "121314");

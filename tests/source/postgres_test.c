@@ -1,6 +1,6 @@
 /* ODBC through both of PostgreSQL's drivers. One test holds all that needs a server, since
  * Criterion gives each test a process of its own and a server takes a second to set up. */
-#include "postgres.h"
+#include "crash.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 
 #define PASSWORD "fir;co}ne 9%41+{x"
 
-static Postgres server;
+static Server server;
 
 /* `options` ends the connection string. */
 static Collected load_as(const char *driver, const char *options, const char *user,
@@ -87,8 +87,19 @@ static void check_passwords(const char *driver) {
     expect_failure(&got, "integer: \"***\"", "password in a message");
 }
 
+static void check_crashes(const char *driver, const char *options) {
+    char string[200];
+    snprintf(string, sizeof string, "Driver=%s;Server=127.0.0.1;Port=%d;UID=postgres;%s", driver,
+             server.port, options);
+    expect_failure_when_killed(
+        &server, string,
+        "select repeat('x', 999) a, pg_sleep(g / 100 * 600) b from generate_series(1, 100) g",
+        "select 1 from pg_stat_activity where wait_event = 'PgSleep'");
+    expect_all_or_failure_when_killed(&server, string, "select generate_series(1, 100) a", 100);
+}
+
 static void stop_server(void) {
-    postgres_stop(&server);
+    server_stop(&server);
 }
 
 Test(postgres, both_drivers, .fini = stop_server) {
@@ -98,7 +109,7 @@ Test(postgres, both_drivers, .fini = stop_server) {
         "create user \"tree reader\" password '" PASSWORD "'",
     };
     setenv("LC_ALL", "C", 1);
-    postgres_start(&server);
+    server_start(&server, &postgres_kind);
     for (size_t i = 0; i < COUNT_OF(preparations); i++) {
         Collected got = load(drivers[0], UTF8, preparations[i]);
         expect_failure(&got, "no result set", preparations[i]);
@@ -109,6 +120,9 @@ Test(postgres, both_drivers, .fini = stop_server) {
         check_failures(drivers[i]);
         check_passwords(drivers[i]);
     }
+    /* The two drivers differ only in how they pass text. */
+    check_crashes(drivers[0], UTF8);
+    check_crashes(drivers[1], CURSOR);
 }
 
 Test(postgres, a_silent_server_times_out) {
