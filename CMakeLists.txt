@@ -70,7 +70,5 @@ if(XMLENRICH_TESTS)
 endif()
 
 if(XMLENRICH_FUZZ)
-  add_executable(scanner_fuzzer tests/fuzz/scanner.c tests/support/differ.c)
-  target_include_directories(scanner_fuzzer PRIVATE stage tests)
-  target_link_libraries(scanner_fuzzer PRIVATE xmlenrich_engine -fsanitize=fuzzer)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -32,6 +32,17 @@ add_executable(threads_test embed/threads.c)
 target_link_libraries(threads_test PRIVATE xmlenrich::xmlenrich PkgConfig::XMLENRICH_NEEDS pthread)
 add_test(NAME threads_share_a_stage COMMAND threads_test)
 
+# The command again, as a function, behind an allocator and system calls that can fail.
+add_library(command_function OBJECT ${command_sources})
+target_compile_definitions(command_function PRIVATE main=command_main)
+target_link_libraries(command_function PUBLIC xmlenrich_import)
+add_executable(fault_server faults/server.c faults/faults.c)
+set_source_files_properties(faults/faults.c PROPERTIES COMPILE_OPTIONS
+                            "-fno-sanitize=all;-fno-builtin;-fno-lto;-U_FORTIFY_SOURCE")
+target_link_libraries(fault_server PRIVATE command_function ${CMAKE_DL_LIBS})
+add_test(NAME faults COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/faults/test_faults.py
+                             $<TARGET_FILE:fault_server>)
+
 # Only so that the example is held to the project's warnings.
 add_executable(embed_example ../docs/examples/embed.c)
 target_link_libraries(embed_example PRIVATE xmlenrich::static)

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/slice.h"
 
+/* Later versions frown on some fields of a parser for which they have no function. */
+#define XML_DEPRECATED_MEMBER
 #include <libxml/parser.h>
 
 /* While a trap is set, this thread's libxml2 errors go to it and not to the host's handler. */
@@ -37,6 +39,10 @@ void libxml_configure(xmlParserCtxt *parser, int options);
 static inline size_t libxml_offset(const xmlParserCtxt *parser) {
     const xmlParserInput *input = parser->inputTab[0];
     return input->consumed + (size_t)(input->cur - input->base);
+}
+
+static inline size_t libxml_namespaces_in_scope(const xmlParserCtxt *parser) {
+    return (size_t)parser->nsNr / (LIBXML_VERSION < 21200 ? 2 : 1);
 }
 
 /* NULL gives an empty slice. */

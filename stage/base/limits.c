@@ -22,6 +22,10 @@ Limits limits_default(void) {
     return limits;
 }
 
+size_t limits_longest_list(const Limits *limits) {
+    return larger(limits->of[LIMIT_ATTRIBUTES], known[LIMIT_ATTRIBUTES].initial);
+}
+
 static bool parse_size(const char *text, size_t *size) {
     static const char *const units[][3] = {
         {"", "B", "bytes"}, {"K", "KB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"}};

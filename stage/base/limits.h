@@ -19,6 +19,10 @@ typedef struct {
 
 Limits limits_default(void);
 
+/* For namespaces in scope, and for lists in a DTD: raising `attributes` raises it, but lowering
+ * that does not lower it. */
+size_t limits_longest_list(const Limits *limits);
+
 /* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */
 bool limits_set(Limits *limits, Slice name, const char *value, Error *error);
 

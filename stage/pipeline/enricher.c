@@ -15,6 +15,7 @@ static Lookup *lookup_of(const Enricher *enricher) {
 bool enricher_init(Enricher *enricher) {
     const LookupSpec *spec = lookup_of(enricher)->spec;
     enricher->answer.join = enricher->writer.join;
+    enricher->trims_own = spec->keys.items->trim.value && !spec->keys.items->pattern.text;
     if (!writer_init(&enricher->writer) || !VECTOR_RESERVE(enricher->texts, spec->keys.count))
         return FAIL_MEMORY(error_of(enricher));
     return keyer_open(&enricher->keyer, spec, SIDE_DOCUMENT, error_of(enricher));
@@ -75,6 +76,8 @@ static bool make_keys(Enricher *enricher, const Found *found) {
     }
     Slice own = queue_read(&enricher->search->queue, found->own);
     bool one_part = enricher->search->queue.width == 0 && enricher->keyer.parts.count == 1;
+    if (one_part && enricher->trims_own)
+        own = blanks_trim(&enricher->blanks, own);
     for (size_t i = 0; !one_part && i < enricher->keyer.parts.count; i++)
         enricher->texts.items[i] = search_value(enricher->search, found, i);
     if (keyer_add(&enricher->keyer, one_part ? &own : enricher->texts.items, error_of(enricher)))
@@ -106,6 +109,7 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
 static bool make_all_keys(Enricher *enricher, const Found *found, size_t count) {
     keyer_clear(&enricher->keyer);
     arena_empty(&enricher->probe.rows);
+    enricher->blanks = (Blanks){0};
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     for (size_t i = 0; i < count; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/writer.h"
+#include "table/blanks.h"
 #include "table/key.h"
 #include "xml/reader.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     Counts counts; /* in the document at hand */
     Keyer keyer;
     Slices texts;
+    Blanks blanks;
+    bool trims_own; /* the key's first part is trimmed before all else */
 
     VECTOR(size_t) key_ends; /* for each target, where its keys end */
     Probe probe;

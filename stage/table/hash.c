@@ -40,7 +40,7 @@ HashTable *hash_new(size_t width) {
         return NULL;
     table->width = width;
     table->waiting_end = &table->waiting;
-    /* A secret seed keeps anyone from preparing keys that collide. */
+
     if (getentropy(&table->seed, sizeof table->seed) != 0)
         table->seed = (uintptr_t)table;
     return table;
@@ -57,6 +57,10 @@ void hash_free(HashTable *table) {
 
 __attribute__((flatten)) static inline unsigned hash_of(const HashTable *table, Slice key) {
     return (unsigned)XXH3_64bits_withSeed(key.data, key.size, table->seed);
+}
+
+unsigned hash_of_key(const HashTable *table, Slice key) {
+    return hash_of(table, key);
 }
 
 bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *place) {

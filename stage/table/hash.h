@@ -15,6 +15,9 @@ void hash_free(HashTable *table);
 bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *place);
 bool hash_build(HashTable *table, size_t expected);
 
+/* With the table's secret seed, so that nobody can prepare keys that collide. */
+unsigned hash_of_key(const HashTable *table, Slice key);
+
 Rows hash_find(const HashTable *table, Slice key);
 
 /* Finds many keys in turn. A lookup's cost is mostly cache misses, so each one also starts to

@@ -1,4 +1,7 @@
 #define HASH_NONFATAL_OOM 1
+/* Keys come from documents, and anyone can make uthash's own function collide. */
+#define HASH_FUNCTION(key, size, hash)                                                             \
+    ((hash) = hash_of_key(asker->builder.rows, (Slice){key, size}))
 #include "table/query.h"
 
 #include "source/odbc.h"

@@ -1,13 +1,13 @@
 #include "xml/events.h"
 
 #include "base/text.h"
+#include "xml/guard.h"
 #include "xml/markup.h"
 
 #include <libxml/SAX2.h>
 #include <libxml/valid.h>
 
-/* What a reference costs besides its text, so that empty entities cannot be nested for free. */
-enum { REFERENCE_COST = 20, DEEPEST_ENTITY = 1024, EXPANSION_RATIO = 100 };
+enum { DEEPEST_ENTITY = 1024 };
 
 void events_reset(Events *events, Finder *finder, xmlParserCtxt *parser, size_t shift) {
     buffer_clear(&events->strings);
@@ -40,26 +40,9 @@ static void go_on_if(bool ok, void *context) {
     xmlStopParser(context);
 }
 
-static const Document *document_of(const Events *events) {
-    return events->finder->window->document;
-}
-
-static Place place_of(const Events *events) {
-    return window_place(events->finder->window, events_offset(events));
-}
-
-static bool expand(Events *events, size_t size) {
-    const Document *document = document_of(events);
-    events->expanded += size + REFERENCE_COST;
-    return events->expanded <=
-               document->limits->of[LIMIT_EXPANSION] + EXPANSION_RATIO * events_offset(events) ||
-           FAIL_LIMIT(document->limits, LIMIT_EXPANSION, "the text of entities", place_of(events),
-                      document->error);
-}
-
 static xmlEntity *counted(void *context, xmlEntity *entity) {
     Events *events = events_of(context);
-    go_on_if(!events->failed && expand(events, entity ? (size_t)entity->length : 0), context);
+    go_on_if(!events->failed && guard_reference(events, entity), context);
     return events->failed ? NULL : entity;
 }
 
@@ -79,6 +62,25 @@ static xmlEntity *get_parameter_entity(void *context, const xmlChar *name) {
     if (entity && entity->etype == XML_EXTERNAL_PARAMETER_ENTITY)
         events_of(context)->unread_declarations = true;
     return entity;
+}
+
+static void on_attribute_declaration(void *context, const xmlChar *element, const xmlChar *name,
+                                     int type, int presence, const xmlChar *value,
+                                     xmlEnumeration *choices) {
+    Events *events = events_of(context);
+    if (!events->failed && guard_declaration(events, element)) {
+        xmlSAX2AttributeDecl(context, element, name, type, presence, value, choices);
+    } else {
+        xmlFreeEnumeration(choices);
+        go_on_if(false, context);
+    }
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is libxml2's */
+static void on_element_declaration(void *context, const xmlChar *name, int type,
+                                   xmlElementContent *model) {
+    (void)name, (void)type, (void)model;
+    go_on_if(!events_of(context)->failed && guard_declaration(events_of(context), NULL), context);
 }
 
 static void take_text(void *context, Slice text) {
@@ -102,14 +104,14 @@ static void on_reference(void *context, const xmlChar *name) {
  */
 static bool take_cdata(Events *events, Slice text) {
     if (!text_is_utf8(text))
-        return FAIL_DOCUMENT(document_of(events)->error, place_of(events),
+        return FAIL_DOCUMENT(events_document(events)->error, events_place(events),
                              "this CDATA section is not UTF-8; --input-encoding gives the "
                              "document's real encoding");
     if (!finder_is_listening(events->finder))
         return true;
     events->strings.size = 0;
     markup_add_lines(&events->strings, text);
-    return events->strings.failed ? FAIL_MEMORY(document_of(events)->error)
+    return events->strings.failed ? FAIL_MEMORY(events_document(events)->error)
                                   : finder_text(events->finder, buffer_slice(&events->strings));
 }
 
@@ -145,10 +147,10 @@ static bool add_entity(void *context, Slice name, Buffer *out) {
     Events *events = context;
     Slice text = events_entity_text(events, name);
     if (events->nesting == DEEPEST_ENTITY)
-        return FAIL_DOCUMENT(document_of(events)->error, place_of(events),
+        return FAIL_DOCUMENT(events_document(events)->error, events_place(events),
                              "the entity '%.*s' refers to itself", SHOWN(name));
     events->nesting++;
-    bool ok = expand(events, text.size) && markup_decode(out, text, true, add_entity, events);
+    bool ok = guard_expand(events, text.size) && markup_decode(out, text, true, add_entity, events);
     events->nesting--;
     return ok;
 }
@@ -179,7 +181,7 @@ static bool add_attribute(Events *events, Slice name, Slice value) {
         value = (Slice){NULL, events->strings.size - start};
     }
     return VECTOR_ADD(events->attributes, (Attribute){name, value, false}) ||
-           FAIL_MEMORY(document_of(events)->error);
+           FAIL_MEMORY(events_document(events)->error);
 }
 
 typedef struct {
@@ -195,11 +197,13 @@ static bool list_attributes(Events *events, const Start *start) {
         if (!add_attribute(events, name, slice_of_xml(start->declarations[i * 2 + 1])))
             return false;
     }
+    /* Before it adds a default, libxml2 compares its name with all the others. */
     for (size_t i = 0; i < start->count; i++) {
         const xmlChar **fields = start->attributes + i * 5;
         Slice value = slice_between((const char *)fields[3], (const char *)fields[4]);
         if (!add_attribute(events, make_name(events, fields[1], fields[0]), value) ||
-            (i + start->defaulted >= start->count && !expand(events, value.size)))
+            (i + start->defaulted >= start->count &&
+             !guard_expand(events, value.size + start->count / 8)))
             return false;
     }
     return true;
@@ -231,15 +235,13 @@ static size_t tag_start(const Events *events, size_t within) {
 }
 
 static bool take_start(Events *events, const xmlParserCtxt *caller, const Start *start) {
-    const Document *document = document_of(events);
+    const Document *document = events_document(events);
     size_t at = events_offset(events);
     events->attributes.count = events->strings.size = 0;
     Tag tag = {make_name(events, start->prefix, start->local), .start = at, .end = at,
                .in_entity = in_entity(events, caller)};
-    if (start->declared + start->count > document->limits->of[LIMIT_ATTRIBUTES])
-        return FAIL_LIMIT(document->limits, LIMIT_ATTRIBUTES, "this element", place_of(events),
-                          document->error);
-    if (!list_attributes(events, start))
+    if (!guard_tag(events, caller, start->declared + start->count) ||
+        !list_attributes(events, start))
         return false;
     if (events->strings.failed)
         return FAIL_MEMORY(document->error);
@@ -294,7 +296,8 @@ void events_fill_handler(xmlSAXHandler *handler) {
         .internalSubset = xmlSAX2InternalSubset,
         .entityDecl = xmlSAX2EntityDecl,
         .unparsedEntityDecl = xmlSAX2UnparsedEntityDecl,
-        .attributeDecl = xmlSAX2AttributeDecl,
+        .attributeDecl = on_attribute_declaration,
+        .elementDecl = on_element_declaration,
         .notationDecl = xmlSAX2NotationDecl,
         .getEntity = get_entity,
         .getParameterEntity = get_parameter_entity,

@@ -1,5 +1,5 @@
-/* libxml2's SAX2 callbacks: they give a finder its events, with offsets, and count what entities
- * expand to. Nothing outside the document is ever asked for. */
+/* libxml2's SAX2 callbacks: they give a finder its events, with offsets. Nothing outside the
+ * document is ever asked for. */
 #pragma once
 
 #include "base/libxml.h"
@@ -29,6 +29,14 @@ void events_free(Events *events);
 
 static inline size_t events_offset(const Events *events) {
     return libxml_offset(events->parser) + events->shift;
+}
+
+static inline const Document *events_document(const Events *events) {
+    return events->finder->window->document;
+}
+
+static inline Place events_place(const Events *events) {
+    return window_place(events->finder->window, events_offset(events));
 }
 
 /* The replacement text of a general entity; UNKNOWN_TEXT if the document does not give it. */

@@ -210,7 +210,8 @@ static bool harvest(Finder *finder, Search *search) {
     Error *error = finder->window->document->error;
     if (--finder->trees == 0)
         finder->gathered = 0;
-    if (!grove_harvest(&search->grove, &search->queue, search->tallies, error)) {
+    if (!grove_harvest(&search->grove, &search->queue, search->tallies,
+                       finder->window->document->limits, error)) {
         error_locate(error, window_place(finder->window, search->tree_start));
         return false;
     }

@@ -57,6 +57,13 @@ static const char *open_quote(Walk *walk, const char *at) {
     return at + 1;
 }
 
+static void count_one(Walk *walk, size_t most, const char *what, size_t offset) {
+    const Document *document = walk->window->document;
+    if (++walk->framer->attributes > most)
+        walk->failed = !FAIL_LIMIT(document->limits, LIMIT_ATTRIBUTES, what,
+                                   window_place(walk->window, offset), document->error);
+}
+
 static const char *in_tag(Walk *walk, const char *at) {
     Framer *framer = walk->framer;
     at += strcspn(at, !framer->closer ? "<>\"'" : *framer->closer == '"' ? "<\"" : "<'");
@@ -68,23 +75,28 @@ static const char *in_tag(Walk *walk, const char *at) {
         framer->closer = NULL;
         return at + 1;
     }
-    const Document *document = walk->window->document;
-    if (++framer->attributes > document->limits->of[LIMIT_ATTRIBUTES])
-        walk->failed = !FAIL_LIMIT(document->limits, LIMIT_ATTRIBUTES, "this element",
-                                   window_place(walk->window, framer->whole), document->error);
+    count_one(walk, walk->window->document->limits->of[LIMIT_ATTRIBUTES], "this element",
+              framer->whole);
     return open_quote(walk, at);
 }
 
 static const char *in_doctype(Walk *walk, const char *at) {
     static const Construct kinds[] = {
         {"<!--", "-->", FRAME_SUBSET}, {"<?", "?>", FRAME_SUBSET}, {"<", NULL, FRAME_SUBSET}};
-    at += strcspn(at, walk->framer->mode == FRAME_SUBSET ? "<]\"'" : "[>\"'");
+    at += strcspn(at, walk->framer->mode == FRAME_SUBSET ? "<|]\"'" : "[>\"'");
     if (at == walk->end)
         return at;
     if (*at == '"' || *at == '\'')
         return open_quote(walk, at);
-    if (*at == '<')
+    if (*at == '|') {
+        count_one(walk, limits_longest_list(walk->window->document->limits), "this list of choices",
+                  window_offset(walk->window, at));
+        return at + 1;
+    }
+    if (*at == '<') {
+        walk->framer->attributes = 0;
         return open_construct(walk, at, kinds);
+    }
     if (*at != '[' && *at != ']')
         return finish(walk, at + 1);
     walk->framer->mode = *at == '[' ? FRAME_SUBSET : FRAME_DOCTYPE;

@@ -22,8 +22,9 @@ typedef struct {
     VECTOR(size_t) misleading;
 } Framer;
 
-/* Moves `whole` on as far as the window allows. Fails past the limit on attributes, since checking
- * them for duplicates takes libxml2 quadratic time. */
+/* Moves `whole` on as far as the window allows. Fails past the limit on attributes, which also
+ * bounds the choices in a declaration: checking either for duplicates takes libxml2 quadratic time.
+ */
 bool framer_advance(Framer *framer, Window *window);
 
 /* What has started at `whole` and not yet ended, for people; NULL if nothing has. */

@@ -1,6 +1,6 @@
 #include "xml/grove.h"
 
-#include "base/libxml.h"
+#include "base/dom.h"
 
 #include <libxml/xpathInternals.h>
 
@@ -61,7 +61,7 @@ static bool select_node(Grove *grove, xmlNode *node, Tally *tally) {
     tally->matches++;
     tally->ever_matched = true;
     return VECTOR_ADD(grove->selected,
-                      (struct Selected){element, node, tree_element(element)->serial, rank});
+                      (struct Selected){element, node, tree_branch(element)->element.serial, rank});
 }
 
 static bool select_all(Grove *grove, Tally *tallies) {
@@ -92,10 +92,23 @@ static bool copy_value(Queue *queue, xmlChar *text, Value *value) {
     return text && !queue->copies.failed;
 }
 
+static bool share_text(Grove *grove, Queue *queue, xmlNode *element, Value *value) {
+    const Branch *own = tree_branch(element);
+    if (!grove->outer || own->text_end > grove->outer->text_end) {
+        grove->outer = own;
+        grove->outer_start = queue_text_end(queue);
+        dom_add_text(&queue->text, element);
+    }
+    *value = (Value){grove->outer_start + (own->text_start - grove->outer->text_start),
+                     own->text_end - own->text_start, .in_text = true, .begun = true};
+    return !queue->text.failed && value->start + value->size <= queue_text_end(queue);
+}
+
 static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Selected *selected) {
     const Query *query = grove->query;
     if (query->has_own_part &&
-        !copy_value(queue, xmlXPathCastNodeToString(selected->node), &found->own))
+        !(selected->rank ? copy_value(queue, xmlXPathCastNodeToString(selected->node), &found->own)
+                         : share_text(grove, queue, selected->node, &found->own)))
         return false;
     for (size_t i = 0; i < query->parts.count; i++) {
         if (query->parts.items[i].kind == PART_OWN)
@@ -120,14 +133,16 @@ static bool add_found(Grove *grove, Queue *queue, const struct Selected *selecte
         buffer_add(name, slice_of_xml(attribute->name));
     }
     Found *found = queue_add(queue, buffer_slice(name));
-    if (found)
-        found->element = *tree_element(selected->element);
-    return found && !name->failed && !queue->copies.failed &&
-           add_values(grove, queue, found, selected);
+    if (!found)
+        return false;
+    found->element = tree_branch(selected->element)->element;
+    found->text_mark = grove->outer ? grove->outer_start : found->text_mark;
+    return !name->failed && !queue->copies.failed && add_values(grove, queue, found, selected);
 }
 
-static bool search(Grove *grove, Queue *queue, Tally *tallies) {
-    /* This makes sorting quick, but puts text after an element ahead of that one's descendants. */
+static bool search(Grove *grove, Queue *queue, Tally *tallies,
+                   size_t most) { /* This makes sorting quick, but puts text after an element ahead
+                                     of that one's descendants. */
     if (!grove->query->sees_leaves)
         xmlXPathOrderDocElems(grove->tree.document);
     if (!prepare(grove) || !select_all(grove, tallies))
@@ -135,24 +150,28 @@ static bool search(Grove *grove, Queue *queue, Tally *tallies) {
     struct Selected *all = grove->selected.items;
     if (grove->selected.count > 1)
         qsort(all, grove->selected.count, sizeof *all, in_document_order);
-    for (size_t i = 0; i < grove->selected.count; i++)
+    for (size_t i = 0; i < grove->selected.count && queue->copies.size <= most; i++)
         if ((i == 0 || all[i].node != all[i - 1].node) && !add_found(grove, queue, &all[i]))
             return false;
     return true;
 }
 
-bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, Error *error) {
+bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, const Limits *limits, Error *error) {
+    size_t most = limits->of[LIMIT_HOLD] * 2 + queue->copies.size;
     Trap trap;
     trap_set(&trap);
-    bool ok = !grove->tree.failed && search(grove, queue, tallies) && !trap.sprung;
+    bool ok = !grove->tree.failed && search(grove, queue, tallies, most) && !trap.sprung;
     trap_release(&trap);
     grove_clear(grove);
-    return ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error);
+    return (ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error)) &&
+           (queue->copies.size <= most ||
+            FAIL_LIMIT(limits, LIMIT_HOLD, "the text of the keys in this tree", NOWHERE, error));
 }
 
 void grove_clear(Grove *grove) {
     tree_close(&grove->tree);
     grove->starts.count = grove->selected.count = 0;
+    grove->outer = NULL;
 }
 
 void grove_free(Grove *grove) {

@@ -14,13 +14,17 @@ typedef struct {
     VECTOR(struct Selected) selected;
     xmlXPathContext *context;
     VECTOR(xmlXPathCompExpr *) compiled; /* the units', then the parts' */
+    /* The last element whose text was copied, and where to. Those inside it share that copy. */
+    const Branch *outer;
+    size_t outer_start;
 } Grove;
 
 /* Has the XPath of a unit start from the tree's current node. */
 void grove_mark(Grove *grove, size_t unit);
 
-/* Adds what the finished tree holds to `queue`, counts it in `tallies`, and closes the tree. */
-bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, Error *error);
+/* Adds what the finished tree holds to `queue`, counts it in `tallies`, and closes the tree.
+ * Errors have no place. */
+bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, const Limits *limits, Error *error);
 
 void grove_clear(Grove *grove);
 void grove_free(Grove *grove);

@@ -11,6 +11,7 @@ void sax_reset(Sax *sax) {
         return;
     xmlFreeDoc(sax->parser->myDoc);
     xmlFreeParserCtxt(sax->parser);
+    names_free(&sax->names);
     free(sax->framer.misleading.items);
     *sax = (Sax){.events = sax->events};
     sax->events.parser = NULL;
@@ -145,6 +146,8 @@ bool sax_read(Sax *sax, Finder *finder, bool last) {
         return true;
     if (!sax->parser && !start(sax, finder, buffer_slice(&window->bytes)))
         return false;
+    if (!names_renew(&sax->names, sax->parser))
+        return FAIL_MEMORY(window->document->error);
     /* A fault before the one that stopped the framer is reported in its place. */
     bool framed = framer_advance(&sax->framer, window);
     return push_until(sax, sax->framer.whole, false) && release_ampersand(sax) && framed &&

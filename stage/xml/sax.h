@@ -3,6 +3,7 @@
 
 #include "xml/events.h"
 #include "xml/framer.h"
+#include "xml/names.h"
 #include "xml/scanner.h"
 
 /* A zeroed Sax is ready for a document. */
@@ -10,6 +11,7 @@ typedef struct {
     xmlParserCtxt *parser; /* NULL until the document's first bytes have come */
     Events events;
     Framer framer;
+    FullNames names;
     size_t fed; /* the offset up to which the parser has been given the document */
 } Sax;
 

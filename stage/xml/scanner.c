@@ -364,6 +364,9 @@ static bool scan_text(Scanner *scanner, Finder *finder, Slice text) {
                  false};
     scanner->at = offset_of(&scan, take_all(&scan));
     save_open_tags(scanner, window);
+    /* There may be too many namespaces in scope, and only libxml2's side counts them. */
+    scanner->in_doubt |=
+        scanner->saved.size / strlen(" xmlns=''") > limits_longest_list(window->document->limits);
     return !scan.failed &&
            (!(scanner->saved.failed || scanner->decoded.failed) || out_of_memory(&scan));
 }

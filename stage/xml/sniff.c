@@ -3,7 +3,7 @@
 #include "base/convert.h"
 #include "base/text.h"
 
-#include <libxml/encoding.h>
+#include <libxml/parser.h>
 #include <stdio.h>
 
 enum { LONGEST_DECLARATION = 4096 };

@@ -42,6 +42,7 @@ static void declare(Tree *tree, xmlNode *node, const Attribute *attribute) {
     if (slice_is(prefix, "xml"))
         return;
     Strings strings = terminate(tree, prefix, attribute->value);
+    tree->has_namespaces = true;
     tree->failed |= !xmlNewNs(node, strings.second, prefix.size ? strings.first : NULL);
 }
 
@@ -50,7 +51,10 @@ static void declare(Tree *tree, xmlNode *node, const Attribute *attribute) {
 static xmlNs *resolve(Tree *tree, xmlNode *node, Slice *name) {
     Slice prefix = name_prefix(*name), local = name_local(*name);
     const xmlChar *wanted = prefix.size ? terminate(tree, prefix, SLICE("")).first : NULL;
-    xmlNs *space = local.size ? xmlSearchNs(tree->document, node, wanted) : NULL;
+    /* A search that finds nothing climbs to the root. */
+    xmlNs *space = local.size && (prefix.size || tree->has_namespaces)
+                       ? xmlSearchNs(tree->document, node, wanted)
+                       : NULL;
     if (!space || !space->href || !*space->href)
         return NULL;
     *name = local;
@@ -95,6 +99,7 @@ static void remove_node(xmlNode *node) {
 static void drop_document(Tree *tree) {
     xmlFreeDoc(tree->document);
     tree->document = NULL;
+    tree->has_namespaces = false;
     tree->bare.count = 0;
 }
 
@@ -119,7 +124,7 @@ void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth) {
 }
 
 void tree_close(Tree *tree) {
-    if (tree->failed || tree->bare.count == 0 || tree_element(tree->current))
+    if (tree->failed || tree->bare.count == 0 || tree_branch(tree->current))
         drop_document(tree);
     else if (tree->current->children)
         remove_node(tree->current->children);
@@ -139,14 +144,14 @@ void tree_free(Tree *tree) {
 
 void tree_start(Tree *tree, const Tag *tag, const Element *element) {
     flush_text(tree);
-    Element *copy = arena_take(&tree->elements, sizeof *copy);
+    Branch *copy = arena_take(&tree->elements, sizeof *copy);
     tree->failed |= !copy;
     if (tree->failed)
         return;
-    Element *parent = tree->current->_private;
+    Branch *parent = tree->current->_private;
     if (parent)
-        parent->has_children = true;
-    *copy = *element;
+        parent->element.has_children = true;
+    *copy = (Branch){*element, tree->text_size, tree->text_size};
     add_element(tree, tag);
     tree->current->_private = copy;
 }
@@ -155,9 +160,10 @@ void tree_end(Tree *tree, size_t end_tag, size_t end) {
     flush_text(tree);
     if (tree->failed)
         return;
-    Element *element = tree->current->_private;
-    element->end_tag = end_tag;
-    element->end = end;
+    Branch *branch = tree->current->_private;
+    branch->element.end_tag = end_tag;
+    branch->element.end = end;
+    branch->text_end = tree->text_size;
     tree->current = tree->current->parent;
 }
 

@@ -7,6 +7,12 @@
 
 #include <libxml/tree.h>
 
+/* An element, and which of the tree's text is inside it. */
+typedef struct {
+    Element element;
+    size_t text_start, text_end;
+} Branch;
+
 /* A zeroed Tree is closed. Running out of memory sets `failed`, and later calls do nothing. */
 typedef struct {
     bool open;
@@ -15,6 +21,8 @@ typedef struct {
     VECTOR(size_t) bare; /* the serials of the bare ancestors, which are kept for the next tree */
     Buffer text, scratch;
     Arena elements;
+    size_t text_size; /* of all that has been added */
+    bool has_namespaces;
     bool failed;
 } Tree;
 
@@ -32,9 +40,10 @@ void tree_add_aside(Tree *tree, Slice target, Slice text);
 
 static inline void tree_add_text(Tree *tree, Slice text) {
     buffer_add(&tree->text, text);
+    tree->text_size += text.size;
 }
 
 /* NULL for a bare ancestor. */
-static inline const Element *tree_element(const xmlNode *node) {
+static inline const Branch *tree_branch(const xmlNode *node) {
     return node->_private;
 }

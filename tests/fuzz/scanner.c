@@ -1,9 +1,7 @@
-/* A libFuzzer target. An input is a document, followed by two bytes for engines_differ. */
-#include "support/differ.h"
+/* An input is a document, followed by two bytes for engines_differ. */
+#include "rig.h"
 
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "support/differ.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2)
@@ -11,9 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size -= 2;
     const char *difference = engines_differ((Slice){(const char *)data, size},
                                             data[size] | (unsigned)data[size + 1] << 8);
-    if (difference) {
-        fprintf(stderr, "%s\n", difference);
-        abort();
-    }
+    require(!difference, difference);
     return 0;
 }

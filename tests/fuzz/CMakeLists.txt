@@ -1,0 +1,7 @@
+foreach(name scanner config table xpath framing import)
+  add_executable(${name}_fuzzer ${name}.c rig.c)
+  target_include_directories(${name}_fuzzer PRIVATE ../../stage ..)
+  target_link_libraries(${name}_fuzzer PRIVATE xmlenrich_import -fsanitize=fuzzer)
+endforeach()
+target_sources(scanner_fuzzer PRIVATE ../support/differ.c)
+target_sources(framing_fuzzer PRIVATE ../../stage/cli/boundary.c)

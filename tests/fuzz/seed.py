@@ -1,0 +1,57 @@
+"""Writes a fuzzer's first inputs and its dictionary, from the project's own examples and cases.
+
+usage: python3 seed.py TARGET FOLDER
+"""
+import re
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+from cases import configuration, tomllib  # noqa: E402
+from harness import ROOT  # noqa: E402
+
+CASES = [case for path in sorted(ROOT.glob("tests/cli/*.toml"))
+         for case in tomllib.loads(path.read_text("utf-8"))["case"]]
+XPATHS = ["//a[@x='7' or not(@y)]/k[2]", "/d/*//q:k/@p:x\n../@y", "//k[last()] | //b\nancestor::d/@x",
+          "//a[k > 7]\nconcat(k, k[2])", "(//k)[1]/following-sibling::*\nstring(comment())"]
+
+
+def files(*patterns):
+    return [path.read_bytes() for pattern in patterns for path in sorted(ROOT.glob(pattern))]
+
+
+def case_files(ending):
+    return [text.encode() for case in CASES for name, text in case.get("files", {}).items()
+            if re.search(ending, name)]
+
+
+def seeds(target):
+    if target == "config":
+        stages = [configuration(case["stage"]).encode() for case in CASES if "stage" in case]
+        return files("config/*.xml") + case_files(r"^c\.xml$") + stages
+    if target == "table":
+        tables = files("fixtures/**/*.csv") + [c["table"].encode() for c in CASES if "table" in c]
+        return [bytes([n, key]) + table for n, table in enumerate(tables) for key in range(13)]
+    if target == "xpath":
+        return [path.encode() for path in XPATHS]
+    if target == "import":
+        exports = [case["table"].encode() for case in CASES if "DSJOB" in case.get("table", "")]
+        return files("fixtures/jobs/*.*") + case_files(r"\.(grf|cfg|ktr|hpl|dsx|osh)$") + exports
+    return files("tests/fuzz/seeds/*", "fixtures/*.xml")
+
+
+def words(target):
+    """The short strings in the parser's own source."""
+    sources = {"config": ["config/*.c"], "xpath": ["xml/xpath.c"], "import": ["import/*.c"],
+               "table": ["source/d*.c"]}.get(target, [])
+    text = b"".join(files(*(f"stage/{pattern}" for pattern in sources))).decode()
+    found = {word for string in re.findall(r'"([^"\\%\n]{2,60})"', text) for word in string.split()}
+    return "".join(f'"{word}"\n' for word in sorted(found) if word.isascii())
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2])
+    (folder / "inputs").mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds(sys.argv[1])):
+        (folder / f"inputs/seed-{number}").write_bytes(seed)
+    (folder / "words").write_text((ROOT / "tests/fuzz/xml.dict").read_text() + words(sys.argv[1]))
