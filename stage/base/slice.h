@@ -66,6 +66,11 @@ static inline int slice_compare(Slice a, Slice b) {
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+/* The same, for qsort and bsearch. */
+static inline int slices_in_order(const void *a, const void *b) {
+    return slice_compare(*(const Slice *)a, *(const Slice *)b);
+}
+
 static inline bool slice_is(Slice slice, const char *text) {
     return slice_equal(slice, slice_of(text));
 }

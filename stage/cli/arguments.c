@@ -98,8 +98,9 @@ static bool check_source(const Arguments *arguments) {
         return FAIL_USAGE("give either --config or --table, not both");
     if (!value[OPTION_CONFIG] && !value[OPTION_TABLE] && !reads_jobs(arguments))
         return FAIL_USAGE("give -c CONFIG, or -t TABLE -e XPATH; --help has examples");
-    if (value[OPTION_TABLE] && !value[OPTION_ELEMENT] && arguments->command != COMMAND_GET &&
-        arguments->command != COMMAND_IMPORT)
+    bool needs_target = arguments->command == COMMAND_ENRICH ||
+                        arguments->command == COMMAND_CHECK || arguments->command == COMMAND_SQL;
+    if (value[OPTION_TABLE] && !value[OPTION_ELEMENT] && needs_target)
         return FAIL_USAGE("--table needs -e XPATH, which selects what holds the keys");
     return true;
 }

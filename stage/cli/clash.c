@@ -120,6 +120,6 @@ static bool is_spared(void *context, const char *source, const char *what) {
     return true;
 }
 
-bool clash_check_sources(const Arguments *arguments, xmlenrich_stage *stage) {
-    return visit_sources(arguments, stage, is_spared, &arguments);
+bool clash_check_sources(const Arguments *arguments, const json_t *statistics) {
+    return visit_sources(arguments, statistics, is_spared, &arguments);
 }

@@ -25,5 +25,5 @@ Words size_in_words(double bytes);
 /* Calls `visit` for each configuration file and each table file, until it returns false.
  * `what` is "configuration" or "table". */
 typedef bool SourceVisitor(void *context, const char *path, const char *what);
-bool visit_sources(const Arguments *arguments, xmlenrich_stage *stage, SourceVisitor *visit,
+bool visit_sources(const Arguments *arguments, const json_t *statistics, SourceVisitor *visit,
                    void *context);

@@ -107,16 +107,15 @@ static bool enrich_all(Crew *crew) {
     return done && told && summary.failed == 0;
 }
 
-static bool check_nothing_rejects(xmlenrich_stage *stage) {
-    json_t *statistics = read_statistics(stage), *lookups = json_object_get(statistics, "stages");
-    bool ok = statistics != NULL;
+static bool check_nothing_rejects(const json_t *statistics) {
+    const json_t *lookups = json_object_get(statistics, "stages");
+    bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(lookups); i++) {
         const json_t *lookup = json_array_get(lookups, i);
         if (strcmp(json_string_value(json_object_get(lookup, "on_miss")), "reject") == 0)
             ok = FAIL_USAGE("the lookup '%s' has onMiss reject, which needs --rejects FILE",
                             json_string_value(json_object_get(lookup, "name")));
     }
-    json_decref(statistics);
     return ok;
 }
 
@@ -128,9 +127,7 @@ static Status enrich_with_rejects(Crew *crew) {
     }
     const char *path = crew->listing->arguments->value[OPTION_REJECTS];
     if (!path)
-        return !check_nothing_rejects(crew->stage) ? STATUS_REFUSED
-               : enrich_all(crew)                  ? STATUS_DONE
-                                                   : STATUS_FAILED;
+        return enrich_all(crew) ? STATUS_DONE : STATUS_FAILED;
     bool replaces_input =
         plan->in_place || (plan->output && clash_is_input(crew->listing, plan->output));
     Rejects rejects;
@@ -146,11 +143,15 @@ Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
     Plan plan;
     Listing listing = {0};
     Crew crew = {.stage = stage, .plan = &plan, .listing = &listing};
-    Status status = STATUS_REFUSED;
-    if (plan_read(&plan, arguments) && listing_gather(&listing, arguments, &plan) &&
-        clash_check(&listing, &plan) && clash_check_sources(arguments, stage) &&
-        (!plan.resume || resume_find_last_change(&crew.last_change, arguments, stage)))
-        status = enrich_with_rejects(&crew);
+    json_t *statistics = read_statistics(stage);
+    bool ready =
+        statistics && plan_read(&plan, arguments) && listing_gather(&listing, arguments, &plan) &&
+        clash_check(&listing, &plan) && clash_check_sources(arguments, statistics) &&
+        (arguments->value[OPTION_REJECTS] || check_nothing_rejects(statistics)) &&
+        (!plan.resume || resume_find_last_change(&crew.last_change, arguments, statistics));
+    plan.hold = count_in(statistics, "hold_limit");
+    json_decref(statistics);
+    Status status = ready ? enrich_with_rejects(&crew) : STATUS_REFUSED;
     listing_free(&listing);
     return status;
 }

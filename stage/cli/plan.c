@@ -3,13 +3,12 @@
 #include "message.h"
 #include "path.h"
 
-#include <ctype.h>
 #include <sched.h>
-#include <stdint.h>
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_JOBS = 1024, MOST_SECONDS = 1000000000, DEFAULT_HOLD = 256 << 20 };
+enum { MOST_JOBS = 1024, MOST_SECONDS = 1000000000 };
 
 static bool read_jobs(Plan *plan, const char *text) {
     if (!text) {
@@ -46,27 +45,6 @@ static bool read_framing(Plan *plan, const char *const *value) {
            FAIL_USAGE("--documents takes nul, lines or concat, not '%s'", name);
 }
 
-/* The library refuses a value that is not a number and a unit, before this one is used. */
-static size_t size_of(const char *text) {
-    static const char units[] = "KMG";
-    char *end;
-    size_t size = strtoul(text, &end, 10);
-    const char *letter = strpbrk(end, "KMGkmg");
-    int shift = letter ? 10 * (int)(strchr(units, toupper(*letter)) - units + 1) : 0;
-    return size > SIZE_MAX >> shift ? SIZE_MAX : size << shift;
-}
-
-static size_t hold_of(const Arguments *arguments) {
-    static const char name[] = "hold=";
-    size_t hold = DEFAULT_HOLD;
-    for (size_t i = 0; i < arguments->given_count; i++) {
-        const Given *given = &arguments->given[i];
-        if (given->id == OPTION_LIMIT && strncmp(given->value, name, strlen(name)) == 0)
-            hold = size_of(given->value + strlen(name));
-    }
-    return hold;
-}
-
 static bool is_wide_encoding(const char *name) {
     return strcasestr(name, "UCS") || strcasestr(name, "Unicode") ||
            (strcasestr(name, "UTF") && (strstr(name, "16") || strstr(name, "32")));
@@ -93,7 +71,7 @@ bool plan_read(Plan *plan, const Arguments *arguments) {
     *plan = (Plan){.output = value[OPTION_OUTPUT],
                    .folder = value[OPTION_OUTPUT_DIR],
                    .in_place = value[OPTION_IN_PLACE] != NULL,
-                   .hold = hold_of(arguments),
+
                    .resume = value[OPTION_RESUME] != NULL,
                    .fail_fast = value[OPTION_FAIL_FAST] != NULL};
     if (!plan->output && !plan->folder && !plan->in_place)

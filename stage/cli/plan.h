@@ -13,7 +13,7 @@ typedef struct {
     bool in_place;
 
     Framing framing;
-    size_t hold; /* the most bytes in a framed document */
+    size_t hold; /* the most bytes in a framed document; set it once the stage is open */
     size_t jobs;
     double reload_seconds; /* 0 if there is no timer */
     bool resume, fail_fast;

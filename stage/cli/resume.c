@@ -22,9 +22,9 @@ static bool include_file(void *context, const char *path, const char *what) {
 }
 
 bool resume_find_last_change(struct timespec *time, const Arguments *arguments,
-                             xmlenrich_stage *stage) {
+                             const json_t *statistics) {
     *time = (struct timespec){0};
-    return visit_sources(arguments, stage, include_file, time);
+    return visit_sources(arguments, statistics, include_file, time);
 }
 
 bool resume_is_current(const char *input, const char *output, struct timespec last_change) {

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "arguments.h"
-#include "xmlenrich.h"
 
+#include <jansson.h>
 #include <time.h>
 
 /* Finds when a configuration or table file last changed. Says why and returns false if it cannot.
  */
 bool resume_find_last_change(struct timespec *time, const Arguments *arguments,
-                             xmlenrich_stage *stage);
+                             const json_t *statistics);
 
 /* Whether `output` is a file that is newer than both `input` and that change. */
 bool resume_is_current(const char *input, const char *output, struct timespec last_change);

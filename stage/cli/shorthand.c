@@ -167,7 +167,7 @@ static bool write_component(Writer *writer, const Arguments *arguments) {
         if (!write_option(writer, &arguments->given[i]))
             return false;
     write_key(writer, arguments->value[OPTION_KEY], arguments->value[OPTION_KEY_PATTERN]);
-    /* `get` reads no document, but every lookup must have a target. */
+    /* `get` and `compile` read no document, but every lookup must have a target. */
     if (!arguments->value[OPTION_ELEMENT])
         write_element(writer, whole("targetElement"), "/*");
     bool ok = write_labels(writer, arguments);

@@ -47,16 +47,12 @@ static void add_element(Writer *writer, const Output *output, Slice value) {
     buffer_add_byte(text, '>');
 }
 
-static int compare(const void *a, const void *b) {
-    return slice_compare(*(const Slice *)a, *(const Slice *)b);
-}
-
 /* Adds the answer's elements that are not among those standing. */
 static bool add_elements(Writer *writer, const Element *element, const Answer *answer) {
     Buffer *text = &writer->edits->text;
     const Slices *standing = &writer->standing;
     if (standing->count > 1)
-        qsort(standing->items, standing->count, sizeof(Slice), compare);
+        qsort(standing->items, standing->count, sizeof(Slice), slices_in_order);
     bool claimed = false;
     for (size_t i = 0; i < answer->values.count; i++) {
         const Output *output = &writer->join->outputs.items[i % writer->join->outputs.count];
@@ -69,7 +65,7 @@ static bool add_elements(Writer *writer, const Element *element, const Answer *a
         add_element(writer, output, answer->values.items[i]);
         Slice added = buffer_part(text, start, text->size - start);
         if (standing->count &&
-            bsearch(&added, standing->items, standing->count, sizeof added, compare))
+            bsearch(&added, standing->items, standing->count, sizeof added, slices_in_order))
             text->size = start;
     }
     return true;

@@ -184,24 +184,35 @@ static bool fail_miss(const Enricher *enricher, const Found *found, Slice key) {
                 fails ? "" : ", but it lies in no recordElement");
 }
 
+/* Adds the values for one target's keys to the answer. Lowers `*missed` to the first that misses.
+ */
+static inline bool answer_keys(Enricher *enricher, HashCursor *cursor, const Found *target,
+                               size_t end, size_t *missed) {
+    bool keeps = lookup_of(enricher)->spec->on_miss.value == MISS_KEEP;
+    while (cursor->at < end) {
+        Rows rows;
+        if (!look_up(enricher, cursor, target, &rows))
+            return false;
+        if (!rows.first && !keeps)
+            *missed = smaller(*missed, cursor->at - 1);
+        if (enricher->table->kind)
+            answer_add_matches(&enricher->answer, &enricher->probe);
+        else
+            answer_add(&enricher->answer, rows);
+    }
+    return true;
+}
+
 /* The targets' keys have been made. */
 static bool write_all(Enricher *enricher, const Found *found, size_t count) {
     HashCursor cursor;
     start_cursor(enricher, &cursor);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, missed = SIZE_MAX; i < count; i++) {
         answer_clear(&enricher->answer);
-        while (cursor.at < enricher->key_ends.items[i]) {
-            Rows rows;
-            if (!look_up(enricher, &cursor, &found[i], &rows))
-                return false;
-            if (!rows.first && lookup_of(enricher)->spec->on_miss.value != MISS_KEEP)
-                return fail_miss(enricher, &found[i], enricher->keyer.shown.items[cursor.at - 1]);
-
-            if (enricher->table->kind)
-                answer_add_matches(&enricher->answer, &enricher->probe);
-            else
-                answer_add(&enricher->answer, rows);
-        }
+        if (!answer_keys(enricher, &cursor, &found[i], enricher->key_ends.items[i], &missed))
+            return false;
+        if (missed != SIZE_MAX)
+            return fail_miss(enricher, &found[i], enricher->keyer.shown.items[missed]);
         if (!write_target(enricher, &found[i]))
             return false;
     }
@@ -216,27 +227,35 @@ bool enricher_take(Enricher *enricher, const Found *found, size_t count) {
     return true;
 }
 
+/* The answer has the values of all the targets; `ends` says where each one's stop. */
+static bool write_answered(Enricher *enricher, const Found *found, const size_t *ends,
+                           size_t count) {
+    Slices *values = &enricher->answer.values;
+    for (size_t i = 0, start = 0; i < count; start = ends[i++]) {
+        values->count = ends[i] - start;
+        if (values->count)
+            memmove(values->items, values->items + start, values->count * sizeof(Slice));
+        if (!write_target(enricher, &found[i]))
+            return false;
+    }
+    return !enricher->answer.failed || FAIL_MEMORY(error_of(enricher));
+}
+
 bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
                           const Slice **missed) {
     if (!make_all_keys(enricher, found, count))
         return false;
-    Counts before = enricher->counts;
     HashCursor cursor;
     start_cursor(enricher, &cursor);
-    size_t first_miss = SIZE_MAX;
-    for (size_t i = 0; i < count; i++)
-        while (cursor.at < enricher->key_ends.items[i]) {
-            Rows rows;
-            if (!look_up(enricher, &cursor, &found[i], &rows))
-                return false;
-            if (!rows.first)
-                first_miss = smaller(first_miss, cursor.at - 1);
-        }
+    answer_clear(&enricher->answer);
+    size_t first_miss = SIZE_MAX, *ends = enricher->key_ends.items;
+    for (size_t i = 0; i < count; i++) {
+        if (!answer_keys(enricher, &cursor, &found[i], ends[i], &first_miss))
+            return false;
+        ends[i] = enricher->answer.values.count;
+    }
     *missed = first_miss == SIZE_MAX ? NULL : &enricher->keyer.shown.items[first_miss];
-    if (first_miss != SIZE_MAX)
-        return true;
-    enricher->counts = before; /* writing counts them again */
-    return write_all(enricher, found, count);
+    return *missed || write_answered(enricher, found, ends, count);
 }
 
 bool enricher_report(const Enricher *enricher) {

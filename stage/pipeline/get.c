@@ -18,7 +18,7 @@ static bool find_lookup(const Stage *stage, const char *name, size_t *index, Err
                   matches ? "more than one" : "no", name, buffer_text(&names));
     else
         error_set(error, XMLENRICH_ERROR_CONFIG, NOWHERE,
-                  "--stage must name one of the lookups: %s", buffer_text(&names));
+                  "there are several lookups, so name one (--stage): %s", buffer_text(&names));
     buffer_free(&names);
     return false;
 }

@@ -101,6 +101,7 @@ static json_t *describe_stage(const Stage *stage) {
     json_t *object = with_count(json_object(), "documents", stage->totals.documents);
     object = with_count(object, "failures", stage->totals.failures);
     object = with_count(object, "bytes", stage->totals.bytes);
+    object = with_count(object, "hold_limit", stage->limits.of[LIMIT_HOLD]);
     object =
         with(object, "scanner_share",
              json_real((double)stage->totals.scanned / (double)larger(stage->totals.parsed, 1)));

@@ -2,8 +2,10 @@
  * is small enough to sort in memory, and LMDB is quick when it is only appended to. */
 #include "table/compiled.h"
 
+#include "base/file.h"
 #include "table/manifest.h"
 #include "table/repeats.h"
+#include "table/stored.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,12 +74,12 @@ static const char *destination_of(const Compiler *compiler) {
 }
 
 static bool choose_name(Compiler *compiler) {
-    const char *path = destination_of(compiler), *slash = strrchr(path, '/');
+    Slice folder = path_folder(destination_of(compiler));
     uint64_t number;
     if (getentropy(&number, sizeof number) != 0)
         return fail(compiler, errno);
-    buffer_format(&compiler->path, "%.*s.xmlenrich-%016" PRIx64,
-                  slash ? (int)(slash + 1 - path) : 0, path, number);
+    buffer_format(&compiler->path, "%.*s.xmlenrich-%016" PRIx64, (int)folder.size, folder.data,
+                  number);
     return !compiler->path.failed || FAIL_MEMORY(compiler->error);
 }
 
@@ -184,16 +186,11 @@ static int store(const Compiler *compiler, const char *manifest) {
 
 /* LMDB may leave free pages at the end unwritten, which would look like a file cut short. */
 static int seal(MDB_env *environment) {
-    int descriptor = -1, status;
-    MDB_envinfo info;
-    MDB_stat pages;
-    if ((status = mdb_env_get_fd(environment, &descriptor)) ||
-        (status = mdb_env_info(environment, &info)) || (status = mdb_env_stat(environment, &pages)))
+    StoredFile file;
+    int status = stored_file(environment, &file);
+    if (status)
         return status;
-    return ftruncate(descriptor, (off_t)((info.me_last_pgno + 1) * pages.ms_psize)) ||
-                   fsync(descriptor)
-               ? errno
-               : 0;
+    return ftruncate(file.descriptor, file.size) || fsync(file.descriptor) ? errno : 0;
 }
 
 static int write_all(Compiler *compiler, const char *manifest) {
@@ -206,7 +203,8 @@ static int write_all(Compiler *compiler, const char *manifest) {
                                MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC,
                                compiler->destination ? S_IRUSR | S_IWUSR : DEFFILEMODE)))
         return status;
-    status = store(compiler, manifest);
+    status = stored_file(compiler->environment, &(StoredFile){0});
+    status = status ? status : store(compiler, manifest);
     for (size_t i = 0; !status && i < HEAPS; i++) {
         if (!compiler->heaps[i] || (status = sort_heap(compiler, compiler->heaps[i])))
             continue;
@@ -233,9 +231,10 @@ static char *complete(json_t *manifest, const Compiler *compiler, const Header *
                                                          "rows", (json_int_t)compiler->rows));
     size_t size = failed ? 0 : json_dumpb(manifest, NULL, 0, JSON_COMPACT);
     char *text = size ? calloc(size + 1, 1) : NULL;
-    if (text)
-        json_dumpb(manifest, text, size, JSON_COMPACT);
-    return text;
+    if (text && json_dumpb(manifest, text, size, JSON_COMPACT) == size)
+        return text;
+    free(text);
+    return NULL;
 }
 
 static bool compile(Compiler *compiler, json_t *manifest, const Loading *given) {

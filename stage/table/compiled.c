@@ -1,6 +1,7 @@
 #include "table/compiled.h"
 
 #include "table/manifest.h"
+#include "table/stored.h"
 
 #include <errno.h>
 #include <lmdb.h>
@@ -39,16 +40,11 @@ static int open_environment(Compiled *compiled, const char *path) {
     status = status ? status
                     : mdb_env_open(environment, path,
                                    MDB_RDONLY | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOTLS, 0);
-    int descriptor = -1;
-    MDB_envinfo info;
-    MDB_stat pages;
-    if (status || (status = mdb_env_get_fd(environment, &descriptor)) ||
-        (status = mdb_env_info(environment, &info)) || (status = mdb_env_stat(environment, &pages)))
+    StoredFile stored;
+    if (status || (status = stored_file(environment, &stored)))
         return status;
     /* Touching a page that is missing would be a SIGBUS. */
-    bool whole =
-        fstat(descriptor, &file) == 0 && (size_t)file.st_size / pages.ms_psize > info.me_last_pgno;
-    return whole ? 0 : MDB_INVALID;
+    return fstat(stored.descriptor, &file) == 0 && file.st_size >= stored.size ? 0 : MDB_INVALID;
 }
 
 static int read_manifest(Compiled *compiled, json_t **manifest) {
@@ -60,7 +56,8 @@ static int read_manifest(Compiled *compiled, json_t **manifest) {
     status = mdb_dbi_open(transaction, NULL, 0, &compiled->database);
     status = status ? status : mdb_get(transaction, compiled->database, &key, &text);
     *manifest = status ? NULL : json_loadb(text.mv_data, text.mv_size, JSON_ALLOW_NUL, NULL);
-    mdb_txn_abort(transaction);
+    /* The handle of the database lasts only if this is committed. */
+    mdb_txn_commit(transaction);
     return status || *manifest ? status : MDB_INVALID;
 }
 
@@ -116,7 +113,7 @@ bool compiled_open(Table *table, const Load *load) {
 }
 
 /* LMDB's keys are short, so rows are stored under a hash and the whole key is compared. */
-static int find_exactly(MDB_cursor *cursor, Slice key, Probe *probe) {
+static int find_exactly(const Table *table, MDB_cursor *cursor, Slice key, Probe *probe) {
     unsigned char first[ROW_KEY_SIZE];
     stored_key(first, stored_hash(key), 0);
     MDB_val name = {sizeof first, first}, row;
@@ -124,16 +121,19 @@ static int find_exactly(MDB_cursor *cursor, Slice key, Probe *probe) {
     for (;
          !status && name.mv_size == sizeof first && memcmp(name.mv_data, first, HASH_KEY_SIZE) == 0;
          status = mdb_cursor_get(cursor, &name, &row, MDB_NEXT))
-        if (slice_equal(field_at(row.mv_data), key))
+        if (!stored_row_is_whole((Slice){row.mv_data, row.mv_size}, table->width))
+            return MDB_CORRUPTED;
+        else if (slice_equal(field_at(row.mv_data), key))
             probe_add_packed(probe, (Slice){row.mv_data, row.mv_size});
     return status == MDB_NOTFOUND ? 0 : status;
 }
 
-static int find_longest(const Compiled *compiled, MDB_cursor *cursor, Slice key, Probe *probe) {
+static int find_longest(const Table *table, MDB_cursor *cursor, Slice key, Probe *probe) {
+    const Compiled *compiled = table->index;
     int status = 0;
     for (size_t i = compiled->sizes.count; i-- && !status && probe->matches.count == 0;)
         if (compiled->sizes.items[i] <= key.size) {
-            status = find_exactly(cursor, slice_head(key, compiled->sizes.items[i]), probe);
+            status = find_exactly(table, cursor, slice_head(key, compiled->sizes.items[i]), probe);
             probe->inexact = compiled->sizes.items[i] < key.size;
         }
     return status;
@@ -147,8 +147,8 @@ static void find(const Table *table, Slice key, Probe *probe) {
     status = status ? status : mdb_cursor_open(transaction, compiled->database, &cursor);
     if (!status)
         status = table->lookup->match.value == MATCH_EXACT
-                     ? find_exactly(cursor, key, probe)
-                     : find_longest(compiled, cursor, key, probe);
+                     ? find_exactly(table, cursor, key, probe)
+                     : find_longest(table, cursor, key, probe);
     mdb_cursor_close(cursor);
     mdb_txn_abort(transaction);
     if (status)

@@ -142,6 +142,7 @@ bool date_add_patterned_key(Buffer *out, Slice text, const DatePattern *date, Bu
         return false;
     UErrorCode status = U_ZERO_ERROR;
     UDate instant = udat_parse(date->format, (const void *)units->data, count, &parsed, &status);
+    out->failed |= status == U_MEMORY_ALLOCATION_ERROR;
     if (U_FAILURE(status) || parsed != count)
         return false;
     int64_t milliseconds = (int64_t)instant, rest = (milliseconds % 1000 + 1000) % 1000;

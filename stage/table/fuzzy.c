@@ -27,10 +27,6 @@ static void release(void *index) {
     free(index);
 }
 
-static int compare(const void *a, const void *b) {
-    return slice_compare(*(const Slice *)a, *(const Slice *)b);
-}
-
 static uint32_t fold(uint32_t character) {
     return (uint32_t)u_foldCase((UChar32)character, U_FOLD_CASE_DEFAULT);
 }
@@ -64,7 +60,7 @@ static void *build(const Table *table) {
     for (const Row *at = NULL; ok && hash_next_key(table->rows, &at, &key);)
         ok = VECTOR_ADD(keys, key);
     if (ok && keys.count)
-        qsort(keys.items, keys.count, sizeof key, compare);
+        qsort(keys.items, keys.count, sizeof key, slices_in_order);
     uint32_t path[LONGEST_FUZZY_KEY], depth = 0;
     FOR_EACH (sorted, keys)
         ok = ok && add_key(trie, *sorted, hash_find(table->rows, *sorted), path, &depth);

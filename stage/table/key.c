@@ -90,6 +90,8 @@ static bool add_key(Keyer *keyer, Error *error) {
             buffer_add_byte(&keyer->scratch, KEY_JOINT);
         Slice text = chosen_text(part, SLICE(""));
         PartOutcome outcome = part_add(keyer, part, text);
+        if (keyer->scratch.failed || keyer->units.failed)
+            return FAIL_MEMORY(error);
         if (outcome == PART_UNPARSED && keyer->side == SIDE_TABLE)
             return part_fail_unparsed(keyer, part, text, error);
         whole &= outcome == PART_MADE;

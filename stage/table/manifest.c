@@ -1,6 +1,5 @@
 #include "table/manifest.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -8,17 +7,6 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-uint64_t stored_hash(Slice key) {
-    return XXH3_64bits(key.data, key.size);
-}
-
-void stored_key(unsigned char *key, uint64_t hash, uint32_t position) {
-    hash = htobe64(hash);
-    position = htobe32(position);
-    *key = 'r';
-    memcpy(mempcpy(key + 1, &hash, sizeof hash), &position, sizeof position);
-}
 
 /* Jansson refuses to append NULL, so a list that is too short shows that something failed. */
 static json_t *whole(json_t *list, size_t count) {

@@ -108,6 +108,7 @@ bool number_add_local_key(Buffer *out, Slice text, const UNumberFormat *format, 
     UErrorCode status = U_ZERO_ERROR;
     int32_t size = unum_parseDecimal(format, (const void *)units->data, count, &parsed, plain,
                                      sizeof plain, &status);
+    out->failed |= status == U_MEMORY_ALLOCATION_ERROR;
     return U_SUCCESS(status) && parsed == count &&
            number_add_key(out, (Slice){plain, (size_t)size});
 }

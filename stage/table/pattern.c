@@ -12,7 +12,9 @@ URegularExpression *pattern_open(Setting pattern, Error *error) {
     utext_openUTF8(&text, pattern.text, -1, &status);
     URegularExpression *compiled = uregex_openUText(&text, 0, &fault, &status);
     utext_close(&text);
-    if (U_FAILURE(status))
+    if (status == U_MEMORY_ALLOCATION_ERROR)
+        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    else if (U_FAILURE(status))
         error_set(error, XMLENRICH_ERROR_CONFIG, pattern.place,
                   "the pattern '%s' is not a regular expression: %s at character %d", pattern.text,
                   u_errorName(status), fault.offset);

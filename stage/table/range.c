@@ -66,10 +66,6 @@ static void read_bounds(const Row *row, size_t dimension, Slice bounds[2]) {
     }
 }
 
-static int compare(const void *a, const void *b) {
-    return slice_compare(*(const Slice *)a, *(const Slice *)b);
-}
-
 static bool make_scale(Ranges *ranges, size_t dimension) {
     Scale *scale = &ranges->scales[dimension];
     Slices *values = &scale->values;
@@ -83,7 +79,7 @@ static bool make_scale(Ranges *ranges, size_t dimension) {
                 return false;
     }
     if (values->count)
-        qsort(values->items, values->count, sizeof(Slice), compare);
+        qsort(values->items, values->count, sizeof(Slice), slices_in_order);
     scale->heads = allocate_large((values->count + 1) * sizeof *scale->heads);
     size_t kept = 0;
     for (size_t i = 0; scale->heads && i < values->count; i++)

@@ -10,6 +10,8 @@ bool reader_init(Reader *reader, const Document *document, const Query *const *q
     reader->window.document = document;
     reader->progress = progress;
     reader->context = context;
+    for (size_t i = 0; i < count; i++)
+        reader->grows_trees |= queries[i]->scope != SCOPE_STREAM;
     return finder_init(&reader->finder, &reader->window, queries, count);
 }
 
@@ -20,13 +22,29 @@ void reader_free(Reader *reader) {
     buffer_free(&reader->window.bytes);
 }
 
+/* Trees are built with libxml2, which tells only its error handler of some lack of memory. */
+static bool trapped(Reader *reader, bool (*step)(Reader *, ScanExtent), ScanExtent extent) {
+    if (!reader->grows_trees)
+        return step(reader, extent);
+    Trap trap;
+    trap_set(&trap);
+    bool ok = step(reader, extent);
+    trap_release(&trap);
+    return ok && (!trap.sprung || FAIL_MEMORY(reader->window.document->error));
+}
+
+static bool reset_finder(Reader *reader, ScanExtent extent) {
+    (void)extent;
+    return finder_reset(&reader->finder);
+}
+
 bool reader_reset(Reader *reader) {
     reader->ended = false;
     window_reset(&reader->window);
     sax_reset(&reader->sax);
     scanner_reset(&reader->scanner);
     reader->scanner.in_doubt = !reader->window.document->marker;
-    return window_add(&reader->window, SLICE("")) && finder_reset(&reader->finder);
+    return window_add(&reader->window, SLICE("")) && trapped(reader, reset_finder, SCAN_SOME);
 }
 
 size_t reader_offset(const Reader *reader) {
@@ -103,7 +121,7 @@ static bool feed(void *context, Slice bytes) {
         Slice piece = slice_head(bytes, in_place ? bytes.size : smaller(PIECE, hold - held));
         bytes = slice_from(bytes, piece.size);
         if (!window_add(window, piece) ||
-            !parse(reader, held + piece.size < hold ? SCAN_SOME : SCAN_ALL) ||
+            !trapped(reader, parse, held + piece.size < hold ? SCAN_SOME : SCAN_ALL) ||
             !reader->progress(reader->context))
             return false;
     }
@@ -116,7 +134,7 @@ Sink reader_input(Reader *reader) {
 
 bool reader_finish(Reader *reader) {
     /* Adding nothing restores the padding, which reader_room may have given away. */
-    reader->ended = window_add(&reader->window, SLICE("")) && parse(reader, SCAN_LAST) &&
+    reader->ended = window_add(&reader->window, SLICE("")) && trapped(reader, parse, SCAN_LAST) &&
                     finder_finish(&reader->finder);
     return reader->ended && reader->progress(reader->context);
 }

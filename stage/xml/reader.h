@@ -13,6 +13,7 @@ typedef struct {
     Finder finder;
     Scanner scanner; /* reads until it is in doubt */
     Sax sax;
+    bool grows_trees;
     bool ended; /* the document is whole and well-formed */
     ProgressFn *progress;
     void *context;

@@ -29,8 +29,11 @@ size_t sax_offset(const Sax *sax) {
 static bool open_parser(Sax *sax, Finder *finder, size_t start) {
     xmlSAXHandler handler;
     events_fill_handler(&handler);
+    Trap trap;
+    trap_set(&trap);
     sax->parser = xmlCreatePushParserCtxt(&handler, NULL, NULL, 0, NULL);
-    if (!sax->parser)
+    trap_release(&trap);
+    if (!sax->parser || trap.sprung)
         return FAIL_MEMORY(finder->window->document->error);
     /* HUGE lifts libxml2's own limits, which users could not raise; ours stand in their place. */
     libxml_configure(sax->parser, XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);

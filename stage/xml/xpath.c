@@ -151,6 +151,8 @@ static bool parse_quoted(Parser *parser, Slice *text) {
     if (!end)
         return refuse(parser, "a quote is left open");
     *text = slice_between(start, end);
+    if (text_find_non_xml(*text) < text->size)
+        return refuse(parser, "no document can hold this text,");
     take(parser, text->size + 2);
     return true;
 }

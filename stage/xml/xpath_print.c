@@ -1,15 +1,21 @@
 #include "xml/xpath.h"
 
 #include "base/name.h"
+#include "base/text.h"
 
-/* libxml2 matches names by namespace only, so one that matches as written becomes a predicate. */
+/* libxml2 matches names by namespace only, so one that matches as written becomes a predicate. So
+ * does one that is not ASCII, since its XPath allows fewer characters in a name than XML now does.
+ */
 static void print_test(Buffer *out, const Step *step) {
-    Slice prefix = name_prefix(step->name);
+    Slice prefix = name_prefix(step->name), local = name_local(step->name);
     bool named = step->test == TEST_NAME || step->test == TEST_PREFIX;
     bool in_no_namespace =
         prefix.size == 0 && (step->axis == AXIS_ATTRIBUTE || step->axis == AXIS_NAMESPACE);
-    if (!named || step->uri || in_no_namespace) {
+    if (!named || ((step->uri || in_no_namespace) && text_is_ascii(local))) {
         buffer_add(out, step->name);
+    } else if (step->uri) {
+        buffer_format(out, "%.*s:*[local-name()='%.*s']", (int)prefix.size, prefix.data,
+                      (int)local.size, local.data);
     } else if (step->test == TEST_NAME) {
         buffer_format(out, "*[name()='%.*s']", (int)step->name.size, step->name.data);
     } else {

@@ -82,6 +82,7 @@ int main(int argc, char **argv) {
     /* What libraries keep for the whole process is made now, and so is not taken for a leak. */
     redirect();
     run(argc, argv, &(Fault){.kind = FAULT_KINDS});
+    fputc('\n', stderr);
     dprintf(answers, "ready\n");
     for (char line[100], *at; (at = fgets(line, sizeof line, stdin));) {
         *fault = (Fault){.kind = (FaultKind)strtol(at, &at, 10), .culprit = "-"};
