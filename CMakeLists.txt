@@ -17,7 +17,8 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ${top_level})
-add_compile_definitions(_GNU_SOURCE)
+# Newer libxml2 frowns on some fields of a parser for which it has no function.
+add_compile_definitions(_GNU_SOURCE XML_DEPRECATED_MEMBER=)
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes
                     -fno-semantic-interposition $<$<BOOL:${XMLENRICH_WERROR}>:-Werror>)
 

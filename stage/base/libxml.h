@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "base/slice.h"
 
-/* Later versions frown on some fields of a parser for which they have no function. */
-#define XML_DEPRECATED_MEMBER
 #include <libxml/parser.h>
 
 /* While a trap is set, this thread's libxml2 errors go to it and not to the host's handler. */

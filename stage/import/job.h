@@ -4,6 +4,8 @@
 
 #include "import/feed.h"
 
+#include <stdint.h>
+
 /* Which table a column is from: the main input, or else the lookup of this number, from 1. */
 enum { MAIN = 0 };
 #define UNPLACED SIZE_MAX

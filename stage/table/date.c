@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <time.h>
 #include <unicode/ucal.h>
@@ -141,10 +142,13 @@ bool date_add_patterned_key(Buffer *out, Slice text, const DatePattern *date, Bu
     if (count == 0)
         return false;
     UErrorCode status = U_ZERO_ERROR;
+    errno = 0;
     UDate instant = udat_parse(date->format, (const void *)units->data, count, &parsed, &status);
-    out->failed |= status == U_MEMORY_ALLOCATION_ERROR;
-    if (U_FAILURE(status) || parsed != count)
+    if (U_FAILURE(status) || parsed != count) {
+        /* When it has no memory, ICU may say only that the text does not parse. */
+        out->failed |= errno == ENOMEM;
         return false;
+    }
     int64_t milliseconds = (int64_t)instant, rest = (milliseconds % 1000 + 1000) % 1000;
     time_t seconds = (milliseconds - rest) / 1000;
     if (date->four_digit_year && !has_four_digit_year(text, seconds))

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+
 static bool take_sign(Slice *text) {
     bool negative = slice_starts(*text, SLICE("-"));
     *text = slice_from(*text, negative || slice_starts(*text, SLICE("+")));
@@ -106,9 +108,11 @@ bool number_add_local_key(Buffer *out, Slice text, const UNumberFormat *format, 
     if (count == 0 || has_foreign_mark(text, format))
         return false;
     UErrorCode status = U_ZERO_ERROR;
+    errno = 0;
     int32_t size = unum_parseDecimal(format, (const void *)units->data, count, &parsed, plain,
                                      sizeof plain, &status);
-    out->failed |= status == U_MEMORY_ALLOCATION_ERROR;
-    return U_SUCCESS(status) && parsed == count &&
-           number_add_key(out, (Slice){plain, (size_t)size});
+    bool whole = U_SUCCESS(status) && parsed == count;
+    /* As with dates, ICU may not say that it had no memory. */
+    out->failed |= !whole && errno == ENOMEM;
+    return whole && number_add_key(out, (Slice){plain, (size_t)size});
 }

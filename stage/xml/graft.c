@@ -12,6 +12,20 @@ static int add_written(void *context, const char *bytes, int size) {
     return size;
 }
 
+/* libxml2 writes <a></a> for <a/> if the thread's default says so. */
+static xmlSaveCtxt *open_saver(Buffer *text) {
+    int options = XML_SAVE_NO_XHTML | XML_SAVE_AS_XML;
+#if LIBXML_VERSION >= 21400
+    return xmlSaveToIO(add_written, NULL, text, "UTF-8", options | XML_SAVE_EMPTY);
+#else
+    int host_empty_tags = xmlSaveNoEmptyTags;
+    xmlSaveNoEmptyTags = 0;
+    xmlSaveCtxt *saver = xmlSaveToIO(add_written, NULL, text, "UTF-8", options);
+    xmlSaveNoEmptyTags = host_empty_tags;
+    return saver;
+#endif
+}
+
 bool graft_write_out(Graft *graft, Error *error) {
     const xmlNode *root = xmlDocGetRootElement(graft->document);
     if (graft->document->type != XML_DOCUMENT_NODE || !root)
@@ -20,14 +34,10 @@ bool graft_write_out(Graft *graft, Error *error) {
     Trap trap;
     trap_set(&trap);
     /* An element from an earlier call is known by its bytes, so it must be spelt as lookups spell
-     * it. libxml2 would write <a></a> if the thread's default says so, and character references in
-     * the attributes of a document that has no encoding. */
-    int host_empty_tags = xmlSaveNoEmptyTags;
-    const xmlChar *host_encoding = graft->document->encoding;
-    xmlSaveNoEmptyTags = 0;
+     * it. Without an encoding, libxml2 would write character references in attributes. */
+    xmlChar *host_encoding = (xmlChar *)graft->document->encoding;
     graft->document->encoding = BAD_CAST "UTF-8";
-    xmlSaveCtxt *saver =
-        xmlSaveToIO(add_written, NULL, &graft->text, "UTF-8", XML_SAVE_NO_XHTML | XML_SAVE_AS_XML);
+    xmlSaveCtxt *saver = open_saver(&graft->text);
     for (xmlNode *node = graft->document->children; saver && node; node = node->next) {
         xmlSaveFlush(saver);
         graft->root = node == root ? graft->text.size : graft->root;
@@ -35,7 +45,6 @@ bool graft_write_out(Graft *graft, Error *error) {
     }
     bool ok = saver && xmlSaveClose(saver) >= 0 && !trap.sprung && !graft->text.failed;
     graft->document->encoding = host_encoding;
-    xmlSaveNoEmptyTags = host_empty_tags;
     trap_release(&trap);
     return ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error);
 }

@@ -132,14 +132,25 @@ static bool push_until(Sax *sax, size_t end, bool last) {
     return (bytes.size == 0 && !last) || push(sax, bytes, last);
 }
 
+#define NOT_IN_REFERENCE " \t\r\n<>&\"'"
+
+/* The start of a reference, if the parser has stopped at one; or nothing. */
+static Slice open_reference(const Sax *sax) {
+    Slice rest = window_between(sax->events.finder->window, sax_offset(sax), sax->fed);
+    return slice_starts(rest, SLICE("&")) ? rest : SLICE("");
+}
+
 /* At an &, the parser waits for a ; however far off that is. Where none can be right any more,
  * it is given one, so that it looks at the reference and refuses it. */
 static bool release_ampersand(Sax *sax) {
-    Slice rest = window_between(sax->events.finder->window, sax_offset(sax), sax->fed);
-    if (!slice_starts(rest, SLICE("&")))
-        return true;
-    size_t size = 1 + strcspn(rest.data + 1, " \t\r\n<>&\"'");
-    return (size >= rest.size && size / 2 < XML_MAX_TEXT_LENGTH) || push(sax, SLICE(";"), false);
+    Slice open = open_reference(sax);
+    return open.size == 0 || 1 + strcspn(open.data + 1, NOT_IN_REFERENCE) >= open.size ||
+           push(sax, SLICE(";"), false);
+}
+
+/* It looks for that ; from the start at each push, so bytes that cannot end the wait are kept. */
+static bool only_lengthens_reference(const Sax *sax, Slice added) {
+    return open_reference(sax).size && strcspn(added.data, ";" NOT_IN_REFERENCE) >= added.size;
 }
 
 bool sax_read(Sax *sax, Finder *finder, bool last) {
@@ -151,8 +162,12 @@ bool sax_read(Sax *sax, Finder *finder, bool last) {
         return false;
     if (!names_renew(&sax->names, sax->parser))
         return FAIL_MEMORY(window->document->error);
-    /* A fault before the one that stopped the framer is reported in its place. */
+    size_t before = sax->framer.whole;
     bool framed = framer_advance(&sax->framer, window);
+    if (framed && !last &&
+        only_lengthens_reference(sax, window_between(window, before, sax->framer.whole)))
+        return true;
+    /* A fault before the one that stopped the framer is reported in its place. */
     return push_until(sax, sax->framer.whole, false) && release_ampersand(sax) && framed &&
            (!last || push_until(sax, window_end(window), true));
 }

@@ -25,7 +25,7 @@ def declared(count: int, each: str) -> str:
     return "".join(each.format(n, n + 1) for n in range(count))
 
 
-# What it is, the limit that must be named, and the document. One that ends in "..." goes on for ever.
+# What it is, the limit that must be named, and the document, which "..." makes endless.
 REFUSED: list[tuple[str, str, Callable[[], str]]] = [
     ("entities in text", "expansion", lambda: laughs("]><d><k>&e9;</k></d>")),
     ("entities in an attribute", "expansion", lambda: laughs("]><d a='&e9;'/>")),
@@ -57,6 +57,7 @@ REFUSED: list[tuple[str, str, Callable[[], str]]] = [
     ("an endless CDATA section", "hold", lambda: "<d><![CDATA[..."),
     ("an endless attribute", "hold", lambda: "<d a='..."),
     ("an endless DOCTYPE", "hold", lambda: "<!DOCTYPE d [<!ENTITY e '..."),
+    ("an endless reference", "hold", lambda: "<d>&..."),
     ("an endless key", "hold", lambda: "<d><k>..."),
 ]
 
@@ -92,6 +93,10 @@ LARGE = [
         options="-e '//*'"),
     Large("tags of 10,000 attributes", before_key(lambda n: f"<a{attributes(10000)}/>" * 2 * n)),
     Large("a million different names", before_key(lambda n: declared(100000 * n, "<a{}/>"))),
+    Large("the same, among defaults and prefixes", lambda n: (
+        "<!DOCTYPE d [<!ATTLIST p:k a CDATA '7' b CDATA '8'>]><d xmlns:p='u'>"
+        + declared(100000 * n, "<p:a{0} xmlns:q{0}='v'></p:a{0}>") + "<p:k b='9'/></d>"),
+        options="-N x=u -e '//x:k[@b=9]/@a'"),
     Large("100,000 entities", before_key(lambda n: declared(10000 * n, "&e{};"),
                                          lambda n: declared(10000 * n, "<!ENTITY e{} 'x'>"))),
     Large("a million rows with one key",

@@ -27,6 +27,8 @@ void *REAL(calloc)(size_t count, size_t size);
 void *REAL(realloc)(void *block, size_t size);
 void REAL(free)(void *block);
 
+extern const char __executable_start[], etext[];
+
 enum { SLOTS = 1 << 16, FREED = 1 };
 
 static Fault *_Atomic current;
@@ -42,7 +44,8 @@ void faults_stop(void) {
 
 static bool fails(FaultKind kind, const void *caller) {
     Fault *fault = current;
-    if (!fault || fault->kind != kind)
+    bool is_own = (const char *)caller >= __executable_start && (const char *)caller < etext;
+    if (!fault || fault->kind != kind || (fault->own_only && !is_own))
         return false;
     size_t number = ++fault->calls;
     Dl_info code;

@@ -12,6 +12,7 @@ typedef struct {
     FaultKind kind;
     size_t number;   /* which call fails, from 1; 0 for none */
     bool persistent; /* and all after it */
+    bool own_only;   /* calls from shared libraries neither count nor fail */
 
     size_t calls;      /* of that kind so far */
     size_t live;       /* blocks that were allocated since the start, and not freed */

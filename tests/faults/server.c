@@ -1,7 +1,7 @@
 /* Runs one scenario again and again, each time in a fresh process and with one fault.
  *
  * Its arguments are the command's; or "library" and a configuration, for the calls that the command
- * does not make. A request is a line "KIND NUMBER PERSISTENT", and an answer is
+ * does not make. A request is a line "KIND NUMBER PERSISTENT OWN-ONLY", and an answer is
  * "WAIT-STATUS CALLS LIVE CULPRIT". Output goes to the files stdout and stderr. */
 #include "faults.h"
 #include "xmlenrich.h"
@@ -58,14 +58,14 @@ static int run(int argc, char **argv, Fault *fault) {
     faults_start(fault);
     int status = tree ? use_library(argv[2], tree) : command_main(argc, argv);
     fflush(stdout);
-    Fault kept = *fault;
+    size_t calls = fault->calls;
     fault->number = 0;
     if (tree && status == 0)
         xmlDocDump(stdout, tree);
     xmlFreeDoc(tree);
     xmlResetLastError();
     faults_stop();
-    fault->calls = kept.calls;
+    fault->calls = calls;
     fflush(stdout);
     return status;
 }
@@ -87,7 +87,8 @@ int main(int argc, char **argv) {
     for (char line[100], *at; (at = fgets(line, sizeof line, stdin));) {
         *fault = (Fault){.kind = (FaultKind)strtol(at, &at, 10), .culprit = "-"};
         fault->number = strtoul(at, &at, 10);
-        fault->persistent = strtol(at, NULL, 10);
+        fault->persistent = strtol(at, &at, 10);
+        fault->own_only = strtol(at, NULL, 10);
         pid_t child = fork();
         if (child == 0) {
             redirect();

@@ -12,8 +12,9 @@ from harness import ROOT  # noqa: E402
 
 CASES = [case for path in sorted(ROOT.glob("tests/cli/*.toml"))
          for case in tomllib.loads(path.read_text("utf-8"))["case"]]
-XPATHS = ["//a[@x='7' or not(@y)]/k[2]", "/d/*//q:k/@p:x\n../@y", "//k[last()] | //b\nancestor::d/@x",
-          "//a[k > 7]\nconcat(k, k[2])", "(//k)[1]/following-sibling::*\nstring(comment())"]
+XPATHS = ["//a[@x='7' or not(@y)]/k[2]", "/d/*//q:k/@p:x\n../@y",
+          "//k[last()] | //b\nancestor::d/@x", "//a[k > 7]\nconcat(k, k[2])",
+          "(//k)[1]/following-sibling::*\nstring(comment())"]
 
 
 def files(*patterns):

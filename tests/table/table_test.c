@@ -1,5 +1,16 @@
 #include "support/job.h"
 #include "table/hash.h"
+#include "table/stored.h"
+
+static size_t longest_chain(const HashTable *table) {
+    const Row *row = NULL;
+    Slice key;
+    cr_assert(hash_next_key(table, &row, &key));
+    size_t longest = 0;
+    for (size_t i = 0; i < row->hh.tbl->num_buckets; i++)
+        longest = larger(longest, row->hh.tbl->buckets[i].count);
+    return longest;
+}
 
 Test(hash, finds_every_row_of_every_key) {
     enum { KEYS = 5000, ROWS = 12000 };
@@ -73,4 +84,30 @@ Test(table, only_written_values_must_suit_xml) {
 Test(table, nothing_to_look_up_or_to_write) {
     expect_warning((JobSpec){.table = "id,n\n"}, SLICE("<k>7</k>"), "no rows");
     expect_warning((JobSpec){.table = "id\n7\n"}, SLICE("<k>7</k>"), "nothing to write");
+}
+
+Test(hash, keys_that_were_made_to_collide_do_not) {
+    enum { KEYS = 2000, BITS = 0xFFF, LONGEST_CHAIN = 20 };
+    HashTable *known = hash_new(0), *table = hash_new(0);
+    char key[32 + SLACK];
+    for (int number = 0, count = 0; count < KEYS; number++) {
+        Slice text = {key, (size_t)snprintf(key, sizeof key, "%d", number)};
+        if ((hash_of_key(known, text) & BITS) == 0)
+            count += hash_add(known, text, NULL, &(RowPlace){0}) &&
+                     hash_add(table, text, NULL, &(RowPlace){0});
+    }
+    cr_assert(hash_build(known, 1) && hash_build(table, 1));
+    cr_expect_eq(longest_chain(known), KEYS);
+    cr_expect_lt(longest_chain(table), LONGEST_CHAIN);
+    hash_free(known);
+    hash_free(table);
+}
+
+Test(stored, a_damaged_row_is_not_read_past_its_end) {
+    Slice row = SLICE("\1k\4\0\0\0\0\3Oak");
+    cr_expect(stored_row_is_whole(row, 2));
+    for (size_t size = 0; size < row.size; size++)
+        cr_expect_not(stored_row_is_whole(slice_head(row, size), 2));
+    cr_expect_not(stored_row_is_whole(SLICE("\1k\1p"), 1));
+    cr_expect_not(stored_row_is_whole(SLICE("\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\1k"), 1));
 }

@@ -1,5 +1,7 @@
 #include "xml/query.h"
 
+#include "support/job.h"
+
 #include <criterion/criterion.h>
 
 static bool compile(Query *query, const char *target, const char *part, Error *error) {
@@ -63,4 +65,21 @@ Test(query, faults_are_found_before_any_document) {
         cr_expect(strstr(error.message, cases[i][1]), "%s", error.message);
         query_free(&query);
     }
+}
+
+Test(query, names_that_only_the_fifth_edition_allows) {
+    expect_output(
+        (JobSpec){.lookup = "<namespace prefix='q' uri='u'/>" TARGET("//q:\u037F[last()]/@\u037F")},
+        SLICE("<p:\u037F xmlns:p='u' \u037F='7'/>"),
+        SLICE("<p:\u037F name=\"Oak\" xmlns:p='u' \u037F='7'/>"));
+}
+
+Test(query, nested_targets_share_their_text_and_its_white_space) {
+    Buffer document = {0}, output = {0};
+    const char *form = "<k%s>%300s<k%s><k/>%300s7<k%s>%300s</k></k>%300s</k>";
+    buffer_format(&document, form, "", "", "", "", "", "", "");
+    buffer_format(&output, form, " name=\"Oak\"", "", " name=\"Oak\"", "", "", "", "");
+    expect_output((JobSpec){0}, buffer_slice(&document), buffer_slice(&output));
+    buffer_free(&document);
+    buffer_free(&output);
 }
