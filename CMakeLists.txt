@@ -35,6 +35,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc icu-uc icu-i18n jansson
                   zlib lmdb)
 find_library(XMLENRICH_CSV_LIBRARY csv REQUIRED)
+set(other_libraries ${XMLENRICH_CSV_LIBRARY} pthread)
+# Where libxml2 comes with GNU libiconv, that header hides the C library's.
+find_library(XMLENRICH_ICONV_LIBRARY iconv PATHS ${XMLENRICH_NEEDS_LIBRARY_DIRS} NO_DEFAULT_PATH)
+if(XMLENRICH_ICONV_LIBRARY)
+  list(APPEND other_libraries ${XMLENRICH_ICONV_LIBRARY})
+endif()
 foreach(header csv uthash xxhash)
   find_path(XMLENRICH_${header}_INCLUDE ${header}.h REQUIRED)
   include_directories(SYSTEM ${XMLENRICH_${header}_INCLUDE})
@@ -46,8 +52,7 @@ file(GLOB engine_sources CONFIGURE_DEPENDS stage/base/*.c stage/config/*.c stage
 add_library(xmlenrich_engine STATIC ${engine_sources})
 target_compile_definitions(xmlenrich_engine PRIVATE XMLENRICH_VERSION="${PROJECT_VERSION}")
 target_include_directories(xmlenrich_engine PUBLIC stage/include PRIVATE stage)
-target_link_libraries(xmlenrich_engine PUBLIC PkgConfig::XMLENRICH_NEEDS ${XMLENRICH_CSV_LIBRARY}
-                      pthread)
+target_link_libraries(xmlenrich_engine PUBLIC PkgConfig::XMLENRICH_NEEDS ${other_libraries})
 include(stage/package/libraries.cmake)
 
 file(GLOB import_sources CONFIGURE_DEPENDS stage/import/*.c)

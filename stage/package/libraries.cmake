@@ -25,10 +25,9 @@ add_library(xmlenrich_shared SHARED ${sealed})
 add_library(xmlenrich_static STATIC ${sealed})
 add_library(xmlenrich::xmlenrich ALIAS xmlenrich_shared)
 add_library(xmlenrich::static ALIAS xmlenrich_static)
-target_link_libraries(xmlenrich_shared PRIVATE PkgConfig::XMLENRICH_NEEDS ${XMLENRICH_CSV_LIBRARY}
-                      pthread)
+target_link_libraries(xmlenrich_shared PRIVATE PkgConfig::XMLENRICH_NEEDS ${other_libraries})
 target_link_libraries(xmlenrich_static INTERFACE
-                      "$<BUILD_INTERFACE:${XMLENRICH_NEEDS_LINK_LIBRARIES};${XMLENRICH_CSV_LIBRARY};pthread>"
+                      "$<BUILD_INTERFACE:${XMLENRICH_NEEDS_LINK_LIBRARIES};${other_libraries}>"
                       "$<INSTALL_INTERFACE:${static_needs}>")
 
 include(GNUInstallDirs)

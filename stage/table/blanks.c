@@ -19,7 +19,7 @@ Slice blanks_trim_long(Blanks *blanks, Slice text) {
     if (!touches(blanks->leading, slice_end(leading)))
         blanks->leading = leading;
     /* The short ends of elements that come between two levels must not displace theirs. */
-    if (trailing.size > blanks->trailing.size ||
+    if (blanks->trailing.size == 0 || trailing.size > blanks->trailing.size ||
         (uintptr_t)slice_end(blanks->trailing) < (uintptr_t)text.data)
         blanks->trailing = trailing;
     return bare;
