@@ -37,6 +37,9 @@ static bool open_parser(Sax *sax, Finder *finder, size_t start) {
         return FAIL_MEMORY(finder->window->document->error);
     /* HUGE lifts libxml2's own limits, which users could not raise; ours stand in their place. */
     libxml_configure(sax->parser, XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);
+#if LIBXML_VERSION >= 21200
+    xmlCtxtSetMaxAmplification(sax->parser, UINT_MAX);
+#endif
     events_reset(&sax->events, finder, sax->parser, start);
     sax->fed = sax->framer.at = sax->framer.whole = start;
     return true;
@@ -79,8 +82,10 @@ static bool report(Sax *sax, const Trap *trap, bool last) {
     if (unfinished && offset >= sax->framer.whole)
         return FAIL_DOCUMENT(error, window_place(finder->window, sax->framer.whole),
                              "the document ends inside %s, which starts here", unfinished);
-    /* libxml2 calls a document that stops short "extra content". */
-    bool cut_short = last && trap->code == XML_ERR_DOCUMENT_END && finder->root_end_tag == SIZE_MAX;
+    /* libxml2 calls a document that stops short "extra content", or misses a start tag in it. */
+    bool at_end = trap->code == XML_ERR_DOCUMENT_END || trap->code == XML_ERR_TAG_NOT_FINISHED ||
+                  (trap->code == XML_ERR_DOCUMENT_EMPTY && offset == window_end(finder->window));
+    bool cut_short = last && at_end && finder->root_end_tag == SIZE_MAX;
     if (cut_short && sax->parser->name)
         return FAIL_DOCUMENT(error, window_place(finder->window, SIZE_MAX),
                              "the document ends before the element '%s' does",
@@ -153,6 +158,14 @@ static bool only_lengthens_reference(const Sax *sax, Slice added) {
     return open_reference(sax).size && strcspn(added.data, ";" NOT_IN_REFERENCE) >= added.size;
 }
 
+/* After an error that is tolerated, such as an undeclared prefix, libxml2 2.15 stops without a word
+ * at whatever wrongly follows the root. */
+static bool check_all_read(const Sax *sax, Window *window) {
+    return sax_offset(sax) == window_end(window) ||
+           FAIL_DOCUMENT(window->document->error, window_place(window, sax_offset(sax)),
+                         "Extra content at the end of the document");
+}
+
 bool sax_read(Sax *sax, Finder *finder, bool last) {
     enum { MARK_AND_TWO = 5 };
     Window *window = finder->window;
@@ -169,7 +182,7 @@ bool sax_read(Sax *sax, Finder *finder, bool last) {
         return true;
     /* A fault before the one that stopped the framer is reported in its place. */
     return push_until(sax, sax->framer.whole, false) && release_ampersand(sax) && framed &&
-           (!last || push_until(sax, window_end(window), true));
+           (!last || (push_until(sax, window_end(window), true) && check_all_read(sax, window)));
 }
 
 /* libxml2 quotes the line of a start tag when its end tag is wrong. */

@@ -8,6 +8,8 @@
 #include <locale.h>
 #include <signal.h>
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 typedef struct {
     const char *cells[4][3]; /* a row ends at NULL, except for its second cell */
     bool whole;

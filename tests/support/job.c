@@ -107,9 +107,13 @@ static void expect_in_one_call(Job *job, JobSpec spec, Slice document, Slice out
     cr_assert(result && slice_equal((Slice){result, size}, output), "%.*s", SHOWN(document));
     free(result);
     bool forced = spec.options[0] && strcmp(spec.options[0], "input-encoding") == 0;
+    xmlResetLastError();
     xmlDoc *tree = forced ? NULL : parse(document), *expected = parse(output);
+    /* Newer libxml2 leaves a reference that it does not know out of an attribute. */
+    bool is_another = LIBXML_VERSION >= 21300 && xmlGetLastError() &&
+                      xmlGetLastError()->code == XML_WAR_UNDECLARED_ENTITY;
     Buffer got = {0}, wanted = {0};
-    if (tree) {
+    if (tree && !is_another) {
         cr_assert(xmlenrich_enrich_tree(job->stage, tree, &job->error), "%s: %.*s",
                   job->error.message, SHOWN(document));
         describe(&got, tree->children);

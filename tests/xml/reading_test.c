@@ -11,6 +11,7 @@ Test(reading, malformed_documents_name_the_line_and_the_cause) {
         {"", 1, "empty"},
         {"id,name\n", 1, "not XML"},
         {"<!--c-->\n", 2, "no whole root"},
+        {"<p:d/>\n<e/>", 2, "Extra content"},
         {"<d>\n<k>7</j></d>", 2, "k line 2"},
         {"<d>\n<k>7</k>\n", 3, "before the element 'd'"},
         {"<d>\n<k a='7\n", 2, "inside a tag"},
