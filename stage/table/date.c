@@ -144,11 +144,10 @@ bool date_add_patterned_key(Buffer *out, Slice text, const DatePattern *date, Bu
     UErrorCode status = U_ZERO_ERROR;
     errno = 0;
     UDate instant = udat_parse(date->format, (const void *)units->data, count, &parsed, &status);
-    if (U_FAILURE(status) || parsed != count) {
-        /* When it has no memory, ICU may say only that the text does not parse. */
-        out->failed |= errno == ENOMEM;
+    /* Short of memory, ICU may say only that the text does not parse, or give another value. */
+    out->failed |= errno == ENOMEM;
+    if (U_FAILURE(status) || parsed != count)
         return false;
-    }
     int64_t milliseconds = (int64_t)instant, rest = (milliseconds % 1000 + 1000) % 1000;
     time_t seconds = (milliseconds - rest) / 1000;
     if (date->four_digit_year && !has_four_digit_year(text, seconds))

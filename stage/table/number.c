@@ -113,6 +113,6 @@ bool number_add_local_key(Buffer *out, Slice text, const UNumberFormat *format, 
                                      sizeof plain, &status);
     bool whole = U_SUCCESS(status) && parsed == count;
     /* As with dates, ICU may not say that it had no memory. */
-    out->failed |= !whole && errno == ENOMEM;
+    out->failed |= errno == ENOMEM;
     return whole && number_add_key(out, (Slice){plain, (size_t)size});
 }

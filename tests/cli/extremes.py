@@ -1,4 +1,5 @@
 """Documents and tables at and past the limits, for test_limits.py and for the benchmark."""
+import subprocess
 from typing import Callable, NamedTuple
 
 ENGINES = ["auto", "libxml2", "tree"]
@@ -51,8 +52,6 @@ REFUSED: list[tuple[str, str, Callable[[], str]]] = [
      lambda: f"<a{attributes(200, 'xmlns:p')}>" * 5000),
     ("10,000 defaults, often", "expansion", lambda: "<!DOCTYPE d [<!ATTLIST k" +
      declared(9999, " a{} CDATA ''") + f">]><d>{'<k/>' * 10000}</d>"),
-    ("a million entities", "expansion",
-     lambda: "<!DOCTYPE d [" + declared(1000000, "<!ENTITY e{} ''>") + "]><d/>"),
     ("an endless comment", "hold", lambda: "<d><!--..."),
     ("an endless CDATA section", "hold", lambda: "<d><![CDATA[..."),
     ("an endless attribute", "hold", lambda: "<d a='..."),
@@ -60,6 +59,10 @@ REFUSED: list[tuple[str, str, Callable[[], str]]] = [
     ("an endless reference", "hold", lambda: "<d>&..."),
     ("an endless key", "hold", lambda: "<d><k>..."),
 ]
+# Later versions read this in linear time, so it is accepted.
+if subprocess.run(["pkg-config", "--max-version=2.11.99", "libxml-2.0"]).returncode == 0:
+    REFUSED.append(("a million entities", "expansion",
+                    lambda: "<!DOCTYPE d [" + declared(1000000, "<!ENTITY e{} ''>") + "]><d/>"))
 
 
 class Large(NamedTuple):
