@@ -32,7 +32,7 @@ bool names_renew(FullNames *full, xmlParserCtxt *parser) {
 
 size_t names_cost(const xmlParserCtxt *parser) {
     size_t count = (size_t)xmlDictSize(parser->dict);
-    return count * count / 256;
+    return count * count / 64;
 }
 
 #else
