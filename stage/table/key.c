@@ -2,6 +2,8 @@
 
 #include "table/part.h"
 
+#include <errno.h>
+
 /* Patterns on several parts multiply. */
 enum { MOST_COMBINATIONS = 100000, LONGEST_SHOWN = 1000 };
 
@@ -14,8 +16,12 @@ bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error)
         if (!VECTOR_ADD(keyer->parts, (KeyPart){.spec = spec}))
             return FAIL_MEMORY(error);
         KeyPart *part = &VECTOR_LAST(keyer->parts);
+        errno = 0;
         if (!part_open(keyer, part, error))
             return false;
+        /* Short of memory, ICU may compile a pattern that matches less, and not say so. */
+        if (errno == ENOMEM)
+            return FAIL_MEMORY(error);
         keyer->plain = lookup->keys.count == 1 && !part->pattern && spec->type.value == KEY_TEXT &&
                        key_form_of(lookup, spec) == FORM_NFC && spec->trim.value &&
                        !lookup->range_count && lookup->match.value == MATCH_EXACT;
