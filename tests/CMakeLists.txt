@@ -45,6 +45,9 @@ set(fault_step 1)
 if(XMLENRICH_SANITIZE)
   set(fault_step 7)
 endif()
+if(XMLENRICH_SANITIZE MATCHES address)
+  target_compile_definitions(fault_server PRIVATE UNDER_ADDRESS_SANITIZER)
+endif()
 add_test(NAME faults COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/faults/test_faults.py
                              $<TARGET_FILE:fault_server> ${fault_step})
 

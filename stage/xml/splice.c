@@ -58,9 +58,9 @@ static inline EditList *earliest(EditList *lists, size_t count, size_t end) {
 __attribute__((cold, noinline)) static void note(EditList *journal, const Edit *edit, Slice text) {
     size_t start = journal->text.size;
     buffer_add(&journal->text, text);
-    Edit *last = journal->edits.count ? &VECTOR_LAST(journal->edits) : NULL;
-    if (last && last->offset == edit->offset && last->removed + edit->removed == 0)
-        last->size += journal->text.size - start;
+    if (journal->edits.count && VECTOR_LAST(journal->edits).offset == edit->offset &&
+        VECTOR_LAST(journal->edits).removed + edit->removed == 0)
+        VECTOR_LAST(journal->edits).size += journal->text.size - start;
     else
         edit_add(journal, edit->offset, edit->removed, start);
 }
