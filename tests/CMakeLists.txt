@@ -38,18 +38,13 @@ target_compile_definitions(command_function PRIVATE main=command_main)
 target_link_libraries(command_function PUBLIC xmlenrich_import)
 add_executable(fault_server faults/server.c faults/faults.c)
 set_source_files_properties(faults/faults.c PROPERTIES COMPILE_OPTIONS
-                            "-fno-sanitize=all;-fno-builtin;-fno-lto;-U_FORTIFY_SOURCE")
+                            "-fno-builtin;-fno-lto;-U_FORTIFY_SOURCE")
 target_link_libraries(fault_server PRIVATE command_function ${CMAKE_DL_LIBS})
-# The sanitizers are slow to fork, so with them only every seventh call fails.
-set(fault_step 1)
-if(XMLENRICH_SANITIZE)
-  set(fault_step 7)
+# AddressSanitizer itself aborts when an allocation fails as a thread starts.
+if(NOT XMLENRICH_SANITIZE)
+  add_test(NAME faults COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/faults/test_faults.py
+                               $<TARGET_FILE:fault_server>)
 endif()
-if(XMLENRICH_SANITIZE MATCHES address)
-  target_compile_definitions(fault_server PRIVATE UNDER_ADDRESS_SANITIZER)
-endif()
-add_test(NAME faults COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/faults/test_faults.py
-                             $<TARGET_FILE:fault_server> ${fault_step})
 
 # Only so that the example is held to the project's warnings.
 add_executable(embed_example ../docs/examples/embed.c)

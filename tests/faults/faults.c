@@ -12,20 +12,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* These run before a sanitizer is ready, and must have the names and types of the C library's. */
+/* These must have the names and types of the C library's. */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
  */
 
-#ifdef UNDER_ADDRESS_SANITIZER
-#define REAL(name) __interceptor_##name
-#else
-#define REAL(name) __libc_##name
-#endif
-
-void *REAL(malloc)(size_t size);
-void *REAL(calloc)(size_t count, size_t size);
-void *REAL(realloc)(void *block, size_t size);
-void REAL(free)(void *block);
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *block, size_t size);
+void __libc_free(void *block);
 
 extern const char __executable_start[], etext[];
 
@@ -83,16 +77,16 @@ static void forget(uintptr_t block) {
 }
 
 void *malloc(size_t size) {
-    return FAILS(FAULT_ALLOCATION) ? NULL : remember(REAL(malloc)(size));
+    return FAILS(FAULT_ALLOCATION) ? NULL : remember(__libc_malloc(size));
 }
 
 void *calloc(size_t count, size_t size) {
-    return FAILS(FAULT_ALLOCATION) ? NULL : remember(REAL(calloc)(count, size));
+    return FAILS(FAULT_ALLOCATION) ? NULL : remember(__libc_calloc(count, size));
 }
 
 static void *resize(void *block, size_t size) {
     uintptr_t old = (uintptr_t)block;
-    void *moved = REAL(realloc)(block, size);
+    void *moved = __libc_realloc(block, size);
     if (moved || size == 0)
         forget(old);
     return remember(moved);
@@ -108,7 +102,7 @@ void *reallocarray(void *block, size_t count, size_t size) {
 
 void free(void *block) {
     forget((uintptr_t)block);
-    REAL(free)(block);
+    __libc_free(block);
 }
 
 ssize_t read(int descriptor, void *bytes, size_t size) {

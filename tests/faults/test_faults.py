@@ -1,6 +1,6 @@
 """Fails the Nth allocation, read and write, for every N, once and from then on.
 
-usage: python3 test_faults.py SERVER [STEP]    (with a STEP, only every such allocation)
+usage: python3 test_faults.py SERVER
 
 A run must either succeed with the right result, or say why not and leave nothing that passes for a
 result. Either way it frees what it took.
@@ -177,19 +177,19 @@ def judge(run, before, clean):
     return "leaks" if run.live > clean.live and not has_quit else None
 
 
-def judge_all(attempt, before, step):
+def judge_all(attempt, before):
     """Yields each run, with its request and what is wrong with it."""
     for kind, name in enumerate(KINDS):
         clean = attempt(kind, 0, 0)
         if clean.status or (kind == 0 and clean.calls == 0):
             raise Failure(f"with no fault: {clean}")
-        for number in range(1, clean.calls + 1, 1 if kind else step):
+        for number in range(1, clean.calls + 1):
             for persistent in (0, 1):
                 run = attempt(kind, number, persistent)
                 yield run, f"{name} {number}{'+' * persistent}", judge(run, before, clean)
 
 
-def check(name, server, step):
+def check(name, server):
     arguments, lookups = SCENARIOS[name]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -206,7 +206,7 @@ def check(name, server, step):
             process.stdout.readline()
             restore(folder, before, snapshot(folder)[0])
             counts = Counter()
-            for run, request, fault in judge_all(attempt, before, step):
+            for run, request, fault in judge_all(attempt, before):
                 excused = fault in ("crashes", "leaks") and name in EXCUSED and \
                     run.culprit.startswith(EXCUSED[name])
                 if fault and not excused:
@@ -216,8 +216,6 @@ def check(name, server, step):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
-    os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99:symbolize=0"
-    run_all((name, check, name, Path(sys.argv[1]).absolute(), int([*sys.argv, 1][2]))
-            for name in SCENARIOS)
+    run_all((name, check, name, Path(sys.argv[1]).absolute()) for name in SCENARIOS)
