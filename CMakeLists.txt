@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(xmlenrich VERSION 0.2.0 LANGUAGES C DESCRIPTION "Join XML against a lookup table")
+project(xmlenrich VERSION 0.3.0 LANGUAGES C DESCRIPTION "Join XML against a lookup table")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 if(top_level AND NOT CMAKE_BUILD_TYPE)

@@ -85,23 +85,44 @@ static bool is_space(int32_t character) {
     return character == 0xFEFF || (character > 0 && u_isUWhiteSpace(character));
 }
 
-Slice text_trim_unicode(Slice text) {
-    while (text.size && is_xml_space(text.data[0]))
-        text = slice_from(text, 1);
-    while (text.size && is_xml_space(slice_end(text)[-1]))
-        text.size--;
-    for (size_t next = 0; text.size && is_space(text_next(text, &next)); next = 0)
+bool character_is_invisible(int32_t character) {
+    /* Tag characters tell the flags of regions apart, and Arabic number signs are visible. */
+    return character > 0 && character < 0xE0000 && u_charType(character) == U_FORMAT_CHAR &&
+           u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
+}
+
+static bool is_space_or_invisible(int32_t character) {
+    return is_space(character) || character_is_invisible(character);
+}
+
+static inline Slice trim_where(Slice text, bool (*is_trimmed)(int32_t)) {
+    for (size_t next = 0; text.size && is_trimmed(text_next(text, &next)); next = 0)
         text = slice_from(text, next);
     while (text.size) {
         size_t last = text.size - 1;
         while (last && U8_IS_TRAIL(text.data[last]))
             last--;
         size_t end = last;
-        if (!is_space(text_next(text, &end)) || end != text.size)
+        if (!is_trimmed(text_next(text, &end)) || end != text.size)
             break;
         text.size = last;
     }
     return text;
+}
+
+Slice text_trim_unicode(Slice text) {
+    while (text.size && is_xml_space(text.data[0]))
+        text = slice_from(text, 1);
+    while (text.size && is_xml_space(slice_end(text)[-1]))
+        text.size--;
+    return trim_where(text, is_space);
+}
+
+Slice text_trim_invisible(Slice text) {
+    text = text_trim(text);
+    if (text.size == 0 || ((signed char)text.data[0] > 0 && (signed char)slice_end(text)[-1] > 0))
+        return text;
+    return trim_where(text, is_space_or_invisible);
 }
 
 bool text_add_utf16(Buffer *out, const uint16_t *units, size_t count) {
@@ -149,14 +170,19 @@ static void normalise(Units *units, const UNormalizer2 *form) {
                                          units->capacity, &units->status));
 }
 
-static void drop_marks(Units *units) {
+static bool is_diacritic(UChar unit, unsigned form) {
+    /* A voicing mark makes another syllable of a kana, and so another word. */
+    if (unit == 0x3099 || unit == 0x309A)
+        return form & FORM_NO_KANA_MARKS;
+    /* Not every mark: in Indic scripts many are vowels. */
+    return u_charType(unit) == U_NON_SPACING_MARK && u_hasBinaryProperty(unit, UCHAR_DIACRITIC);
+}
+
+static void drop_marks(Units *units, unsigned form) {
     int32_t kept = 0;
-    for (int32_t i = 0; i < units->size; i++) {
-        UChar unit = units->text[i];
-        /* Not every mark: in Indic scripts many are vowels. */
-        if (u_charType(unit) != U_NON_SPACING_MARK || !u_hasBinaryProperty(unit, UCHAR_DIACRITIC))
-            units->text[kept++] = unit;
-    }
+    for (int32_t i = 0; i < units->size; i++)
+        if (!is_diacritic(units->text[i], form))
+            units->text[kept++] = units->text[i];
     units->size = kept;
 }
 
@@ -168,7 +194,7 @@ static void transform(Units *units, unsigned form) {
         accept_spare(units, u_strFoldCase(units->spare, units->capacity, units->text, units->size,
                                           U_FOLD_CASE_DEFAULT, &units->status));
     if (form & FORM_NO_MARKS)
-        drop_marks(units);
+        drop_marks(units, form);
     normalise(units, unorm2_getNFCInstance(&units->status));
 }
 
@@ -203,6 +229,26 @@ void text_add_normalised(Buffer *out, Slice text, unsigned form) {
         out->failed = true;
     if (memory != small)
         free(memory);
+}
+
+size_t nfc_offset_in_original(NfcOffsets *offsets, size_t composed_offset, Buffer *scratch) {
+    UErrorCode status = U_ZERO_ERROR;
+    const UNormalizer2 *nfc = unorm2_getNFCInstance(&status);
+    scratch->failed |= !nfc;
+    while (!scratch->failed && offsets->composed_at < composed_offset &&
+           offsets->at < offsets->original.size) {
+        Slice rest = slice_from(offsets->original, offsets->at);
+        size_t size = 0;
+        text_next(rest, &size);
+        for (size_t next = size;
+             next < rest.size && !unorm2_hasBoundaryBefore(nfc, text_next(rest, &next));)
+            size = next;
+        scratch->size = 0;
+        text_add_normalised(scratch, slice_head(rest, size), FORM_NFC);
+        offsets->at += size;
+        offsets->composed_at += scratch->size;
+    }
+    return offsets->at;
 }
 
 Slice text_take_digits(Slice *text) {

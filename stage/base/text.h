@@ -42,10 +42,32 @@ static inline Slice text_trim(Slice text) {
     return text_trim_unicode(text);
 }
 
-typedef enum { FORM_NFC = 0, FORM_FOLD_CASE = 1, FORM_NO_MARKS = 2 } TextForm;
+/* Whether it is a format character that shows nothing, such as a zero-width space, a soft hyphen
+ * or a mark of direction. */
+bool character_is_invisible(int32_t character);
+
+/* Like text_trim, but also drops invisible format characters. For keys and labels. */
+Slice text_trim_invisible(Slice text);
+
+typedef enum {
+    FORM_NFC = 0,
+    FORM_FOLD_CASE = 1,
+    FORM_NO_MARKS = 2,     /* without diacritical marks, but for the voicing marks of kana */
+    FORM_NO_KANA_MARKS = 4 /* with FORM_NO_MARKS: without those too */
+} TextForm;
 
 /* Appends `text` in NFC, with the changes that `form` adds. */
 __attribute__((noinline)) void text_add_normalised(Buffer *out, Slice text, unsigned form);
+
+/* Translates offsets in the NFC form of `original` into offsets in `original`. */
+typedef struct {
+    Slice original;
+    size_t at, composed_at; /* one place, in each of the two texts */
+} NfcOffsets;
+
+/* Offsets must be asked for in rising order. One that falls among a letter's marks moves to their
+ * end. Running out of memory sets `scratch->failed`. */
+size_t nfc_offset_in_original(NfcOffsets *offsets, size_t composed_offset, Buffer *scratch);
 
 /* Appends `text` with U+FFFD for bytes that are not UTF-8 and characters that XML cannot hold. */
 void text_add_presentable(Buffer *out, Slice text);

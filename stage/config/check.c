@@ -29,6 +29,8 @@ static bool check_key(const KeySpec *key, size_t count, Error *error) {
                            key->format.text ? "format" : "documentFormat");
     if (key->locale.text && key->type.value == KEY_TEXT && !key->start.text)
         return FAIL_CONFIG(error, place, "locale needs type=\"number\" or type=\"date\"");
+    if (key->document_locale.text && key->type.value == KEY_TEXT)
+        return FAIL_CONFIG(error, place, "documentLocale needs type=\"number\" or type=\"date\"");
     return true;
 }
 

@@ -28,6 +28,7 @@ static bool same_file(const void *left, const void *right) {
     const FileSpec *a = left, *b = right;
     return same_text(a->name, b->name) && same_text(a->separator, b->separator) &&
            same_text(a->quote, b->quote) && same_text(a->encoding, b->encoding) &&
+           same_text(a->escape, b->escape) && same_text(a->comment, b->comment) &&
            a->has_labels.value == b->has_labels.value && a->skip_rows.value == b->skip_rows.value;
 }
 
@@ -58,7 +59,8 @@ static bool same_table_key(const void *left, const void *right) {
            same_text(a->format, b->format) && same_text(a->locale, b->locale) &&
            same_text(a->table_pattern, b->table_pattern) && same_text(a->start, b->start) &&
            same_text(a->end, b->end) && a->ignore_case.value == b->ignore_case.value &&
-           a->trim.value == b->trim.value;
+           a->trim.value == b->trim.value && a->start_included.value == b->start_included.value &&
+           a->end_included.value == b->end_included.value;
 }
 
 bool same_index(const LookupSpec *a, const LookupSpec *b) {

@@ -151,6 +151,7 @@ bool component_add_lookup(const Components *components, const Component *compone
         return FAIL_MEMORY(reading->error);
     LookupSpec *lookup = &VECTOR_LAST(config->lookups);
     lookup->write.form.value = writes_elements ? WRITE_SIBLINGS : WRITE_ATTRIBUTES;
+    lookup->write.appends = writes_elements;
     return lookup_read(reading, component->node, lookup) &&
            (!lookup->source.sql.pool.text ||
             resolve_pool(components, reading, &lookup->source.sql));

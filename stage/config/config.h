@@ -33,6 +33,8 @@ typedef struct {
     Setting name;      /* a path that can be opened as it is */
     Setting separator; /* one character; absent means "work it out" */
     Setting quote;     /* one ASCII character, or empty for none; absent means '"' */
+    Setting escape;    /* one ASCII character, or empty for none; absent means "work it out" */
+    Setting comment;   /* what comment lines start with, or empty for none; absent means '#' */
     Setting encoding;
     Number has_labels, skip_rows;
 } FileSpec;
@@ -70,7 +72,7 @@ typedef struct {
     Setting column; /* absent means the first */
     Setting from;
     Number type;
-    Setting format, document_format, locale;
+    Setting format, document_format, locale, document_locale;
     Setting pattern, table_pattern;
     Number ignore_case, trim; /* the lookup's, unless they are given */
     Setting start, end;       /* the columns of a rangeKey, which has no `column` */
@@ -109,12 +111,13 @@ typedef struct {
     Number form;
     Setting element, name_attribute, value_attribute;
     Setting before; /* names with | between them */
+    bool appends;   /* elements are added beside existing ones, unless onExisting is given */
 } WriteSpec;
 
 typedef enum { MULTIPLE_LAST, MULTIPLE_FIRST, MULTIPLE_FAIL, MULTIPLE_ALL } OnMultiple;
 extern const char *const on_multiple_words[];
 
-typedef enum { EXISTING_REPLACE, EXISTING_KEEP, EXISTING_FAIL } OnExisting;
+typedef enum { EXISTING_REPLACE, EXISTING_KEEP, EXISTING_FAIL, EXISTING_APPEND } OnExisting;
 typedef enum { MISS_KEEP, MISS_FAIL, MISS_DROP, MISS_REJECT } OnMiss;
 
 extern const char *const on_miss_words[];

@@ -83,15 +83,26 @@ READER(read_separator) {
                        separator->text);
 }
 
-READER(read_quote) {
-    Setting *quote = field;
-    if (!read_text(reading, node, rule, quote))
+/* The word "none" becomes an empty text. */
+READER(read_text_or_none) {
+    Setting *setting = field;
+    if (!read_text(reading, node, rule, setting))
         return false;
-    if (slice_equal_caseless(slice_of(quote->text), SLICE("none")))
-        quote->text = "";
-    else if (!is_one_character(quote->text) || quote->text[1])
-        return FAIL_CONFIG(reading->error, quote->place,
-                           "quote is none or one ASCII character, not '%s'", quote->text);
+    if (slice_equal_caseless(slice_of(setting->text), SLICE("none")))
+        setting->text = "";
+    return true;
+}
+
+READER(read_character_or_none) {
+    Setting *setting = field;
+    if (!read_text_or_none(reading, node, rule, setting))
+        return false;
+    if (slice_equal_caseless(slice_of(setting->text), SLICE("backslash")))
+        setting->text = "\\";
+    if (*setting->text && (!is_one_character(setting->text) || setting->text[1]))
+        return FAIL_CONFIG(reading->error, setting->place,
+                           "%s is none or one ASCII character, not '%s'", rule->name,
+                           setting->text);
     return true;
 }
 
@@ -250,7 +261,9 @@ const ElementRule element_rules[] = {
     {"hasColumnLabels", read_flag, AT(source.file.has_labels), FOR_CSV},
     {"encoding", read_encoding, AT(source.file.encoding), FOR_FILES},
     {"skipRows", read_count, AT(source.file.skip_rows), FOR_CSV},
-    {"quote", read_quote, AT(source.file.quote), FOR_CSV},
+    {"quote", read_character_or_none, AT(source.file.quote), FOR_CSV},
+    {"escape", read_character_or_none, AT(source.file.escape), FOR_CSV},
+    {"comment", read_text_or_none, AT(source.file.comment), FOR_CSV},
     {"initializeFromFiles", read_files, FOR(FILES)},
     {"file", read_file, FOR(FILES), .repeats = true},
     {"rows", read_verbatim, AT(source.rows), FOR(ROWS)},
@@ -272,10 +285,10 @@ const ElementRule element_rules[] = {
     {"initialSize", read_count, AT(initial_size)},
     {"keyColumn", read_key, .repeats = true,
      .attributes = WORDS("from", "type", "format", "documentFormat", "locale", "pattern",
-                         "tablePattern", "ignoreCase", "trim")},
+                         "tablePattern", "ignoreCase", "trim", "documentLocale")},
     {"rangeKey", read_range, .repeats = true,
      .attributes = WORDS("from", "type", "format", "documentFormat", "locale", "start", "end",
-                         "startInclude", "endInclude", "trim")},
+                         "startInclude", "endInclude", "trim", "documentLocale")},
     {"match", read_choice, AT(match), .words = match_words},
     {"spellingThreshold", read_count, AT(fuzzy.threshold)},
     {"editCosts", read_costs, AT(fuzzy.costs)},
@@ -296,7 +309,8 @@ const ElementRule element_rules[] = {
      .words = WORDS("attributes", "text", "children", "siblings"),
      .attributes = WORDS("element", "nameAttribute", "valueAttribute", "before")},
     {"valueSeparator", read_verbatim, AT(value_separator)},
-    {"onExisting", read_choice, AT(on_existing), .words = WORDS("replace", "keep", "fail")},
+    {"onExisting", read_choice, AT(on_existing),
+     .words = WORDS("replace", "keep", "fail", "append")},
     {"onMiss", read_choice, AT(on_miss), .words = on_miss_words},
     {"recordElement", read_text, AT(record)},
 

@@ -9,10 +9,16 @@ bool read_key(Reading *reading, xmlNode *node, const ElementRule *rule, void *fi
     LookupSpec *lookup = field;
     KeySpec key = {0};
     Setting type, ignore_case, trim;
-    Setting *const settings[] = {
-        &key.from,   &type,        &key.format,        &key.document_format,
-        &key.locale, &key.pattern, &key.table_pattern, &ignore_case,
-        &trim};
+    Setting *const settings[] = {&key.from,
+                                 &type,
+                                 &key.format,
+                                 &key.document_format,
+                                 &key.locale,
+                                 &key.pattern,
+                                 &key.table_pattern,
+                                 &ignore_case,
+                                 &trim,
+                                 &key.document_locale};
     if (!node_text(reading, node, &key.column) ||
         !node_attributes(reading, node, rule->attributes, settings) ||
         !setting_choice(reading, "type", type, type_words, &key.type) ||
@@ -39,9 +45,10 @@ bool read_range(Reading *reading, xmlNode *node, const ElementRule *rule, void *
                    .type.value = KEY_NUMBER,
                    .start_included.value = true};
     Setting type, start_included, end_included, trim;
-    Setting *const settings[] = {&key.from,     &type,      &key.format, &key.document_format,
-                                 &key.locale,   &key.start, &key.end,    &start_included,
-                                 &end_included, &trim};
+    Setting *const settings[] = {
+        &key.from,           &type,    &key.format,     &key.document_format, &key.locale,
+        &key.start,          &key.end, &start_included, &end_included,        &trim,
+        &key.document_locale};
     if (!node_check_bare(reading, node, rule->attributes) ||
         !node_attributes(reading, node, rule->attributes, settings) ||
         !node_required(reading, node, "start", &key.start) ||

@@ -148,6 +148,8 @@ static bool read_elements(Walk *walk, xmlNode *parent) {
 static void inherit(FileSpec *file, const FileSpec *shared) {
     file->separator = file->separator.text ? file->separator : shared->separator;
     file->quote = file->quote.text ? file->quote : shared->quote;
+    file->escape = file->escape.text ? file->escape : shared->escape;
+    file->comment = file->comment.text ? file->comment : shared->comment;
     file->encoding = file->encoding.text ? file->encoding : shared->encoding;
     file->has_labels = file->has_labels.given ? file->has_labels : shared->has_labels;
     file->skip_rows = file->skip_rows.given ? file->skip_rows : shared->skip_rows;

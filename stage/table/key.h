@@ -12,14 +12,25 @@
 
 typedef enum { SIDE_TABLE, SIDE_DOCUMENT } Side;
 
+/* A range of bytes in a text. */
+typedef struct {
+    size_t start, end;
+} TextRange;
+
+typedef VECTOR(TextRange) TextRanges;
+
 typedef struct {
     const KeySpec *spec;
     URegularExpression *pattern;
     UNumberFormat *number;
     DatePattern date;
     UCollator *collator;
-    Slices texts;  /* what the pattern picked, or else the whole */
-    size_t chosen; /* which of them goes into the key being made */
+    bool locates_matches; /* set by the keyer's owner, for a part that has a pattern and one node */
+
+    Slices nodes;      /* the input: the text of each node, or of the one cell */
+    Slices texts;      /* those that are not empty, or what the pattern picked from them */
+    TextRanges ranges; /* if it locates matches: where each of `texts` stands in the node */
+    size_t chosen;     /* which of `texts` goes into the key being made */
 } KeyPart;
 
 /* For one thread, as ICU's objects are. */
@@ -28,34 +39,55 @@ typedef struct {
     Side side;
     bool plain; /* one text part, no pattern, no folding, and trimmed */
     VECTOR(KeyPart) parts;
-    size_t count;   /* how many of them a key is made from: in a table, not the ranges */
-    size_t longest; /* a key that is sure to be longer than this need not be made */
+    size_t count;         /* how many of them a key is made from: in a table, not the ranges */
+    size_t longest;       /* a key that is sure to be longer than this need not be made */
+    bool format_1;        /* keys are spelt as in a table file of format 1 */
+    bool locates_matches; /* set by the owner, if any part does */
 
     /* The keys made since they were last cleared. One that can match nothing is empty. */
     Slices keys;
-    Slices shown; /* each as it was written, for messages; parts have | between them */
+    Slices shown;      /* each as it was written, for messages; parts have | between them */
+    TextRanges ranges; /* if it locates matches: what each key covers; empty if nothing matched */
+    const KeyPart *unreadable_part; /* of the first key that is unreadable; or NULL */
+    Slice unreadable_text;
     Arena made;
     Buffer scratch, units, typed;
 } Keyer;
+
+/* An empty key points at one of these if its text does not parse as its type, or holds an entity
+ * whose text is unknown. */
+extern const char unreadable_key[], unknown_key[];
 
 /* Close `keyer`, which starts zeroed, even if this fails. */
 bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error);
 void keyer_close(Keyer *keyer);
 
 static inline void keyer_clear(Keyer *keyer) {
-    keyer->keys.count = keyer->shown.count = 0;
+    keyer->keys.count = keyer->shown.count = keyer->ranges.count = 0;
+    keyer->unreadable_part = NULL;
     keyer->units.failed = false;
     if (keyer->made.blocks)
         arena_empty(&keyer->made);
 }
 
+/* Adds a key for each combination of the parts' `nodes`, which the caller has filled. */
+bool keyer_add_nodes(Keyer *keyer, Error *error);
+
+/* Fills `error` with why the first unreadable key is so. It has no place. */
+void keyer_explain_unreadable(const Keyer *keyer, Error *error);
+
 __attribute__((noinline)) bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error);
+
+static inline size_t key_trimmed_size(Slice text) {
+    bool ascii_ends = (signed char)text.data[0] > ' ' && (signed char)slice_end(text)[-1] > ' ';
+    return ascii_ends ? text.size : text_trim_invisible(text).size;
+}
 
 /* Whether `text` is short, needs no trimming, and is surely in NFC, which changes nothing below
  * U+0300. It has no control character either, so it holds no unknown text. */
 static inline bool key_is_ready(Slice text) {
     enum { SHORT = 128 };
-    if (text.size == 0 || text.size > SHORT || text_trim(text).size != text.size)
+    if (text.size == 0 || text.size > SHORT || key_trimmed_size(text) != text.size)
         return false;
     size_t at = 0;
     /* Printable ASCII goes eight bytes at a time: only a byte below the space borrows. */

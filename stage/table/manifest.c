@@ -53,8 +53,9 @@ static json_t *describe_table(const LookupSpec *lookup) {
 }
 
 static json_t *describe_file(const FileSpec *file) {
-    return json_pack("{ss* ss* ss* so* sI}", "separator", file->separator.text, "quote",
-                     file->quote.text, "encoding", file->encoding.text, "hasColumnLabels",
+    return json_pack("{ss* ss* ss* ss* ss* so* sI}", "separator", file->separator.text, "quote",
+                     file->quote.text, "escape", file->escape.text, "comment", file->comment.text,
+                     "encoding", file->encoding.text, "hasColumnLabels",
                      if_true(file->has_labels.value), "skipRows",
                      (json_int_t)file->skip_rows.value);
 }

@@ -33,9 +33,10 @@ bool part_open(Keyer *keyer, KeyPart *part, Error *error) {
                        format.text);
 }
 
-unsigned key_form_of(const LookupSpec *lookup, const KeySpec *key) {
+unsigned key_form_of(const Keyer *keyer, const KeySpec *key) {
+    unsigned no_marks = FORM_NO_MARKS | (keyer->format_1 ? FORM_NO_KANA_MARKS : 0U);
     return (key->ignore_case.value ? FORM_FOLD_CASE : 0U) |
-           (lookup->remove_marks.value ? FORM_NO_MARKS : 0U);
+           (keyer->lookup->remove_marks.value ? no_marks : 0U);
 }
 
 bool text_is_unmatchable(Slice text) {
@@ -44,7 +45,7 @@ bool text_is_unmatchable(Slice text) {
 
 static bool add_typed(Keyer *keyer, const KeyPart *part, Slice text, Buffer *out) {
     if (part->spec->type.value == KEY_TEXT) {
-        text_add_normalised(out, text, key_form_of(keyer->lookup, part->spec));
+        text_add_normalised(out, text, key_form_of(keyer, part->spec));
         return true;
     }
     if (part->spec->type.value == KEY_NUMBER)
@@ -98,8 +99,10 @@ PartOutcome part_add(Keyer *keyer, const KeyPart *part, Slice text) {
      * a target that holds a whole page. */
     bool too_long = part->spec->type.value == KEY_TEXT && !keyer->lookup->remove_marks.value &&
                     text.size / 4 > keyer->longest;
-    if (text.size == 0 || too_long || text_is_unmatchable(text))
+    if (text.size == 0 || too_long)
         return PART_EMPTY;
+    if (text_is_unmatchable(text))
+        return PART_UNKNOWN;
     size_t start = keyer->scratch.size;
     if (!add_spelt(keyer, part, text))
         return PART_UNPARSED;

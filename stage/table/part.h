@@ -6,7 +6,7 @@
 /* Opens what the part's `spec` needs on the keyer's side. */
 bool part_open(Keyer *keyer, KeyPart *part, Error *error);
 
-typedef enum { PART_MADE, PART_EMPTY, PART_UNPARSED } PartOutcome;
+typedef enum { PART_MADE, PART_EMPTY, PART_UNPARSED, PART_UNKNOWN } PartOutcome;
 
 /* Appends the part to the keyer's scratch. `text` has been trimmed. */
 PartOutcome part_add(Keyer *keyer, const KeyPart *part, Slice text);
@@ -20,4 +20,4 @@ bool part_fail_unparsed(const Keyer *keyer, const KeyPart *part, Slice text, Err
 bool text_is_unmatchable(Slice text);
 
 /* The TextForm in which the lookup compares text. */
-unsigned key_form_of(const LookupSpec *lookup, const KeySpec *key);
+unsigned key_form_of(const Keyer *keyer, const KeySpec *key);
