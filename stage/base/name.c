@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <libxml/chvalid.h>
+
 typedef struct {
     int32_t first, last;
 } Range;
@@ -51,6 +53,24 @@ bool name_is_qualified(Slice name) {
     return name_is_plain(name_local(name)) && (prefix.size == 0 || name_is_plain(prefix));
 }
 
+static bool is_portable(int32_t character, bool first) {
+    if (character < 0x80)
+        return allowed(character, first);
+    unsigned point = (unsigned)character;
+    return xmlIsBaseChar(point) || xmlIsIdeographic(point) ||
+           (!first && (xmlIsDigit(point) || xmlIsCombining(point) || xmlIsExtender(point)));
+}
+
+bool name_is_portable(Slice name) {
+    for (size_t at = 0; at < name.size;) {
+        bool first = at == 0 || name.data[at - 1] == ':';
+        int32_t character = text_next(name, &at);
+        if (character != ':' && !is_portable(character, first))
+            return false;
+    }
+    return name_is_qualified(name);
+}
+
 void name_add_from_label(Buffer *out, Slice label) {
     bool padded = label.size == 0 || is_digit(label.data[0]) || slice_is(label, "xmlns") ||
                   slice_starts(label, SLICE("xmlns:"));
@@ -59,6 +79,6 @@ void name_add_from_label(Buffer *out, Slice label) {
     for (size_t at = 0; at < label.size;) {
         bool first = at == 0 && !padded;
         int32_t character = text_next(label, &at);
-        text_add_character(out, allowed(character, first) ? character : '_');
+        text_add_character(out, is_portable(character, first) ? character : '_');
     }
 }

@@ -47,5 +47,9 @@ bool name_is_qualified(Slice name);
 Slice name_prefix(Slice name);
 Slice name_local(Slice name);
 
-/* Appends a valid name with no prefix, as near to `label` as possible. */
+/* Whether a qualified name also suits parsers that keep to the fourth edition of XML 1.0, as expat
+ * and Java's do. */
+bool name_is_portable(Slice name);
+
+/* Appends a portable name with no prefix, as near to `label` as possible. */
 void name_add_from_label(Buffer *out, Slice label);

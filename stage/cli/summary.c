@@ -75,6 +75,8 @@ static void print_lookup(const json_t *lookup) {
     fprintf(stderr, "  hits:    %zu (%zu inexact)\n", count_in(lookup, "hits"),
             count_in(lookup, "inexact_hits"));
     fprintf(stderr, "  misses:  %zu\n", count_in(lookup, "misses"));
+    if (count_in(lookup, "unreadable_keys"))
+        fprintf(stderr, "  unreadable keys: %zu\n", count_in(lookup, "unreadable_keys"));
     if (count_in(lookup, "removed_records"))
         fprintf(stderr, "  removed: %zu record%s\n", count_in(lookup, "removed_records"),
                 plural(count_in(lookup, "removed_records")));

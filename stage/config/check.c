@@ -36,10 +36,13 @@ static bool check_key(const KeySpec *key, size_t count, Error *error) {
 
 static bool check_name(Setting name, Error *error) {
     Slice text = slice_of(name.text ? name.text : "absent");
-    return (name_is_qualified(text) && !slice_is(text, "xmlns") &&
+    return (name_is_portable(text) && !slice_is(text, "xmlns") &&
             !slice_is(name_prefix(text), "xmlns")) ||
-           FAIL_CONFIG(error, name.place, "'%s' cannot be the name of an attribute or element",
-                       name.text);
+           FAIL_CONFIG(error, name.place, "'%s' cannot be the name of an attribute or element%s",
+                       name.text,
+                       name_is_qualified(text) && !name_is_portable(text)
+                           ? ", since expat and Java would refuse it"
+                           : "");
 }
 
 static bool check_text(Setting text, Error *error) {
@@ -156,16 +159,22 @@ static bool check_parameters(const LookupSpec *lookup, Error *error) {
 }
 
 static void warn_of_no_effect(const LookupSpec *lookup, const Warnings *warnings) {
-    bool joins = lookup->on_multiple.value == MULTIPLE_ALL;
+    bool joins =
+        lookup->on_multiple.value == MULTIPLE_ALL || lookup->on_existing.value == EXISTING_APPEND;
     FOR_EACH (key, lookup->keys)
-        joins |= key->pattern.text != NULL;
+        joins |= key->pattern.text || strcmp(key->from.text, ".") != 0;
     if (lookup->value_separator.text && (!joins || lookup->write.form.value >= WRITE_CHILDREN))
         send_warning(warnings, lookup->value_separator.place,
                      "valueSeparator has no effect: it joins values in an attribute or text, under "
-                     "onMultiple all or a pattern");
-    if (lookup->on_existing.given && lookup->write.form.value != WRITE_ATTRIBUTES)
+                     "onMultiple all, onExisting append, a pattern or a from");
+    if (lookup->write.form.value != WRITE_TEXT)
+        return;
+    if (lookup->on_existing.given)
         send_warning(warnings, lookup->on_existing.place,
-                     "onExisting has no effect, because writeAs is not attributes");
+                     "onExisting has no effect, because writeAs is text");
+    if (lookup->fuzzy.distance_field.text)
+        send_warning(warnings, lookup->fuzzy.distance_field.place,
+                     "editDistanceField is not written to documents, because writeAs is text");
 }
 
 bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *error) {

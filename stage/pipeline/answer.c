@@ -58,29 +58,45 @@ void answer_add_matches(Answer *answer, const Probe *probe) {
     }
 }
 
-void answer_join_rows(Answer *answer) {
-    const char *separator = answer->join->lookup->spec->value_separator.text;
-    size_t width = answer->join->outputs.count;
-    Slice *values = answer->values.items;
+void answer_locate(Answer *answer, TextRange range) {
+    while (!answer->failed &&
+           answer->ranges.count * answer->join->outputs.count < answer->values.count)
+        answer->failed = !VECTOR_ADD(answer->ranges, range);
+}
+
+/* Appends one output's values, and returns a slice of their size whose data is still to be set. */
+static Slice join_output(Answer *answer, const TargetValues *rows, size_t output) {
     Buffer *joined = &answer->joined;
-    buffer_clear(joined);
-    for (size_t output = 0; output < width; output++) {
-        size_t start = joined->size;
-        for (size_t i = output; i < answer->values.count; i += width) {
-            if (values[i].size && joined->size > start)
-                buffer_add_text(joined, separator ? separator : ";");
-            buffer_add(joined, values[i]);
-        }
-        values[output].size = joined->size - start;
+    size_t start = joined->size;
+    bool any_value = false, any_filled = false;
+    for (size_t i = output; i < rows->count; i += answer->join->outputs.count) {
+        if (i > output)
+            buffer_add(joined, join_value_separator(answer->join));
+        buffer_add(joined, rows->values[i]);
+        any_value |= !is_no_value(rows->values[i]);
+        any_filled |= rows->values[i].size > 0;
     }
+    if (!any_filled)
+        joined->size = start;
+    return any_value ? (Slice){"", joined->size - start} : NO_VALUE;
+}
+
+void answer_join_rows(Answer *answer, TargetValues *rows) {
+    size_t width = answer->join->outputs.count;
+    Slice *values = rows->values;
+    buffer_clear(&answer->joined);
+    for (size_t output = 0; output < width; output++)
+        values[output] = join_output(answer, rows, output);
     for (size_t output = 0, start = 0; output < width; start += values[output++].size)
-        values[output] = buffer_part(joined, start, values[output].size);
-    answer->values.count = width;
-    answer->failed |= joined->failed;
+        if (values[output].size)
+            values[output] = buffer_part(&answer->joined, start, values[output].size);
+    rows->count = width;
+    answer->failed |= answer->joined.failed;
 }
 
 void answer_free(Answer *answer) {
     free(answer->values.items);
+    free(answer->ranges.items);
     free(answer->stored.items);
     buffer_free(&answer->joined);
     arena_free(&answer->distances);

@@ -1,7 +1,7 @@
 /* One join at work in one run: it looks up what a search has found, and makes the edits. */
 #pragma once
 
-#include "pipeline/writer.h"
+#include "pipeline/neighbours.h"
 #include "table/blanks.h"
 #include "table/key.h"
 #include "xml/reader.h"
@@ -14,13 +14,14 @@ typedef struct {
 
     const Table *table; /* the join's, or one made from the document */
     const Mender *mender;
-    Counts counts; /* in the document at hand */
+    Counts counts;    /* in the document at hand */
+    KeySample missed; /* likewise */
     Keyer keyer;
-    Slices texts;
     Blanks blanks;
     bool trims_own; /* the key's first part is trimmed before all else */
 
-    VECTOR(size_t) key_ends; /* for each target, where its keys end */
+    VECTOR(size_t) key_ends, value_ends; /* for each target, where its keys and its values end */
+    Neighbours neighbours;               /* only for a lookup that writes elements */
     Probe probe;
     Answer answer;
 } Enricher;
@@ -40,7 +41,8 @@ size_t enricher_ready(const Enricher *enricher, size_t end);
 bool enricher_take(Enricher *enricher, const Found *found, size_t count);
 
 /* The same for all the targets of one record. If a key misses, nothing is written, and `*missed`
- * points to the first such until the next call; otherwise it is NULL. */
+ * points to the first such until the next call; otherwise it is NULL. Fails if only a key whose
+ * text is unknown could decide. */
 bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
                           const Slice **missed);
 

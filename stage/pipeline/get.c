@@ -1,5 +1,6 @@
 /* Looking up one key, with no document. */
 #include "pipeline/run.h"
+#include "table/compiled.h"
 
 static bool find_lookup(const Stage *stage, const char *name, size_t *index, Error *error) {
     size_t matches = 0;
@@ -37,13 +38,15 @@ static Keyer *keyer_for(Run *run, size_t index, Error *error) {
     return NULL;
 }
 
-static bool make_keys(Keyer *keyer, const char *const *parts, size_t count, Error *error) {
+static bool make_keys(Keyer *keyer, const Table *table, const char *const *parts, size_t count,
+                      Error *error) {
     const LookupSpec *spec = keyer->lookup;
     if (source_is_document(&spec->source))
         return FAIL_CONFIG(error, NOWHERE, "'%s' has no table but in a document", spec->name);
     if (count != spec->keys.count)
         return FAIL_CONFIG(error, NOWHERE, "the key of '%s' has %zu part%s, not %zu", spec->name,
                            spec->keys.count, spec->keys.count == 1 ? "" : "s", count);
+    keyer->format_1 = compiled_has_format_1_keys(table);
     Slices texts = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
@@ -68,7 +71,9 @@ static xmlenrich_answer look_up(Answer *answer, const Keyer *keyer, Probe *probe
             return XMLENRICH_FAILED;
         hit |= rows.first || probe->matches.count;
     }
-    answer_flatten(answer);
+    TargetValues rows = answer_values(answer, 0, answer->values.count);
+    answer_flatten(answer, &rows);
+    answer->values.count = rows.count;
     if (answer->failed && !FAIL_MEMORY(error))
         return XMLENRICH_FAILED;
     return hit ? XMLENRICH_HIT : XMLENRICH_MISS;
@@ -82,12 +87,15 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
     Probe probe = {0};
     Run *run = find_lookup(stage, lookup, &index, &failure) ? run_borrow(stage, &failure) : NULL;
     Keyer *keyer = run ? keyer_for(run, index, &failure) : NULL;
-    bool ok = keyer && make_keys(keyer, key, count, &failure);
     Plan *plan = plan_hold(stage);
     Answer answer = {.join = plan->joins[index]};
+    bool ok = keyer && make_keys(keyer, answer.join->table, key, count, &failure);
+    if (ok && keyer->unreadable_part)
+        lookup_warn_unreadable(answer.join->lookup, keyer, &stage->warnings, NOWHERE);
     xmlenrich_answer result = ok ? look_up(&answer, keyer, &probe, &failure) : XMLENRICH_FAILED;
     for (size_t i = 0; result == XMLENRICH_HIT && i < answer.values.count; i++)
-        callback(context, answer.join->outputs.items[i].name.data, answer.values.items[i].data,
+        callback(context, answer.join->outputs.items[i].name.data,
+                 answer.values.items[i].size ? answer.values.items[i].data : "",
                  answer.values.items[i].size);
     plan_release(stage, plan);
     answer_free(&answer);

@@ -5,6 +5,8 @@
 #include "source/labels.h"
 #include "xml/reads.h"
 
+const char no_value[] = "no value";
+
 static Output *find_output(const Join *join, Slice name) {
     FOR_EACH (output, join->outputs)
         if (slice_equal(output->name, name))
@@ -23,8 +25,8 @@ static bool add_output(Join *join, Slice name, const Column *column, bool mapped
                            "rename one in metadataMap (-v COLUMN=NAME), or leave it out",
                            column->label, SHOWN(name));
     Output output = {{arena_copy(&join->strings, name), name.size},
-                     lookup_prefix_bit(join->lookup, name),
-                     .mapped = mapped};
+                     .mapped = mapped,
+                     .chosen = mapped || join->lookup->spec->columns.count};
     return (output.name.data && VECTOR_ADD(join->outputs, output) &&
             (mapped || VECTOR_ADD(VECTOR_LAST(join->outputs).columns, column))) ||
            FAIL_MEMORY(error);
@@ -113,13 +115,23 @@ static bool add_distance(Join *join, Error *error) {
            add_output(join, slice_of(name.text), &(Column){.label = name.text}, true, error);
 }
 
+static bool check_text_has_one_column(const Join *join, Error *error) {
+    const LookupSpec *spec = join->lookup->spec;
+    if (spec->write.form.value != WRITE_TEXT || spec->columns.count == 0 || join->outputs.count < 2)
+        return true;
+    return FAIL_CONFIG(error, spec->write.form.place,
+                       "writeAs text writes one column, but valueMap (-v) has both '%s' and '%s'; "
+                       "choose one, or write attributes or elements",
+                       join->outputs.items[0].name.data, join->outputs.items[1].name.data);
+}
+
 static void choose_fallbacks(Join *join) {
     FOR_EACH (output, join->outputs) {
-        output->fallback = SLICE("");
+        output->fallback = NO_VALUE;
         FOR_EACH (column, output->columns)
             if ((*column)->fallback && output->fallback.size == 0)
                 output->fallback = slice_of((*column)->fallback);
-        join->has_fallback |= output->fallback.size > 0;
+        join->has_fallback |= !is_no_value(output->fallback);
     }
 }
 
@@ -136,7 +148,8 @@ static void find_short_cuts(Join *join) {
 }
 
 bool join_prepare(Join *join, Error *error) {
-    if (!name_outputs(join, error) || !add_distance(join, error))
+    if (!name_outputs(join, error) || !check_text_has_one_column(join, error) ||
+        !add_distance(join, error))
         return false;
     choose_fallbacks(join);
     find_short_cuts(join);
@@ -162,6 +175,9 @@ bool joins_are_independent(const Join *earlier, const Join *later) {
     if (!only_adds_attributes(earlier->lookup) || !only_adds_attributes(later->lookup))
         return false;
     const Query *writer = &earlier->lookup->targets, *reader = &later->lookup->targets;
+    /* A prefix may be declared as it is written, or turn out to be another's alias. */
+    if (writer->prefixes.count || reader->prefixes.count)
+        return false;
     /* Through id() it may read any attribute that a DTD makes an ID. */
     if (reader->scope == SCOPE_DOCUMENT)
         return false;

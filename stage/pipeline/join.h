@@ -3,12 +3,20 @@
 
 #include "pipeline/lookup.h"
 
+/* Stands where a miss has no default. Unlike an empty value, it leaves the document as it is. */
+extern const char no_value[];
+#define NO_VALUE ((Slice){no_value, 0})
+
+static inline bool is_no_value(Slice value) {
+    return value.data == no_value;
+}
+
 typedef struct {
     Slice name;                     /* with a NUL after it */
-    uint32_t prefix_bit;            /* of that name */
     VECTOR(const Column *) columns; /* the first of them that has a value gives it */
-    Slice fallback;                 /* for a miss; may be empty */
+    Slice fallback;                 /* for a miss; may be empty, or NO_VALUE */
     bool mapped;                    /* by metadataMap */
+    bool chosen;                    /* the user named it, in valueMap or metadataMap */
 } Output;
 
 /* Zero it, and set the first three fields. */
@@ -20,7 +28,7 @@ typedef struct {
     VECTOR(Output) outputs;
     bool has_fallback;
     bool is_direct; /* each output is the row's value of the same number */
-    bool may_clash; /* a name may lack its prefix, or be written by two keys of one element */
+    bool may_clash; /* a name has a prefix, or may be written by two keys of one element */
     Mender mender;  /* empty unless misses are to be explained */
     Arena strings;
 } Join;
@@ -28,6 +36,11 @@ typedef struct {
 /* Free the join even if this fails. */
 bool join_prepare(Join *join, Error *error);
 void join_free(Join *join);
+
+static inline Slice join_value_separator(const Join *join) {
+    const char *separator = join->lookup->spec->value_separator.text;
+    return slice_of(separator ? separator : ";");
+}
 
 /* Whether one pass over the document gives what running `later` on the output of `earlier` does. */
 bool joins_are_independent(const Join *earlier, const Join *later);

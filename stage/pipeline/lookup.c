@@ -2,23 +2,21 @@
 
 #include "base/name.h"
 #include "source/xml.h"
-#include "table/key.h"
 
-uint32_t lookup_prefix_bit(const Lookup *lookup, Slice name) {
-    for (size_t i = 0; i < lookup->targets.prefixes.count; i++)
-        if (slice_equal(lookup->targets.prefixes.items[i], name_prefix(name)))
-            return 1U << i;
-    return 0;
+Slice lookup_bound_uri(const Lookup *lookup, Slice name) {
+    const char *uri = pairs_find(&lookup->spec->namespaces, name_prefix(name));
+    return slice_of(uri ? uri : "");
 }
 
 static bool watch_prefix(Lookup *lookup, Setting name, Error *error) {
     Slice text = slice_of(name.text ? name.text : ""), prefix = name_prefix(text);
-    if (prefix.size == 0 || slice_is(prefix, "xml") || lookup_prefix_bit(lookup, text))
+    if (prefix.size == 0 || slice_is(prefix, "xml"))
         return true;
-    if (lookup->targets.prefixes.count == MOST_PREFIXES)
-        return FAIL_CONFIG(error, name.place, "one lookup can write at most %d different prefixes",
-                           MOST_PREFIXES);
-    return VECTOR_ADD(lookup->targets.prefixes, prefix) || FAIL_MEMORY(error);
+    FOR_EACH (watched, lookup->targets.prefixes)
+        if (slice_equal(watched->prefix, prefix))
+            return true;
+    WrittenPrefix written = {prefix, lookup_bound_uri(lookup, text)};
+    return VECTOR_ADD(lookup->targets.prefixes, written) || FAIL_MEMORY(error);
 }
 
 static bool watch_prefixes(Lookup *lookup, Error *error) {
@@ -49,9 +47,10 @@ static bool compile_targets(Lookup *lookup, bool whole_tree, Error *error) {
     bool ok = true;
     FOR_EACH (key, spec->keys)
         ok = ok && (VECTOR_ADD(parts, key->from) || FAIL_MEMORY(error));
-    ok = ok &&
-         query_compile(query, &(QuerySpec){&spec->targets, &parts, &spec->namespaces, whole_tree},
-                       error);
+    ok = ok && query_compile(query,
+                             &(QuerySpec){&spec->targets, &parts, &spec->namespaces,
+                                          .whole_tree = whole_tree, .all_nodes = true},
+                             error);
     free(parts.items);
     query->needs_end = spec->write.form.value == WRITE_TEXT
                            ? count_attribute_paths(query) < query->paths.count
@@ -64,7 +63,8 @@ static bool compile_records(Lookup *lookup, Error *error) {
     Query *query = &lookup->records;
     Setting record = spec->record;
     SettingList targets = {&record, 1, 1}, parts = {0};
-    if (!query_compile(query, &(QuerySpec){&targets, &parts, &spec->namespaces, false}, error))
+    if (!query_compile(
+            query, &(QuerySpec){&targets, &parts, &spec->namespaces, .whole_tree = false}, error))
         return false;
     query->needs_end = query->holds_prolog = true;
     query->wants_scope = spec->on_miss.value == MISS_REJECT;
@@ -104,4 +104,14 @@ void lookup_release(Lookup *lookup) {
     query_free(&lookup->targets);
     query_free(&lookup->records);
     query_free(&lookup->rows);
+}
+
+void lookup_warn_unreadable(Lookup *lookup, const Keyer *keyer, const Warnings *warnings,
+                            Place place) {
+    if (!lookup_may_warn(lookup, ONCE_UNREADABLE))
+        return;
+    Error why;
+    keyer_explain_unreadable(keyer, &why);
+    send_warning(warnings, place, "%s; such keys find no row, and are counted as unreadable",
+                 why.message);
 }

@@ -2,19 +2,32 @@
  * the same when tables are loaded again. */
 #pragma once
 
+#include "pipeline/key_sample.h"
 #include "pipeline/misses.h"
+#include "table/key.h"
 #include "xml/tally.h"
 
 #include <stdatomic.h>
 
 /* Warnings that a lookup gives only once. */
-typedef enum { ONCE_REPLACED, ONCE_IN_ENTITY, ONCE_HEADER, ONCE_OWN_ROWS, ONCE_COUNT } Once;
+typedef enum {
+    ONCE_REPLACED,
+    ONCE_IN_ENTITY,
+    ONCE_HEADER,
+    ONCE_OWN_ROWS,
+    ONCE_UNREADABLE,
+    ONCE_UNKNOWN,
+    ONCE_OTHER_NODE,
+    ONCE_NO_TARGET,
+    ONCE_COUNT
+} Once;
 
 typedef struct {
     size_t hits, misses; /* of keys */
-    size_t unusable;     /* misses whose key was empty or did not parse */
-    size_t inexact;      /* of the hits */
-    size_t removed;      /* records dropped or rejected */
+    size_t unreadable; /* keys that did not parse, or whose text is unknown: not among the misses */
+    size_t empty;      /* misses whose key was empty */
+    size_t inexact;    /* of the hits */
+    size_t removed;    /* records dropped or rejected */
 } Counts;
 
 typedef struct {
@@ -25,6 +38,7 @@ typedef struct {
 
     /* Guarded by the stage's mutex. */
     Counts counts;
+    KeySample missed;
     Tally *tallies; /* one for each target */
 } Lookup;
 
@@ -32,12 +46,21 @@ typedef struct {
 bool lookup_prepare(Lookup *lookup, const LookupSpec *spec, const Options *options, Error *error);
 void lookup_release(Lookup *lookup);
 
-/* The bit that stands for the prefix of `name` in an Element; 0 if it needs no declaration. */
-uint32_t lookup_prefix_bit(const Lookup *lookup, Slice name);
+/* The URI that the configuration binds the prefix of `name` to; empty if there is none. */
+Slice lookup_bound_uri(const Lookup *lookup, Slice name);
+
+static inline bool lookup_writes_elements(const Lookup *lookup) {
+    size_t form = lookup->spec->write.form.value;
+    return form == WRITE_CHILDREN || form == WRITE_SIBLINGS;
+}
 
 static inline bool lookup_removes_records(const Lookup *lookup) {
     return lookup->spec->on_miss.value >= MISS_DROP;
 }
+
+/* Warns, once, of the keyer's first unreadable key. */
+void lookup_warn_unreadable(Lookup *lookup, const Keyer *keyer, const Warnings *warnings,
+                            Place place);
 
 static inline bool lookup_has_warned(Lookup *lookup, Once kind) {
     return atomic_load_explicit(&lookup->warned[kind], memory_order_relaxed);

@@ -29,7 +29,7 @@ static bool take_found(Pass *pass) {
             return false;
         queue_tidy(&finder->searches[i].queue);
     }
-    return true;
+    return !finder->tracker || neighbours_release(&pass->enrichers->neighbours);
 }
 
 static bool advance(void *context) {
@@ -43,8 +43,7 @@ static size_t first_alike(const Join *const *joins, size_t index) {
     const Lookup *own = joins[index]->lookup;
     for (size_t i = 0; i < index; i++) {
         const Lookup *other = joins[i]->lookup;
-        if (same_targets(own->spec, other->spec) &&
-            own->targets.prefixes.count + other->targets.prefixes.count == 0)
+        if (same_targets(own->spec, other->spec))
             return i;
     }
     return index;
@@ -83,8 +82,12 @@ static bool start_enricher(Pass *pass, const PassContext *context, const Join *c
     Enricher *enricher = &pass->enrichers[index];
     enricher->reader = &pass->reader;
     enricher->search = search_for(pass, &joins[first_alike(joins, index)]->lookup->targets);
-    enricher->writer = (Writer){joins[index], &pass->reader.window, context->codec,
-                                context->warnings, .edits = &pass->edits[index]};
+    enricher->writer = (Writer){.join = joins[index],
+                                .window = &pass->reader.window,
+                                .events = &pass->reader.sax.events,
+                                .codec = context->codec,
+                                .warnings = context->warnings,
+                                .edits = &pass->edits[index]};
     pass->sieve =
         (Sieve){enricher, search_for(pass, &lookup->records), .rejects = context->rejects};
     pass->own_rows.search = search_for(pass, &lookup->rows);
@@ -125,8 +128,8 @@ bool pass_reset(Pass *pass) {
     }
     if (pass->own_rows.search)
         own_rows_clear(&pass->own_rows);
-    pass->sieve.record_end = pass->splicer.copied = 0;
-    pass->sieve.dropped_root = pass->splicer.changed = false;
-    buffer_clear(&pass->splicer.pending);
+    pass->sieve.record_end = 0;
+    pass->sieve.dropped_root = false;
+    splicer_reset(&pass->splicer);
     return reader_reset(&pass->reader);
 }

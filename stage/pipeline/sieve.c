@@ -66,6 +66,12 @@ static bool take_record(Sieve *sieve, const Found *record, size_t count) {
     Enricher *enricher = sieve->enricher;
     const Found *found = queue_waiting(&enricher->search->queue);
     const Slice *missed;
+    Writer *writer = &enricher->writer;
+    if (count == 0 && lookup_may_warn(writer->join->lookup, ONCE_NO_TARGET))
+        send_warning(writer->warnings, window_place(writer->window, record->element.start),
+                     "this record has no target, so onMiss does not apply and it is kept, as are "
+                     "any later ones; with the record as targetElement and the key in keyColumn's "
+                     "from, it would be a miss");
     if (!enricher_take_record(enricher, found, count, &missed) ||
         (missed && !remove_record(sieve, record, *missed)))
         return false;

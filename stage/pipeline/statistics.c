@@ -88,6 +88,7 @@ static json_t *describe_join(const Join *join) {
     object = with_count(object, "hits", lookup->counts.hits);
     object = with_count(object, "inexact_hits", lookup->counts.inexact);
     object = with_count(object, "misses", lookup->counts.misses);
+    object = with_count(object, "unreadable_keys", lookup->counts.unreadable);
     object = with(object, "on_miss", json_string(on_miss_words[lookup->spec->on_miss.value]));
     object = with_count(object, "removed_records", lookup->counts.removed);
     object = with(object, "targets", targets);
@@ -143,16 +144,43 @@ static void warn_of_target(Stage *stage, Lookup *lookup, size_t index) {
     buffer_free(&tally.paths);
 }
 
-static void warn_of_keys(Stage *stage, const Lookup *lookup) {
+static void warn_of_all_missed(Stage *stage, size_t index, size_t misses, const KeySample *missed) {
+    const LookupSpec *spec = stage->lookups[index].spec;
+    Plan *plan = plan_hold(stage);
+    const Table *table = plan->joins[index]->table;
+    /* The load has warned of a table with no rows. */
+    if (table->row_count == 0 && !spec->source.sql.parameters &&
+        !source_is_document(&spec->source)) {
+        plan_release(stage, plan);
+        return;
+    }
+    Slice column = key_sample_find_column(missed, table, &stage->limits);
+    Buffer more = {0};
+    if (missed->count)
+        buffer_format(&more, ", such as '%s'", missed->keys[0]);
+    if (column.size)
+        buffer_format(&more, "; the column '%.*s' would have matched: name it in keyColumn (-k)",
+                      SHOWN(column));
+    plan_release(stage, plan);
+    send_warning(&stage->warnings, spec->keys.items->column.place,
+                 "every key of '%s' missed (%zu in all)%s", spec->name, misses, buffer_text(&more));
+    buffer_free(&more);
+}
+
+static void warn_of_keys(Stage *stage, size_t index) {
+    Lookup *lookup = &stage->lookups[index];
     pthread_mutex_lock(&stage->mutex);
     Counts counts = lookup->counts;
+    KeySample missed = lookup->missed;
     pthread_mutex_unlock(&stage->mutex);
-    bool derived = !lookup->targets.only_own_parts;
-    FOR_EACH (key, lookup->spec->keys)
-        derived |= key->pattern.text || key->type.value != KEY_TEXT;
-    if (derived && counts.hits == 0 && counts.misses && counts.unusable == counts.misses)
+    if (counts.hits || counts.misses == 0 || lookup_has_warned(lookup, ONCE_HEADER))
+        return;
+    if (counts.empty < counts.misses)
+        warn_of_all_missed(stage, index, counts.misses, &missed);
+    else
         send_warning(&stage->warnings, lookup->spec->keys.items->column.place,
-                     "no target of '%s' had a usable key; check keyColumn's from, pattern and type",
+                     "no target of '%s' had a usable key; check targetElement, and keyColumn's "
+                     "from and pattern",
                      lookup->spec->name);
 }
 
@@ -163,6 +191,6 @@ void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
     for (size_t i = 0; any_whole && i < stage->count; i++) {
         for (size_t target = 0; target < stage->lookups[i].spec->targets.count; target++)
             warn_of_target(stage, &stage->lookups[i], target);
-        warn_of_keys(stage, &stage->lookups[i]);
+        warn_of_keys(stage, i);
     }
 }

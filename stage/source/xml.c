@@ -9,7 +9,8 @@ bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error 
     Setting rows = spec->rows;
     SettingList targets = {&rows, 1, 1};
     return query_compile(
-        query, &(QuerySpec){&targets, &spec->selects, &spec->namespaces, whole_tree}, error);
+        query, &(QuerySpec){&targets, &spec->selects, &spec->namespaces, .whole_tree = whole_tree},
+        error);
 }
 
 bool xml_rows_send_header(const Load *load, Place place) {

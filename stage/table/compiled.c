@@ -12,11 +12,16 @@ typedef struct {
     MDB_env *environment;
     MDB_dbi database;
     VECTOR(size_t) sizes; /* of the keys, in rising order; only where the longest match wins */
+    bool format_1_keys;
 } Compiled;
 
 bool compiled_exists(const LookupSpec *lookup) {
     return lookup->table_file.text &&
            (access(lookup->table_file.text, F_OK) == 0 || errno != ENOENT);
+}
+
+bool compiled_has_format_1_keys(const Table *table) {
+    return table->kind == &compiled_kind && ((const Compiled *)table->index)->format_1_keys;
 }
 
 static void release(void *index) {
@@ -107,6 +112,7 @@ bool compiled_open(Table *table, const Load *load) {
     for (size_t i = 0; ok && i < json_array_size(sizes); i++)
         ok = VECTOR_ADD(compiled->sizes, (size_t)json_integer_value(json_array_get(sizes, i))) ||
              FAIL_MEMORY(load->error);
+    compiled->format_1_keys = !json_object_get(manifest, "keySpelling");
     table->row_count = (size_t)json_integer_value(json_object_get(manifest, "rows"));
     json_decref(manifest);
     return ok;

@@ -12,5 +12,8 @@ bool compiled_exists(const LookupSpec *lookup);
  * kind, index and count of rows. */
 bool compiled_open(Table *table, const Load *load);
 
+/* Whether the table is a file whose keys are spelt as release 0.2.0 spelt them. */
+bool compiled_has_format_1_keys(const Table *table);
+
 /* Reads the lookup's source and replaces its table file, wholly or not at all. */
 bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *error);

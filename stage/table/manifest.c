@@ -118,9 +118,10 @@ json_t *manifest_new(const LookupSpec *lookup, Error *error) {
             files, known ? json_pack("{sI ss ss}", "size", size, "time", time, "hash", hash)
                          : json_null());
     }
-    json_t *manifest = json_pack("{si ss so so so}", "version", FORMAT_VERSION, "unicode",
-                                 U_UNICODE_VERSION, "settings", describe_table(lookup), "source",
-                                 describe_source(&lookup->source), "files", whole(files, count));
+    json_t *manifest =
+        json_pack("{si si ss so so so}", "version", FORMAT_VERSION, "keySpelling", 2, "unicode",
+                  U_UNICODE_VERSION, "settings", describe_table(lookup), "source",
+                  describe_source(&lookup->source), "files", whole(files, count));
     return manifest || FAIL_MEMORY(error) ? manifest : NULL;
 }
 

@@ -32,6 +32,11 @@ bool finder_init(Finder *finder, Window *window, const Query *const *queries, si
     return finder->searches || out_of_memory(finder);
 }
 
+void finder_track_existing(Finder *finder, Search *search, ExistingList *list) {
+    finder->tracker = search;
+    search->existing = list;
+}
+
 void finder_free(Finder *finder) {
     for (size_t i = 0; i < finder->count; i++)
         search_free(&finder->searches[i]);
@@ -170,17 +175,39 @@ static bool grow_trees(Finder *finder, const Opening *opening) {
 }
 
 static Opening opening_of(Finder *finder, const Tag *tag) {
-    return (Opening){{tag, &finder->ancestors, finder->depth},
-                     finder->serial,
-                     &finder->matcher,
-                     &finder->endings};
+    return (Opening){.site = {tag, &finder->ancestors, finder->depth},
+                     .serial = finder->serial,
+                     .parent = finder->tracker ? existing_parent(finder->tracker->existing) : 0,
+                     .matcher = &finder->matcher,
+                     .endings = &finder->endings};
+}
+
+static bool track_start(Finder *finder, const Tag *tag) {
+    Search *search = finder->tracker;
+    search->child_text = queue_text_end(&search->queue);
+    search->child_nodes = queue_nodes_end(&search->queue);
+    return existing_open(search->existing, &(Site){tag, &finder->ancestors, finder->depth},
+                         finder->serial);
 }
 
 /* What only some queries need, kept out of the way of the others. */
 __attribute__((noinline)) static bool remember(Finder *finder, const Tag *tag) {
+    if ((finder->needs_ancestors || finder->unmatched) && !keep_ancestor(finder, tag))
+        return out_of_memory(finder);
+    if (finder->tracker && !track_start(finder, tag))
+        return out_of_memory(finder);
     Opening opening = opening_of(finder, tag);
-    return (keep_ancestor(finder, tag) || out_of_memory(finder)) &&
-           (!finder->trees || grow_trees(finder, &opening));
+    return !finder->trees || grow_trees(finder, &opening);
+}
+
+/* Each of several nested targets has its own list of the nodes below it. */
+static bool check_node_lists(const Finder *finder) {
+    size_t hold = finder->window->document->limits->of[LIMIT_HOLD];
+    FOR_SEARCHES (search, finder)
+        if (search->queue.nodes.count > larger(hold * 2 / sizeof(NodeValue), 1 << 16))
+            return fail_limit(finder, LIMIT_HOLD, "the list of this target's keys",
+                              queue_floor(&search->queue));
+    return true;
 }
 
 __attribute__((noinline, flatten)) static bool take_hits(Finder *finder, const Tag *tag) {
@@ -188,18 +215,17 @@ __attribute__((noinline, flatten)) static bool take_hits(Finder *finder, const T
     const Hit *first = finder->matcher.hits.items;
     bool simple = finder->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
                   !first->path->attribute;
-    if (simple)
-        count_match(finder, first);
-    bool ok = simple ? search_add_target(first->owner.search, &opening, 0)
-                     : take_any_hits(finder, &opening);
-    return ok || out_of_memory(finder);
+    if (!simple)
+        return take_any_hits(finder, &opening) ? check_node_lists(finder) : out_of_memory(finder);
+    count_match(finder, first);
+    return search_add_target(first->owner.search, &opening, 0) || out_of_memory(finder);
 }
 
 bool finder_start(Finder *finder, const Tag *tag) {
     if (++finder->depth > finder->deepest)
         return fail_limit(finder, LIMIT_DEPTH, "this element", tag->start);
     finder->serial++;
-    if ((finder->needs_ancestors || finder->unmatched) && !remember(finder, tag))
+    if ((finder->needs_ancestors || finder->unmatched || finder->tracker) && !remember(finder, tag))
         return false;
     if (!matcher_start(&finder->matcher, tag, &finder->ancestors))
         return out_of_memory(finder);
@@ -230,9 +256,24 @@ __attribute__((noinline)) static bool end_in_trees(Finder *finder, size_t end_ta
     return true;
 }
 
+/* What the lookup wrote into a target in an earlier run is no part of its key. */
+__attribute__((noinline)) static void track_end(Finder *finder, size_t end_tag, size_t end) {
+    Search *search = finder->tracker;
+    ExistingList *list = search->existing;
+    const ExistingElement *existing = existing_at(list, VECTOR_LAST(list->open).own);
+    existing_close(list, finder->serial, end_tag, end);
+    if (existing && existing->outside_key && !existing->element.has_children &&
+        search->query->scope == SCOPE_STREAM &&
+        queue_has_element_at(&search->queue, VECTOR_LAST(list->open).start) &&
+        !queue_has_element_at(&search->queue, existing->element.start))
+        search_forget_child(search);
+}
+
 bool finder_end(Finder *finder, size_t end_tag, size_t end) {
     while (finder->endings.count && VECTOR_LAST(finder->endings).depth == finder->depth)
         search_end(&finder->endings.items[--finder->endings.count], finder->serial, end_tag, end);
+    if (finder->tracker)
+        track_end(finder, end_tag, end);
     if (finder->trees && !end_in_trees(finder, end_tag, end))
         return false;
     matcher_end(&finder->matcher);

@@ -21,6 +21,7 @@ typedef struct {
     VECTOR(struct Pick) picks;
     Ancestors ancestors;  /* as of the latest start tag */
     bool needs_ancestors; /* for the queries, and not only to suggest paths */
+    Search *tracker;      /* the search for which existing elements are tracked, or NULL */
     size_t unmatched;     /* targets that have never matched */
     size_t trees;         /* being built */
     size_t gathered;      /* text given to the open trees */
@@ -37,6 +38,9 @@ static inline bool finder_is_listening(const Finder *finder) {
 /* Free `finder`, which starts zeroed, even if this fails. */
 bool finder_init(Finder *finder, Window *window, const Query *const *queries, size_t count);
 void finder_free(Finder *finder);
+
+/* Has `list` follow every later document, for one of the finder's searches. */
+void finder_track_existing(Finder *finder, Search *search, ExistingList *list);
 
 /* Before each document. */
 bool finder_reset(Finder *finder);

@@ -2,26 +2,39 @@
 
 Found *queue_add(Queue *queue, Slice attribute) {
     if (!VECTOR_RESERVE(queue->found, 1) ||
-        (queue->width && !VECTOR_RESERVE(queue->values, queue->width)))
+        (queue->width && !VECTOR_RESERVE(queue->parts, queue->width)))
         return NULL;
     for (size_t i = 0; i < queue->width; i++)
-        queue->values.items[queue->values.count++] = (Value){0};
+        queue->parts.items[queue->parts.count++] = (PartNodes){0};
     Found *found = &queue->found.items[queue->found.count++];
 
     found->own = (Value){0};
     found->attribute_size = attribute.size;
     found->text_mark = queue_text_end(queue);
     found->copies_mark = queue->copies_base + queue->copies.size;
-    found->awaited = 0;
+    found->nodes_mark = queue_nodes_end(queue);
+    found->awaited = found->scope_size = 0;
     if (attribute.size)
         buffer_add(&queue->copies, attribute);
     return found;
 }
 
 Value queue_copy(Queue *queue, Slice text) {
-    Value value = {queue->copies_base + queue->copies.size, text.size, .begun = true};
+    Value value = {queue->copies_base + queue->copies.size, text.size, false};
     buffer_add(&queue->copies, text);
     return value;
+}
+
+bool queue_add_node(Queue *queue, PartNodes *part, Value value) {
+    if (queue->copies.failed || !VECTOR_ADD(queue->nodes, (NodeValue){value, 0}))
+        return false;
+    size_t number = queue_nodes_end(queue);
+    if (part->last)
+        queue_node(queue, part->last)->next = number;
+    else
+        part->first = number;
+    part->last = number;
+    return true;
 }
 
 size_t queue_ready(const Queue *queue, size_t most) {
@@ -44,6 +57,14 @@ const Found *queue_first_from(const Queue *queue, size_t offset) {
     return low < queue->found.count ? &queue->found.items[low] : NULL;
 }
 
+bool queue_has_element_at(const Queue *queue, size_t offset) {
+    for (const Found *found = queue_first_from(queue, offset);
+         found && found <= &VECTOR_LAST(queue->found) && found->element.start == offset; found++)
+        if (!found->element.in_entity)
+            return true;
+    return false;
+}
+
 size_t queue_floor(const Queue *queue) {
     return queue->taken < queue->found.count ? queue->found.items[queue->taken].element.start
                                              : SIZE_MAX;
@@ -60,10 +81,16 @@ void queue_tidy(Queue *queue) {
     buffer_drop_front(&queue->copies, copies);
     queue->text_base += text;
     queue->copies_base += copies;
-    queue->values.count = left * queue->width;
-    if (queue->values.count)
-        memmove(queue->values.items, queue_values(queue, first),
-                queue->values.count * sizeof(Value));
+    size_t nodes = left ? first->nodes_mark - queue->nodes_base : queue->nodes.count;
+    queue->nodes_base += nodes;
+    queue->nodes.count -= nodes;
+    if (queue->nodes.count)
+        memmove(queue->nodes.items, queue->nodes.items + nodes,
+                queue->nodes.count * sizeof(NodeValue));
+    queue->parts.count = left * queue->width;
+    if (queue->parts.count)
+        memmove(queue->parts.items, queue_parts(queue, first),
+                queue->parts.count * sizeof(PartNodes));
     memmove(queue->found.items, first, left * sizeof *first);
     queue->found.count = left;
     queue->found_base += queue->taken;
@@ -71,14 +98,15 @@ void queue_tidy(Queue *queue) {
 }
 
 void queue_clear(Queue *queue) {
-    queue->found.count = queue->values.count = queue->taken = 0;
+    queue->found.count = queue->parts.count = queue->nodes.count = queue->taken = 0;
     buffer_clear(&queue->text);
     buffer_clear(&queue->copies);
 }
 
 void queue_free(Queue *queue) {
     free(queue->found.items);
-    free(queue->values.items);
+    free(queue->parts.items);
+    free(queue->nodes.items);
     buffer_free(&queue->text);
     buffer_free(&queue->copies);
 }

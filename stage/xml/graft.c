@@ -83,8 +83,8 @@ static Slice with_name(Walk *walk, Slice tag, const char *old_value, Slice value
 static Change interpret(Walk *walk, const Edit *edit, Slice token, xmlNode *element) {
     const char *at = walk->graft->text.data + edit->offset;
     Slice markup = buffer_part(&walk->edits->text, edit->start, edit->size);
-    if (markup.size == 0)
-        return (Change){nodes_remove, element, markup};
+    if (at > token.data && markup.size == 0)
+        return (Change){nodes_remove_attribute, element, {at, edit->removed}};
     if (at > token.data && *markup.data == '"')
         return (Change){nodes_set_attributes, element, with_name(walk, token, at, markup)};
     if (at > token.data && *markup.data == ' ')
@@ -93,7 +93,9 @@ static Change interpret(Walk *walk, const Edit *edit, Slice token, xmlNode *elem
     if (at > token.data)
         return (Change){nodes_append, element,
                         slice_between(markup.data + 1, memrchr(markup.data, '<', markup.size))};
-    if (*markup.data != '<')
+    if (edit->removed && element)
+        return (Change){nodes_remove, element, markup};
+    if (edit->removed || *markup.data != '<')
         return (Change){nodes_replace_content, walk->open, markup};
     return walk->just_closed ? (Change){nodes_add_after, walk->closed, markup}
            : element         ? (Change){nodes_add_before, element, markup}

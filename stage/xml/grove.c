@@ -1,6 +1,8 @@
 #include "xml/grove.h"
 
 #include "base/dom.h"
+#include "base/text.h"
+#include "xml/number_text.h"
 
 #include <libxml/xpathInternals.h>
 
@@ -30,7 +32,10 @@ static bool prepare(Grove *grove) {
     size_t units = query->units.count;
     if (grove->compiled.count == units + query->parts.count)
         return true;
-    if (!grove->context && !(grove->context = xmlXPathNewContext(NULL)))
+    xmlXPathFreeContext(grove->context);
+    grove->context = xmlXPathNewContext(NULL);
+    if (!grove->context ||
+        xmlXPathRegisterFunc(grove->context, BAD_CAST NUMBER_TEXT_FUNCTION, number_text) != 0)
         return false;
     xmlXPathContextSetCache(grove->context, 1, -1, 0);
     FOR_EACH (binding, *query->namespaces)
@@ -58,6 +63,7 @@ static bool select_node(Grove *grove, xmlNode *node, Tally *tally) {
     size_t rank = 0;
     for (const xmlNode *before = node; node != element && before; before = before->prev)
         rank++;
+    tree_branch(element)->is_target = true;
     tally->matches++;
     tally->ever_matched = true;
     return VECTOR_ADD(grove->selected,
@@ -100,22 +106,57 @@ static bool share_text(Grove *grove, Queue *queue, xmlNode *element, Value *valu
         dom_add_text(&queue->text, element);
     }
     *value = (Value){grove->outer_start + (own->text_start - grove->outer->text_start),
-                     own->text_end - own->text_start, .in_text = true, .begun = true};
+                     own->text_end - own->text_start, .in_text = true};
     return !queue->text.failed && value->start + value->size <= queue_text_end(queue);
 }
 
-static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Selected *selected) {
+/* Frees `text`, as copy_value does. */
+static bool add_node(Queue *queue, PartNodes *nodes, xmlChar *text) {
+    Value value;
+    return copy_value(queue, text, &value) && queue_add_node(queue, nodes, value);
+}
+
+/* Adds the first of `set`, past its very first, whose text differs from that one's. */
+static bool add_other_node(Queue *queue, PartNodes *nodes, const xmlNodeSet *set) {
+    Slice first = text_trim(queue_read(queue, queue_node(queue, nodes->first)->value));
+    for (int i = 1; i < set->nodeNr; i++) {
+        xmlChar *text = xmlXPathCastNodeToString(set->nodeTab[i]);
+        if (!text || !slice_equal(text_trim(slice_of_xml(text)), first))
+            return add_node(queue, nodes, text);
+        xmlFree(text);
+    }
+    return true;
+}
+
+static bool add_nodes(Queue *queue, PartNodes *nodes, NodeChoice choice, xmlXPathObject *result,
+                      size_t most) {
+    /* Casting also puts a set of nodes in the document's order. */
+    if (!add_node(queue, nodes, xmlXPathCastToString(result)))
+        return false;
+    const xmlNodeSet *set = choice == NODES_FIRST ? NULL : result->nodesetval;
+    if (set && choice == NODES_FIRST_AND_OTHER)
+        return add_other_node(queue, nodes, set);
+    for (int i = 1; set && i < set->nodeNr && queue_kept_size(queue) <= most; i++)
+        if (!add_node(queue, nodes, xmlXPathCastNodeToString(set->nodeTab[i])))
+            return false;
+    return true;
+}
+
+static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Selected *selected,
+                       size_t most) {
     const Query *query = grove->query;
     if (query->has_own_part &&
-        !(selected->rank ? copy_value(queue, xmlXPathCastNodeToString(selected->node), &found->own)
-                         : share_text(grove, queue, selected->node, &found->own)))
+        !(selected->rank || grove->lost_text
+              ? copy_value(queue, xmlXPathCastNodeToString(selected->node), &found->own)
+              : share_text(grove, queue, selected->node, &found->own)))
         return false;
     for (size_t i = 0; i < query->parts.count; i++) {
-        if (query->parts.items[i].kind == PART_OWN)
+        const Part *part = &query->parts.items[i];
+        if (part->kind == PART_OWN)
             continue;
         xmlXPathObject *result = evaluate(grove, query->units.count + i, selected->element);
-        bool ok = result &&
-                  copy_value(queue, xmlXPathCastToString(result), &queue_values(queue, found)[i]);
+        bool ok =
+            result && add_nodes(queue, &queue_parts(queue, found)[i], part->nodes, result, most);
         xmlXPathFreeObject(result);
         if (!ok)
             return false;
@@ -123,7 +164,7 @@ static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Se
     return true;
 }
 
-static bool add_found(Grove *grove, Queue *queue, const struct Selected *selected) {
+static bool add_found(Grove *grove, Queue *queue, const struct Selected *selected, size_t most) {
     Buffer *name = &grove->tree.scratch;
     name->size = 0;
     if (selected->rank) {
@@ -135,14 +176,29 @@ static bool add_found(Grove *grove, Queue *queue, const struct Selected *selecte
     Found *found = queue_add(queue, buffer_slice(name));
     if (!found)
         return false;
-    found->element = tree_branch(selected->element)->element;
+    const Branch *branch = tree_branch(selected->element);
+    found->element = branch->element;
+    found->scope_size = queue_copy(queue, branch->scope).size;
     found->text_mark = grove->outer ? grove->outer_start : found->text_mark;
-    return !name->failed && !queue->copies.failed && add_values(grove, queue, found, selected);
+    return !name->failed && !queue->copies.failed &&
+           add_values(grove, queue, found, selected, most);
 }
 
-static bool search(Grove *grove, Queue *queue, Tally *tallies,
-                   size_t most) { /* This makes sorting quick, but puts text after an element ahead
-                                     of that one's descendants. */
+/* What the lookup wrote into a target in an earlier run is no part of its key. */
+static void remove_written_children(Grove *grove, xmlNode *target) {
+    for (xmlNode *child = xmlFirstElementChild(target), *next; child; child = next) {
+        next = xmlNextElementSibling(child);
+        const Branch *branch = tree_branch(child);
+        if (!branch->outside_key || branch->is_target || branch->element.has_children)
+            continue;
+        xmlUnlinkNode(child);
+        xmlFreeNode(child);
+        grove->lost_text = true;
+    }
+}
+
+static bool search(Grove *grove, Queue *queue, Tally *tallies, size_t most) {
+    /* This makes sorting quick, but puts text after an element ahead of that one's descendants. */
     if (!grove->query->sees_leaves)
         xmlXPathOrderDocElems(grove->tree.document);
     if (!prepare(grove) || !select_all(grove, tallies))
@@ -150,21 +206,24 @@ static bool search(Grove *grove, Queue *queue, Tally *tallies,
     struct Selected *all = grove->selected.items;
     if (grove->selected.count > 1)
         qsort(all, grove->selected.count, sizeof *all, in_document_order);
-    for (size_t i = 0; i < grove->selected.count && queue->copies.size <= most; i++)
-        if ((i == 0 || all[i].node != all[i - 1].node) && !add_found(grove, queue, &all[i]))
+    for (size_t i = 0; i < grove->selected.count; i++)
+        if (i == 0 || all[i].element != all[i - 1].element)
+            remove_written_children(grove, all[i].element);
+    for (size_t i = 0; i < grove->selected.count && queue_kept_size(queue) <= most; i++)
+        if ((i == 0 || all[i].node != all[i - 1].node) && !add_found(grove, queue, &all[i], most))
             return false;
     return true;
 }
 
 bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, const Limits *limits, Error *error) {
-    size_t most = limits->of[LIMIT_HOLD] * 2 + queue->copies.size;
+    size_t most = limits->of[LIMIT_HOLD] * 2 + queue_kept_size(queue);
     Trap trap;
     trap_set(&trap);
     bool ok = !grove->tree.failed && search(grove, queue, tallies, most) && !trap.sprung;
     trap_release(&trap);
     grove_clear(grove);
     return (ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error)) &&
-           (queue->copies.size <= most ||
+           (queue_kept_size(queue) <= most ||
             FAIL_LIMIT(limits, LIMIT_HOLD, "the text of the keys in this tree", NOWHERE, error));
 }
 
@@ -172,6 +231,7 @@ void grove_clear(Grove *grove) {
     tree_close(&grove->tree);
     grove->starts.count = grove->selected.count = 0;
     grove->outer = NULL;
+    grove->lost_text = false;
 }
 
 void grove_free(Grove *grove) {

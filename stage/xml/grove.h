@@ -17,6 +17,7 @@ typedef struct {
     /* The last element whose text was copied, and where to. Those inside it share that copy. */
     const Branch *outer;
     size_t outer_start;
+    bool lost_text; /* children were removed, so the branches' offsets in the text are wrong */
 } Grove;
 
 /* Has the XPath of a unit start from the tree's current node. */

@@ -1,11 +1,14 @@
-/* Changing a libxml2 tree by the markup that a lookup writes: attributes, text, or elements that
- * have no child elements. Each is false if memory ran out. */
+/* Changing a libxml2 tree by the markup that a lookup writes: attributes, character data, or
+ * elements that have no child elements. Each is false if memory ran out. */
 #pragma once
 
 #include "base/libxml.h"
 
 /* Those that are new go in front of the others. */
 bool nodes_set_attributes(xmlNode *element, Slice markup);
+
+/* `markup` is the attribute as it is written. */
+bool nodes_remove_attribute(xmlNode *element, Slice markup);
 
 bool nodes_append(xmlNode *element, Slice markup);
 bool nodes_replace_content(xmlNode *element, Slice markup);

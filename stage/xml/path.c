@@ -1,5 +1,7 @@
 #include "xml/path.h"
 
+#include "base/text.h"
+
 static bool make_hop(Hop *hop, const Step *step) {
     /* On the descendant axis a position does not count among siblings. */
     return (step->axis == AXIS_CHILD || step->axis == AXIS_DESCENDANT) &&
@@ -91,16 +93,26 @@ static Site site_at(const Ancestors *ancestors, size_t depth) {
     return (Site){ancestors_at(ancestors, depth - 1), ancestors, depth};
 }
 
-static void take_attribute(const Site *site, const Step *step, Slice *value) {
-    size_t index = site_find_attribute(site, step, 0);
-    if (index < site->tag->count)
-        *value = site->tag->attributes[index].value;
+/* The attributes at `site` come before any that were taken earlier. */
+static void take_attribute(const Site *site, const Step *step, ClimbedValues *values) {
+    Slice later = values->first;
+    bool is_first = true;
+    for (size_t i = 0; (i = site_find_attribute(site, step, i)) < site->tag->count; i++) {
+        Slice value = site->tag->attributes[i].value;
+        if (is_first)
+            values->first = value;
+        else if (!slice_equal(text_trim(value), text_trim(values->first)))
+            values->other = value;
+        is_first = false;
+    }
+    if (later.data && !slice_equal(text_trim(later), text_trim(values->first)))
+        values->other = later;
 }
 
-Slice path_climb(const Step *steps, const Ancestors *ancestors) {
+ClimbedValues path_climb(const Step *steps, const Ancestors *ancestors) {
     size_t count;
     const Step *step = skip_dot_dots(steps, &count);
-    Slice value = SLICE("");
+    ClimbedValues value = {0};
     if (count >= ancestors->depth)
         return value;
     size_t depth = ancestors->depth - count;

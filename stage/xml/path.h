@@ -28,5 +28,11 @@ bool path_compile(Arena *arena, const Step *steps, const Step *cut, Path model, 
 /* Whether `steps` go up to an ancestor and end at its attribute, in a way that streams. */
 bool path_climbs(const Step *steps);
 
-/* The value that such steps reach from the innermost of `ancestors`; empty if there is none. */
-Slice path_climb(const Step *steps, const Ancestors *ancestors);
+/* What such steps reach. Either's `data` is NULL if there is no such attribute. */
+typedef struct {
+    Slice first; /* the value of the first attribute in the document's order */
+    Slice other; /* that of a later one which differs */
+} ClimbedValues;
+
+/* Follows such steps from the innermost of `ancestors`. */
+ClimbedValues path_climb(const Step *steps, const Ancestors *ancestors);

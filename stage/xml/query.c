@@ -1,5 +1,6 @@
 #include "xml/query.h"
 
+#include "base/name.h"
 #include "xml/reach.h"
 
 static bool is_location(const Expr *expr) {
@@ -64,19 +65,74 @@ static PartKind kind_of(const Expr *expr) {
                                                                             : PART_TREE;
 }
 
+static bool stays_below(const Expr *expr) {
+    if (expr->absolute || expr->kind == EXPR_CALL)
+        return false;
+    for (const Expr *operand = expr->operands; operand; operand = operand->next)
+        if (!stays_below(operand))
+            return false;
+    for (const Step *step = expr->steps; step; step = step->next)
+        if (step->axis != AXIS_CHILD && step->axis != AXIS_ATTRIBUTE && step->axis != AXIS_SELF &&
+            step->axis != AXIS_DESCENDANT && step->axis != AXIS_DESCENDANT_OR_SELF)
+            return false;
+    return true;
+}
+
+/* Such a part is settled by its first node, and its target need not be held to its end. */
+static bool selects_one_at_most(const Expr *expr) {
+    for (const Step *step = expr->steps; step; step = step->next) {
+        bool numbered = false;
+        for (const Expr *predicate = step->predicates; predicate; predicate = predicate->next)
+            numbered |= predicate->kind == EXPR_NUMBER;
+        bool named_attribute = step->axis == AXIS_ATTRIBUTE && step->test == TEST_NAME;
+        if (!numbered && !named_attribute && !step_is_dot(step))
+            return false;
+    }
+    return is_location(expr);
+}
+
+static NodeChoice choose_nodes(const Expr *expr, bool all_nodes) {
+    if (!all_nodes || expr->type != TYPE_NODES || selects_one_at_most(expr))
+        return NODES_FIRST;
+    return stays_below(expr) ? NODES_ALL : NODES_FIRST_AND_OTHER;
+}
+
+static bool any_mentions(const Expr *list, Slice word) {
+    for (const Expr *expr = list; expr; expr = expr->next) {
+        if ((expr->kind == EXPR_LITERAL && slice_equal(expr->text, word)) ||
+            any_mentions(expr->operands, word) || any_mentions(expr->predicates, word))
+            return true;
+        for (const Step *step = expr->steps; step; step = step->next)
+            if ((step->axis != AXIS_ATTRIBUTE && slice_equal(name_local(step->name), word)) ||
+                any_mentions(step->predicates, word))
+                return true;
+    }
+    return false;
+}
+
+bool query_parts_mention(const Query *query, Slice word) {
+    FOR_EACH (part, query->parts)
+        if (any_mentions(part->expr, word))
+            return true;
+    return false;
+}
+
 static const char *keep(Query *query, Buffer *text) {
     const char *copy = text->failed ? NULL : arena_copy(&query->arena, buffer_slice(text));
     buffer_free(text);
     return copy;
 }
 
-static bool add_part(Query *query, Setting text, Error *error) {
+static bool add_part(Query *query, Setting text, bool all_nodes, Error *error) {
     const Expr *expr = xpath_parse(&query->arena, text, query->namespaces, error);
     if (!expr)
         return false;
     Buffer printed = {0};
-    xpath_print(&printed, expr);
-    Part part = {kind_of(expr), expr, keep(query, &printed)};
+    xpath_print_value(&printed, expr);
+    Part part = {.kind = kind_of(expr),
+                 .nodes = choose_nodes(expr, all_nodes),
+                 .expr = expr,
+                 .xpath = keep(query, &printed)};
     query->sees_leaves |= xpath_sees_leaves(expr);
     query->has_own_part |= part.kind == PART_OWN;
     query->only_own_parts &= part.kind == PART_OWN;
@@ -161,7 +217,7 @@ bool query_compile(Query *query, const QuerySpec *spec, Error *error) {
         if (!add_target(query, *text, error))
             return false;
     FOR_EACH (text, *spec->parts)
-        if (!add_part(query, *text, error))
+        if (!add_part(query, *text, spec->all_nodes, error))
             return false;
     if (spec->whole_tree)
         query->scope = SCOPE_DOCUMENT;

@@ -2,23 +2,34 @@
 #pragma once
 
 #include "xml/path.h"
+#include "xml/scope.h"
 
 typedef struct {
     const SettingList *targets;
     const SettingList *parts; /* XPaths from each target, whose string values are wanted */
     const Pairs *namespaces;
     bool whole_tree; /* use a tree of the document, even where less would do */
+    bool all_nodes;  /* a part gives more than the first node that it selects */
 } QuerySpec;
 
 typedef enum {
     PART_OWN,   /* the target's text, or the attribute that was found */
-    PART_BELOW, /* what its paths reach first */
+    PART_BELOW, /* what its paths reach */
     PART_ABOVE, /* an ancestor's attribute */
     PART_TREE
 } PartKind;
 
+/* Which of the nodes that a part selects give a value. */
+typedef enum {
+    NODES_FIRST,
+    NODES_ALL,            /* for a path that stays below the target */
+    NODES_FIRST_AND_OTHER /* for one that leaves it: also one later node that differs, if any does
+                           */
+} NodeChoice;
+
 typedef struct {
     PartKind kind;
+    NodeChoice nodes;
     const Expr *expr;
     const char *xpath; /* for libxml2 */
 } Part;
@@ -36,8 +47,6 @@ typedef struct {
 
 typedef enum { SCOPE_STREAM, SCOPE_ELEMENT, SCOPE_DOCUMENT } Scope;
 
-enum { MOST_PREFIXES = 32 };
-
 typedef struct {
     VECTOR(Target) targets;
     VECTOR(Part) parts;
@@ -50,9 +59,9 @@ typedef struct {
     Arena arena;
 
     /* The query's owner sets these before any run. */
-    bool needs_end;         /* a target is not ready until its end tag */
-    VECTOR(Slice) prefixes; /* of which each target is to say whether they are in scope */
-    bool holds_prolog;      /* the root, if it is found, waits together with all before it */
+    bool needs_end;           /* a target is not ready until its end tag */
+    WrittenPrefixes prefixes; /* each target comes with the bindings that these need */
+    bool holds_prolog;        /* the root, if it is found, waits together with all before it */
     bool wants_scope; /* a target's own value is the namespaces in scope, as ancestors_add_scope has
                          them */
     bool prefixes_outside; /* in scope around the target, rather than in it */
@@ -61,6 +70,9 @@ typedef struct {
 /* Free `query`, which starts zeroed, even if this fails. What `spec` points to must outlive it. */
 bool query_compile(Query *query, const QuerySpec *spec, Error *error);
 void query_free(Query *query);
+
+/* Whether any part has `word` as the local name in a step, or as a literal. */
+bool query_parts_mention(const Query *query, Slice word);
 
 /* The step that reaches the element which `branch` selects, or whose attribute it selects; NULL
  * if nothing is known of that element. */

@@ -38,11 +38,18 @@ typedef struct {
     size_t copied;     /* the input before this offset has been dealt with */
     bool changed;      /* by any edit so far */
     Buffer pending;    /* short pieces, gathered into one write */
+    char tail[2];      /* the last bytes of the output before `pending` */
+    size_t brackets;   /* how many ] the output ends with, if something was removed among or after
+                          them */
     EditList *journal; /* unless it is NULL, it gets each edit that is made */
 } Splicer;
 
+/* Before each document. */
+void splicer_reset(Splicer *splicer);
+
 /* Writes the input before `end`, with the edits that start before it. Where lists have an edit at
  * one offset, the later list's goes first, as if it had been applied to the earlier one's output.
+ * If a removal would join text into "]]>", the > is escaped.
  */
 bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
                   size_t end);

@@ -142,7 +142,7 @@ void tree_free(Tree *tree) {
     buffer_free(&tree->scratch);
 }
 
-void tree_start(Tree *tree, const Tag *tag, const Element *element) {
+void tree_start(Tree *tree, const Tag *tag, const Branch *branch) {
     flush_text(tree);
     Branch *copy = arena_take(&tree->elements, sizeof *copy);
     tree->failed |= !copy;
@@ -151,7 +151,8 @@ void tree_start(Tree *tree, const Tag *tag, const Element *element) {
     Branch *parent = tree->current->_private;
     if (parent)
         parent->element.has_children = true;
-    *copy = (Branch){*element, tree->text_size, tree->text_size};
+    *copy = *branch;
+    copy->text_start = copy->text_end = tree->text_size;
     add_element(tree, tag);
     tree->current->_private = copy;
 }

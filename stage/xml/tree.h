@@ -11,6 +11,9 @@
 typedef struct {
     Element element;
     size_t text_start, text_end;
+    Slice scope;      /* the bindings that the query's prefixes need here */
+    bool outside_key; /* as a target's child, it is no part of that target's key */
+    bool is_target;
 } Branch;
 
 /* A zeroed Tree is closed. Running out of memory sets `failed`, and later calls do nothing. */
@@ -32,7 +35,7 @@ void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth);
 void tree_close(Tree *tree);
 void tree_free(Tree *tree);
 
-void tree_start(Tree *tree, const Tag *tag, const Element *element);
+void tree_start(Tree *tree, const Tag *tag, const Branch *branch);
 void tree_end(Tree *tree, size_t end_tag, size_t end);
 
 /* A processing instruction or, if `target` is empty, a comment. */
@@ -44,6 +47,6 @@ static inline void tree_add_text(Tree *tree, Slice text) {
 }
 
 /* NULL for a bare ancestor. */
-static inline const Branch *tree_branch(const xmlNode *node) {
+static inline Branch *tree_branch(const xmlNode *node) {
     return node->_private;
 }

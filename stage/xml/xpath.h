@@ -76,8 +76,14 @@ typedef struct Expr {
 /* Parses `text`, which must outlive the result, and checks functions and types. NULL on failure. */
 Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *error);
 
+/* libxml2 spells large and small numbers with an exponent, which XPath forbids. So wherever a
+ * number becomes text, printed XPath calls a function of this name, which is number_text.c's. */
+#define NUMBER_TEXT_FUNCTION "number-text"
+
 /* These append XPath for libxml2, which must be told the same namespaces. */
 void xpath_print(Buffer *out, const Expr *expr);
+/* The same, but a number comes out as text, through NUMBER_TEXT_FUNCTION. */
+void xpath_print_value(Buffer *out, const Expr *expr);
 void xpath_print_predicates(Buffer *out, const Expr *predicates);
 void xpath_print_steps(Buffer *out, const Step *steps); /* each with a / in front */
 

@@ -43,12 +43,40 @@ void xpath_print_steps(Buffer *out, const Step *steps) {
     }
 }
 
+/* Whether the call converts this one of its arguments to a string. */
+static bool takes_as_text(const Expr *call, const Expr *argument) {
+    static const char *const names[] = {"string",
+                                        "concat",
+                                        "starts-with",
+                                        "contains",
+                                        "string-length",
+                                        "substring-before",
+                                        "substring-after",
+                                        "normalize-space",
+                                        "translate",
+                                        "lang",
+                                        "id"};
+    if (call->kind != EXPR_CALL)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (slice_is(call->text, names[i]))
+            return true;
+    return slice_is(call->text, "substring") && argument == call->operands;
+}
+
+void xpath_print_value(Buffer *out, const Expr *expr) {
+    bool is_number = expr->type == TYPE_NUMBER;
+    buffer_add_text(out, is_number ? NUMBER_TEXT_FUNCTION "(" : "");
+    xpath_print(out, expr);
+    buffer_add_text(out, is_number ? ")" : "");
+}
+
 static void print_operands(Buffer *out, const Expr *expr) {
     buffer_add_byte(out, '(');
     for (const Expr *operand = expr->operands; operand; operand = operand->next) {
         if (operand != expr->operands)
             buffer_format(out, " %s ", operand->joiner ? operand->joiner : ",");
-        xpath_print(out, operand);
+        (takes_as_text(expr, operand) ? xpath_print_value : xpath_print)(out, operand);
     }
     buffer_add_byte(out, ')');
 }

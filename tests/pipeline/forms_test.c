@@ -3,18 +3,66 @@
 #define WRITE(attributes, form) "<writeAs " attributes ">" form "</writeAs>"
 #define ALL "<onMultiple>all</onMultiple>"
 
-/* A second run must change nothing more. */
-static void expect_settled(JobSpec spec, const char *document, const char *output) {
-    expect_output(spec, slice_of(document), slice_of(output));
-    expect_output(spec, slice_of(output), slice_of(output));
-}
-
 Test(forms, text) {
     JobSpec spec = {"id,a,b\n7,\"<\"\"\r\n\",x\n8,,y\n9,é,z\n",
                     .lookup = TARGET("//k | //@r") WRITE("", "text")};
     expect_output(spec, SLICE("<d><k><!--c--><![CDATA[7]]></k><k>8</k><e r='9'><k/></e></d>"),
-                  SLICE("<d><k>&lt;\"</k><k>8</k><e r=\"é\"><k/></e></d>"));
+                  SLICE("<d><k>&lt;\"</k><k></k><e r=\"é\"><k/></e></d>"));
     expect_rejection(spec, SLICE("<d>\n<k>7<b/></k></d>"), 2, "child elements");
+}
+
+#define DEFAULT(text) "<valueMap><column label='name' default='" text "'/></valueMap>"
+
+Test(forms, an_empty_value_or_default_empties_the_text) {
+    expect_output(
+        (JobSpec){"id,name\n7,\n", .lookup = TARGET("//k | //@r") WRITE("", "text") DEFAULT("")},
+        SLICE("<d r='7'><k>7<!--a--></k><k>9</k><k/><e r='9'/></d>"),
+        SLICE("<d r=\"\"><k></k><k></k><k/><e r=\"\"/></d>"));
+    expect_refusal(
+        (JobSpec){"id,a,b\n",
+                  .lookup = TARGET("//k") WRITE(
+                      "", "text") "<valueMap><column label='a'/><column label='b'/></valueMap>"},
+        "both 'a' and 'b'");
+}
+
+#define IN_PLACE(target, pattern)                                                                  \
+    TARGET(target) WRITE("", "text") "<keyColumn pattern='" pattern "'/>"
+
+static void expect_replaced(const char *table, const char *lookup, const char *document,
+                            const char *output) {
+    expect_output((JobSpec){table, .lookup = lookup}, slice_of(document), slice_of(output));
+}
+
+Test(forms, text_replaces_each_match_where_it_stands) {
+    expect_replaced(NULL, IN_PLACE("//k", "\\d+"), "<k> &#65;&amp;7<!--8-->, 9 <?p 7?>&#56;\n</k>",
+                    "<k> &#65;&amp;Oak<!--8-->, 9 <?p 7?>Elm\n</k>");
+    expect_replaced(NULL, IN_PLACE("//k", "#(\\d)"), "<k>7 #7 #8x</k>", "<k>7 #Oak #Elmx</k>");
+    expect_replaced(NULL, IN_PLACE("//k", "[^,]+"), "<k>7 , 8</k>", "<k>Oak , Elm</k>");
+    expect_replaced(NULL, IN_PLACE("//k", "\\d") DEFAULT("?"), "<d><k>9 7</k><k>none</k></d>",
+                    "<d><k>? Oak</k><k>none</k></d>");
+    expect_replaced("id,name\n7,a\n7,b\n", IN_PLACE("//k", "\\d") ALL, "<k>(7)(7)</k>",
+                    "<k>(a;b)(a;b)</k>");
+    expect_replaced("id,name\n78,Ash\né,E\n", IN_PLACE("//k", "\\d+|é"),
+                    "<k>o\u0308 e\u0301 7<!---->&#56; u\u0308</k>",
+                    "<k>o\u0308 E Ash<!----> u\u0308</k>");
+    expect_replaced("id,name\n7,it's\n", IN_PLACE("//@a", "\\d"), "<k a='\"7\"&#9;9'/>",
+                    "<k a='\"it&apos;s\"&#9;9'/>");
+}
+
+Test(forms, replaced_matches_leave_the_document_well_formed) {
+    const char *table = "id,name\n7,Oak\n8,]]\n9,\n";
+    expect_replaced(table, IN_PLACE("//k", "\\d"), "<k><![CDATA[<7> 8> ]]9>]]></k>",
+                    "<k><![CDATA[<Oak> ]]>]]<![CDATA[> ]]]]><![CDATA[>]]></k>");
+    expect_replaced(table, IN_PLACE("//k", "\\d"), "<k>8> ]9]> ]]9></k>",
+                    "<k>]]&gt; ]]&gt; ]]&gt;</k>");
+    expect_replaced(table, IN_PLACE("//k | //@a", "\\d"),
+                    "<!DOCTYPE k [<!ENTITY e 'x'><!ENTITY f 'y7'>]><k a='&e;7'>&e; &f;</k>",
+                    "<!DOCTYPE k [<!ENTITY e 'x'><!ENTITY f 'y7'>]><k a='&e;Oak'>&e; yOak</k>");
+}
+
+Test(forms, joined_lists_stay_in_step) {
+    JobSpec spec = {"id,a,b,c\n7,1,,\n7,,,\n7,3,4,\n", .lookup = TARGET("//k") ALL};
+    expect_settled(spec, "<k>7</k>", "<k a=\"1;;3\" b=\";;4\">7</k>");
 }
 
 Test(forms, children) {
@@ -66,6 +114,30 @@ Test(misses, drop) {
     expect_rejection(spec, SLICE("<r><k>9</k></r>\n<r/>"), 2, "Extra content");
     expect_rejection((JobSpec){.lookup = ON_MISS("fail", "//r")}, SLICE("<r>\n<k>9</k></r>"), 2,
                      "'9'");
+}
+
+Test(misses, text_that_meets_across_a_dropped_record_is_no_cdata_end) {
+    JobSpec spec = {.lookup = ON_MISS("drop", "//k")};
+    expect_output(spec, SLICE("<d>]]<k/>>a]<k/>]>b]<k/>]<k/><k/>>c]<k/>>]]<k/>]]<e/>></d>"),
+                  SLICE("<d>]]&gt;a]]&gt;b]]&gt;c]>]]]]<e/>></d>"));
+}
+
+Test(misses, a_record_without_a_target_is_kept_with_a_warning) {
+    expect_warning((JobSpec){.lookup = ON_MISS("drop", "//r")},
+                   SLICE("<d><r><k>7</k></r>\n<r/><r/></d>"), "2: this record has no target");
+}
+
+#define UNREAD_DTD "<!DOCTYPE d SYSTEM 'x'>"
+
+Test(misses, a_key_whose_text_is_unknown_removes_nothing) {
+    JobSpec spec = {.lookup = ON_MISS("drop", "//r")};
+    expect_rejection(spec, SLICE(UNREAD_DTD "<d><r>\n<k>&seven;</k></r></d>"), 2, "entity");
+    expect_output(spec, SLICE(UNREAD_DTD "<d><r><k>&seven;</k><k>9</k></r></d>"),
+                  SLICE(UNREAD_DTD "<d></d>"));
+    spec.lookup = TARGET("//k") WRITE("", "text") DEFAULT("none");
+    expect_output(spec, SLICE(UNREAD_DTD "<d><k>&seven;</k><k>9</k></d>"),
+                  SLICE(UNREAD_DTD "<d><k>&seven;</k><k>none</k></d>"));
+    expect_warning(spec, SLICE(UNREAD_DTD "<d><k>7</k><k>a&seven;</k></d>"), "uses an entity");
 }
 
 Test(misses, a_reject_stands_on_its_own) {

@@ -5,17 +5,6 @@
     "<component><fileName>${table}</fileName><hasColumnLabels>true</hasColumnLabels>" elements     \
     "</component>"
 
-Test(writing, existing_attributes) {
-    Slice document = SLICE("<d>\n<k a='name' name = 'old'>7</k></d>");
-    expect_output((JobSpec){0}, document, SLICE("<d>\n<k a='name' name = \"Oak\">7</k></d>"));
-    expect_output((JobSpec){.lookup = TARGET("//k") "<onExisting>keep</onExisting>"}, document,
-                  document);
-    expect_rejection((JobSpec){.lookup = TARGET("//k") "<onExisting>fail</onExisting>"}, document,
-                     2, "onExisting");
-    expect_warning((JobSpec){0}, SLICE("<d><k name='a'>7</k><k name='b'>7</k></d>"), "name='a'");
-    expect_warning((JobSpec){0}, SLICE("<k name='&#79;ak'>7</k>"), NULL);
-}
-
 Test(writing, a_default_from_the_dtd_is_not_an_existing_attribute) {
     expect_output((JobSpec){.lookup = TARGET("//k") "<onExisting>fail</onExisting>"},
                   SLICE("<!DOCTYPE k [<!ATTLIST k name CDATA 'x'>]><k>7</k>"),
@@ -25,10 +14,53 @@ Test(writing, a_default_from_the_dtd_is_not_an_existing_attribute) {
 Test(writing, prefixes_must_be_in_scope) {
     expect_output((JobSpec){.lookup = RENAMED("p:n")}, SLICE("<d xmlns:p='u'><k>7</k></d>"),
                   SLICE("<d xmlns:p='u'><k p:n=\"Oak\">7</k></d>"));
+    expect_output((JobSpec){.lookup = RENAMED("p:n")},
+                  SLICE("<k xmlns:p='u' xmlns:q='u' xmlns:r='v' r:n='a' q:n='b'>7</k>"),
+                  SLICE("<k xmlns:p='u' xmlns:q='u' xmlns:r='v' r:n='a' q:n=\"Oak\">7</k>"));
+    expect_rejection((JobSpec){"id,name,b\n7,1,2\n",
+                               .lookup = TARGET("//k") "<metadataMap><map from='name' to='p:n'/>"
+                                                       "<map from='b' to='q:n'/></metadataMap>"},
+                     SLICE("<k xmlns:p='u' xmlns:q='u'>7</k>"), 1, "one attribute");
+    expect_output((JobSpec){.config = "<components>" STAGE(RENAMED("p:n"))
+                                STAGE(RENAMED("q:n")) "</components>"},
+                  SLICE("<k xmlns:p='u' xmlns:q='u'>7</k>"),
+                  SLICE("<k p:n=\"Oak\" xmlns:p='u' xmlns:q='u'>7</k>"));
     expect_output((JobSpec){.lookup = RENAMED("xml:lang")}, SLICE("<k>7</k>"),
                   SLICE("<k xml:lang=\"Oak\">7</k>"));
     expect_rejection((JobSpec){.lookup = RENAMED("p:n")},
                      SLICE("<d><e xmlns:p='u'/>\n<k>7</k></d>"), 2, "prefix 'p'");
+}
+
+#define BOUND "<namespace prefix='p' uri='u'/>"
+
+Test(writing, a_bound_prefix_gives_an_attribute_its_namespace) {
+    JobSpec spec = {.lookup = RENAMED("p:n") BOUND};
+    expect_settled(spec, "<d xmlns:a='u'><k>7</k></d>", "<d xmlns:a='u'><k a:n=\"Oak\">7</k></d>");
+    expect_settled(spec, "<k xmlns='u'>7</k>", "<k xmlns:p=\"u\" p:n=\"Oak\" xmlns='u'>7</k>");
+    expect_settled(spec, "<d xmlns:a='u' xmlns:p='v'><k xmlns:a='w' xmlns:p1='x' p:n='1'>7</k></d>",
+                   "<d xmlns:a='u' xmlns:p='v'><k xmlns:p2=\"u\" p2:n=\"Oak\" xmlns:a='w' "
+                   "xmlns:p1='x' p:n='1'>7</k></d>");
+    expect_settled(
+        (JobSpec){"id,x,y\n7,1,\n8,,2\n",
+                  .lookup = TARGET("//k/@a | //k/@b") BOUND
+                  "<metadataMap><map from='x' to='p:x'/><map from='y' to='p:y'/></metadataMap>"},
+        "<k a='7' b='8'/>", "<k xmlns:p=\"u\" p:x=\"1\" p:y=\"2\" a='7' b='8'/>");
+}
+
+Test(writing, a_bound_prefix_gives_an_element_its_namespace) {
+    JobSpec spec = {.lookup = RENAMED("p:n") BOUND
+                    "<writeAs>siblings</writeAs><onExisting>replace</onExisting>"};
+    expect_settled(spec, "<d xmlns='u'><k>7</k></d>", "<d xmlns='u'><k>7</k><n>Oak</n></d>");
+    expect_settled(spec, "<d><k xmlns:p='u'>7</k></d>",
+                   "<d><k xmlns:p='u'>7</k><p:n xmlns:p=\"u\">Oak</p:n></d>");
+    expect_settled(spec, "<d xmlns:p='v'><k>7</k><p:n>1</p:n><n>2</n><n xmlns='u'>3</n></d>",
+                   "<d xmlns:p='v'><k>7</k><p:n>1</p:n><n>2</n><n xmlns='u'>Oak</n></d>");
+}
+
+Test(writing, names_suit_the_fourth_edition_of_xml) {
+    expect_output((JobSpec){.table = "id,€,größe,名前,a🌲,ሀ2\n7,1,2,3,4,5\n"}, SLICE("<k>7</k>"),
+                  SLICE("<k _=\"1\" größe=\"2\" 名前=\"3\" a_=\"4\" _2=\"5\">7</k>"));
+    expect_refusal((JobSpec){.lookup = RENAMED("price€")}, "expat and Java");
 }
 
 Test(writing, two_keys_of_one_element) {

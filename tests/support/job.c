@@ -142,6 +142,11 @@ void expect_output(JobSpec spec, Slice document, Slice output) {
     }
 }
 
+void expect_settled(JobSpec spec, const char *document, const char *output) {
+    expect_output(spec, slice_of(document), slice_of(output));
+    expect_output(spec, slice_of(output), slice_of(output));
+}
+
 void expect_rejection(JobSpec spec, Slice document, size_t line, const char *says) {
     for (size_t engine = 0; engine < COUNT_OF(engines); engine++) {
         Job job;

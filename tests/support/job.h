@@ -35,6 +35,9 @@ bool job_run(Job *job, Slice document, size_t piece);
 void expect_output(JobSpec spec, Slice document, Slice output);
 void expect_rejection(JobSpec spec, Slice document, size_t line, const char *says);
 
+/* Expects the output, and that a second run changes nothing more. */
+void expect_settled(JobSpec spec, const char *document, const char *output);
+
 /* Expects that the stage does not open. */
 void expect_refusal(JobSpec spec, const char *says);
 

@@ -8,7 +8,7 @@ static bool compile(Query *query, const char *target, const char *part, Error *e
     static const Pairs none = {0};
     SettingList targets = {&(Setting){.text = target}, 1, 1},
                 parts = {&(Setting){.text = part}, 1, 1};
-    return query_compile(query, &(QuerySpec){&targets, &parts, &none, false}, error);
+    return query_compile(query, &(QuerySpec){&targets, &parts, &none, .whole_tree = false}, error);
 }
 
 Test(query, takes_the_smallest_tree) {
