@@ -4,6 +4,7 @@
 #include "import/readers.h"
 #include "import/schema.h"
 #include "import/source.h"
+#include "table/date_pattern.h"
 #include "xml/xpath.h"
 
 typedef struct {
@@ -66,6 +67,35 @@ static const char *quoted_if(Work *work, bool wanted, const char *text) {
     return wanted && filled(text) ? template_quote(work, text) : NULL;
 }
 
+/* The input's locale, where the table's alone would not say how to read a document's key. */
+static const char *document_locale(const JobKey *key) {
+    const Field *table = &key->field, *input = &key->from->field;
+    if (field_type(table) == KEY_DATE)
+        return input->format && !same(input->locale, table->locale) ? input->locale : NULL;
+    if (field_type(table) != KEY_NUMBER || !filled(table->locale))
+        return NULL;
+    if (filled(input->locale))
+        return input->locale;
+    /* The job reads such an input in no local form, so the table's must not be forced on it. */
+    return field_type(input) == KEY_NUMBER ? NULL : table->locale;
+}
+
+/* Java takes hh with no am or pm, which is a slip for HH. */
+static const char *with_whole_day(Work *work, const char *format, Place place) {
+    if (!format || !date_pattern_lacks_period(format))
+        return format;
+    char *mended = (char *)work_copy(work, slice_of(format));
+    bool quoted = false;
+    for (char *at = mended; *at; at++) {
+        quoted ^= *at == '\'';
+        if (!quoted && (*at == 'h' || *at == 'K'))
+            *at = 'H';
+    }
+    NOTE(work, place, "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon",
+         format, mended);
+    return mended;
+}
+
 static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, bool trim) {
     static const char *const types[] = {"text", "number", "date"};
     Work *work = writer->job->work;
@@ -75,22 +105,25 @@ static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, 
     const char *theirs = key->from->field.format;
     if (!theirs && field->format && field_type(&key->from->field) == KEY_DATE)
         theirs = "yyyy-MM-dd";
+    if (type != KEY_DATE || same(theirs, field->format))
+        theirs = NULL;
+    theirs = with_whole_day(work, theirs, lookup->place);
+    const char *ours = with_whole_day(work, type == KEY_DATE ? field->format : NULL, lookup->place);
     bool range = key->end.name != NULL, own_trim = type != KEY_TEXT || field->trimmed;
     note_caveat(work, lookup, field);
-    put_element(
-        &writer->markup, range ? "rangeKey" : "keyColumn",
-        ATTRIBUTES({"from", path_to(work, key->from, lookup->place)},
-                   {"start", range ? label : NULL},
-                   {"end", range ? source_label(work, &lookup->feed, &key->end) : NULL},
-                   {"startInclude", range ? truth(key->start_included) : NULL},
-                   {"endInclude", range ? truth(key->end_included) : NULL}, {"type", types[type]},
-                   {"format", quoted_if(work, type == KEY_DATE, field->format)},
-                   {"documentFormat",
-                    quoted_if(work, type == KEY_DATE && !same(theirs, field->format), theirs)},
-                   {"locale", quoted_if(work, type != KEY_TEXT || range, field->locale)},
-                   {"ignoreCase", key->caseless ? "true" : NULL},
-                   {"trim", own_trim == trim ? NULL : truth(own_trim)}),
-        range ? NULL : label);
+    put_element(&writer->markup, range ? "rangeKey" : "keyColumn",
+                ATTRIBUTES({"from", path_to(work, key->from, lookup->place)},
+                           {"start", range ? label : NULL},
+                           {"end", range ? source_label(work, &lookup->feed, &key->end) : NULL},
+                           {"startInclude", range ? truth(key->start_included) : NULL},
+                           {"endInclude", range ? truth(key->end_included) : NULL},
+                           {"type", types[type]}, {"format", quoted_if(work, true, ours)},
+                           {"documentFormat", quoted_if(work, true, theirs)},
+                           {"locale", quoted_if(work, type != KEY_TEXT || range, field->locale)},
+                           {"documentLocale", quoted_if(work, true, document_locale(key))},
+                           {"ignoreCase", key->caseless ? "true" : NULL},
+                           {"trim", own_trim == trim ? NULL : truth(own_trim)}),
+                range ? NULL : label);
 }
 
 static Stream values_of(const Writer *writer, const JobLookup *lookup) {

@@ -67,12 +67,14 @@ static Column *column_at(Job *job, Ending ending) {
 }
 
 static const char *find_obstacle(Work *work, const LookupSpec *spec) {
-    FOR_EACH (key, spec->keys)
-        if (key->pattern.text || key->table_pattern.text || key->document_format.text ||
-            key->locale.text)
-            return key->locale.text            ? "a key's locale"
-                   : key->document_format.text ? "a key's date format"
-                                               : "a key's pattern";
+    FOR_EACH (key, spec->keys) {
+        if (key->locale.text || key->document_locale.text)
+            return "a key's locale";
+        if (key->document_format.text)
+            return "a key's date format";
+        if (key->pattern.text || key->table_pattern.text)
+            return "a key's pattern";
+    }
     FOR_EACH (rename, spec->renames)
         for (const Pair *earlier = spec->renames.items; earlier < rename; earlier++)
             if (same(earlier->value, rename->value))

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <arpa/inet.h>
+#include <stdlib.h>
 #include <unicode/uidna.h>
 
 enum { LONGEST_HOST = 1024 };
@@ -44,8 +45,34 @@ static Slice to_ascii(Slice host, char *room) {
     return (Slice){room, U_SUCCESS(status) && !(info.errors & ~harmless) ? (size_t)size : 0};
 }
 
-bool host_add_key(Buffer *out, Slice text, bool whole_site) {
-    bool bare;
+/* Decodes the percent escapes into `room`. Empty if one is faulty. */
+static Slice unescape(Slice host, char *room) {
+    size_t size = 0;
+    for (size_t at = 0; at < host.size; at++) {
+        char byte = host.data[at];
+        if (byte == '%') {
+            char digits[3] = "";
+            memcpy(digits, host.data + at + 1, smaller(2, host.size - at - 1));
+            if (strspn(digits, "0123456789abcdefABCDEF") != 2)
+                return SLICE("");
+            byte = (char)strtol(digits, NULL, 16);
+            at += 2;
+        }
+        room[size++] = byte;
+    }
+    return (Slice){room, size};
+}
+
+/* Whether `host` has a character that ends a host in a URL, or that no name holds. */
+static bool has_delimiter(Slice host) {
+    for (size_t i = 0; i < host.size; i++)
+        if ((unsigned char)host.data[i] <= ' ' || strchr("#%/:<>?@[\\]^|\x7F", host.data[i]))
+            return true;
+    return false;
+}
+
+bool host_add_key(Buffer *out, Slice text, unsigned rules) {
+    bool bare, whole_site = rules & HOST_WHOLE_SITE;
     Slice host = take_host(&text, &bare);
     if (host.size > LONGEST_HOST || (whole_site && (!bare || (text.size && !slice_is(text, "/")))))
         return false;
@@ -53,8 +80,14 @@ bool host_add_key(Buffer *out, Slice text, bool whole_site) {
     if (whole_site)
         host =
             slice_from(host, slice_starts(host, SLICE("*.")) ? 2 : slice_starts(host, SLICE(".")));
-    char room[LONGEST_HOST];
-    host = text_is_ascii(host) ? host : to_ascii(host, room);
+    /* In brackets, a percent sign starts the zone of an IPv6 address. */
+    bool escaped = !(rules & HOST_KEEP_ESCAPES) && memchr(host.data, '%', host.size) &&
+                   !slice_starts(host, SLICE("["));
+    char decoded[LONGEST_HOST], ascii[LONGEST_HOST];
+    host = escaped ? unescape(host, decoded) : host;
+    host = text_is_ascii(host) ? host : to_ascii(host, ascii);
+    if (escaped && has_delimiter(host))
+        return false;
     host.size -= host.size && slice_end(host)[-1] == '.';
     if (span_without(host, " \t\r\n*,;") < host.size)
         return false;
@@ -67,6 +100,32 @@ bool host_add_key(Buffer *out, Slice text, bool whole_site) {
             return label.size > 0;
         host.size -= label.size + 1;
     }
+}
+
+static bool is_port(Slice text) {
+    size_t port;
+    return slice_starts(text, SLICE(":")) && text_to_count(slice_from(text, 1), &port) &&
+           port <= UINT16_MAX;
+}
+
+Slice address_of_endpoint(Slice text) {
+    Slice address = text;
+    const char *colon = memrchr(text.data, ':', text.size);
+    if (!colon && !slice_starts(text, SLICE("[")))
+        return text;
+    if (colon && is_port(slice_between(colon, slice_end(text)))) {
+        /* The last group of a bare IPv6 address looks like a port too. */
+        Slice before = slice_between(text.data, colon);
+        if (memchr(before.data, '.', before.size) || memchr(before.data, ']', before.size))
+            address = before;
+    }
+    if (slice_starts(address, SLICE("[")) && slice_end(address)[-1] == ']')
+        address = slice_between(address.data + 1, slice_end(address) - 1);
+    if (memchr(address.data, '/', address.size))
+        return text;
+    size_t zone = span_without(address, "%");
+    bool has_zone = zone + 1 < address.size && memchr(address.data, ':', zone);
+    return has_zone ? slice_head(address, zone) : address;
 }
 
 bool network_add_key(Buffer *out, Slice text) {

@@ -3,9 +3,17 @@
 
 #include "base/buffer.h"
 
+typedef enum {
+    HOST_WHOLE_SITE = 1,  /* a user, a port or a path is a fault */
+    HOST_KEEP_ESCAPES = 2 /* percent escapes are not decoded */
+} HostRule;
+
 /* Appends the labels of a host, or of a URL's host, from the last to the first. False if there is
- * none; or, for a `whole_site`, if the URL has a user, a port or a path. */
-bool host_add_key(Buffer *out, Slice text, bool whole_site);
+ * none. `rules` is any of HostRule. */
+bool host_add_key(Buffer *out, Slice text, unsigned rules);
+
+/* An IP address without its port, its brackets and its zone. Other text comes back as it is. */
+Slice address_of_endpoint(Slice text);
 
 /* Appends the bits of an IP address, or those of a network's prefix. False if it is neither, or
  * has a bit set past its prefix. */

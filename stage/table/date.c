@@ -2,19 +2,37 @@
 
 #include "base/text.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <time.h>
-#include <unicode/ucal.h>
-
-static void add_instant(Buffer *out, time_t seconds, Slice fraction) {
+static void add_time(Buffer *out, const struct tm *time, Slice fraction) {
     while (fraction.size && slice_end(fraction)[-1] == '0')
         fraction.size--;
+    buffer_format(out, "%04d-%02d-%02dT%02d:%02d:%02d%s", time->tm_year + 1900, time->tm_mon + 1,
+                  time->tm_mday, time->tm_hour, time->tm_min, time->tm_sec,
+                  fraction.size ? "." : "");
+    buffer_add(out, fraction);
+}
+
+static struct tm in_utc(const Date *date) {
+    time_t seconds = date->local - date->offset;
     struct tm time = {0};
     gmtime_r(&seconds, &time);
-    buffer_format(out, "%04d-%02d-%02dT%02d:%02d:%02d%s", time.tm_year + 1900, time.tm_mon + 1,
-                  time.tm_mday, time.tm_hour, time.tm_min, time.tm_sec, fraction.size ? "." : "");
-    buffer_add(out, fraction);
+    return time;
+}
+
+void date_add_key(Buffer *out, const Date *date) {
+    struct tm time = in_utc(date);
+    add_time(out, &time, date->fraction);
+}
+
+/* Keys are compared digit by digit, so an hour 24, a day 32 or a month 13 serves. */
+void date_add_closing_key(Buffer *out, const Date *date) {
+    struct tm time = in_utc(date);
+    if (date->precision == DATE_DAY)
+        time.tm_hour = 24;
+    else if (date->precision == DATE_MONTH)
+        time.tm_mday = 32;
+    else if (date->precision == DATE_YEAR)
+        time.tm_mon = 12;
+    add_time(out, &time, date->fraction);
 }
 
 static bool accept(Slice *text, const char *any) {
@@ -73,87 +91,17 @@ static bool take_offset(Slice *text, time_t *offset) {
     return true;
 }
 
-bool date_add_key(Buffer *out, Slice text) {
+bool date_parse(Slice text, Date *date) {
     struct tm time = {0};
-    Slice fraction = SLICE("");
-    time_t offset;
+    *date = (Date){.fraction = SLICE(""), .precision = DATE_DAY};
+    if (!take_day(&text, &time))
+        return false;
     /* SQL writes a space for the T. */
-    if (!take_day(&text, &time) || (accept(&text, "Tt ") && !take_time(&text, &time, &fraction)) ||
-        !take_offset(&text, &offset) || text.size)
-        return false;
-    add_instant(out, timegm(&time) - offset, fraction);
-    return true;
-}
-
-/* ICU accepts any pattern. With a stray letter it then fails on every date; and with D (day of the
- * year) for d, Y (year of the week) for y, or m (minute) for M, it gives the wrong ones. */
-static bool check_letters(const char *pattern, bool *four_digit_year) {
-    bool quoted = false, any = false, has[128] = {0};
-    for (const char *at = pattern; *at; at++) {
-        quoted ^= *at == '\'';
-        if (quoted || (*at | 0x20) < 'a' || (*at | 0x20) > 'z')
-            continue;
-        if (!strchr("GyYuUrQqMLwWdDFgEecabBhHkKmsSAzZOvVXx", *at))
+    if (accept(&text, "Tt ")) {
+        date->precision = DATE_INSTANT;
+        if (!take_time(&text, &time, &date->fraction))
             return false;
-        any = has[*at & 0x7F] = true;
-        *four_digit_year |= strncmp(at, "yyyy", 4) == 0;
     }
-    bool has_hour = has['H'] || has['h'] || has['k'] || has['K'];
-    bool slip =
-        (has['D'] && has['M']) || (has['Y'] && !has['w']) || (has['m'] && !has_hour && !has['s']);
-    return any && !quoted && !slip;
-}
-
-bool date_open(DatePattern *date, const char *pattern, const char *locale, Buffer *units) {
-    int32_t count = text_to_utf16(units, slice_of(pattern));
-    if (count == 0 || !check_letters(pattern, &date->four_digit_year))
-        return false;
-    UErrorCode status = U_ZERO_ERROR;
-    locale = locale ? locale : "en_US_POSIX";
-    date->format = udat_open(UDAT_PATTERN, UDAT_PATTERN, locale, u"UTC", -1,
-                             (const void *)units->data, count, &status);
-    UCalendar *calendar = ucal_open(u"UTC", -1, locale, UCAL_GREGORIAN, &status);
-    ucal_setGregorianChange(calendar, -1e17, &status);
-    if (U_SUCCESS(status)) {
-        udat_setCalendar(date->format, calendar);
-        udat_setLenient(date->format, false);
-    }
-    ucal_close(calendar);
-    return U_SUCCESS(status);
-}
-
-void date_close(DatePattern *date) {
-    if (date->format)
-        udat_close(date->format);
-}
-
-/* Even when strict, ICU takes "24" and "20245" for yyyy. */
-static bool has_four_digit_year(Slice text, time_t seconds) {
-    struct tm time = {0};
-    gmtime_r(&seconds, &time);
-    int year = time.tm_year + 1900;
-    char padded[16];
-    snprintf(padded, sizeof padded, "%04d", year);
-    return year <= 9999 && (year >= 1000 || slice_find(text, slice_of(padded)));
-}
-
-bool date_add_patterned_key(Buffer *out, Slice text, const DatePattern *date, Buffer *units) {
-    int32_t count = text_to_utf16(units, text), parsed = 0;
-    if (count == 0)
-        return false;
-    UErrorCode status = U_ZERO_ERROR;
-    errno = 0;
-    UDate instant = udat_parse(date->format, (const void *)units->data, count, &parsed, &status);
-    /* Short of memory, ICU may say only that the text does not parse, or give another value. */
-    out->failed |= errno == ENOMEM;
-    if (U_FAILURE(status) || parsed != count)
-        return false;
-    int64_t milliseconds = (int64_t)instant, rest = (milliseconds % 1000 + 1000) % 1000;
-    time_t seconds = (milliseconds - rest) / 1000;
-    if (date->four_digit_year && !has_four_digit_year(text, seconds))
-        return false;
-    char fraction[8];
-    snprintf(fraction, sizeof fraction, "%03d", (int)rest);
-    add_instant(out, seconds, slice_of(fraction));
-    return true;
+    date->local = timegm(&time);
+    return take_offset(&text, &date->offset) && text.size == 0;
 }

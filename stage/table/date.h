@@ -3,19 +3,25 @@
 
 #include "base/buffer.h"
 
-#include <unicode/udat.h>
+#include <time.h>
 
-/* Appends the key of an ISO 8601 date, with or without a time; false if `text` is not one. */
-bool date_add_key(Buffer *out, Slice text);
+/* The smallest thing that a date's text names. */
+typedef enum { DATE_INSTANT, DATE_DAY, DATE_MONTH, DATE_YEAR } DatePrecision;
 
+/* A date as it is written. */
 typedef struct {
-    UDateFormat *format;
-    bool four_digit_year;
-} DatePattern;
+    time_t local;   /* seconds since 1970, on the date's own clock */
+    time_t offset;  /* how many seconds that clock is ahead of UTC */
+    Slice fraction; /* the digits of the fraction of a second */
+    DatePrecision precision;
+} Date;
 
-/* False if the pattern is not one. `locale` may be NULL. `units` is scratch, here and below. */
-bool date_open(DatePattern *date, const char *pattern, const char *locale, Buffer *units);
-void date_close(DatePattern *date);
+/* Reads an ISO 8601 date, with or without a time; false if `text` is not one. */
+bool date_parse(Slice text, Date *date);
 
-/* The same as date_add_key for a date written, strictly and wholly, as the pattern has it. */
-bool date_add_patterned_key(Buffer *out, Slice text, const DatePattern *date, Buffer *units);
+/* Appends the key of the instant at which the date begins, such as 2024-02-29T13:05:00.25. */
+void date_add_key(Buffer *out, const Date *date);
+
+/* Appends a key that sorts after every instant of the date's day, month or year, and before every
+ * later one. For a date with a time, that is its own key. */
+void date_add_closing_key(Buffer *out, const Date *date);

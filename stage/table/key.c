@@ -36,7 +36,7 @@ void keyer_close(Keyer *keyer) {
     FOR_EACH (part, keyer->parts) {
         uregex_close(part->pattern);
         unum_close(part->number);
-        date_close(&part->date);
+        date_pattern_close(&part->date);
         ucol_close(part->collator);
         free(part->nodes.items);
         free(part->texts.items);
@@ -146,13 +146,15 @@ static bool keep_scratch(Keyer *keyer, Slices *list, Error *error) {
 
 /* Appends the part's chosen text to the key in the scratch. If the key can then match nothing,
  * sets `*fault` to what its data is to point at. */
-static bool add_part(Keyer *keyer, const KeyPart *part, const char **fault, Error *error) {
+static bool add_part(Keyer *keyer, KeyPart *part, const char **fault, Error *error) {
     Slice text = chosen_text(keyer, part);
     PartOutcome outcome = part_add(keyer, part, text);
     if (keyer->scratch.failed || keyer->units.failed)
         return FAIL_MEMORY(error);
     if (outcome == PART_MADE)
         return true;
+    if (outcome == PART_AMBIGUOUS)
+        return part_fail_ambiguous(part, text, error);
     if (outcome == PART_UNPARSED && keyer->side == SIDE_TABLE)
         return part_fail_unparsed(keyer, part, text, error);
     if (outcome == PART_UNPARSED) {
@@ -262,11 +264,36 @@ bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error) {
     return keyer_add_nodes(keyer, error);
 }
 
-bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Error *error) {
-    const KeyPart *part = &keyer->parts.items[keyer->count + range];
-    text = trimmed(keyer, part, text);
+static bool make_bound(Keyer *keyer, KeyPart *part, Slice text, Edge edge, Slice *bound,
+                       Error *error) {
     buffer_clear(&keyer->scratch);
-    if (text.size && !part_add_ordered(keyer, part, text))
-        return part_fail_unparsed(keyer, part, text, error);
-    return keep_as(keyer, bound) || FAIL_MEMORY(error);
+    bool parsed = text.size == 0 || part_add_ordered(keyer, part, text, edge) == PART_MADE;
+    if (keyer->units.failed || !keep_as(keyer, bound))
+        return FAIL_MEMORY(error);
+    return parsed || part_fail_unparsed(keyer, part, text, error);
+}
+
+/* A date with no time stands for a whole day. An excluded start and an included end lie at the
+ * close of that day. */
+bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Error *error) {
+    KeyPart *part = &keyer->parts.items[keyer->count + range];
+    const KeySpec *spec = part->spec;
+    bool is_end = keyer->awaits_end;
+    bool closes = is_end ? spec->end_included.value : !spec->start_included.value;
+    Edge edge = closes && spec->type.value == KEY_DATE ? EDGE_CLOSING : EDGE_OPENING;
+    keyer->awaits_end = false;
+    text = trimmed(keyer, part, text);
+    if (!make_bound(keyer, part, text, edge, bound, error))
+        return false;
+    if (!is_end) {
+        keyer->awaits_end = true;
+        keyer->range_start = keyer->range_first = *bound;
+        return edge == EDGE_OPENING ||
+               make_bound(keyer, part, text, EDGE_OPENING, &keyer->range_first, error);
+    }
+    /* A range that ends within its excluded first day is empty, and not reversed. */
+    if (bound->size && slice_compare(keyer->range_first, *bound) <= 0 &&
+        slice_compare(*bound, keyer->range_start) < 0)
+        *bound = keyer->range_start;
+    return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "table/date.h"
+#include "table/date_pattern.h"
 #include "table/number.h"
 #include "table/order.h"
 #include "table/pattern.h"
@@ -23,6 +23,7 @@ typedef struct {
     const KeySpec *spec;
     URegularExpression *pattern;
     UNumberFormat *number;
+    bool takes_xml_numbers; /* as well as those of `number` */
     DatePattern date;
     UCollator *collator;
     bool locates_matches; /* set by the keyer's owner, for a part that has a pattern and one node */
@@ -50,6 +51,9 @@ typedef struct {
     TextRanges ranges; /* if it locates matches: what each key covers; empty if nothing matched */
     const KeyPart *unreadable_part; /* of the first key that is unreadable; or NULL */
     Slice unreadable_text;
+    bool awaits_end;   /* keyer_make_bound has made a start, and not yet its end */
+    Slice range_start; /* that start */
+    Slice range_first; /* the first value that the start's text stands for */
     Arena made;
     Buffer scratch, units, typed;
 } Keyer;
@@ -65,7 +69,7 @@ void keyer_close(Keyer *keyer);
 static inline void keyer_clear(Keyer *keyer) {
     keyer->keys.count = keyer->shown.count = keyer->ranges.count = 0;
     keyer->unreadable_part = NULL;
-    keyer->units.failed = false;
+    keyer->units.failed = keyer->awaits_end = false;
     if (keyer->made.blocks)
         arena_empty(&keyer->made);
 }
@@ -102,7 +106,8 @@ static inline bool key_is_ready(Slice text) {
 }
 
 /* Adds at least one key, and more under a pattern. They may point into `texts`, one for each part.
- * On the table's side, a part that does not parse as its type fails. Errors have no place. */
+ * On the table's side, a part that does not parse as its type fails; on the document's, a number
+ * that reads two ways. Errors have no place. */
 static inline bool keyer_add(Keyer *keyer, const Slice *texts, Error *error) {
     if (!keyer->plain || !key_is_ready(texts[0]))
         return keyer_add_any(keyer, texts, error);
@@ -111,6 +116,6 @@ static inline bool keyer_add(Keyer *keyer, const Slice *texts, Error *error) {
            FAIL_MEMORY(error);
 }
 
-/* Makes the start or the end of a row's range, which is empty if it is unlimited. It lasts as the
- * keys do. Errors have no place. */
+/* Makes the start of a row's range and, at the next call, its end. A bound is empty if it is
+ * unlimited, and lasts as the keys do. Errors have no place. */
 bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Error *error);

@@ -16,7 +16,7 @@ const Kind *kind_for(const LookupSpec *lookup) {
 }
 
 static void add_row(Probe *probe, const Row *row, size_t distance) {
-    Match match = {row, distance, 0};
+    Match match = {.row = row, .distance = distance, .rank = distance};
     Slice position;
     row_values(row, &position, 1);
     memcpy(&match.position, position.data, sizeof match.position);
@@ -33,8 +33,8 @@ void probe_add(Probe *probe, const Table *table, Rows rows, size_t distance) {
 
 static int nearest_first(const void *left, const void *right) {
     const Match *a = left, *b = right;
-    return a->distance != b->distance ? (a->distance > b->distance) - (a->distance < b->distance)
-                                      : (a->position > b->position) - (a->position < b->position);
+    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank)
+                              : (a->position > b->position) - (a->position < b->position);
 }
 
 void probe_add_packed(Probe *probe, Slice fields) {
@@ -61,8 +61,13 @@ static void choose(const Table *table, Slice shown, Probe *probe) {
     qsort(matches, probe->matches.count, sizeof *matches, nearest_first);
     if (policy == MULTIPLE_ALL)
         return;
-    while (best < probe->matches.count && matches[best].distance == matches[0].distance)
+    while (best < probe->matches.count && matches[best].rank == matches[0].rank)
         best++;
+    bool tie_misses = table->kind == &fuzzy_kind && !table->lookup->on_multiple.given;
+    if (tie_misses && !are_alike(table, probe, best)) {
+        probe->matches.count = 0;
+        return;
+    }
     if (policy == MULTIPLE_FAIL && !are_alike(table, probe, best))
         error_set(&probe->error, XMLENRICH_ERROR_DOCUMENT, NOWHERE,
                   "several rows fit the key '%.*s' equally, and onMultiple is fail", SHOWN(shown));

@@ -13,6 +13,7 @@ typedef struct {
     const Row *row;
     size_t distance;
     uint32_t position; /* in the table */
+    size_t rank;       /* the lower, the better it fits; the distance, unless the kind changes it */
 } Match;
 
 /* One thread's answer and scratch. Zeroed, it is ready. */

@@ -63,6 +63,13 @@ bool number_add_key(Buffer *out, Slice text) {
     return true;
 }
 
+bool number_may_be_grouped(Slice text) {
+    take_sign(&text);
+    Slice whole = text_take_digits(&text);
+    /* Nobody writes 250 as 0.250. */
+    return whole.size && !slice_is(whole, "0") && slice_starts(text, SLICE("."));
+}
+
 void number_add_plain(Buffer *out, Slice key) {
     enum { MOST_PLACES = 100 };
     Slice rest = key;

@@ -8,7 +8,10 @@
 /* Appends the key of a number written as XML Schema and SQL do; false if `text` is not one. */
 bool number_add_key(Buffer *out, Slice text);
 
-/* Appends the number that such a key stands for, with no exponent unless that is huge. */
+/* Whether the point in such a number could instead stand between groups of digits. */
+bool number_may_be_grouped(Slice text);
+
+/* Appends the number that a key stands for, with no exponent unless that is huge. */
 void number_add_plain(Buffer *out, Slice key);
 
 /* Strict, with the locale's decimal and grouping marks. NULL if memory ran out. */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unicode/ucol.h>
 
-/* These are given what number_add_key and date_add_key make. False if the exponent is too large. */
+/* These are given the keys of number.h and date.h. False if the exponent is too large. */
 bool order_add_number(Buffer *out, Slice key);
 void order_add_date(Buffer *out, Slice key);
 

@@ -13,24 +13,33 @@ static bool check_locale(Setting locale, Error *error) {
            FAIL_CONFIG(error, locale.place, "unknown locale '%s'", locale.text);
 }
 
+static Setting locale_of(const Keyer *keyer, const KeySpec *spec) {
+    bool own = keyer->side == SIDE_DOCUMENT && spec->document_locale.text;
+    return own ? spec->document_locale : spec->locale;
+}
+
+static Setting format_of(const Keyer *keyer, const KeySpec *spec) {
+    return keyer->side == SIDE_TABLE ? spec->format : spec->document_format;
+}
+
 bool part_open(Keyer *keyer, KeyPart *part, Error *error) {
     const KeySpec *spec = part->spec;
     Setting pattern = keyer->side == SIDE_TABLE ? spec->table_pattern : spec->pattern;
-    Setting format = keyer->side == SIDE_TABLE ? spec->format : spec->document_format;
-    if (!check_locale(spec->locale, error) ||
+    Setting format = format_of(keyer, spec), locale = locale_of(keyer, spec);
+    if (!check_locale(locale, error) ||
         (pattern.text && !(part->pattern = pattern_open(pattern, error))))
         return false;
-    if (spec->type.value == KEY_NUMBER && spec->locale.text &&
-        !(part->number = number_open(spec->locale.text)))
+    part->takes_xml_numbers = keyer->side == SIDE_DOCUMENT && !spec->document_locale.text;
+    if (spec->type.value == KEY_NUMBER && locale.text && !(part->number = number_open(locale.text)))
         return FAIL_MEMORY(error);
     UErrorCode status = U_ZERO_ERROR;
-    if (spec->type.value == KEY_TEXT && spec->locale.text &&
-        !(part->collator = ucol_open(spec->locale.text, &status)))
+    if (spec->type.value == KEY_TEXT && locale.text &&
+        !(part->collator = ucol_open(locale.text, &status)))
         return FAIL_MEMORY(error);
-    return !format.text || date_open(&part->date, format.text, spec->locale.text, &keyer->units) ||
-           FAIL_CONFIG(error, format.place,
-                       "'%s' is not a date pattern; letter case matters, as in yyyy-MM-dd'T'HH:mm",
-                       format.text);
+    if (!format.text || date_pattern_open(&part->date, format.text, locale.text, error))
+        return true;
+    error_locate(error, format.place);
+    return false;
 }
 
 unsigned key_form_of(const Keyer *keyer, const KeySpec *key) {
@@ -43,35 +52,70 @@ bool text_is_unmatchable(Slice text) {
     return memchr(text.data, UNKNOWN_TEXT[0], text.size) || memchr(text.data, KEY_JOINT, text.size);
 }
 
-static bool add_typed(Keyer *keyer, const KeyPart *part, Slice text, Buffer *out) {
-    if (part->spec->type.value == KEY_TEXT) {
-        text_add_normalised(out, text, key_form_of(keyer, part->spec));
-        return true;
-    }
-    if (part->spec->type.value == KEY_NUMBER)
-        return part->number ? number_add_local_key(out, text, part->number, &keyer->units)
-                            : number_add_key(out, text);
-    return part->date.format ? date_add_patterned_key(out, text, &part->date, &keyer->units)
-                             : date_add_key(out, text);
+static PartOutcome made_if(bool parsed) {
+    return parsed ? PART_MADE : PART_UNPARSED;
 }
 
-bool part_add_ordered(Keyer *keyer, const KeyPart *part, Slice text) {
+static PartOutcome add_number(Keyer *keyer, const KeyPart *part, Slice text, Buffer *out) {
+    if (!part->number)
+        return made_if(number_add_key(out, text));
+    size_t start = out->size;
+    if (!part->takes_xml_numbers || !number_add_key(out, text))
+        return made_if(number_add_local_key(out, text, part->number, &keyer->units));
+    size_t end = out->size;
+    bool differs =
+        number_may_be_grouped(text) &&
+        number_add_local_key(out, text, part->number, &keyer->units) &&
+        !slice_equal(buffer_part(out, start, end - start), buffer_part(out, end, out->size - end));
+    out->size = end;
+    return differs ? PART_AMBIGUOUS : PART_MADE;
+}
+
+static PartOutcome add_date(Keyer *keyer, KeyPart *part, Slice text, Edge edge, Buffer *out) {
+    Date date;
+    bool parsed = part->date.format ? date_pattern_parse(&part->date, text, &date, &keyer->units)
+                                    : date_parse(text, &date);
+    if (!parsed)
+        return PART_UNPARSED;
+    /* A date with no time is its calendar day. Format 1 has the instant at which that day begins
+     * in its zone, and has only milliseconds from a pattern. */
+    if (date.precision != DATE_INSTANT && !keyer->format_1)
+        date.offset = 0;
+    if (part->date.format && keyer->format_1)
+        date.fraction = slice_head(date.fraction, 3);
+    if (edge == EDGE_CLOSING)
+        date_add_closing_key(out, &date);
+    else
+        date_add_key(out, &date);
+    return PART_MADE;
+}
+
+static PartOutcome add_typed(Keyer *keyer, KeyPart *part, Slice text, Edge edge, Buffer *out) {
+    if (part->spec->type.value == KEY_NUMBER)
+        return add_number(keyer, part, text, out);
+    if (part->spec->type.value == KEY_DATE)
+        return add_date(keyer, part, text, edge, out);
+    text_add_normalised(out, text, key_form_of(keyer, part->spec));
+    return PART_MADE;
+}
+
+PartOutcome part_add_ordered(Keyer *keyer, KeyPart *part, Slice text, Edge edge) {
     Buffer *out = &keyer->scratch;
     buffer_clear(&keyer->typed);
-    bool parsed = add_typed(keyer, part, text, &keyer->typed);
+    PartOutcome outcome = add_typed(keyer, part, text, edge, &keyer->typed);
     Slice typed = buffer_slice(&keyer->typed);
     out->failed |= keyer->typed.failed;
-    if (!parsed || out->failed || typed.size == 0)
-        return parsed;
+    if (outcome != PART_MADE || out->failed || typed.size == 0)
+        return outcome;
     if (part->spec->type.value == KEY_NUMBER)
-        return order_add_number(out, typed);
+        return made_if(order_add_number(out, typed));
     if (part->spec->type.value == KEY_DATE)
         order_add_date(out, typed);
     else if (part->collator)
         order_add_collated(out, typed, part->collator, &keyer->units);
     else
         buffer_add(out, typed);
-    return true;
+    return PART_MADE;
 }
 
 /* Only the last part of a key matches other than exactly. */
@@ -79,22 +123,26 @@ static size_t match_of(const Keyer *keyer, const KeyPart *part) {
     return part == &VECTOR_LAST(keyer->parts) ? keyer->lookup->match.value : MATCH_EXACT;
 }
 
-static bool add_spelt(Keyer *keyer, const KeyPart *part, Slice text) {
+static PartOutcome add_spelt(Keyer *keyer, KeyPart *part, Slice text) {
     Buffer *out = &keyer->scratch;
+    bool in_table = keyer->side == SIDE_TABLE;
     switch (match_of(keyer, part)) {
     case MATCH_DOMAIN:
-        return host_add_key(out, text, keyer->side == SIDE_TABLE);
+        return made_if(host_add_key(out, text,
+                                    (in_table ? HOST_WHOLE_SITE : 0U) |
+                                        (keyer->format_1 ? HOST_KEEP_ESCAPES : 0U)));
     case MATCH_CIDR:
-        return network_add_key(out, text);
+        return made_if(network_add_key(out, in_table ? text : address_of_endpoint(text)));
     case MATCH_FUZZY:
-        return add_typed(keyer, part, text, out) && out->size <= LONGEST_FUZZY_KEY;
+        add_typed(keyer, part, text, EDGE_OPENING, out);
+        return made_if(!in_table || out->size <= LONGEST_FUZZY_KEY);
     default:
-        return part->spec->start.text ? part_add_ordered(keyer, part, text)
-                                      : add_typed(keyer, part, text, out);
+        return part->spec->start.text ? part_add_ordered(keyer, part, text, EDGE_OPENING)
+                                      : add_typed(keyer, part, text, EDGE_OPENING, out);
     }
 }
 
-PartOutcome part_add(Keyer *keyer, const KeyPart *part, Slice text) {
+PartOutcome part_add(Keyer *keyer, KeyPart *part, Slice text) {
     /* Short of dropping marks, no form shrinks text to less than a quarter. This spares the work on
      * a target that holds a whole page. */
     bool too_long = part->spec->type.value == KEY_TEXT && !keyer->lookup->remove_marks.value &&
@@ -104,25 +152,59 @@ PartOutcome part_add(Keyer *keyer, const KeyPart *part, Slice text) {
     if (text_is_unmatchable(text))
         return PART_UNKNOWN;
     size_t start = keyer->scratch.size;
-    if (!add_spelt(keyer, part, text))
-        return PART_UNPARSED;
-    return keyer->scratch.size > start ? PART_MADE : PART_EMPTY;
+    PartOutcome outcome = add_spelt(keyer, part, text);
+    return outcome == PART_MADE && keyer->scratch.size == start ? PART_EMPTY : outcome;
+}
+
+/* What is wrong with a key that its kind of match cannot use; NULL for the other kinds. */
+static const char *fault_for_match(size_t match, bool in_table) {
+    switch (match) {
+    case MATCH_FUZZY:
+        return "is longer than 1000 bytes, which is too long for match fuzzy";
+    case MATCH_DOMAIN:
+        return in_table ? "is not a host name alone; for ports and paths there is match prefix"
+                        : "is not a host name, or a URL that has one";
+    case MATCH_CIDR:
+        return "is not an IP address, or a network with no bits set past its prefix";
+    default:
+        return NULL;
+    }
 }
 
 bool part_fail_unparsed(const Keyer *keyer, const KeyPart *part, Slice text, Error *error) {
-    static const char *const faults[] = {
-        [MATCH_FUZZY] = "is longer than 1000 bytes, which is too long for match fuzzy",
-        [MATCH_DOMAIN] = "is not a host name alone; for ports and paths there is match prefix",
-        [MATCH_CIDR] = "is not an IP address, or a network with no bits set past its prefix"};
     const KeySpec *spec = part->spec;
-    if (faults[match_of(keyer, part)])
-        return FAIL_TABLE(error, NOWHERE, "the key '%.*s' %s", SHOWN(text),
-                          faults[match_of(keyer, part)]);
+    bool in_table = keyer->side == SIDE_TABLE;
+    xmlenrich_code code = in_table ? XMLENRICH_ERROR_TABLE : XMLENRICH_ERROR_DOCUMENT;
+    const char *fault = fault_for_match(match_of(keyer, part), in_table);
+    const char *locale = locale_of(keyer, spec).text, *format = format_of(keyer, spec).text;
+    const char *locale_name = in_table ? "locale" : "documentLocale";
+    const char *format_name = in_table ? "format" : "documentFormat";
+    if (fault)
+        return FAIL(error, code, NOWHERE, "the key '%.*s' %s", SHOWN(text), fault);
+    if (spec->type.value == KEY_NUMBER && !locale)
+        return FAIL(error, code, NOWHERE,
+                    "the key '%.*s' is not a number; the attribute %s allows local forms",
+                    SHOWN(text), locale_name);
     if (spec->type.value == KEY_NUMBER)
-        return FAIL_TABLE(error, NOWHERE, "the key '%.*s' is not a number%s", SHOWN(text),
-                          spec->locale.text ? " in its locale"
-                                            : "; the attribute locale allows local forms");
-    return FAIL_TABLE(error, NOWHERE, "the key '%.*s' is not a date in the format %s", SHOWN(text),
-                      spec->format.text ? spec->format.text
-                                        : "of ISO 8601; the attribute format gives another");
+        return FAIL(error, code, NOWHERE,
+                    "the key '%.*s' is not a number in %sthe locale %s; the attribute %s gives "
+                    "another",
+                    SHOWN(text), part->takes_xml_numbers ? "XML's form or in " : "", locale,
+                    locale_name);
+    if (format && part->date.has_month_name)
+        return FAIL(error, code, NOWHERE,
+                    "the key '%.*s' is not a date in the format %s and the locale %s; the "
+                    "attributes %s and %s give others",
+                    SHOWN(text), format, locale ? locale : "en", format_name, locale_name);
+    return FAIL(error, code, NOWHERE,
+                "the key '%.*s' is not a date in the format %s; the attribute %s gives another",
+                SHOWN(text), format ? format : "of ISO 8601", format_name);
+}
+
+bool part_fail_ambiguous(const KeyPart *part, Slice text, Error *error) {
+    const char *locale = part->spec->locale.text;
+    return FAIL_DOCUMENT(error, NOWHERE,
+                         "the key '%.*s' reads as two numbers; set documentLocale to en if the "
+                         "document's point is a decimal point, or to %s if it groups thousands",
+                         SHOWN(text), locale);
 }

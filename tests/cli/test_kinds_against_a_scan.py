@@ -94,6 +94,42 @@ def fuzzy(rng):
     return settings + "<keyColumn from='@a0'>c0</keyColumn>", rows, keys, fit
 
 
+def fuzzy_by_default(rng):
+    """Keys are a few slips away from a few words, so that near misses and ties are common."""
+    def slip(word):
+        for _ in range(rng.randrange(3)):
+            at = rng.randrange(len(word) - 1)
+            word = word[:at] + rng.choice([word[at + 1] + word[at], word[at], "é" + word[at + 1],
+                                           "b" + word[at:at + 2]]) + word[at + 2:]
+        return rng.choice([word, word, word.upper(), word.capitalize()])
+
+    costs = {"CASE": 10, "TRANSPOSE": 90, "DELETE": 95, "INSERT": 95, "REPLACE": 100}
+    if rng.random() < 0.5:
+        costs = {name: rng.choice([10, 40, 100, 300]) for name in costs}
+    guesses = rng.random() < 0.3
+    stems = ["".join(rng.choices("abé😀", k=size)) for size in (4, 5, 7, 8, 9)]
+    rows, keys = ([[slip(rng.choice(stems))] for _ in range(25)] for _ in range(2))
+    settings = ("<match>fuzzy</match><editCosts>"
+                + ";".join(f"{name}={cost}" for name, cost in costs.items())
+                + f"</editCosts><includeBestGuesses>{guesses}</includeBestGuesses>")
+
+    def ranks(key):
+        caseless = {own: distance(key.lower(), own.lower(), costs) for own, in rows}
+        near = {}
+        for own, cost in caseless.items():
+            shorter = min(len(key), len(own))
+            edits = distance(key.lower(), own.lower(), dict.fromkeys(costs, 1))
+            if edits <= (shorter >= 5) + (shorter >= 8):
+                near[own] = (cost, 0 if edits else distance(key, own, costs))
+        if guesses and not near:
+            return {own: cost for own, cost in caseless.items() if cost == min(caseless.values())}
+        return near
+
+    known = {key: ranks(key) for key, in keys}
+    return (settings + "<keyColumn from='@a0'>c0</keyColumn>", rows, keys,
+            lambda row, key: known[key[0]].get(row[0]))
+
+
 def longest(kind, rows, keys, size):
     """Only the longest that fits counts, even under onMultiple all."""
     def fit(row, key):
@@ -137,6 +173,10 @@ def cidr(rng):
 def by_scan(rows, key, fit, policy):
     fits = sorted((own, n) for n, row in enumerate(rows) if (own := fit(row, key)) is not None)
     best = [n for own, n in fits if own == fits[0][0]]
+    if policy is None:
+        last_of_key = {rows[n][0]: n for n in best}
+        answers = [last_of_key[key[0]]] if key[0] in last_of_key else list(last_of_key.values())
+        return str(answers[0]) if len(answers) == 1 else ""
     chosen = {"first": best[:1], "last": best[-1:], "all": [n for _, n in fits]}[policy]
     return ";".join(map(str, chosen))
 
@@ -144,18 +184,20 @@ def by_scan(rows, key, fit, policy):
 def check(program, folder, make, rng):
     """Returns how many keys hit, or None if any answer differs."""
     settings, rows, keys, fit = make(rng)
-    policy = rng.choice(["first", "last", "all"])
-    stored = "" if make in (ranges, fuzzy) else "<tableFile>t.table</tableFile>"
+    is_fuzzy = make in (fuzzy, fuzzy_by_default)
+    policy = rng.choice(["first", "last", "all", *[None] * 2 * is_fuzzy])
+    settings += f"<onMultiple>{policy}</onMultiple>" if policy else ""
+    stored = "" if is_fuzzy or make is ranges else "<tableFile>t.table</tableFile>"
     with (folder / "t.csv").open("w", newline="", encoding="utf-8") as out:
         header = ["n", *(f"c{n}" for n in range(len(rows[0])))]
         csv.writer(out).writerows([header, *([n, *row] for n, row in enumerate(rows))])
     (folder / "c.xml").write_text(
         "<component><fileName>t.csv</fileName><hasColumnLabels>true</hasColumnLabels>"
-        f"{settings}<onMultiple>{policy}</onMultiple><valueMap><column label='n'/></valueMap>"
+        f"{settings}<valueMap><column label='n'/></valueMap>"
         f"<targetElement>//k</targetElement>{stored}</component>")
     targets = "".join("<k" + "".join(f" a{n}='{part}'" for n, part in enumerate(key)) + "/>"
                       for key in keys)
-    command, document = [program, "-c", folder / "c.xml"], f"<d>{targets}</d>".encode()
+    command, document = [program, "-q", "-c", folder / "c.xml"], f"<d>{targets}</d>".encode()
     output = subprocess.check_output(command, input=document)
     if stored:
         subprocess.check_output([program, "compile", "-c", folder / "c.xml"])
@@ -174,7 +216,7 @@ def check(program, folder, make, rng):
 
 
 def main():
-    makers, failed = [exact, ranges, fuzzy, prefix, domain, cidr], 0
+    makers, failed = [exact, ranges, fuzzy, fuzzy_by_default, prefix, domain, cidr], 0
     with tempfile.TemporaryDirectory() as folder:
         for make in makers:
             rng = random.Random(6)
