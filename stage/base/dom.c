@@ -1,5 +1,7 @@
 #include "base/dom.h"
 
+#include "base/text.h"
+
 #include <limits.h>
 
 Place dom_place(const char *file, const xmlNode *node) {
@@ -20,7 +22,7 @@ static bool refuse_entities(const xmlNode *node, const char *file, Error *error)
     return true;
 }
 
-xmlDoc *dom_parse(Slice text, const char *file, Error *error) {
+static xmlDoc *parse(Slice text, const char *file, Error *error) {
     if (text.size == 0 || text.size > INT_MAX) {
         error_set(error, XMLENRICH_ERROR_CONFIG, (Place){.file = file}, "the configuration is %s",
                   text.size ? "too large" : "empty");
@@ -43,6 +45,27 @@ xmlDoc *dom_parse(Slice text, const char *file, Error *error) {
         return document;
     xmlFreeDoc(document);
     return NULL;
+}
+
+static bool extends_ascii(Slice text) {
+    int size = (int)smaller(text.size, 4);
+    xmlCharEncoding family = xmlDetectCharEncoding((const xmlChar *)text.data, size);
+    return family == XML_CHAR_ENCODING_UTF8 || family == XML_CHAR_ENCODING_NONE;
+}
+
+xmlDoc *dom_parse(Slice text, const char *file, Error *error) {
+    if (!text_find_lone_cr(text) || !extends_ascii(text))
+        return parse(text, file, error);
+    Buffer copy = {0};
+    buffer_add(&copy, text);
+    if (copy.failed) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    text_replace_lone_crs(&copy);
+    xmlDoc *document = parse(buffer_slice(&copy), file, error);
+    buffer_free(&copy);
+    return document;
 }
 
 const xmlNode *dom_attribute(const xmlNode *node, const char *name) {

@@ -1,10 +1,9 @@
 #include "base/libxml.h"
 
-#include "base/text.h"
+#include "base/malformed.h"
 
 #include <libxml/globals.h>
 #include <pthread.h>
-#include <stdio.h>
 
 #if LIBXML_VERSION >= 21200
 typedef const xmlError Raised;
@@ -32,10 +31,8 @@ static void catch_error(void *context, Raised *raised) {
     trap->offset = trap->parser ? libxml_offset(trap->parser) : 0;
     trap->line = raised->line > 0 ? (size_t)raised->line : 0;
     trap->column = raised->int2 > 0 ? (size_t)raised->int2 : 0;
-    Slice message = text_trim(slice_of(raised->message ? raised->message : "malformed"));
-    snprintf(trap->message, sizeof trap->message, "%.*s", SHOWN(message));
-    for (char *at = trap->message; (at = strchr(at, '\n'));)
-        *at = ' ';
+    trap->bad_encoding = malformed_is_encoding(raised);
+    malformed_describe(raised, trap->parser, trap->message, sizeof trap->message);
 }
 
 /* A few faults are only ever printed. Each also makes its call fail. */
@@ -62,7 +59,8 @@ void trap_release(Trap *trap) {
 bool trap_report(const Trap *trap, xmlenrich_code code, const char *file, Error *error) {
     if (!trap->sprung || trap->code == XML_ERR_NO_MEMORY)
         return FAIL_MEMORY(error);
-    return FAIL(error, code, (Place){file, trap->line, trap->column}, "%s", trap->message);
+    return FAIL(error, code, (Place){file, trap->line, trap->column}, "%s%s", trap->message,
+                trap->bad_encoding ? "; " DECLARE_THE_ENCODING : "");
 }
 
 void libxml_configure(xmlParserCtxt *parser, int options) {

@@ -12,6 +12,7 @@ typedef struct {
     int code;
     size_t line, column;
     char message[400];
+    bool bad_encoding;           /* the bytes are not in the encoding that they were read in */
     const xmlParserCtxt *parser; /* optional, and set by the caller: whose offset to note */
     size_t offset;
 

@@ -80,6 +80,23 @@ void text_add_presentable(Buffer *out, Slice text) {
     }
 }
 
+const char *text_find_lone_cr(Slice text) {
+    for (const char *at; (at = memchr(text.data, '\r', text.size));) {
+        text = slice_between(at + 1, slice_end(text));
+        if (text.size == 0 || *text.data != '\n')
+            return at;
+    }
+    return NULL;
+}
+
+void text_replace_lone_crs(Buffer *text) {
+    Slice rest = buffer_slice(text);
+    for (const char *at; (at = text_find_lone_cr(rest));) {
+        text->data[at - text->data] = '\n';
+        rest = slice_between(at + 1, slice_end(rest));
+    }
+}
+
 static bool is_space(int32_t character) {
     /* A byte order mark is left in the middle of files that were joined with cat. */
     return character == 0xFEFF || (character > 0 && u_isUWhiteSpace(character));

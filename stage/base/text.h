@@ -33,6 +33,12 @@ bool text_is_utf8(Slice text);
 /* Where the first character that XML 1.0 cannot hold starts, or `text.size`. */
 size_t text_find_non_xml(Slice text);
 
+/* Where the first CR stands that no LF follows, or NULL. */
+const char *text_find_lone_cr(Slice text);
+
+/* Turns each such CR into LF, which XML reads alike. libxml2 counts lines only by LF. */
+void text_replace_lone_crs(Buffer *text);
+
 __attribute__((noinline)) Slice text_trim_unicode(Slice text);
 
 /* Drops Unicode white space, no-break spaces included, from both ends. */

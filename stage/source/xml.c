@@ -26,8 +26,32 @@ bool xml_rows_send_header(const Load *load, Place place) {
     return ok;
 }
 
-static bool send_row(const Load *load, const Search *search, Window *window, Slice *cells) {
+/* Sends a search's rows to a load's sink, and notes which columns have values. */
+typedef struct {
+    const Load *load;
+    Slice *cells;
+    bool *filled; /* for each column, whether any row has a value in it */
+    size_t rows;
+} RowSender;
+
+/* Free `sender` even if this fails. */
+static bool sender_init(RowSender *sender, const Load *load) {
+    size_t count = load->spec->xml.selects.count;
+    *sender = (RowSender){.load = load,
+                          .cells = calloc(count, sizeof *sender->cells),
+                          .filled = calloc(count, sizeof *sender->filled)};
+    return (sender->cells && sender->filled) || FAIL_MEMORY(load->error);
+}
+
+static void sender_free(RowSender *sender) {
+    free(sender->cells);
+    free(sender->filled);
+}
+
+static bool send_row(RowSender *sender, const Search *search, Window *window) {
+    const Load *load = sender->load;
     const Found *found = &search->queue.found.items[search->queue.taken];
+    Slice *cells = sender->cells;
     RowPlace place = {
         {window->document->name, window_line(window, found->element.start), 0}, 0, false};
     for (size_t i = 0; i < search->query->parts.count; i++) {
@@ -36,17 +60,34 @@ static bool send_row(const Load *load, const Search *search, Window *window, Sli
             return FAIL_TABLE(load->error, place.place,
                               "the column '%s' uses an entity whose text is unknown",
                               load->spec->xml.labels.items[i].text);
+        sender->filled[i] |= cells[i].size > 0;
     }
+    sender->rows++;
     return load->sink.row(load->sink.context, cells, &place);
 }
 
-bool xml_rows_send(const Load *load, Search *search, Window *window) {
-    Slice *cells = calloc(search->query->parts.count, sizeof *cells);
-    bool ok = cells || FAIL_MEMORY(load->error);
+static bool send_ready_rows(RowSender *sender, Search *search, Window *window) {
+    bool ok = true;
     for (; ok && queue_ready(&search->queue, 1); search->queue.taken++)
-        ok = send_row(load, search, window, cells);
+        ok = send_row(sender, search, window);
     queue_tidy(&search->queue);
-    free(cells);
+    return ok;
+}
+
+static void warn_of_empty_columns(const RowSender *sender) {
+    const SettingList *selects = &sender->load->spec->xml.selects;
+    for (size_t i = 0; sender->rows && i < selects->count; i++)
+        if (!sender->filled[i])
+            send_warning(sender->load->warnings, selects->items[i].place,
+                         "'%s' selects nothing in any row", selects->items[i].text);
+}
+
+bool xml_rows_send_all(const Load *load, Search *search, Window *window) {
+    RowSender sender;
+    bool ok = sender_init(&sender, load) && send_ready_rows(&sender, search, window);
+    if (ok)
+        warn_of_empty_columns(&sender);
+    sender_free(&sender);
     return ok;
 }
 
@@ -56,30 +97,12 @@ typedef struct {
     Query query;
     Reader reader;
     Codec codec;
-    RowSink sink; /* the load's own, which `load` goes to by way of note_row */
-    bool *filled; /* for each column, whether any row has a value in it */
-    size_t rows;
+    RowSender sender;
 } XmlFile;
-
-static bool note_row(void *context, const Slice *cells, const RowPlace *place) {
-    XmlFile *file = context;
-    for (size_t i = 0; i < file->query.parts.count; i++)
-        file->filled[i] |= cells[i].size > 0;
-    file->rows++;
-    return file->sink.row(file->sink.context, cells, place);
-}
-
-static void warn_of_empty_columns(const XmlFile *file) {
-    const SettingList *selects = &file->load->spec->xml.selects;
-    for (size_t i = 0; file->rows && i < selects->count; i++)
-        if (!file->filled[i])
-            send_warning(file->load->warnings, selects->items[i].place,
-                         "'%s' selects nothing in any row", selects->items[i].text);
-}
 
 static bool take_rows(void *context) {
     XmlFile *file = context;
-    return xml_rows_send(file->load, file->reader.finder.searches, &file->reader.window);
+    return send_ready_rows(&file->sender, file->reader.finder.searches, &file->reader.window);
 }
 
 static bool parse(XmlFile *file, ByteSource source) {
@@ -87,6 +110,7 @@ static bool parse(XmlFile *file, ByteSource source) {
     if (!reader_init(&file->reader, &file->document, &query, 1, take_rows, file) ||
         !reader_reset(&file->reader))
         return false;
+    file->reader.window.is_table = true;
     file->codec.decoded = reader_input(&file->reader);
     file->codec.window = &file->reader.window;
     file->codec.read_only = true;
@@ -99,7 +123,7 @@ static bool parse(XmlFile *file, ByteSource source) {
         return false;
     tally_warn_if_unmatched(file->reader.finder.searches->tallies, query->targets.items,
                             file->load->warnings);
-    warn_of_empty_columns(file);
+    warn_of_empty_columns(&file->sender);
     return true;
 }
 
@@ -117,17 +141,12 @@ static bool read_file(XmlFile *file) {
 
 bool xml_read(const Load *load) {
     const XmlSpec *spec = &load->spec->xml;
-    Load noted = *load;
-    XmlFile file = {&noted,
-                    {spec->name.text, load->limits, load->error, marker_choose()},
-                    .sink = load->sink,
-                    .filled = calloc(spec->selects.count, sizeof(bool))};
-    noted.sink = (RowSink){NULL, note_row, &file};
-    bool ok = (file.filled || FAIL_MEMORY(load->error)) &&
-              xml_rows_send_header(load, spec->rows.place) &&
+    XmlFile file = {.load = load,
+                    .document = {spec->name.text, load->limits, load->error, marker_choose()}};
+    bool ok = sender_init(&file.sender, load) && xml_rows_send_header(load, spec->rows.place) &&
               (!spec->name.text ||
                (xml_rows_compile(&file.query, spec, false, load->error) && read_file(&file)));
-    free(file.filled);
+    sender_free(&file.sender);
     codec_free(&file.codec);
     reader_free(&file.reader);
     query_free(&file.query);

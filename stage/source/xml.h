@@ -8,5 +8,5 @@ bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error 
 
 bool xml_rows_send_header(const Load *load, Place place);
 
-/* Takes the rows that are ready in a search for such a query. */
-bool xml_rows_send(const Load *load, Search *search, Window *window);
+/* Sends the rows that a search for such a query has found in a whole document. */
+bool xml_rows_send_all(const Load *load, Search *search, Window *window);

@@ -100,9 +100,8 @@ static bool convert(Codec *codec, Slice bytes, bool last) {
         return fail_unfaithful(codec);
     return sink_write(codec->decoded, buffer_slice(&codec->text)) &&
            (valid || FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
-                                   "these bytes are not %s; --input-encoding gives the document's "
-                                   "real encoding",
-                                   codec->name));
+                                   "these bytes are not %s; %s", codec->name,
+                                   window_encoding_advice(codec->window)));
 }
 
 static bool pass_on(Codec *codec, Slice bytes, bool last) {
@@ -125,8 +124,11 @@ bool codec_decode(Codec *codec, Slice bytes, bool last) {
     Sniff sniff = sniff_encoding(bytes, last, codec->forced, codec->name, sizeof codec->name,
                                  error_of(codec));
     if (sniff == SNIFF_FAILED) {
-        error_locate(error_of(codec), window_place(codec->window, 0));
-        return false;
+        Error fault = *error_of(codec);
+        if (fault.code == XMLENRICH_ERROR_MEMORY)
+            return false;
+        return FAIL_DOCUMENT(error_of(codec), window_place(codec->window, 0), "%s; %s",
+                             fault.message, window_encoding_advice(codec->window));
     }
     if (sniff == SNIFF_NEEDS_MORE && !gathering)
         buffer_add(&codec->head, bytes);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "xml/guard.h"
+#include "xml/html_entities.h"
 #include "xml/markup.h"
 
 #include <libxml/SAX2.h>
@@ -46,6 +47,24 @@ static xmlEntity *counted(void *context, xmlEntity *entity) {
     return events->failed ? NULL : entity;
 }
 
+/* Of a predefined entity, libxml2 puts only the first byte in an attribute. So one of HTML's is
+ * given as declared and empty: its reference then reaches on_reference or add_entity. */
+static xmlEntity *stand_in(Events *events, const xmlChar *name) {
+    const xmlParserCtxt *parser = events->parser;
+    const HtmlEntity *html = html_entity_find(slice_of_xml(name));
+    /* In the DTD, only the default of an attribute uses an entity; other calls are to declare one.
+     */
+    if (parser->inSubset && (!html || parser->instate != XML_PARSER_ATTRIBUTE_VALUE))
+        return NULL;
+    if (!html)
+        return &events->unknown;
+    events->html = (xmlEntity){.type = XML_ENTITY_DECL,
+                               .name = BAD_CAST html->name,
+                               .content = BAD_CAST "",
+                               .etype = XML_INTERNAL_GENERAL_ENTITY};
+    return &events->html;
+}
+
 static xmlEntity *get_entity(void *context, const xmlChar *name) {
     Events *events = events_of(context);
     const xmlParserCtxt *parser = events->parser;
@@ -53,8 +72,7 @@ static xmlEntity *get_entity(void *context, const xmlChar *name) {
     bool may_be_declared =
         parser->standalone != 1 &&
         (parser->hasExternalSubset || parser->hasPErefs || events->unread_declarations);
-    return !entity && !events->failed && !parser->inSubset && may_be_declared ? &events->unknown
-                                                                              : entity;
+    return !entity && !events->failed && may_be_declared ? stand_in(events, name) : entity;
 }
 
 static xmlEntity *get_parameter_entity(void *context, const xmlChar *name) {
@@ -98,6 +116,8 @@ static void on_reference(void *context, const xmlChar *name) {
     const xmlEntity *entity = xmlGetDocEntity(events_of(context)->parser->myDoc, name);
     if (entity && entity->etype == XML_EXTERNAL_GENERAL_PARSED_ENTITY)
         take_text(context, SLICE(UNKNOWN_TEXT));
+    else if (!entity && html_entity_find(slice_of_xml(name)))
+        take_text(context, html_entity_text(slice_of_xml(name)));
 }
 
 /* In CDATA, the push parser of libxml2 2.9 lets overlong UTF-8 and line ends through as they are.
@@ -105,8 +125,8 @@ static void on_reference(void *context, const xmlChar *name) {
 static bool take_cdata(Events *events, Slice text) {
     if (!text_is_utf8(text))
         return FAIL_DOCUMENT(events_document(events)->error, events_place(events),
-                             "this CDATA section is not UTF-8; --input-encoding gives the "
-                             "document's real encoding");
+                             "this CDATA section is not UTF-8; %s",
+                             window_encoding_advice(events->finder->window));
     if (!finder_is_listening(events->finder))
         return true;
     events->strings.size = 0;
@@ -138,8 +158,10 @@ Slice events_entity_text(const Events *events, Slice name) {
     const xmlChar *known =
         parser ? xmlDictExists(parser->dict, BAD_CAST name.data, (int)name.size) : NULL;
     const xmlEntity *entity = known ? xmlGetDocEntity(parser->myDoc, known) : NULL;
-    return entity && entity->etype == XML_INTERNAL_GENERAL_ENTITY ? slice_of_xml(entity->content)
-                                                                  : SLICE(UNKNOWN_TEXT);
+    if (!entity)
+        return html_entity_text(name);
+    return entity->etype == XML_INTERNAL_GENERAL_ENTITY ? slice_of_xml(entity->content)
+                                                        : SLICE(UNKNOWN_TEXT);
 }
 
 /* libxml2 has checked the references in an attribute, but leaves them in. */

@@ -18,7 +18,7 @@ typedef struct {
     size_t expanded, nesting;
     VECTOR(Attribute) attributes;
     Buffer strings;
-    xmlEntity unknown;
+    xmlEntity unknown, html; /* given to libxml2 for entities that are not declared */
 } Events;
 
 void events_fill_handler(xmlSAXHandler *handler);
@@ -39,5 +39,6 @@ static inline Place events_place(const Events *events) {
     return window_place(events->finder->window, events_offset(events));
 }
 
-/* The replacement text of a general entity; UNKNOWN_TEXT if the document does not give it. */
+/* The replacement text of a general entity. If the document does not declare it, that is HTML's
+ * character of that name; and otherwise UNKNOWN_TEXT. */
 Slice events_entity_text(const Events *events, Slice name);

@@ -1,5 +1,6 @@
 #include "xml/sax.h"
 
+#include "base/malformed.h"
 #include "base/text.h"
 
 #include <libxml/parserInternals.h>
@@ -92,9 +93,10 @@ static bool report(Sax *sax, const Trap *trap, bool last) {
                              (const char *)sax->parser->name);
     if (cut_short)
         return FAIL_DOCUMENT(error, place, "the document has no whole root element");
-    bool encoding = trap->code == XML_ERR_INVALID_ENCODING || strstr(trap->message, "UTF-8");
-    return FAIL_DOCUMENT(error, place, "%s%s", trap->message,
-                         encoding ? "; --input-encoding gives the document's real encoding" : "");
+    if (trap->bad_encoding)
+        return FAIL_DOCUMENT(error, place, "%s; %s", trap->message,
+                             window_encoding_advice(finder->window));
+    return FAIL_DOCUMENT(error, place, "%s", trap->message);
 }
 
 static bool push(Sax *sax, Slice bytes, bool last) {
@@ -113,16 +115,22 @@ static bool push(Sax *sax, Slice bytes, bool last) {
            report(sax, &trap, last);
 }
 
-/* Only a processing instruction's text is changed, and only for libxml2, which ignores it. */
+/* libxml2 gets a copy with two changes that do not alter its events: the misleading bytes in a
+ * processing instruction's text, which it ignores, and lone CRs, so that it counts their lines. */
 static bool push_disguised(Sax *sax, Slice bytes, size_t offset, bool last) {
     Buffer copy = {0};
     buffer_add(&copy, bytes);
     if (copy.failed)
         return FAIL_MEMORY(sax->events.finder->window->document->error);
-    FOR_EACH (misleading, sax->framer.misleading)
+    size_t later = 0;
+    FOR_EACH (misleading, sax->framer.misleading) {
         if (*misleading - offset < bytes.size)
             copy.data[*misleading - offset] = '!';
-    sax->framer.misleading.count = 0;
+        else
+            sax->framer.misleading.items[later++] = *misleading;
+    }
+    sax->framer.misleading.count = later;
+    text_replace_lone_crs(&copy);
     bool ok = push(sax, buffer_slice(&copy), last);
     buffer_free(&copy);
     return ok;
@@ -132,7 +140,8 @@ static bool push_until(Sax *sax, size_t end, bool last) {
     size_t start = sax->fed;
     Slice bytes = window_between(sax->events.finder->window, start, end);
     sax->fed = end;
-    if (sax->framer.misleading.count && sax->framer.misleading.items[0] < end)
+    bool misleads = sax->framer.misleading.count && sax->framer.misleading.items[0] < end;
+    if (misleads || text_find_lone_cr(bytes))
         return push_disguised(sax, bytes, start, last);
     return (bytes.size == 0 && !last) || push(sax, bytes, last);
 }
@@ -163,7 +172,7 @@ static bool only_lengthens_reference(const Sax *sax, Slice added) {
 static bool check_all_read(const Sax *sax, Window *window) {
     return sax_offset(sax) == window_end(window) ||
            FAIL_DOCUMENT(window->document->error, window_place(window, sax_offset(sax)),
-                         "Extra content at the end of the document");
+                         CONTENT_AFTER_ROOT);
 }
 
 bool sax_read(Sax *sax, Finder *finder, bool last) {

@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 #include "base/text.h"
+#include "xml/html_entities.h"
 #include "xml/markup.h"
 
 /* All else here, and the finder's common paths, are flattened into one loop. */
@@ -101,7 +102,7 @@ static inline bool give_text(Scan *scan, const char *start, const char *end) {
            finder_text(scan->finder, as_lines(scan, slice_between(start, end)));
 }
 
-/* Sets `character` to a negative number for an entity whose text is unknown. */
+/* Sets `character` to a negative number for an entity that the unread DTD may declare. */
 static const char *skip_reference(Scan *scan, const char *start, int32_t *character) {
     /* With no branch for each of the commonest three, since which comes next cannot be predicted.
      */
@@ -120,6 +121,13 @@ static const char *skip_reference(Scan *scan, const char *start, int32_t *charac
     return (*character >= 0 || unknown) && at - name < LONGEST_NAME ? at + 1 : doubt(scan);
 }
 
+/* The scanner takes no internal subset, so no declaration outranks HTML's names. */
+RARE bool add_undeclared(void *context, Slice name, Buffer *out) {
+    (void)context;
+    buffer_add(out, html_entity_text(name));
+    return true;
+}
+
 static const char *take_reference(Scan *scan, const char *start) {
     int32_t character;
     const char *end = skip_reference(scan, start, &character);
@@ -127,7 +135,10 @@ static const char *take_reference(Scan *scan, const char *start) {
         return end;
     Buffer *decoded = &scan->scanner->decoded;
     decoded->size = 0;
-    text_add_character(decoded, character < 0 ? UNKNOWN_TEXT[0] : character);
+    if (character < 0)
+        add_undeclared(NULL, slice_between(start + 1, end - 1), decoded);
+    else
+        text_add_character(decoded, character);
     return unless_failed(scan, finder_text(scan->finder, buffer_slice(decoded)), end);
 }
 
@@ -187,7 +198,7 @@ RARE bool decode_values(Scan *scan, const Tag *tag) {
     for (size_t i = 0; i < tag->count; i++) {
         Slice *value = &scan->scanner->attributes.items[i].value;
         size_t start = decoded->size;
-        markup_decode(decoded, *value, true, NULL, NULL);
+        markup_decode(decoded, *value, true, add_undeclared, NULL);
         *value = buffer_part(decoded, start, decoded->size - start);
     }
     return true;

@@ -67,16 +67,13 @@ static bool check_declared(const char *name, Slice head, Error *error) {
         return true;
     /* ICU would take what follows a comma for options, and a slash for a path. */
     if (strpbrk(name, ",/") || !encoding_is_known(name))
-        return FAIL_DOCUMENT(error, NOWHERE,
-                             "unknown encoding '%s'; --input-encoding gives the real one", name);
+        return FAIL_DOCUMENT(error, NOWHERE, "unknown encoding '%s'", name);
     Buffer text = {0};
     read_as(name, slice_head(head, sizeof "<?xml"), &text);
     bool ok = text.failed ? FAIL_MEMORY(error)
                           : has_declaration(buffer_slice(&text)) ||
                                 FAIL_DOCUMENT(error, NOWHERE,
-                                              "the document is not in %s, as it declares; "
-                                              "--input-encoding gives its real encoding",
-                                              name);
+                                              "the document is not in %s, as it declares", name);
     buffer_free(&text);
     return ok;
 }

@@ -1,8 +1,16 @@
 #include "xml/window.h"
 
+#include "base/malformed.h"
+
 void window_reset(Window *window) {
     buffer_clear(&window->bytes);
     window->base = window->column = window->counted = window->line_ends = 0;
+    window->after_cr = false;
+}
+
+const char *window_encoding_advice(const Window *window) {
+    return window->is_table ? DECLARE_THE_ENCODING
+                            : "--input-encoding gives the document's real encoding";
 }
 
 bool window_add(Window *window, Slice bytes) {
@@ -16,7 +24,13 @@ bool window_add(Window *window, Slice bytes) {
     return true;
 }
 
-/* Every byte passes through here. Counting in lanes of one byte lets the compiler use vectors. */
+/* CR LF is counted at its CR, so that no count depends on bytes that are yet to come. */
+static inline unsigned char ends_line(const char *at) {
+    return (unsigned char)((at[0] == '\r') | ((at[0] == '\n') & (at[-1] != '\r')));
+}
+
+/* Every byte passes through here. Counting in lanes of one byte lets the compiler use vectors. The
+ * byte before `text` is read too. */
 __attribute__((always_inline)) static inline size_t count_in_lanes(Slice text) {
     enum { LANES = 64, ROUNDS = 255 };
     size_t count = 0;
@@ -25,11 +39,13 @@ __attribute__((always_inline)) static inline size_t count_in_lanes(Slice text) {
         for (size_t round = smaller(ROUNDS, text.size / LANES); round--;
              text = slice_from(text, LANES))
             for (size_t i = 0; i < LANES; i++)
-                lanes[i] = (unsigned char)(lanes[i] + (text.data[i] == '\n'));
+                lanes[i] = (unsigned char)(lanes[i] + ends_line(text.data + i));
         for (size_t i = 0; i < LANES; i++)
             count += lanes[i];
     }
-    return count + slice_count(text, '\n');
+    for (size_t i = 0; i < text.size; i++)
+        count += ends_line(text.data + i);
+    return count;
 }
 
 #ifdef __x86_64__
@@ -38,7 +54,7 @@ __attribute__((target("avx2"))) static size_t count_with_avx2(Slice text) {
 }
 #endif
 
-static size_t count_line_ends(Slice text) {
+static size_t count_past_first(Slice text) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
         return count_with_avx2(text);
@@ -46,11 +62,22 @@ static size_t count_line_ends(Slice text) {
     return count_in_lanes(text);
 }
 
+static bool follows_cr(const Window *window, size_t offset) {
+    return offset == window->base ? window->after_cr : *window_at(window, offset - 1) == '\r';
+}
+
+static size_t count_line_ends(const Window *window, size_t start, size_t end) {
+    if (start == end)
+        return 0;
+    char first[] = {follows_cr(window, start) ? '\r' : ' ', *window_at(window, start)};
+    return ends_line(first + 1) + count_past_first(window_between(window, start + 1, end));
+}
+
 size_t window_line(Window *window, size_t offset) {
     if (offset >= window->counted)
-        window->line_ends += count_line_ends(window_between(window, window->counted, offset));
+        window->line_ends += count_line_ends(window, window->counted, offset);
     else
-        window->line_ends -= count_line_ends(window_between(window, offset, window->counted));
+        window->line_ends -= count_line_ends(window, offset, window->counted);
     window->counted = offset;
     return window->line_ends + 1;
 }
@@ -58,8 +85,10 @@ size_t window_line(Window *window, size_t offset) {
 static size_t characters_before(const Window *window, size_t offset) {
     const char *start = window->bytes.data, *end = window_at(window, offset);
     const char *line_end = memrchr(start, '\n', (size_t)(end - start));
-    size_t count = line_end ? 0 : window->column;
-    for (const char *at = line_end ? line_end + 1 : start; at < end; at++)
+    start = line_end ? line_end + 1 : start;
+    const char *cr = memrchr(start, '\r', (size_t)(end - start));
+    size_t count = line_end || cr ? 0 : window->column;
+    for (const char *at = cr ? cr + 1 : start; at < end; at++)
         count += (*at & 0xC0) != 0x80;
     return count;
 }
@@ -79,6 +108,7 @@ void window_release(Window *window, size_t offset) {
         return;
     window_line(window, offset);
     window->column = characters_before(window, offset);
+    window->after_cr = follows_cr(window, offset);
     buffer_drop_front(&window->bytes, size);
     window->base = offset;
 }

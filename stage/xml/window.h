@@ -19,6 +19,8 @@ typedef struct {
     Buffer bytes;
     size_t base;   /* the offset of the first byte held */
     size_t column; /* characters of its line that come before that byte */
+    bool after_cr; /* whether the byte before that one is a CR */
+    bool is_table; /* the bytes are a table's, to which --input-encoding does not apply */
     /* Lines are counted only when asked for, onwards from the last answer. */
     size_t counted, line_ends;
 } Window;
@@ -50,6 +52,10 @@ static inline Slice window_between(const Window *window, size_t start, size_t en
     return (Slice){window_at(window, start), end - start};
 }
 
+/* What to tell someone whose bytes are not in the encoding that they are read in. */
+const char *window_encoding_advice(const Window *window);
+
+/* A line ends at LF, CR LF or CR. */
 size_t window_line(Window *window, size_t offset);
 
 /* The document's name, with the line and column of `offset` or of the nearest byte held. */

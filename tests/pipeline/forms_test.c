@@ -111,7 +111,7 @@ Test(misses, drop) {
                   SLICE("<d> <k name=\"Oak\">7</k><r/><r><k name=\"Elm\">8</k></r></d>"));
     expect_output(spec, SLICE("<?xml version='1.0'?><!--a--><r><k>9</k></r>\n"), SLICE(""));
     expect_rejection(spec, SLICE("<d><r/>\n<k>9</k></d>"), 2, "no recordElement");
-    expect_rejection(spec, SLICE("<r><k>9</k></r>\n<r/>"), 2, "Extra content");
+    expect_rejection(spec, SLICE("<r><k>9</k></r>\n<r/>"), 2, "extra content");
     expect_rejection((JobSpec){.lookup = ON_MISS("fail", "//r")}, SLICE("<r>\n<k>9</k></r>"), 2,
                      "'9'");
 }
@@ -156,7 +156,7 @@ Test(misses, a_reject_stands_on_its_own) {
                      "<b c=\"é&amp;\">é&amp;</b><![CDATA[&m;]]></r></reject>");
     job_close(&job);
     expect_rejection((JobSpec){.lookup = ON_MISS("reject", "/*/r")},
-                     SLICE("<!DOCTYPE d SYSTEM 'x'><d>\n<r><k/>&nbsp;</r></d>"), 2, "nbsp");
+                     SLICE("<!DOCTYPE d SYSTEM 'x'><d>\n<r><k/>&legal;</r></d>"), 2, "legal");
 }
 
 Test(misses, contradictions_name_both_settings) {

@@ -11,17 +11,17 @@ Test(reading, malformed_documents_name_the_line_and_the_cause) {
         {"", 1, "empty"},
         {"id,name\n", 1, "not XML"},
         {"<!--c-->\n", 2, "no whole root"},
-        {"<p:d/>\n<e/>", 2, "Extra content"},
-        {"<d>\n<k>7</j></d>", 2, "k line 2"},
+        {"<p:d/>\n<e/>", 2, "extra content"},
+        {"<d>\n<k>7</j></d>", 2, "</j> does not close <k>, which starts on line 2"},
         {"<d>\n<k>7</k>\n", 3, "before the element 'd'"},
         {"<d>\n<k a='7\n", 2, "inside a tag"},
         {"<d>\n<!-- \n</d>", 2, "inside a comment"},
         {"<d>\n<![CDATA[ \n</d>", 2, "inside a CDATA"},
-        {"<d/>\n<d/>", 2, "Extra content"},
+        {"<d/>\n<d/>", 2, "extra content"},
         {"<d>\n&nbsp;</d>", 2, "nbsp"},
         {"<d>\na]]>b</d>", 2, "]]>"},
         {"<d><!--\n a -- b --></d>", 2, "hyphen"},
-        {"<d>\n<k a='1' a='2'/></d>", 2, "redefined"},
+        {"<d>\n<k a='1' a='2'/></d>", 2, "'a' stands twice"},
         {"<d>\ncaf\xE9 au lait</d>", 2, "--input-encoding"},
         {"<d>\n<![CDATA[\xC0\xAF]]></d>", 2, "--input-encoding"},
         {"<?xml version='1.0' encoding='nonesuch'?><d/>", 1, "nonesuch"},
@@ -31,6 +31,68 @@ Test(reading, malformed_documents_name_the_line_and_the_cause) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_rejection(plain, slice_of(cases[i].document), cases[i].line, cases[i].says);
+}
+
+Test(reading, faults_are_said_in_terms_of_the_input) {
+    static const char *const cases[][2] = {
+        {"<d>a & b</d>", "write &amp;"},
+        {"<d a='?x=1&y=2'/>", "does not end with a semicolon"},
+        {"<d>1 < 2</d>", "write &lt;"},
+        {"<d a=1/>", "must be in quotes"},
+        {"<d checked/>", "'checked' needs = and a value"},
+        {"<d a='1'b='2'/>", "a space, or the tag's >"},
+        {"<d p:a='1' p:a='2' xmlns:p='u'/>", "'p:a' stands twice"},
+        {"<d>\x1B</d>", "XML 1.0 cannot hold the character U+001B"},
+        {"<d><!--\x0C--></d>", "U+000C"},
+        {"<d>&#0;</d>", "U+0000"},
+        {"<d>&#x110000;</d>", "past the end of Unicode"},
+        {"<d>&#xZ;</d>", "is written as &#233;"},
+        {"<?xml version='1.1'?><d a='&#1;'/>", "U+0001, and XML 1.1 is read as XML 1.0"},
+        {"<?xml version='1.1'?><d><![CDATA[a\x1B]]></d>", "U+001B, and XML 1.1"},
+        {"<d a='\x02'/>", "U+0002"},
+        {"<d><?p \x03?></d>", "U+0003"},
+        {"<p:d></q:d>", "their prefixes differ"},
+        {" <?xml version='1.0'?><d/>", "only at the very start"},
+        {"<d></></d>", "</> does not close <d>"},
+        {"<!DOCTYPE d [<!ELEMENT d x>]><d/>", "in the DOCTYPE, an element's content is declared"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_rejection(plain, slice_of(cases[i][0]), 1, cases[i][1]);
+}
+
+Test(reading, a_lone_cr_ends_a_line_and_cr_lf_ends_one) {
+    static const char *const prologs[] = {"", "<!DOCTYPE d [<!ENTITY e 'x'>]>"};
+    for (size_t i = 0; i < COUNT_OF(prologs); i++) {
+        Buffer document = {0};
+        buffer_format(&document, "%s<d>", prologs[i]);
+        for (size_t round = 0; round < 200; round++)
+            buffer_add_text(&document, "\r\r\n<e\ra='\r\n'/>\n\r<!--\r-->");
+        buffer_add_text(&document, "<k>\r</j></d>");
+        expect_rejection(plain, buffer_slice(&document), 1402, "which starts on line 1401");
+        buffer_free(&document);
+    }
+}
+
+Test(reading, html_names_resolve_where_the_dtd_is_not_read) {
+    JobSpec spec = {"id,n\né€,1\nx€,2\n", .lookup = TARGET("//k | //@a | //p[@b='≠']/@c")};
+    expect_output(spec, SLICE("<!DOCTYPE k SYSTEM 'x'><k>&eacute;&euro;</k>"),
+                  SLICE("<!DOCTYPE k SYSTEM 'x'><k n=\"1\">&eacute;&euro;</k>"));
+    /* With this option there is no trial as a host's tree, from whose attributes libxml2 has
+     * already dropped such references. */
+    spec.options[0] = "input-encoding";
+    spec.options[1] = "UTF-8";
+#define BODY(n)                                                                                    \
+    "<d><k" n ">&nbsp;&eacute;&euro;</k><e" n " a='&eacute;&euro;'/>"                              \
+    "<p" n " b='&ne;' c='é€'/><k>&Eacute;&euro;</k><k>é€&eacut;</k></d>"
+    expect_output(spec, SLICE("<!DOCTYPE d SYSTEM 'x'>" BODY("")),
+                  SLICE("<!DOCTYPE d SYSTEM 'x'>" BODY(" n=\"1\"")));
+#undef BODY
+#define DOCUMENT(n)                                                                                \
+    "<!DOCTYPE d SYSTEM 'x' [<!ENTITY eacute 'x'><!ENTITY i 'x&euro;'><!ENTITY pi SYSTEM 'y'>]>"   \
+    "<d><k" n ">&eacute;&euro;</k><k" n ">&i;</k><k" n ">&i;</k><e" n " a='&i;'/><e" n             \
+    " a='&eacute;&euro;'/><k>x&euro;&pi;</k></d>"
+    expect_output(spec, SLICE(DOCUMENT("")), SLICE(DOCUMENT(" n=\"2\"")));
+#undef DOCUMENT
 }
 
 Test(reading, line_ends_and_references_in_keys) {
@@ -114,7 +176,7 @@ Test(reading, a_bare_ampersand_fails_at_once) {
     cr_assert(job_open(&job, plain));
     Slice start = SLICE("<d><a>AT&T</a><a>and so on");
     cr_expect_not(xmlenrich_feed(job.run, start.data, start.size, &job.error));
-    cr_expect(strstr(job.error.message, "';'"), "%s", job.error.message);
+    cr_expect(strstr(job.error.message, "semicolon"), "%s", job.error.message);
     job_close(&job);
 }
 

@@ -92,5 +92,6 @@ Test(scanner, hands_over_with_lines_namespaces_and_open_targets) {
         spec, SLICE("<d xmlns:p='u'><p:k>7<e a:b:c=''/></p:k><p:k>8</p:k></d>"),
         SLICE(
             "<d xmlns:p='u'><p:k name=\"Oak\">7<e a:b:c=''/></p:k><p:k name=\"Elm\">8</p:k></d>"));
-    expect_rejection(spec, SLICE("<d>\n<a\n>\n<b/>\n<e a:b:c=''/>\n</b></d>"), 6, "a line 2");
+    expect_rejection(spec, SLICE("<d>\n<a\n>\n<b/>\n<e a:b:c=''/>\n</b></d>"), 6,
+                     "<a>, which starts on line 2");
 }
