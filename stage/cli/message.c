@@ -6,27 +6,39 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 static _Thread_local Array *kept;
 static bool status_shown; /* under the lock of stderr */
 
-/* The length of the printable UTF-8 character at `text`, or 0 if there is none. */
-static size_t printable_length(const unsigned char *text) {
-    if (text[0] < 0x80)
-        return text[0] >= ' ' && text[0] != 0x7F;
-    if (text[0] < 0xC0 || text[0] > 0xF4)
-        return 0;
-    size_t length = text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
-    uint32_t character = text[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        character = character << 6 | (text[i] & 0x3FU);
-    }
-    /* Below these lie overlong forms and, for two bytes, the C1 controls. */
-    static const uint32_t least[] = {[2] = 0xA0, [3] = 0x800, [4] = 0x10000};
-    bool surrogate = character >= 0xD800 && character <= 0xDFFF;
-    return character >= least[length] && character <= 0x10FFFF && !surrogate ? length : 0;
+/* Decodes the character at `*at` and steps past it. Negative if the bytes are not UTF-8. */
+static UChar32 next_character(const char *text, size_t *at) {
+    const uint8_t *bytes = (const uint8_t *)text + *at;
+    int32_t size = 0;
+    UChar32 character;
+    U8_NEXT(bytes, size, -1, character);
+    *at += (size_t)size;
+    return character;
+}
+
+static bool is_control(UChar32 character) {
+    return character < 0 || u_charType(character) == U_CONTROL_CHAR;
+}
+
+/* Whether a joiner beside it has work to do, as in emoji and in Persian and Indic words. */
+static bool takes_joiner(UChar32 character) {
+    enum { FIRST_ARABIC = 0x600 };
+    return character >= FIRST_ARABIC && u_isgraph(character);
+}
+
+/* Whether a reader could not tell that `character` stands between the other two. */
+static bool is_invisible(UChar32 before, UChar32 character, UChar32 after) {
+    enum { FIRST_TAG = 0xE0000 }; /* tags spell the flags of regions */
+    if (u_hasBinaryProperty(character, UCHAR_JOIN_CONTROL))
+        return !takes_joiner(before) || !takes_joiner(after);
+    return character < FIRST_TAG && u_charType(character) == U_FORMAT_CHAR &&
+           u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
 }
 
 static void print_escape(FILE *stream, unsigned char byte) {
@@ -39,13 +51,19 @@ static void print_escape(FILE *stream, unsigned char byte) {
 }
 
 void print_escaped(FILE *stream, const char *text) {
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t length = printable_length(at);
-        if (length)
-            fwrite(at, 1, length, stream);
+    UChar32 before = 0;
+    for (size_t at = 0; text[at];) {
+        size_t start = at;
+        UChar32 character = next_character(text, &at);
+        size_t next = at;
+        if (is_control(character))
+            for (size_t i = start; i < at; i++)
+                print_escape(stream, (unsigned char)text[i]);
+        else if (is_invisible(before, character, next_character(text, &next)))
+            fprintf(stream, "<U+%04X>", (unsigned)character);
         else
-            print_escape(stream, *at);
-        at += length ? length : 1;
+            fwrite(text + start, 1, at - start, stream);
+        before = character;
     }
 }
 

@@ -22,8 +22,10 @@ static void put_dialect(Markup *markup, const Feed *feed) {
     put_setting(markup, "separator", spell_separator(markup->work, feed->separator));
     put_setting(markup, "quote", or_else(feed->quote, "none"));
     put_setting(markup, "hasColumnLabels", truth(is_labelled(feed)));
-    if (skipped)
-        put_setting(markup, "skipRows", work_format(markup->work, "%zu", skipped));
+    /* These tools take each line as it stands, and look for no title, comment or footer. */
+    put_setting(markup, "skipRows", work_format(markup->work, "%zu", skipped));
+    put_setting(markup, "comment", "none");
+    put_setting(markup, "escape", "none");
 }
 
 static void put_files(Markup *markup, const Feed *feed) {

@@ -1,6 +1,7 @@
 #include "source/decoder.h"
 
 #include "base/text.h"
+#include "source/file_kind.h"
 
 enum { READ_SIZE = 128 << 10, LONGEST_CHARACTER = 4 };
 
@@ -86,22 +87,20 @@ bool decoder_advance(Decoder *decoder, size_t used) {
             decode(decoder));
 }
 
-static bool check_signature(const Decoder *decoder, Slice head) {
-    static const struct {
-        const char *signature, *what;
-    } known[] = {
-        {"PK\x03\x04", "a zip archive, such as an .xlsx or .ods workbook; save the sheet as CSV"},
-        {"\xD0\xCF\x11\xE0", "an .xls workbook or other Office file; save the sheet as CSV"},
+static bool check_kind(const Decoder *decoder, const char *kind) {
+    return !kind || FAIL_TABLE(decoder->error, ((Place){.file = decoder->source.name}),
+                               "the table is not CSV or TSV but %s", kind);
+}
 
-        {"SQLite format 3", "an SQLite database; read it with sqlQuery and connectionString"},
-    };
-    Place place = {.file = decoder->source.name};
+static bool check_bytes(const Decoder *decoder, Slice head, const Setting *encoding) {
     if (head.size == 0)
-        return FAIL_TABLE(decoder->error, place, "the table is empty: it has no bytes");
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (slice_starts(head, slice_of(known[i].signature)))
-            return FAIL_TABLE(decoder->error, place, "the table is not text but %s", known[i].what);
-    return true;
+        return FAIL_TABLE(decoder->error, ((Place){.file = decoder->source.name}),
+                          "the table is empty: it has no bytes");
+    const char *kind = file_kind_by_signature(head);
+    bool may_be_wide = encoding_of_mark(head) || encoding->text;
+    if (!kind && !may_be_wide && file_is_binary(head))
+        kind = "binary data of an unknown kind";
+    return check_kind(decoder, kind);
 }
 
 static bool choose_encoding(Decoder *decoder, Slice head, const Setting *configured) {
@@ -142,7 +141,7 @@ bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, 
     if (!read_more(decoder, &decoder->raw))
         return false;
     Slice head = buffer_slice(&decoder->raw);
-    if (!check_signature(decoder, head) || !choose_encoding(decoder, head, encoding) ||
+    if (!check_bytes(decoder, head, encoding) || !choose_encoding(decoder, head, encoding) ||
         !decode(decoder))
         return false;
     /* A tool that took the mark for text may have put a second one before it. */
@@ -151,7 +150,8 @@ bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, 
     while (slice_starts(slice_from(decoder_window(decoder), marks), mark))
         marks += mark.size;
     drop(decoder, marks);
-    return check_first_line(decoder);
+    return check_first_line(decoder) &&
+           check_kind(decoder, file_kind_by_text(decoder_window(decoder)));
 }
 
 bool decoder_check_end(const Decoder *decoder, size_t line) {

@@ -29,7 +29,7 @@ static inline bool is_line_end(char byte) {
     return byte == '\n' || byte == '\r';
 }
 
-/* Reads the first window. Refuses no bytes at all, and files that are known not to be text. Close
+/* Reads the first window. Refuses no bytes at all, and files that are known not to be CSV. Close
  * the decoder either way. */
 bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, Error *error);
 

@@ -1,70 +1,27 @@
 #include "source/dialect.h"
 
 #include "base/text.h"
+#include "source/heading.h"
+#include "source/separator.h"
 
-static const char candidates[] = {'\t', ',', ';', '|'};
-enum { TAB, COMMA, CANDIDATES = sizeof candidates };
-
-/* How much text to have in view when judging a row. */
-enum { VIEW = 64 << 10 };
+/* How much text to have in view when judging the first rows. */
+enum { VIEW = 384 << 10 };
 
 /* The text that is still to be looked at starts `at` bytes into the decoder's window. */
 typedef struct {
     Dialect *dialect;
     Decoder *decoder;
+    const Load *load;
+    Sample *sample;
     size_t at;
 } Preamble;
 
-/* A row as far as it can be made out before the separator is known. */
-typedef struct {
-    size_t size; /* with its line end */
-    bool whole;  /* the line end was in view */
-    size_t counts[CANDIDATES];
-} Outline;
-
-static bool may_end_cell(const Dialect *dialect, char byte) {
-    return is_line_end(byte) || memchr(candidates, byte, CANDIDATES) ||
-           (byte && byte == dialect->separator[0]);
-}
-
-/* The size of the properly quoted cell that `text` starts with, or 0. A stray quote in a line that
- * is to be skipped must not swallow the rows below it. */
-static size_t quoted_size(const Dialect *dialect, Slice text) {
-    for (size_t at = 1; at + 1 < text.size; at++) {
-        if (text.data[at] != dialect->quote || text.data[++at] == dialect->quote)
-            continue;
-        size_t next = at;
-        while (next + 1 < text.size && text.data[next] == ' ')
-            next++;
-        return may_end_cell(dialect, text.data[next]) ? at : 0;
-    }
-    return 0;
-}
-
-static Outline outline_row(const Dialect *dialect, Slice text) {
-    Outline row = {0};
-    for (bool cell_starts = true; row.size < text.size && !row.whole;) {
-        Slice rest = slice_from(text, row.size);
-        char byte = *rest.data;
-        size_t quoted = cell_starts && byte == dialect->quote ? quoted_size(dialect, rest) : 0;
-        row.size += quoted ? quoted : slice_starts(rest, SLICE("\r\n")) ? 2 : 1;
-        row.whole = is_line_end(byte);
-        for (size_t i = 0; i < CANDIDATES; i++)
-            row.counts[i] += !quoted && byte == candidates[i];
-        cell_starts = may_end_cell(dialect, byte) || (cell_starts && byte == ' ');
-    }
-    return row;
-}
-
-static size_t count_lines(Slice text) {
-    size_t lines = slice_count(text, '\r');
-    for (size_t i = 0; i < text.size; i++)
-        lines += text.data[i] == '\n' && (i == 0 || text.data[i - 1] != '\r');
-    return lines;
-}
-
 static Slice in_view(const Preamble *preamble) {
     return slice_from(decoder_window(preamble->decoder), preamble->at);
+}
+
+static Place place_of(const Preamble *preamble, size_t line) {
+    return (Place){preamble->decoder->source.name, line, 0};
 }
 
 static bool pass(Preamble *preamble, size_t size) {
@@ -80,12 +37,28 @@ static bool pass(Preamble *preamble, size_t size) {
 
 static bool skip_rows(Preamble *preamble, size_t count) {
     while (count && in_view(preamble).size) {
-        Outline row = outline_row(preamble->dialect, in_view(preamble));
+        Outline row;
+        outline_read(&row, preamble->dialect, in_view(preamble));
         count -= row.whole;
-        if (!pass(preamble, row.size))
+        if (!pass(preamble, row.text.size))
             return false;
     }
     return true;
+}
+
+/* Passes blank lines and comments for as long as they fill the whole view. */
+static bool reach_first_row(Preamble *preamble) {
+    for (;;) {
+        sample_read(preamble->sample, preamble->dialect, in_view(preamble));
+        if (preamble->sample->count || preamble->decoder->ended)
+            return true;
+        Slice half = slice_head(in_view(preamble), VIEW / 2);
+        size_t size = half.size + first_line_of(slice_from(in_view(preamble), half.size)).size;
+        if (size == in_view(preamble).size)
+            return true;
+        if (!pass(preamble, size))
+            return false;
+    }
 }
 
 static void offer_separator(Dialect *dialect, Slice separator) {
@@ -95,7 +68,7 @@ static void offer_separator(Dialect *dialect, Slice separator) {
 
 /* If `text` starts with Excel's line "sep=;", takes its separator and returns its size. */
 static size_t read_hint(Dialect *dialect, Slice text) {
-    Slice row = slice_head(text, outline_row(dialect, text).size), hint = row;
+    Slice row = first_line_of(text), hint = row;
     while (hint.size && is_line_end(hint.data[hint.size - 1]))
         hint.size--;
     if (hint.size > 2 && hint.data[0] == '"' && hint.data[hint.size - 1] == '"')
@@ -111,65 +84,128 @@ static size_t read_hint(Dialect *dialect, Slice text) {
     return row.size;
 }
 
-/* Leaves the separator unset if the row has only one cell. */
-static bool choose_separator(const Preamble *preamble, const Outline *row, size_t line) {
-    size_t best = TAB;
-    if (!row->counts[TAB])
-        for (size_t i = COMMA; i < CANDIDATES; i++)
-            best = row->counts[i] > row->counts[best] ? i : best;
-    if (!row->counts[best])
+/* Gives `trial` a separator if it has none and the rows show one, and samples them with it. */
+static SeparatorChoice try_dialect(const Preamble *preamble, Dialect *trial) {
+    SeparatorChoice choice = {0};
+    sample_read(preamble->sample, trial, in_view(preamble));
+    if (*trial->separator)
+        return choice;
+    choice = separator_choose(preamble->sample, trial);
+    trial->separator[0] = choice.best;
+    sample_read(preamble->sample, trial, in_view(preamble));
+    return choice;
+}
+
+/* Whether the header has all its texts in quotes, or else all the rows below it have. */
+static bool is_all_quoted(const Sample *sample, const Outline **first_quoted) {
+    size_t first = 0;
+    while (first < sample->count && sample->rows[first].quoted == 0)
+        first++;
+    if (first == sample->count)
+        return false;
+    const Outline *row = *first_quoted = &sample->rows[first];
+    size_t wide_above = 0, bare_below = 0;
+    for (size_t i = 0; i < first; i++)
+        wide_above += sample->rows[i].filled > 1;
+    for (size_t i = first; i < sample->count; i++)
+        bare_below += sample->rows[i].bare_texts;
+    if (wide_above == 0 && row->quoted > 1 && row->bare_texts == 0)
         return true;
-    for (size_t i = best + 1; best != TAB && i < CANDIDATES; i++)
-        if (row->counts[i] == row->counts[best])
-            return FAIL_TABLE(preamble->decoder->error,
-                              ((Place){preamble->decoder->source.name, line, 0}),
-                              "'%c' and '%c' both split this row into %zu cells; set separator",
-                              candidates[best], candidates[i], row->counts[i] + 1);
-    offer_separator(preamble->dialect, (Slice){&candidates[best], 1});
-    return true;
+    bool is_near_top = row->count == 1 ? first <= 1 : wide_above <= 1;
+    return is_near_top && bare_below == 0 && (row->quoted > 1 || first + 1 < sample->count);
+}
+
+static void detect_single_quotes(const Preamble *preamble) {
+    Slice start = slice_head(in_view(preamble), preamble->sample->size);
+    if (!memchr(start.data, '\'', start.size))
+        return;
+    Dialect trial = *preamble->dialect;
+    trial.quote = '\'';
+    try_dialect(preamble, &trial);
+    const Outline *row = NULL;
+    if (!is_all_quoted(preamble->sample, &row))
+        return;
+    preamble->dialect->quote = '\'';
+    if (row->quoted == 1 && row != preamble->sample->rows)
+        send_warning(preamble->load->warnings, place_of(preamble, row->line),
+                     "the single quotes around this table's texts are taken off; set quote to ' "
+                     "if that is right, or to \" to keep them");
+}
+
+static void warn_of_list(const Preamble *preamble, SeparatorChoice choice) {
+    char separator[] = {choice.best, '\0'};
+    send_warning(preamble->load->warnings, place_of(preamble, choice.line),
+                 "the table is read as one column, so the '%s' in this line is part of a cell; if "
+                 "it has more columns, set separator and skipRows",
+                 choice.best == '\t' ? "tab" : separator);
 }
 
 static bool detect_separator(const Preamble *preamble) {
     Dialect *dialect = preamble->dialect;
-    Slice text = in_view(preamble);
-    size_t line = dialect->first_line;
-    for (size_t rows = 0; !*dialect->separator && text.size && rows <= MOST_TITLE_ROWS;) {
-        Outline row = outline_row(dialect, text);
-        Slice content = slice_head(text, row.size);
-        if (text_trim(content).size) {
-            rows++;
-            if (!choose_separator(preamble, &row, line))
-                return false;
-        }
-        line += count_lines(content);
-        text = slice_from(text, row.size);
+    SeparatorChoice choice = try_dialect(preamble, dialect);
+    const Sample *sample = preamble->sample;
+    if (choice.best && heading_is_list(sample, preamble->load->spec->file.has_labels.value)) {
+        warn_of_list(preamble, choice);
+        dialect->separator[0] = '\0';
+    } else if (choice.rival) {
+        return FAIL_TABLE(preamble->decoder->error, place_of(preamble, choice.line),
+                          "'%c' and '%c' both split this row into %zu cells; set separator",
+                          choice.best, choice.rival, choice.count);
     }
-    offer_separator(dialect, SLICE(","));
+    offer_separator(dialect, sample->count ? SLICE(NO_SEPARATOR) : SLICE(","));
     return true;
 }
 
-static bool check_quote(const Dialect *dialect, const FileSpec *spec, Error *error) {
+static bool check_marks(const Dialect *dialect, const FileSpec *spec, Error *error) {
     Place place = spec->quote.text ? spec->quote.place : spec->separator.place;
+    char separator = dialect->separator[0];
     if (is_xml_space(dialect->quote))
         return FAIL_CONFIG(error, place, "quote cannot be white space");
-    if (is_line_end(dialect->separator[0]))
+    if (is_line_end(separator))
         return FAIL_CONFIG(error, spec->separator.place, "separator cannot be a line end");
-    return dialect->quote != dialect->separator[0] ||
-           FAIL_CONFIG(error, place, "separator and quote cannot both be '%c'", dialect->quote);
+    if (dialect->quote == separator)
+        return FAIL_CONFIG(error, place, "separator and quote cannot both be '%c'", separator);
+    if (is_xml_space(dialect->escape) || dialect->escape == separator)
+        return FAIL_CONFIG(error, spec->escape.place,
+                           "escape cannot be white space or the separator");
+    return true;
 }
 
-bool dialect_read(Dialect *dialect, Decoder *decoder, const FileSpec *spec) {
-    *dialect = (Dialect){.quote = '"', .first_line = decoder->source.first_line};
+static void dialect_init(Dialect *dialect, const FileSpec *spec, size_t first_line) {
+    *dialect = (Dialect){.quote = '"', .comment = spec->comment.text, .first_line = first_line};
     if (spec->quote.text)
         dialect->quote = (char)(*spec->quote.text ? *spec->quote.text : NO_QUOTE);
+    /* A quote that escapes a quote is the usual doubling. */
+    if (spec->escape.text && *spec->escape.text != dialect->quote)
+        dialect->escape = *spec->escape.text;
+    bool is_verbatim = spec->escape.text && !*spec->escape.text;
+    dialect->reads_formulas = dialect->quote == '"' && !is_verbatim;
     if (spec->separator.text)
         offer_separator(dialect, slice_of(spec->separator.text));
-    Preamble preamble = {dialect, decoder, 0};
+}
+
+static bool read_preamble(Preamble *preamble, const FileSpec *spec) {
+    Dialect *dialect = preamble->dialect;
     /* The hint counts even if skipRows covers it. */
-    read_hint(dialect, in_view(&preamble));
-    return skip_rows(&preamble, spec->skip_rows.value) &&
-           pass(&preamble, read_hint(dialect, in_view(&preamble))) && detect_separator(&preamble) &&
-           check_quote(dialect, spec, decoder->error) && decoder_advance(decoder, preamble.at);
+    read_hint(dialect, in_view(preamble));
+    if (!skip_rows(preamble, spec->skip_rows.value) ||
+        !pass(preamble, read_hint(dialect, in_view(preamble))) || !reach_first_row(preamble))
+        return false;
+    if (!spec->quote.text && *dialect->separator != '\'')
+        detect_single_quotes(preamble);
+    return detect_separator(preamble) && check_marks(dialect, spec, preamble->decoder->error) &&
+           decoder_advance(preamble->decoder, preamble->at);
+}
+
+bool dialect_read(Dialect *dialect, Decoder *decoder, const Load *load) {
+    dialect_init(dialect, &load->spec->file, decoder->source.first_line);
+    Preamble preamble = {
+        .dialect = dialect, .decoder = decoder, .load = load, .sample = malloc(sizeof(Sample))};
+    if (!preamble.sample)
+        return FAIL_MEMORY(decoder->error);
+    bool done = read_preamble(&preamble, &load->spec->file);
+    free(preamble.sample);
+    return done;
 }
 
 const char *dialect_separator_name(const Dialect *dialect) {

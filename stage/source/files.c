@@ -1,5 +1,5 @@
 /* Several files as one table. The first gives the header, and the others are arranged to fit it. */
-#include "base/text.h"
+#include "source/cells.h"
 #include "source/labels.h"
 
 typedef struct {
@@ -8,6 +8,7 @@ typedef struct {
     Header first;   /* its count is 0 until there is one */
     size_t *origin; /* for each of its columns, the current file's; SIZE_MAX if that has none */
     Slice *cells;
+    size_t extra; /* how many unlabelled columns the current file has past the first file's */
 } Merge;
 
 static bool take_first(Merge *merge, const Header *header) {
@@ -25,10 +26,13 @@ static bool take_header(void *context, const Header *header) {
     const Header *first = &merge->first;
     if (first->count == 0)
         return take_first(merge, header);
-    if (header->count > first->count)
+    size_t count = cells_filled_width(header->labels, header->count);
+    size_t first_count = cells_filled_width(first->labels, first->count);
+    merge->extra = header->count - smaller(header->count, first->count);
+    if (count > first_count)
         return FAIL_TABLE(merge->load->error, header->place,
                           "this file has %zu columns, but %s, whose header is the table's, has %zu",
-                          header->count, first->place.file, first->count);
+                          count, first->place.file, first_count);
     for (size_t i = 0; i < first->count; i++) {
         merge->origin[i] = i < header->count ? i : SIZE_MAX;
         bool by_label = !first->numbered && !header->numbered && first->labels[i].size;
@@ -41,6 +45,12 @@ static bool take_header(void *context, const Header *header) {
 
 static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
     Merge *merge = context;
+    if (merge->extra && cells_count_filled(cells + merge->first.count, merge->extra)) {
+        send_warning(merge->load->warnings, place->place,
+                     "a column that %s lacks has values but no label, and is left out",
+                     merge->first.place.file);
+        merge->extra = 0;
+    }
     for (size_t i = 0; i < merge->first.count; i++)
         merge->cells[i] = merge->origin[i] == SIZE_MAX ? SLICE("") : cells[merge->origin[i]];
     return merge->load->sink.row(merge->load->sink.context, merge->cells, place);

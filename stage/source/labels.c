@@ -24,7 +24,7 @@ static bool find_folded(const Header *header, Slice wanted, Matches *matches) {
     text_add_normalised(&folded, wanted, FORM_FOLD_CASE);
     for (size_t i = 0; i < header->count; i++) {
         label.size = 0;
-        text_add_normalised(&label, header->labels[i], FORM_FOLD_CASE);
+        text_add_normalised(&label, text_trim_invisible(header->labels[i]), FORM_FOLD_CASE);
         if (label.size && slice_equal(buffer_slice(&label), buffer_slice(&folded)))
             note(matches, i);
     }
@@ -32,6 +32,14 @@ static bool find_folded(const Header *header, Slice wanted, Matches *matches) {
     buffer_free(&folded);
     buffer_free(&label);
     return ok;
+}
+
+/* A header may be written as a comment, as in "# id,name". */
+static void find_after_hash(const Header *header, Slice wanted, Matches *matches) {
+    Slice first = header->labels[0];
+    if (wanted.size && slice_starts(first, SLICE("#")) &&
+        slice_equal_caseless(text_trim(slice_from(first, 1)), wanted))
+        note(matches, 0);
 }
 
 static void find_numbered(const Header *header, Slice wanted, Matches *matches) {
@@ -68,8 +76,10 @@ static bool fail_missing(const Header *header, Setting wanted, Error *error) {
 bool label_find(const Header *header, Setting wanted, size_t *column, Error *error) {
     Slice name = slice_of(wanted.text);
     Matches matches = find_exact(header, name);
-    if (matches.count == 0 && !find_folded(header, text_trim(name), &matches))
+    if (matches.count == 0 && !find_folded(header, text_trim_invisible(name), &matches))
         return FAIL_MEMORY(error);
+    if (matches.count == 0)
+        find_after_hash(header, text_trim(name), &matches);
     if (matches.count == 0)
         find_numbered(header, text_trim(name), &matches);
     if (matches.count > 1)

@@ -3,11 +3,17 @@
 
 #include "config/config.h"
 
+/* What a source knows of a row. */
+typedef enum {
+    ROW_SUITS_XML = 1,  /* XML can hold all its characters */
+    ROW_MAY_BE_NOTE = 2 /* it looks like a comment, a total or a note, and is one if it is no row */
+} RowTrait;
+
 /* Where a row came from. `row` counts from 1 where lines say nothing (a query), and is else 0. */
 typedef struct {
     Place place;
     size_t row;
-    bool suits_xml; /* the source vouches that XML can hold all its characters */
+    unsigned traits; /* a set of RowTrait */
 } RowPlace;
 
 typedef struct {

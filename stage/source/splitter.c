@@ -1,5 +1,9 @@
 #include "source/splitter.h"
 
+#include "base/text.h"
+#include "source/escape.h"
+#include "source/sample.h"
+
 /* libcsv's separator is one byte, so a longer one is given to it as this, which UTF-8 lacks. */
 static const char wide_separator = '\xFE';
 
@@ -7,7 +11,15 @@ enum {
     OPTIONS = CSV_STRICT | CSV_REPALL_NL,
     BLOCK_SIZE = 1 << 20, /* libcsv's buffer grows by this much, not by doubling */
     PIECE_SIZE = 1024,    /* how far to look for a line end at a time */
+    PEEK_SIZE = 64 << 10,
 };
+
+static void survey_window(Splitter *splitter) {
+    Slice window = decoder_window(splitter->decoder);
+    splitter->sees_equals = splitter->reads_formulas && memchr(window.data, '=', window.size);
+    splitter->sees_backslash = memchr(window.data, '\\', window.size) != NULL;
+    splitter->sees_apostrophe = memchr(window.data, '\'', window.size) != NULL;
+}
 
 void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
                    const Limits *limits) {
@@ -16,7 +28,10 @@ void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
                            .limits = limits,
                            .separator = separator,
                            .quote = dialect->quote,
+                           .escape = dialect->escape,
+                           .reads_formulas = dialect->reads_formulas,
                            .line = dialect->first_line};
+    survey_window(splitter);
     struct csv_parser *parser = &splitter->parser;
     csv_init(parser, OPTIONS);
     csv_set_blk_size(parser, BLOCK_SIZE);
@@ -105,13 +120,53 @@ static void on_cell(void *data, size_t size, void *context) {
     splitter->cell_line = splitter->line;
 }
 
+/* Puts in `unquoted` what a cell with escapes stands for. That is made from the text, since libcsv
+ * was given other bytes in place of each escape. */
+static void on_escaped_cell(void *data, size_t size, void *context) {
+    Splitter *splitter = context;
+    size_t start = splitter->cell_start, kept = splitter->unquoted.size;
+    on_cell(data, size, context);
+    if (splitter->failed)
+        return;
+    Slice raw = {row_text(splitter).data + start,
+                 splitter->cell_start - splitter->separator.size - start};
+    if (!memchr(raw.data, splitter->escape, raw.size))
+        return;
+    char quote = NO_QUOTE;
+    if (splitter_was_quoted(splitter, splitter->spans.count - 1)) {
+        quote = splitter->quote;
+        raw = text_trim(raw);
+        raw = (Slice){raw.data + 1, raw.size - 2};
+    }
+    splitter->unquoted.size = kept;
+    escape_add_decoded(&splitter->unquoted, raw, splitter->escape, quote, splitter->separator);
+    VECTOR_LAST(splitter->spans) = (Span){kept, splitter->unquoted.size - kept, true};
+    if (splitter->unquoted.failed)
+        splitter->failed = !FAIL_MEMORY(splitter->decoder->error);
+}
+
 static void on_row_end(int byte, void *context) {
     (void)byte;
     ((Splitter *)context)->row_ended = true;
 }
 
 static size_t run_parser(Splitter *splitter, Slice bytes) {
-    return csv_parse(&splitter->parser, bytes.data, bytes.size, on_cell, on_row_end, splitter);
+    return csv_parse(&splitter->parser, bytes.data, bytes.size,
+                     splitter->escape ? on_escaped_cell : on_cell, on_row_end, splitter);
+}
+
+/* Whether a quote in the row so far follows a backslash that was not read as an escape. */
+static bool has_escaped_quote(const Splitter *splitter) {
+    char pair[] = {'\\', splitter->quote};
+    Slice text = row_text(splitter);
+    size_t size = splitter->fed + first_line_of(slice_from(text, splitter->fed)).size;
+    return !splitter->escape && slice_find(slice_head(text, size), (Slice){pair, sizeof pair});
+}
+
+static bool fail_escaped_quote(const Splitter *splitter) {
+    return FAIL_TABLE(splitter->decoder->error, cell_place(splitter),
+                      "a quote in this row seems to be escaped with a backslash; set escape to "
+                      "backslash, or double the quote");
 }
 
 /* Strict libcsv has refused `byte`. The one such case that is no error is the quote in `5" disk`.
@@ -120,6 +175,8 @@ static bool parse_refused(Splitter *splitter, Slice byte) {
     Error *error = splitter->decoder->error;
     if (csv_error(&splitter->parser) != CSV_EPARSE)
         return FAIL_MEMORY(error);
+    if (splitter->parser.quoted && has_escaped_quote(splitter))
+        return fail_escaped_quote(splitter);
     if (splitter->parser.quoted && splitter->line != splitter->cell_line)
         return FAIL_TABLE(
             error, cell_place(splitter),
@@ -158,6 +215,23 @@ static bool parse_piece(Splitter *splitter, Slice piece) {
     return parse(splitter, piece);
 }
 
+/* libcsv knows no escapes, so it is given letters in place of each. */
+__attribute__((noinline)) static bool parse_escaped_piece(Splitter *splitter, Slice piece) {
+    char masked[PIECE_SIZE + U8_MAX_LENGTH];
+    for (size_t i = 0; i < piece.size; i++) {
+        char byte = piece.data[i];
+        bool was_escaped = splitter->is_escaped;
+        if (was_escaped)
+            splitter->is_escaped = slice_starts(slice_from(piece, i), SLICE("\r\n"));
+        else
+            splitter->is_escaped = byte == splitter->escape;
+        masked[i] = byte;
+        if (was_escaped || splitter->is_escaped)
+            masked[i] = 'x';
+    }
+    return parse_piece(splitter, (Slice){masked, piece.size});
+}
+
 /* The first line of `text` with its line end, or some whole characters of a long one. */
 static Slice first_piece(Slice text) {
     Slice piece = slice_head(text, PIECE_SIZE);
@@ -188,52 +262,85 @@ static bool check_unfinished_row(const Splitter *splitter) {
 }
 
 static bool read_more(Splitter *splitter) {
-    size_t used = splitter->mark_line ? splitter->mark : splitter->row_start;
-    splitter->row_start -= used;
-    splitter->mark = 0;
-    return check_unfinished_row(splitter) && decoder_advance(splitter->decoder, used);
+    size_t used = splitter->row_start;
+    splitter->row_start = 0;
+    if (!decoder_advance(splitter->decoder, used))
+        return false;
+    survey_window(splitter);
+    return true;
 }
 
-/* The text ends with a line end, so only a quote can keep its last row from ending. */
-static bool check_end(const Splitter *splitter) {
-    return decoder_check_end(splitter->decoder, splitter->line) &&
-           (splitter->fed == 0 ||
-            FAIL_TABLE(splitter->decoder->error, cell_place(splitter),
-                       "a quote is left open; close it, or set quote to none if quotes are plain "
-                       "text in this table"));
+/* The text ends with a line end, so only a quote or an escape can keep its last row from ending. */
+static bool fail_unfinished(const Splitter *splitter) {
+    Error *error = splitter->decoder->error;
+    if (!decoder_check_end(splitter->decoder, splitter->line))
+        return false;
+    if (!splitter->parser.quoted)
+        return FAIL_TABLE(error, cell_place(splitter),
+                          "the table ends with an escape character; double it, or set escape to "
+                          "none if it is plain text in this table");
+    if (has_escaped_quote(splitter))
+        return fail_escaped_quote(splitter);
+    return FAIL_TABLE(error, cell_place(splitter),
+                      "a quote is left open; close it, or set quote to none if quotes are plain "
+                      "text in this table");
 }
 
-/* libcsv counts no lines, so it gets one at a time. At the end of the text no row has ended. */
+/* libcsv counts no lines, so it gets one at a time. */
 static bool parse_row(Splitter *splitter) {
-    splitter->row_start += splitter->fed;
-    splitter->fed = splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
-    splitter->cell_line = splitter->line;
     splitter->row_ended = false;
     while (!splitter->row_ended) {
         Slice rest = slice_from(row_text(splitter), splitter->fed);
         if (rest.size == 0) {
             if (splitter->decoder->ended)
-                return check_end(splitter);
+                return fail_unfinished(splitter);
             if (!read_more(splitter))
                 return false;
             continue;
         }
         Slice piece = first_piece(rest);
-        if (!parse_piece(splitter, piece))
+        if (splitter->escape ? !parse_escaped_piece(splitter, piece)
+                             : !parse_piece(splitter, piece))
             return false;
         char last = piece.data[piece.size - 1];
         splitter->line += last == '\n' || last == '\r';
         splitter->fed += piece.size;
+        if (!splitter->row_ended && !check_unfinished_row(splitter))
+            return false;
     }
     return true;
 }
 
-bool splitter_next(Splitter *splitter, Row *row) {
-    do {
-        row->line = splitter->line;
-        if (!parse_row(splitter))
+bool splitter_peek(Splitter *splitter, Slice *text) {
+    splitter->row_start += splitter->fed;
+    splitter->fed = splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
+    splitter->cell_line = splitter->line;
+    while (row_text(splitter).size < PEEK_SIZE && !splitter->decoder->ended)
+        if (!read_more(splitter))
             return false;
-    } while (splitter->row_ended && splitter->spans.count == 0);
+    *text = row_text(splitter);
+    return text->size || decoder_check_end(splitter->decoder, splitter->line);
+}
+
+/* Excel keeps the zeros of 007 if the cell is the formula ="007". */
+static void unwrap_formulas(Splitter *splitter, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Slice cell = splitter->cells.items[i];
+        if (cell.size < 3 || (*cell.data != '=' && *cell.data != ' '))
+            continue;
+        cell = text_trim(cell);
+        if (cell.size < 3 || !slice_starts(cell, SLICE("=\"")) || slice_end(cell)[-1] != '"')
+            continue;
+        Slice inner = {cell.data + 2, cell.size - 3};
+        if (!memchr(inner.data, '"', inner.size))
+            splitter->cells.items[i] = inner;
+    }
+}
+
+bool splitter_next(Splitter *splitter, Row *row) {
+    row->line = splitter->line;
+    if (!parse_row(splitter))
+        return false;
     row->count = splitter->spans.count;
     if (!VECTOR_RESERVE(splitter->cells, row->count))
         return FAIL_MEMORY(splitter->decoder->error);
@@ -242,19 +349,34 @@ bool splitter_next(Splitter *splitter, Row *row) {
         Span span = splitter->spans.items[i];
         splitter->cells.items[i] = (Slice){(span.quoted ? unquoted : text) + span.start, span.size};
     }
+    if (splitter->sees_equals)
+        unwrap_formulas(splitter, row->count);
     row->cells = splitter->cells.items;
+    row->text = (Slice){text, splitter->fed};
     return true;
 }
 
-void splitter_mark(Splitter *splitter) {
-    splitter->mark = splitter->row_start + splitter->fed;
-    splitter->mark_line = splitter->line;
+void splitter_skip(Splitter *splitter, size_t size) {
+    splitter->line += count_lines(slice_head(row_text(splitter), size));
+    splitter->row_start += size;
 }
 
-void splitter_rewind(Splitter *splitter) {
-    splitter->row_start = splitter->mark;
-    splitter->line = splitter->mark_line;
-    splitter->fed = splitter->mark_line = 0;
+bool splitter_skip_line(Splitter *splitter) {
+    for (Slice text = row_text(splitter); text.size;) {
+        Slice line = first_line_of(text);
+        splitter_skip(splitter, line.size);
+        if (is_line_end(slice_end(line)[-1]))
+            break;
+        if (!splitter_peek(splitter, &text))
+            return false;
+    }
+    return true;
+}
+
+bool splitter_was_quoted(const Splitter *splitter, size_t cell) {
+    Span span = splitter->spans.items[cell];
+    return span.quoted ||
+           (span.start && row_text(splitter).data[span.start - 1] == splitter->quote);
 }
 
 void splitter_close(Splitter *splitter) {

@@ -10,8 +10,9 @@
 
 typedef struct {
     const Slice *cells; /* valid until the next call on the splitter */
-    size_t count;       /* 0 after the last row */
+    size_t count;       /* 0 for an empty line */
     size_t line;        /* where the row begins */
+    Slice text;         /* as it stands in the table, with its line end */
 } Row;
 
 /* A cell of the row in progress. It is an offset because the buffers may still move. */
@@ -25,28 +26,39 @@ typedef struct {
     const Limits *limits;
     struct csv_parser parser;
     Slice separator;
-    char quote;
+    char quote, escape;
+    bool reads_formulas;
+
+    /* Whether the window has these characters. Without them some checks of a row can be spared. */
+    bool sees_equals, sees_backslash, sees_apostrophe;
 
     size_t row_start;       /* in the decoder's window */
     size_t cell_start, fed; /* from the start of the row */
     size_t line, cell_line; /* of `fed` and of `cell_start` */
     bool row_ended, failed;
+    bool is_escaped; /* the byte at `fed` follows an escape character */
     VECTOR(Span) spans;
     VECTOR(Slice) cells;
     Buffer unquoted;
-
-    size_t mark, mark_line; /* the line is 0 if there is no mark */
 } Splitter;
 
 /* The decoder and the dialect must outlast the splitter. */
 void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
                    const Limits *limits);
 
-/* Gives the next row that has a cell. False once the decoder's Error is filled. */
-bool splitter_next(Splitter *splitter, Row *row);
+/* The functions that return bool are false once the decoder's Error is filled. */
 
-/* For looking ahead: the rows read after a mark are held, and come again after a rewind. */
-void splitter_mark(Splitter *splitter);
-void splitter_rewind(Splitter *splitter);
+/* Gives the text from where the next row starts: at least 64 KB, or all that is left, which is
+ * empty at the end of the table. Call it before each of the next three. */
+bool splitter_peek(Splitter *splitter, Slice *text);
+
+bool splitter_next(Splitter *splitter, Row *row);
+bool splitter_skip_line(Splitter *splitter);
+
+/* Passes `size` bytes of the text that was peeked at. */
+void splitter_skip(Splitter *splitter, size_t size);
+
+/* Whether a cell of the latest row stood in quotes. */
+bool splitter_was_quoted(const Splitter *splitter, size_t cell);
 
 void splitter_close(Splitter *splitter);

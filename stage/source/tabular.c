@@ -1,17 +1,23 @@
-/* CSV and TSV: finds the header among the rows, and makes every later row as wide as it. */
-#include "base/text.h"
-#include "source/source.h"
-#include "source/splitter.h"
+/* CSV and TSV: sends the header, and then each row, made as wide as the header. */
+#include "source/cells.h"
+#include "source/comment.h"
+#include "source/footer.h"
+#include "source/heading.h"
+#include "source/misreading.h"
 
 typedef struct {
     const Load *load;
     Decoder decoder;
     Dialect dialect;
     Splitter splitter;
-    bool has_labels;
-    size_t titles;
-    size_t width;
-    Slice *cells; /* `width` of them: the labels, and later a short row */
+    Misreading misreading;
+    Footer footer;
+    bool has_labels, has_titles;
+    bool has_hash_keys; /* a row has started with '#' */
+    bool after_blank;   /* a blank row stands before the latest one */
+    size_t width;       /* of the header, with the unlabelled columns at its end */
+    size_t labelled;    /* the width without those */
+    Slice *cells;       /* `width` of them: the labels, and later a short row */
     bool warned_short;
 } Tabular;
 
@@ -19,70 +25,67 @@ static Place place_of(const Tabular *table, size_t line) {
     return (Place){table->decoder.source.name, line, 0};
 }
 
-static bool is_filled(Slice cell) {
-    return text_trim(cell).size > 0;
+/* Passes a comment, or the byte order mark of a file that was joined on, if `text` starts with one.
+ */
+static bool pass_non_row(Tabular *table, Slice text, bool *passed) {
+    *passed = slice_starts(text, BYTE_ORDER_MARK);
+    if (*passed) {
+        splitter_skip(&table->splitter, BYTE_ORDER_MARK.size);
+        return true;
+    }
+    LineKind kind = comment_judge(&table->dialect, text, table->labelled, table->has_hash_keys);
+    *passed = kind != LINE_IS_ROW;
+    if (!*passed) {
+        table->has_hash_keys |= *text.data == '#';
+        return true;
+    }
+    if (kind == LINE_SEEMS_COMMENT)
+        footer_warn_of_comment(&table->footer, table->splitter.line, first_line_of(text));
+    return splitter_skip_line(&table->splitter);
 }
 
-/* The number of cells up to the last filled one. */
-static size_t filled_width(const Row *row) {
-    size_t width = row->count;
-    while (width && !is_filled(row->cells[width - 1]))
-        width--;
-    return width;
-}
-
-static size_t count_filled(const Row *row) {
-    size_t count = 0;
-    for (size_t i = 0; i < row->count; i++)
-        count += is_filled(row->cells[i]);
-    return count;
-}
-
-static bool next_filled_row(Tabular *table, Row *row) {
-    do {
+/* Gives the next row that is neither blank nor a comment. After the last its count is 0. */
+static inline bool next_row(Tabular *table, Row *row) {
+    const char *mark = table->dialect.comment ? table->dialect.comment : "#";
+    for (table->after_blank = false;;) {
+        Slice text;
+        if (!splitter_peek(&table->splitter, &text))
+            return false;
+        if (text.size == 0) {
+            row->count = 0;
+            return true;
+        }
+        bool passed = false;
+        if ((*text.data == *mark || *text.data == ' ' || *text.data == *BYTE_ORDER_MARK.data) &&
+            !pass_non_row(table, text, &passed))
+            return false;
+        if (passed)
+            continue;
         if (!splitter_next(&table->splitter, row))
             return false;
-    } while (row->count && filled_width(row) == 0);
-    return true;
-}
-
-static bool may_be_title(const Tabular *table, const Row *row) {
-    /* Without labels, "7," is a key that has no value. */
-    if (!table->has_labels || row->count == 1)
-        return row->count == 1;
-    /* ",name" is a header whose index column has no label, as data frames are saved. */
-    return count_filled(row) == 1 && filled_width(row) < row->count;
-}
-
-/* Only a wider row below them tells titles from a table of one column. */
-static bool count_titles(Tabular *table) {
-    Row row;
-    size_t titles = 0;
-    splitter_mark(&table->splitter);
-    for (; titles <= MOST_TITLE_ROWS; titles++) {
-        if (!next_filled_row(table, &row))
-            return false;
-        if (!may_be_title(table, &row))
-            break;
+        if (cells_filled_width(row->cells, row->count))
+            return true;
+        table->after_blank = true;
     }
-    table->titles = titles <= MOST_TITLE_ROWS && row.count > 1 ? titles : 0;
-    splitter_rewind(&table->splitter);
-    return true;
 }
 
-static bool skip_titles(Tabular *table) {
-    for (size_t i = 0; i < table->titles; i++) {
-        Row row;
-        if (!next_filled_row(table, &row))
-            return false;
-        if (i == 0)
-            send_warning(table->load->warnings, place_of(table, row.line),
-                         "skipped %zu title row%s above the table, starting with '%.*s'; set "
-                         "skipRows to skip without this warning",
-                         table->titles, table->titles == 1 ? "" : "s",
-                         SHOWN(text_trim(row.cells[filled_width(&row) - 1])));
-    }
-    return true;
+/* Reads the header, or without labels the first row. */
+static bool read_first_row(Tabular *table, Row *row) {
+    Sample *sample = malloc(sizeof *sample);
+    if (!sample)
+        return FAIL_MEMORY(table->load->error);
+    Slice text = decoder_window(&table->decoder);
+    sample_read(sample, &table->dialect, text);
+    Heading heading = heading_find(sample, table->load, table->decoder.source.name);
+    bool is_header = heading.first && table->has_labels;
+    if (is_header || (heading.first && heading.titles))
+        splitter_skip(&table->splitter, (size_t)(heading.first->text.data - text.data));
+    table->has_titles = heading.titles > 0;
+    table->width = table->labelled = heading.width;
+    free(sample);
+    if (is_header)
+        return splitter_peek(&table->splitter, &text) && splitter_next(&table->splitter, row);
+    return next_row(table, row);
 }
 
 static bool number_columns(Tabular *table, Arena *names) {
@@ -106,85 +109,126 @@ static void add_advice(const Tabular *table, const Row *first, Buffer *out) {
                       first->line);
     else
         buffer_format(out, "; if line %zu is not the header, set skipRows", first->line);
-    if (table->width == 1 || table->titles)
+    if (strcmp(table->dialect.separator, NO_SEPARATOR) == 0)
+        buffer_add_text(out, "; if it has more than one column, set separator");
+    else if (table->labelled == 1 || table->has_titles)
         buffer_format(out, "; if the cells are not separated by '%s', set separator",
                       dialect_separator_name(&table->dialect));
 }
 
 static bool send_header(Tabular *table, const Row *first) {
     const Load *load = table->load;
-    table->width = table->has_labels ? filled_width(first) : first->count;
-    table->cells = calloc(first->count, sizeof *table->cells);
+    table->width = table->has_labels ? first->count : larger(first->count, table->width);
+    table->labelled =
+        table->has_labels ? cells_filled_width(first->cells, first->count) : table->width;
+    table->cells = calloc(table->width, sizeof *table->cells);
     if (!table->cells)
         return FAIL_MEMORY(load->error);
-    for (size_t i = 0; i < table->width; i++)
-        table->cells[i] = text_trim(first->cells[i]);
+    for (size_t i = 0; i < first->count; i++)
+        table->cells[i] = text_trim_invisible(first->cells[i]);
     Arena names = {0};
     Buffer advice = {0};
     add_advice(table, first, &advice);
     Header header = {table->cells, table->width, !table->has_labels, place_of(table, first->line),
                      buffer_text(&advice)};
-    bool sent = !advice.failed && (table->has_labels || number_columns(table, &names))
-                    ? load->sink.header(load->sink.context, &header)
-                    : FAIL_MEMORY(load->error);
+    bool ready = !advice.failed && (table->has_labels || number_columns(table, &names)) &&
+                 footer_take_header(&table->footer, &header);
+    bool sent = ready ? load->sink.header(load->sink.context, &header) : FAIL_MEMORY(load->error);
     arena_free(&names);
     buffer_free(&advice);
     return sent;
 }
 
 static const Slice *pad_short_row(Tabular *table, const Row *row) {
-    if (!table->warned_short)
+    if (!table->warned_short && row->count < table->labelled) {
         send_warning(table->load->warnings, place_of(table, row->line),
                      "this row is short, with %zu of %zu cells; here and in later short rows the "
                      "missing cells are empty (if all are short, see skipRows and separator)",
-                     row->count, table->width);
-    table->warned_short = true;
+                     row->count, table->labelled);
+        table->warned_short = true;
+    }
     for (size_t i = 0; i < table->width; i++)
         table->cells[i] = i < row->count ? row->cells[i] : SLICE("");
     return table->cells;
 }
 
-static bool send_row(Tabular *table, const Row *row) {
+/* A row with more cells than the header may have been shifted, so only empty ones are spare. */
+static bool check_long_row(const Tabular *table, const Row *row) {
+    size_t filled = cells_filled_width(row->cells, row->count);
+    if (filled <= table->labelled)
+        return true;
+    bool has_backslash = false;
+    for (size_t i = 0; i + 1 < filled; i++)
+        has_backslash |= cell_ends_with(row->cells[i], "\\");
+    return FAIL_TABLE(table->load->error, place_of(table, row->line),
+                      "this row has more filled cells than the %s has (%zu, not %zu); put quotes "
+                      "around a cell that contains '%s', or check separator%s and skipRows",
+                      table->has_labels ? "header" : "first row", filled, table->labelled,
+                      dialect_separator_name(&table->dialect), has_backslash ? ", escape" : "");
+}
+
+static inline bool send_row(void *context, const Row *row, bool may_be_note) {
+    Tabular *table = context;
     const Load *load = table->load;
-    RowPlace place = {place_of(table, row->line), 0, table->decoder.suits_xml};
-    if (row->count > table->width && filled_width(row) > table->width)
-        return FAIL_TABLE(
-            load->error, place.place,
-            "this row has more filled cells than the %s has (%zu, not %zu); put "
-            "quotes around a cell that contains '%s', or check separator and skipRows",
-            table->has_labels ? "header" : "first row", filled_width(row), table->width,
-            dialect_separator_name(&table->dialect));
+    RowPlace place = {place_of(table, row->line), 0, may_be_note ? ROW_MAY_BE_NOTE : 0};
+    /* An escape can stand for any character. */
+    if (table->decoder.suits_xml && !table->dialect.escape)
+        place.traits |= ROW_SUITS_XML;
+    if (row->count > table->width && !check_long_row(table, row))
+        return false;
     const Slice *cells = row->count < table->width ? pad_short_row(table, row) : row->cells;
     return load->sink.row(load->sink.context, cells, &place);
 }
 
-static bool send_rows(Tabular *table) {
-    Row row;
-    if (!count_titles(table) || !skip_titles(table) || !next_filled_row(table, &row))
-        return false;
-    if (row.count == 0)
-        return FAIL_TABLE(table->load->error, place_of(table, 0), "the table is empty: %s",
-                          table->load->spec->file.skip_rows.value ? "skipRows leaves no row"
-                                                                  : "all its lines are blank");
-    if (!send_header(table, &row) || (!table->has_labels && !send_row(table, &row)))
-        return false;
-    while (next_filled_row(table, &row)) {
+static bool fail_empty(const Tabular *table) {
+    const char *reason = "all its lines are blank or comments";
+    if (table->load->spec->file.skip_rows.value)
+        reason = "skipRows leaves no row";
+    return FAIL_TABLE(table->load->error, place_of(table, 0), "the table is empty: %s", reason);
+}
+
+static bool send_other_rows(Tabular *table) {
+    for (Row row; next_row(table, &row);) {
         if (row.count == 0)
             return true;
-        if (!send_row(table, &row))
+        if (!misreading_check(&table->misreading, &row, table->width))
+            return false;
+        bool sent = footer_can_ignore(&table->footer, &row, table->after_blank)
+                        ? send_row(table, &row, false)
+                        : footer_take_row(&table->footer, &row, table->after_blank);
+        if (!sent)
             return false;
     }
     return false;
+}
+
+static bool send_rows(Tabular *table) {
+    Row row = {0};
+    if (!read_first_row(table, &row))
+        return false;
+    if (cells_filled_width(row.cells, row.count) == 0)
+        return fail_empty(table);
+    if (!misreading_check(&table->misreading, &row, row.count) || !send_header(table, &row))
+        return false;
+    if (!table->has_labels && !footer_take_row(&table->footer, &row, false))
+        return false;
+    if (!send_other_rows(table))
+        return false;
+    footer_finish(&table->footer);
+    return true;
 }
 
 static bool read_from(const Load *load, ByteSource source) {
     const FileSpec *spec = &load->spec->file;
     Tabular table = {.load = load, .has_labels = spec->has_labels.value != 0};
     bool done = decoder_open(&table.decoder, source, &spec->encoding, load->error) &&
-                dialect_read(&table.dialect, &table.decoder, spec);
+                dialect_read(&table.dialect, &table.decoder, load);
     if (done) {
         splitter_open(&table.splitter, &table.decoder, &table.dialect, load->limits);
+        misreading_init(&table.misreading, &table.splitter, load);
+        footer_init(&table.footer, load, source.name, (RowTaker){send_row, &table});
         done = send_rows(&table);
+        footer_free(&table.footer);
         splitter_close(&table.splitter);
     }
     decoder_close(&table.decoder);

@@ -1,5 +1,6 @@
 #include "table/builder.h"
 
+#include "source/cells.h"
 #include "source/labels.h"
 #include "table/kind.h"
 
@@ -36,6 +37,7 @@ static bool add_key_cell(Builder *builder, const Header *header, Setting wanted)
 }
 
 bool builder_open(Builder *builder, const Header *header) {
+    builder->cell_count = header->count;
     FOR_EACH (key, builder->lookup->keys)
         if (!(key->start.text ? add_key_cell(builder, header, key->start) &&
                                     add_key_cell(builder, header, key->end)
@@ -121,7 +123,7 @@ static bool meets_conditions(Builder *builder, const Slice *cells) {
 
 static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlace *place) {
     FOR_EACH (cell, builder->unlabelled) {
-        if (text_trim(cells[*cell]).size == 0)
+        if (!cell_is_filled(cells[*cell]))
             continue;
         if (*cell < builder->key_cells.items[0] && !builder->lookup->keys.items->column.text &&
             !builder->lookup->range_count)
@@ -183,7 +185,7 @@ static bool is_repeat(const Slices *keys, size_t index) {
 
 static bool keep_row(Builder *builder, Slice key, const Slice *cells, const RowPlace *place) {
     Slice *values = builder->texts + builder->key_cells.count;
-    if (!gather_values(builder, cells, place->suits_xml, values) ||
+    if (!gather_values(builder, cells, place->traits & ROW_SUITS_XML, values) ||
         (builder->hidden && !gather_hidden(builder, values)))
         return false;
     if (builder->position++ == UINT32_MAX)
@@ -193,6 +195,49 @@ static bool keep_row(Builder *builder, Slice key, const Slice *cells, const RowP
     return outlet->take
                ? outlet->take(outlet->context, key, values, builder->stored.count, place)
                : hash_add(builder->rows, key, values, place) || FAIL_MEMORY(builder->error);
+}
+
+/* The row's first filled cell, or an empty one. */
+static Slice first_filled(const Builder *builder, const Slice *cells) {
+    for (size_t i = 0; i < builder->cell_count; i++)
+        if (cell_is_filled(cells[i]))
+            return cells[i];
+    return SLICE("");
+}
+
+/* A row gives no key either if a part of its key is empty, or if tablePattern passes it over. */
+__attribute__((noinline)) static void note_keyless(Builder *builder, const Slice *cells,
+                                                   const RowPlace *place) {
+    size_t parts = builder->keyer.count;
+    Slice filled = first_filled(builder, cells);
+    if (filled.size && cells_count_filled(builder->texts, parts) < parts)
+        sightings_add(&builder->found.keyless, filled, place);
+}
+
+static bool has_bound(const Builder *builder) {
+    return cells_filled_width(builder->texts + builder->keyer.count,
+                              2 * builder->lookup->range_count) > 0;
+}
+
+/* Decides on a row of a range table that has no bound. */
+__attribute__((noinline)) static bool add_unbounded(Builder *builder, Slice key, const Slice *cells,
+                                                    const RowPlace *place) {
+    Number on_multiple = builder->lookup->on_multiple;
+    Slice filled = first_filled(builder, cells);
+    if (filled.size == 0)
+        return true;
+    bool has_exact_key = builder->keyer.count > 0;
+    bool would_win = builder->position && on_multiple.value == MULTIPLE_LAST && on_multiple.given;
+    if (!has_exact_key && (place->traits & ROW_MAY_BE_NOTE) &&
+        unbounded_is_note(filled, would_win)) {
+        sightings_add(&builder->found.notes, filled, place);
+        return true;
+    }
+    if (!on_multiple.given && !has_exact_key)
+        return unbounded_fail(builder->error);
+    if (!on_multiple.given && !unbounded_add(&builder->unbounded, key, place))
+        return FAIL_MEMORY(builder->error);
+    return keep_row(builder, key, cells, place);
 }
 
 static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
@@ -205,10 +250,41 @@ static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place)
     if (!check_unlabelled(builder, cells, place) ||
         !keyer_add(&builder->keyer, builder->texts, builder->error))
         return false;
-    for (size_t i = 0; i < keys->count; i++)
-        if (keys->items[i].size && !is_repeat(keys, i) &&
-            !keep_row(builder, keys->items[i], cells, place))
+    for (size_t i = 0; i < builder->keyer.count; i++)
+        if (may_be_rounded_number(builder->texts[i]) && is_rounded_number(builder->texts[i]))
+            sightings_add(&builder->found.rounded, builder->texts[i], place);
+    if (keys->items[0].size == 0)
+        note_keyless(builder, cells, place);
+    bool is_unbounded = builder->lookup->range_count && !has_bound(builder);
+    for (size_t i = 0; i < keys->count; i++) {
+        Slice key = keys->items[i];
+        if (key.size == 0 || is_repeat(keys, i))
+            continue;
+        if (is_unbounded ? !add_unbounded(builder, key, cells, place)
+                         : !keep_row(builder, key, cells, place))
             return false;
+    }
+    return true;
+}
+
+/* After add_row has failed: skips a row that looks like a note, if its key or a bound was at fault.
+ */
+__attribute__((noinline)) static bool skip_as_note(Builder *builder, const Slice *cells,
+                                                   const RowPlace *place) {
+    if (!(place->traits & ROW_MAY_BE_NOTE) || builder->error->code != XMLENRICH_ERROR_TABLE)
+        return false;
+    Slice lead = first_filled(builder, cells);
+    bool lead_is_key = false;
+    FOR_EACH (cell, builder->key_cells)
+        lead_is_key |= cells[*cell].data == lead.data && cells[*cell].size;
+    bool is_typed =
+        builder->lookup->match.value == MATCH_CIDR || builder->lookup->match.value == MATCH_DOMAIN;
+    FOR_EACH (key, builder->lookup->keys)
+        is_typed |= key->type.value != KEY_TEXT;
+    if (!lead_is_key || !is_typed)
+        return false;
+    *builder->error = (Error){0};
+    sightings_add(&builder->found.notes, lead, place);
     return true;
 }
 
@@ -216,7 +292,16 @@ bool builder_add_row(Builder *builder, const Slice *cells, const RowPlace *place
     bool wanted = meets_conditions(builder, cells);
     if (builder->left.failed || builder->right.failed)
         return FAIL_MEMORY(builder->error);
-    return !wanted || add_row(builder, cells, place) || fail_at_row(place, builder->error);
+    return !wanted || add_row(builder, cells, place) || skip_as_note(builder, cells, place) ||
+           fail_at_row(place, builder->error);
+}
+
+bool builder_check(const Builder *builder) {
+    const RowPlace *place = unbounded_find_overlap(&builder->unbounded, builder->rows);
+    if (!place)
+        return true;
+    unbounded_fail(builder->error);
+    return fail_at_row(place, builder->error);
 }
 
 void builder_free(Builder *builder) {
@@ -226,6 +311,7 @@ void builder_free(Builder *builder) {
     free(builder->stored.items);
     free(builder->unlabelled.items);
     free(builder->texts);
+    unbounded_free(&builder->unbounded);
     buffer_free(&builder->left);
     buffer_free(&builder->right);
 }

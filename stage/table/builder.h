@@ -2,7 +2,8 @@
 #pragma once
 
 #include "table/key.h"
-#include "table/table.h"
+#include "table/row_warnings.h"
+#include "table/unbounded.h"
 
 typedef struct {
     size_t cell;
@@ -27,6 +28,9 @@ typedef struct {
     HashTable *rows;           /* the caller's to free, once builder_start has made it */
     Slice *texts;              /* room for a row's key parts and values */
     Buffer left, right;
+    size_t cell_count; /* in each row of the source */
+    RowWarnings found;
+    Unbounded unbounded;
 } Builder;
 
 /* In this order: open; add each table, whose lookup and header are set; start; give each row. */
@@ -34,6 +38,9 @@ bool builder_open(Builder *builder, const Header *header);
 bool builder_add_table(Builder *builder, Table *table);
 bool builder_start(Builder *builder);
 bool builder_add_row(Builder *builder, const Slice *cells, const RowPlace *place);
+
+/* Checks what only the whole table shows, once its index is built. */
+bool builder_check(const Builder *builder);
 void builder_free(Builder *builder);
 
 /* Gives the error just raised the place of a row, unless it has one. Returns false. */

@@ -70,6 +70,9 @@ static bool take_header(void *context, const Header *header) {
     FOR_EACH (table, store->tables)
         if (!plan_table(filling, table))
             return false;
+    FOR_EACH (table, store->tables)
+        if (warn_of_numbered_columns(table, filling->loading->warnings))
+            break;
     if (!VECTOR_RESERVE(store->hashes, filling->builders.count))
         return FAIL_MEMORY(filling->error);
     FOR_EACH (builder, filling->builders) {
@@ -112,11 +115,21 @@ static bool finish_table(const Filling *filling, Table *table) {
     return repeats_check(table, loading->warnings, filling->error);
 }
 
+static void send_row_warnings(const Filling *filling, const Builder *builder) {
+    RowWarnings found = builder->found;
+    for (const Builder *earlier = filling->builders.items; earlier != builder; earlier++)
+        row_warnings_subtract(&found, &earlier->found);
+    row_warnings_send(&found, filling->loading->warnings);
+}
+
 static bool finish(const Filling *filling) {
     FOR_EACH (builder, filling->builders) {
         Number size = builder->lookup->initial_size;
         if (!hash_build(builder->rows, size.given ? size.value : DEFAULT_SIZE))
             return FAIL_MEMORY(filling->error);
+        send_row_warnings(filling, builder);
+        if (!builder_check(builder))
+            return false;
     }
     FOR_EACH (table, filling->store->tables)
         if (!finish_table(filling, table))

@@ -5,9 +5,12 @@
 #include <stdio.h>
 
 static const char *const dialects[] = {
-    "", "<hasColumnLabels>true</hasColumnLabels>",
+    "",
+    "<hasColumnLabels>true</hasColumnLabels>",
     "<separator>§</separator><quote>'</quote><skipRows>1</skipRows>",
-    "<encoding>windows-1252</encoding><quote>none</quote><trim>false</trim>"};
+    "<encoding>windows-1252</encoding><quote>none</quote><trim>false</trim>",
+    "<escape>backslash</escape><comment>//</comment><hasColumnLabels>true</hasColumnLabels>",
+    "<escape>^</escape><separator>§</separator><comment>none</comment>"};
 
 static const char *const keys[] = {
     "<onMultiple>all</onMultiple><writeAs>children</writeAs>",

@@ -65,7 +65,7 @@ class Binding(unittest.TestCase):
     def test_warnings_are_logged(self):
         with self.assertLogs("xmlenrich") as logs, Stage(lookup()) as stage:
             stage.enrich(b"<d/>")
-        self.assertIn("//k", logs.output[0])
+        self.assertIn("//k", logs.output[-1])
 
     def test_rejects(self):
         stage = Stage(lookup("<onMiss>reject</onMiss><recordElement>//k</recordElement>"))

@@ -1,101 +1,6 @@
-#include "collect.h"
+#include "table_case.h"
 
 #include <criterion/criterion.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
-#include <unistd.h>
-
-typedef struct {
-    const char *name;
-    Slice bytes;
-    const char *table; /* NULL if the load fails */
-    const char *says;  /* in the error, or in the one warning; NULL if there is neither */
-    size_t line;       /* of that message */
-    const char *lines; /* of the rows, if they are to be checked */
-    const char *advice;
-
-    const char *separator, *quote, *encoding;
-    bool no_labels;
-    size_t skip_rows, cell_limit, hold_limit;
-} Case;
-
-#define IN(literal) .bytes = {literal, sizeof(literal) - 1}
-
-static void check(const Case *test, const char *path) {
-    SourceSpec spec = {.kind = SOURCE_FILE,
-                       .file = {.name.text = path,
-                                .separator.text = test->separator,
-                                .quote.text = test->quote,
-                                .encoding.text = test->encoding,
-                                .has_labels.value = !test->no_labels,
-                                .skip_rows.value = test->skip_rows}};
-    Collected got = {.cell_limit = test->cell_limit, .hold_limit = test->hold_limit};
-    collect(&got, &spec);
-    if (!test->table) {
-        cr_expect_eq(got.error.line, test->line, "%s: line %zu", test->name, got.error.line);
-        if (test->line)
-            cr_expect(got.error.code == XMLENRICH_ERROR_TABLE && !strcmp(got.error.file, path));
-        expect_failure(&got, test->says, test->name);
-        return;
-    }
-    const char *warned = buffer_text(&got.warnings);
-    cr_expect_eq(slice_count(slice_of(warned), '\n'), test->says ? 1U : 0U, "%s: %s", test->name,
-                 warned);
-    if (test->says)
-        cr_expect(strstr(warned, test->says) && strtoul(warned, NULL, 10) == test->line, "%s: %s",
-                  test->name, warned);
-    if (test->lines)
-        cr_expect_str_eq(buffer_text(&got.places), test->lines, "%s: lines", test->name);
-    if (test->advice)
-        cr_expect(strstr(buffer_text(&got.advice), test->advice), "%s: advice", test->name);
-    cr_expect_eq(got.numbered, test->no_labels, "%s", test->name);
-    expect_table(&got, test->table, test->name);
-}
-
-typedef struct {
-    int descriptor;
-    Slice bytes;
-} Feed;
-
-static void *write_in_pieces(void *context) {
-    Feed *feed = context;
-    size_t piece = 1 + feed->bytes.size / 500;
-    for (Slice rest = feed->bytes; rest.size;) {
-        ssize_t written = write(feed->descriptor, rest.data, smaller(rest.size, piece));
-        if (written < 0)
-            break;
-        rest = slice_from(rest, (size_t)written);
-    }
-    close(feed->descriptor);
-    return NULL;
-}
-
-static void check_pipe(const Case *test) {
-    int ends[2];
-    signal(SIGPIPE, SIG_IGN);
-    cr_assert_eq(pipe(ends), 0);
-    Feed feed = {ends[1], test->bytes};
-    pthread_t writer;
-    cr_assert_eq(pthread_create(&writer, NULL, write_in_pieces, &feed), 0);
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
-    check(test, path);
-    close(ends[0]);
-    pthread_join(writer, NULL);
-}
-
-static void run(const Case *cases, size_t count) {
-    Folder folder = folder_make();
-    Buffer path = {0};
-    for (size_t i = 0; i < count; i++) {
-        folder_write(&folder, "t.csv", cases[i].bytes, &path);
-        check(&cases[i], buffer_text(&path));
-        check_pipe(&cases[i]);
-    }
-    buffer_free(&path);
-    folder_remove(&folder);
-}
 
 Test(tabular, cells) {
     static const Case cases[] = {
@@ -114,10 +19,10 @@ Test(tabular, cells) {
         {"blank rows", IN("\n \n,\na,b\n,,,\n\"\", \n1,2\n\n"), "a|b/1|2/", .lines = "7 "},
         {"short rows", IN("a,b,c\n1,2\n3\n"), "a|b|c/1|2|/3||/", "short", 2},
         {"empty extra cells", IN("a,b\n1,2, ,\n"), "a|b/1|2/"},
-        {"unlabelled columns", IN("a,,b,,\n1,x,2,,\n"), "a||b/1|x|2/"},
+        {"unlabelled columns", IN("a,,b,,\n1,x,2,,\n"), "a||b||/1|x|2||/"},
         {"at the limit", IN("a,b\n1234,\"12\"\"4\"\n"), "a|b/1234|12\"4/", .cell_limit = 4},
     };
-    run(cases, COUNT_OF(cases));
+    run_cases(cases, COUNT_OF(cases));
 }
 
 Test(tabular, separators) {
@@ -141,18 +46,18 @@ Test(tabular, separators) {
         {"one column", IN("a:b\n1:2\n"), "a:b/1:2/", .advice = "separator"},
         {"same as quote", IN("a\n"), NULL, "separator and quote", .separator = "\""},
     };
-    run(cases, COUNT_OF(cases));
+    run_cases(cases, COUNT_OF(cases));
 }
 
 Test(tabular, headers) {
     static const Case cases[] = {
         {"as Excel saves it",
          IN("\xEF\xBB\xBFTrees;;\r\n;;\r\n\"ID\";Name ;\r\n7;\"Oak; red\"  ;\r\n\r\n8; Elm;\r\n;;"),
-         "ID|Name/7|Oak; red/8| Elm/", "'Trees'", 1, "4 6 "},
+         "ID|Name|/7|Oak; red|/8| Elm|/", "'Trees'", 1, "4 6 "},
         {"two titles", IN("\nTrees\n2024\n\na\tb\n1\t2\n"), "a|b/1|2/", "2 title rows", 2, "6 "},
-        {"ten titles", IN("t\nt\nt\nt\nt\nt\nt\nt\nt\nt\na;b\n"), "a|b/", "10 title rows", 1},
-        {"eleven", IN("t\nt\nt\nt\nt\nt\nt\nt\nt\nt\nt\na,b\n"), NULL, "more filled cells", 12},
-        {"one filled column", IN("a,\n1,\n2,\n"), "a/1/2/"},
+        {"ten titles", IN("t\nt\nt\nt\nt\nt\nt\nt\nt\nt\na;b\n1;2\n"), "a|b/1|2/", "10 title rows",
+         1},
+        {"one filled column", IN("a,\n1,\n2,\n"), "a|/1|/2|/"},
         {"unlabelled index", IN(",a\n0,x\n"), "|a/0|x/"},
         {"never further down", IN("x,y\na,b\n"), "x|y/a|b/", .advice = "skipRows"},
         {"skipRows", IN("x,y,z\n\n\"m\nn\",o\na;b\n1;2\n"), "a|b/1|2/", .lines = "6 ",
@@ -164,7 +69,7 @@ Test(tabular, headers) {
         {"numbered, title", IN("T\n7,x\n"), "column1|column2/7|x/", "title", 1, .no_labels = true},
         {"numbered, wider", IN("7,x\n8,y,z\n"), NULL, "first row", 2, .no_labels = true},
     };
-    run(cases, COUNT_OF(cases));
+    run_cases(cases, COUNT_OF(cases));
 }
 
 Test(tabular, encodings) {
@@ -191,7 +96,7 @@ Test(tabular, encodings) {
         {"unknown", IN("a"), NULL, "unknown encoding 'elvish'", .encoding = "elvish"},
         {"workbook", IN("PK\x03\x04\x14\0"), NULL, ".xlsx"},
     };
-    run(cases, COUNT_OF(cases));
+    run_cases(cases, COUNT_OF(cases));
 }
 
 Test(tabular, errors) {
@@ -200,7 +105,7 @@ Test(tabular, errors) {
         {"blank", IN("\n ,\n"), NULL, "blank"},
         {"only a mark", IN("\xEF\xBB\xBF"), NULL, "empty"},
         {"too wide", IN("a,b\n1,2\n1,2,,4\n"), NULL, "more filled cells", 3},
-        {"under no label", IN("a,b,\n1,2,3\n"), NULL, "more filled cells", 2},
+        {"shifted under no label", IN("a,b,\n1,2,3,\n"), NULL, "more filled cells", 2},
         {"open quote", IN("a,b\n7,\"Big\n8,x\n9,y\n"), NULL, "quote is left open", 2},
         {"open in a later line", IN("a,b\n\"1\n\",\"x\ny"), NULL, "quote is left open", 3},
         {"closed by the next", IN("a,b\n7,\"Big\n8,\"x\"\n"), NULL, "on line 3", 2},
@@ -208,7 +113,7 @@ Test(tabular, errors) {
         {"two quoted parts", IN("a,b\n1,\"x\" \"y\"\n"), NULL, "after a closing quote", 2},
         {"long cell", IN("a,b\n1,12345\n"), NULL, "cell limit", 2, .cell_limit = 4},
     };
-    run(cases, COUNT_OF(cases));
+    run_cases(cases, COUNT_OF(cases));
 }
 
 /* The row's size is odd and it repeats more often than a read has bytes, so some read ends at each
@@ -224,9 +129,9 @@ Test(tabular, rows_across_reads) {
     add_repeated(&table, "é\"\r\n| 🌲\"xy /", ROWS);
     for (size_t i = 1; i <= ROWS; i++)
         buffer_format(&lines, "%zu ", 2 * i);
-    run(&(Case){"across reads", buffer_slice(&bytes), buffer_text(&table),
-                .lines = buffer_text(&lines), .separator = "§"},
-        1);
+    run_cases(&(Case){"across reads", buffer_slice(&bytes), buffer_text(&table),
+                      .lines = buffer_text(&lines), .separator = "§"},
+              1);
     buffer_free(&bytes);
     buffer_free(&table);
     buffer_free(&lines);
@@ -239,7 +144,7 @@ static void run_large(Case test, const char *before, const char *middle, const c
     add_repeated(&bytes, middle, 300000);
     buffer_add_text(&bytes, after);
     test.bytes = buffer_slice(&bytes);
-    run(&test, 1);
+    run_cases(&test, 1);
     buffer_free(&bytes);
 }
 
@@ -267,8 +172,9 @@ Test(tabular, long_cell) {
     buffer_add_text(&table, "a|b/");
     add_repeated(&table, "é§\"\n", 300000);
     buffer_add_text(&table, "|2/");
-    run_large((Case){"long cell", .table = buffer_text(&table), .separator = "§"}, "a§b\n\"",
-              "é§\"\"\n", "\"§2\n");
+    run_large((Case){"long cell", .table = buffer_text(&table), .says = "swallowed", .line = 2,
+                     .separator = "§"},
+              "a§b\n\"", "é§\"\"\n", "\"§2\n");
     buffer_free(&table);
 }
 
@@ -315,9 +221,9 @@ Test(tabular, a_separator_of_several_bytes_acts_like_a_comma) {
 
 Test(tabular, unreadable_files) {
     Folder folder = folder_make();
-    check(&(Case){"a folder", .says = "cannot read the table"}, folder.path);
+    check_case(&(Case){"a folder", .says = "cannot read the table"}, folder.path);
     folder_remove(&folder);
-    check(&(Case){"missing", .says = folder.path}, folder.path);
+    check_case(&(Case){"missing", .says = folder.path}, folder.path);
 }
 
 Test(tabular, a_refusal_stops_the_load) {

@@ -1,0 +1,96 @@
+#include "table/row_warnings.h"
+
+#include "base/text.h"
+#include "source/labels.h"
+
+#include <stdio.h>
+
+void sightings_add(Sightings *sightings, Slice text, const RowPlace *place) {
+    if (sightings->count++)
+        return;
+    sightings->first = *place;
+    text = text_whole_characters(slice_head(text_trim(text), sizeof sightings->text - 1));
+    memcpy(sightings->text, text.data, text.size);
+}
+
+bool is_rounded_number(Slice key) {
+    enum { LEAST_EXPONENT = 11 };
+    key = text_trim(key);
+    if (text_take_digits(&key).size != 1)
+        return false;
+    size_t decimals = 0, exponent;
+    if (slice_starts(key, SLICE(".")) || slice_starts(key, SLICE(","))) {
+        key = slice_from(key, 1);
+        decimals = text_take_digits(&key).size;
+    }
+    return slice_equal_caseless(slice_head(key, 2), SLICE("E+")) &&
+           text_to_count(slice_from(key, 2), &exponent) && exponent >= LEAST_EXPONENT &&
+           decimals < exponent;
+}
+
+static void subtract(Sightings *found, const Sightings *reported) {
+    if (found->count == reported->count && found->first.row == reported->first.row &&
+        found->first.place.line == reported->first.place.line)
+        found->count = 0;
+}
+
+void row_warnings_subtract(RowWarnings *found, const RowWarnings *reported) {
+    subtract(&found->keyless, &reported->keyless);
+    subtract(&found->rounded, &reported->rounded);
+    subtract(&found->notes, &reported->notes);
+}
+
+/* Sends "`before` 'text' `after` (N such in all); `advice`". */
+static void send_sightings(const Sightings *sightings, const Warnings *warnings, const char *before,
+                           const char *after, const char *advice) {
+    if (sightings->count == 0)
+        return;
+    char row[32] = "", count[48] = "";
+    if (sightings->first.row)
+        snprintf(row, sizeof row, "row %zu: ", sightings->first.row);
+    if (sightings->count > 1)
+        snprintf(count, sizeof count, " (%zu such in all)", sightings->count);
+    send_warning(warnings, sightings->first.place, "%s%s '%s' %s%s; %s", row, before,
+                 sightings->text, after, count, advice);
+}
+
+void row_warnings_send(const RowWarnings *found, const Warnings *warnings) {
+    send_sightings(&found->keyless, warnings, "the row that holds", "has no key, and is left out",
+                   "if it belongs to the key above, repeat that key in it");
+    send_sightings(&found->rounded, warnings, "the key",
+                   "seems to be a long number that a spreadsheet has rounded",
+                   "take the column from its origin again, as text");
+    send_sightings(&found->notes, warnings, "skipped", "as a comment or a note",
+                   "it has no valid key or range");
+}
+
+static bool is_renamed(const Table *table, const Column *column) {
+    FOR_EACH (rename, table->lookup->renames) {
+        size_t cell;
+        Error ignored;
+        if (label_find(table->header, (Setting){rename->name, rename->place}, &cell, &ignored) &&
+            cell == column->cell)
+            return true;
+    }
+    return false;
+}
+
+bool warn_of_numbered_columns(const Table *table, const Warnings *warnings) {
+    const LookupSpec *lookup = table->lookup;
+    const SourceSpec *source = &lookup->source;
+    const FileSpec *file = source->files.count ? source->files.items : &source->file;
+    /* A compiled table has no lines, and was warned of when it was made. */
+    if (!table->header->numbered || file->has_labels.given || table->header->place.line == 0 ||
+        lookup->write.form.value == WRITE_TEXT)
+        return false;
+    FOR_EACH (column, table->columns) {
+        if (is_renamed(table, column))
+            continue;
+        send_warning(warnings, table->header->place,
+                     "this line is read as a row, so a column is written as '%s'; set "
+                     "hasColumnLabels to true if the line holds labels, or to false if not",
+                     column->label);
+        return true;
+    }
+    return false;
+}
