@@ -63,11 +63,15 @@ static inline bool footer_can_ignore(const Footer *footer, const Row *row, bool 
         return false;
     if (footer->width == 1)
         return *first.data != '`' && !memchr(first.data, ' ', first.size);
-    return row->count > 1 && row->cells[1].size && *row->cells[1].data != ' ';
+    /* A note has one filled cell, or is a sentence with a space after each separator. */
+    for (size_t i = 1; i < row->count; i++)
+        if (row->cells[i].size)
+            return *row->cells[i].data != ' ';
+    return false;
 }
 
 /* Sends the row on, holds it or skips it. It has a filled cell. */
-bool footer_take_row(Footer *footer, const Row *row, bool after_blank);
+__attribute__((noinline)) bool footer_take_row(Footer *footer, const Row *row, bool after_blank);
 
 /* Skips the rows that are still held at the end of the table. */
 void footer_finish(Footer *footer);

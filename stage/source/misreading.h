@@ -16,7 +16,8 @@ typedef struct {
 void misreading_init(Misreading *misreading, const Splitter *splitter, const Load *load);
 
 /* For misreading_check. */
-bool misreading_examine(Misreading *misreading, const Row *row, size_t width);
+__attribute__((noinline)) bool misreading_examine(Misreading *misreading, const Row *row,
+                                                  size_t width);
 
 /* Fails if the splitter's latest row seems to have escapes or single quotes, and warns if one of
  * its cells seems to have swallowed rows of `width` cells. */

@@ -11,11 +11,11 @@ enum {
     OPTIONS = CSV_STRICT | CSV_REPALL_NL,
     BLOCK_SIZE = 1 << 20, /* libcsv's buffer grows by this much, not by doubling */
     PIECE_SIZE = 1024,    /* how far to look for a line end at a time */
-    PEEK_SIZE = 64 << 10,
 };
 
 static void survey_window(Splitter *splitter) {
     Slice window = decoder_window(splitter->decoder);
+    splitter->sees_return = memchr(window.data, '\r', window.size) != NULL;
     splitter->sees_equals = splitter->reads_formulas && memchr(window.data, '=', window.size);
     splitter->sees_backslash = memchr(window.data, '\\', window.size) != NULL;
     splitter->sees_apostrophe = memchr(window.data, '\'', window.size) != NULL;
@@ -233,11 +233,13 @@ __attribute__((noinline)) static bool parse_escaped_piece(Splitter *splitter, Sl
 }
 
 /* The first line of `text` with its line end, or some whole characters of a long one. */
-static Slice first_piece(Slice text) {
+static Slice first_piece(const Splitter *splitter, Slice text) {
     Slice piece = slice_head(text, PIECE_SIZE);
     const char *end = memchr(piece.data, '\n', piece.size);
     if (end)
         piece = slice_between(piece.data, end + 1);
+    if (end && !splitter->sees_return)
+        return piece;
     end = memchr(piece.data, '\r', piece.size);
     if (end)
         return slice_between(piece.data, end + 1 + (end + 1 < slice_end(text) && end[1] == '\n'));
@@ -298,7 +300,7 @@ static bool parse_row(Splitter *splitter) {
                 return false;
             continue;
         }
-        Slice piece = first_piece(rest);
+        Slice piece = first_piece(splitter, rest);
         if (splitter->escape ? !parse_escaped_piece(splitter, piece)
                              : !parse_piece(splitter, piece))
             return false;
@@ -311,10 +313,7 @@ static bool parse_row(Splitter *splitter) {
     return true;
 }
 
-bool splitter_peek(Splitter *splitter, Slice *text) {
-    splitter->row_start += splitter->fed;
-    splitter->fed = splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
-    splitter->cell_line = splitter->line;
+bool splitter_fill(Splitter *splitter, Slice *text) {
     while (row_text(splitter).size < PEEK_SIZE && !splitter->decoder->ended)
         if (!read_more(splitter))
             return false;
@@ -338,7 +337,8 @@ static void unwrap_formulas(Splitter *splitter, size_t count) {
 }
 
 bool splitter_next(Splitter *splitter, Row *row) {
-    row->line = splitter->line;
+    row->line = splitter->cell_line = splitter->line;
+    splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
     if (!parse_row(splitter))
         return false;
     row->count = splitter->spans.count;

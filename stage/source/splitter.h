@@ -30,7 +30,7 @@ typedef struct {
     bool reads_formulas;
 
     /* Whether the window has these characters. Without them some checks of a row can be spared. */
-    bool sees_equals, sees_backslash, sees_apostrophe;
+    bool sees_return, sees_equals, sees_backslash, sees_apostrophe;
 
     size_t row_start;       /* in the decoder's window */
     size_t cell_start, fed; /* from the start of the row */
@@ -48,9 +48,22 @@ void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
 
 /* The functions that return bool are false once the decoder's Error is filled. */
 
-/* Gives the text from where the next row starts: at least 64 KB, or all that is left, which is
- * empty at the end of the table. Call it before each of the next three. */
-bool splitter_peek(Splitter *splitter, Slice *text);
+enum { PEEK_SIZE = 64 << 10 };
+
+/* For splitter_peek. */
+bool splitter_fill(Splitter *splitter, Slice *text);
+
+/* Gives the text from where the next row starts: at least PEEK_SIZE bytes, or all that is left,
+ * which is empty at the end of the table. Call it before each of the next three. */
+static inline bool splitter_peek(Splitter *splitter, Slice *text) {
+    const Decoder *decoder = splitter->decoder;
+    splitter->row_start += splitter->fed;
+    splitter->fed = 0;
+    if (decoder->ready - splitter->row_start < PEEK_SIZE)
+        return splitter_fill(splitter, text);
+    *text = (Slice){decoder->text.data + splitter->row_start, decoder->ready - splitter->row_start};
+    return true;
+}
 
 bool splitter_next(Splitter *splitter, Row *row);
 bool splitter_skip_line(Splitter *splitter);

@@ -19,6 +19,7 @@ typedef struct {
     size_t labelled;    /* the width without those */
     Slice *cells;       /* `width` of them: the labels, and later a short row */
     bool warned_short;
+    bool may_start_non_row[256]; /* for each byte, whether pass_non_row need see its line */
 } Tabular;
 
 static Place place_of(const Tabular *table, size_t line) {
@@ -27,7 +28,7 @@ static Place place_of(const Tabular *table, size_t line) {
 
 /* Passes a comment, or the byte order mark of a file that was joined on, if `text` starts with one.
  */
-static bool pass_non_row(Tabular *table, Slice text, bool *passed) {
+__attribute__((noinline)) static bool pass_non_row(Tabular *table, Slice text, bool *passed) {
     *passed = slice_starts(text, BYTE_ORDER_MARK);
     if (*passed) {
         splitter_skip(&table->splitter, BYTE_ORDER_MARK.size);
@@ -46,7 +47,6 @@ static bool pass_non_row(Tabular *table, Slice text, bool *passed) {
 
 /* Gives the next row that is neither blank nor a comment. After the last its count is 0. */
 static inline bool next_row(Tabular *table, Row *row) {
-    const char *mark = table->dialect.comment ? table->dialect.comment : "#";
     for (table->after_blank = false;;) {
         Slice text;
         if (!splitter_peek(&table->splitter, &text))
@@ -56,7 +56,7 @@ static inline bool next_row(Tabular *table, Row *row) {
             return true;
         }
         bool passed = false;
-        if ((*text.data == *mark || *text.data == ' ' || *text.data == *BYTE_ORDER_MARK.data) &&
+        if (table->may_start_non_row[(unsigned char)*text.data] &&
             !pass_non_row(table, text, &passed))
             return false;
         if (passed)
@@ -139,7 +139,7 @@ static bool send_header(Tabular *table, const Row *first) {
     return sent;
 }
 
-static const Slice *pad_short_row(Tabular *table, const Row *row) {
+__attribute__((noinline)) static const Slice *pad_short_row(Tabular *table, const Row *row) {
     if (!table->warned_short && row->count < table->labelled) {
         send_warning(table->load->warnings, place_of(table, row->line),
                      "this row is short, with %zu of %zu cells; here and in later short rows the "
@@ -153,7 +153,7 @@ static const Slice *pad_short_row(Tabular *table, const Row *row) {
 }
 
 /* A row with more cells than the header may have been shifted, so only empty ones are spare. */
-static bool check_long_row(const Tabular *table, const Row *row) {
+__attribute__((noinline)) static bool check_long_row(const Tabular *table, const Row *row) {
     size_t filled = cells_filled_width(row->cells, row->count);
     if (filled <= table->labelled)
         return true;
@@ -187,7 +187,7 @@ static bool fail_empty(const Tabular *table) {
     return FAIL_TABLE(table->load->error, place_of(table, 0), "the table is empty: %s", reason);
 }
 
-static bool send_other_rows(Tabular *table) {
+__attribute__((flatten, noinline)) static bool send_other_rows(Tabular *table) {
     for (Row row; next_row(table, &row);) {
         if (row.count == 0)
             return true;
@@ -203,6 +203,10 @@ static bool send_other_rows(Tabular *table) {
 }
 
 static bool send_rows(Tabular *table) {
+    const char *mark = table->dialect.comment ? table->dialect.comment : "#";
+    table->may_start_non_row[(unsigned char)*mark] = true;
+    table->may_start_non_row[' '] = true;
+    table->may_start_non_row[(unsigned char)*BYTE_ORDER_MARK.data] = true;
     Row row = {0};
     if (!read_first_row(table, &row))
         return false;

@@ -206,8 +206,7 @@ static Slice first_filled(const Builder *builder, const Slice *cells) {
 }
 
 /* A row gives no key either if a part of its key is empty, or if tablePattern passes it over. */
-__attribute__((noinline)) static void note_keyless(Builder *builder, const Slice *cells,
-                                                   const RowPlace *place) {
+static void note_keyless(Builder *builder, const Slice *cells, const RowPlace *place) {
     size_t parts = builder->keyer.count;
     Slice filled = first_filled(builder, cells);
     if (filled.size && cells_count_filled(builder->texts, parts) < parts)
@@ -220,8 +219,7 @@ static bool has_bound(const Builder *builder) {
 }
 
 /* Decides on a row of a range table that has no bound. */
-__attribute__((noinline)) static bool add_unbounded(Builder *builder, Slice key, const Slice *cells,
-                                                    const RowPlace *place) {
+static bool add_unbounded(Builder *builder, Slice key, const Slice *cells, const RowPlace *place) {
     Number on_multiple = builder->lookup->on_multiple;
     Slice filled = first_filled(builder, cells);
     if (filled.size == 0)
@@ -240,19 +238,9 @@ __attribute__((noinline)) static bool add_unbounded(Builder *builder, Slice key,
     return keep_row(builder, key, cells, place);
 }
 
-static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
+__attribute__((noinline)) static bool keep_under_each_key(Builder *builder, const Slice *cells,
+                                                          const RowPlace *place) {
     const Slices *keys = &builder->keyer.keys;
-    keyer_clear(&builder->keyer);
-    if (builder->lookup->source.sql.parameters)
-        return !builder->outlet.take || keep_row(builder, SLICE(""), cells, place);
-    for (size_t i = 0; i < builder->key_cells.count; i++)
-        builder->texts[i] = cells[builder->key_cells.items[i]];
-    if (!check_unlabelled(builder, cells, place) ||
-        !keyer_add(&builder->keyer, builder->texts, builder->error))
-        return false;
-    for (size_t i = 0; i < builder->keyer.count; i++)
-        if (may_be_rounded_number(builder->texts[i]) && is_rounded_number(builder->texts[i]))
-            sightings_add(&builder->found.rounded, builder->texts[i], place);
     if (keys->items[0].size == 0)
         note_keyless(builder, cells, place);
     bool is_unbounded = builder->lookup->range_count && !has_bound(builder);
@@ -265,6 +253,25 @@ static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place)
             return false;
     }
     return true;
+}
+
+static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
+    const Slices *keys = &builder->keyer.keys;
+    keyer_clear(&builder->keyer);
+    if (builder->lookup->source.sql.parameters)
+        return !builder->outlet.take || keep_row(builder, SLICE(""), cells, place);
+    for (size_t i = 0; i < builder->key_cells.count; i++)
+        builder->texts[i] = cells[builder->key_cells.items[i]];
+    if (!check_unlabelled(builder, cells, place) ||
+        !keyer_add(&builder->keyer, builder->texts, builder->error))
+        return false;
+    for (size_t i = 0; i < builder->keyer.count; i++)
+        if (may_be_mangled_number(builder->texts[i]))
+            row_warnings_check_key(&builder->found, &builder->lookup->keys.items[i],
+                                   builder->texts[i], place);
+    if (keys->count == 1 && keys->items->size && !builder->lookup->range_count)
+        return keep_row(builder, *keys->items, cells, place);
+    return keep_under_each_key(builder, cells, place);
 }
 
 /* After add_row has failed: skips a row that looks like a note, if its key or a bound was at fault.

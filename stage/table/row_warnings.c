@@ -13,9 +13,9 @@ void sightings_add(Sightings *sightings, Slice text, const RowPlace *place) {
     memcpy(sightings->text, text.data, text.size);
 }
 
-bool is_rounded_number(Slice key) {
+/* Whether it is how a spreadsheet shows a number of 12 digits or more, with some of them lost. */
+static bool is_rounded_number(Slice key) {
     enum { LEAST_EXPONENT = 11 };
-    key = text_trim(key);
     if (text_take_digits(&key).size != 1)
         return false;
     size_t decimals = 0, exponent;
@@ -28,6 +28,17 @@ bool is_rounded_number(Slice key) {
            decimals < exponent;
 }
 
+void row_warnings_check_key(RowWarnings *found, const KeySpec *spec, Slice key,
+                            const RowPlace *place) {
+    key = text_trim(key);
+    if (is_rounded_number(key))
+        sightings_add(&found->rounded, key, place);
+    Slice rest = key;
+    if (spec->type.value == KEY_TEXT && !spec->table_pattern.text && text_take_digits(&rest).size &&
+        slice_is(rest, ".0"))
+        sightings_add(&found->floated, key, place);
+}
+
 static void subtract(Sightings *found, const Sightings *reported) {
     if (found->count == reported->count && found->first.row == reported->first.row &&
         found->first.place.line == reported->first.place.line)
@@ -37,6 +48,7 @@ static void subtract(Sightings *found, const Sightings *reported) {
 void row_warnings_subtract(RowWarnings *found, const RowWarnings *reported) {
     subtract(&found->keyless, &reported->keyless);
     subtract(&found->rounded, &reported->rounded);
+    subtract(&found->floated, &reported->floated);
     subtract(&found->notes, &reported->notes);
 }
 
@@ -54,12 +66,16 @@ static void send_sightings(const Sightings *sightings, const Warnings *warnings,
                  sightings->text, after, count, advice);
 }
 
-void row_warnings_send(const RowWarnings *found, const Warnings *warnings) {
+void row_warnings_send(const RowWarnings *found, size_t rows, const Warnings *warnings) {
     send_sightings(&found->keyless, warnings, "the row that holds", "has no key, and is left out",
                    "if it belongs to the key above, repeat that key in it");
     send_sightings(&found->rounded, warnings, "the key",
                    "seems to be a long number that a spreadsheet has rounded",
                    "take the column from its origin again, as text");
+    /* Some keys like that are versions, but all of them are a column saved as floating point. */
+    if (rows > 1 && found->floated.count >= rows)
+        send_sightings(&found->floated, warnings, "the key", "is compared as text, with its '.0'",
+                       "to match whole numbers, give keyColumn the type number");
     send_sightings(&found->notes, warnings, "skipped", "as a comment or a note",
                    "it has no valid key or range");
 }

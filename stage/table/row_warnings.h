@@ -13,23 +13,27 @@ typedef struct {
 typedef struct {
     Sightings keyless; /* rows with values but no key */
     Sightings rounded; /* keys such as 2.00123E+12 */
+    Sightings floated; /* text keys such as 7.0 */
     Sightings notes;   /* skipped, since they look like notes and cannot be rows */
 } RowWarnings;
 
 void sightings_add(Sightings *sightings, Slice text, const RowPlace *place);
 
-/* A quick test that every key which is_rounded_number accepts passes, spaces around it aside. */
-static inline bool may_be_rounded_number(Slice key) {
-    return key.size > 4 && (slice_end(key)[-3] == '+' || slice_end(key)[-1] == ' ');
+/* A quick test that spares most keys row_warnings_check_key. */
+static inline bool may_be_mangled_number(Slice key) {
+    const char *end = slice_end(key);
+    return key.size > 2 && (end[-3] == '+' || end[-2] == '.' || end[-1] == ' ');
 }
 
-/* Whether it is how a spreadsheet shows a number of 12 digits or more, with some of them lost. */
-bool is_rounded_number(Slice key);
+/* Notes a part of a key that seems to have been changed by being saved as a number. */
+__attribute__((noinline)) void row_warnings_check_key(RowWarnings *found, const KeySpec *spec,
+                                                      Slice key, const RowPlace *place);
 
 /* Leaves out of `found` what `reported`, of another lookup on the same rows, already covers. */
 void row_warnings_subtract(RowWarnings *found, const RowWarnings *reported);
 
-void row_warnings_send(const RowWarnings *found, const Warnings *warnings);
+/* `rows` is how many the table has. */
+void row_warnings_send(const RowWarnings *found, size_t rows, const Warnings *warnings);
 
 /* Whether a column would be written as column2 or the like only because hasColumnLabels was not
  * stated. If so, warns of it. */

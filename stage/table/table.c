@@ -119,7 +119,7 @@ static void send_row_warnings(const Filling *filling, const Builder *builder) {
     RowWarnings found = builder->found;
     for (const Builder *earlier = filling->builders.items; earlier != builder; earlier++)
         row_warnings_subtract(&found, &earlier->found);
-    row_warnings_send(&found, filling->loading->warnings);
+    row_warnings_send(&found, builder->position, filling->loading->warnings);
 }
 
 static bool finish(const Filling *filling) {

@@ -3,8 +3,8 @@
 #include "source/cells.h"
 
 bool unbounded_is_note(Slice cell, bool would_win) {
-    static const char *const catch_alls[] = {
-        "any", "all other", "other", "everything", "anything", "out of", "not", "no", NULL};
+    static const char *const catch_alls[] = {"any",      "all other", "other", "everything",
+                                             "anything", "out of",    NULL};
     cell = text_trim(cell);
     size_t words = cell_count_words(cell);
     if (cell_ends_with(cell, ":") || (words > 1 && would_win))
