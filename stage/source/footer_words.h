@@ -27,7 +27,8 @@ void word_starts_init(WordStarts *starts);
 
 /* `text` has at least three bytes. */
 static inline size_t word_start_hash(const char *text) {
-    return ((text[0] & 31U) << 7 ^ (text[1] & 31U) << 4 ^ (text[2] & 31U)) & 4095;
+    const unsigned char *bytes = (const unsigned char *)text;
+    return (bytes[0] & 31U) << 7 ^ (bytes[1] & 31U) << 4 ^ (bytes[2] & 31U);
 }
 
 /* False if the cell neither starts with the word of a total or a note nor ends with "total". */

@@ -142,6 +142,9 @@ static bool are_titles(const Sample *sample, const Top *top, bool has_labels) {
 
 bool heading_is_list(const Sample *sample, bool has_labels) {
     Top top = read_top(sample, has_labels);
+    /* Without labels, the first key of a list of addresses may hold the separator too. */
+    if (top.narrow == 0 && !has_labels && top.unsplit > top.split)
+        return is_address(sample->rows->cells[0]) && sample->rows->filled > 1;
     if (top.narrow == 0 || are_titles(sample, &top, has_labels))
         return false;
     for (size_t i = 0; i < top.narrow; i++)

@@ -210,7 +210,7 @@ static bool send_rows(Tabular *table) {
     Row row = {0};
     if (!read_first_row(table, &row))
         return false;
-    if (cells_filled_width(row.cells, row.count) == 0)
+    if (row.count == 0 || cells_filled_width(row.cells, row.count) == 0)
         return fail_empty(table);
     if (!misreading_check(&table->misreading, &row, row.count) || !send_header(table, &row))
         return false;
