@@ -47,7 +47,7 @@ foreach(header csv uthash xxhash)
 endforeach()
 
 # The engine, with all its symbols, is for the command and the tests. Others get the two libraries.
-file(GLOB engine_sources CONFIGURE_DEPENDS stage/base/*.c stage/config/*.c stage/source/*.c
+file(GLOB engine_sources CONFIGURE_DEPENDS stage/base/*.c stage/io/*.c stage/config/*.c stage/source/*.c
      stage/table/*.c stage/xml/*.c stage/pipeline/*.c)
 add_library(xmlenrich_engine STATIC ${engine_sources})
 target_compile_definitions(xmlenrich_engine PRIVATE XMLENRICH_VERSION="${PROJECT_VERSION}")
@@ -60,11 +60,15 @@ add_library(xmlenrich_import STATIC ${import_sources})
 target_include_directories(xmlenrich_import PRIVATE stage INTERFACE stage/import)
 target_link_libraries(xmlenrich_import PUBLIC xmlenrich_engine)
 
-# The command is not given stage/ to include from, so it sees only the public header and import.h.
+file(GLOB_RECURSE batch_sources CONFIGURE_DEPENDS stage/batch/*.c)
+add_library(xmlenrich_batch STATIC ${batch_sources})
+target_include_directories(xmlenrich_batch PUBLIC stage)
+target_link_libraries(xmlenrich_batch PUBLIC xmlenrich_engine)
+
 file(GLOB command_sources CONFIGURE_DEPENDS stage/cli/*.c)
 add_executable(xmlenrich ${command_sources})
 add_executable(xmlenrich::command ALIAS xmlenrich)
-target_link_libraries(xmlenrich PRIVATE xmlenrich_import)
+target_link_libraries(xmlenrich PRIVATE xmlenrich_import xmlenrich_batch)
 
 if(XMLENRICH_INSTALL)
   include(stage/package/install.cmake)

@@ -73,7 +73,7 @@ static bool read_words(Arguments *arguments, int count, char **words) {
     /* A word gives at most one value, and an option without one is recorded only once. */
     arguments->given = calloc((size_t)count + OPTION_COUNT, sizeof *arguments->given);
     if (!arguments->given)
-        return FAIL_MEMORY();
+        return FAIL_COMMAND(NULL, "out of memory");
     Grammar grammar;
     grammar_fill(&grammar);
     for (int code; (code = getopt_long(count, words, grammar.letters, grammar.names, NULL)) >= 0;) {

@@ -1,8 +1,8 @@
 #include "bar.h"
 
+#include "base/clock.h"
 #include "describe.h"
 #include "message.h"
-#include "moment.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static void draw(double share, const char *text) {
 
 void bar_show_loading(void *context, const char *lookup, size_t rows, size_t done, size_t total) {
     (void)context;
-    if (!is_due(moment_now()))
+    if (!is_due(clock_seconds()))
         return;
     char text[LINE_SIZE];
     snprintf(text, sizeof text, "loading %s: %zu rows", lookup, rows);
@@ -84,7 +84,7 @@ void bar_start(size_t documents, size_t bytes, double delay) {
     bar.on = true;
     bar.all_documents = documents;
     bar.all_bytes = bytes;
-    bar.started = moment_now();
+    bar.started = clock_seconds();
     bar.next_drawing = bar.started + delay;
 }
 
@@ -94,7 +94,7 @@ void bar_advance(size_t documents, size_t bytes) {
     pthread_mutex_lock(&mutex);
     bar.documents += documents;
     bar.bytes += bytes;
-    double now = moment_now();
+    double now = clock_seconds();
     if (is_due(now))
         show_documents(now - bar.started);
     pthread_mutex_unlock(&mutex);

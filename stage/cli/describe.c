@@ -36,19 +36,3 @@ Words size_in_words(double bytes) {
     snprintf(words.text, sizeof words.text, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
     return words;
 }
-
-bool visit_sources(const Arguments *arguments, const json_t *statistics, SourceVisitor *visit,
-                   void *context) {
-    for (size_t i = 0; i < arguments->given_count; i++)
-        if (arguments->given[i].id == OPTION_CONFIG &&
-            !visit(context, arguments->given[i].value, "configuration"))
-            return false;
-    const json_t *lookups = json_object_get(statistics, "stages");
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(lookups); i++) {
-        const json_t *files = json_object_get(json_array_get(lookups, i), "files");
-        for (size_t n = 0; ok && n < json_array_size(files); n++)
-            ok = visit(context, json_string_value(json_array_get(files, n)), "table");
-    }
-    return ok;
-}

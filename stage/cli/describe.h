@@ -1,7 +1,6 @@
 /* Reading the library's statistics, and putting them into words. */
 #pragma once
 
-#include "arguments.h"
 #include "xmlenrich.h"
 
 #include <jansson.h>
@@ -21,9 +20,3 @@ typedef struct {
 
 /* Such as "1.5 MiB". */
 Words size_in_words(double bytes);
-
-/* Calls `visit` for each configuration file and each table file, until it returns false.
- * `what` is "configuration" or "table". */
-typedef bool SourceVisitor(void *context, const char *path, const char *what);
-bool visit_sources(const Arguments *arguments, const json_t *statistics, SourceVisitor *visit,
-                   void *context);

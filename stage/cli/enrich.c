@@ -1,157 +1,163 @@
+/* The command that enriches documents. */
 #include "bar.h"
-#include "clash.h"
+#include "base/clock.h"
+#include "batch/batch.h"
+#include "batch_options.h"
 #include "commands.h"
 #include "describe.h"
+#include "io/path.h"
 #include "message.h"
-#include "moment.h"
-#include "path.h"
-#include "quit.h"
 #include "reloader.h"
-#include "resume.h"
-#include "worker.h"
+#include "signals.h"
+#include "summary.h"
 
-#include <errno.h>
-#include <string.h>
+#include <signal.h>
 #include <unistd.h>
 
+typedef struct {
+    const Arguments *arguments;
+    BatchOptions options;
+    Batch batch;
+    Output report;
+    double started;
+} Enrichment;
+
 bool enrich_accepts(const Arguments *arguments) {
-    Plan plan;
-    if (!plan_read(&plan, arguments))
-        return false;
-    const char *list = arguments->value[OPTION_FILES_FROM];
-    size_t piped = !list && arguments->operand_count == 0;
-    for (size_t i = 0; i < arguments->operand_count; i++)
-        piped += path_is_standard(arguments->operands[i]);
-    if (piped && !plan.output)
-        return FAIL_USAGE("--%s needs files or folders, not standard input",
-                          plan.in_place ? "in-place" : "output-dir");
-    return piped + (list && path_is_standard(list)) <= 1 ||
-           FAIL_USAGE("standard input, '-', can be read only once");
+    BatchOptions options;
+    bool ok = batch_options_read(&options, arguments);
+    batch_options_free(&options);
+    return ok;
 }
 
 void enrich_prepare(const Arguments *arguments) {
-    Plan plan;
-    quit_on_signals(plan_read(&plan, arguments) && plan_reloads(&plan));
+    const char *const *value = arguments->value;
+    signals_start(value[OPTION_DOCUMENTS] || value[OPTION_NULL] || value[OPTION_RELOAD]);
 }
 
-static void start_bar(const Crew *crew) {
-    const Plan *plan = crew->plan;
-    bool standard = plan->output && path_is_standard(plan->output);
-    if (!bar_is_wanted(crew->listing->arguments) || (standard && isatty(STDOUT_FILENO)))
+static void show_message(void *context, const Error *message) {
+    const Enrichment *enrichment = context;
+    if (message->code != XMLENRICH_OK)
+        say_error(message);
+    else if (!enrichment->arguments->value[OPTION_QUIET])
+        say_warning(NULL, message);
+}
+
+static void show_progress(void *context, size_t documents, size_t bytes) {
+    (void)context;
+    bar_advance(documents, bytes);
+}
+
+static void start_bar(const Enrichment *enrichment) {
+    const BatchSettings *settings = &enrichment->options.batch;
+    const InputList *inputs = &enrichment->batch.inputs;
+    bool standard = settings->output && path_is_standard(settings->output);
+    if (!bar_is_wanted(enrichment->arguments) || (standard && isatty(STDOUT_FILENO)))
         return;
     /* The next command in a pipe may write to the terminal, so a short run keeps off it. */
-    bar_start(plan->framing ? 0 : listing_count(crew->listing),
-              plan->resume ? 0 : listing_bytes(crew->listing), standard ? 1 : 0);
+    bar_start(settings->framing ? 0 : inputs->entries.count,
+              settings->resume ? 0 : input_list_bytes(inputs), standard ? 1 : 0);
 }
 
-static bool work(Crew *crew, Output *output, Summary *summary) {
+/* The report is opened first, so that a long run does not end by finding that it cannot be written.
+ */
+static bool open_report(Enrichment *enrichment) {
+    const char *path = enrichment->options.batch.report;
+    OutputOptions options = {.compression = compression_of_name(path),
+                             .readers = enrichment->batch.checked.readers,
+                             .unfinished = &unfinished_files};
+    if (output_open(&enrichment->report, path, options))
+        return true;
+    say_error(&enrichment->report.error);
+    return output_close(&enrichment->report, false);
+}
+
+/* Prints the statistics and writes the report, if they are wanted. */
+static bool give_figures(Enrichment *enrichment) {
+    const char *const *value = enrichment->arguments->value;
+    if (!value[OPTION_STATS] && !value[OPTION_REPORT])
+        return true;
+    Summary summary = {.totals = batch_totals(&enrichment->batch),
+                       .statistics = read_statistics(enrichment->batch.stage),
+                       .seconds = clock_seconds() - enrichment->started};
+    bool ok = summary.statistics != NULL;
+    if (ok && value[OPTION_STATS])
+        summary_print(&summary);
+    if (value[OPTION_REPORT]) {
+        ok = output_close(&enrichment->report, ok && summary_report(&summary, &enrichment->report));
+        if (enrichment->report.broken)
+            say_error(&enrichment->report.error);
+    }
+    json_decref(summary.statistics);
+    return ok;
+}
+
+static void give_figures_at_signal(void *context) {
+    Enrichment *enrichment = context;
+    batch_halt(&enrichment->batch);
+    say_status(NULL);
+    give_figures(enrichment);
+}
+
+static void give_warnings(const Enrichment *enrichment) {
+    const char *const *value = enrichment->arguments->value;
+    const InputList *inputs = &enrichment->batch.inputs;
+    const BatchTotals *totals = batch_totals(&enrichment->batch);
+    if (value[OPTION_QUIET])
+        return;
+    xmlenrich_warn_unmatched(enrichment->batch.stage);
+    bool has_many = inputs->folders || inputs->entries.count != 1 || totals->documents > 1 ||
+                    totals->skipped || totals->current;
+    if (has_many && !value[OPTION_STATS])
+        summary_warn(totals);
+}
+
+static BatchStatus run_batch(Enrichment *enrichment) {
+    const BatchOptions *options = &enrichment->options;
     Reloader reloader = {0};
-    if (plan_reloads(crew->plan) &&
-        !reloader_start(&reloader, crew->stage, crew->plan->reload_seconds))
-        return false;
-    start_bar(crew);
-    double started = moment_now();
-    bool ok = crew_work(crew, output, summary);
-    summary->seconds = moment_now() - started;
+    if (batch_options_reload(options) &&
+        !reloader_start(&reloader, enrichment->batch.stage, options->reload_seconds))
+        return BATCH_FAILED;
+    start_bar(enrichment);
+    signals_set_hook(give_figures_at_signal, enrichment);
+    BatchStatus status = batch_run(&enrichment->batch);
     say_status(NULL);
     reloader_stop(&reloader);
-    return ok;
+    return status;
 }
 
-static bool work_into_one_output(Crew *crew, Summary *summary) {
-    const char *path = crew->plan->output;
-    Output output;
-    bool ok = output_open(&output, path, path_ends_with(path, ".gz"));
-    output.only_copy = output.temporary && clash_is_input(crew->listing, path);
-    ok = ok && work(crew, &output, summary);
-    bool keep = ok && !summary->incomplete && (summary->documents || crew->plan->framing);
-    return output_close(&output, keep) || (ok && !keep && !output.broken);
-}
-
-static bool is_batch(const Listing *listing, const Summary *summary) {
-    return listing->folders || listing_count(listing) != 1 || summary->documents > 1 ||
-           summary->skipped || summary->current;
-}
-
-/* `report` is NULL if none is wanted. */
-static bool sum_up(const Crew *crew, const Summary *summary, Output *report) {
-    const char *const *value = crew->listing->arguments->value;
-    xmlenrich_warn_unmatched(crew->stage);
-    if (!value[OPTION_QUIET] && !value[OPTION_STATS] && is_batch(crew->listing, summary))
-        summary_warn(summary);
-    if (!value[OPTION_STATS] && !report)
-        return true;
-    json_t *statistics = read_statistics(crew->stage);
-    if (!statistics)
-        return false;
-    if (value[OPTION_STATS])
-        summary_print(summary, statistics);
-    bool ok = !report || summary_report(summary, statistics, report);
-    json_decref(statistics);
-    return ok;
-}
-
-static bool enrich_all(Crew *crew) {
-    const Plan *plan = crew->plan;
-    /* Opened first, so that a long run does not end by finding that it cannot be written. */
-    const char *path = crew->listing->arguments->value[OPTION_REPORT];
-    Output report;
-    if (path && !output_open(&report, path, path_ends_with(path, ".gz")))
-        return output_close(&report, false);
-    Summary summary = {.skipped = crew->listing->skipped, .keeps_names = path != NULL};
-    bool done = plan->output ? work_into_one_output(crew, &summary) : work(crew, NULL, &summary);
-    bool told = sum_up(crew, &summary, path ? &report : NULL);
-    if (path)
-        told = output_close(&report, told);
-    summary_free(&summary);
-    return done && told && summary.failed == 0;
-}
-
-static bool check_nothing_rejects(const json_t *statistics) {
-    const json_t *lookups = json_object_get(statistics, "stages");
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(lookups); i++) {
-        const json_t *lookup = json_array_get(lookups, i);
-        if (strcmp(json_string_value(json_object_get(lookup, "on_miss")), "reject") == 0)
-            ok = FAIL_USAGE("the lookup '%s' has onMiss reject, which needs --rejects FILE",
-                            json_string_value(json_object_get(lookup, "name")));
-    }
-    return ok;
-}
-
-static Status enrich_with_rejects(Crew *crew) {
-    const Plan *plan = crew->plan;
-    if (plan->folder && !path_make_folder(plan->folder)) {
-        say(plan->folder, "cannot create this folder: %s", strerror(errno));
+static Status enrich_all(Enrichment *enrichment) {
+    if (enrichment->options.batch.report && !open_report(enrichment))
         return STATUS_FAILED;
-    }
-    const char *path = crew->listing->arguments->value[OPTION_REJECTS];
-    if (!path)
-        return enrich_all(crew) ? STATUS_DONE : STATUS_FAILED;
-    bool replaces_input =
-        plan->in_place || (plan->output && clash_is_input(crew->listing, plan->output));
-    Rejects rejects;
-    if (!rejects_open(&rejects, path, replaces_input || plan->resume))
+    enrichment->started = clock_seconds();
+    BatchStatus status = run_batch(enrichment);
+    if (status == BATCH_DONE || status == BATCH_FAILED)
+        give_warnings(enrichment);
+    signals_set_hook(NULL, NULL);
+    if (status == BATCH_REFUSED) {
+        if (enrichment->options.batch.report)
+            output_close(&enrichment->report, false);
         return STATUS_REFUSED;
-    crew->rejects = &rejects;
-    bool ok = enrich_all(crew);
-    crew->rejects = NULL;
-    return rejects_close(&rejects) && ok ? STATUS_DONE : STATUS_FAILED;
+    }
+    bool told = give_figures(enrichment);
+    if (status == BATCH_PIPE_CLOSED)
+        signals_die(SIGPIPE);
+    return told && status == BATCH_DONE ? STATUS_DONE : STATUS_FAILED;
 }
 
 Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
-    Plan plan;
-    Listing listing = {0};
-    Crew crew = {.stage = stage, .plan = &plan, .listing = &listing};
-    json_t *statistics = read_statistics(stage);
-    bool ready =
-        statistics && plan_read(&plan, arguments) && listing_gather(&listing, arguments, &plan) &&
-        clash_check(&listing, &plan) && clash_check_sources(arguments, statistics) &&
-        (arguments->value[OPTION_REJECTS] || check_nothing_rejects(statistics)) &&
-        (!plan.resume || resume_find_last_change(&crew.last_change, arguments, statistics));
-    plan.hold = count_in(statistics, "hold_limit");
-    json_decref(statistics);
-    Status status = ready ? enrich_with_rejects(&crew) : STATUS_REFUSED;
-    listing_free(&listing);
+    Enrichment enrichment = {.arguments = arguments};
+    BatchSettings *settings = &enrichment.options.batch;
+    Status status = STATUS_REFUSED;
+    if (batch_options_read(&enrichment.options, arguments)) {
+        settings->unfinished = &unfinished_files;
+        settings->callbacks = (BatchCallbacks){show_message, show_progress, &enrichment};
+        Error error;
+        if (batch_init(&enrichment.batch, stage, settings, &error))
+            status = enrich_all(&enrichment);
+        else
+            say_error(&error);
+        batch_free(&enrichment.batch);
+    }
+    batch_options_free(&enrichment.options);
     return status;
 }

@@ -39,7 +39,7 @@ static Status perform(const Arguments *arguments) {
 
 static bool flush_printed(void) {
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           FAIL("<stdout>", "cannot write: %s", strerror(errno));
+           FAIL_COMMAND("<stdout>", "cannot write: %s", strerror(errno));
 }
 
 /* A file opened later would take a closed one's number, and receive what was meant for it.

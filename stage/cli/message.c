@@ -1,6 +1,6 @@
 #include "message.h"
 
-#include "quit.h"
+#include "batch/batch.h"
 
 #include <stdarg.h>
 #include <stdint.h>
@@ -9,7 +9,6 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
-static _Thread_local Array *kept;
 static bool status_shown; /* under the lock of stderr */
 
 /* Decodes the character at `*at` and steps past it. Negative if the bytes are not UTF-8. */
@@ -82,21 +81,7 @@ static void print_line(FILE *stream, const xmlenrich_error *message, const char 
     fputc('\n', stream);
 }
 
-static void keep_line(const xmlenrich_error *message, const char *label) {
-    char *line = NULL;
-    size_t size = 0;
-    FILE *stream = allocated(open_memstream(&line, &size));
-    print_line(stream, message, label);
-    fclose(stream);
-    array_add(kept, allocated(line), size);
-    free(line);
-}
-
 static void say_line(const xmlenrich_error *message, const char *label) {
-    if (kept) {
-        keep_line(message, label);
-        return;
-    }
     flockfile(stderr);
     say_status(NULL);
     print_line(stderr, message, label);
@@ -119,20 +104,8 @@ void say_error(const xmlenrich_error *error) {
 
 void say_warning(void *context, const xmlenrich_error *warning) {
     (void)context;
-    say_line(warning, "warning: ");
-}
-
-Array *say_into(Array *lines) {
-    Array *before = kept;
-    kept = lines;
-    return before;
-}
-
-void say_kept(const char *lines, size_t size) {
-    flockfile(stderr);
-    say_status(NULL);
-    fwrite(lines, 1, size, stderr);
-    funlockfile(stderr);
+    if (!batch_hold_warning(warning))
+        say_line(warning, "warning: ");
 }
 
 void say_status(const char *text) {

@@ -1,7 +1,6 @@
 /* What the command says on standard error: one line a message, safe to show on a terminal. */
 #pragma once
 
-#include "array.h"
 #include "xmlenrich.h"
 
 #include <stdio.h>
@@ -9,10 +8,9 @@
 /* Says "xmlenrich: file: text". `file` may be NULL. */
 __attribute__((format(printf, 2, 3))) void say(const char *file, const char *format, ...);
 
-/* Says it and is false, so that a function can `return FAIL(...)`. */
-#define FAIL(...) (say(__VA_ARGS__), said())
-#define FAIL_MEMORY() FAIL(NULL, "out of memory")
-#define FAIL_USAGE(...) FAIL(NULL, __VA_ARGS__)
+/* Says it and is false, so that a function can `return FAIL_COMMAND(...)`. */
+#define FAIL_COMMAND(...) (say(__VA_ARGS__), said())
+#define FAIL_USAGE(...) FAIL_COMMAND(NULL, __VA_ARGS__)
 
 static inline bool said(void) {
     return false;
@@ -21,15 +19,9 @@ static inline bool said(void) {
 /* Says "xmlenrich: file:line:column: message", with as much of the place as is known. */
 void say_error(const xmlenrich_error *error);
 
-/* The same with "warning: " before the message. An xmlenrich_warning_fn that needs no context. */
+/* The same with "warning: " before the message. An xmlenrich_warning_fn that needs no context.
+ * From a thread that is at work on a document, it is shown in that document's turn. */
 void say_warning(void *context, const xmlenrich_error *warning);
-
-/* Has this thread's messages added to `lines` instead of shown, or shown again if it is NULL.
- * Returns where they went before. */
-Array *say_into(Array *lines);
-
-/* Shows messages that were kept that way. */
-void say_kept(const char *lines, size_t size);
 
 /* Shows `text` on a terminal's last line, until the next message or status. NULL erases it. */
 void say_status(const char *text);

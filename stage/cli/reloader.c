@@ -38,7 +38,7 @@ bool reloader_start(Reloader *reloader, xmlenrich_stage *stage, double seconds) 
     *reloader = (Reloader){.stage = stage, .seconds = seconds};
     int cause = pthread_create(&reloader->thread, NULL, keep_reloading, reloader);
     reloader->running = cause == 0;
-    return reloader->running || FAIL(NULL, "cannot start a thread: %s", strerror(cause));
+    return reloader->running || FAIL_COMMAND(NULL, "cannot start a thread: %s", strerror(cause));
 }
 
 void reloader_stop(Reloader *reloader) {

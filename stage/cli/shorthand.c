@@ -183,12 +183,12 @@ bool shorthand_add(const Arguments *arguments, xmlenrich_options *options) {
     size_t size;
     Writer writer = {.xml = open_memstream(&text, &size), .options = options};
     if (!writer.xml)
-        return FAIL_MEMORY();
+        return FAIL_COMMAND(NULL, "out of memory");
     bool ok = write_component(&writer, arguments);
     writer.failed |= ferror(writer.xml) != 0;
     writer.failed |= fclose(writer.xml) != 0 || !text;
     if (ok && (writer.failed || !xmlenrich_options_add_text(options, text, NULL, NULL)))
-        ok = FAIL_MEMORY();
+        ok = FAIL_COMMAND(NULL, "out of memory");
     free(text);
     return ok;
 }

@@ -1,56 +1,33 @@
 #include "summary.h"
 
+#include "base/text.h"
 #include "describe.h"
 #include "message.h"
-#include "quit.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_KEYS_SHOWN = 10 };
 
-static void keep_name(Array *names, const Result *result) {
-    char room[RESULT_NAME_SIZE];
-    const char *name = result_name(result, room);
-    array_add(names, name, strlen(name) + 1);
-}
-
-void summary_add(Summary *summary, const Result *result) {
-    bool failed = result_failed(result), no_target = result->verdict == RESULT_NO_TARGET;
-    summary->current += result->verdict == RESULT_CURRENT;
-    summary->documents += result->verdict != RESULT_CURRENT;
-    summary->failed += failed;
-    summary->no_target += no_target;
-    summary->bytes += result->bytes;
-    summary->incomplete |= failed && result->verdict != RESULT_RETURNED;
-    if (summary->keeps_names && (failed || no_target))
-        keep_name(failed ? &summary->failed_names : &summary->no_target_names, result);
-}
-
-void summary_free(Summary *summary) {
-    array_free(&summary->failed_names);
-    array_free(&summary->no_target_names);
-}
-
 static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-void summary_warn(const Summary *summary) {
-    if (summary->skipped)
+void summary_warn(const BatchTotals *totals) {
+    if (totals->skipped)
         say(NULL, "warning: skipped %zu file%s; --include chooses what is taken from a folder",
-            summary->skipped, plural(summary->skipped));
-    if (summary->current)
-        say(NULL, "skipped %zu file%s whose output is up to date", summary->current,
-            plural(summary->current));
-    if (summary->documents + summary->current == 0)
+            totals->skipped, plural(totals->skipped));
+    if (totals->current)
+        say(NULL, "skipped %zu file%s whose output is up to date", totals->current,
+            plural(totals->current));
+    if (totals->documents + totals->current == 0)
         say(NULL, "warning: there were no documents");
-    if (summary->no_target)
+    if (totals->no_target)
         say(NULL, "warning: %zu of %zu document%s had no target; --report lists which",
-            summary->no_target, summary->documents, plural(summary->documents));
-    if (summary->failed)
-        say(NULL, "%zu of %zu document%s failed", summary->failed, summary->documents,
-            plural(summary->documents));
+            totals->no_target, totals->documents, plural(totals->documents));
+    if (totals->failed)
+        say(NULL, "%zu of %zu document%s failed", totals->failed, totals->documents,
+            plural(totals->documents));
 }
 
 static void print_missed_keys(const json_t *keys) {
@@ -86,12 +63,14 @@ static void print_lookup(const json_t *lookup) {
     print_mending(lookup, "number", "type=\"number\"");
 }
 
-void summary_print(const Summary *summary, const json_t *statistics) {
-    fprintf(stderr, "documents: %zu (%zu failed, %zu with no target)\n", summary->documents,
-            summary->failed, summary->no_target);
-    fprintf(stderr, "skipped:   %zu (%zu up to date)\n", summary->skipped + summary->current,
-            summary->current);
-    fprintf(stderr, "read:      %s in %.3f s\n", size_in_words((double)summary->bytes).text,
+void summary_print(const Summary *summary) {
+    const BatchTotals *totals = summary->totals;
+    const json_t *statistics = summary->statistics;
+    fprintf(stderr, "documents: %zu (%zu failed, %zu with no target)\n", totals->documents,
+            totals->failed, totals->no_target);
+    fprintf(stderr, "skipped:   %zu (%zu up to date)\n", totals->skipped + totals->current,
+            totals->current);
+    fprintf(stderr, "read:      %s in %.3f s\n", size_in_words((double)totals->bytes).text,
             summary->seconds);
     fprintf(stderr, "scanner:   took %.1f%% of the bytes\n",
             100 * json_number_value(json_object_get(statistics, "scanner_share")));
@@ -102,39 +81,64 @@ void summary_print(const Summary *summary, const json_t *statistics) {
 
 /* JSON cannot hold a name that is not UTF-8, so such a one is spelt as in messages. */
 static json_t *string_of(const char *name) {
-    json_t *string = json_string(name);
-    if (string)
-        return string;
+    if (text_is_utf8(slice_of(name)))
+        return json_string(name);
     char *text = NULL;
     size_t size;
-    FILE *stream = allocated(open_memstream(&text, &size));
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return NULL;
     print_escaped(stream, name);
-    fclose(stream);
-    string = json_string(text);
+    bool whole = !ferror(stream);
+    json_t *string = fclose(stream) == 0 && whole ? json_string(text) : NULL;
     free(text);
     return string;
 }
 
-static json_t *list_of(const Array *names) {
-    json_t *list = json_array();
-    const char *text = names->data;
-    for (size_t at = 0; at < names->size; at += strlen(text + at) + 1)
-        if (json_array_append_new(list, string_of(text + at)) != 0)
-            quit_for_memory();
-    return list;
+static json_t *describe_failure(const Failure *failure) {
+    return json_pack("{so so sI sI}", "document", string_of(failure->document), "message",
+                     string_of(failure->message), "line", (json_int_t)failure->line, "column",
+                     (json_int_t)failure->column);
 }
 
-bool summary_report(const Summary *summary, const json_t *statistics, Output *output) {
-    json_t *report = allocated(json_pack(
-        "{sI so so sI sI sI sf sO sO}", "documents", (json_int_t)summary->documents, "failed",
-        list_of(&summary->failed_names), "no_target", list_of(&summary->no_target_names), "skipped",
-        (json_int_t)summary->skipped + (json_int_t)summary->current, "up_to_date",
-        (json_int_t)summary->current, "bytes", (json_int_t)summary->bytes, "seconds",
-        summary->seconds, "scanner_share", json_object_get(statistics, "scanner_share"), "stages",
-        json_object_get(statistics, "stages")));
-    char *text = allocated(json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(6)));
-    bool ok = output_write(output, text, strlen(text)) && output_write(output, "\n", 1);
-    free(text);
+/* NULL if memory ran out. */
+static json_t *describe_run(const Summary *summary) {
+    const BatchTotals *totals = summary->totals;
+    json_t *failed = json_array(), *failures = json_array(), *no_target = json_array();
+    int lacks_memory = 0;
+    FOR_EACH (failure, totals->failures) {
+        lacks_memory |= json_array_append_new(failed, string_of(failure->document));
+        lacks_memory |= json_array_append_new(failures, describe_failure(failure));
+    }
+    FOR_EACH (name, totals->no_target_names)
+        lacks_memory |= json_array_append_new(no_target, string_of(*name));
+    json_t *report = json_pack(
+        "{sI so so so sI sI sI sf sO sO}", "documents", (json_int_t)totals->documents, "failed",
+        failed, "failures", failures, "no_target", no_target, "skipped",
+        (json_int_t)totals->skipped + (json_int_t)totals->current, "up_to_date",
+        (json_int_t)totals->current, "bytes", (json_int_t)totals->bytes, "seconds",
+        summary->seconds, "scanner_share", json_object_get(summary->statistics, "scanner_share"),
+        "stages", json_object_get(summary->statistics, "stages"));
+    if (!lacks_memory)
+        return report;
+    json_decref(report);
+    return NULL;
+}
+
+static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
+    buffer_add(buffer, (Slice){bytes, size});
+    return 0;
+}
+
+bool summary_report(const Summary *summary, Output *output) {
+    json_t *report = describe_run(summary);
+    Buffer text = {0};
+    bool whole = report && json_dump_callback(report, add_to_buffer, &text,
+                                              JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
+    buffer_add_byte(&text, '\n');
+    bool ok = whole && !text.failed ? output_write(output, buffer_slice(&text))
+                                    : FAIL_COMMAND(NULL, "out of memory");
+    buffer_free(&text);
     json_decref(report);
     return ok;
 }

@@ -1,6 +1,7 @@
 /* Configuration XML, read into plain structs. No table or document is opened here. */
 #pragma once
 
+#include "base/digest.h"
 #include "config/options.h"
 
 /* A value as configured, properties filled in. `text` is NULL if it is absent. */
@@ -155,6 +156,7 @@ static inline size_t lookup_exact_count(const LookupSpec *lookup) {
 
 typedef struct {
     Arena strings;
+    Digest digest; /* of the values that were read, but for those that may hold a password */
     VECTOR(LookupSpec) lookups; /* in the order in which they run */
 } Config;
 

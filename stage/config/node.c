@@ -69,6 +69,14 @@ static bool keep(Reading *reading, Buffer *text, Setting *setting) {
     return setting->text || FAIL_MEMORY(reading->error);
 }
 
+static void add_to_digest(Config *config, const xmlNode *holder, const char *value) {
+    if (node_is(holder, "connectionString") || node_is(holder, "password"))
+        return;
+    digest_add(&config->digest, slice_of_xml(holder->parent->name));
+    digest_add(&config->digest, slice_of_xml(holder->name));
+    digest_add(&config->digest, slice_of(value));
+}
+
 static bool read_content(Reading *reading, const xmlNode *holder, bool trim, Setting *setting) {
     Buffer content = {0}, filled = {0};
     dom_add_text(&content, holder);
@@ -77,6 +85,8 @@ static bool read_content(Reading *reading, const xmlNode *holder, bool trim, Set
               fill_properties(reading, holder, trim && text.size > 1 ? text_trim(text) : text,
                               setting->place, &filled) &&
               keep(reading, &filled, setting);
+    if (ok)
+        add_to_digest(reading->config, holder, setting->text);
     buffer_free(&filled);
     buffer_free(&content);
     return ok;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-static Slice value_of(const Output *output, const Slice *stored) {
+static Slice value_of(const OutputColumn *output, const Slice *stored) {
     FOR_EACH (column, output->columns)
         if (stored[(*column)->value].size)
             return stored[(*column)->value];

@@ -59,7 +59,7 @@ static void append_value(Writer *writer, const RawAttribute *old, Slice old_valu
 }
 
 /* Without onExisting, only a column that the user chose may replace a value. */
-static bool allow_replacing(Writer *writer, const Element *element, const Output *output,
+static bool allow_replacing(Writer *writer, const Element *element, const OutputColumn *output,
                             const RawAttribute *old, Slice value) {
     if (!output->chosen)
         return FAIL_AT(writer, element,
@@ -130,7 +130,7 @@ static bool write_over_existing(Writer *writer, const Element *element, Slice *v
 }
 
 static bool check_distinct(Writer *writer, const Element *element, size_t index) {
-    const Output *outputs = writer->join->outputs.items;
+    const OutputColumn *outputs = writer->join->outputs.items;
     Slice name = outputs[index].name, uri = writer_uri_of(writer, name);
     for (size_t i = 0; uri.size && i < index; i++)
         if (slice_equal(name_local(outputs[i].name), name_local(name)) &&

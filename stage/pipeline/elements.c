@@ -74,7 +74,7 @@ static Slice text_of(Setting setting) {
     return slice_of(setting.text ? setting.text : "");
 }
 
-static bool add_element(const ElementWrite *write, const Output *output, Slice value) {
+static bool add_element(const ElementWrite *write, const OutputColumn *output, Slice value) {
     Writer *writer = write->writer;
     Buffer *text = &writer->edits->text, *declarations = &writer->decoded;
     Slice name = write->shape->element.text ? text_of(write->shape->element) : output->name;

@@ -380,14 +380,10 @@ bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
     return write_record(enricher, found, count);
 }
 
-bool enricher_report(const Enricher *enricher) {
+bool enricher_report(const Enricher *enricher, bool adds_counts) {
     Lookup *lookup = lookup_of(enricher);
-    lookup->counts.hits += enricher->counts.hits;
-    lookup->counts.misses += enricher->counts.misses;
-    lookup->counts.unreadable += enricher->counts.unreadable;
-    lookup->counts.empty += enricher->counts.empty;
-    lookup->counts.inexact += enricher->counts.inexact;
-    lookup->counts.removed += enricher->counts.removed;
+    if (adds_counts)
+        counts_add(&lookup->counts, &enricher->counts);
     for (size_t i = 0; lookup->counts.hits == 0 && i < enricher->missed.count; i++)
         key_sample_add(&lookup->missed, slice_of(enricher->missed.keys[i]));
     bool any = false;

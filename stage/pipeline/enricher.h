@@ -46,6 +46,6 @@ bool enricher_take(Enricher *enricher, const Found *found, size_t count);
 bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
                           const Slice **missed);
 
-/* Adds the document's figures to the lookup's, and returns whether it had a target. The caller
- * holds the stage's mutex. */
-bool enricher_report(const Enricher *enricher);
+/* Adds what the document's targets matched, and its counts if asked, to the lookup's. Returns
+ * whether it had a target. The caller holds the stage's mutex. */
+bool enricher_report(const Enricher *enricher, bool adds_counts);

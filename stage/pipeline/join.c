@@ -7,7 +7,7 @@
 
 const char no_value[] = "no value";
 
-static Output *find_output(const Join *join, Slice name) {
+static OutputColumn *find_output(const Join *join, Slice name) {
     FOR_EACH (output, join->outputs)
         if (slice_equal(output->name, name))
             return output;
@@ -16,7 +16,7 @@ static Output *find_output(const Join *join, Slice name) {
 
 /* Gives `name` its place in the order; a mapped one gets its columns later, in the map's order. */
 static bool add_output(Join *join, Slice name, const Column *column, bool mapped, Error *error) {
-    const Output *taken = find_output(join, name);
+    const OutputColumn *taken = find_output(join, name);
     if (taken && taken->mapped && mapped)
         return true;
     if (taken)
@@ -24,9 +24,9 @@ static bool add_output(Join *join, Slice name, const Column *column, bool mapped
                            "the column '%s' and an earlier one would both be written as '%.*s'; "
                            "rename one in metadataMap (-v COLUMN=NAME), or leave it out",
                            column->label, SHOWN(name));
-    Output output = {{arena_copy(&join->strings, name), name.size},
-                     .mapped = mapped,
-                     .chosen = mapped || join->lookup->spec->columns.count};
+    OutputColumn output = {{arena_copy(&join->strings, name), name.size},
+                           .mapped = mapped,
+                           .chosen = mapped || join->lookup->spec->columns.count};
     return (output.name.data && VECTOR_ADD(join->outputs, output) &&
             (mapped || VECTOR_ADD(VECTOR_LAST(join->outputs).columns, column))) ||
            FAIL_MEMORY(error);
@@ -93,7 +93,7 @@ static bool name_outputs(Join *join, Error *error) {
         if (!name_column(join, column, renamed, error))
             return false;
     for (size_t i = 0; i < renames->count; i++) {
-        Output *output = find_output(join, slice_of(renames->items[i].value));
+        OutputColumn *output = find_output(join, slice_of(renames->items[i].value));
         if (output && !VECTOR_ADD(output->columns, renamed[i]))
             return FAIL_MEMORY(error);
     }
@@ -139,7 +139,7 @@ static void find_short_cuts(Join *join) {
     const Query *query = &join->lookup->targets;
     join->is_direct = true;
     for (size_t i = 0; i < join->outputs.count; i++) {
-        const Output *output = &join->outputs.items[i];
+        const OutputColumn *output = &join->outputs.items[i];
         join->is_direct &= output->columns.count == 1 && output->columns.items[0]->value == i;
     }
     join->may_clash = query->prefixes.count || query->scope != SCOPE_STREAM;

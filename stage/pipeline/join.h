@@ -17,7 +17,7 @@ typedef struct {
     Slice fallback;                 /* for a miss; may be empty, or NO_VALUE */
     bool mapped;                    /* by metadataMap */
     bool chosen;                    /* the user named it, in valueMap or metadataMap */
-} Output;
+} OutputColumn;
 
 /* Zero it, and set the first three fields. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     const Table *table;
     double load_seconds;
 
-    VECTOR(Output) outputs;
+    VECTOR(OutputColumn) outputs;
     bool has_fallback;
     bool is_direct; /* each output is the row's value of the same number */
     bool may_clash; /* a name has a prefix, or may be written by two keys of one element */

@@ -30,6 +30,15 @@ typedef struct {
     size_t removed;    /* records dropped or rejected */
 } Counts;
 
+static inline void counts_add(Counts *sum, const Counts *more) {
+    sum->hits += more->hits;
+    sum->misses += more->misses;
+    sum->unreadable += more->unreadable;
+    sum->empty += more->empty;
+    sum->inexact += more->inexact;
+    sum->removed += more->removed;
+}
+
 typedef struct {
     const LookupSpec *spec;
     Query targets, records, rows; /* the last is for rows that come from the document */

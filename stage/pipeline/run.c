@@ -174,7 +174,9 @@ static void report(Run *run, bool ok) {
         stage->totals.scanned += pass->reader.scanner.at;
         run->outcome |= pass->splicer.changed ? XMLENRICH_CHANGED : 0U;
         for (size_t n = 0; n < pass->count; n++)
-            run->outcome |= enricher_report(&pass->enrichers[n]) ? XMLENRICH_HAD_TARGET : 0U;
+            run->outcome |= enricher_report(&pass->enrichers[n], ok && !run->defers_counts)
+                                ? XMLENRICH_HAD_TARGET
+                                : 0U;
     }
     pthread_mutex_unlock(&stage->mutex);
 }
@@ -192,4 +194,15 @@ bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error) {
 
 unsigned xmlenrich_outcome(const xmlenrich_run *run) {
     return run->outcome;
+}
+
+void run_get_counts(const Run *run, Counts *counts) {
+    for (const Pass *pass = run->passes; pass < run->passes + run->count; pass++)
+        for (size_t i = 0; i < pass->count; i++)
+            *counts++ = pass->enrichers[i].counts;
+}
+
+bool run_was_malformed(const Run *run) {
+    return run->count && run->passes->reader.parse_failed &&
+           run->error.code == XMLENRICH_ERROR_DOCUMENT;
 }

@@ -29,6 +29,7 @@ typedef struct xmlenrich_run {
     char name[sizeof((Error *)NULL)->file];
     size_t bytes;
     unsigned outcome;
+    bool defers_counts; /* its owner adds them to the stage, once a document has been written */
 
     Keyer *keyers; /* for direct lookups: NULL, or one for each lookup, opened when it is needed */
     struct xmlenrich_run *next_spare;
@@ -38,3 +39,7 @@ typedef struct xmlenrich_run {
  * take none. The borrower sets `output`. Returning accepts NULL. */
 Run *run_borrow(Stage *stage, Error *error);
 void run_return(Run *run);
+
+/* These tell of the document that was last finished. `counts` gets one for each lookup. */
+void run_get_counts(const Run *run, Counts *counts);
+bool run_was_malformed(const Run *run);

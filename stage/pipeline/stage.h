@@ -42,6 +42,9 @@ typedef struct xmlenrich_stage {
 /* Loads the first plan. */
 bool stage_load(Stage *stage, Progress progress, Error *error);
 
+/* Adds counts, one for each lookup, that runs have deferred. */
+void stage_add_counts(Stage *stage, const Counts *counts);
+
 /* The current plan, which the caller must release. */
 Plan *plan_hold(Stage *stage);
 void plan_release(Stage *stage, Plan *plan);

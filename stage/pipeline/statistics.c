@@ -133,6 +133,13 @@ char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error) {
     return NULL;
 }
 
+void stage_add_counts(Stage *stage, const Counts *counts) {
+    pthread_mutex_lock(&stage->mutex);
+    for (size_t i = 0; i < stage->count; i++)
+        counts_add(&stage->lookups[i].counts, &counts[i]);
+    pthread_mutex_unlock(&stage->mutex);
+}
+
 static void warn_of_target(Stage *stage, Lookup *lookup, size_t index) {
     /* A copy, so that the callback does not run under the mutex. */
     Tally tally = {0};

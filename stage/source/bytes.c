@@ -2,33 +2,39 @@
 
 #include <errno.h>
 
-static bool fail(const ByteFile *file, const char *verb, int status) {
-    char reason[128];
-    if (status == Z_MEM_ERROR)
+static bool fail(const ByteFile *file, const char *verb) {
+    if (!file->input || file->input->cause == ENOMEM)
         return FAIL_MEMORY(file->load->error);
     return FAIL_TABLE(file->load->error, file->name->place, "cannot %s the table %s: %s", verb,
-                      file->name->text,
-                      status == Z_ERRNO ? strerror_r(errno, reason, sizeof reason)
-                                        : "its gzip data is damaged or cut short");
+                      file->name->text, file->input->problem);
 }
 
 bool byte_file_open(ByteFile *file, const Setting *name, const Load *load) {
-    *file = (ByteFile){gzopen(name->text, "rbe"), name, load, 0};
-    return file->stream || fail(file, "open", Z_ERRNO);
+    *file = (ByteFile){.input = input_new(-1), .unread = SLICE(""), .name = name, .load = load};
+    if (!file->input)
+        return fail(file, "open");
+    input_open(file->input, name->text, false);
+    if (!file->input->problem)
+        return true;
+    fail(file, "open");
+    byte_file_close(file);
+    return false;
 }
 
 static bool read_file(void *context, char *bytes, size_t room, size_t *size) {
     ByteFile *file = context;
-    *size = gzfread(bytes, 1, room, file->stream);
-    int status;
-    gzerror(file->stream, &status);
-    if (status != Z_OK)
-        return fail(file, "read", status);
-    z_off_t offset = gzoffset(file->stream);
-    if (file->load->meter && offset > 0) {
-        file->load->meter->done += (size_t)offset - file->metered;
-        file->metered = (size_t)offset;
-    }
+    Input *input = file->input;
+    if (file->unread.size == 0 && input_next_into(input, room >= INPUT_PIECE_SIZE ? bytes : NULL))
+        file->unread = input->piece;
+    if (input->problem)
+        return fail(file, "read");
+    *size = smaller(room, file->unread.size);
+    if (file->unread.data != bytes)
+        memcpy(bytes, file->unread.data, *size);
+    file->unread = slice_from(file->unread, *size);
+    if (file->load->meter)
+        file->load->meter->done += input->raw_size - file->metered;
+    file->metered = input->raw_size;
     return true;
 }
 
@@ -37,7 +43,8 @@ ByteSource byte_file_source(ByteFile *file) {
 }
 
 void byte_file_close(ByteFile *file) {
-    gzclose(file->stream);
+    input_close(file->input);
+    input_free(file->input);
 }
 
 static bool read_text(void *context, char *bytes, size_t room, size_t *size) {

@@ -1,9 +1,8 @@
 /* Where a table's bytes come from. They are read once, from start to end, so a pipe will do. */
 #pragma once
 
+#include "io/input.h"
 #include "source/source.h"
-
-#include <zlib.h>
 
 typedef struct {
     /* Stores up to `room` bytes and their number, which is 0 only at the end. False once it has
@@ -14,9 +13,10 @@ typedef struct {
     size_t first_line; /* likewise */
 } ByteSource;
 
-/* A file, unpacked if it is gzip. */
+/* A file, unpacked if it is compressed. */
 typedef struct {
-    gzFile stream;
+    Input *input;
+    Slice unread; /* of the input's latest piece */
     const Setting *name;
     const Load *load;
     size_t metered;

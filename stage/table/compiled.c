@@ -163,3 +163,18 @@ static void find(const Table *table, Slice key, Probe *probe) {
 }
 
 const Kind compiled_kind = {NULL, find, release};
+
+bool compiled_add_digest(const Table *table, Digest *digest, Error *error) {
+    StoredFile file;
+    int status = stored_file(((const Compiled *)table->index)->environment, &file);
+    char piece[1 << 16];
+    for (off_t at = 0; !status && at < file.size;) {
+        ssize_t size = pread(file.descriptor, piece, sizeof piece, at);
+        if (size <= 0)
+            status = size ? errno : MDB_INVALID;
+        else
+            digest_add(digest, (Slice){piece, (size_t)size});
+        at += size;
+    }
+    return !status || fail_to_open(table->lookup->table_file.text, status, error);
+}

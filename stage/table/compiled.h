@@ -1,6 +1,7 @@
 /* A table that is stored in a file, and read where it lies. */
 #pragma once
 
+#include "base/digest.h"
 #include "table/kind.h"
 
 extern const Kind compiled_kind;
@@ -14,6 +15,9 @@ bool compiled_open(Table *table, const Load *load);
 
 /* Whether the table is a file whose keys are spelt as release 0.2.0 spelt them. */
 bool compiled_has_format_1_keys(const Table *table);
+
+/* Adds to `digest` what tells the rows of this table file from any other's. */
+bool compiled_add_digest(const Table *table, Digest *digest, Error *error);
 
 /* Reads the lookup's source and replaces its table file, wholly or not at all. */
 bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *error);

@@ -39,7 +39,7 @@ static bool reset_finder(Reader *reader, ScanExtent extent) {
 }
 
 bool reader_reset(Reader *reader) {
-    reader->ended = false;
+    reader->ended = reader->parse_failed = false;
     window_reset(&reader->window);
     sax_reset(&reader->sax);
     scanner_reset(&reader->scanner);
@@ -69,7 +69,8 @@ static bool parse(Reader *reader, ScanExtent extent) {
         if (!sax_take_over(&reader->sax, &reader->finder, scanner))
             return false;
     }
-    return sax_read(&reader->sax, &reader->finder, extent == SCAN_LAST);
+    reader->parse_failed = !sax_read(&reader->sax, &reader->finder, extent == SCAN_LAST);
+    return !reader->parse_failed;
 }
 
 static bool fail_hold(Reader *reader, size_t floor) {

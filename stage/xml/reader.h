@@ -15,6 +15,7 @@ typedef struct {
     Sax sax;
     bool grows_trees;
     bool ended; /* the document is whole and well-formed */
+    bool parse_failed;
     ProgressFn *progress;
     void *context;
 } Reader;

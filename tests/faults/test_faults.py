@@ -25,7 +25,7 @@ from harness import ROOT, Failure, run_all  # noqa: E402
 
 KINDS = ["allocation", "read", "write"]
 TABLE = "id,name,lo,hi\n7,Oak,1,5\n7,\"Frêne \"\"x\"\"\",5,8\n8,Elm,8,\n"
-DOCUMENT = "<d xmlns:p='u'><r><k p:a='&amp;'>7</k></r><r><k name='x'>8</k><k>9</k></r></d>"
+DOCUMENT = "<d xmlns:p='u'><r><k p:a='&amp;'>7</k></r><r><k name=''>8</k><k>9</k></r></d>"
 SUBSET = "<!DOCTYPE d [<!ENTITY e '7'><!ATTLIST k b CDATA '&e;'>]>"
 
 
@@ -68,6 +68,12 @@ SCENARIOS = {
     "a file, with statistics": ("-c c.xml d.xml -o old.xml --stats",
                                 [lookup("<ignoreCase>true</ignoreCase>")]),
     "a folder": ("-t t.csv.gz -e //k in -d out -j1", []),
+    "resuming": ("-t t.csv -e //k in/b.xml -d out --resume", []),
+    "text in place": ("-c c.xml d.xml", [
+        lookup("<keyColumn pattern='[78]'/><writeAs>text</writeAs>")]),
+    "a declared prefix": ("-c c.xml d.xml -N q=v", [lookup(
+        "<metadataMap><map from='name' to='q:n'/></metadataMap><writeAs>siblings</writeAs>"
+        "<onExisting>replace</onExisting>")]),
     "many documents": ("-c c.xml --documents lines lines -j1 -o old.xml",
                        [lookup("<writeAs>text</writeAs>")]),
     "in place, with rejects": ("-c c.xml -i d.xml --rejects rejects.xml", [lookup(REJECT)]),
@@ -101,7 +107,7 @@ SCENARIOS = {
 
 # What a library does wrong when one of its own allocations fails. A wrong result is never excused.
 # libxml2's XPath and ICU's regular expressions use some results unchecked.
-EXCUSED = {"a tree": "libxml2", "keys of other types": "libicu"}
+EXCUSED = {"a tree": "libxml2", "keys of other types": "libicu", "text in place": "libicu"}
 # The ODBC driver manager and the loading of a driver crash too often to be worth failing.
 OWN_ONLY = {"a query"}
 
@@ -149,6 +155,8 @@ def is_acceptable(name, content, before, clean):
     if name == "rejects.xml":
         # What a failed addition leaves has a NUL where the next run cuts it off.
         content = content.partition(b"\0")[0]
+    if name == "out/.xmlenrich-resume" and not content:
+        return True
     if name == "old.xml" and content.count(b"\n") == 2:
         # In a stream, a document that fails comes back as it was.
         pairs = zip(content.splitlines(), clean[name].splitlines())
@@ -172,9 +180,7 @@ def judge(run, before, clean):
     if is_well_formed(run.files["stdout"]) and \
             not clean.files["stdout"].startswith(run.files["stdout"]):
         return "prints a wrong document"
-    # The command itself ends at once when it has no memory.
-    has_quit = run.said.endswith(b"xmlenrich: out of memory\n") and run.status == 1 << 8
-    return "leaks" if run.live > clean.live and not has_quit else None
+    return "leaks" if run.live > clean.live else None
 
 
 def judge_all(attempt, before):

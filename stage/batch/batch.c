@@ -1,0 +1,206 @@
+#include "batch/batch.h"
+
+#include "io/path.h"
+#include "pipeline/stage.h"
+#include "pipeline/stamp.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static bool list_lookup_files(const Batch *batch, LookupFiles *files) {
+    FOR_EACH (path, batch->settings->configurations)
+        if (!VECTOR_ADD(*files, (LookupFile){*path, "configuration"}))
+            return false;
+    FOR_EACH (spec, batch->stage->config.lookups) {
+        const char *path;
+        for (size_t i = 0; (path = lookup_file(spec, i)); i++)
+            if (!VECTOR_ADD(*files, (LookupFile){path, "table"}))
+                return false;
+    }
+    return true;
+}
+
+static bool check_overwriting(Batch *batch, Error *error) {
+    LookupFiles files = {0};
+    bool ok = (list_lookup_files(batch, &files) || FAIL_MEMORY(error)) &&
+              overwrite_check(&batch->inputs, &files, batch->record_path, batch->settings,
+                              &batch->checked, error);
+    free(files.items);
+    return ok;
+}
+
+static bool check_settings(const Batch *batch, Error *error) {
+    const BatchSettings *settings = batch->settings;
+    size_t inputs = batch->inputs.entries.count;
+    if (settings->output && inputs > 1 && !settings->framing && !path_is_standard(settings->output))
+        return FAIL_CONFIG(error, NOWHERE,
+                           "--output takes one document, but there are %zu inputs; --output-dir "
+                           "takes many",
+                           inputs);
+    FOR_EACH (spec, batch->stage->config.lookups)
+        if (spec->on_miss.value == MISS_REJECT && !settings->rejects)
+            return FAIL_CONFIG(error, NOWHERE,
+                               "the lookup '%s' has onMiss reject, which needs --rejects FILE",
+                               spec->name);
+    return true;
+}
+
+/* Whether all documents go to one Output. One document in a regular file has a file of its own. */
+static bool has_one_output(const BatchSettings *settings) {
+    return settings->output && (settings->framing || output_is_direct(settings->output));
+}
+
+bool batch_init(Batch *batch, xmlenrich_stage *stage, const BatchSettings *settings, Error *error) {
+    *batch = (Batch){.stage = stage, .settings = settings};
+    batch->output_waits = has_one_output(settings) && !output_is_direct(settings->output);
+    bool has_record = settings->resume && !has_one_output(settings);
+    if (!delivery_init(&batch->delivery, settings, stage->count) ||
+        (has_record && !(batch->record_path = resume_record_path(settings))))
+        return FAIL_MEMORY(error);
+    if (!input_list_gather(&batch->inputs, settings, error))
+        return false;
+    batch->delivery.totals.skipped = batch->inputs.skipped;
+    return check_settings(batch, error) && check_overwriting(batch, error);
+}
+
+void batch_free(Batch *batch) {
+    input_list_free(&batch->inputs);
+    delivery_free(&batch->delivery);
+    free(batch->record_path);
+}
+
+/* The caller holds the delivery's mutex. */
+static void count_in_stage(Batch *batch, bool output_kept) {
+    const Delivery *delivery = &batch->delivery;
+    if (output_kept && !batch->is_counted) {
+        stage_add_counts(batch->stage, delivery->counts);
+        stage_add_counts(batch->stage, delivery->unwritten);
+    }
+    batch->is_counted = true;
+}
+
+void batch_halt(Batch *batch) {
+    pthread_mutex_lock(&batch->delivery.mutex);
+    count_in_stage(batch, !batch->output_waits);
+}
+
+static bool do_documents(Batch *batch) {
+    Delivery *delivery = &batch->delivery;
+    BatchWork work = {.stage = batch->stage,
+                      .inputs = &batch->inputs,
+                      .delivery = delivery,
+                      .replaces_input = batch->checked.replaces_input};
+    if (!batch->record_path)
+        return workers_run(&work) || delivery_fail_for_memory(delivery);
+    Error error;
+    bool ok = resume_open(&batch->record, batch->record_path, batch->checked.readers,
+                          batch->settings->unfinished, &error) &&
+              fingerprint_take(&work.fingerprint, batch->stage, &error);
+    delivery->record = &batch->record;
+    if (!ok)
+        delivery_fail(delivery, &error);
+    else if (!workers_run(&work))
+        ok = delivery_fail_for_memory(delivery);
+    resume_close(&batch->record);
+    return ok;
+}
+
+static OutputOptions output_options(const Batch *batch) {
+    return (OutputOptions){.readers = batch->checked.readers,
+                           .unfinished = batch->settings->unfinished};
+}
+
+/* A record for resuming that an earlier batch left would vouch for documents whose rejects are
+ * about to be replaced. */
+static bool remove_old_record(const BatchSettings *settings, Error *error) {
+    if (settings->in_place || has_one_output(settings))
+        return true;
+    char *path = resume_record_path(settings);
+    if (!path)
+        return FAIL_MEMORY(error);
+    bool ok = unlink(path) == 0 || access(path, F_OK) != 0 ||
+              FAIL(error, XMLENRICH_ERROR_OUTPUT, (Place){.file = path},
+                   "cannot remove this record of an earlier --resume");
+    free(path);
+    return ok;
+}
+
+static bool open_rejects(Batch *batch) {
+    const BatchSettings *settings = batch->settings;
+    RejectsMode mode = batch->output_waits ? REJECTS_WITH_OUTPUT : REJECTS_REPLACE;
+    if (batch->checked.replaces_input || settings->resume)
+        mode = REJECTS_ONLY_COPY;
+    Error error;
+    if ((mode == REJECTS_REPLACE && !remove_old_record(settings, &error)) ||
+        !rejects_open(&batch->rejects, settings->rejects, mode, output_options(batch), &error))
+        return delivery_fail(&batch->delivery, &error);
+    batch->delivery.rejects = &batch->rejects;
+    return true;
+}
+
+static bool close_rejects(Batch *batch, bool output_kept) {
+    Rejects *rejects = batch->delivery.rejects;
+    Error error;
+    if (!rejects)
+        return true;
+    /* A stream with no documents has an output too, and so new rejects. */
+    bool ok =
+        !batch->settings->framing || !output_kept || rejects_add(rejects, &(Spool){0}, &error);
+    ok = rejects_close(rejects, output_kept && ok, ok ? &error : &(Error){0}) && ok;
+    return ok || delivery_fail(&batch->delivery, &error);
+}
+
+/* Returns whether the output was kept. The rejects are put in place before it is. */
+static bool work_into_one_output(Batch *batch) {
+    const char *path = batch->settings->output;
+    Delivery *delivery = &batch->delivery;
+    const BatchTotals *totals = &delivery->totals;
+    Output *output = delivery->output = &batch->output;
+    OutputOptions options = output_options(batch);
+    options.compression = compression_of_name(path);
+    options.syncs = batch->checked.replaces_input;
+    struct stat version;
+    bool replaces = batch->checked.replaces_input && stat(path, &version) == 0;
+    bool keep = output_open(output, path, options) && do_documents(batch);
+    /* An input is not replaced by a stream that lacks some of its documents. */
+    keep = keep && !delivery->broken && !totals->incomplete && !(replaces && totals->withheld);
+    Error error;
+    keep = output_finish(output, keep);
+    if (keep && replaces && !delivery_check_unchanged(path, &version, &error))
+        keep = delivery_fail(delivery, &error);
+    keep = close_rejects(batch, keep) && keep;
+    if (output->broken && !output->pipe_closed)
+        delivery_fail(delivery, &output->error);
+    if (!keep)
+        atomic_file_discard(output->file);
+    else if (output->file && !atomic_file_commit(output->file, &error))
+        keep = delivery_fail(delivery, &error);
+    return keep || !batch->output_waits;
+}
+
+BatchStatus batch_run(Batch *batch) {
+    const BatchSettings *settings = batch->settings;
+    Delivery *delivery = &batch->delivery;
+    if (settings->folder && !path_make_folder(settings->folder)) {
+        Error error;
+        error_set(&error, XMLENRICH_ERROR_OUTPUT, (Place){.file = settings->folder},
+                  "cannot create this folder: %s", strerror(errno));
+        delivery_fail(delivery, &error);
+        return BATCH_FAILED;
+    }
+    if (settings->rejects && !open_rejects(batch))
+        return BATCH_REFUSED;
+    bool output_kept = true;
+    if (has_one_output(settings)) {
+        output_kept = work_into_one_output(batch);
+    } else {
+        do_documents(batch);
+        close_rejects(batch, true);
+    }
+    pthread_mutex_lock(&delivery->mutex);
+    count_in_stage(batch, output_kept);
+    pthread_mutex_unlock(&delivery->mutex);
+    if (batch->output.pipe_closed)
+        return BATCH_PIPE_CLOSED;
+    return delivery->broken || delivery->totals.failed ? BATCH_FAILED : BATCH_DONE;
+}

@@ -1,0 +1,53 @@
+/* Enriching many documents, from files, folders or streams, on several threads.
+ *
+ * A batch never prints or exits. What stops it from starting is returned as an Error. All else goes
+ * to the callbacks in its settings. */
+#pragma once
+
+#include "batch/overwrite_check.h"
+#include "batch/workers.h"
+
+typedef struct {
+    xmlenrich_stage *stage;
+    const BatchSettings *settings;
+    InputList inputs;
+    CheckedInputs checked;
+    char *record_path; /* of the record for resuming; NULL if there is none */
+
+    bool output_waits; /* all documents go to one file, which is kept or not at the end */
+
+    Delivery delivery;
+    Output output;
+    Rejects rejects;
+    ResumeRecord record;
+    bool is_counted; /* the stage's statistics have this batch's hits and misses */
+} Batch;
+
+/* Lists the inputs, and checks that the settings would destroy nothing. No file is written yet.
+ * `batch` must not move. Free it even if this fails. */
+bool batch_init(Batch *batch, xmlenrich_stage *stage, const BatchSettings *settings, Error *error);
+void batch_free(Batch *batch);
+
+typedef enum {
+    BATCH_DONE,
+    BATCH_FAILED,     /* a document did, or an output */
+    BATCH_REFUSED,    /* the rejects cannot be written, so no document was read */
+    BATCH_PIPE_CLOSED /* nobody reads the output any more */
+} BatchStatus;
+
+/* Does the documents, and adds the hits and misses of those that were written to the stage's. */
+BatchStatus batch_run(Batch *batch);
+
+/* For a program about to end, from any thread: no document is committed after this. The totals and
+ * the stage's statistics are then final. */
+void batch_halt(Batch *batch);
+
+static inline const BatchTotals *batch_totals(const Batch *batch) {
+    return &batch->delivery.totals;
+}
+
+/* For a stage's warning callback: keeps a warning in its place among the documents' messages. False
+ * if this thread is not at work on a document. */
+static inline bool batch_hold_warning(const Error *warning) {
+    return ordered_output_hold_message(warning);
+}

@@ -1,0 +1,35 @@
+/* Finding where a document ends when the next follows it directly.
+ *
+ * It reads only as much of XML as it takes to count tags. A malformed document may be cut in the
+ * wrong place, but what is cut off is then malformed too, and the library says why. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    BOUNDARY_NONE,     /* more bytes are needed */
+    BOUNDARY_DOCUMENT, /* a document, up to its root's end tag */
+    BOUNDARY_GAP       /* white space, a comment or a processing instruction between documents */
+} BoundaryKind;
+
+typedef enum { IN_NO_TAG, IN_START_TAG, IN_END_TAG, IN_DECLARATION } InTag;
+
+/* Zero it to start, and after each find. */
+typedef struct {
+    size_t at; /* how far it has read, and after a find, the size of what was found */
+    size_t depth;
+    InTag tag;
+    const char *closer; /* ends the comment, CDATA section, instruction or quote that it is in */
+    bool in_document;
+} Boundary;
+
+/* Reads on in `text`, which starts with the bytes of the last call unless that found something. */
+BoundaryKind boundary_find(Boundary *boundary, const char *text, size_t size);
+
+/* For a document too large to hold: forgets what has been read of it, but for a few bytes. Returns
+ * how many bytes at the start of the text the next call must be without. */
+size_t boundary_forget(Boundary *boundary);
+
+/* How many bytes at the start of `text` are XML's white space. */
+size_t boundary_count_space(const char *text, size_t size);

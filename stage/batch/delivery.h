@@ -1,0 +1,41 @@
+/* Making a document's result visible: its rejects, its file or its share of the one output, its
+ * entry in the record for resuming, and its part in the totals. For one thread at a time. */
+#pragma once
+
+#include "batch/rejects.h"
+#include "batch/totals.h"
+#include "pipeline/lookup.h"
+
+typedef struct {
+    const BatchSettings *settings;
+    size_t lookup_count;
+    Output *output;       /* NULL if each document has a file of its own */
+    Rejects *rejects;     /* may be NULL */
+    ResumeRecord *record; /* may be NULL */
+    bool broken;          /* something failed that is no one document's fault */
+
+    pthread_mutex_t mutex; /* guards the rest, and is not held while anything can wait */
+    BatchTotals totals;
+    Counts *counts;    /* for each lookup, of the documents whose output has been written */
+    Counts *unwritten; /* the same for those whose output is being written */
+} Delivery;
+
+/* False if memory ran out. Free it either way. The owner then sets the three files. */
+bool delivery_init(Delivery *delivery, const BatchSettings *settings, size_t lookup_count);
+void delivery_free(Delivery *delivery);
+
+void delivery_report(const Delivery *delivery, const Error *message);
+
+/* Reports a failure that is no one document's fault. Both return false. */
+bool delivery_fail(Delivery *delivery, const Error *error);
+bool delivery_fail_for_memory(Delivery *delivery);
+
+/* `counts` are those of a document that was done, and `reason` is why one failed. Either way the
+ * result may become a failure here. False if the batch cannot go on. */
+bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, Error *reason);
+
+/* Writes the output of the results that were last committed, in two pieces. */
+bool delivery_write(Delivery *delivery, Slice first, Slice second);
+
+/* Fails if the file at `path` is no longer the version that was read. */
+bool delivery_check_unchanged(const char *path, const struct stat *version, Error *error);

@@ -1,0 +1,36 @@
+/* The file that rejected records are moved to.
+ *
+ * A regular file is written where it is, and is a whole document after each addition, so however
+ * the run ends it has the records of every document whose output was kept. An addition that was cut
+ * off is removed when the file is next added to. Anything else is a stream, which gets its end tag
+ * last. */
+#pragma once
+
+#include "batch/spool.h"
+#include "io/output.h"
+
+typedef enum {
+    REJECTS_REPLACE,     /* the old file goes when the first document is kept */
+    REJECTS_WITH_OUTPUT, /* it goes at the end, and only if the one output is kept */
+    REJECTS_ONLY_COPY    /* it may hold the only copy of records: it is added to, and synced */
+} RejectsMode;
+
+typedef struct {
+    const char *path;
+    RejectsMode mode;
+    int descriptor;   /* negative for a stream */
+    off_t end;        /* where the end tag starts */
+    bool started;     /* a document has been kept */
+    bool had_records; /* from an earlier run */
+    Output stream;
+} Rejects;
+
+/* Close it only if this succeeds. A new file is for no more than `options.readers`. */
+bool rejects_open(Rejects *rejects, const char *path, RejectsMode mode, OutputOptions options,
+                  Error *error);
+
+/* For each document that is kept, even one with no rejects. Adds all of them or none. */
+bool rejects_add(Rejects *rejects, const Spool *records, Error *error);
+
+/* `output_kept` matters only under REJECTS_WITH_OUTPUT. */
+bool rejects_close(Rejects *rejects, bool output_kept, Error *error);

@@ -1,0 +1,46 @@
+/* What a batch reads and writes. The strings belong to the caller, and outlast the batch. */
+#pragma once
+
+#include "base/vector.h"
+#include "io/atomic_file.h"
+
+/* How an input is divided into documents. */
+typedef enum { FRAMING_NONE, FRAMING_NUL, FRAMING_LINES, FRAMING_CONCAT } Framing;
+
+typedef VECTOR(const char *) Strings;
+
+typedef struct {
+    /* Receives errors and, with the code XMLENRICH_OK, warnings; in the order of the documents. */
+    void (*message)(void *context, const Error *message);
+    /* Told of documents done and bytes read, from any thread. */
+    void (*progress)(void *context, size_t documents, size_t bytes);
+    void *context;
+} BatchCallbacks;
+
+typedef struct {
+    Strings inputs;         /* files and folders; "-" is standard input */
+    const char *files_from; /* a list of more inputs, or NULL */
+    Strings includes;       /* globs for the files to take from folders */
+    Framing framing;
+
+    /* Exactly one of these three is set. */
+    const char *output; /* one file for all documents; "-" is standard output */
+    const char *folder;
+    bool in_place;
+
+    const char *rejects; /* may be NULL */
+    size_t jobs;
+    bool resume, fail_fast;
+
+    /* The caller reads or writes these itself. The batch only keeps clear of them. */
+    Strings configurations;
+    const char *report; /* may be NULL; with one, the totals name each document that failed */
+
+    AtomicFileList *unfinished; /* may be NULL */
+    BatchCallbacks callbacks;
+} BatchSettings;
+
+/* The message callback as a place to send warnings. */
+static inline Warnings batch_warnings(const BatchSettings *settings) {
+    return (Warnings){settings->callbacks.message, settings->callbacks.context};
+}

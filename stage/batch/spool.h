@@ -1,0 +1,26 @@
+/* Bytes that are kept until it is known whether they count, in flat memory: all but the latest go
+ * to a file with no name in $TMPDIR. A zeroed Spool is empty. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/sink.h"
+
+typedef struct {
+    Buffer recent;
+    size_t in_file; /* how many bytes came before those */
+    bool has_file;
+    int descriptor;
+} Spool;
+
+static inline size_t spool_size(const Spool *spool) {
+    return spool->in_file + spool->recent.size;
+}
+
+bool spool_add(Spool *spool, Slice bytes, Error *error);
+
+/* Gives the contents to `sink`, in pieces. `error` is filled only if they cannot be read back. */
+bool spool_play(const Spool *spool, Sink sink, Error *error);
+
+/* Leaves it empty. */
+void spool_free(Spool *spool);

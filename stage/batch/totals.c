@@ -1,0 +1,40 @@
+#include "batch/totals.h"
+
+static bool keep_name(BatchTotals *totals, const Result *result, const Error *reason) {
+    char room[RESULT_NAME_SIZE];
+    const char *name = arena_copy(&totals->strings, slice_of(result_name(result, room)));
+    if (!name || !outcome_is_failure(result->outcome))
+        return name && VECTOR_ADD(totals->no_target_names, name);
+    /* An error may be about another file, such as the document's output. */
+    bool is_elsewhere = *reason->file && strncmp(reason->file, name, sizeof reason->file - 1) != 0;
+    Buffer message = {0};
+    buffer_format(&message, "%s%s%s", is_elsewhere ? reason->file : "", is_elsewhere ? ": " : "",
+                  reason->message);
+    Failure failure = {
+        .document = name,
+        .message = message.failed ? NULL : arena_copy(&totals->strings, buffer_slice(&message)),
+        .line = is_elsewhere ? 0 : reason->line,
+        .column = is_elsewhere ? 0 : reason->column};
+    buffer_free(&message);
+    return failure.message && VECTOR_ADD(totals->failures, failure);
+}
+
+bool totals_add(BatchTotals *totals, const Result *result, const Error *reason) {
+    Outcome outcome = result->outcome;
+    bool failed = outcome_is_failure(outcome);
+    totals->current += outcome == OUTCOME_CURRENT;
+    totals->documents += outcome != OUTCOME_CURRENT;
+    totals->failed += failed;
+    totals->no_target += outcome == OUTCOME_NO_TARGET;
+    totals->withheld += outcome == OUTCOME_WITHHELD;
+    totals->bytes += outcome == OUTCOME_CURRENT ? 0 : result->bytes;
+    totals->incomplete |= outcome == OUTCOME_FAILED || outcome == OUTCOME_FATAL;
+    return !totals->keeps_names || (!failed && outcome != OUTCOME_NO_TARGET) ||
+           keep_name(totals, result, reason);
+}
+
+void totals_free(BatchTotals *totals) {
+    free(totals->failures.items);
+    free(totals->no_target_names.items);
+    arena_free(&totals->strings);
+}

@@ -1,0 +1,26 @@
+/* What a batch has done so far. Zeroed, the totals are those of no documents. */
+#pragma once
+
+#include "base/arena.h"
+#include "batch/result.h"
+
+typedef struct {
+    const char *document, *message;
+    size_t line, column; /* 0 if the message has none in the document */
+} Failure;
+
+typedef struct {
+    size_t documents, failed, no_target, current, skipped, bytes;
+    size_t withheld; /* failed documents of a stream that came back empty */
+    bool incomplete; /* some document's output is missing or cut short */
+
+    /* Only if `keeps_names` is set. */
+    bool keeps_names;
+    VECTOR(Failure) failures;
+    Strings no_target_names;
+    Arena strings;
+} BatchTotals;
+
+/* `reason` is the error of a document that failed. False if memory ran out. */
+bool totals_add(BatchTotals *totals, const Result *result, const Error *reason);
+void totals_free(BatchTotals *totals);

@@ -1,0 +1,121 @@
+#include "batch_options.h"
+
+#include "io/path.h"
+#include "message.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unicode/ucnv.h>
+
+enum { MAX_JOBS = 1024, MAX_SECONDS = 1000000000 };
+
+static bool read_jobs(BatchSettings *settings, const char *text) {
+    if (!text) {
+        cpu_set_t cores;
+        bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
+        settings->jobs = known ? (size_t)CPU_COUNT(&cores) : 1;
+        return true;
+    }
+    char *end;
+    settings->jobs = strtoul(text, &end, 10);
+    return (!*end && settings->jobs >= 1 && settings->jobs <= MAX_JOBS) ||
+           FAIL_USAGE("--jobs takes a number from 1 to %d, not '%s'", MAX_JOBS, text);
+}
+
+static bool read_reload(BatchOptions *options, const char *text) {
+    if (!text)
+        return true;
+    char *end;
+    options->reload_seconds = strtod(text, &end);
+    return (!*end && options->reload_seconds > 0 && options->reload_seconds <= MAX_SECONDS) ||
+           FAIL_USAGE("--reload takes a number of seconds above 0, not '%s'", text);
+}
+
+static bool read_framing(BatchSettings *settings, const char *const *value) {
+    static const char *const names[] = {
+        [FRAMING_NUL] = "nul", [FRAMING_LINES] = "lines", [FRAMING_CONCAT] = "concat"};
+    if (value[OPTION_NULL] && value[OPTION_DOCUMENTS])
+        return FAIL_USAGE("give either -0 or --documents, not both");
+    const char *name = value[OPTION_NULL] ? names[FRAMING_NUL] : value[OPTION_DOCUMENTS];
+    for (Framing framing = FRAMING_NUL; name && framing <= FRAMING_CONCAT; framing++)
+        if (strcmp(name, names[framing]) == 0)
+            settings->framing = framing;
+    return !name || settings->framing ||
+           FAIL_USAGE("--documents takes nul, lines or concat, not '%s'", name);
+}
+
+static bool is_wide_encoding(const char *name) {
+    UErrorCode status = U_ZERO_ERROR;
+    UConverter *converter = ucnv_open(name, &status);
+    bool is_wide = converter && ucnv_getMinCharSize(converter) > 1;
+    ucnv_close(converter);
+    return is_wide;
+}
+
+static bool check_combination(const BatchSettings *settings, const char *encoding) {
+    if ((settings->output != NULL) + (settings->folder != NULL) + settings->in_place > 1)
+        return FAIL_USAGE("give only one of --output, --output-dir and --in-place");
+    if (settings->resume && settings->in_place)
+        return FAIL_USAGE("--resume does not go with --in-place, which keeps no input to compare");
+    if (settings->resume && settings->output && path_is_standard(settings->output))
+        return FAIL_USAGE("--resume applies only with --output-dir or --output");
+    if (settings->framing && (!settings->output || settings->resume))
+        return FAIL_USAGE("--documents writes one stream, so it does not go with --output-dir, "
+                          "--in-place or --resume");
+    if (settings->framing && encoding && is_wide_encoding(encoding))
+        return FAIL_USAGE("--documents cannot divide a stream in %s", encoding);
+    return true;
+}
+
+static bool check_standard_input(const BatchSettings *settings) {
+    size_t piped = 0;
+    FOR_EACH (path, settings->inputs)
+        piped += path_is_standard(*path);
+    if (piped && !settings->output)
+        return FAIL_USAGE("--%s needs files or folders, not standard input",
+                          settings->in_place ? "in-place" : "output-dir");
+    piped += settings->files_from && path_is_standard(settings->files_from);
+    return piped <= 1 || FAIL_USAGE("standard input, '-', can be read only once");
+}
+
+static bool list_files(BatchSettings *settings, const Arguments *arguments) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < arguments->operand_count; i++)
+        ok = VECTOR_ADD(settings->inputs, arguments->operands[i]);
+    if (ok && arguments->operand_count == 0 && !settings->files_from)
+        ok = VECTOR_ADD(settings->inputs, "-");
+    for (const Given *given = arguments->given;
+         ok && given < arguments->given + arguments->given_count; given++) {
+        if (given->id == OPTION_INCLUDE)
+            ok = VECTOR_ADD(settings->includes, given->value);
+        if (given->id == OPTION_CONFIG)
+            ok = VECTOR_ADD(settings->configurations, given->value);
+    }
+    return ok || FAIL_COMMAND(NULL, "out of memory");
+}
+
+bool batch_options_read(BatchOptions *options, const Arguments *arguments) {
+    const char *const *value = arguments->value;
+    *options = (BatchOptions){.batch = {.files_from = value[OPTION_FILES_FROM],
+                                        .output = value[OPTION_OUTPUT],
+                                        .folder = value[OPTION_OUTPUT_DIR],
+                                        .in_place = value[OPTION_IN_PLACE] != NULL,
+                                        .rejects = value[OPTION_REJECTS],
+                                        .report = value[OPTION_REPORT],
+                                        .resume = value[OPTION_RESUME] != NULL,
+                                        .fail_fast = value[OPTION_FAIL_FAST] != NULL}};
+    BatchSettings *settings = &options->batch;
+    if (!settings->output && !settings->folder && !settings->in_place)
+        settings->output = "-";
+    return read_jobs(settings, value[OPTION_JOBS]) && read_reload(options, value[OPTION_RELOAD]) &&
+           read_framing(settings, value) &&
+           check_combination(settings, value[OPTION_INPUT_ENCODING]) &&
+           list_files(settings, arguments) && check_standard_input(settings);
+}
+
+void batch_options_free(BatchOptions *options) {
+    free(options->batch.inputs.items);
+    free(options->batch.includes.items);
+    free(options->batch.configurations.items);
+}

@@ -1,0 +1,69 @@
+#include "signals.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+AtomicFileList unfinished_files = ATOMIC_FILE_LIST_INIT;
+
+static pthread_mutex_t hook_mutex = PTHREAD_MUTEX_INITIALIZER;
+static void (*hook)(void *context);
+static void *hook_context;
+
+void signals_set_hook(void (*last_words)(void *context), void *context) {
+    pthread_mutex_lock(&hook_mutex);
+    hook = last_words;
+    hook_context = context;
+    pthread_mutex_unlock(&hook_mutex);
+}
+
+void signals_die(int number) {
+    atomic_file_remove_all(&unfinished_files);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    _exit(128 + number); /* a container's first process survives its own signals */
+}
+
+/* A thread and not a handler, because it must wait for files that are being created. */
+static void *await_signal(void *signals) {
+    enum { HOOK_SECONDS = 10 };
+    int number;
+    if (sigwait(signals, &number) != 0)
+        return NULL;
+    /* The hook may write to a pipe that nobody reads. */
+    alarm(HOOK_SECONDS);
+    pthread_mutex_lock(&hook_mutex);
+    if (hook)
+        hook(hook_context);
+    signals_die(number);
+}
+
+/* What nohup or a shell's & has set to be ignored stays so. */
+static void add_unless_ignored(sigset_t *signals, int number) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        sigaddset(signals, number);
+}
+
+void signals_start(bool hangup_reloads) {
+    static sigset_t fatal;
+    sigemptyset(&fatal);
+    add_unless_ignored(&fatal, SIGINT);
+    add_unless_ignored(&fatal, SIGTERM);
+    if (!hangup_reloads)
+        add_unless_ignored(&fatal, SIGHUP);
+    sigset_t blocked = fatal;
+    sigaddset(&blocked, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    /* The write fails instead, and the command then dies of this signal. */
+    signal(SIGPIPE, SIG_IGN);
+
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, await_signal, &fatal) == 0)
+        pthread_detach(thread);
+    else
+        pthread_sigmask(SIG_UNBLOCK, &fatal, NULL);
+}

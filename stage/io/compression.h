@@ -1,0 +1,39 @@
+/* The compressed formats, known by their first bytes on the way in and by suffix on the way out. */
+#pragma once
+
+#include "base/slice.h"
+
+typedef enum {
+    CODER_GOING,
+    CODER_ENDED, /* a member is whole; the next call starts another */
+    CODER_DAMAGED,
+    CODER_NO_MEMORY
+} CoderStatus;
+
+/* One call's input, of which it takes what it can, and its output. */
+typedef struct {
+    Slice input;
+    bool is_last; /* for an encoder: no input follows this */
+    char *output;
+    size_t room, made;
+} CoderStep;
+
+typedef struct {
+    void *(*open)(void); /* NULL if memory ran out */
+    CoderStatus (*run)(void *state, CoderStep *step);
+    void (*close)(void *state);
+} Coder;
+
+typedef struct {
+    Slice magic;
+    const char *suffix;
+    const char *damaged, *cut_short; /* messages */
+    Coder decoder, encoder;
+} Compression;
+
+/* These two return NULL for plain bytes. */
+const Compression *compression_of_bytes(Slice head);
+const Compression *compression_of_name(const char *path);
+
+/* Whether `head` is too short to tell. */
+bool compression_needs_more(Slice head);

@@ -1,0 +1,48 @@
+#include "io/fd.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool can_retry(int descriptor, short event) {
+    if (errno == EAGAIN && poll(&(struct pollfd){.fd = descriptor, .events = event}, 1, -1) > 0)
+        return true;
+    return errno == EINTR;
+}
+
+ssize_t fd_read(int descriptor, char *bytes, size_t size) {
+    for (;;) {
+        ssize_t count = read(descriptor, bytes, size);
+        if (count >= 0 || !can_retry(descriptor, POLLIN))
+            return count;
+    }
+}
+
+bool fd_write(int descriptor, Slice bytes) {
+    while (bytes.size) {
+        ssize_t count = write(descriptor, bytes.data, bytes.size);
+        if (count >= 0)
+            bytes = slice_from(bytes, (size_t)count);
+        else if (!can_retry(descriptor, POLLOUT))
+            return false;
+    }
+    return true;
+}
+
+int fd_open_scratch(const char *folder) {
+    folder = folder ? folder : getenv("TMPDIR");
+    char path[PATH_MAX];
+    if ((size_t)snprintf(path, sizeof path, "%s/xmlenrich-XXXXXX",
+                         folder && *folder ? folder : P_tmpdir) >= sizeof path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
+}

@@ -1,0 +1,108 @@
+#include "io/permissions.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+static const char access_list[] = "system.posix_acl_access";
+
+static bool has_access_list(const char *path) {
+    return (path ? getxattr(path, access_list, NULL, 0)
+                 : fgetxattr(STDIN_FILENO, access_list, NULL, 0)) > 0;
+}
+
+void readers_add(Readers *readers, const char *path, const struct stat *file) {
+    bool group_reads = file->st_mode & S_IRGRP;
+    if (!S_ISREG(file->st_mode) || readers->class == READERS_OWNER ||
+        (group_reads && file->st_mode & S_IROTH))
+        return;
+    /* With an access list, the group's bits are only a bound on what the list gives. */
+    bool same_group = readers->class == READERS_ALL || readers->group == file->st_gid;
+    readers->class =
+        group_reads && same_group && !has_access_list(path) ? READERS_GROUP : READERS_OWNER;
+    readers->group = file->st_gid;
+}
+
+static int create(const char *path, mode_t mode) {
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+static bool remove_access_list(int descriptor) {
+    return fremovexattr(descriptor, access_list) == 0 || errno == ENODATA || errno == ENOTSUP;
+}
+
+/* Only a file shows which group and mode the folder and the umask give. If they are the wrong ones,
+ * somebody could have opened it already, so it is made again. */
+static int create_for_group(const char *path, gid_t group) {
+    int descriptor = create(path, DEFFILEMODE & ~S_IRWXO);
+    struct stat first = {0};
+    if (descriptor < 0 || (fstat(descriptor, &first) == 0 && first.st_gid == group &&
+                           fgetxattr(descriptor, access_list, NULL, 0) <= 0))
+        return descriptor;
+    close(descriptor);
+    unlink(path);
+    descriptor = create(path, S_IRUSR | S_IWUSR);
+    if (descriptor >= 0 && first.st_mode & S_IRGRP && fchown(descriptor, (uid_t)-1, group) == 0 &&
+        remove_access_list(descriptor))
+        fchmod(descriptor, first.st_mode & ACCESSPERMS);
+    return descriptor;
+}
+
+int permissions_create(const char *path, Readers readers) {
+    if (readers.class == READERS_GROUP)
+        return create_for_group(path, readers.group);
+    return create(path, readers.class == READERS_ALL ? DEFFILEMODE : S_IRUSR | S_IWUSR);
+}
+
+/* These describe the old content, or give it privileges. */
+static bool is_bound_to_content(const char *name) {
+    return strcmp(name, "security.capability") == 0 || strcmp(name, "security.ima") == 0 ||
+           strcmp(name, "security.evm") == 0;
+}
+
+static bool copy_attribute(int descriptor, const char *old_path, const char *name, char *room) {
+    ssize_t size = getxattr(old_path, name, room, XATTR_SIZE_MAX);
+    if (size >= 0 && fsetxattr(descriptor, name, room, (size_t)size, 0) == 0)
+        return true;
+    /* The system gives security labels, and may not let anyone else. */
+    return errno == ENODATA || strncmp(name, "security.", strlen("security.")) == 0;
+}
+
+/* The access list goes last, since it can take away the right to set the others. */
+static bool copy_attributes(int descriptor, const char *old_path) {
+    ssize_t size = listxattr(old_path, NULL, 0);
+    if (size <= 0)
+        return size == 0 || errno == ENOTSUP;
+    char *names = malloc(XATTR_LIST_MAX + XATTR_SIZE_MAX);
+    size = names ? listxattr(old_path, names, XATTR_LIST_MAX) : -1;
+    bool ok = size >= 0;
+    for (const char *name = names; ok && name < names + size; name += strlen(name) + 1)
+        if (!is_bound_to_content(name) && strcmp(name, access_list) != 0)
+            ok = copy_attribute(descriptor, old_path, name, names + XATTR_LIST_MAX);
+    if (ok && has_access_list(old_path))
+        ok = copy_attribute(descriptor, old_path, access_list, names + XATTR_LIST_MAX);
+    free(names);
+    return ok;
+}
+
+/* Only root may give a file away, but anyone may choose among their own groups. */
+bool permissions_copy(int descriptor, const char *old_path, const struct stat *old) {
+    bool same_owner = fchown(descriptor, old->st_uid, old->st_gid) == 0;
+    bool same_group = same_owner || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    mode_t mode = old->st_mode & ALLPERMS & ~(same_owner ? 0U : S_ISUID);
+    /* Another group gets no more than everybody had. With an access list those bits bound its
+     * entries, whose users would lose access; so then nothing is replaced. */
+    mode_t only_for_group = mode & S_IRWXG & ~((mode & S_IRWXO) << 3);
+    if (!same_group && only_for_group && has_access_list(old_path)) {
+        errno = EPERM;
+        return false;
+    }
+    if (!same_group)
+        mode &= ~(S_ISGID | only_for_group);
+    return remove_access_list(descriptor) && copy_attributes(descriptor, old_path) &&
+           fchmod(descriptor, mode) == 0;
+}
