@@ -150,8 +150,9 @@ void xmlenrich_close(xmlenrich_stage *stage);
 
 /* Loads again each table that comes from SQL, from the host or from a file that has changed, while
  * runs go on. A document sees only the tables that were there when it began. A table that fails to
- * load stays as it was, the others are still replaced, and the call fails; a bad file is reported
- * only once. */
+ * load, or is still being written, stays as it was, the others are still replaced, and the call
+ * fails; a bad file is reported only once. To learn whether a file is open for writing, it takes a
+ * lease for an instant, which may send the process a SIGURG. */
 bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error);
 
 typedef enum { XMLENRICH_FAILED = -1, XMLENRICH_MISS, XMLENRICH_HIT } xmlenrich_answer;
@@ -166,11 +167,12 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
                                xmlenrich_error *error);
 
 /* Describes the tables, the targets and the documents finished so far, as a JSON object to which
- * later releases may add fields. Release it with free(). */
+ * later releases may add fields. Keys count only in documents that did not fail. Release it with
+ * free(). */
 char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error);
 
 /* Sends a warning for each target that has matched nothing in the documents finished so far, and
- * for each lookup that has found no usable key. Call it after the last document. */
+ * for each lookup in which no key has hit. Call it after the last document. */
 void xmlenrich_warn_unmatched(xmlenrich_stage *stage);
 
 /* ---- A whole document in one call. A record that onMiss would reject fails it: use a run. ---- */

@@ -1,16 +1,18 @@
 /* Loading tables, and loading them again beside the old ones. */
 #include "config/compare.h"
+#include "io/path.h"
 #include "pipeline/stage.h"
 #include "pipeline/stamp.h"
 #include "table/compiled.h"
 
-#include <unistd.h>
+#include <time.h>
 
 /* One reading of one source. Plans share it until the source changes. */
 typedef struct Loaded {
     atomic_size_t holders;
     Store store;
     VECTOR(Join) joins; /* one for each of the store's tables */
+    WatchedFiles files; /* as they were when they were read */
 } Loaded;
 
 static void release_loaded(Loaded *loaded) {
@@ -19,6 +21,7 @@ static void release_loaded(Loaded *loaded) {
     FOR_EACH (join, loaded->joins)
         join_free(join);
     free(loaded->joins.items);
+    free(loaded->files.items);
     store_free(&loaded->store);
     free(loaded);
 }
@@ -91,34 +94,85 @@ static bool fill(Loaded *loaded, Stage *stage, size_t first, const Loading *load
     return true;
 }
 
-/* A file that is being written in place can look whole between two writes. */
-static void let_settle(const LookupSpec *spec) {
-    const double quiet = 0.1;
-    double age = stamp_take(spec).age;
-    if (age < quiet && age > -quiet)
-        usleep((useconds_t)((quiet - age) * 1e6));
+#define ADVICE "write a new one under another name, and then rename it"
+
+/* A file that is being written in place can look whole between two writes, so it must stay as it is
+ * for a while: longer, if nothing tells whether a writer has it open. */
+static void await_quiet(const LookupSpec *spec, bool writers_are_known) {
+    double quiet = writers_are_known ? 0.1 : 2, age = stamp_take(spec).age;
+    if (age >= quiet || age <= -quiet)
+        return;
+    double wait = age > 0 ? quiet - age : quiet;
+    nanosleep(&(struct timespec){(time_t)wait, (long)((wait - (double)(time_t)wait) * 1e9)}, NULL);
 }
 
-static bool check_unchanged(const LookupSpec *spec, Stamp before, Error *error) {
-    return before.has_pipe || stamp_take(spec).digest == before.digest ||
-           FAIL_TABLE(error, (Place){.file = lookup_file(spec, 0)},
-                      "the table changed while it was being read; write a new one under another "
-                      "name, and then rename it");
+static const WatchedFile *find_open_for_writing(const WatchedFiles *files, bool *is_known) {
+    *is_known = true;
+    FOR_EACH (file, *files) {
+        bool known;
+        if (watched_file_has_writer(file, &known))
+            return file;
+        *is_known &= known;
+    }
+    return NULL;
+}
+
+/* A writer that was killed leaves a file that has no last line end, where the one before had. */
+static bool check_not_cut_short(const WatchedFiles *files, const WatchedFiles *before,
+                                Error *error) {
+    FOR_EACH (file, *files)
+        FOR_EACH (old, *before)
+            if (is_same_file(&file->version, &old->version) && old->ends_in_line_end &&
+                !file->ends_in_line_end && file->version.st_size)
+                return FAIL_TABLE(error, (Place){.file = file->path},
+                                  "the table was rewritten and stops in the middle of a line; end "
+                                  "that line, or " ADVICE);
+    return true;
+}
+
+static bool check_unchanged(const WatchedFiles *files, Error *error) {
+    FOR_EACH (file, *files)
+        if (watched_file_has_changed(file))
+            return FAIL_TABLE(error, (Place){.file = file->path},
+                              "the table changed while it was being read; " ADVICE);
+    return true;
+}
+
+static bool load_watched(Loaded *loaded, Stage *stage, size_t first, Progress progress,
+                         Error *error) {
+    const LookupSpec *spec = stage->lookups[first].spec;
+    const Loaded *old = stage->plan->loaded[first];
+    Stamp stamp = stamp_take(spec);
+    if (!watched_files_open(&loaded->files, spec))
+        return FAIL_MEMORY(error);
+    bool writers_are_known = true;
+    const WatchedFile *open =
+        old ? find_open_for_writing(&loaded->files, &writers_are_known) : NULL;
+    /* The file counts as not tried, since its writer may close it with no further change. */
+    if (open)
+        return FAIL_TABLE(error, (Place){.file = open->path},
+                          "the table is still open for writing; " ADVICE);
+    stage->tried[first] = stamp.digest;
+    Loading loading = {&stage->limits, &stage->warnings, progress, .total_bytes = stamp.bytes};
+    bool ok = fill(loaded, stage, first, &loading, error);
+    if (old)
+        await_quiet(spec, writers_are_known);
+    bool is_csv = spec->source.kind != SOURCE_XML && !compiled_exists(spec);
+    return check_unchanged(&loaded->files, error) &&
+           (!old || !is_csv || check_not_cut_short(&loaded->files, &old->files, error)) && ok;
 }
 
 /* Loads the source of the lookup `first`, for it and the later ones that name the same. */
 static Loaded *load_source(Stage *stage, size_t first, Progress progress, Error *error) {
-    const LookupSpec *spec = stage->lookups[first].spec;
-    Stamp stamp = stamp_take(spec);
-    stage->tried[first] = stamp.digest;
-    Loading loading = {&stage->limits, &stage->warnings, progress, .total_bytes = stamp.bytes};
     Loaded *loaded = calloc(1, sizeof *loaded);
-    if (loaded)
-        atomic_init(&loaded->holders, 1);
-    bool ok = loaded ? fill(loaded, stage, first, &loading, error) : FAIL_MEMORY(error);
-    if (stage->plan->loaded[first])
-        let_settle(spec);
-    if (check_unchanged(spec, stamp, error) && ok)
+    if (!loaded) {
+        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        return NULL;
+    }
+    atomic_init(&loaded->holders, 1);
+    bool ok = load_watched(loaded, stage, first, progress, error);
+    watched_files_close(&loaded->files);
+    if (ok)
         return loaded;
     release_loaded(loaded);
     return NULL;
@@ -138,12 +192,22 @@ bool stage_load(Stage *stage, Progress progress, Error *error) {
     return true;
 }
 
-static bool is_stale(const Stage *stage, size_t first) {
+static bool is_stale(Stage *stage, size_t first) {
     const LookupSpec *spec = stage->lookups[first].spec;
     Stamp stamp = stamp_take(spec);
     bool has_no_file = spec->source.kind == SOURCE_SQL || spec->source.kind == SOURCE_HOST;
-    return (has_no_file && !compiled_exists(spec)) ||
-           (!stamp.has_pipe && stamp.digest != stage->tried[first]);
+    if (has_no_file && !compiled_exists(spec))
+        return true;
+    if (stamp.has_pipe || stamp.digest == stage->tried[first])
+        return false;
+    /* A writer is reported once, however long it takes. */
+    WatchedFiles files = {0};
+    bool known, is_open = watched_files_open(&files, spec) && find_open_for_writing(&files, &known);
+    watched_files_close(&files);
+    free(files.items);
+    bool was_open = stage->had_writer[first];
+    stage->had_writer[first] = is_open;
+    return !is_open || !was_open;
 }
 
 /* The first failure is the call's; any others are warnings. Returns whether there was none. */

@@ -58,7 +58,8 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
     size_t count = stage->config.lookups.count;
     stage->lookups = calloc(count + 1, sizeof *stage->lookups);
     stage->tried = calloc(count + 1, sizeof *stage->tried);
-    if (!stage->lookups || !stage->tried)
+    stage->had_writer = calloc(count + 1, sizeof *stage->had_writer);
+    if (!stage->lookups || !stage->tried || !stage->had_writer)
         return FAIL_MEMORY(error);
     stage->count = count;
     for (size_t i = 0; i < count; i++)
@@ -92,6 +93,7 @@ void xmlenrich_close(xmlenrich_stage *stage) {
     for (size_t i = 0; i < stage->count; i++)
         lookup_release(&stage->lookups[i]);
     free(stage->tried);
+    free(stage->had_writer);
     free(stage->lookups);
     config_free(&stage->config);
     pthread_mutex_destroy(&stage->mutex);

@@ -35,8 +35,9 @@ typedef struct xmlenrich_stage {
     Totals totals;
     struct xmlenrich_run *spare; /* a list of runs that calls without one may borrow */
 
-    pthread_mutex_t loading; /* held during a reload; guards this */
+    pthread_mutex_t loading; /* held during a reload; guards these */
     uint64_t *tried;         /* for each lookup, the digest of its files when last they were read */
+    bool *had_writer;        /* and whether one of them was open for writing at the last look */
 } Stage;
 
 /* Loads the first plan. */

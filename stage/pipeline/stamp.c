@@ -1,10 +1,17 @@
 #include "pipeline/stamp.h"
 
+#include "io/compression.h"
+#include "io/path.h"
 #include "source/source.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <math.h>
-#include <sys/stat.h>
+#include <signal.h>
+#include <sys/vfs.h>
 #include <time.h>
+#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -39,4 +46,57 @@ Stamp stamp_take(const LookupSpec *lookup) {
     }
     stamp.bytes = stamp.has_pipe ? 0 : stamp.bytes;
     return stamp;
+}
+
+static bool ends_in_line_end(const WatchedFile *file) {
+    char last[2] = {0};
+    off_t size = file->version.st_size;
+    if (size < 2 || pread(file->descriptor, last, sizeof last, size - 2) != sizeof last)
+        return false;
+    /* In little-endian UTF-16 a NUL follows. Compressed data ends in its size, not in text. */
+    char byte = (char)(last[1] ? last[1] : last[0]), head[8];
+    ssize_t head_size = pread(file->descriptor, head, sizeof head, 0);
+    return (byte == '\n' || byte == '\r') && head_size > 0 &&
+           !compression_of_bytes((Slice){head, (size_t)head_size});
+}
+
+bool watched_files_open(WatchedFiles *files, const LookupSpec *lookup) {
+    const char *path;
+    for (size_t i = 0; (path = lookup_file(lookup, i)); i++) {
+        WatchedFile file = {.path = path};
+        if (!VECTOR_RESERVE(*files, 1))
+            return false;
+        if (stat(path, &file.version) != 0 || !S_ISREG(file.version.st_mode) ||
+            (file.descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+            continue;
+        fstat(file.descriptor, &file.version);
+        file.ends_in_line_end = ends_in_line_end(&file);
+        files->items[files->count++] = file;
+    }
+    return true;
+}
+
+void watched_files_close(WatchedFiles *files) {
+    FOR_EACH (file, *files)
+        close(file->descriptor);
+}
+
+/* The kernel grants a read lease only if nobody is writing. A writer that comes in the instant for
+ * which it is held causes a signal, so one is chosen that programs ignore by default. */
+bool watched_file_has_writer(const WatchedFile *file, bool *is_known) {
+    *is_known = fcntl(file->descriptor, F_SETSIG, SIGURG) == 0;
+    if (*is_known && fcntl(file->descriptor, F_SETLEASE, F_RDLCK) == 0) {
+        fcntl(file->descriptor, F_SETLEASE, F_UNLCK);
+        return false;
+    }
+    /* NFS refuses a lease with the same error whenever the server has not delegated the file. */
+    struct statfs system;
+    *is_known = *is_known && errno == EAGAIN && fstatfs(file->descriptor, &system) == 0 &&
+                system.f_type != NFS_SUPER_MAGIC;
+    return *is_known;
+}
+
+bool watched_file_has_changed(const WatchedFile *file) {
+    struct stat now;
+    return fstat(file->descriptor, &now) != 0 || !is_same_version(&file->version, &now);
 }

@@ -4,6 +4,7 @@
 #include "config/config.h"
 
 #include <stdint.h>
+#include <sys/stat.h>
 
 typedef struct {
     uint64_t digest; /* of each file's identity, size and times */
@@ -16,3 +17,25 @@ typedef struct {
 const char *lookup_file(const LookupSpec *lookup, size_t index);
 
 Stamp stamp_take(const LookupSpec *lookup);
+
+/* One of a lookup's regular files, held open while it is read, so that a rename does not matter. */
+typedef struct {
+    const char *path;
+    int descriptor;
+    struct stat version;
+    bool ends_in_line_end;
+} WatchedFile;
+
+typedef VECTOR(WatchedFile) WatchedFiles;
+
+/* Passes over files that cannot be opened. False if memory ran out. Close them either way. */
+bool watched_files_open(WatchedFiles *files, const LookupSpec *lookup);
+
+/* Closes the descriptors, and keeps what is known of the files. */
+void watched_files_close(WatchedFiles *files);
+
+/* Whether some process has the file open for writing. That is known only to its owner and to root.
+ */
+bool watched_file_has_writer(const WatchedFile *file, bool *is_known);
+
+bool watched_file_has_changed(const WatchedFile *file);
