@@ -13,9 +13,12 @@ from harness import ROOT, Failure, run_all, shell
 # output. They note their calls in $CALLS.
 MOCKS = {
     "cmake": """cat; echo chatter; [ "$1" = --build ] || exit 0
-                echo build >> "$CALLS"; [ -z "$BROKEN" ] && ln -sf "$PROGRAM" "$2/xmlenrich" """,
-    "apt-get": """cat; echo chatter; for last; do :; done; echo "apt-get $last" >> "$CALLS" """,
-    "sudo": 'exec "$@"',
+                echo diagnostic >&2; echo build >> "$CALLS"
+                [ -z "$BROKEN" ] && ln -sf "$PROGRAM" "$2/xmlenrich" """,
+    "apt-get": """cat; echo chatter; for last; do :; done; echo "apt-get $last" >> "$CALLS"
+                  [ -z "$OFFLINE" ] || { echo "cannot fetch $last" >&2; exit 100; }""",
+    "sudo": """[ -e "$CALLS.sudo" ] || echo password: >&2
+               [ -z "$REFUSED" ] && touch "$CALLS.sudo" && exec "$@" """,
     "pkg-config": '[ "$2" != "$ABSENT" ]',
     "cc": "true",
     "make": "true",
@@ -25,7 +28,15 @@ PRELUDE = """
 export PROGRAM=$(command -v xmlenrich) CALLS=$PWD/calls PATH=$PWD/mocks:$PATH CC=cc
 printf 'id,name\\n7,Oak\\n' > t.csv
 enrich() { 'the project/stage/run' -t t.csv -e //k "$@"; }
+messages() { enrich --version 2>&1 >/dev/null | sed "s|$(pwd -P)/the project/||"; }
+unset XMLENRICH_VERBOSE
 """
+
+INSTALLING = "xmlenrich: installing libjansson-dev\n"
+BUILDING = "xmlenrich: building xmlenrich in build\n"
+# Bash takes EUID from its environment, so root can test what other users see.
+AS_A_USER = """enrich() { env EUID=1000 'the project/stage/run' "$@"; }
+            """
 
 # What it shows, a command that is given <k>7</k> as its input, and that command's output.
 CASES = [
@@ -48,6 +59,22 @@ CASES = [
         for tool in bash dirname readlink mkdir flock; do ln -s "$(command -v $tool)" mocks; done
         said=$(PATH=$PWD/mocks ABSENT=jansson enrich 2>&1); echo "$? ${said##*: }" """,
      "2 libjansson-dev\n"),
+    ("a first run prints only its progress and keeps logs, and a second prints nothing",
+     "ABSENT=jansson messages | grep -v password; messages; cat 'the project'/build/compile.log",
+     INSTALLING + BUILDING + "chatter\ndiagnostic\n"),
+    ("a failed build shows its log", "BROKEN=1 messages",
+     BUILDING + "chatter\ndiagnostic\n"
+     "xmlenrich: the build failed; the log above is build/compile.log\n"),
+    ("a failed installation shows its log", "ABSENT=jansson OFFLINE=1 messages | grep -v password",
+     INSTALLING + "chatter\ncannot fetch update\nchatter\ncannot fetch libjansson-dev\n"
+     "xmlenrich: could not install libjansson-dev; the log above is build/install.log\n"),
+    ("XMLENRICH_VERBOSE shows the warnings of a build that succeeds",
+     "XMLENRICH_VERBOSE=1 messages", "chatter\n" + BUILDING + "chatter\ndiagnostic\n"),
+    ("sudo's prompt is shown", AS_A_USER + "ABSENT=jansson messages",
+     INSTALLING + "password:\n" + BUILDING),
+    ("if sudo refuses, the command for root is named",
+     AS_A_USER + "ABSENT=jansson REFUSED=1 messages",
+     INSTALLING + "password:\nxmlenrich: as root, run: apt-get install libjansson-dev\n"),
 ]
 
 
