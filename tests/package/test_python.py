@@ -1,9 +1,12 @@
 """Tests the Python binding, which must be on PYTHONPATH."""
+import gc
 import locale
+import logging
 import os
 import pickle
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import unittest
@@ -74,17 +77,61 @@ class Binding(unittest.TestCase):
         self.assertRaises(xmlenrich.DocumentError, stage.enrich, b"<d><k>9</k>", rejects)
         self.assertEqual([b'key="9"' in reject for reject in rejects], [True])
 
-    def test_an_interrupt_is_raised_and_loses_no_data(self):
-        stage, document = Stage(lookup()), b"<d>" + b"<k>7</k>" * 50000 + b"</d>"
+    def check_interrupts(self, call):
+        """Interrupts a loop of calls 50 times. Each interrupt must be raised, and each call that
+        returns must give the whole result."""
+        whole, dropped = call(), []
+        self.addCleanup(setattr, sys, "unraisablehook", sys.unraisablehook)
+        sys.unraisablehook = dropped.append
+        # Collecting other tests' garbage would run finalizers, which drop any exception.
+        self.addCleanup(gc.enable)
+        gc.disable()
         self.addCleanup(signal.signal, signal.SIGALRM,
                         signal.signal(signal.SIGALRM, signal.default_int_handler))
-        for call in (lambda: stage.get(7), lambda: stage.enrich(document, [])):
-            whole = call()
-            for _ in range(50):
-                with self.assertRaises(KeyboardInterrupt):
-                    signal.setitimer(signal.ITIMER_REAL, 0.001)
-                    while call() == whole:
-                        pass
+
+        # In Python 3.13 a signal at a loop's jump back can escape a `with` or `try` around the
+        # loop, so the loop has a function of its own.
+        def repeat(delay):
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            while not dropped and call() == whole:
+                pass
+        for step in range(50):
+            self.assertRaises(KeyboardInterrupt, repeat, 0.0005 + step * 0.00003)
+
+    def test_an_interrupt_is_raised_and_loses_no_data(self):
+        stage, document = Stage(lookup()), b"<d>" + b"<k>7</k>" * 50000 + b"</d>"
+        self.check_interrupts(lambda: stage.get(7))
+        self.check_interrupts(lambda: stage.enrich(document))
+        self.check_interrupts(lambda: stage.enrich(document, []))
+
+    def test_an_interrupt_is_raised_while_rows_load(self):
+        rows = {"trees": lambda: [("id", "name"), (7, "Oak"), (8, "Ash")]}
+        stage = Stage(lookup(rows=""), rows=rows)
+        self.check_interrupts(lambda: stage.reload() or stage.get(8))
+        self.assertEqual(stage.get(8), {"name": "Ash"})
+        self.check_interrupts(lambda: Stage(lookup(rows=""), rows=rows).get(8))
+
+    def test_an_interrupt_is_raised_while_a_stage_warns_and_closes(self):
+        log = logging.getLogger("xmlenrich")
+        self.addCleanup(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)
+
+        def use():
+            with Stage(lookup()) as stage:
+                return stage.enrich(b"<d/>")
+        self.check_interrupts(use)
+
+    def test_rows_may_come_from_another_stage_and_serve_several_lookups(self):
+        def rows():
+            inner = Stage(lookup(rows=""), rows={"trees": lambda: [("id", "name"), (7, "Oak")]})
+            return [("id", "name"), (7, inner.get(7)["name"])]
+        configs = lookup(rows=""), lookup(rows="").replace("trees", "kinds")
+        kinds = [("id", "kind"), (7, "broadleaf")]
+        stage = Stage(*configs, rows={"trees": rows, "kinds": lambda: kinds})
+        self.assertEqual(stage.enrich(b"<k>7</k>"), b'<k kind="broadleaf" name="Oak">7</k>')
+        stage = Stage(*configs, rows={"trees": [kinds].pop, "kinds": lambda: kinds})
+        with self.assertLogs("xmlenrich"):
+            self.assertRaises(IndexError, stage.reload)
 
     def test_rows_from_python(self):
         table = [("id", "name"), (7, "Oak"), (8, None)]

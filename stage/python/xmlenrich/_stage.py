@@ -2,25 +2,20 @@
 from __future__ import annotations
 
 import json
-import logging
 import os
 import re
-import threading
-import weakref
-from collections.abc import Callable, Generator, Iterable, Mapping
-from ctypes import c_char_p, c_size_t, c_void_p, string_at
+from collections.abc import Callable, Iterable, Mapping
+from ctypes import c_char_p, c_size_t, string_at
 from functools import partial
 from typing import Any
 
 from . import _library as c
+from ._callbacks import (WARNING_CONTEXT, Collector, give_rows, load_tables, log_warnings,
+                         queue_warning)
 from ._errors import exception_for
 
 # Gives the column labels, and then each row.
 Rows = Callable[[], Iterable[Iterable[object]]]
-
-_log = logging.getLogger("xmlenrich")
-_raised = threading.local()  # an exception cannot cross the library, so it waits here
-_warn = c.WarningFunction(lambda _, report: _log.warning("%s", exception_for(report.contents)))
 
 
 def _encode(value: object) -> bytes:
@@ -44,50 +39,19 @@ def _call(function: Any, *arguments: object) -> Any:
     """Calls a function whose last parameter is the error, and whose failure is false or NULL."""
     report = c.Report()
     result = function(*arguments, report)
+    log_warnings()
     if not result:
-        raise _raised.__dict__.pop("exception", None) or exception_for(report)
+        raise exception_for(report)
     return result
 
 
-def _rows_function(rows: Rows) -> Any:
-    def give(_: object, sink: int) -> bool:
-        try:
-            return all(c.add_row(sink, *_strings(row)) for row in rows())
-        except BaseException as exception:
-            _raised.exception = exception
-            return False
-    return c.RowsFunction(give)
+def _add_rows(rows: Rows, sink: int) -> bool:
+    return all(c.add_row(sink, *_strings(row)) for row in rows())
 
 
-def _receiver(kind: Any, take: Callable[..., None], raised: list[BaseException]) -> Any:
-    """A callback for one call, which gives `take` its arguments and leaves an exception in
-    `raised`. It returns its first argument.
-
-    A signal that comes while the library works raises as soon as Python runs again. In a function
-    that is before any `try`, so ctypes would drop both the exception and the data. A generator
-    wakes inside its `try`; and max() is only a way to send it each argument with no function.
-    """
-    def receive() -> Generator[int, object, None]:
-        try:
-            while True:
-                arguments = []
-                for _ in kind._argtypes_:
-                    arguments.append((yield 0))
-                take(*arguments)
-        except GeneratorExit:
-            return
-        except BaseException as exception:
-            raised.append(exception)
-        while True:
-            yield 0
-    receiver = receive()
-    next(receiver)
-    return kind(partial(max, key=receiver.send))
-
-
-def _configure(options: int, configs: Iterable[str | os.PathLike[str]],
+def _configure(options: object, configs: Iterable[str | os.PathLike[str]],
                settings: Mapping[str, object]) -> None:
-    c.options_on_warning(options, _warn, None)
+    c.options_on_warning(options, queue_warning, WARNING_CONTEXT)
     for config in configs:
         text = config.lstrip("\ufeff").lstrip() if isinstance(config, str) else ""
         if text.startswith("<"):
@@ -101,15 +65,6 @@ def _configure(options: int, configs: Iterable[str | os.PathLike[str]],
                   if isinstance(setting, Mapping) else [_encode(setting)] if setting else [])
         for value in values:
             _call(c.options_set, options, name.encode(), value)
-
-
-class _Handle:
-    """Closes the C stage when the last call that uses it has returned."""
-
-    def __init__(self, address: int, callbacks: list[Any]) -> None:
-        self.address, self.callbacks = c_void_p(address), callbacks
-        # At exit, a daemon thread may still be inside it.
-        weakref.finalize(self, c.close, address).atexit = False
 
 
 class Stage:
@@ -128,22 +83,22 @@ class Stage:
                  limits: Mapping[str, int | str] | None = None,
                  home: str | os.PathLike[str] | None = None, input_encoding: str | None = None,
                  rows: Mapping[str, Rows] | None = None) -> None:
-        self._handle: _Handle | None = None
-        callbacks = {name: _rows_function(give) for name, give in (rows or {}).items()}
+        # An xmlenrich_stage, which is closed when the last call that uses it has returned.
+        self._handle: Any = None
+        givers = {name: partial(_add_rows, give) for name, give in (rows or {}).items()}
         options = c.options_new()
         if not options:
             raise MemoryError
-        try:
-            _configure(options, configs, {
-                "property": properties, "connection": connections, "namespace": namespaces,
-                "limit": limits, "home": home, "input-encoding": input_encoding})
-            for name, callback in callbacks.items():
-                _call(c.options_on_rows, options, _encode(name), callback, None)
-            self._handle = _Handle(_call(c.open_stage, options), list(callbacks.values()))
-        finally:
-            c.options_free(options)
+        _configure(options, configs, {
+            "property": properties, "connection": connections, "namespace": namespaces,
+            "limit": limits, "home": home, "input-encoding": input_encoding})
+        for name, giver in givers.items():
+            _call(c.options_on_rows, options, _encode(name), give_rows, giver)
+        handle = load_tables(partial(_call, c.open_stage, options))
+        handle.givers = givers  # the library points to them
+        self._handle = handle
 
-    def _hold(self) -> _Handle:
+    def _hold(self) -> Any:
         handle = self._handle
         if handle is None:
             raise ValueError("the stage is closed")
@@ -157,51 +112,37 @@ class Stage:
             document = memoryview(document).tobytes()
         if rejects is not None:
             return _enrich_rejecting(handle, document, rejects)
-        size, report = c_size_t(), c.Report()
-        result = c.enrich(handle.address, document, len(document), size, report)
-        if not result:
-            raise exception_for(report)
-        try:
-            return c.copy(result, size.value)
-        finally:
-            c.free(result)
+        size = c_size_t()
+        result = _call(c.enrich, handle, document, len(document), size)
+        return c.copy(result, size.value)
 
     def get(self, *key: object, lookup: str | None = None) -> dict[str, str] | None:
         """Looks up one key, given as its parts. `lookup` names the component, if there are several.
         Returns the values under the names that would be written, or None for a miss."""
-        handle, report = self._hold(), c.Report()
-        values: dict[str, str] = {}
-        raised: list[BaseException] = []
-
-        def take(_: object, name: bytes, value: int, size: int) -> None:
-            values[name.decode()] = c.copy(value, size).decode()
-        answer = c.get(handle.address, None if lookup is None else _encode(lookup), *_strings(key),
-                       _receiver(c.ValueFunction, take, raised), None, report)
-        if raised:
-            raise raised.pop()
+        handle, report, values = self._hold(), c.Report(), Collector(c.ValueFunction)
+        answer = c.get(handle, None if lookup is None else _encode(lookup), *_strings(key),
+                       values.callback, values.context, report)
+        log_warnings()
         if answer < 0:
             raise exception_for(report)
-        return values if answer else None
+        if not answer:
+            return None
+        return {name.decode(): value.decode() for name, value in values.take()}
 
     def reload(self) -> None:
         """Loads the tables that have changed. One that fails stays as it was, and this raises."""
-        handle = self._hold()
-        _call(c.reload, handle.address)
+        load_tables(partial(_call, c.reload, self._hold()))
 
     def statistics(self) -> dict[str, Any]:
         """Describes the tables, and the documents so far."""
-        handle = self._hold()
-        text = _call(c.statistics, handle.address)
-        try:
-            return dict(json.loads(string_at(text)))
-        finally:
-            c.free(text)
+        return dict(json.loads(string_at(_call(c.statistics, self._hold()))))
 
     def close(self) -> None:
         """Warns of targets that never matched, and frees the tables once no thread uses them."""
         handle, self._handle = self._handle, None
         if handle:
-            c.warn_unmatched(handle.address)
+            c.warn_unmatched(handle)
+            log_warnings()
 
     def __enter__(self) -> Stage:
         return self
@@ -210,21 +151,17 @@ class Stage:
         self.close()
 
 
-def _enrich_rejecting(handle: _Handle, document: bytes, rejects: list[bytes]) -> bytes:
-    output: list[bytes] = []
-    rejected: list[bytes] = []
-    raised: list[BaseException] = []
-    write = _receiver(c.WriteFunction, lambda _, *piece: output.append(c.copy(*piece)), raised)
-    reject = _receiver(c.WriteFunction, lambda _, *piece: rejected.append(c.copy(*piece)), raised)
-    go_on = 1  # the context, which a receiver returns
-    run = _call(c.run_new, handle.address, write, go_on)
+def _enrich_rejecting(handle: object, document: bytes, rejects: list[bytes]) -> bytes:
+    output, rejected = Collector(c.WriteFunction), Collector(c.WriteFunction)
+    run = _call(c.run_new, handle, output.callback, output.context)
     try:
-        c.run_on_reject(run, reject, go_on)
+        c.run_on_reject(run, rejected.callback, rejected.context)
         c.feed(run, document, len(document), None)
         _call(c.finish, run)
     finally:
         c.run_free(run)
-        if raised:
-            raise raised.pop()
-    rejects.extend(rejected)
-    return b"".join(output)
+        # A copy that failed explains any error from the library.
+        pieces, records = output.take(), rejected.take()
+    result = b"".join(piece for piece, in pieces)
+    rejects += [record for record, in records]
+    return result
