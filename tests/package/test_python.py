@@ -88,6 +88,7 @@ class Binding(unittest.TestCase):
         gc.disable()
         self.addCleanup(signal.signal, signal.SIGALRM,
                         signal.signal(signal.SIGALRM, signal.default_int_handler))
+        self.addCleanup(signal.setitimer, signal.ITIMER_REAL, 0)
 
         # In Python 3.13 a signal at a loop's jump back can escape a `with` or `try` around the
         # loop, so the loop has a function of its own.
@@ -120,6 +121,7 @@ class Binding(unittest.TestCase):
             with Stage(lookup()) as stage:
                 return stage.enrich(b"<d/>")
         self.check_interrupts(use)
+        use()  # logs any warning that the last interrupt left waiting
 
     def test_rows_may_come_from_another_stage_and_serve_several_lookups(self):
         def rows():

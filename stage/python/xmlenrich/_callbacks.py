@@ -120,9 +120,11 @@ def load_tables(load: Callable[[], Any]) -> Any:
     """Calls `load`, during which the library may call `give_rows`. Raises what a RowGiver did."""
     raised: list[BaseException] = []
     server = _catch_from_rows(raised)
-    next(server)
     outer = getattr(_loading, "send", None)  # a RowGiver may itself open a stage
     try:
+        next(server)
+        if raised:  # a signal came as the server started
+            raise raised.pop()
         _loading.send = server.send
         result = load()
     except Error:  # the library's, which says only that the rows did not come
