@@ -1,7 +1,9 @@
 #include "base/dom.h"
 
 #include "base/text.h"
+#include "base/unique_attributes.h"
 
+#include <libxml/SAX2.h>
 #include <limits.h>
 
 Place dom_place(const char *file, const xmlNode *node) {
@@ -22,6 +24,14 @@ static bool refuse_entities(const xmlNode *node, const char *file, Error *error)
     return true;
 }
 
+static void on_start(void *parser, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri,
+                     int declared, const xmlChar **declarations, int count, int defaulted,
+                     const xmlChar **attributes) {
+    if (unique_attributes_check(parser))
+        xmlSAX2StartElementNs(parser, local, prefix, uri, declared, declarations, count, defaulted,
+                              attributes);
+}
+
 static xmlDoc *parse(Slice text, const char *file, Error *error) {
     if (text.size == 0 || text.size > INT_MAX) {
         error_set(error, XMLENRICH_ERROR_CONFIG, (Place){.file = file}, "the configuration is %s",
@@ -34,6 +44,7 @@ static xmlDoc *parse(Slice text, const char *file, Error *error) {
     xmlParserCtxt *parser = xmlNewParserCtxt();
     if (parser) {
         libxml_configure(parser, 0);
+        parser->sax->startElementNs = on_start;
         document = xmlCtxtReadMemory(parser, text.data, (int)text.size, NULL, NULL,
                                      XML_PARSE_NONET | XML_PARSE_BIG_LINES);
         xmlFreeParserCtxt(parser);

@@ -1,6 +1,7 @@
 #include "xml/events.h"
 
 #include "base/text.h"
+#include "base/unique_attributes.h"
 #include "xml/guard.h"
 #include "xml/html_entities.h"
 #include "xml/markup.h"
@@ -293,7 +294,7 @@ static void on_start(void *context, const xmlChar *local, const xmlChar *prefix,
                    declarations, attributes};
     if (events->muted)
         events->muted--;
-    else
+    else if (events->failed || unique_attributes_check(context))
         go_on_if(!events->failed && take_start(events, context, &start), context);
 }
 
