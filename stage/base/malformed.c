@@ -203,6 +203,14 @@ static void keep_message(const xmlError *raised, char *out, size_t size) {
         *at = ' ';
 }
 
+/* Newer versions of libxml2 have one message for every encoding; UTF-8 is read with no encoder. */
+static bool is_bad_utf8(const xmlError *raised) {
+    if (!says(raised, "Invalid bytes"))
+        return says(raised, "proper UTF-8");
+    const xmlParserCtxt *parser = raised->ctxt;
+    return parser && parser->input && parser->input->buf && !parser->input->buf->encoder;
+}
+
 void malformed_describe(const xmlError *raised, const xmlParserCtxt *parser, char *out,
                         size_t size) {
     if (!parser && raised->domain == XML_FROM_PARSER)
@@ -210,8 +218,7 @@ void malformed_describe(const xmlError *raised, const xmlParserCtxt *parser, cha
     bool in_doctype = parser && parser->inSubset && raised->code != XML_ERR_DOCTYPE_NOT_FINISHED;
     if (malformed_is_encoding(raised))
         snprintf(out, size, "these bytes are not %s",
-                 says(raised, "proper UTF-8") ? "UTF-8"
-                                              : "in the encoding that the file is read in");
+                 is_bad_utf8(raised) ? "UTF-8" : "in the encoding that the file is read in");
     else if (raised->domain != XML_FROM_PARSER && raised->domain != XML_FROM_NAMESPACE)
         keep_message(raised, out, size);
     else if (character_stopped_at(raised) >= 0)
