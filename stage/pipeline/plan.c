@@ -158,8 +158,8 @@ static bool load_watched(Loaded *loaded, Stage *stage, size_t first, Progress pr
     if (old)
         await_quiet(spec, writers_are_known);
     bool is_csv = spec->source.kind != SOURCE_XML && !compiled_exists(spec);
-    return check_unchanged(&loaded->files, error) &&
-           (!old || !is_csv || check_not_cut_short(&loaded->files, &old->files, error)) && ok;
+    return check_unchanged(&loaded->files, error) && ok &&
+           (!old || !is_csv || check_not_cut_short(&loaded->files, &old->files, error));
 }
 
 /* Loads the source of the lookup `first`, for it and the later ones that name the same. */

@@ -36,8 +36,35 @@ Test(reload, a_bad_file_is_told_once_and_the_old_table_stays) {
     cr_expect_eq(job.error.line, 2);
     cr_expect(xmlenrich_reload(job.stage, NULL));
     expect_now(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
-    rewrite(&job, "id,name\n7,\"Ash\"");
+    rewrite(&job, "id,name\n7,\"Ash\"\n");
     cr_expect(xmlenrich_reload(job.stage, NULL));
+    expect_now(&job, "<k>7</k>", "<k name=\"Ash\">7</k>");
+    job_close(&job);
+}
+
+Test(reload, a_table_that_was_cut_short_is_not_taken) {
+    Job job;
+    cr_assert(job_open(&job, (JobSpec){0}));
+    rewrite(&job, "id,name\n7,As");
+    cr_expect_not(xmlenrich_reload(job.stage, &job.error));
+    cr_expect(strstr(job.error.message, "middle of a line"), "%s", job.error.message);
+    expect_now(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
+    job_close(&job);
+}
+
+Test(reload, a_table_waits_for_its_writer_to_close_it) {
+    Job job;
+    cr_assert(job_open(&job, (JobSpec){0}));
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", job.table);
+    FILE *writer = fopen(path, "w");
+    cr_assert(writer && fputs("id,name\n8,Yew\n", writer) >= 0 && fflush(writer) == 0);
+    cr_expect_not(xmlenrich_reload(job.stage, &job.error));
+    cr_expect(strstr(job.error.message, "open for writing"), "%s", job.error.message);
+    cr_expect(xmlenrich_reload(job.stage, NULL));
+    expect_now(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
+    cr_assert(fputs("7,Ash\n", writer) >= 0 && fclose(writer) == 0);
+    cr_expect(xmlenrich_reload(job.stage, &job.error), "%s", job.error.message);
     expect_now(&job, "<k>7</k>", "<k name=\"Ash\">7</k>");
     job_close(&job);
 }
