@@ -32,8 +32,8 @@ elseif(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc icu-uc icu-i18n jansson
-                  zlib lmdb)
+pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc odbcinst icu-uc icu-i18n
+                  jansson zlib lmdb)
 find_library(XMLENRICH_CSV_LIBRARY csv REQUIRED)
 set(other_libraries ${XMLENRICH_CSV_LIBRARY} pthread)
 # Where libxml2 comes with GNU libiconv, that header hides the C library's.

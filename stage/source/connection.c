@@ -64,21 +64,6 @@ static bool allocate_link(Connection *connection) {
                       "the ODBC driver manager could not start");
 }
 
-static bool uses_sqlite(const Connection *connection, Slice string) {
-    Slice source = login_attribute(string, "DSN");
-    if (!source.data)
-        return login_driver_is_sqlite(login_attribute(string, "Driver"));
-    char name[256], driver[1024];
-    SQLSMALLINT name_size, driver_size;
-    for (SQLUSMALLINT step = SQL_FETCH_FIRST;
-         SQL_SUCCEEDED(SQLDataSources(connection->environment, step, (SQLCHAR *)name, sizeof name,
-                                      &name_size, (SQLCHAR *)driver, sizeof driver, &driver_size));
-         step = SQL_FETCH_NEXT)
-        if (slice_equal_caseless(source, slice_of(name)))
-            return login_driver_is_sqlite(slice_of(driver));
-    return false;
-}
-
 static void set_login_timeout(const Connection *connection) {
     const Number *timeout = &connection->spec->login_timeout;
     uintptr_t seconds = timeout->given ? smaller(timeout->value, INT_MAX) : DEFAULT_LOGIN_SECONDS;
@@ -89,7 +74,7 @@ static void set_login_timeout(const Connection *connection) {
 
 static bool log_in(Connection *connection, Buffer *string) {
     login_add_string(string, connection->spec);
-    bool sqlite = uses_sqlite(connection, buffer_slice(string));
+    bool sqlite = login_driver(connection->spec) == DRIVER_SQLITE;
     /* SQLite's driver would turn a misspelt path into a new, empty database. */
     if (sqlite && !login_attribute(buffer_slice(string), "NoCreat").data)
         buffer_add_text(string, "NoCreat=1;");

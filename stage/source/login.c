@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+#include <odbcinst.h>
+
+enum { LONGEST_INI_VALUE = 1024 };
+
 /* One NAME=VALUE of a connection string. Text with no '=' is a value with no name. */
 typedef struct {
     Slice whole, name, value;
@@ -48,11 +52,17 @@ static bool is_named(const Attribute *attribute, const char *name) {
     return slice_equal_caseless(attribute->name, slice_of(name));
 }
 
+/* Where `part` first stands in `text`, or `text.size`. */
+static size_t find_caseless(Slice text, Slice part) {
+    size_t at = 0;
+    while (at < text.size &&
+           !slice_equal_caseless(slice_head(slice_from(text, at), part.size), part))
+        at++;
+    return at;
+}
+
 static bool contains_caseless(Slice text, Slice part) {
-    for (size_t at = 0; at < text.size; at++)
-        if (slice_equal_caseless(slice_head(slice_from(text, at), part.size), part))
-            return true;
-    return false;
+    return find_caseless(text, part) < text.size;
 }
 
 Slice login_attribute(Slice connection_string, const char *name) {
@@ -62,8 +72,188 @@ Slice login_attribute(Slice connection_string, const char *name) {
     return (Slice){NULL, 0};
 }
 
-bool login_driver_is_sqlite(Slice driver) {
-    return contains_caseless(driver, SLICE("sqlite"));
+/* An entry of one of unixODBC's files, kept in `room`. Empty if there is none. */
+static Slice ini_value(const char *file, Slice section, const char *name,
+                       char room[LONGEST_INI_VALUE]) {
+    char terminated[LONGEST_INI_VALUE] = "";
+    if (section.size == 0 || section.size >= sizeof terminated)
+        return SLICE("");
+    memcpy(terminated, section.data, section.size);
+    *room = '\0';
+    SQLGetPrivateProfileString(terminated, name, "", room, LONGEST_INI_VALUE, file);
+    return slice_of(room);
+}
+
+static Slice string_of(const SqlSpec *spec) {
+    return slice_of(spec->connection_string.text ? spec->connection_string.text : "");
+}
+
+static Slice setting(const SqlSpec *spec, const char *name, char room[LONGEST_INI_VALUE]) {
+    Slice value = login_attribute(string_of(spec), name);
+    if (value.size)
+        return value;
+    return ini_value("odbc.ini", login_attribute(string_of(spec), "DSN"), name, room);
+}
+
+bool login_add_setting(Buffer *out, const SqlSpec *spec, const char *name) {
+    char room[LONGEST_INI_VALUE];
+    Slice value = setting(spec, name, room);
+    buffer_add(out, value);
+    return value.size > 0;
+}
+
+static Slice last_name(Slice path) {
+    const char *slash = memrchr(path.data, '/', path.size);
+    return slash ? slice_between(slash + 1, slice_end(path)) : path;
+}
+
+Driver login_driver(const SqlSpec *spec) {
+    static const char *const libraries[] = {[DRIVER_SQLITE] = "sqlite",
+                                            [DRIVER_POSTGRESQL] = "psqlodbc",
+                                            [DRIVER_MARIADB] = "maodbc",
+                                            [DRIVER_FREETDS] = "tdsodbc"};
+    char name_room[LONGEST_INI_VALUE], library_room[LONGEST_INI_VALUE];
+    Slice name = setting(spec, "Driver", name_room);
+    Slice library = ini_value("odbcinst.ini", name, "Driver", library_room);
+    Slice file = last_name(library.size ? library : name);
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (libraries[i] && contains_caseless(file, slice_of(libraries[i])))
+            return (Driver)i;
+    return DRIVER_OTHER;
+}
+
+static int hex_digit(char byte) {
+    static const char digits[] = "0123456789abcdef";
+    const char *found = byte >= '0' ? strchr(digits, byte | 0x20) : NULL;
+    return found ? (int)(found - digits) : -1;
+}
+
+/* `uri` is what follows "file:". */
+static void add_uri_path(Buffer *out, Slice uri) {
+    Slice path = slice_head(uri, find_any(uri, 0, "?#"));
+    if (slice_starts(path, SLICE("//")))
+        path = slice_from(path, find_any(path, 2, "/"));
+    for (size_t at = 0; at < path.size; at++) {
+        bool escaped = path.data[at] == '%' && at + 2 < path.size &&
+                       hex_digit(path.data[at + 1]) >= 0 && hex_digit(path.data[at + 2]) >= 0;
+        if (!escaped) {
+            buffer_add_byte(out, path.data[at]);
+            continue;
+        }
+        buffer_add_byte(out,
+                        (char)(hex_digit(path.data[at + 1]) * 16 + hex_digit(path.data[at + 2])));
+        at += 2;
+    }
+}
+
+bool login_add_database_file(Buffer *out, const SqlSpec *spec) {
+    if (login_driver(spec) != DRIVER_SQLITE)
+        return false;
+    char room[LONGEST_INI_VALUE];
+    Slice name = setting(spec, "Database", room), scheme = SLICE("file:");
+    size_t start = out->size;
+    if (!slice_starts(name, scheme))
+        buffer_add(out, name);
+    else if (!slice_find(name, SLICE("mode=memory")))
+        add_uri_path(out, slice_from(name, scheme.size));
+    if (slice_is(slice_from(buffer_slice(out), start), ":memory:"))
+        out->size = start;
+    return out->size > start || out->failed;
+}
+
+/* Takes one value off libpq's list of NAME=VALUE, with its quotes and backslashes. */
+static Slice take_libpq_value(Slice *rest) {
+    bool quoted = slice_starts(*rest, SLICE("'"));
+    size_t end = quoted;
+    while (end < rest->size && (quoted ? rest->data[end] != '\'' : !is_xml_space(rest->data[end])))
+        end += rest->data[end] == '\\' ? 2 : 1;
+    end = smaller(end, rest->size);
+    Slice value = slice_from(slice_head(*rest, end), quoted);
+    *rest = slice_from(*rest, smaller(end + 1, rest->size));
+    return value;
+}
+
+/* The value of `name` among libpq's options in the attribute pqopt; or empty. */
+static Slice libpq_option(Slice string, const char *name) {
+    Slice rest = login_attribute(string, "pqopt"), found = SLICE("");
+    for (size_t equals; (equals = find_any(rest, 0, "=")) < rest.size;) {
+        Slice own_name = text_trim(slice_head(rest, equals));
+        rest = text_trim(slice_from(rest, equals + 1));
+        Slice value = take_libpq_value(&rest);
+        if (slice_is(own_name, name))
+            found = value;
+    }
+    return found;
+}
+
+static void add_part(Buffer *out, const char *label, Slice value) {
+    if (value.size == 0)
+        return;
+    buffer_format(out, "%s=", label);
+    buffer_add(out, value);
+    buffer_add_byte(out, ';');
+}
+
+/* What `commands` set search_path to, up to one of the bytes in `ends`. */
+static Slice search_path_in(Slice commands, const char *ends) {
+    Slice name = SLICE("search_path");
+    size_t at = find_caseless(commands, name);
+    if (at == commands.size)
+        return SLICE("");
+    Slice rest = text_trim(slice_from(commands, at + name.size));
+    if (slice_equal_caseless(slice_head(rest, 3), SLICE("to ")))
+        rest = slice_from(rest, 3);
+    else if (slice_starts(rest, SLICE("=")))
+        rest = slice_from(rest, 1);
+    rest = text_trim(rest);
+    return text_trim(slice_head(rest, find_any(rest, 0, ends)));
+}
+
+static void add_server_identity(Buffer *out, const SqlSpec *spec) {
+    static const struct {
+        const char *label, *libpq_name, *names[7];
+    } parts[] = {
+        {"dsn", "service", {"DSN", "FileDSN"}},
+        {"server", "host", {"Server", "Servername", "Host", "Hostname", "Address", "Addr"}},
+        {"address", "hostaddr", {"Instance"}},
+        {"port", "port", {"Port"}},
+        {"socket", "", {"Socket"}},
+        {"database", "dbname", {"Database", "DB", "DBQ"}},
+        {"schema", "", {"Schema", "CurrentSchema", "SearchPath"}},
+        {"user", "user", {"UID", "User", "Username"}},
+    };
+    Slice string = string_of(spec);
+    /* After a brace that is never closed, all may be password. */
+    Slice rest = string;
+    for (Attribute attribute; next_attribute(&rest, &attribute);)
+        if (slice_starts(attribute.value, SLICE("{")) && !closing_brace(attribute.value) &&
+            slice_end(attribute.value) == slice_end(text_trim(attribute.whole)))
+            string = slice_head(string, (size_t)(attribute.whole.data - string.data));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        bool is_user = strcmp(parts[i].label, "user") == 0;
+        Slice value = is_user && spec->user.text ? slice_of(spec->user.text) : SLICE("");
+        for (const char *const *name = parts[i].names; *name && value.size == 0; name++)
+            value = login_attribute(string, *name);
+        /* An address may be written as user:password@host. */
+        const char *at_sign = value.size && !is_user ? memrchr(value.data, '@', value.size) : NULL;
+        if (at_sign)
+            value = slice_between(at_sign + 1, slice_end(value));
+        add_part(out, parts[i].label, value);
+        if (*parts[i].libpq_name)
+            add_part(out, parts[i].label, libpq_option(string, parts[i].libpq_name));
+    }
+    add_part(out, "schema", search_path_in(libpq_option(string, "options"), " "));
+    add_part(out, "schema", search_path_in(login_attribute(string, "ConnSettings"), ";"));
+}
+
+void login_add_identity(Buffer *out, const SqlSpec *spec) {
+    Buffer path = {0};
+    if (login_add_database_file(&path, spec))
+        buffer_add(out, last_name(buffer_slice(&path)));
+    else
+        add_server_identity(out, spec);
+    out->failed |= path.failed;
+    buffer_free(&path);
 }
 
 static bool is_word_byte(char byte) {

@@ -7,8 +7,27 @@
 /* The value of the first attribute called `name`, without its braces; `data` is NULL if none. */
 Slice login_attribute(Slice connection_string, const char *name);
 
-/* `driver` is a driver's name or path. */
-bool login_driver_is_sqlite(Slice driver);
+/* Appends what the connection string, or else its DSN, says for `name`. False if neither has it. */
+bool login_add_setting(Buffer *out, const SqlSpec *spec, const char *name);
+
+typedef enum {
+    DRIVER_OTHER,
+    DRIVER_SQLITE,
+    DRIVER_POSTGRESQL,
+    DRIVER_MARIADB,
+    DRIVER_FREETDS
+} Driver;
+
+/* The driver that the connection string or its DSN names. Nothing is loaded. */
+Driver login_driver(const SqlSpec *spec);
+
+/* Appends the path of the SQLite file that the connection opens. False if there is none. */
+bool login_add_database_file(Buffer *out, const SqlSpec *spec);
+
+/* Appends a text that says which database is meant, and holds no secret. It does not depend on the
+ * password, on timeouts, or on the order and letter case of the attributes' names. For SQLite it is
+ * the file's name without its folder. Compiled tables store it, so its form must not change. */
+void login_add_identity(Buffer *out, const SqlSpec *spec);
 
 /* Appends the connection string, with the user and password of `spec` in place of its own. */
 void login_add_string(Buffer *out, const SqlSpec *spec);

@@ -58,3 +58,54 @@ Test(login, masking) {
         buffer_free(&shown);
     }
 }
+
+Test(login, database_files) {
+    static const char *const cases[][2] = {
+        {"Driver=SQLite3;Database=a/t.db", "a/t.db"},
+        {"database=/t.db;driver=/lib/libsqlite3odbc.so", "/t.db"},
+        {"Driver=SQLite3;Database=file:a%20b.db?mode=ro", "a b.db"},
+        {"Driver=SQLite3;Database=file://localhost/a/t%2edb#x", "/a/t.db"},
+        {"DSN=trees", "/a/trees.db"},
+        {"DSN=trees;Database=other.db", "other.db"},
+        {"Driver=SQLite3;Database=:memory:", ""},
+        {"Driver=SQLite3;Database=file:t?mode=memory", ""},
+        {"Driver=PostgreSQL Unicode;Database=t.db", ""},
+        {NULL, ""},
+    };
+    Folder folder = folder_make();
+    Buffer path = {0};
+    folder_write(&folder, "odbc.ini", SLICE("[trees]\nDriver=SQLite3\nDatabase=/a/trees.db\n"),
+                 &path);
+    setenv("ODBCINI", buffer_text(&path), 1);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SqlSpec spec = login(cases[i][0], NULL, NULL);
+        buffer_clear(&path);
+        cr_expect_eq(login_add_database_file(&path, &spec), *cases[i][1] != '\0', "case %zu", i);
+        cr_expect_str_eq(buffer_text(&path), cases[i][1]);
+    }
+    buffer_free(&path);
+    folder_remove(&folder);
+}
+
+Test(login, identities) {
+    static const char *const cases[][3] = {
+        {"Driver=x;Server=db;Port=1;Database=a;UID=u;PWD=fir", NULL,
+         "server=db;port=1;database=a;user=u;"},
+        {"pwd={;Port=2};db=a;CONN_TIMEOUT=3;PORT=1;servername={db};uid=old", "u",
+         "server=db;port=1;database=a;user=u;"},
+        {"DSN=x;PWD={fir;Database=cone", NULL, "dsn=x;"},
+        {"Server=u:fir@db", NULL, "server=db;"},
+        {"pqopt={password='a\\' host=fir' host=db options='-c search_path=s,t -c a.b=c'}", NULL,
+         "server=db;schema=s,t;"},
+        {"DSN=x;ConnSettings={SET search_path TO s, t; SET a.key = 'fir'}", NULL,
+         "dsn=x;schema=s, t;"},
+        {"Driver=SQLite3;Database=/a/t.db;Timeout=5", NULL, "t.db"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SqlSpec spec = login(cases[i][0], cases[i][1], "pine");
+        Buffer identity = {0};
+        login_add_identity(&identity, &spec);
+        cr_expect_str_eq(buffer_text(&identity), cases[i][2], "%s", identity.data);
+        buffer_free(&identity);
+    }
+}
