@@ -42,7 +42,8 @@ static bool same_xml(const XmlSpec *a, const XmlSpec *b) {
 
 static bool same_sql(const SqlSpec *a, const SqlSpec *b) {
     return same_text(a->query, b->query) && same_text(a->connection_string, b->connection_string) &&
-           same_text(a->user, b->user) && same_text(a->password, b->password);
+           same_text(a->user, b->user) && same_text(a->password, b->password) &&
+           a->query_timeout.value == b->query_timeout.value;
 }
 
 bool same_source(const LookupSpec *left, const LookupSpec *right) {

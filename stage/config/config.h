@@ -44,7 +44,7 @@ typedef struct {
     Setting query;
     Setting connection_string, user, password; /* filled from the pool, if one is named */
     Setting pool;
-    Number login_timeout;
+    Number login_timeout, query_timeout;
     size_t parameters; /* if there are any, it runs for each key */
     Number most_cached, store_misses;
 } SqlSpec;

@@ -275,6 +275,7 @@ const ElementRule element_rules[] = {
     {"connectionString", read_text, AT(source.sql.connection_string), FOR(SQL)},
     {"connectionPoolName", read_text, AT(source.sql.pool), FOR(SQL)},
     {"loginTimeout", read_count, AT(source.sql.login_timeout), FOR(SQL)},
+    {"queryTimeout", read_count, AT(source.sql.query_timeout), FOR(SQL)},
 
     {"maxCached", read_count, AT(source.sql.most_cached), FOR(SQL)},
     {"storeNulls", read_flag, AT(source.sql.store_misses), FOR(SQL)},

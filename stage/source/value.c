@@ -54,6 +54,18 @@ static ValueResult read_wide(ValueReader *reader, SQLUSMALLINT column, Buffer *o
     return out->size - start > reader->limit ? VALUE_TOO_LONG : VALUE_READ;
 }
 
+/* PostgreSQL's driver puts capitals in a uuid and in infinity, and has no infinite date. */
+static ValueResult respell_for_postgresql(SQLSMALLINT type, Buffer *out, size_t start) {
+    Slice value = slice_from(buffer_slice(out), start);
+    if (type == SQL_TYPE_DATE && slice_is(value, "0000-00-00"))
+        return VALUE_LOST;
+    if (type == SQL_GUID || (type == SQL_TYPE_TIMESTAMP && slice_find(value, SLICE("Infinity"))))
+        for (size_t at = start; at < out->size; at++)
+            if (out->data[at] >= 'A' && out->data[at] <= 'Z')
+                out->data[at] += 'a' - 'A';
+    return VALUE_READ;
+}
+
 ValueResult value_read(ValueReader *reader, SQLUSMALLINT column, SQLSMALLINT type, Buffer *out) {
     if (value_type_is_wide(type))
         return read_wide(reader, column, out);
@@ -64,5 +76,7 @@ ValueResult value_read(ValueReader *reader, SQLUSMALLINT column, SQLSMALLINT typ
         out->data[start] += '0';
     if (result == VALUE_READ && !text_is_utf8(slice_from(buffer_slice(out), start)))
         return VALUE_NOT_UNICODE;
+    if (result == VALUE_READ && reader->postgresql)
+        return respell_for_postgresql(type, out, start);
     return result;
 }

@@ -10,6 +10,7 @@ typedef enum {
     VALUE_FAILED, /* the statement's diagnostics say why */
     VALUE_TOO_LONG,
     VALUE_NOT_UNICODE,
+    VALUE_LOST, /* the driver gave a stand-in for it */
     VALUE_NO_MEMORY
 } ValueResult;
 
@@ -17,6 +18,7 @@ typedef enum {
 typedef struct {
     SQLHSTMT statement;
     size_t limit; /* in bytes of UTF-8 */
+    bool postgresql;
     Buffer units;
 } ValueReader;
 

@@ -4,7 +4,7 @@
     ((hash) = hash_of_key(asker->builder.rows, (Slice){key, size}))
 #include "table/query.h"
 
-#include "source/odbc.h"
+#include "source/session.h"
 #include "table/builder.h"
 
 #include <pthread.h>
@@ -23,7 +23,7 @@ typedef struct {
     Table columns; /* the builder's own */
     Builder builder;
     Buffer rows, row, texts;
-    Slices values;
+    VECTOR(SqlKey) values;
     Cached *cache;
 } Asker;
 
@@ -117,15 +117,23 @@ static bool split(Asker *asker, const LookupSpec *lookup, Slice key) {
         add_as_sql(&asker->texts, slice_between(key.data, joint ? joint : slice_end(key)),
                    spec->type.value);
         key = joint ? slice_between(joint + 1, slice_end(key)) : key;
-        if (!VECTOR_ADD(asker->values, (Slice){"", asker->texts.size - start}))
+        if (!VECTOR_ADD(asker->values,
+                        (SqlKey){{"", asker->texts.size - start}, (KeyType)spec->type.value}))
             return false;
     }
     size_t start = 0;
     FOR_EACH (value, asker->values) {
-        *value = buffer_part(&asker->texts, start, value->size);
-        start += value->size;
+        value->text = buffer_part(&asker->texts, start, value->text.size);
+        start += value->text.size;
     }
     return !asker->texts.failed;
+}
+
+static Asked ask_once(Asker *asker) {
+    buffer_clear(&asker->rows);
+    buffer_clear(&asker->row);
+    asker->builder.position = 0;
+    return session_ask(&asker->session, &asker->load, asker->values.items);
 }
 
 /* A connection that has been idle may have been dropped, so a failure on one gets a second try. */
@@ -134,15 +142,14 @@ static bool ask(Asker *asker, const LookupSpec *lookup, Slice key, Error *error)
         return FAIL_MEMORY(error);
     Error failure;
     asker->load.error = asker->builder.error = &failure;
-    bool ok = false;
-    for (int tries = asker->session.prepared ? 2 : 1; !ok && tries--;) {
-        buffer_clear(&asker->rows);
-        buffer_clear(&asker->row);
-        asker->builder.position = 0;
-        ok = session_run(&asker->session, &asker->load, asker->values.items);
-    }
+    bool was_idle = asker->session.prepared;
+    Asked asked = ask_once(asker);
+    if (asked == ASKED_FAILED && was_idle)
+        asked = ask_once(asker);
     asker->load.error = asker->builder.error = NULL;
-    return ok || error_export(error, &failure);
+    if (asked == ASKED_MISS)
+        buffer_clear(&asker->rows);
+    return asked == ASKED_ROWS || asked == ASKED_MISS || error_export(error, &failure);
 }
 
 /* Frees `cached` if there is no memory to index it: the key is then only asked for again. */
