@@ -25,7 +25,7 @@ static bool send_rows(Results *results) {
     case DRIVER_POSTGRESQL:
         return postgresql_load(results, slice_of(sql));
     case DRIVER_MARIADB:
-        return run(results, sql) &&
+        return run(results, sql) && results_check_found(results) &&
                mariadb_check_warnings(results->connection, results->load->warnings);
     case DRIVER_FREETDS:
     case DRIVER_OTHER:

@@ -16,7 +16,7 @@ typedef enum {
     STATEMENT_OTHER,
     STATEMENT_READS,   /* a SELECT that can be a subquery and a cursor */
     STATEMENT_LOCKS,   /* a SELECT that can be a subquery only */
-    STATEMENT_CHANGES, /* an INSERT or the like, which can stand in a WITH */
+    STATEMENT_CHANGES, /* an INSERT or the like, or a WITH that has one */
     STATEMENT_BEGINS,
     STATEMENT_ENDS /* a transaction */
 } StatementKind;
@@ -76,7 +76,7 @@ static StatementKind kind_of(Slice statement) {
             kind = STATEMENT_LOCKS;
         else if (AMONG(token, "INTO") ||
                  (AMONG(before, "(", ")") && AMONG(token, "UPDATE", "DELETE")))
-            return STATEMENT_OTHER;
+            return STATEMENT_CHANGES;
     }
     return kind;
 }
@@ -125,20 +125,43 @@ static bool add_select_list(Buffer *out, SQLHSTMT described, SQLSMALLINT width, 
 }
 
 static void add_renamed_table(Buffer *out, SQLSMALLINT width) {
-    buffer_add_text(out, "xmlenrich_rows(");
+    buffer_add_text(out, "xmlenrich_rows");
     for (int column = 1; column <= width; column++)
-        buffer_format(out, "c%d%s", column, column < width ? ", " : ")");
+        buffer_format(out, "%sc%d%s", column == 1 ? "(" : "", column, column < width ? ", " : ")");
+}
+
+/* What follows the statement's WITH clause, or all of it if it has none. */
+static Slice after_with(Slice statement) {
+    Slice rest = statement;
+    if (!AMONG(next_token(&rest), "WITH"))
+        return statement;
+    size_t depth = 0;
+    for (Slice token; (token = next_token(&rest)).size;) {
+        if (depth == 0 && AMONG(token, "SELECT", "INSERT", "UPDATE", "DELETE", "VALUES", "TABLE"))
+            return slice_between(token.data, slice_end(statement));
+        depth += slice_is(token, "(");
+        depth -= depth && slice_is(token, ")");
+    }
+    return statement;
+}
+
+/* Appends a WITH clause that names the statement's rows. Whatever changes data must stand in the
+ * outermost WITH, so the statement's own is continued. A `width` of 0 renames no columns. */
+static void add_as_with(Buffer *out, Slice statement, SQLSMALLINT width) {
+    Slice body = after_with(statement);
+    buffer_add(out, slice_between(statement.data, body.data));
+    buffer_add_text(out, body.data == statement.data ? "WITH " : ", ");
+    add_renamed_table(out, width);
+    buffer_format(out, " AS (%.*s) ", (int)body.size, body.data);
 }
 
 static void add_wrapped(Buffer *out, Slice statement, Slice list, SQLSMALLINT width) {
-    int size = (int)statement.size, list_size = (int)list.size;
     if (kind_of(statement) == STATEMENT_CHANGES) {
-        buffer_add_text(out, "WITH ");
-        add_renamed_table(out, width);
-        buffer_format(out, " AS (%.*s) SELECT %.*s FROM xmlenrich_rows", size, statement.data,
-                      list_size, list.data);
+        add_as_with(out, statement, width);
+        buffer_format(out, "SELECT %.*s FROM xmlenrich_rows", (int)list.size, list.data);
     } else {
-        buffer_format(out, "SELECT %.*s FROM (%.*s) ", list_size, list.data, size, statement.data);
+        buffer_format(out, "SELECT %.*s FROM (%.*s) ", (int)list.size, list.data,
+                      (int)statement.size, statement.data);
         add_renamed_table(out, width);
     }
 }
@@ -177,8 +200,10 @@ bool postgresql_add_key_check(Buffer *out, Slice sql) {
     if (!can_be_wrapped(kind))
         return false;
     /* A SELECT in a WITH that nothing refers to is not even planned. Any other would be run. */
-    buffer_format(out, "%sWITH xmlenrich_rows AS (%.*s) SELECT 1",
-                  kind == STATEMENT_CHANGES ? "EXPLAIN " : "", (int)statement.size, statement.data);
+    if (kind == STATEMENT_CHANGES)
+        buffer_add_text(out, "EXPLAIN ");
+    add_as_with(out, statement, 0);
+    buffer_add_text(out, "SELECT 1");
     return true;
 }
 

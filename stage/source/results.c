@@ -82,9 +82,9 @@ static bool fail_value(const Results *results, ValueResult result, size_t row, s
                           "%s is not valid %s; mend it, or set the driver's encoding to UTF-8",
                           what, value_type_is_wide(results->types[index]) ? "UTF-16" : "UTF-8");
     case VALUE_LOST:
-        return FAIL_TABLE(load->error, place_of(results),
-                          "%s is a date that the driver cannot give; cast the column to text",
-                          what);
+        return FAIL_TABLE(
+            load->error, place_of(results),
+            "%s may be infinity, which the driver cannot give; cast the column to text", what);
     default:
         return FAIL_MEMORY(load->error);
     }

@@ -314,8 +314,9 @@ static Asked judge_on_postgresql(Session *session, const SqlKey *keys) {
             prepare_text(connection, connection->spare, &sql) && run_key_check(session, NULL);
         buffer_free(&sql);
     }
+    /* EXPLAIN works out constants, and so can divide by a key of 0 that any number holds. */
     bool refused = session->key_check_prepared && !run_key_check(session, keys) &&
-                   is_data_exception(connection);
+                   is_data_exception(connection) && strcmp(connection->state, "22012") != 0;
     connection->error = error;
     return refused ? ASKED_MISS : ASKED_FAILED;
 }

@@ -54,15 +54,19 @@ static ValueResult read_wide(ValueReader *reader, SQLUSMALLINT column, Buffer *o
     return out->size - start > reader->limit ? VALUE_TOO_LONG : VALUE_READ;
 }
 
-/* PostgreSQL's driver puts capitals in a uuid and in infinity, and has no infinite date. */
+/* PostgreSQL's driver puts capitals in a uuid, and gives other dates in place of infinity. Only a
+ * statement that postgresql.c could not wrap has columns of these types. */
 static ValueResult respell_for_postgresql(SQLSMALLINT type, Buffer *out, size_t start) {
     Slice value = slice_from(buffer_slice(out), start);
     if (type == SQL_TYPE_DATE && slice_is(value, "0000-00-00"))
         return VALUE_LOST;
-    if (type == SQL_GUID || (type == SQL_TYPE_TIMESTAMP && slice_find(value, SLICE("Infinity"))))
+    if (type == SQL_TYPE_TIMESTAMP &&
+        (slice_is(value, "9999-12-31 23:59:59") || slice_is(value, "9999-01-01 00:00:00 BC")))
+        return VALUE_LOST;
+    if (type == SQL_GUID || type == SQL_TYPE_TIMESTAMP)
         for (size_t at = start; at < out->size; at++)
-            if (out->data[at] >= 'A' && out->data[at] <= 'Z')
-                out->data[at] += 'a' - 'A';
+            if (out->data[at] == 'I' || (type == SQL_GUID && out->data[at] >= 'A'))
+                out->data[at] |= 0x20;
     return VALUE_READ;
 }
 

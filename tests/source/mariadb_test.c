@@ -1,13 +1,19 @@
 /* ODBC through MariaDB's driver. One test holds it all, since a server takes seconds to set up. */
+#include "asking.h"
 #include "crash.h"
-#include "support/job.h"
 
 #include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #define PASSWORD "fir;co}ne 9%41+{x"
 #define ROOT "UID=root;Database=trees"
 /* A driver that can fetch rows as they are asked for then does; 3.1.15 cannot. */
 #define STREAMING ROOT ";FORWARDONLY=1;NO_CACHE=1;STREAMRS=1"
+
+#define COUNT_TO_5000                                                                              \
+    "with recursive r(i) as (select 1 union all select i + 1 from r where i < 5000) "              \
+    "select count(*) n from r"
 
 static Server server;
 
@@ -46,6 +52,14 @@ static void fill(void) {
         "create procedure trees.one() select 1 a",
         "create procedure trees.two() begin select 1; select 2; end",
         "create procedure trees.late() begin select 1; select * from trees.nothing; end",
+        "create table trees.t(i int primary key, n int, d date, z timestamp, s text, v text)",
+        ("insert into trees.t values (7, 7, '2024-02-29', '2024-02-29 12:00', '7 dwarfs', 'Oak'),"
+         "(0, 0, null, null, 'ż', 'Nil')"),
+        "create table trees.log(k text)",
+        ("create procedure trees.note(k text) begin insert into trees.log values (k);"
+         "select k v; end"),
+        "create procedure trees.find(k text) select v from trees.t where n = k",
+        "set global time_zone = '+05:30', global sql_select_limit = 2, global max_error_count = 0",
         ("create user 'tree reader'@'127.0.0.1' identified by '" PASSWORD "'"),
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
@@ -76,6 +90,10 @@ static void check_values(void) {
         {ROOT, "call one()", "a/1/"},
         {ROOT, "begin not atomic set @a = 7; select @a a; end", "a/7/"},
         {ROOT ";INITSTMT={set collation_connection = utf8mb4_bin}", "select 'a' = 'A' a", "a/0/"},
+        {ROOT, "select z from t where i = 7", "z/2024-02-29 12:00:00/"},
+        {ROOT, "select 19.95 a, 1.5e0 b, cast(1.5 as float) c", "a|b|c/19.95|1.5|1.5/"},
+        {ROOT, "begin not atomic drop table if exists nothing; select 1 a; end", "a/1/"},
+        {ROOT ";INITSTMT={set max_recursive_iterations = 5000}", COUNT_TO_5000, "n/5000/"},
         {STREAMING, "select seq from seq_1_to_3", "seq/1/2/3/"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -103,6 +121,12 @@ static void check_failures(void) {
          "more than 1 row"},
         {STREAMING, "select (select seq from seq_1_to_2 where seq + 3 < g.seq) from seq_1_to_9 g",
          "more than 1 row"},
+        {ROOT, COUNT_TO_5000, "raise max_recursive_iterations"},
+        {ROOT, "begin not atomic " COUNT_TO_5000 "; end", "raise max_recursive_iterations"},
+        {ROOT, "select group_concat(repeat('x', 999), 1 / (seq div 99)) from seq_1_to_2000",
+         "raise group_concat_max_len"},
+        {ROOT, "select repeat('x', 999999999)", "raise max_allowed_packet"},
+        {ROOT, "select sum(1 / (seq - seq)) from seq_1_to_70000", "too many warnings"},
         {ROOT, "call two()", "more than one result set"},
         {ROOT, "call late()", "nothing' doesn't exist"},
         {ROOT, "select 1 wher a like '%s%s%s%s'", "like '%s%s%s%s'"},
@@ -172,6 +196,60 @@ static void check_query_for_each_key(const char *options) {
     job_close(&job);
 }
 
+static void check_harmless_warning(void) {
+    Collected got = load(ROOT, "select 1 / 0 a, 2 / 0 b");
+    cr_expect_str_eq(buffer_text(&got.warnings), "2: the database warns: Division by 0\n");
+    expect_table(&got, "a|b/|/", "a warning");
+}
+
+static void check_keys(void) {
+    static const KeyCase cases[] = {
+        {"", "select v from t where i = ?", "7", .value = "Oak"},
+        {"", "select v from t where i = ?", "7 dwarfs", .value = NULL},
+        {"", "select v from t where i = ?", "7.4", .value = NULL},
+        {"", "select v from t where i = ?", "elm", .value = NULL},
+        {"", "select v from t where n = ?", "7'🌲", .value = NULL},
+        {"", "select v from t where n = ?", "🌲", .value = NULL},
+        {"", "call find(?)", "7 dwarfs", .value = NULL},
+        {"", "select v from t where d = ?", "2024-02-29 or so", .value = NULL},
+        {"", "select t v from latin where c = ?", "🌲", .value = NULL},
+        {"", "select cast(s as int) v from t where i = ?", "7", .value = "7"},
+        {"", "select cast(s as int) v from t where s = ?", "7 dwarfs", .value = "7"},
+        {"", "select cast(s as int) v from t where s = ?", "ż", .value = "0"},
+        {DATE_KEY, "select v from t where z = ?", "2024-02-29T13:00:00+01:00", .value = "Oak"},
+        {DATE_KEY, "select v from t where d = ?", "2024-02-29T13:00:00Z", .value = NULL},
+        {NUMBER_KEY, "select ? + 0.5 v", "1.25", .value = "1.75"},
+        {"", "select group_concat(repeat(?, 999)) v from seq_1_to_2000", "x",
+         .says = "group_concat_max_len"},
+    };
+    expect_key_cases(connection_string(ROOT), cases, COUNT_OF(cases));
+    static const char *const writers[] = {"call note(?)",
+                                          "insert into log values (?) returning k v"};
+    for (size_t i = 0; i < COUNT_OF(writers); i++) {
+        Job job;
+        cr_assert(asking_open(&job, connection_string(ROOT), "", writers[i]), "%s",
+                  job.error.message);
+        expect_answer(&job, "a", "a");
+        job_close(&job);
+    }
+    Collected got = load(ROOT, "select k from log");
+    expect_table(&got, "k/a/a/", "what was committed");
+}
+
+static void check_timeouts(void) {
+    expect_load_timeout(connection_string(ROOT), "select sleep(600)");
+    Job job;
+    cr_assert(asking_open(&job, connection_string(ROOT), ONE_SECOND, "select sleep(?) v"));
+    expect_answer(&job, "0", "0");
+    expect_no_answer(&job, "600", "queryTimeout of 1 s");
+    expect_answer(&job, "0", "0");
+    kill(server.process, SIGSTOP);
+    expect_no_answer(&job, "0", "queryTimeout of 1 s");
+    kill(server.process, SIGCONT);
+    expect_answer(&job, "0", "0");
+    job_close(&job);
+}
+
 static void check_crashes(const char *options) {
     expect_failure_when_killed(
         &server, connection_string(options),
@@ -187,15 +265,33 @@ static void stop_server(void) {
 
 Test(mariadb, its_driver, .fini = stop_server) {
     setenv("LC_ALL", "C", 1);
+    setenv("TZ", "UTC", 1);
     server_start(&server, &mariadb_kind);
     fill();
     check_values();
+    use_german_locale();
+    check_harmless_warning();
+    check_keys();
+    check_timeouts();
+    check_values(); /* again, under that locale */
     check_long_value();
     check_failures();
     check_passwords();
     check_false_parameters();
     check_query_for_each_key(ROOT);
     check_query_for_each_key(ROOT ";CHARSET=latin1");
+    setenv("LC_ALL", "C", 1);
     check_crashes(ROOT);
     check_crashes(STREAMING);
+}
+
+Test(mariadb, a_silent_server_times_out) {
+    int listener = bind_loopback(&server.port);
+    cr_assert_eq(listen(listener, 1), 0);
+    SourceSpec spec = sql_source(connection_string(ROOT), "select 1");
+    spec.sql.login_timeout = (Number){.value = 1, .given = true};
+    Collected got = {0};
+    collect(&got, &spec);
+    expect_failure(&got, "cannot connect", "silent server");
+    close(listener);
 }

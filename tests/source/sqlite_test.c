@@ -1,4 +1,5 @@
 /* ODBC through SQLite's driver, which has only the narrow calls. */
+#include "asking.h"
 #include "collect.h"
 #include "source/connection.h"
 #include "source/value.h"
@@ -24,8 +25,11 @@ Test(sqlite, values) {
         {"select 'żó🌲' as \"é.🌲\", length('żó🌲') n", "é.🌲|n/żó🌲|3/"},
         {"select 1 a where 0", "a/"},
         {"select 'why?' a", "a/why?/"},
+        {"/* it's; {a} */ select 19.95 a, -- \"why?\n '{b}' b; -- c; d", "a|b/19.95|{b}/"},
+        {"select '--' a, '/*' b, 1/**/c /* open", "a|b|c/--|/*|1/"},
+        {"select 1 [it's], 2 `a\"``;`, '{c}' c", "it's|a\"`;|c/1|2|{c}/"},
     };
-    setenv("LC_ALL", "C", 1);
+    use_german_locale();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Collected got = load(MEMORY, cases[i][0]);
         expect_table(&got, cases[i][1], cases[i][0]);
@@ -81,7 +85,7 @@ Test(sqlite, failures) {
         {"select abs(column1) from (values (1), (-9223372036854775807 - 1))", "failed at row 2"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Collected got = load(MEMORY ";StepAPI=1", cases[i][0]);
+        Collected got = load(MEMORY, cases[i][0]);
         cr_expect_eq(got.error.line, 2);
         expect_failure(&got, cases[i][1], cases[i][0]);
     }
@@ -139,4 +143,56 @@ Test(sqlite, a_missing_driver_is_named_without_the_password) {
     cr_expect_null(strstr(got.error.message, "cone9"));
     cr_expect_eq(got.error.line, 1);
     expect_failure(&got, "NoSuchDriver", "missing driver");
+}
+
+#define UNTYPED "with t(k, v) as (values (7, 'a'), (2.5, 'b'), ('8', 'c'), (1e20, 'd')) "
+
+Test(sqlite, keys) {
+    static const KeyCase cases[] = {
+        {NUMBER_KEY, UNTYPED "select v from t where k = ?", "07.0", .value = "a"},
+        {NUMBER_KEY, UNTYPED "select v from t where k = ?", "2.50", .value = "b"},
+        {NUMBER_KEY, UNTYPED "select v from t where k = ?", "8", .value = "c"},
+        {NUMBER_KEY, UNTYPED "select v from t where k = ?", "100000000000000000001", .value = NULL},
+        {NUMBER_KEY, UNTYPED "select v from t where k <= ?", "1", .value = NULL},
+        {"", "select /* it's? */ '{' || ? v -- why?; \"", "a", .value = "{a"},
+    };
+    use_german_locale();
+    expect_key_cases(MEMORY, cases, COUNT_OF(cases));
+}
+
+#define ENDLESS "with recursive r(i) as (select 1 union all select i + 1 from r) "
+
+Test(sqlite, timeouts) {
+    expect_load_timeout(MEMORY, ENDLESS "select count(*) from r");
+    Job job;
+    cr_assert(asking_open(&job, MEMORY, ONE_SECOND NUMBER_KEY,
+                          ENDLESS "select i v from r where i = ? limit 1"));
+    expect_answer(&job, "5", "5");
+    expect_no_answer(&job, "0", "queryTimeout of 1 s");
+    expect_answer(&job, "6", "6");
+    job_close(&job);
+}
+
+Test(sqlite, a_wait_for_a_lock_times_out) {
+    Folder folder = folder_make();
+    Buffer path = {0}, string = {0};
+    folder_write(&folder, "t.db", SLICE(""), &path);
+    buffer_format(&string, "Driver=SQLite3;Database=%s", buffer_text(&path));
+    SourceSpec spec = sql_source(buffer_text(&string), "");
+    Job job;
+    cr_assert(asking_open(&job, string.data, ONE_SECOND,
+                          "select name v from sqlite_master where name = ?"));
+    expect_answer(&job, "a", NULL);
+    Error error;
+    Connection holder;
+    cr_assert(connection_open(&holder, &spec.sql, &error), "%s", error.message);
+    cr_assert_neq(connection_execute(&holder, holder.statement, "begin exclusive"), SQL_ERROR);
+    expect_no_answer(&job, "a", "queryTimeout of 1 s");
+    expect_load_timeout(string.data, "select * from sqlite_master");
+    connection_close(&holder);
+    expect_answer(&job, "a", NULL);
+    job_close(&job);
+    buffer_free(&path);
+    buffer_free(&string);
+    folder_remove(&folder);
 }
