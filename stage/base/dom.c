@@ -64,7 +64,7 @@ static bool extends_ascii(Slice text) {
     return family == XML_CHAR_ENCODING_UTF8 || family == XML_CHAR_ENCODING_NONE;
 }
 
-xmlDoc *dom_parse(Slice text, const char *file, Error *error) {
+static xmlDoc *parse_any_line_ends(Slice text, const char *file, Error *error) {
     if (!text_find_lone_cr(text) || !extends_ascii(text))
         return parse(text, file, error);
     Buffer copy = {0};
@@ -76,6 +76,68 @@ xmlDoc *dom_parse(Slice text, const char *file, Error *error) {
     text_replace_lone_crs(&copy);
     xmlDoc *document = parse(buffer_slice(&copy), file, error);
     buffer_free(&copy);
+    return document;
+}
+
+/* Whether `text` starts with the lower-case `word`. NULs are skipped, for the sake of UTF-16. */
+static bool starts_with_word(Slice text, const char *word) {
+    size_t most = smaller(text.size, 4 * strlen(word));
+    for (size_t at = 0; *word && at < most; at++) {
+        char byte = text.data[at];
+        if (byte >= 'A' && byte <= 'Z')
+            byte |= 0x20;
+        if (byte && byte != *word++)
+            return false;
+    }
+    return !*word;
+}
+
+static bool starts_a_secret(Slice text) {
+    static const char *const words[] = {"pwd",   "passw", "passphrase",      "secret",
+                                        "token", "jdbc",  "connectionstring"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (starts_with_word(text, words[i]))
+            return true;
+    return false;
+}
+
+bool dom_mentions_secret(Slice text) {
+    for (size_t at = 0; at < text.size; at++)
+        if (starts_a_secret(slice_from(text, at)))
+            return true;
+    return false;
+}
+
+/* Whether a fault on this line may come from an unescaped & or < in a password. That is taken to
+ * reach from a word such as PWD to the line of the next end tag. If it opens a comment or a
+ * processing instruction, the fault may be found anywhere after it. */
+static bool may_be_in_secret(Slice text, size_t fault_line) {
+    bool in_secret = false;
+    char before = '\0';
+    for (size_t at = 0, line = 1; at < text.size && line <= fault_line; at++) {
+        Slice rest = slice_from(text, at);
+        if (!*rest.data)
+            continue;
+        in_secret |= before != '/' && starts_a_secret(rest);
+        if (in_secret && line == fault_line)
+            return true;
+        bool in_value = in_secret && !is_xml_space(before) && before != '>';
+        if (in_value && (starts_with_word(rest, "<!--") || starts_with_word(rest, "<?")))
+            return true;
+        in_secret &= !starts_with_word(rest, "</");
+        line += *rest.data == '\n' || (*rest.data == '\r' && !starts_with_word(rest, "\r\n"));
+        before = *rest.data;
+    }
+    return false;
+}
+
+xmlDoc *dom_parse(Slice text, const char *file, Error *error) {
+    xmlDoc *document = parse_any_line_ends(text, file, error);
+    if (!document && error->code == XMLENRICH_ERROR_CONFIG && may_be_in_secret(text, error->line))
+        error_set(
+            error, XMLENRICH_ERROR_CONFIG, (Place){file, error->line, error->column},
+            "the XML is not well-formed here, and is not quoted since it may hold a password; "
+            "check its tags and encoding, and write & as &amp; and < as &lt;");
     return document;
 }
 

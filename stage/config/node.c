@@ -29,8 +29,23 @@ static const xmlNode *find_default(const xmlNode *node, Slice name) {
     return NULL;
 }
 
-static bool add_property(Reading *reading, const xmlNode *holder, Slice name, Place place,
-                         Buffer *out) {
+/* Whether the `reference`, such as ${a}, may be some characters of a password in the element's
+ * `text`. One that is all of a value is taken to be meant as a property. */
+static bool may_be_in_password(const xmlNode *holder, Slice text, Slice reference) {
+    Slice before = slice_between(text.data, reference.data);
+    Slice after = slice_between(slice_end(reference), slice_end(text));
+    if (node_is(holder, "password"))
+        return before.size || after.size;
+    if (!node_is(holder, "connectionString") || !dom_mentions_secret(before))
+        return false;
+    bool starts = strchr("={", slice_end(before)[-1]);
+    return !starts || (after.size && !strchr(";}", *after.data));
+}
+
+/* `reference` is the ${name} in `text`. */
+static bool add_property(Reading *reading, const xmlNode *holder, Slice text, Slice reference,
+                         Place place, Buffer *out) {
+    Slice name = {reference.data + 2, reference.size - 3};
     const char *terminated = arena_copy(&reading->config->strings, name);
     if (!terminated)
         return FAIL_MEMORY(reading->error);
@@ -40,6 +55,10 @@ static bool add_property(Reading *reading, const xmlNode *holder, Slice name, Pl
         buffer_add_text(out, value);
     else if ((fallback = find_default(holder, name)))
         dom_add_text(out, fallback);
+    else if (may_be_in_password(holder, text, reference))
+        return FAIL_CONFIG(reading->error, place,
+                           "a ${...} that may be part of a password has no value; give it one, or "
+                           "the whole password, with -D NAME=VALUE or in the environment");
     else
         return FAIL_CONFIG(reading->error, place,
                            "${%s} has no value; give it one with -D %s=VALUE or in the environment",
@@ -50,12 +69,13 @@ static bool add_property(Reading *reading, const xmlNode *holder, Slice name, Pl
 /* A property's value is never searched for further properties, so it can be any text. */
 static bool fill_properties(Reading *reading, const xmlNode *holder, Slice text, Place place,
                             Buffer *out) {
+    Slice whole = text;
     for (const char *open; (open = slice_find(text, SLICE("${")));) {
         const char *close = slice_find(slice_between(open, slice_end(text)), SLICE("}"));
         if (!close)
             return FAIL_CONFIG(reading->error, place, "a '${' has no '}' after it");
         buffer_add(out, slice_between(text.data, open));
-        if (!add_property(reading, holder, slice_between(open + 2, close), place, out))
+        if (!add_property(reading, holder, whole, slice_between(open, close + 1), place, out))
             return false;
         text = slice_between(close + 1, slice_end(text));
     }
@@ -95,6 +115,9 @@ static bool read_content(Reading *reading, const xmlNode *holder, bool trim, Set
 static bool read_leaf(Reading *reading, xmlNode *node, bool trim, Setting *setting) {
     setting->place = node_place(reading, node);
     xmlNode *child = xmlFirstElementChild(node);
+    if (child && dom_mentions_secret(slice_of(node_name(node))))
+        return FAIL_CONFIG(reading->error, node_place(reading, child),
+                           "<%s> holds text, not an element; write < as &lt;", node_name(node));
     if (child)
         return FAIL_CONFIG(reading->error, node_place(reading, child),
                            "<%s> holds text, not an element such as <%s>", node_name(node),

@@ -319,7 +319,8 @@ static size_t revealed(Slice message, size_t at, Slice secret) {
 
 /* One attribute can hold others: pqopt={sslpassword=...}. */
 static bool is_secret(const Attribute *attribute) {
-    static const char *const marks[] = {"pwd", "passw", "passphrase", "secret", "token"};
+    static const char *const marks[] = {"pwd",   "passw",     "passphrase", "secret",
+                                        "token", "accesskey", "apikey",     "credential"};
     Slice names = memchr(attribute->value.data, '=', attribute->value.size) ? attribute->whole
                                                                             : attribute->name;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
@@ -337,8 +338,10 @@ static bool is_common(const Attribute *attribute) {
     return false;
 }
 
-static size_t revealed_of_any(Slice message, size_t at, const SqlSpec *spec) {
-    size_t longest = spec->password.text ? revealed(message, at, slice_of(spec->password.text)) : 0;
+static size_t revealed_of_any(Slice message, size_t at, const SqlSpec *spec, Slice dsn_password) {
+    size_t longest = revealed(message, at, dsn_password);
+    if (spec->password.text)
+        longest = larger(longest, revealed(message, at, slice_of(spec->password.text)));
     Slice rest = slice_of(spec->connection_string.text);
     bool after_secret = false;
     for (Attribute attribute; next_attribute(&rest, &attribute);) {
@@ -355,10 +358,15 @@ static size_t revealed_of_any(Slice message, size_t at, const SqlSpec *spec) {
 }
 
 void login_add_masked(Buffer *out, Slice message, const SqlSpec *spec) {
+    char room[LONGEST_INI_VALUE];
+    Slice source = login_attribute(string_of(spec), "DSN");
+    Slice dsn_password = ini_value("odbc.ini", source, "Password", room);
+    if (dsn_password.size == 0)
+        dsn_password = ini_value("odbc.ini", source, "PWD", room);
     size_t hidden_end = 0;
     bool hiding = false;
     for (size_t at = 0; at < message.size; at++) {
-        hidden_end = larger(hidden_end, at + revealed_of_any(message, at, spec));
+        hidden_end = larger(hidden_end, at + revealed_of_any(message, at, spec, dsn_password));
         if (at >= hidden_end)
             buffer_add_byte(out, message.data[at]);
         else if (!hiding)
