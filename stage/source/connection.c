@@ -393,6 +393,16 @@ bool connection_end_transaction(Connection *connection, SQLSMALLINT completion) 
     return fail(connection, NULL, "cannot end the transaction", "");
 }
 
+static void free_statement(const Connection *connection, SQLHSTMT statement) {
+    if (!statement)
+        return;
+    /* PostgreSQL's driver leaks the description of a statement that is freed before it is closed.
+     */
+    if (connection->driver == DRIVER_POSTGRESQL)
+        SQLFreeStmt(statement, SQL_CLOSE);
+    SQLFreeHandle(SQL_HANDLE_STMT, statement);
+}
+
 void connection_close(Connection *connection) {
     if (!connection->locale)
         return;
@@ -400,10 +410,8 @@ void connection_close(Connection *connection) {
     connection_begin(connection, NULL);
     if (connection->driver == DRIVER_SQLITE)
         watchdog_stop(&connection->watchdog);
-    if (connection->statement)
-        SQLFreeHandle(SQL_HANDLE_STMT, connection->statement);
-    if (connection->spare)
-        SQLFreeHandle(SQL_HANDLE_STMT, connection->spare);
+    free_statement(connection, connection->statement);
+    free_statement(connection, connection->spare);
     /* A query that left a transaction open makes some drivers refuse to disconnect. */
     if (connection->connected && !SQL_SUCCEEDED(SQLDisconnect(connection->link))) {
         SQLEndTran(SQL_HANDLE_DBC, connection->link, SQL_ROLLBACK);

@@ -183,7 +183,11 @@ static bool add_statement(Buffer *out, Connection *connection, Slice statement) 
         buffer_add(out, statement);
     out->failed |= list.failed;
     buffer_free(&list);
-    return described || connection_fail(connection, spare, "the query failed");
+    if (!described)
+        return connection_fail(connection, spare, "the query failed");
+    /* The driver leaks what it knows of a table that is dropped while a statement refers to it. */
+    SQLPrepare(spare, (SQLCHAR *)"", SQL_NTS);
+    return true;
 }
 
 bool postgresql_add_query(Buffer *out, Connection *connection, Slice sql) {
