@@ -3,11 +3,23 @@
 #include "io/path.h"
 #include "pipeline/stage.h"
 #include "pipeline/stamp.h"
+#include "source/login.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-static bool list_lookup_files(const Batch *batch, LookupFiles *files) {
+/* The path of the SQLite file that `spec` reads, if it reads one, is kept in `paths`. */
+static bool list_database(const LookupSpec *spec, Arena *paths, LookupFiles *files) {
+    Buffer path = {0};
+    bool has_file =
+        spec->source.kind == SOURCE_SQL && login_add_database_file(&path, &spec->source.sql);
+    const char *copy = has_file ? arena_copy(paths, buffer_slice(&path)) : NULL;
+    bool failed = path.failed || (has_file && !copy);
+    buffer_free(&path);
+    return !failed && (!has_file || VECTOR_ADD(*files, (LookupFile){copy, "database"}));
+}
+
+static bool list_lookup_files(const Batch *batch, Arena *paths, LookupFiles *files) {
     FOR_EACH (path, batch->settings->configurations)
         if (!VECTOR_ADD(*files, (LookupFile){*path, "configuration"}))
             return false;
@@ -16,16 +28,20 @@ static bool list_lookup_files(const Batch *batch, LookupFiles *files) {
         for (size_t i = 0; (path = lookup_file(spec, i)); i++)
             if (!VECTOR_ADD(*files, (LookupFile){path, "table"}))
                 return false;
+        if (!list_database(spec, paths, files))
+            return false;
     }
     return true;
 }
 
 static bool check_overwriting(Batch *batch, Error *error) {
     LookupFiles files = {0};
-    bool ok = (list_lookup_files(batch, &files) || FAIL_MEMORY(error)) &&
+    Arena paths = {0};
+    bool ok = (list_lookup_files(batch, &paths, &files) || FAIL_MEMORY(error)) &&
               overwrite_check(&batch->inputs, &files, batch->record_path, batch->settings,
                               &batch->checked, error);
     free(files.items);
+    arena_free(&paths);
     return ok;
 }
 

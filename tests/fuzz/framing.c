@@ -2,7 +2,7 @@
  * in a stream, may depend on the pieces that it comes in. */
 #include "rig.h"
 
-#include "cli/boundary.h"
+#include "batch/container/concatenated.h"
 
 /* Returns where the first document ends, or 0. */
 static size_t find_end(Slice text, size_t piece) {
