@@ -34,7 +34,7 @@ bool comment_is_likely(Slice text) {
     return !is_digit(text.data[1]) && is_sentence(text_trim(first_line_of(text)));
 }
 
-static LineKind judge_likely(const Dialect *dialect, Slice text, size_t width) {
+static LineKind judge_likely(const Dialect *dialect, Slice text, size_t width, bool has_hash_keys) {
     Outline line;
     outline_read(&line, dialect, first_line_of(text));
     if (width == 1)
@@ -43,7 +43,9 @@ static LineKind judge_likely(const Dialect *dialect, Slice text, size_t width) {
         return LINE_IS_COMMENT;
     /* "##,heading" and "#-1,Oak" have a key of one word. */
     bool fits = line.filled_width <= width && line.count >= width;
-    if (fits && cell_count_words(line.cells[0]) == 1 && *dialect->separator != ' ')
+    bool is_like_key =
+        cell_count_words(line.cells[0]) == 1 || (has_hash_keys && !outline_is_spaced(&line));
+    if (fits && is_like_key && *dialect->separator != ' ')
         return LINE_IS_ROW;
     return fits || !outline_is_spaced(&line) ? LINE_SEEMS_COMMENT : LINE_IS_COMMENT;
 }
@@ -54,7 +56,7 @@ LineKind comment_judge(const Dialect *dialect, Slice text, size_t width, bool ha
     if (!slice_starts(without_indent(text), SLICE("#")))
         return LINE_IS_ROW;
     if (comment_is_likely(text))
-        return judge_likely(dialect, text, width);
+        return judge_likely(dialect, text, width, has_hash_keys);
     if (has_hash_keys || width == 1)
         return LINE_IS_ROW;
     Outline row;

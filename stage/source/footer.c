@@ -78,9 +78,10 @@ static double read_amount(Slice cell) {
     return memchr(cell.data, '-', cell.size) ? -amount : amount;
 }
 
-static bool is_close(double amount, double sum) {
+static bool is_close(double amount, double sum, size_t rows) {
     double error = amount > sum ? amount - sum : sum - amount;
-    return error <= (sum < 0 ? -sum : sum) / 1000;
+    /* Rounding puts each row out by half a unit at most. */
+    return error <= (sum < 0 ? -sum : sum) / 1000 && 2 * error <= (double)rows;
 }
 
 /* Whether each filled cell after the first starts with a space, as the parts of a sentence do. */
@@ -100,6 +101,8 @@ static void add_to_profile(RowProfile *profile, const Row *row, bool after_blank
     profile->numeric_keys += cell_is_numeric(row->cells[0]);
     profile->most_key_words = larger(profile->most_key_words, cell_count_words(row->cells[0]));
     profile->spaced += is_spaced(row);
+    profile->alone += cells_count_filled(row->cells, row->count) == 1;
+    profile->colon_keys += cell_ends_with(row->cells[0], ":");
     if (row->count < PROFILED_COLUMNS)
         profile->ever_empty |= UINT64_MAX << row->count;
     for (size_t i = 0; i < smaller(row->count, PROFILED_COLUMNS); i++)
@@ -111,7 +114,16 @@ static void add_to_profile(RowProfile *profile, const Row *row, bool after_blank
         double amount = read_amount(row->cells[profile->summed]);
         profile->sum += amount;
         profile->subtotal += amount;
+        profile->subtotal_count++;
+        profile->is_serial =
+            profile->count == 1 || (profile->is_serial && amount == profile->last_amount + 1);
+        profile->last_amount = amount;
     }
+}
+
+static void restart_subtotal(RowProfile *profile) {
+    profile->subtotal = 0;
+    profile->subtotal_count = 0;
 }
 
 static bool has_numeric_keys(const RowProfile *profile) {
@@ -124,7 +136,24 @@ static bool holds_sum(const RowProfile *profile, const Row *row) {
         !cell_has_digit(row->cells[profile->summed]))
         return false;
     double amount = read_amount(row->cells[profile->summed]);
-    return is_close(amount, profile->sum) || is_close(amount, profile->subtotal);
+    return is_close(amount, profile->sum, profile->count) ||
+           is_close(amount, profile->subtotal, profile->subtotal_count);
+}
+
+/* Whether `lead` is like "Oslo Total" or "Total Oslo". */
+static bool names_group(Slice lead, const char *group) {
+    return *group && (cell_leading_word(lead, (const char *const[]){group, NULL}) ||
+                      (cell_ends_with(lead, group) && lead.size > strlen(group) &&
+                       lead.data[lead.size - strlen(group) - 1] == ' '));
+}
+
+/* Whether a row that holds the sum may do so by chance: it repeats the one row above it, is zero,
+ * or is 3 after 1 and 2. */
+static bool sum_may_be_chance(const Footer *footer, const Row *row) {
+    const RowProfile *profile = &footer->profile;
+    if (footer->has_totals || names_group(lead_of(row), footer->last_key))
+        return false;
+    return profile->count == 1 || profile->sum == 0 || profile->is_serial;
 }
 
 /* Whether the row leaves a column empty that all the first rows fill. */
@@ -136,10 +165,25 @@ static bool has_gap(const Footer *footer, const Row *row) {
     return false;
 }
 
-/* Whether a cell after the lead has words and no digit, as no total does. */
+/* Whether a cell with letters is like "8 kg", "EUR 5" or "Count: 3", and not "C3" or "Line 1". */
+static bool is_worded_amount(Slice cell) {
+    cell = text_trim(cell);
+    size_t size = 0;
+    while (size < cell.size && !is_digit(cell.data[size]))
+        size++;
+    Slice before = slice_head(cell, size);
+    if (size == cell.size || !cell_has_letter(before))
+        return size < cell.size;
+    if (slice_count(before, ':') || slice_count(before, '$'))
+        return true;
+    const char *space = memchr(before.data, ' ', before.size);
+    return space && slice_between(before.data, space).size <= strlen("EUR");
+}
+
+/* Whether a cell after the lead has text that is no amount, as no total does. */
 static bool has_other_text(const Row *row, size_t lead) {
     for (size_t i = lead + 1; i < row->count; i++)
-        if (cell_has_letter(row->cells[i]) && !cell_has_digit(row->cells[i]))
+        if (cell_has_letter(row->cells[i]) && !is_worded_amount(row->cells[i]))
             return true;
     return false;
 }
@@ -148,14 +192,19 @@ static RowKind judge_total(const Footer *footer, const Row *row, TotalWording wo
                            bool set_apart) {
     const RowProfile *profile = &footer->profile;
     size_t lead = find_lead(row);
-    bool is_odd_key = has_numeric_keys(profile);
+    bool is_odd_key = has_numeric_keys(profile) && (lead == 0 || wording != TOTAL_IN_PHRASE);
     if (has_other_text(row, lead))
         return wording == TOTAL_SURE && is_odd_key ? ROW_NOTE_IF_LAST : ROW_DOUBTFUL;
     if (footer->width == 1)
         return is_odd_key || wording == TOTAL_SURE ? ROW_NOTE_IF_LAST : ROW_DOUBTFUL;
     bool gap = has_gap(footer, row);
-    if (is_odd_key || (wording == TOTAL_SURE && gap) || holds_sum(profile, row))
+    if (is_odd_key || (wording == TOTAL_SURE && gap))
         return ROW_TOTAL_OR_NOTE;
+    bool has_sum = holds_sum(profile, row);
+    if (has_sum && (gap || !sum_may_be_chance(footer, row)))
+        return ROW_TOTAL_OR_NOTE;
+    if (has_sum && wording != TOTAL_IN_PHRASE)
+        return ROW_NOTE_IF_LAST;
     if (wording == TOTAL_IN_PHRASE)
         return gap && set_apart ? ROW_NOTE_IF_LAST : ROW_DOUBTFUL;
     bool has_amount = cells_count_filled(row->cells, row->count) > 1;
@@ -182,13 +231,17 @@ static RowKind judge_text(const Footer *footer, const Row *row, bool set_apart) 
     if (words == 1 && cell_has_digit(lead))
         return ROW_PLAIN;
     bool is_odd_key = has_numeric_keys(profile) && find_lead(row) == 0;
+    if (wording_is_end_mark(lead) && (is_odd_key || (footer->width > 1 && !profile->alone)))
+        return ROW_NOTE_IF_LAST;
     bool is_longer = words > profile->most_key_words + 1;
     if (footer->width == 1 || is_spaced(row)) {
         if ((is_odd_key && words > 1) || (is_longer && set_apart))
             return ROW_NOTE_IF_LAST;
         return is_longer ? ROW_DOUBTFUL : ROW_PLAIN;
     }
-    if (!has_gap(footer, row) && row->count > 1 && !is_longer && !is_odd_key)
+    /* Where other rows have only a key, so may one whose key is long. */
+    bool is_usual = !is_longer || (profile->alone && !set_apart && !cell_ends_with(lead, "."));
+    if (!has_gap(footer, row) && row->count > 1 && is_usual && !is_odd_key)
         return ROW_DOUBTFUL;
     bool is_sentence = is_longer && (words > 3 || row->count == 1 || cell_ends_with(lead, "."));
     if (is_sentence || (words > 1 && (set_apart || is_odd_key)) || (set_apart && is_odd_key))
@@ -213,8 +266,10 @@ static RowKind judge(const Footer *footer, const Row *row, bool after_blank) {
     if ((has_word || is_text) && wording_is_note(lead)) {
         if (is_alone && footer->width > 1)
             return ROW_TOTAL_OR_NOTE;
-        bool is_odd = is_text || cell_ends_with(lead, ":") || has_gap(footer, row) ||
-                      profile->most_key_words < 2;
+        bool fills_columns = footer->width > 2 && row->count == footer->width;
+        bool is_odd_key = cell_ends_with(lead, ":") ? !profile->colon_keys
+                                                    : profile->most_key_words < 2 && !fills_columns;
+        bool is_odd = is_text || is_odd_key || has_gap(footer, row);
         return profile->count && is_odd ? ROW_NOTE_IF_LAST : ROW_DOUBTFUL;
     }
     /* A blank row sets nothing apart in a table that has many of them. */
@@ -287,15 +342,15 @@ bool footer_take_row(Footer *footer, const Row *row, bool after_blank) {
     if (repeats_header(footer, row)) {
         skip_held(footer);
         skip_row(footer, row, "the header again");
-        footer->profile.subtotal = 0;
+        restart_subtotal(&footer->profile);
         footer->after_total = false;
         return true;
     }
     RowKind kind = row->text.size > LONGEST_NOTE ? ROW_PLAIN : judge(footer, row, after_blank);
     if (kind == ROW_TOTAL_OR_NOTE) {
         skip_row(footer, row, "a total or a note");
-        footer->profile.subtotal = 0;
-        footer->after_total = true;
+        restart_subtotal(&footer->profile);
+        footer->after_total = footer->has_totals = true;
         return true;
     }
     if (kind == ROW_NOTE_IF_LAST && footer->held_count < MOST_HELD_ROWS)
@@ -305,6 +360,9 @@ bool footer_take_row(Footer *footer, const Row *row, bool after_blank) {
     footer->after_total = false;
     footer->kept_total_line = kind == ROW_LIKE_TOTAL ? row->line : 0;
     add_to_profile(&footer->profile, row, after_blank);
+    Slice key = slice_head(text_trim(row->cells[0]), sizeof footer->last_key - 1);
+    memcpy(footer->last_key, key.data, key.size);
+    footer->last_key[key.size] = '\0';
     return footer->taker.take(footer->taker.context, row, kind != ROW_PLAIN);
 }
 

@@ -19,9 +19,14 @@ typedef struct {
     size_t numeric_keys;   /* rows whose first cell is a number */
     size_t most_key_words; /* in a first cell */
     size_t after_blank, spaced;
+    size_t alone;        /* rows with one filled cell */
+    size_t colon_keys;   /* rows whose first cell ends with a colon */
     uint64_t ever_empty; /* a bit for each of the first columns */
     size_t summed;       /* the column that is added up, or 0 */
     double sum, subtotal;
+    size_t subtotal_count; /* of the rows in `subtotal` */
+    double last_amount;
+    bool is_serial; /* each amount has been one more than the last, as row numbers are */
 } RowProfile;
 
 enum { PROFILED_ROWS = 500, MOST_HELD_ROWS = 50 };
@@ -36,7 +41,9 @@ typedef struct {
     Arena labels;
     WordStarts starts;
     RowProfile profile;
-    bool after_total; /* no plain row has come since a total or a note was skipped */
+    bool after_total;  /* no plain row has come since a total or a note was skipped */
+    bool has_totals;   /* one has been skipped among the rows */
+    char last_key[64]; /* the start of the latest plain row's first cell */
     Row held[MOST_HELD_ROWS];
     size_t held_count;
     Arena held_cells;

@@ -62,6 +62,18 @@ bool wording_is_note(Slice cell) {
            slice_is(cell, "\\.") || slice_is(cell, "\x1A");
 }
 
+bool wording_is_end_mark(Slice cell) {
+    static const char *const marks[] = {"END", "EOF", "ENDE", "FIN", "TRAILER", "End", NULL};
+    while (cell.size && *cell.data && strchr("*-=<[( ", *cell.data))
+        cell = slice_from(cell, 1);
+    while (cell.size && slice_end(cell)[-1] && strchr("*-=>]). ", slice_end(cell)[-1]))
+        cell.size--;
+    for (size_t i = 0; marks[i]; i++)
+        if (slice_is(cell, marks[i]))
+            return true;
+    return false;
+}
+
 static void add_words(WordStarts *starts, const char *const *words) {
     for (; *words; words++)
         starts->has[word_start_hash(*words)] = true;

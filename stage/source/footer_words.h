@@ -18,6 +18,9 @@ bool wording_starts_note(Slice cell);
 /* Whether it can only be a note: "Source: ...", "(3 rows)", a code fence and the like. */
 bool wording_is_note(Slice cell);
 
+/* Whether it is a word such as END or <EOF>, with which some programs close a file. */
+bool wording_is_end_mark(Slice cell);
+
 /* A Bloom filter of how those words start, which spares most rows the search. */
 typedef struct {
     bool has[4096];

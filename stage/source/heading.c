@@ -53,6 +53,17 @@ static bool is_like_data(const Sample *sample, size_t index) {
     return false;
 }
 
+/* Whether a row has a word that stands for a missing value, which no header has. */
+static bool has_placeholder(const Outline *row) {
+    static const char *const words[] = {"n/a",  "#n/a", "na",      "n.a.", "nan", "null", "\\N",
+                                        "none", "nil",  "unknown", "tbd",  "tba", "k.a.", NULL};
+    for (size_t i = 0; i < OUTLINE_CELLS; i++)
+        for (size_t j = 0; words[j]; j++)
+            if (slice_equal_caseless(row->cells[i], slice_of(words[j])))
+                return true;
+    return false;
+}
+
 /* Whether the row has a word right above a column of digits, as a header has. */
 static bool heads_digits(const Sample *sample, size_t index) {
     if (index + 1 == sample->count || is_like_data(sample, index))
@@ -163,7 +174,9 @@ bool heading_is_list(const Sample *sample, bool has_labels) {
 /* Whether the row reads as a sentence or as "Exported: today", unlike the row `below`. */
 static bool is_prose(const Outline *row, const Outline *below) {
     Slice first = row->cells[0];
-    return (outline_is_spaced(row) && !outline_is_spaced(below)) || cell_ends_with(first, ":") ||
+    /* In "Name:,Phone:" the colons end labels. */
+    bool names_value = cell_ends_with(first, ":") && !cell_ends_with(row->cells[1], ":");
+    return (outline_is_spaced(row) && !outline_is_spaced(below)) || names_value ||
            slice_find(first, SLICE(": ")) || slice_starts(first, SLICE("#"));
 }
 
@@ -208,6 +221,8 @@ static bool is_header_below(const Sample *sample, size_t start, size_t index) {
     if (index + 1 == sample->count || row[1].filled_width > row->count)
         return false;
     size_t labels = count_usual_labels(row);
+    if (labels == 0 && has_placeholder(row))
+        return false;
     bool heads = heads_digits(sample, index);
     Candidate header = {row, heads || labels > 1, heads && labels > 0};
     for (size_t i = start; i < index; i++)
@@ -235,7 +250,10 @@ static size_t pass_prose(const Sample *sample, size_t start) {
         const Outline *row = &sample->rows[start], *next = row + 1;
         bool differs = row->count < next->filled_width || next->after_blank ||
                        (!cell_has_digit(row->cells[0]) && has_digits_below(sample, start, 0));
-        if (!differs || !is_prose(row, next) || cell_is_numeric(row->cells[0]) ||
+        /* A key such as "Alien: Covenant" reads as prose, but its row fits the columns. */
+        bool fits = row->count == next->count && !next->after_blank && !outline_is_spaced(row) &&
+                    !cell_ends_with(row->cells[0], ":") && is_like_data(sample, start);
+        if (!differs || fits || !is_prose(row, next) || cell_is_numeric(row->cells[0]) ||
             (*row->text.data == '#' && !outline_is_spaced(row)))
             break;
     }

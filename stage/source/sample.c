@@ -58,7 +58,8 @@ static size_t cell_size(const Dialect *dialect, Slice text) {
             at += larger(quoted_size(dialect, rest), 1);
         else
             at++;
-        may_open = is_usual_separator(byte) || (may_open && byte == ' ');
+        bool starts_formula = dialect->reads_formulas && byte == '=';
+        may_open = is_usual_separator(byte) || (may_open && (byte == ' ' || starts_formula));
     }
     return smaller(at, text.size);
 }

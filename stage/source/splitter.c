@@ -321,6 +321,34 @@ bool splitter_fill(Splitter *splitter, Slice *text) {
     return text->size || decoder_check_end(splitter->decoder, splitter->line);
 }
 
+/* The index of the cell that ends a formula such as ="a,b", if cell `first` starts one that the
+ * separator has split; or else `first`. */
+static size_t find_formula_end(const Splitter *splitter, size_t first, size_t count) {
+    Slice cell = text_trim(splitter->cells.items[first]);
+    if (!slice_starts(cell, SLICE("=\"")) || slice_count(cell, '"') > 1)
+        return first;
+    for (size_t i = first; i < count && !splitter_was_quoted(splitter, i); i++) {
+        cell = text_trim(splitter->cells.items[i]);
+        const char *quote = i > first ? memchr(cell.data, '"', cell.size) : NULL;
+        if (quote)
+            return quote + 1 == slice_end(cell) ? i : first;
+    }
+    return first;
+}
+
+/* Makes one cell of each split formula, and returns the new number of cells. */
+static size_t join_formulas(Splitter *splitter, size_t count) {
+    Slice *cells = splitter->cells.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++, kept++) {
+        size_t last = find_formula_end(splitter, i, count);
+        splitter->spans.items[kept] = splitter->spans.items[i];
+        cells[kept] = slice_between(cells[i].data, slice_end(cells[last]));
+        i = last;
+    }
+    return kept;
+}
+
 /* Excel keeps the zeros of 007 if the cell is the formula ="007". */
 static void unwrap_formulas(Splitter *splitter, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -349,8 +377,10 @@ bool splitter_next(Splitter *splitter, Row *row) {
         Span span = splitter->spans.items[i];
         splitter->cells.items[i] = (Slice){(span.quoted ? unquoted : text) + span.start, span.size};
     }
-    if (splitter->sees_equals)
+    if (splitter->sees_equals && memchr(text, '=', splitter->fed)) {
+        row->count = join_formulas(splitter, row->count);
         unwrap_formulas(splitter, row->count);
+    }
     row->cells = splitter->cells.items;
     row->text = (Slice){text, splitter->fed};
     return true;
