@@ -1,11 +1,11 @@
-/* The named characters of HTML 4 and XHTML 1, for documents whose DTD is not read. */
+/* The named characters of HTML, for documents whose DTD is not read. */
 #pragma once
 
 #include "base/slice.h"
 
 typedef struct {
-    char name[sizeof "thetasym"];
-    char text[4]; /* one character in UTF-8, which is never longer than its reference */
+    char name[sizeof "CounterClockwiseContourIntegral"];
+    char text[8]; /* one or two characters in UTF-8, never longer than its reference */
 } HtmlEntity;
 
 /* NULL if HTML has no such name, and for the five that XML itself has. */

@@ -95,6 +95,15 @@ Test(reading, html_names_resolve_where_the_dtd_is_not_read) {
 #undef DOCUMENT
 }
 
+Test(reading, names_from_html_5_resolve_too) {
+#define DOCUMENT(n)                                                                                \
+    "<!DOCTYPE d SYSTEM 'x'><d><k" n ">&Lstrok;&oacute;d&zacute;</k><k" n                          \
+    ">&fjlig;&Aopf;&lcub;</k></d>"
+    expect_output((JobSpec){.table = "id,n\nŁódź,1\nfj𝔸{,1\n"}, SLICE(DOCUMENT("")),
+                  SLICE(DOCUMENT(" n=\"1\"")));
+#undef DOCUMENT
+}
+
 Test(reading, line_ends_and_references_in_keys) {
     JobSpec spec = {"id,n\n\"a\nb\",1\na b,2\n<&,3\n", .lookup = TARGET("//k | //@a")};
     expect_output(
