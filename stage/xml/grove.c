@@ -27,10 +27,20 @@ static bool compile(Grove *grove, const char *xpath) {
     return compiled && VECTOR_ADD(grove->compiled, compiled);
 }
 
+/* Grove.compiled has the units, then the parts, and then the parts' inputs. */
+static const char *xpath_at(const Query *query, size_t index) {
+    if (index < query->units.count)
+        return query->units.items[index].xpath;
+    index -= query->units.count;
+    if (index < query->parts.count)
+        return query->parts.items[index].xpath;
+    return query->parts.items[index - query->parts.count].inputs_xpath;
+}
+
 static bool prepare(Grove *grove) {
     const Query *query = grove->query;
-    size_t units = query->units.count;
-    if (grove->compiled.count == units + query->parts.count)
+    size_t count = query->units.count + 2 * query->parts.count;
+    if (grove->compiled.count == count)
         return true;
     xmlXPathFreeContext(grove->context);
     grove->context = xmlXPathNewContext(NULL);
@@ -42,9 +52,8 @@ static bool prepare(Grove *grove) {
         if (xmlXPathRegisterNs(grove->context, BAD_CAST binding->name, BAD_CAST binding->value) !=
             0)
             return false;
-    for (size_t i = grove->compiled.count; i < units + query->parts.count; i++)
-        if (!compile(grove,
-                     i < units ? query->units.items[i].xpath : query->parts.items[i - units].xpath))
+    for (size_t i = grove->compiled.count; i < count; i++)
+        if (!compile(grove, xpath_at(query, i)))
             return false;
     return true;
 }
@@ -142,6 +151,23 @@ static bool add_nodes(Queue *queue, PartNodes *nodes, NodeChoice choice, xmlXPat
     return true;
 }
 
+/* A function such as number or substring-before gives NaN or nothing for text that has an unknown
+ * entity. The part's value is then unknown too, and must not be taken for a miss. */
+static xmlXPathObject *evaluate_part(Grove *grove, size_t part, xmlNode *element) {
+    const Query *query = grove->query;
+    xmlXPathObject *result = evaluate(grove, query->units.count + part, element);
+    if (!result || result->type != XPATH_STRING)
+        return result;
+    Slice value = slice_of_xml(result->stringval);
+    if (value.size && !slice_is(value, "NaN"))
+        return result;
+    xmlXPathObject *inputs =
+        evaluate(grove, query->units.count + query->parts.count + part, element);
+    bool is_known = inputs && !slice_find(slice_of_xml(inputs->stringval), SLICE(UNKNOWN_TEXT));
+    xmlXPathFreeObject(is_known ? inputs : result);
+    return is_known ? result : inputs;
+}
+
 static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Selected *selected,
                        size_t most) {
     const Query *query = grove->query;
@@ -154,7 +180,7 @@ static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Se
         const Part *part = &query->parts.items[i];
         if (part->kind == PART_OWN)
             continue;
-        xmlXPathObject *result = evaluate(grove, query->units.count + i, selected->element);
+        xmlXPathObject *result = evaluate_part(grove, i, selected->element);
         bool ok =
             result && add_nodes(queue, &queue_parts(queue, found)[i], part->nodes, result, most);
         xmlXPathFreeObject(result);

@@ -127,19 +127,22 @@ static bool add_part(Query *query, Setting text, bool all_nodes, Error *error) {
     const Expr *expr = xpath_parse(&query->arena, text, query->namespaces, error);
     if (!expr)
         return false;
-    Buffer printed = {0};
+    Buffer printed = {0}, inputs = {0};
     xpath_print_value(&printed, expr);
+    xpath_print_inputs(&inputs, expr);
     Part part = {.kind = kind_of(expr),
                  .nodes = choose_nodes(expr, all_nodes),
                  .expr = expr,
-                 .xpath = keep(query, &printed)};
+                 .xpath = keep(query, &printed),
+                 .inputs_xpath = keep(query, &inputs)};
     query->sees_leaves |= xpath_sees_leaves(expr);
     query->has_own_part |= part.kind == PART_OWN;
     query->only_own_parts &= part.kind == PART_OWN;
     query->reads_ancestors |= part.kind == PART_ABOVE;
     if (part.kind == PART_TREE)
         query->scope = SCOPE_ELEMENT;
-    return (part.xpath && VECTOR_ADD(query->parts, part)) || FAIL_MEMORY(error);
+    return (part.xpath && part.inputs_xpath && VECTOR_ADD(query->parts, part)) ||
+           FAIL_MEMORY(error);
 }
 
 static bool compile_branches(Query *query, const Expr *expr, Path model, Paths *paths) {

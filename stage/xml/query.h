@@ -31,7 +31,8 @@ typedef struct {
     PartKind kind;
     NodeChoice nodes;
     const Expr *expr;
-    const char *xpath; /* for libxml2 */
+    const char *xpath;        /* for libxml2 */
+    const char *inputs_xpath; /* the same, for all the text that a string or number is made from */
 } Part;
 
 /* One alternative of a target that needs a tree. */

@@ -84,6 +84,8 @@ Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *er
 void xpath_print(Buffer *out, const Expr *expr);
 /* The same, but a number comes out as text, through NUMBER_TEXT_FUNCTION. */
 void xpath_print_value(Buffer *out, const Expr *expr);
+/* An expression that joins the texts of the nodes that `expr` turns into strings or numbers. */
+void xpath_print_inputs(Buffer *out, const Expr *expr);
 void xpath_print_predicates(Buffer *out, const Expr *predicates);
 void xpath_print_steps(Buffer *out, const Step *steps); /* each with a / in front */
 

@@ -71,6 +71,27 @@ void xpath_print_value(Buffer *out, const Expr *expr) {
     buffer_add_text(out, is_number ? ")" : "");
 }
 
+static void print_inputs(Buffer *out, const Expr *expr) {
+    if (expr->type == TYPE_NODES) {
+        buffer_add_byte(out, ',');
+        xpath_print(out, expr);
+        return;
+    }
+    bool is_call = expr->kind == EXPR_CALL;
+    if (is_call && (slice_is(expr->text, "count") || slice_find(expr->text, SLICE("name"))))
+        return;
+    if (is_call && !expr->operands && expr->type != TYPE_BOOLEAN)
+        buffer_add_text(out, ",.");
+    for (const Expr *operand = expr->operands; operand; operand = operand->next)
+        print_inputs(out, operand);
+}
+
+void xpath_print_inputs(Buffer *out, const Expr *expr) {
+    buffer_add_text(out, "concat('',''");
+    print_inputs(out, expr);
+    buffer_add_byte(out, ')');
+}
+
 static void print_operands(Buffer *out, const Expr *expr) {
     buffer_add_byte(out, '(');
     for (const Expr *operand = expr->operands; operand; operand = operand->next) {

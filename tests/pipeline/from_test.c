@@ -54,3 +54,20 @@ Test(from, a_number_has_no_exponent) {
     expect_output((JobSpec){.lookup = TARGET("//k[string(@n + 0) = '3000000000']")},
                   SLICE("<k n='3000000000'>7</k>"), SLICE("<k name=\"Oak\" n='3000000000'>7</k>"));
 }
+
+Test(from, a_function_of_unknown_text_drops_no_record) {
+#define DROPPING(from)                                                                             \
+    TARGET("/d/k")                                                                                 \
+    "<keyColumn from=\"" from "\"/><onMiss>drop</onMiss><recordElement>/d/k</recordElement>"
+#define DOCTYPE "<!DOCTYPE d SYSTEM 'x'>"
+    static const char *const lookups[] = {DROPPING("number()"), DROPPING("s * 1"),
+                                          DROPPING("substring-before(s, '-')")};
+    for (size_t i = 0; i < COUNT_OF(lookups); i++)
+        expect_rejection((JobSpec){.lookup = lookups[i]},
+                         SLICE(DOCTYPE "<d><k><s>7&sep;1</s></k></d>"), 1, "cannot tell");
+    expect_output((JobSpec){.lookup = lookups[2]},
+                  SLICE(DOCTYPE "<d><k><s>7-&sep;</s></k><k><s>7</s>&sep;</k></d>"),
+                  SLICE(DOCTYPE "<d><k name=\"Oak\"><s>7-&sep;</s></k></d>"));
+#undef DOCTYPE
+#undef DROPPING
+}
