@@ -99,6 +99,8 @@ static Field field_of(Job *job, const JobLookup *lookup, Setting label) {
 }
 
 static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const Expr *target) {
+    static const char *const types[] = {
+        [KEY_TEXT] = "string", [KEY_NUMBER] = "number", [KEY_DATE] = "date"};
     Work *work = job->work;
     FOR_EACH (part, spec->keys) {
         Ending ending = follow(work, follow(work, (Ending){.plain = true}, target),
@@ -108,7 +110,7 @@ static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const 
                    "SQL cannot express '%s', because its XPaths are not plain paths to named nodes",
                    spec->name);
         Field field = field_of(job, lookup, part->start.text ? part->start : part->column);
-        field.type = part->type.value == KEY_NUMBER ? "number" : "string";
+        field.type = types[part->type.value];
         JobKey *key = job_add_key(job, lookup, column_at(job, ending), field);
         if (part->end.text)
             key->end = field_of(job, lookup, part->end);

@@ -92,6 +92,13 @@ static const char *folded(Work *work, const JobKey *key, const char *value) {
                : value;
 }
 
+/* The condition that `bound` has no time, and `value` lies on that day. It compares ISO texts,
+ * since databases share no arithmetic on dates. */
+static const char *is_on_day(Work *work, const char *value, const char *bound) {
+    return work_format(work, "SUBSTR(CAST(%s AS CHAR(32)), 1, 10) = TRIM(CAST(%s AS CHAR(32)))",
+                       value, bound);
+}
+
 static const char *condition_of(const Job *job, const JobLookup *lookup, const JobKey *key) {
     Work *work = job->work;
     const char *own = folded(work, key, value_of(job, key->from));
@@ -101,10 +108,14 @@ static const char *condition_of(const Job *job, const JobLookup *lookup, const J
     if (!key->end.name)
         return work_format(work, "%s = %s", own, start);
     const char *end = folded(work, key, sql_column(work, lookup->number, key->end.name));
-    return work_format(
-        work, "%s IS NOT NULL\n  AND (%s IS NULL OR %s %s %s)\n  AND (%s IS NULL OR %s %s %s)", own,
-        start, own, key->start_included ? ">=" : ">", start, end, own,
-        key->end_included ? "<=" : "<", end);
+    const char *above = work_format(work, "%s %s %s", own, key->start_included ? ">=" : ">", start);
+    const char *below = work_format(work, "%s %s %s", own, key->end_included ? "<=" : "<", end);
+    if (field_type(&key->field) == KEY_DATE && !key->start_included)
+        above = work_format(work, "(%s AND NOT (%s))", above, is_on_day(work, own, start));
+    if (field_type(&key->field) == KEY_DATE && key->end_included)
+        below = work_format(work, "%s OR %s", below, is_on_day(work, own, end));
+    return work_format(work, "%s IS NOT NULL\n  AND (%s IS NULL OR %s)\n  AND (%s IS NULL OR %s)",
+                       own, start, above, end, below);
 }
 
 static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
