@@ -96,7 +96,20 @@ bool watched_file_has_writer(const WatchedFile *file, bool *is_known) {
     return *is_known;
 }
 
+/* Each of these moves a file's time of change, and leaves its content alone. */
+static bool was_moved_or_given_away(const WatchedFile *file, const struct stat *now) {
+    const struct stat *before = &file->version;
+    struct stat named;
+    return now->st_mode != before->st_mode || now->st_uid != before->st_uid ||
+           now->st_gid != before->st_gid || stat(file->path, &named) != 0 ||
+           !is_same_file(&named, now);
+}
+
 bool watched_file_has_changed(const WatchedFile *file) {
     struct stat now;
-    return fstat(file->descriptor, &now) != 0 || !is_same_version(&file->version, &now);
+    if (fstat(file->descriptor, &now) != 0)
+        return true;
+    if (was_moved_or_given_away(file, &now))
+        now.st_ctim = file->version.st_ctim;
+    return !is_same_version(&file->version, &now);
 }
