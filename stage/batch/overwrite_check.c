@@ -52,9 +52,10 @@ static bool shares_inode(const FileIdentity *one, const FileIdentity *other) {
 }
 
 static bool would_change(const BatchOutput *output, const FileIdentity *file) {
+    bool any_link_counts = output->into_inode || file->is_nameless;
     return is_regular_or_missing(file) &&
            (digest_equal(output->identity.place, file->place) ||
-            (output->into_inode && shares_inode(&output->identity, file)));
+            (any_link_counts && shares_inode(&output->identity, file)));
 }
 
 static const char *name_of(const BatchOutput *output) {

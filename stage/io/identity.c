@@ -106,7 +106,7 @@ bool identity_of_path(FileIdentity *identity, const char *path, FolderCache *cac
 }
 
 FileIdentity identity_of_descriptor(int descriptor) {
-    FileIdentity identity = {0};
+    FileIdentity identity = {.is_nameless = true};
     identity.exists = fstat(descriptor, &identity.file) == 0;
     identity.place = place_of_inode(&identity.file);
     return identity;

@@ -9,6 +9,7 @@ typedef struct {
     /* Stands for the folder and the name, once links are followed. It is what a rename replaces, so
      * two hard links differ in it. */
     Digest place;
+    bool is_nameless; /* it is known by a descriptor, so any of its hard links may be the one */
     bool exists;
     struct stat file; /* if it exists */
 } FileIdentity;
