@@ -57,6 +57,7 @@ typedef struct {
     const char *recorded_name; /* the destination as the record for resuming has it */
     bool is_recorded;          /* an earlier batch has made an entry for it */
     struct stat version;       /* when it was opened */
+    Readers readers;           /* who can enter its folders */
     Result result;
 } FileDocument;
 
@@ -100,9 +101,13 @@ static Outcome enrich_input(Worker *worker, Result *result) {
 static void begin_output_file(Worker *worker, FileDocument *document) {
     const BatchSettings *settings = worker->pool->settings;
     OutputOptions options = {.compression = compression_of_name(document->destination),
+                             .readers = document->readers,
                              .unfinished = settings->unfinished,
                              .hasher = worker->output_hasher,
                              .syncs = worker->pool->work->replaces_input};
+    /* In place, the new file gets the old one's permissions. */
+    if (settings->in_place)
+        options.readers.class = READERS_OWNER;
     if (fstat(worker->input->descriptor, &document->version) == 0)
         readers_add(&options.readers, worker->input->is_standard ? NULL : document->path,
                     &document->version);
@@ -203,6 +208,7 @@ size_t document_do_file(Worker *worker, const InputEntry *entry) {
     const BatchSettings *settings = worker->pool->settings;
     FileDocument document = {.path = entry->path,
                              .destination = settings->output ? settings->output : entry->path,
+                             .readers = entry->readers,
                              .result.name = input_name(entry->path)};
     document.recorded_name = path_name(document.destination);
     char *mirrored = NULL;

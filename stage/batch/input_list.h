@@ -9,6 +9,7 @@ typedef struct {
     const char *path; /* "-" is standard input */
     unsigned below;   /* where the part of `path` starts that an output folder mirrors */
     int cause;        /* the errno of a folder or link that could not be walked, or 0 */
+    Readers readers;  /* who can enter the folders between an INPUT folder and this file */
 } InputEntry;
 
 typedef struct {

@@ -28,6 +28,7 @@ typedef struct {
     FolderCache cache;
     BatchOutput outputs[MAX_BATCH_OUTPUTS];
     size_t output_count;
+    bool makes_file;                  /* one of those outputs may be a new file */
     const BatchOutput *main_output;   /* the one of all the documents, or NULL */
     VECTOR(DocumentOutput) documents; /* sorted by place, once all are there */
 } OverwriteCheck;
@@ -81,6 +82,7 @@ static bool add_batch_output(OverwriteCheck *check, const char *path, const char
     BatchOutput *output = &check->outputs[check->output_count++];
     *output = (BatchOutput){.path = path, .option = option, .is_direct = output_is_direct(path)};
     output->into_inode = into_inode || output->is_direct;
+    check->makes_file |= !output->is_direct;
     if (!identify(check, path, STDOUT_FILENO, &output->identity))
         return false;
     for (const BatchOutput *earlier = check->outputs; earlier < output; earlier++)
@@ -178,7 +180,8 @@ static bool check_document(OverwriteCheck *check, const InputEntry *entry, Check
     FileIdentity file;
     if (!identify(check, entry->path, STDIN_FILENO, &file))
         return false;
-    if (file.exists)
+    readers_narrow(&checked->readers, entry->readers);
+    if (file.exists && check->makes_file)
         readers_add(&checked->readers, path_is_standard(entry->path) ? NULL : entry->path,
                     &file.file);
     for (const BatchOutput *output = check->outputs; output < check->outputs + check->output_count;

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct OpenFolder {
     struct stat folder;
     const struct OpenFolder *parent;
+    Readers readers; /* who can get here from the first folder */
 } OpenFolder;
 
 bool walk_is_own_file(const char *name) {
@@ -35,10 +36,11 @@ static bool is_included(const FolderWalk *walk, const char *path) {
     return false;
 }
 
-static bool add(const FolderWalk *walk, const char *path, int cause) {
+static bool add(const FolderWalk *walk, const char *path, const OpenFolder *folder, int cause) {
     InputEntry entry = {.path = arena_copy(&walk->list->paths, slice_of(path)),
                         .below = cause ? 0 : walk->below,
-                        .cause = cause};
+                        .cause = cause,
+                        .readers = folder->readers};
     return entry.path && cause != ENOMEM && VECTOR_ADD(walk->list->entries, entry);
 }
 
@@ -58,7 +60,7 @@ static bool visit(const FolderWalk *walk, const char *path, unsigned char type,
         return enter(walk, path, parent);
     /* A link that leads nowhere hides no documents, but one that cannot be followed may. */
     if ((cause && cause != ENOENT) || ((cause || type == DT_REG) && is_included(walk, path)))
-        return add(walk, path, cause);
+        return add(walk, path, parent, cause);
     walk->list->skipped++;
     return true;
 }
@@ -74,7 +76,7 @@ static int by_name(const struct dirent **one, const struct dirent **other) {
 static bool visit_children(const FolderWalk *walk, const char *path, const OpenFolder *folder) {
     struct dirent **children = NULL;
     int count = scandir(path, &children, is_child, by_name);
-    bool ok = count >= 0 || add(walk, path, errno);
+    bool ok = count >= 0 || add(walk, path, folder, errno);
     for (int i = 0; i < count; i++) {
         char *child = ok ? path_join(path, children[i]->d_name) : NULL;
         ok = child && visit(walk, child, children[i]->d_type, folder);
@@ -95,11 +97,15 @@ static bool is_loop(const OpenFolder *open) {
 static bool enter(const FolderWalk *walk, const char *path, const OpenFolder *parent) {
     OpenFolder open = {.parent = parent};
     if (stat(path, &open.folder) != 0)
-        return add(walk, path, errno);
+        return add(walk, path, &open, errno);
     if (is_loop(&open))
-        return add(walk, path, ELOOP);
+        return add(walk, path, &open, ELOOP);
     if (walk->has_output && is_same_file(&open.folder, &walk->output))
         return true;
+    if (parent) {
+        open.readers = parent->readers;
+        readers_add(&open.readers, path, &open.folder);
+    }
     return visit_children(walk, path, &open);
 }
 

@@ -1,8 +1,11 @@
 #include "io/permissions.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>
@@ -10,21 +13,53 @@
 
 static const char access_list[] = "system.posix_acl_access";
 
+enum { MAX_LIST_ENTRIES = 512 };
+
+static ssize_t read_access_list(const char *path, void *room, size_t size) {
+    return path ? getxattr(path, access_list, room, size)
+                : fgetxattr(STDIN_FILENO, access_list, room, size);
+}
+
 static bool has_access_list(const char *path) {
-    return (path ? getxattr(path, access_list, NULL, 0)
-                 : fgetxattr(STDIN_FILENO, access_list, NULL, 0)) > 0;
+    return read_access_list(path, NULL, 0) > 0;
+}
+
+/* Whether the access list keeps `right` from a user or group, whatever all others may do. */
+static bool access_list_withholds(const char *path, unsigned right) {
+    struct {
+        struct posix_acl_xattr_header header;
+        struct posix_acl_xattr_entry entries[MAX_LIST_ENTRIES];
+    } list;
+    ssize_t size = read_access_list(path, &list, sizeof list);
+    if (size <= 0)
+        return size < 0 && errno == ERANGE;
+    size_t count = ((size_t)size - sizeof list.header) / sizeof *list.entries;
+    for (size_t i = 0; i < count; i++)
+        if (!(le16toh(list.entries[i].e_perm) & right))
+            return true;
+    return false;
+}
+
+void readers_narrow(Readers *readers, Readers others) {
+    if (others.class == READERS_ALL)
+        return;
+    if (readers->class == READERS_ALL)
+        *readers = others;
+    else if (others.class == READERS_OWNER || others.group != readers->group)
+        readers->class = READERS_OWNER;
 }
 
 void readers_add(Readers *readers, const char *path, const struct stat *file) {
-    bool group_reads = file->st_mode & S_IRGRP;
-    if (!S_ISREG(file->st_mode) || readers->class == READERS_OWNER ||
-        (group_reads && file->st_mode & S_IROTH))
+    bool is_folder = S_ISDIR(file->st_mode);
+    if ((!S_ISREG(file->st_mode) && !is_folder) || readers->class == READERS_OWNER)
+        return;
+    bool group_may = file->st_mode & (is_folder ? S_IXGRP : S_IRGRP);
+    bool others_may = file->st_mode & (is_folder ? S_IXOTH : S_IROTH);
+    if (group_may && others_may && !access_list_withholds(path, is_folder ? ACL_EXECUTE : ACL_READ))
         return;
     /* With an access list, the group's bits are only a bound on what the list gives. */
-    bool same_group = readers->class == READERS_ALL || readers->group == file->st_gid;
-    readers->class =
-        group_reads && same_group && !has_access_list(path) ? READERS_GROUP : READERS_OWNER;
-    readers->group = file->st_gid;
+    ReaderClass class = group_may && !has_access_list(path) ? READERS_GROUP : READERS_OWNER;
+    readers_narrow(readers, (Readers){class, file->st_gid});
 }
 
 static int create(const char *path, mode_t mode) {

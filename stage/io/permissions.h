@@ -13,8 +13,11 @@ typedef struct {
     gid_t group; /* for READERS_GROUP */
 } Readers;
 
-/* Narrows `readers` to those of one more file. Anything but a regular file changes nothing. `path`
- * is NULL for standard input. */
+/* Leaves in `readers` only those who are among `others` too. */
+void readers_narrow(Readers *readers, Readers others);
+
+/* Narrows `readers` to those who can read one more regular file, or enter a folder. Anything else
+ * changes nothing. `path` is NULL for standard input. */
 void readers_add(Readers *readers, const char *path, const struct stat *file);
 
 /* Creates a file for reading and writing, with what the umask or the folder gives but for no more

@@ -12,9 +12,9 @@ REJECT = "-q --set onMiss=reject --set recordElement=//k"
 DOCUMENT = b"<r><k>7</k><k>9</k></r>"
 
 
-def access_list(group: int) -> bytes:
-    """The owner and user 1234 may read and write, the group has `group`, and others nothing."""
-    entries = [(1, 6, -1), (2, 6, 1234), (4, group, -1), (16, 6, -1), (32, 0, -1)]
+def access_list(group: int, user: int = 6, others: int = 0) -> bytes:
+    """The owner may read and write, and `user` holds the rights of user 1234."""
+    entries = [(1, 6, -1), (2, user, 1234), (4, group, -1), (16, 6, -1), (32, others, -1)]
     return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
 
 
@@ -57,6 +57,22 @@ def test_a_new_file_is_no_more_readable_than_its_source(site: Site) -> None:
     expect((mode(site, "one.xml"), mode(site, "r.xml.gz")), ("640", "640"))
     expect(site.run("-o piped.xml", DOCUMENT).status, 0)
     expect(mode(site, "piped.xml"), "644")
+
+
+def test_a_user_or_a_folder_that_is_shut_out_stays_so(site: Site) -> None:
+    os.umask(0o022)
+    names = ["open", "denied", "private/deep/a", "group/a", "unlisted/a"]
+    for name in names:
+        site.write(f"in/{name}.xml", DOCUMENT)
+    os.setxattr(site.folder / "in/open.xml", ACCESS, access_list(4, others=4))
+    os.setxattr(site.folder / "in/denied.xml", ACCESS, access_list(4, user=0, others=4))
+    for name, bits in {"private": 0o700, "group": 0o750, "unlisted": 0o711}.items():
+        (site.folder / "in" / name).chmod(bits)
+    expect(site.run("in -d out").status, 0)
+    expect([mode(site, f"out/{name}.xml") for name in names], ["644", "600", "600", "640", "644"])
+    (site.folder / "in/denied.xml").unlink()
+    expect(site.run("in -0 -o all").status, 0)
+    expect(mode(site, "all"), "600")
 
 
 def test_a_new_file_is_for_its_sources_group_only(site: Site) -> None:
