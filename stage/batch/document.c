@@ -243,9 +243,9 @@ static Outcome enrich_segment(Worker *worker, const char *name, SegmentKind kind
     begin(worker, name);
     xmlenrich_feed(worker->run, text.data, text.size, NULL);
     Outcome outcome = finish(worker);
-    /* With no separator, it is not known where the document after a malformed one starts. */
+    /* With no separator, only a document's tags tell where the next one starts. */
     if (outcome == OUTCOME_FAILED && worker->pool->settings->framing == FRAMING_CONCAT &&
-        run_was_malformed(worker->run))
+        run_was_malformed(worker->run) && !boundary_is_certain(text.data, text.size))
         return OUTCOME_FATAL;
     return outcome;
 }

@@ -111,12 +111,16 @@ static Step pass_closer(Boundary *boundary, const char *text, size_t size) {
     return STEP_END;
 }
 
+static Step pass_next(Boundary *boundary, const char *text, size_t size) {
+    if (boundary->closer)
+        return pass_closer(boundary, text, size);
+    return boundary->tag ? pass_tag(boundary, text, size) : pass_text(boundary, text, size);
+}
+
 BoundaryKind boundary_find(Boundary *boundary, const char *text, size_t size) {
     Step step = STEP_ON;
     while (step == STEP_ON && boundary->at < size)
-        step = boundary->closer ? pass_closer(boundary, text, size)
-               : boundary->tag  ? pass_tag(boundary, text, size)
-                                : pass_text(boundary, text, size);
+        step = pass_next(boundary, text, size);
     if (step != STEP_END)
         return BOUNDARY_NONE;
     return boundary->in_document ? BOUNDARY_DOCUMENT : BOUNDARY_GAP;
@@ -128,4 +132,34 @@ size_t boundary_forget(Boundary *boundary) {
     boundary->at -= forgotten;
     boundary->in_document = true;
     return forgotten;
+}
+
+static size_t measure_name(const char *name, const char *end) {
+    const char *at = name;
+    while (at < end && !strchr(" \t\r\n/>", *at))
+        at++;
+    return (size_t)(at - name);
+}
+
+bool boundary_is_certain(const char *text, size_t size) {
+    bool has_bom = size > BOM_SIZE && memcmp(text, "\xEF\xBB\xBF", BOM_SIZE) == 0;
+    if (size == 0 || (text[0] != '<' && !has_bom))
+        return false;
+    Boundary boundary = {0};
+    const char *root = NULL, *last = NULL; /* the names in the first start tag and the last tag */
+    Step step = STEP_ON;
+    while (step == STEP_ON && boundary.at < size) {
+        bool was_in_tag = boundary.tag != IN_NO_TAG;
+        step = pass_next(&boundary, text, size);
+        if (!was_in_tag && boundary.tag)
+            last = text + boundary.at;
+        if (!root && boundary.tag == IN_START_TAG)
+            root = last;
+    }
+    if (step != STEP_END || !root)
+        return false;
+    size_t length = measure_name(root, text + size);
+    if (root == last)
+        return length && !memchr(root, '<', (size_t)(text + size - root));
+    return length && length == measure_name(last, text + size) && memcmp(root, last, length) == 0;
 }

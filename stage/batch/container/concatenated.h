@@ -27,6 +27,10 @@ typedef struct {
 /* Reads on in `text`, which starts with the bytes of the last call unless that found something. */
 BoundaryKind boundary_find(Boundary *boundary, const char *text, size_t size);
 
+/* Whether a malformed document was cut in the right place: it starts with markup, has as many end
+ * tags as start tags, and the last has the root's name. */
+bool boundary_is_certain(const char *text, size_t size);
+
 /* For a document too large to hold: forgets what has been read of it, but for a few bytes. Returns
  * how many bytes at the start of the text the next call must be without. */
 size_t boundary_forget(Boundary *boundary);
