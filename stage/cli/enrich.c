@@ -132,13 +132,13 @@ static Status enrich_all(Enrichment *enrichment) {
     BatchStatus status = run_batch(enrichment);
     if (status == BATCH_DONE || status == BATCH_FAILED)
         give_warnings(enrichment);
-    signals_set_hook(NULL, NULL);
-    if (status == BATCH_REFUSED) {
-        if (enrichment->options.batch.report)
-            output_close(&enrichment->report, false);
+    signals_postpone();
+    bool told = status != BATCH_REFUSED && give_figures(enrichment);
+    if (status == BATCH_REFUSED && enrichment->options.batch.report)
+        output_close(&enrichment->report, false);
+    signals_allow();
+    if (status == BATCH_REFUSED)
         return STATUS_REFUSED;
-    }
-    bool told = give_figures(enrichment);
     if (status == BATCH_PIPE_CLOSED)
         signals_die(SIGPIPE);
     return told && status == BATCH_DONE ? STATUS_DONE : STATUS_FAILED;

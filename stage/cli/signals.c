@@ -16,6 +16,15 @@ void signals_set_hook(void (*last_words)(void *context), void *context) {
     pthread_mutex_unlock(&hook_mutex);
 }
 
+void signals_postpone(void) {
+    pthread_mutex_lock(&hook_mutex);
+    hook = NULL;
+}
+
+void signals_allow(void) {
+    pthread_mutex_unlock(&hook_mutex);
+}
+
 void signals_die(int number) {
     atomic_file_remove_all(&unfinished_files);
     sigset_t only;

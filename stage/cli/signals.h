@@ -10,9 +10,14 @@ extern AtomicFileList unfinished_files;
  * which leaves it blocked for the reloader. Call this before any other thread starts. */
 void signals_start(bool hangup_reloads);
 
-/* Has such a signal call `last_words` first, on a thread of its own; or nothing, if that is NULL.
- * Once a signal has come, this never returns. */
+/* Has such a signal call `last_words` first, on a thread of its own. Once a signal has come, this
+ * never returns. */
 void signals_set_hook(void (*last_words)(void *context), void *context);
+
+/* Removes the hook, for a caller that now does the hook's work itself. A signal then waits for
+ * signals_allow, for as long as it would have waited for the hook. */
+void signals_postpone(void);
+void signals_allow(void);
 
 /* Dies of this signal, so that the parent sees the cause. */
 _Noreturn void signals_die(int number);
