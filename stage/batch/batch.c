@@ -88,15 +88,13 @@ void batch_free(Batch *batch) {
 /* The caller holds the delivery's mutex. */
 static void count_in_stage(Batch *batch, bool output_kept) {
     const Delivery *delivery = &batch->delivery;
-    if (output_kept && !batch->is_counted) {
+    if (output_kept && !batch->is_counted)
         stage_add_counts(batch->stage, delivery->counts);
-        stage_add_counts(batch->stage, delivery->unwritten);
-    }
     batch->is_counted = true;
 }
 
 void batch_halt(Batch *batch) {
-    pthread_mutex_lock(&batch->delivery.mutex);
+    delivery_halt(&batch->delivery);
     count_in_stage(batch, !batch->output_waits);
 }
 

@@ -2,10 +2,13 @@
 
 #include "io/path.h"
 
+#include <time.h>
+
 bool delivery_init(Delivery *delivery, const BatchSettings *settings, size_t lookup_count) {
     *delivery = (Delivery){.settings = settings,
                            .lookup_count = lookup_count,
                            .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .has_written = PTHREAD_COND_INITIALIZER,
                            .totals.keeps_names = settings->report != NULL,
                            .counts = calloc(lookup_count + 1, sizeof(Counts)),
                            .unwritten = calloc(lookup_count + 1, sizeof(Counts))};
@@ -75,6 +78,7 @@ bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, E
     pthread_mutex_lock(&delivery->mutex);
     if (outcome_is_done(result->outcome))
         result->outcome = rename_output(result, reason);
+    delivery->awaits_write = delivery->output != NULL;
     Counts *sums = delivery->output ? delivery->unwritten : delivery->counts;
     for (size_t i = 0; outcome_is_done(result->outcome) && i < delivery->lookup_count; i++)
         counts_add(&sums[i], &counts[i]);
@@ -103,6 +107,20 @@ bool delivery_write(Delivery *delivery, Slice first, Slice second) {
             counts_add(&delivery->counts[i], &delivery->unwritten[i]);
         delivery->unwritten[i] = (Counts){0};
     }
+    delivery->awaits_write = false;
+    pthread_cond_broadcast(&delivery->has_written);
+    while (delivery->is_halted)
+        pthread_cond_wait(&delivery->has_written, &delivery->mutex);
     pthread_mutex_unlock(&delivery->mutex);
     return written;
+}
+
+void delivery_halt(Delivery *delivery) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    pthread_mutex_lock(&delivery->mutex);
+    delivery->is_halted = true;
+    for (int status = 0; delivery->awaits_write && status == 0;)
+        status = pthread_cond_timedwait(&delivery->has_written, &delivery->mutex, &deadline);
 }

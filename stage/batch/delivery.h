@@ -18,6 +18,9 @@ typedef struct {
     BatchTotals totals;
     Counts *counts;    /* for each lookup, of the documents whose output has been written */
     Counts *unwritten; /* the same for those whose output is being written */
+    bool awaits_write; /* a document is counted, and its output has not all been written */
+    bool is_halted;    /* the program is about to end */
+    pthread_cond_t has_written; /* tells delivery_halt that `awaits_write` is over */
 } Delivery;
 
 /* False if memory ran out. Free it either way. The owner then sets the three files. */
@@ -39,3 +42,7 @@ bool delivery_write(Delivery *delivery, Slice first, Slice second);
 
 /* Fails if the file at `path` is no longer the version that was read. */
 bool delivery_check_unchanged(const char *path, const struct stat *version, Error *error);
+
+/* For a program about to end: lets a write finish, unless its reader keeps it waiting, and stops
+ * all delivery. Returns with the mutex held. */
+void delivery_halt(Delivery *delivery);
