@@ -87,7 +87,8 @@ def test_a_new_file_is_for_its_sources_group_only(site: Site) -> None:
     for folder in ("out", "listed"):
         expect(site.run(f"in -d {folder}").status, 0)
         output = site.folder / folder / "a.xml"
-        expect((output.stat().st_gid, output.stat().st_mode & 0o047, ACCESS in os.listxattr(output)),
+        facts = output.stat()
+        expect((facts.st_gid, facts.st_mode & 0o047, ACCESS in os.listxattr(output)),
                (group, 0o040, False))
 
 
