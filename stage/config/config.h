@@ -45,7 +45,8 @@ typedef struct {
     Setting connection_string, user, password; /* filled from the pool, if one is named */
     Setting pool;
     Number login_timeout, query_timeout;
-    size_t parameters; /* if there are any, it runs for each key */
+    size_t parameters;          /* if there are any, it runs for each key */
+    uint64_t number_parameters; /* a bit for each of the first 64 whose key is a number */
     Number most_cached, store_misses;
 } SqlSpec;
 

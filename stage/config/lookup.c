@@ -173,6 +173,9 @@ static bool fill_defaults(LookupSpec *lookup, Error *error) {
         key->from.text = key->from.text ? key->from.text : ".";
         key->document_format = key->document_format.text ? key->document_format : key->format;
     }
+    for (size_t i = 0; i < smaller(lookup->keys.count, 64); i++)
+        if (lookup->keys.items[i].type.value == KEY_NUMBER)
+            sql->number_parameters |= UINT64_C(1) << i;
     return true;
 }
 

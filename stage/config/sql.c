@@ -111,8 +111,13 @@ static bool is_one_of(Slice token, const char *symbols) {
 bool sql_parameter_is_equated(Slice sql, SqlSyntax syntax, size_t index) {
     static const char operators[] = "+-*/%|&:<>!";
     Slice earlier = SLICE(""), before = SLICE("");
+    uint64_t lists = 0; /* a bit for each open parenthesis, set if it follows IN */
     while (sql.size) {
         Slice token = sql_next_token(&sql, syntax);
+        if (slice_is(token, "("))
+            lists = lists << 1 | slice_equal_caseless(before, SLICE("IN"));
+        else if (slice_is(token, ")"))
+            lists >>= 1;
         if (slice_is(token, "?") && index-- == 0)
             break;
         earlier = before;
@@ -121,6 +126,10 @@ bool sql_parameter_is_equated(Slice sql, SqlSyntax syntax, size_t index) {
     Slice after = sql_next_token(&sql, syntax);
     if (slice_is(before, "="))
         return !is_one_of(earlier, "<>!") && !is_one_of(after, operators);
+    if (syntax == SYNTAX_SQLITE && slice_equal_caseless(before, SLICE("IS")))
+        return !is_one_of(after, operators);
+    if (syntax == SYNTAX_SQLITE && (lists & 1) && is_one_of(before, "(,"))
+        return is_one_of(after, ",)");
     if (slice_equal_caseless(earlier, SLICE("IN")) && slice_is(before, "("))
         return slice_is(after, ")");
     return slice_is(after, "=") && !is_one_of(before, operators);

@@ -28,5 +28,6 @@ Slice sql_next_token(Slice *rest, SqlSyntax syntax);
 /* The ? marks that are outside quotes and comments. `sql` may be NULL. */
 size_t sql_count_parameters(const char *sql);
 
-/* Whether the ? with this index, from 0, is all of one side of an = or of an IN list. */
+/* Whether the ? with this index, from 0, is all of one side of an = or of an IN list. For SQLite,
+ * it may also follow IS or be one item of such a list. */
 bool sql_parameter_is_equated(Slice sql, SqlSyntax syntax, size_t index);

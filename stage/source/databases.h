@@ -3,8 +3,9 @@
 
 #include "source/results.h"
 
-/* Appends `sql` without what SQLite's driver misreads: comments, and names in [] or ``. */
-void sqlite_add_query(Buffer *out, Slice sql);
+/* Appends `sql` without what SQLite's driver misreads: comments, and names in [] or ``. Each bit of
+ * `numbers`, from the lowest, says that a ? is given a number, which = must also find as text. */
+void sqlite_add_query(Buffer *out, Slice sql, uint64_t numbers);
 
 /* Runs the statements of a load in turn, and sends the rows, which are fetched in pieces. */
 bool postgresql_load(Results *results, Slice sql);

@@ -10,7 +10,7 @@ static bool run(Results *results, const char *sql) {
 
 static bool run_on_sqlite(Results *results, const char *sql) {
     Buffer plain = {0};
-    sqlite_add_query(&plain, slice_of(sql));
+    sqlite_add_query(&plain, slice_of(sql), 0);
     const char *text = buffer_text(&plain);
     bool done = plain.failed ? FAIL_MEMORY(results->load->error) : run(results, text);
     buffer_free(&plain);

@@ -87,7 +87,7 @@ static bool prepare_query(Connection *connection) {
     if (connection->driver == DRIVER_POSTGRESQL)
         ok = postgresql_add_query(&sql, connection, query);
     else if (connection->driver == DRIVER_SQLITE)
-        sqlite_add_query(&sql, query);
+        sqlite_add_query(&sql, query, connection->spec->number_parameters);
     else
         buffer_add(&sql, query);
     ok = ok && prepare_text(connection, connection->statement, &sql);
