@@ -5,6 +5,7 @@
 #include "source/databases.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 /* A key that no type but text can hold, and that no table is likely to. */
 #define STAND_IN SLICE("~xmlenrich~")
@@ -237,7 +238,7 @@ static bool try_stand_ins(Session *session, const Load *load, bool *succeeded) {
 }
 
 /* Whether a database's complaint quotes `key`. It may cut a long one, and respell what is not
- * printable ASCII. */
+ * printable ASCII; and the query may have changed its case. */
 static bool quotes(Slice complaint, Slice key) {
     enum { SURELY_QUOTED = 32 };
     char quoted[SURELY_QUOTED + 2] = "'";
@@ -247,7 +248,29 @@ static bool quotes(Slice complaint, Slice key) {
         size++;
     memcpy(quoted + 1, key.data, size);
     quoted[size + 1] = '\'';
-    return slice_find(complaint, (Slice){quoted, size + 1 + (size == key.size)});
+    Slice wanted = {quoted, size + 1 + (size == key.size)};
+    for (size_t at = 0; at + wanted.size <= complaint.size; at++)
+        if (slice_equal_caseless((Slice){complaint.data + at, wanted.size}, wanted))
+            return true;
+    return false;
+}
+
+/* MariaDB warns that it drops the Z of 2024-02-29T12:00:00Z, but the session is in UTC. */
+static bool lost_only_z(Slice complaint, Slice key) {
+    Slice shape = SLICE("0000-00-00T00:00:00");
+    if (key.size <= shape.size || slice_end(key)[-1] != 'Z')
+        return false;
+    for (size_t i = 0; i + 1 < key.size; i++) {
+        char wanted = i == shape.size ? '.' : '0';
+        if (i < shape.size)
+            wanted = shape.data[i];
+        if (wanted == '0' ? !is_digit(key.data[i]) : key.data[i] != wanted)
+            return false;
+    }
+    char warning[100];
+    int size = snprintf(warning, sizeof warning, "Truncated incorrect datetime value: '%.*s'",
+                        (int)smaller(key.size, 40), key.data);
+    return slice_find(complaint, (Slice){warning, (size_t)size});
 }
 
 /* Judges a complaint about a value that could not be converted. It may be about a value in the
@@ -259,7 +282,8 @@ static Asked judge_conversion(Session *session, const Load *load, const SqlKey *
     size_t count = parameter_count(session), suspects = 0, suspect = 0;
     for (size_t i = 0; i < count; i++) {
         session->stand_ins[i] = keys[i];
-        if (!quotes(buffer_slice(complaint), keys[i].text))
+        if (!quotes(buffer_slice(complaint), keys[i].text) ||
+            lost_only_z(buffer_slice(complaint), keys[i].text))
             continue;
         if (session->parameters[i].converted)
             return ASKED_MISS;
