@@ -136,8 +136,10 @@ static Slice after_with(Slice statement) {
     if (!AMONG(next_token(&rest), "WITH"))
         return statement;
     size_t depth = 0;
-    for (Slice token; (token = next_token(&rest)).size;) {
-        if (depth == 0 && AMONG(token, "SELECT", "INSERT", "UPDATE", "DELETE", "VALUES", "TABLE"))
+    for (Slice token, before = SLICE("WITH"); (token = next_token(&rest)).size; before = token) {
+        /* Most of these words are not reserved, so one may be a name in the clause. */
+        if (depth == 0 && !AMONG(before, "WITH", "RECURSIVE", ",") &&
+            AMONG(token, "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "VALUES", "TABLE"))
             return slice_between(token.data, slice_end(statement));
         depth += slice_is(token, "(");
         depth -= depth && slice_is(token, ")");

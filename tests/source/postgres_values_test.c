@@ -64,6 +64,8 @@ static void check_values(void) {
          "d/-infinity/"},
         {"with n as (update t set i = i returning u) select u, timestamp 'infinity' t from n",
          "u|t/0a1b2c3d-0000-4000-8000-00000000abcd|infinity/"},
+        {"with values as (select 1), update as (select 2) update t set i = i returning d",
+         "d/2024-02-29/"},
         {"select 19.95 n, 0.1::float8 + 0.2 f, 1.5::real r, 1234.5::money m, interval '26 h' i",
          "n|f|r|m|i/19.95|0.30000000000000004|1.5|1234.50|26:00:00/"},
         {"select 'żö🌲' a, E'\\';' b, $x$;$$;$x$ c /* /* ; */ ; */", "a|b|c/żö🌲|';|;$$;/"},
