@@ -168,6 +168,19 @@ static void add_wrapped(Buffer *out, Slice statement, Slice list, SQLSMALLINT wi
     }
 }
 
+/* The driver waits for ever once the server has started such a COPY. */
+static bool refuse_copy(const Connection *connection, Slice sql) {
+    for (Slice statement; (statement = take_statement(&sql)).size;) {
+        if (!AMONG(next_token(&statement), "COPY"))
+            continue;
+        for (Slice token, before = SLICE(""); (token = next_token(&statement)).size; before = token)
+            if (AMONG(before, "TO", "FROM") && AMONG(token, "STDOUT", "STDIN"))
+                return FAIL_TABLE(connection->error, connection->spec->query.place,
+                                  "the driver cannot COPY with STDOUT or STDIN; write a SELECT");
+    }
+    return true;
+}
+
 /* Appends one statement, wrapped if need be. The server describes it without running it. */
 static bool add_statement(Buffer *out, Connection *connection, Slice statement) {
     SQLHSTMT spare = connection->spare;
@@ -193,6 +206,8 @@ static bool add_statement(Buffer *out, Connection *connection, Slice statement) 
 }
 
 bool postgresql_add_query(Buffer *out, Connection *connection, Slice sql) {
+    if (!refuse_copy(connection, sql))
+        return false;
     Slice statement = only_statement(sql);
     if (statement.size)
         return add_statement(out, connection, statement);
@@ -243,6 +258,8 @@ static bool run_statement(Results *results, Slice statement, Buffer *sql) {
 }
 
 bool postgresql_load(Results *results, Slice sql) {
+    if (!refuse_copy(results->connection, sql))
+        return false;
     /* As when they are sent together, several statements are one transaction, which is committed
      * unless they began it themselves and left it open. */
     bool several = only_statement(sql).size == 0, left_open = false;

@@ -86,6 +86,10 @@ static void check_values(void) {
     expect_failure(&got, "cast the column to text", "the latest time from a procedure");
     got = load("call echo('-infinity', null)");
     expect_failure(&got, "cast the column to text", "the earliest time from a procedure");
+    got = load("set lock_timeout = 0; copy (table t) to stdout");
+    expect_failure(&got, "write a SELECT", "COPY to the client");
+    got = load("copy t from stdin");
+    expect_failure(&got, "write a SELECT", "COPY from the client");
     got = load("select 1 / (5000 - g) from generate_series(1, 9000) g");
     expect_failure(&got, "at row 4001", "rows come in pieces");
 }
