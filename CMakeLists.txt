@@ -33,7 +33,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc odbcinst icu-uc icu-i18n
-                  jansson zlib lmdb)
+                  jansson zlib)
 find_library(XMLENRICH_CSV_LIBRARY csv REQUIRED)
 set(other_libraries ${XMLENRICH_CSV_LIBRARY} pthread)
 # Where libxml2 comes with GNU libiconv, that header hides the C library's.
@@ -48,7 +48,7 @@ endforeach()
 
 # The engine, with all its symbols, is for the command and the tests. Others get the two libraries.
 file(GLOB engine_sources CONFIGURE_DEPENDS stage/base/*.c stage/io/*.c stage/config/*.c stage/source/*.c
-     stage/table/*.c stage/xml/*.c stage/pipeline/*.c)
+     stage/table/*.c stage/table/file/*.c stage/xml/*.c stage/pipeline/*.c)
 add_library(xmlenrich_engine STATIC ${engine_sources})
 target_compile_definitions(xmlenrich_engine PRIVATE XMLENRICH_VERSION="${PROJECT_VERSION}")
 target_include_directories(xmlenrich_engine PUBLIC stage/include PRIVATE stage)

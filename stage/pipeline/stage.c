@@ -2,35 +2,72 @@
 
 #include "base/libxml.h"
 #include "config/compare.h"
+#include "io/identity.h"
 #include "pipeline/run.h"
 #include "table/compiled.h"
-
-#include <sys/stat.h>
 
 const char *xmlenrich_version(void) {
     return XMLENRICH_VERSION;
 }
 
-/* An earlier lookup whose table file, which has now been written, is `spec`'s too; or NULL. */
-static const LookupSpec *find_sharer(const LookupSpec *first, const LookupSpec *spec) {
-    struct stat own, other;
-    for (; first < spec; first++)
-        if (first->table_file.text && stat(spec->table_file.text, &own) == 0 &&
-            stat(first->table_file.text, &other) == 0 && own.st_dev == other.st_dev &&
-            own.st_ino == other.st_ino)
-            return first;
-    return NULL;
+/* Sets `*same` if both lookups name one table file, which need not exist. */
+static bool compare_table_files(const LookupSpec *a, const LookupSpec *b, bool *same,
+                                Error *error) {
+    *same = false;
+    if (!a->table_file.text || !b->table_file.text)
+        return true;
+    FolderCache cache = {0};
+    FileIdentity one, other;
+    bool ok = identity_of_path(&one, a->table_file.text, &cache) &&
+              identity_of_path(&other, b->table_file.text, &cache);
+    folder_cache_free(&cache);
+    if (!ok)
+        return FAIL_MEMORY(error);
+    *same = digest_equal(one.place, other.place);
+    return true;
 }
 
+static bool has_source(const LookupSpec *spec) {
+    return spec->source.kind != SOURCE_NONE;
+}
+
+static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool compiling,
+                       Error *error) {
+    bool same;
+    if (!compare_table_files(first, second, &same, error))
+        return false;
+    if (!same || (!compiling && !compiled_exists(first)))
+        return true;
+    if (compiling && has_source(first) && has_source(second) && !same_source(first, second))
+        return FAIL_CONFIG(
+            error, second->table_file.place,
+            "'%s' and '%s' have different sources, so each needs a tableFile of its own",
+            first->name, second->name);
+    return compiled_check_sharing(first, second, error);
+}
+
+/* Fails if two lookups name one table file that cannot suit both. */
+static bool check_shared_table_files(const Config *config, bool compiling, Error *error) {
+    FOR_EACH (second, config->lookups)
+        for (const LookupSpec *first = config->lookups.items; first != second; first++)
+            if (!check_pair(first, second, compiling, error))
+                return false;
+    return true;
+}
+
+/* Of the lookups that share a table file, the first that has a source writes it. */
 static bool compile_one(const Stage *stage, const LookupSpec *spec, const Loading *loading,
                         Error *error) {
-    const LookupSpec *sharer = find_sharer(stage->config.lookups.items, spec);
-    if (!sharer)
-        return compiled_write(spec, loading, error);
-    return spec->source.kind == SOURCE_NONE || same_source(sharer, spec) ||
-           FAIL_CONFIG(error, spec->table_file.place,
-                       "'%s' and '%s' have different sources, so each needs a tableFile of its own",
-                       sharer->name, spec->name);
+    FOR_EACH (other, stage->config.lookups) {
+        if (other == spec && has_source(spec))
+            break;
+        bool same;
+        if (!compare_table_files(other, spec, &same, error))
+            return false;
+        if (same && has_source(other))
+            return true;
+    }
+    return compiled_write(spec, loading, error);
 }
 
 static bool compile(const Stage *stage, Progress progress, Error *error) {
@@ -65,7 +102,8 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
     for (size_t i = 0; i < count; i++)
         if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], options, error))
             return false;
-    return (!options->compile || compile(stage, options->progress, error)) &&
+    return check_shared_table_files(&stage->config, options->compile, error) &&
+           (!options->compile || compile(stage, options->progress, error)) &&
            stage_load(stage, options->progress, error);
 }
 

@@ -13,11 +13,14 @@ bool compiled_exists(const LookupSpec *lookup);
  * kind, index and count of rows. */
 bool compiled_open(Table *table, const Load *load);
 
-/* Whether the table is a file whose keys are spelt as release 0.2.0 spelt them. */
+/* Whether the table is a file of format 1, whose keys are spelt as release 0.2.0 spelt them. */
 bool compiled_has_format_1_keys(const Table *table);
 
 /* Adds to `digest` what tells the rows of this table file from any other's. */
 bool compiled_add_digest(const Table *table, Digest *digest, Error *error);
+
+/* Fails unless two lookups that name one table file would store the same table in it. */
+bool compiled_check_sharing(const LookupSpec *first, const LookupSpec *second, Error *error);
 
 /* Reads the lookup's source and replaces its table file, wholly or not at all. */
 bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *error);

@@ -51,6 +51,15 @@ bool date_pattern_lacks_period(const char *pattern) {
     return has_any_of(pattern, "hK") && !has_any_of(pattern, "abB");
 }
 
+bool date_pattern_check_period(Setting pattern, Error *error) {
+    if (!pattern.text || !date_pattern_lacks_period(pattern.text))
+        return true;
+    return FAIL_CONFIG(error, pattern.place,
+                       "the date pattern '%s' counts hours up to 12 but has no am or pm, so noon "
+                       "would be midnight; use HH for hours up to 23, or add a",
+                       pattern.text);
+}
+
 /* ICU accepts any pattern. With a stray letter it then fails on every date; and with D (day of the
  * year) for d, Y (year of the week) for y, or m (minute) for M, it gives the wrong ones. */
 static bool is_pattern(const char *pattern) {
@@ -147,11 +156,6 @@ bool date_pattern_open(DatePattern *date, const char *pattern, const char *local
         return FAIL_CONFIG(
             error, NOWHERE,
             "'%s' is not a date pattern; letter case matters, as in yyyy-MM-dd'T'HH:mm", pattern);
-    if (date_pattern_lacks_period(pattern))
-        return FAIL_CONFIG(error, NOWHERE,
-                           "the date pattern '%s' counts hours up to 12 but has no am or pm, so "
-                           "noon would be midnight; use HH for hours up to 23, or add a",
-                           pattern);
     locale = locale ? locale : "en_US_POSIX";
     bool english = slice_equal_caseless((Slice){locale, strcspn(locale, "_-@")}, SLICE("en"));
     date->takes_mail_zones = english && has_any_of(pattern, ZONE_LETTERS);

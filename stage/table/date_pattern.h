@@ -1,7 +1,7 @@
 /* Reading dates that are written to an ICU pattern, strictly and wholly. */
 #pragma once
 
-#include "base/error.h"
+#include "config/config.h"
 #include "table/date.h"
 
 #include <unicode/udat.h>
@@ -34,3 +34,6 @@ bool date_pattern_parse(DatePattern *pattern, Slice text, Date *date, Buffer *un
 
 /* Whether the pattern counts hours up to 12, but does not say in which half of the day. */
 bool date_pattern_lacks_period(const char *pattern);
+
+/* Fails on such a pattern, which date_pattern_open accepts. An absent one passes. */
+bool date_pattern_check_period(Setting pattern, Error *error);

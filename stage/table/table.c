@@ -39,6 +39,17 @@ static Builder *builder_for(const Filling *filling, const Table *table) {
     return NULL;
 }
 
+/* A table file of format 1 may have been made with such a pattern, and only opens with the same. */
+static bool check_date_patterns(const Table *table, Error *error) {
+    if (compiled_has_format_1_keys(table))
+        return true;
+    FOR_EACH (key, table->lookup->keys)
+        if (!date_pattern_check_period(key->format, error) ||
+            !date_pattern_check_period(key->document_format, error))
+            return false;
+    return true;
+}
+
 static bool plan_table(Filling *filling, Table *table) {
     const Header *header = table->header = &filling->store->header;
     Builder *builder = builder_for(filling, table);
@@ -51,7 +62,7 @@ static bool plan_table(Filling *filling, Table *table) {
         if (!builder_open(builder, header))
             return false;
     }
-    if (!builder_add_table(builder, table))
+    if (!check_date_patterns(table, filling->error) || !builder_add_table(builder, table))
         return false;
     /* A list of keys alone is of use where a miss has consequences. */
     if (table->columns.count == 0 && table->lookup->on_miss.value == MISS_KEEP &&

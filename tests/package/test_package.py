@@ -39,9 +39,9 @@ CHECKS = [
      """mkdir merged; ln -s ~/.local/lib merged/lib
         cmake -S docs/examples/installed -B linked -DCMAKE_PREFIX_PATH="$PWD/merged" """, None),
     ("the Debian package names what it needs, and its program works",
-     f"""dpkg-deb -f build/*.deb Depends | grep -oE 'lib(xml2|csv|odbc|icu|jansson|lmdb)|zlib' |
+     f"""dpkg-deb -f build/*.deb Depends | grep -oE 'lib(xml2|csv|odbc|icu|jansson)|zlib' |
          sort -u | xargs; dpkg-deb -x build/*.deb root; root/usr/bin/xmlenrich -c {ENRICH}""",
-     "libcsv libicu libjansson liblmdb libodbc libxml2 zlib\n2\n"),
+     "libcsv libicu libjansson libodbc libxml2 zlib\n2\n"),
     ("the man page has the options and commands of --help",
      r"""options() { grep -oE -- '--[a-z-]+' | sort -u; }
          sed 's/\\-/-/g' ~/.local/share/man/man1/xmlenrich.1 > page

@@ -1,6 +1,6 @@
 #include "support/job.h"
+#include "table/file/stored.h"
 #include "table/hash.h"
-#include "table/stored.h"
 
 static size_t longest_chain(const HashTable *table) {
     const Row *row = NULL;

@@ -1,0 +1,71 @@
+/* The layout of a compiled table of format 2, which docs/table-file.md describes: a header, a
+ * directory of buckets, the rows, and the manifest. Each is made of blocks that end in a checksum.
+ * A block's size never counts its checksum. Numbers in these structs are little-endian. */
+#pragma once
+
+#include "base/slice.h"
+
+#include <endian.h>
+#include <stdint.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* The last four bytes stand where format 1 has them, so one signature finds either format. */
+#define FORMAT_MARK "xmlenrich table\n\xDE\xC0\xEF\xBE"
+
+enum {
+    FORMAT_VERSION = 2,
+    CHECKSUM_SIZE = 8,
+    BUCKETS_PER_BLOCK = 32, /* of the directory */
+    FILTER_WORDS = 5
+};
+
+typedef struct {
+    char mark[sizeof FORMAT_MARK - 1];
+    uint32_t version;
+    uint64_t digest_low, digest_high; /* of the rows */
+    uint64_t bucket_count;
+    uint64_t manifest_offset, manifest_size;
+} FormatHeader;
+
+typedef struct {
+    uint64_t offset;
+    uint32_t size;
+    uint32_t filter[FILTER_WORDS]; /* a Bloom filter: each key sets one bit in each word */
+} BucketEntry;
+
+/* A key whose rows are large has them outside its bucket, in up to three blocks that adjoin. So
+ * other keys do not pay for them, and a lookup that wants one row reads one. */
+typedef enum { OVERFLOW_FIRST, OVERFLOW_BETWEEN, OVERFLOW_LAST, OVERFLOW_PARTS } OverflowPart;
+
+typedef struct {
+    uint64_t hash, offset;
+    uint64_t sizes[OVERFLOW_PARTS]; /* 0 for a block that is left out */
+} OverflowEntry;
+
+_Static_assert(sizeof(FormatHeader) == 64 && sizeof(BucketEntry) == 32, "no padding");
+
+enum { DIRECTORY_BLOCK_SIZE = BUCKETS_PER_BLOCK * sizeof(BucketEntry) };
+
+/* The seed makes a block fail at any other place, and in any file that has other rows. */
+static inline uint64_t format_checksum(Slice block, uint64_t digest_low, uint64_t offset) {
+    return htole64(XXH3_64bits_withSeed(block.data, block.size, digest_low + offset));
+}
+
+/* Buckets rise with hashes, so rows that are sorted by hash are written in one pass. */
+static inline uint64_t format_bucket_of(uint64_t hash, uint64_t bucket_count) {
+    return (hash >> 32) * bucket_count >> 32;
+}
+
+static inline uint32_t format_filter_bit(uint64_t hash, size_t word) {
+    return htole32((uint32_t)1 << (hash >> 5 * word & 31));
+}
+
+static inline uint64_t format_directory_blocks(uint64_t bucket_count) {
+    return (bucket_count + BUCKETS_PER_BLOCK - 1) / BUCKETS_PER_BLOCK;
+}
+
+static inline uint64_t format_directory_offset(uint64_t block) {
+    return sizeof(FormatHeader) + CHECKSUM_SIZE + block * (DIRECTORY_BLOCK_SIZE + CHECKSUM_SIZE);
+}

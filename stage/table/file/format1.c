@@ -1,0 +1,313 @@
+#include "table/file/format1.h"
+
+#include <endian.h>
+#include <errno.h>
+
+/* These structs are LMDB 0.9's, in the machine's own byte order and word size. */
+
+typedef struct {
+    size_t number;
+    uint16_t unused, flags;
+    uint16_t offsets_end, nodes_start; /* the nodes' 16-bit offsets follow this header */
+} PageHeader;
+
+typedef struct {
+    uint32_t page_size; /* only in the tree of free pages */
+    uint16_t flags, depth;
+    size_t branch_pages, leaf_pages, overflow_pages, entries, root;
+} TreeHeader;
+
+/* The first two pages. The one with the later transaction counts. */
+typedef struct {
+    PageHeader page;
+    uint32_t magic, version;
+    size_t address, map_size;
+    TreeHeader free_pages, tree;
+    size_t last_page, transaction;
+} MetaPage;
+
+/* The key follows it and, in a leaf, the value or the number of the value's overflow page. */
+typedef struct {
+    uint32_t low;   /* in a leaf, the value's size; in a branch, the child's number */
+    uint16_t flags; /* in a branch, the high bits of the child's number */
+    uint16_t key_size;
+} NodeHeader;
+
+#define LMDB_MAGIC 0xBEEFC0DE
+
+enum { PAGE_BRANCH = 1, PAGE_LEAF = 2, PAGE_OVERFLOW = 4, PAGE_KINDS = 0xF, NODE_OVERFLOWS = 1 };
+enum { SMALLEST_PAGE = 512, LARGEST_PAGE = 1 << 16, DEEPEST = 32, CACHE_SIZE = 64 << 20 };
+
+static bool is_same_time(struct timespec a, struct timespec b) {
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+/* The format has no checksums, so what was read is trusted only if the file has not been written
+ * since it was opened. A rename or chmod moves the time of change, as does a writer that sets the
+ * time of modification back; the manifest tells those apart. */
+static int check_unchanged(const Format1File *file) {
+    struct stat now;
+    if (fstat(file->descriptor, &now) != 0)
+        return errno;
+    if (now.st_size != file->opened.st_size || !is_same_time(now.st_mtim, file->opened.st_mtim))
+        return TABLE_FILE_DAMAGED;
+    if (file->manifest_size == 0 || is_same_time(now.st_ctim, file->opened.st_ctim))
+        return 0;
+    FileBlock *manifest;
+    int status =
+        file_block_read(file->descriptor, file->manifest_size, file->manifest_offset, &manifest);
+    if (!status && stored_hash(file_block_slice(manifest)) != file->manifest_hash)
+        status = TABLE_FILE_DAMAGED;
+    file_block_release(manifest);
+    return status;
+}
+
+/* Release `*block` even if this fails. */
+static int read_unchanged(const Format1File *file, uint64_t offset, size_t size,
+                          FileBlock **block) {
+    *block = NULL;
+    if (offset + size > (uint64_t)file->opened.st_size)
+        return TABLE_FILE_DAMAGED;
+    int status = file_block_read(file->descriptor, size, offset, block);
+    return status ? status : check_unchanged(file);
+}
+
+static PageHeader header_of(const FileBlock *page) {
+    PageHeader header;
+    memcpy(&header, page->bytes, sizeof header);
+    return header;
+}
+
+/* Release `*page` even if this fails. */
+static int read_page(Format1File *file, uint64_t number, unsigned kind, FileBlock **page) {
+    BlockCache *cache = kind == PAGE_LEAF ? &file->leaves : &file->branches;
+    *page = block_cache_find(cache, number);
+    if (*page)
+        return 0;
+    if (number >= file->page_count)
+        return TABLE_FILE_DAMAGED;
+    int status = read_unchanged(file, number * file->page_size, file->page_size, page);
+    if (status)
+        return status;
+    PageHeader header = header_of(*page);
+    if (header.number != number || (header.flags & PAGE_KINDS) != kind ||
+        header.offsets_end <= sizeof header || header.offsets_end > file->page_size)
+        return TABLE_FILE_DAMAGED;
+    block_cache_offer(cache, number, *page);
+    return 0;
+}
+
+typedef struct {
+    NodeHeader header;
+    Slice key;
+    Slice rest; /* of the page, after the key */
+} PageNode;
+
+static size_t count_nodes(const FileBlock *page) {
+    return (header_of(page).offsets_end - sizeof(PageHeader)) / sizeof(uint16_t);
+}
+
+/* False if the node does not lie within the page. */
+static bool get_node(const FileBlock *page, size_t index, PageNode *node) {
+    uint16_t offset;
+    memcpy(&offset, page->bytes + sizeof(PageHeader) + index * sizeof offset, sizeof offset);
+    if (offset + sizeof node->header > page->size)
+        return false;
+    memcpy(&node->header, page->bytes + offset, sizeof node->header);
+    Slice rest = slice_from(file_block_slice(page), offset + sizeof node->header);
+    if (node->header.key_size > rest.size)
+        return false;
+    node->key = slice_head(rest, node->header.key_size);
+    node->rest = slice_from(rest, node->key.size);
+    return true;
+}
+
+/* A visit to each value whose LMDB key starts with `prefix`. */
+typedef struct {
+    Format1File *file;
+    Slice prefix;
+    int (*visit)(void *context, Slice value, uint64_t offset);
+    void *context;
+    size_t pages_left; /* damage could otherwise lead through the same pages again and again */
+} TreeScan;
+
+static int visit_value(const TreeScan *scan, const FileBlock *page, const PageNode *node) {
+    size_t size = node->header.low, page_size = scan->file->page_size, number;
+    if (!(node->header.flags & NODE_OVERFLOWS)) {
+        if (size > node->rest.size)
+            return TABLE_FILE_DAMAGED;
+        size_t in_page = (size_t)(node->rest.data - page->bytes);
+        return scan->visit(scan->context, slice_head(node->rest, size),
+                           header_of(page).number * page_size + in_page);
+    }
+    if (node->rest.size < sizeof number)
+        return TABLE_FILE_DAMAGED;
+    memcpy(&number, node->rest.data, sizeof number);
+    if (number >= scan->file->page_count)
+        return TABLE_FILE_DAMAGED;
+    FileBlock *pages;
+    int status = read_unchanged(scan->file, number * page_size, sizeof(PageHeader) + size, &pages);
+    if (!status && (header_of(pages).number != number || !(header_of(pages).flags & PAGE_OVERFLOW)))
+        status = TABLE_FILE_DAMAGED;
+    if (!status)
+        status = scan->visit(scan->context, slice_from(file_block_slice(pages), sizeof(PageHeader)),
+                             number * page_size + sizeof(PageHeader));
+    file_block_release(pages);
+    return status;
+}
+
+/* Moves `*index` on to the first node whose key is not below `key`. False if the page is damaged.
+ */
+static bool skip_lower_keys(const FileBlock *page, Slice key, size_t *index) {
+    for (size_t end = count_nodes(page); *index < end;) {
+        size_t middle = (*index + end) / 2;
+        PageNode node;
+        if (!get_node(page, middle, &node))
+            return false;
+        if (slice_compare(node.key, key) < 0)
+            *index = middle + 1;
+        else
+            end = middle;
+    }
+    return true;
+}
+
+static int scan_leaf(const TreeScan *scan, const FileBlock *page) {
+    size_t index = 0;
+    int status = skip_lower_keys(page, scan->prefix, &index) ? 0 : TABLE_FILE_DAMAGED;
+    for (PageNode node; !status && index < count_nodes(page); index++) {
+        if (!get_node(page, index, &node))
+            return TABLE_FILE_DAMAGED;
+        if (!slice_starts(node.key, scan->prefix))
+            break;
+        status = visit_value(scan, page, &node);
+    }
+    return status;
+}
+
+static int scan_page(TreeScan *scan, uint64_t number, size_t depth);
+
+/* A branch's node has the lowest key of its child, but for the first, whose key is not used. */
+static int scan_branch(TreeScan *scan, const FileBlock *page, size_t depth) {
+    size_t second = 1;
+    int status = skip_lower_keys(page, scan->prefix, &second) ? 0 : TABLE_FILE_DAMAGED;
+    for (size_t index = second - 1; !status && index < count_nodes(page); index++) {
+        PageNode node;
+        if (!get_node(page, index, &node))
+            return TABLE_FILE_DAMAGED;
+        if (index >= second && !slice_starts(node.key, scan->prefix))
+            break;
+        status = scan_page(scan, (uint64_t)node.header.flags << 32 | node.header.low, depth + 1);
+    }
+    return status;
+}
+
+static int scan_page(TreeScan *scan, uint64_t number, size_t depth) {
+    if (scan->pages_left-- == 0)
+        return TABLE_FILE_DAMAGED;
+    bool is_leaf = depth == scan->file->depth;
+    FileBlock *page;
+    int status = read_page(scan->file, number, is_leaf ? PAGE_LEAF : PAGE_BRANCH, &page);
+    if (!status)
+        status = is_leaf ? scan_leaf(scan, page) : scan_branch(scan, page, depth);
+    file_block_release(page);
+    return status;
+}
+
+static int scan_tree(Format1File *file, Slice prefix,
+                     int (*visit)(void *context, Slice value, uint64_t offset), void *context) {
+    TreeScan scan = {.file = file,
+                     .prefix = prefix,
+                     .visit = visit,
+                     .context = context,
+                     .pages_left = (size_t)file->opened.st_size / file->page_size};
+    return scan_page(&scan, file->root, 1);
+}
+
+static int read_meta_pages(Format1File *file) {
+    MetaPage pages[2] = {0};
+    size_t size = smaller((size_t)file->opened.st_size, sizeof *pages);
+    int status = read_exactly(file->descriptor, pages, size, 0);
+    if (status)
+        return status;
+    if (pages->magic != LMDB_MAGIC)
+        return TABLE_FILE_FOREIGN;
+    file->page_size = pages->free_pages.page_size;
+    if (file->page_size < SMALLEST_PAGE || file->page_size > LARGEST_PAGE)
+        return TABLE_FILE_DAMAGED;
+    status = read_exactly(file->descriptor, &pages[1], sizeof *pages, file->page_size);
+    if (status)
+        return status;
+    const MetaPage *meta = &pages[pages[1].transaction > pages[0].transaction];
+    if (pages[1].magic != LMDB_MAGIC || meta->tree.depth > DEEPEST)
+        return TABLE_FILE_DAMAGED;
+    if (meta->version != 1 || meta->tree.flags || meta->tree.depth == 0)
+        return TABLE_FILE_FOREIGN;
+    file->page_count = meta->last_page + 1;
+    file->root = meta->tree.root;
+    file->depth = meta->tree.depth;
+    file->row_count = meta->tree.entries - 1;
+    return 0;
+}
+
+static int note_manifest(void *context, Slice value, uint64_t offset) {
+    Format1File *file = context;
+    if (slice_starts(value, SLICE("{\"version\":"))) {
+        file->manifest_offset = offset;
+        file->manifest_size = value.size;
+        file->manifest_hash = stored_hash(value);
+    }
+    return 0;
+}
+
+int format1_open(Format1File *file, int descriptor, const struct stat *opened,
+                 FileBlock **manifest) {
+    file->descriptor = descriptor;
+    file->opened = *opened;
+    int status = read_meta_pages(file);
+    if (status)
+        return status;
+    if (!block_cache_init(&file->branches, file->page_count, CACHE_SIZE) ||
+        !block_cache_init(&file->leaves, file->page_count, CACHE_SIZE))
+        return ENOMEM;
+    status = scan_tree(file, SLICE("manifest"), note_manifest, file);
+    if (status)
+        return status;
+    if (file->manifest_size == 0)
+        return TABLE_FILE_FOREIGN;
+    if (file->page_count > (size_t)opened->st_size / file->page_size)
+        return TABLE_FILE_DAMAGED;
+    return read_unchanged(file, file->manifest_offset, file->manifest_size, manifest);
+}
+
+void format1_close(Format1File *file) {
+    block_cache_free(&file->branches);
+    block_cache_free(&file->leaves);
+}
+
+static int offer_row(void *context, Slice row, uint64_t offset) {
+    (void)offset;
+    const RowSearch *search = context;
+    bool is_sound =
+        row_search_offer(search, row) && stored_hash(field_at(row.data)) == search->hash;
+    return is_sound ? 0 : TABLE_FILE_DAMAGED;
+}
+
+int format1_find(Format1File *file, const RowSearch *search) {
+    uint64_t hash = htobe64(search->hash);
+    char prefix[1 + sizeof hash] = {'r'};
+    memcpy(prefix + 1, &hash, sizeof hash);
+    return scan_tree(file, (Slice){prefix, sizeof prefix}, offer_row, (void *)search);
+}
+
+int format1_add_digest(const Format1File *file, Digest *digest) {
+    char piece[1 << 16];
+    for (size_t at = 0, end = file->page_count * file->page_size; at < end; at += sizeof piece) {
+        size_t size = smaller(end - at, sizeof piece);
+        int status = read_exactly(file->descriptor, piece, size, at);
+        if (status)
+            return status;
+        digest_add(digest, (Slice){piece, size});
+    }
+    return check_unchanged(file);
+}

@@ -1,0 +1,221 @@
+#include "table/file/provenance.h"
+
+#include "io/path.h"
+#include "source/login.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* A hash or a time, as the manifest spells it. */
+typedef struct {
+    char text[48];
+} Fact;
+
+static Fact spell_hash(XXH128_hash_t hash) {
+    Fact fact;
+    snprintf(fact.text, sizeof fact.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return fact;
+}
+
+static Fact spell_time(const struct stat *file) {
+    Fact fact;
+    snprintf(fact.text, sizeof fact.text, "%lld.%09ld", (long long)file->st_mtim.tv_sec,
+             file->st_mtim.tv_nsec);
+    return fact;
+}
+
+static bool has_fact(const json_t *object, const char *name, Fact fact) {
+    const char *own = json_string_value(json_object_get(object, name));
+    return own && strcmp(own, fact.text) == 0;
+}
+
+static bool hash_file(const char *path, Fact *hash, Error *error) {
+    FILE *file = fopen(path, "rbe");
+    XXH3_state_t state;
+    XXH3_128bits_reset(&state);
+    char piece[1 << 15];
+    for (size_t size; file && (size = fread(piece, 1, sizeof piece, file));)
+        XXH3_128bits_update(&state, piece, size);
+    bool ok = (file && !ferror(file)) ||
+              FAIL_TABLE(error, (Place){.file = path}, "cannot read: %s", strerror(errno));
+    if (file)
+        fclose(file);
+    *hash = spell_hash(XXH3_128bits_digest(&state));
+    return ok;
+}
+
+/* False, with `file` zeroed, if it is not there or is a pipe, of which nothing can be known. */
+static bool look_at(const char *path, struct stat *file) {
+    if (stat(path, file) == 0 && S_ISREG(file->st_mode))
+        return true;
+    *file = (struct stat){0};
+    return false;
+}
+
+/* NULL on failure. */
+static json_t *describe_content(const char *path, const struct stat *file, Error *error) {
+    Fact hash, time = spell_time(file);
+    if (!hash_file(path, &hash, error))
+        return NULL;
+    json_t *facts = json_pack("{sI ss ss}", "size", (json_int_t)file->st_size, "time", time.text,
+                              "hash", hash.text);
+    if (!facts)
+        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    return facts;
+}
+
+/* Sets `*differs` if the file is there, and is not as `facts` describes it. */
+static bool compare_content(const json_t *facts, const char *path, bool *differs, Error *error) {
+    struct stat file;
+    *differs = false;
+    if (!look_at(path, &file))
+        return true;
+    *differs = !json_is_object(facts) ||
+               json_integer_value(json_object_get(facts, "size")) != file.st_size;
+    if (*differs || has_fact(facts, "time", spell_time(&file)))
+        return true;
+    Fact hash;
+    if (!hash_file(path, &hash, error))
+        return false;
+    *differs = !has_fact(facts, "hash", hash);
+    return true;
+}
+
+/* What a connection's settings say of its database. Nothing is connected to. */
+typedef struct {
+    Fact identity;
+    bool has_file; /* it is an SQLite file that exists; the rest is for those */
+    char path[PATH_MAX];
+    Fact path_hash;
+    struct stat file;
+} DatabaseFacts;
+
+static bool find_database(DatabaseFacts *database, const SqlSpec *spec, Error *error) {
+    Buffer identity = {0}, name = {0};
+    login_add_identity(&identity, spec);
+    database->identity = spell_hash(XXH3_128bits(identity.data, identity.size));
+    errno = 0;
+    database->has_file = login_add_database_file(&name, spec) &&
+                         realpath(buffer_text(&name), database->path) &&
+                         look_at(database->path, &database->file);
+    if (database->has_file)
+        database->path_hash = spell_hash(XXH3_128bits(database->path, strlen(database->path)));
+    bool failed = identity.failed || name.failed || errno == ENOMEM;
+    buffer_free(&identity);
+    buffer_free(&name);
+    return !failed || FAIL_MEMORY(error);
+}
+
+void provenance_init(Provenance *provenance, const LookupSpec *lookup) {
+    *provenance = (Provenance){.lookup = lookup};
+}
+
+void provenance_free(Provenance *provenance) {
+    free(provenance->files.items);
+}
+
+static bool record_database(Provenance *provenance, json_t *manifest, Error *error) {
+    const SqlSpec *spec = &provenance->lookup->source.sql;
+    DatabaseFacts database;
+    if (!find_database(&database, spec, error))
+        return false;
+    /* Nothing shows whom else a server would let read its rows. */
+    if (database.has_file)
+        readers_add(&provenance->readers, database.path, &database.file);
+    else
+        provenance->readers.class = READERS_OWNER;
+    json_t *file = NULL;
+    if (database.has_file && !(file = describe_content(database.path, &database.file, error)))
+        return false;
+    json_t *facts = json_pack("{ss ss* so*}", "identity", database.identity.text, "path",
+                              file ? database.path_hash.text : NULL, "file", file);
+    bool is_whole = json_object_size(facts) == (database.has_file ? 3 : 1);
+    if (json_object_set_new(manifest, "database", facts) != 0 || !is_whole)
+        return FAIL_MEMORY(error);
+    return true;
+}
+
+static bool record_file(Provenance *provenance, const char *path, json_t *list, Error *error) {
+    struct stat file;
+    json_t *facts = look_at(path, &file) ? describe_content(path, &file, error) : json_null();
+    if (!facts)
+        return false;
+    readers_add(&provenance->readers, path, &file);
+    if (json_array_append_new(list, facts) != 0 || !VECTOR_ADD(provenance->files, file))
+        return FAIL_MEMORY(error);
+    return true;
+}
+
+bool provenance_record(Provenance *provenance, json_t *manifest, Error *error) {
+    const SourceSpec *source = &provenance->lookup->source;
+    json_t *list = json_array();
+    if (json_object_set_new(manifest, "files", list) != 0)
+        return FAIL_MEMORY(error);
+    const char *path;
+    for (size_t i = 0; (path = source_file(source, i)); i++)
+        if (!record_file(provenance, path, list, error))
+            return false;
+    const char *configuration = source->kind == SOURCE_ROWS ? source->rows.place.file : NULL;
+    struct stat file;
+    if (configuration && look_at(configuration, &file))
+        readers_add(&provenance->readers, configuration, &file);
+    return source->kind != SOURCE_SQL || record_database(provenance, manifest, error);
+}
+
+bool provenance_confirm(const Provenance *provenance, Error *error) {
+    for (size_t i = 0; i < provenance->files.count; i++) {
+        const char *path = source_file(&provenance->lookup->source, i);
+        struct stat now;
+        look_at(path, &now);
+        if (!is_same_version(&provenance->files.items[i], &now))
+            return FAIL_TABLE(error, (Place){.file = provenance->lookup->table_file.text},
+                              "%s has changed while it was being compiled; compile it again", path);
+    }
+    return true;
+}
+
+/* False where the connection's DSN is not defined. */
+static bool names_a_driver(const SqlSpec *spec) {
+    Buffer driver = {0};
+    bool named = login_add_setting(&driver, spec, "Driver");
+    buffer_free(&driver);
+    return named;
+}
+
+/* An SQLite file in the same place is the same database, whatever has been written to it. One in
+ * another folder is the same if it is a copy. */
+static bool check_database(const json_t *facts, const LookupSpec *lookup, Error *error) {
+    const SqlSpec *spec = &lookup->source.sql;
+    const json_t *file = json_object_get(facts, "file");
+    if (!facts || !spec->connection_string.text || (file && !names_a_driver(spec)))
+        return true;
+    DatabaseFacts database;
+    if (!find_database(&database, spec, error))
+        return false;
+    if (database.has_file && has_fact(facts, "path", database.path_hash))
+        return true;
+    bool differs = !has_fact(facts, "identity", database.identity);
+    if (!differs && database.has_file && !compare_content(file, database.path, &differs, error))
+        return false;
+    return !differs || FAIL_TABLE(error, (Place){.file = lookup->table_file.text},
+                                  "this was made from another database, or as another user, than "
+                                  "the connection names; compile it again");
+}
+
+bool provenance_check(const json_t *manifest, const LookupSpec *lookup, Error *error) {
+    const json_t *files = json_object_get(manifest, "files");
+    const char *path;
+    for (size_t i = 0; (path = source_file(&lookup->source, i)); i++) {
+        bool differs;
+        if (!compare_content(json_array_get(files, i), path, &differs, error))
+            return false;
+        if (differs)
+            return FAIL_TABLE(error, (Place){.file = lookup->table_file.text},
+                              "%s has changed since this was made from it; compile it again", path);
+    }
+    return check_database(json_object_get(manifest, "database"), lookup, error);
+}
