@@ -94,6 +94,12 @@ SCENARIOS = {
         "<rows>7,8,29.2.2024,leap</rows>")]),
     "compiling": ("compile -c c.xml", [lookup(TABLE_FILE)]),
     "a table file": ("-c c.xml d.xml", [lookup(TABLE_FILE)]),
+    "compiling from XML": ("compile -c c.xml -N p=u", [lookup(TABLE_FILE, """
+        <xmlSource fileName='d.xml' rows='//k'><column label='id' select='.'/>
+        <column label='v' select='@p:a'/></xmlSource>""")]),
+    "compiling a query": ("compile -c c.xml", [lookup(TABLE_FILE, SQL.format("select * from t"))]),
+    "a table file of format 1": ("get -c stored/paths.xml -D format=1 /long/a", []),
+    "large rows in a table file": ("get -c stored/paths.xml -D format=2 /long/a", []),
     "a query": ("-c c.xml d.xml", [lookup("", SQL.format("select * from t")), lookup(
         "<keyColumn>id</keyColumn>", SQL.format("select name as again from t where id = ?"))]),
     "an import": ("import jobs/graph/stock.grf", []),
@@ -109,7 +115,7 @@ SCENARIOS = {
 # libxml2's XPath and ICU's regular expressions use some results unchecked.
 EXCUSED = {"a tree": "libxml2", "keys of other types": "libicu", "text in place": "libicu"}
 # The ODBC driver manager and the loading of a driver crash too often to be worth failing.
-OWN_ONLY = {"a query"}
+OWN_ONLY = {"a query", "compiling a query"}
 
 
 def lay_out(folder, name, lookups, server):
@@ -119,6 +125,8 @@ def lay_out(folder, name, lookups, server):
         (folder / path).write_bytes(content)
     if "import" in name or "job" in name:
         shutil.copytree(ROOT / "fixtures/jobs", folder / "jobs")
+    if "stored/" in SCENARIOS[name][0]:
+        shutil.copytree(ROOT / "fixtures/table-file", folder / "stored")
     if "query" in name:
         with closing(sqlite3.connect(folder / "t.db")) as database:
             database.executescript("create table t(id, name); insert into t values ('7', 'Oak')")

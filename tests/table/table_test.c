@@ -78,7 +78,8 @@ Test(table, labels) {
 
 Test(table, only_written_values_must_suit_xml) {
     expect_refusal((JobSpec){.table = "id,n\n7,a\x02z\n"}, "U+0002");
-    expect_warning((JobSpec){"id,n,m\n7,a\x02z,1\n", .lookup = COLUMN("m")}, SLICE("<k>7</k>"), NULL);
+    expect_warning((JobSpec){"id,n,m\n7,a\x02z,1\n", .lookup = COLUMN("m")}, SLICE("<k>7</k>"),
+                   NULL);
 }
 
 Test(table, nothing_to_look_up_or_to_write) {

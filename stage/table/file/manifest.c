@@ -4,8 +4,10 @@
 #include "table/compiled.h"
 #include "xml/xpath.h"
 
+#include <errno.h>
+
 static const char *const search_names[] = {
-    [SEARCH_EXACT] = "exact", [SEARCH_LONGEST_PREFIX] = "longest prefix"};
+    [SEARCH_EXACT] = "exact", [SEARCH_LONGEST_PREFIX] = "prefix"};
 
 KeySearch key_search_for(const LookupSpec *lookup) {
     return lookup->match.value == MATCH_EXACT ? SEARCH_EXACT : SEARCH_LONGEST_PREFIX;
@@ -124,12 +126,16 @@ json_t *manifest_new(const LookupSpec *lookup, Error *error) {
     json_t *namespaces = describe_namespaces(&lookup->source.xml, error);
     if (!namespaces)
         return NULL;
+    errno = 0;
     json_t *manifest = json_pack("{ss so so so}", "search", search_names[key_search_for(lookup)],
                                  "settings", describe_table(lookup), "source",
                                  describe_source(&lookup->source), "namespaces", namespaces);
-    if (!manifest)
-        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
-    return manifest;
+    /* Short of memory, Jansson leaves an optional member out and does not say so. */
+    if (manifest && errno != ENOMEM)
+        return manifest;
+    json_decref(manifest);
+    error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    return NULL;
 }
 
 /* The name of a member of `one` that `other` does not have alike, or NULL. */

@@ -1,0 +1,170 @@
+"""Holds compiled tables to the right answer or an error: damaged, overwritten, and of each format.
+
+usage: python3 test_table_files.py PROGRAM
+"""
+import os
+import random
+import shutil
+import subprocess
+
+from harness import ROOT, Failure, Result
+from live import Site, expect, main, send
+
+STORED = "--set tableFile=t.table"
+PATHS = [f"/{n}" for n in range(12)] + ["/many", "/long"]
+PATHS_DOCUMENT = ("<d>" + "".join(f"<k>{path}/a</k>" for path in PATHS) + "<k>x</k></d>").encode()
+
+
+def run(site: Site, words: str, stdin: bytes = b"") -> Result:
+    done = subprocess.run([site.program, *words.split()], cwd=site.folder, env=site.variables,
+                          input=stdin, capture_output=True)
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def compile_rows(site: Site, words: str, letter: str = "v") -> bytes:
+    """Compiles small rows, a key with many rows and a large row. Returns a document of each key."""
+    rows = [(f"k{n}.", f"{letter}{n}") for n in range(700)]
+    rows += [("many", f"{letter}{n}") for n in range(200)] + [("long", letter * 2500)]
+    site.write("t.csv", ("id,name\n" + "".join(f"{k},{v}\n" for k, v in rows)).encode())
+    expect(run(site, f"compile -t t.csv {STORED} {words}").status, 0)
+    keys = sorted({key for key, _ in rows})
+    return ("<d>" + "".join(f"<k>{key}</k><k>{key}z</k>" for key in keys) + "</d>").encode()
+
+
+def damaged_copies(whole: bytes, flips: int, seed: int):
+    rng = random.Random(seed)
+    for at in [*range(0, 72, 3), *rng.sample(range(len(whole)), flips)]:
+        yield whole[:at] + bytes([whole[at] ^ 1 << rng.randrange(8)]) + whole[at + 1:]
+    for size in [0, 7, 20, 71, len(whole) - 1, *rng.sample(range(len(whole)), 15)]:
+        yield whole[:size]
+
+
+def expect_error(result: Result, name: bytes) -> None:
+    if result.status not in (1, 2) or name not in result.err:
+        raise Failure(f"exit {result.status}: {result.err[-500:]!r}")
+
+
+def test_any_damage_is_an_error_when_every_key_is_looked_up(site: Site) -> None:
+    for seed, match in enumerate(["exact", "prefix"]):
+        words = f"--set match={match} --set onMultiple=all"
+        document = compile_rows(site, words)
+        right = site.run(words, document).out
+        expect(site.run(f"{STORED} {words}", document).out, right)
+        whole = (site.folder / "t.table").read_bytes()
+        swapped = whole[:72] + whole[1104:2136] + whole[72:1104] + whole[2136:]
+        for copy in [*damaged_copies(whole, 200, seed), swapped, whole + b"\0"]:
+            site.write("t.table", copy)
+            result = site.run(f"{STORED} {words}", document)
+            expect_error(result, b"t.table")
+            expect(right.startswith(result.out), True)
+
+
+def overwrite_in_use(site: Site, words: str, name: str, content: bytes, document: bytes) -> Result:
+    """Overwrites the open table file, keeping its time, and then sends the document."""
+    with subprocess.Popen([site.program, *words.split(), "--documents", "lines"], cwd=site.folder,
+                          env=site.variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        send(process, b"<d/>\n")
+        expect(process.stdout.readline(), b"<d/>\n")
+        path = site.folder / name
+        before = path.stat()
+        path.write_bytes(content)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        out, err = process.communicate(document + b"\n")
+    return Result(process.returncode, out, err)
+
+
+def test_overwriting_in_use_is_an_error(site: Site) -> None:
+    for match in ("exact", "prefix"):
+        words = f"--set match={match} --set onMultiple=last"
+        compile_rows(site, words, "w")
+        other = (site.folder / "t.table").read_bytes()
+        for content in (other, other[:len(other) // 2], b"", bytes(len(other))):
+            document = compile_rows(site, words)
+            result = overwrite_in_use(site, f"-t t.csv -e //k {STORED} {words}", "t.table", content,
+                                      document)
+            expect_error(result, b"t.table")
+            expect(result.out, document + b"\n")
+            (site.folder / "t.table").unlink()
+
+
+def test_each_policy_chooses_among_large_rows_as_in_memory(site: Site) -> None:
+    rows = [f"{count},{n}{'x' * 3000}\n" for count in (1, 2, 3, 40) for n in range(count)]
+    site.write("t.csv", ("id,name\n" + "".join(rows) + "k" * 5000 + ",v\n").encode())
+    document = b"<d><k>1</k><k>2</k><k>3</k><k>40</k><k>5</k><k>" + b"k" * 5000 + b"</k></d>"
+    expect(run(site, f"compile -t t.csv {STORED}").status, 0)
+    for policy in ("first", "last", "all"):
+        words = f"--set onMultiple={policy}"
+        expect(site.run(f"{STORED} {words}", document), site.run(words, document))
+
+
+def copy_fixtures(site: Site) -> None:
+    shutil.copytree(ROOT / "fixtures/table-file", site.folder, dirs_exist_ok=True)
+
+
+def test_the_stored_files_of_each_format_open(site: Site) -> None:
+    copy_fixtures(site)
+    right = run(site, "-c paths.xml -D format=none", PATHS_DOCUMENT)
+    expect(right.out.count(b"value="), len(PATHS))
+    for _ in ("with the source", "without it"):
+        for number in (1, 2):
+            expect(run(site, f"-c paths.xml -D format={number}", PATHS_DOCUMENT), right)
+        (site.folder / "paths.csv").unlink(missing_ok=True)
+    typed = (site.folder / "typed.xml").read_bytes()
+    site.write("typed.xml", typed.replace(b"version-1", b"version-2"))
+    expect(run(site, "get -c typed.xml CAFÉ 1.2e3 20240229").out, b'{"price": "a"}\n')
+
+
+def test_only_format_1_may_have_hours_without_a_period(site: Site) -> None:
+    copy_fixtures(site)
+    expect(run(site, "-c hours.xml", b"<k>29.2.2024 07:30</k>").out,
+           b'<k meal="breakfast">29.2.2024 07:30</k>')
+    expect_error(run(site, "compile -c hours.xml"), b"no am or pm")
+    (site.folder / "version-1-hours.table").unlink()
+    expect_error(run(site, "check -c hours.xml"), b"no am or pm")
+
+
+def test_damage_to_format_1_raises_no_signal(site: Site) -> None:
+    copy_fixtures(site)
+    name = "version-1-paths.table"
+    whole = (site.folder / name).read_bytes()
+    rng = random.Random(1)
+    # Most of a page is unused, so the heads of pages get damage of their own.
+    heads = [page + rng.randrange(48) for page in range(0, len(whole), 4096) for _ in range(12)]
+    copies = [whole[:at] + rng.randbytes(1) + whole[at + 1:] for at in heads]
+    for copy in [*damaged_copies(whole, 100, 2), *copies]:
+        site.write(name, copy)
+        result = run(site, "-c paths.xml -D format=1", PATHS_DOCUMENT)
+        if result.status or len(copy) < len(whole):
+            expect_error(result, name.encode())
+
+
+def test_overwriting_format_1_in_use_is_an_error(site: Site) -> None:
+    name = "version-1-paths.table"
+    whole = (ROOT / "fixtures/table-file" / name).read_bytes()
+    other = whole.replace(b"xxx", b"yyy").replace(b'"hash":"', b'"hush":"')
+    for content in (other, b"", whole):
+        copy_fixtures(site)
+        result = overwrite_in_use(site, "-c paths.xml -D format=1", name, content, PATHS_DOCUMENT)
+        if content == whole:
+            expect(result.status, 0)
+        else:
+            expect_error(result, name.encode())
+
+
+def test_compile_replaces_either_format_and_no_other_lmdb_file(site: Site) -> None:
+    for name in ("version-1-paths.table", "version-2-paths.table"):
+        whole = (ROOT / "fixtures/table-file" / name).read_bytes()
+        for content in (whole, whole[:5000], whole[:30]):
+            site.write("t.table", content)
+            expect(run(site, f"compile -t t.csv {STORED}").status, 0)
+            expect(site.run(STORED, b"<k>7</k>").out, b'<k name="Oak">7</k>')
+    foreign = (ROOT / "fixtures/table-file/version-1.table").read_bytes()
+    foreign = foreign.replace(b"manifest", b"mangrove")
+    site.write("t.table", foreign)
+    expect_error(run(site, f"compile -t t.csv {STORED}"), b"not replaced")
+    expect((site.folder / "t.table").read_bytes(), foreign)
+
+
+if __name__ == "__main__":
+    main(globals())
