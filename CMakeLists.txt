@@ -47,17 +47,18 @@ foreach(header csv uthash xxhash)
 endforeach()
 
 # The engine, with all its symbols, is for the command and the tests. Others get the two libraries.
-file(GLOB engine_sources CONFIGURE_DEPENDS stage/base/*.c stage/io/*.c stage/config/*.c stage/source/*.c
-     stage/table/*.c stage/table/file/*.c stage/xml/*.c stage/pipeline/*.c)
+set(engine_folders base io config document xpath match parse source key table enrich api)
+list(TRANSFORM engine_folders REPLACE ".+" "stage/\\0/*.c" OUTPUT_VARIABLE engine_patterns)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS ${engine_patterns})
 add_library(xmlenrich_engine STATIC ${engine_sources})
 target_compile_definitions(xmlenrich_engine PRIVATE XMLENRICH_VERSION="${PROJECT_VERSION}")
 target_include_directories(xmlenrich_engine PUBLIC stage/include PRIVATE stage)
 target_link_libraries(xmlenrich_engine PUBLIC PkgConfig::XMLENRICH_NEEDS ${other_libraries})
 include(stage/package/libraries.cmake)
 
-file(GLOB import_sources CONFIGURE_DEPENDS stage/import/*.c)
+file(GLOB_RECURSE import_sources CONFIGURE_DEPENDS stage/import/*.c)
 add_library(xmlenrich_import STATIC ${import_sources})
-target_include_directories(xmlenrich_import PRIVATE stage INTERFACE stage/import)
+target_include_directories(xmlenrich_import PUBLIC stage)
 target_link_libraries(xmlenrich_import PUBLIC xmlenrich_engine)
 
 file(GLOB_RECURSE batch_sources CONFIGURE_DEPENDS stage/batch/*.c)
@@ -65,7 +66,7 @@ add_library(xmlenrich_batch STATIC ${batch_sources})
 target_include_directories(xmlenrich_batch PUBLIC stage)
 target_link_libraries(xmlenrich_batch PUBLIC xmlenrich_engine)
 
-file(GLOB command_sources CONFIGURE_DEPENDS stage/cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS stage/cli/*.c)
 add_executable(xmlenrich ${command_sources})
 add_executable(xmlenrich::command ALIAS xmlenrich)
 target_link_libraries(xmlenrich PRIVATE xmlenrich_import xmlenrich_batch)

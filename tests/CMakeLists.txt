@@ -8,7 +8,7 @@ target_compile_definitions(test_support PUBLIC PROJECT_FOLDER="${PROJECT_SOURCE_
 target_link_libraries(test_support PUBLIC xmlenrich_engine PkgConfig::CRITERION ${CMAKE_DL_LIBS})
 
 # One Criterion program for each folder of stage/.
-foreach(suite config source table xml pipeline)
+foreach(suite base config document xpath parse source key table enrich api)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.c)
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE test_support)
@@ -36,7 +36,7 @@ add_test(NAME threads_share_a_stage COMMAND threads_test)
 add_library(command_function OBJECT ${command_sources})
 target_compile_definitions(command_function PRIVATE main=command_main)
 target_link_libraries(command_function PUBLIC xmlenrich_import xmlenrich_batch)
-add_executable(fault_server faults/server.c faults/faults.c)
+add_executable(fault_server faults/fault_server.c faults/faults.c)
 set_source_files_properties(faults/faults.c PROPERTIES COMPILE_OPTIONS
                             "-fno-builtin;-fno-lto;-U_FORTIFY_SOURCE")
 target_link_libraries(fault_server PRIVATE command_function ${CMAKE_DL_LIBS})

@@ -1,9 +1,9 @@
 #include "batch/batch.h"
 
+#include "api/stage.h"
 #include "io/path.h"
-#include "pipeline/stage.h"
-#include "pipeline/stamp.h"
-#include "source/login.h"
+#include "source/file_version.h"
+#include "source/sql/connection_string.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 
 #include "batch/rejects.h"
 #include "batch/totals.h"
-#include "pipeline/lookup.h"
+#include "enrich/lookup.h"
 
 typedef struct {
     const BatchSettings *settings;

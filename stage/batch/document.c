@@ -1,7 +1,7 @@
 #include "batch/document.h"
 
+#include "api/run.h"
 #include "io/path.h"
-#include "pipeline/run.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "batch/ordered_output.h"
 
-#include "pipeline/run.h"
+#include "api/run.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>

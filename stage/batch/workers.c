@@ -1,7 +1,7 @@
 #include "batch/workers.h"
 
+#include "api/run.h"
 #include "batch/document.h"
-#include "pipeline/run.h"
 
 /* A block should be worth the locks and the write that it costs, and no larger. With a file for
  * each document it is kept small, since SIGKILL would leave its temporary files behind. */

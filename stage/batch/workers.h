@@ -2,10 +2,10 @@
  * enriched and written by one thread, and a single document needs no thread but the caller's. */
 #pragma once
 
+#include "api/fingerprint.h"
 #include "batch/container/stream.h"
 #include "batch/ordered_output.h"
 #include "batch/output_file.h"
-#include "pipeline/fingerprint.h"
 
 /* What the threads are given. */
 typedef struct {

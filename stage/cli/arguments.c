@@ -1,7 +1,7 @@
-#include "arguments.h"
+#include "cli/arguments.h"
 
-#include "commands.h"
-#include "message.h"
+#include "cli/commands/commands.h"
+#include "cli/messages.h"
 
 #include <getopt.h>
 #include <limits.h>

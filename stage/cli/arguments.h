@@ -1,7 +1,7 @@
 /* The command line, taken apart and checked. Its strings are those of argv. */
 #pragma once
 
-#include "options.h"
+#include "cli/options.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
-#include "batch_options.h"
+#include "cli/batch_options.h"
 
+#include "cli/messages.h"
 #include "io/path.h"
-#include "message.h"
 
 #include <sched.h>
 #include <stdlib.h>

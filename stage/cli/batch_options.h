@@ -1,8 +1,8 @@
 /* What the options ask of a run over documents. */
 #pragma once
 
-#include "arguments.h"
 #include "batch/settings.h"
+#include "cli/arguments.h"
 
 typedef struct {
     BatchSettings batch; /* its strings are those of argv; its callbacks are left for the caller */

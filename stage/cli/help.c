@@ -1,6 +1,6 @@
-#include "help.h"
+#include "cli/help.h"
 
-#include "options.h"
+#include "cli/options.h"
 
 #include <stdio.h>
 

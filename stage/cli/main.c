@@ -1,7 +1,7 @@
-#include "commands.h"
-#include "help.h"
-#include "load.h"
-#include "message.h"
+#include "cli/commands/commands.h"
+#include "cli/help.h"
+#include "cli/messages.h"
+#include "cli/open_stage.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "options.h"
+#include "cli/options.h"
 
 #define WITH_CONFIG .needs = &option_table[OPTION_CONFIG]
 #define WITH_TABLE .needs = &option_table[OPTION_TABLE]

@@ -1,6 +1,6 @@
-#include "reloader.h"
+#include "cli/reloader.h"
 
-#include "message.h"
+#include "cli/messages.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "config/config.h"
 
 #include "base/file.h"
-#include "config/lookup.h"
-#include "config/order.h"
+#include "config/aspire/pipeline_order.h"
+#include "config/lookup_elements.h"
 
 static bool parse(ConfigFile *file, Slice text) {
     file->document = dom_parse(text, file->reading.file, file->reading.error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
-#include "config/options.h"
+#include "config/stage_options.h"
 
 /* A value as configured, properties filled in. `text` is NULL if it is absent. */
 typedef struct {

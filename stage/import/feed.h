@@ -4,7 +4,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "import/work.h"
+#include "import/context.h"
 
 typedef struct {
     const char *name;  /* in the job, and so in SQL */

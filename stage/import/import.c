@@ -1,6 +1,6 @@
 /* Tells what kind a job is, and takes it from its reader to a writer. */
 #include "base/text.h"
-#include "import/files.h"
+#include "import/job_files.h"
 #include "import/readers.h"
 
 #define KINDS                                                                                      \

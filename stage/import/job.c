@@ -1,6 +1,6 @@
 #include "import/job.h"
 
-#include "import/schema.h"
+#include "import/feed_schema.h"
 
 /* Far beyond any real job. Finding a column takes time in proportion to how many there are. */
 enum { MOST_COLUMNS = 20000 };

@@ -1,8 +1,8 @@
 /* A configuration as a job, for SQL. A key's column is named after the node that holds it. */
 #include "base/name.h"
+#include "import/feed_schema.h"
 #include "import/readers.h"
-#include "import/schema.h"
-#include "xml/xpath.h"
+#include "xpath/parse.h"
 
 /* The node that a path ends at. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "source/xml.h"
 
 #include "base/text.h"
+#include "document/encoding/transcode.h"
+#include "parse/reader.h"
 #include "source/bytes.h"
-#include "xml/codec.h"
-#include "xml/reader.h"
 
 bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error *error) {
     Setting rows = spec->rows;

@@ -1,8 +1,8 @@
 /* Rows from XML: a row is what a query finds, and its cells are the query's parts. */
 #pragma once
 
+#include "match/selector.h"
 #include "source/source.h"
-#include "xml/finder.h"
 
 bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error *error);
 

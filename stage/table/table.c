@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "config/compare.h"
 #include "source/labels.h"
-#include "table/builder.h"
-#include "table/compiled.h"
-#include "table/query.h"
-#include "table/repeats.h"
+#include "table/duplicates.h"
+#include "table/index/compiled.h"
+#include "table/index/per_key_sql.h"
+#include "table/load.h"
 
 enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_SIZE = 10000 };
 

@@ -1,6 +1,6 @@
 #include "table/unbounded.h"
 
-#include "source/cells.h"
+#include "source/csv/cells.h"
 
 bool unbounded_is_note(Slice cell, bool would_win) {
     static const char *const catch_alls[] = {"any",      "all other", "other", "everything",

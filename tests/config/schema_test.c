@@ -1,5 +1,5 @@
 /* config/xmlenrich.xsd must say what the table of elements does. */
-#include "config/elements.h"
+#include "config/element_table.h"
 #include "support/job.h"
 
 #include <libxml/xpath.h>

@@ -1,7 +1,7 @@
 /* An input is a job. It must be refused with a message, or give well-formed XML. */
 #include "rig.h"
 
-#include "import.h"
+#include "import/import.h"
 
 #include <stdlib.h>
 

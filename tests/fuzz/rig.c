@@ -1,7 +1,7 @@
 #include "rig.h"
 
 #include "base/libxml.h"
-#include "pipeline/lookup.h"
+#include "enrich/lookup.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

@@ -43,7 +43,7 @@ def seeds(target):
 
 def words(target):
     """The short strings in the parser's own source."""
-    sources = {"config": ["config/*.c"], "xpath": ["xml/xpath.c"], "import": ["import/*.c"],
+    sources = {"config": ["config/*.c"], "xpath": ["xpath/parse.c"], "import": ["import/*.c"],
                "table": ["source/d*.c"]}.get(target, [])
     text = b"".join(files(*(f"stage/{pattern}" for pattern in sources))).decode()
     found = {word for string in re.findall(r'"([^"\\%\n]{2,60})"', text) for word in string.split()}

@@ -1,8 +1,8 @@
 /* ODBC through SQLite's driver, which has only the narrow calls. */
 #include "asking.h"
 #include "collect.h"
-#include "source/connection.h"
-#include "source/value.h"
+#include "source/sql/connection.h"
+#include "source/sql/value.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "support/differ.h"
 
-#include "pipeline/stage.h"
+#include "api/stage.h"
 
 #include <stdint.h>
 

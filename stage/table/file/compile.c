@@ -1,14 +1,14 @@
 /* Compiling: from a lookup's source, through the sorter and the writer, to its table file. */
-#include "table/compiled.h"
+#include "table/index/compiled.h"
 
 #include "io/atomic_file.h"
 #include "io/path.h"
+#include "table/duplicates.h"
 #include "table/file/key_characters.h"
 #include "table/file/manifest.h"
 #include "table/file/provenance.h"
 #include "table/file/read.h"
 #include "table/file/write.h"
-#include "table/repeats.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "table/file/manifest.h"
 
 #include "base/name.h"
-#include "table/compiled.h"
-#include "xml/xpath.h"
+#include "table/index/compiled.h"
+#include "xpath/parse.h"
 
 #include <errno.h>
 

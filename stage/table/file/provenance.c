@@ -1,7 +1,7 @@
 #include "table/file/provenance.h"
 
 #include "io/path.h"
-#include "source/login.h"
+#include "source/sql/connection_string.h"
 
 #include <errno.h>
 #include <inttypes.h>

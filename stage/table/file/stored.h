@@ -1,7 +1,7 @@
 /* Rows as both formats of compiled table store them; docs/table-file.md describes them. */
 #pragma once
 
-#include "table/kind.h"
+#include "table/index.h"
 
 /* The hash under which a key's rows are stored. */
 uint64_t stored_hash(Slice key);

@@ -1,0 +1,173 @@
+#include "api/dom/replay_edits.h"
+
+#include "api/dom/edit_nodes.h"
+#include "base/arena.h"
+#include "document/markup.h"
+
+#include <libxml/globals.h>
+#include <libxml/xmlsave.h>
+
+static int add_written(void *context, const char *bytes, int size) {
+    buffer_add(context, (Slice){bytes, (size_t)size});
+    return size;
+}
+
+/* libxml2 writes <a></a> for <a/> if the thread's default says so. */
+static xmlSaveCtxt *open_saver(Buffer *text) {
+    int options = XML_SAVE_NO_XHTML | XML_SAVE_AS_XML;
+#if LIBXML_VERSION >= 21400
+    return xmlSaveToIO(add_written, NULL, text, "UTF-8", options | XML_SAVE_EMPTY);
+#else
+    int host_empty_tags = xmlSaveNoEmptyTags;
+    xmlSaveNoEmptyTags = 0;
+    xmlSaveCtxt *saver = xmlSaveToIO(add_written, NULL, text, "UTF-8", options);
+    xmlSaveNoEmptyTags = host_empty_tags;
+    return saver;
+#endif
+}
+
+bool graft_write_out(Graft *graft, Error *error) {
+    const xmlNode *root = xmlDocGetRootElement(graft->document);
+    if (graft->document->type != XML_DOCUMENT_NODE || !root)
+        return FAIL_DOCUMENT(error, NOWHERE, "the tree %s",
+                             root ? "is HTML, not XML" : "has no root element");
+    Trap trap;
+    trap_set(&trap);
+    /* An element from an earlier call is known by its bytes, so it must be spelt as lookups spell
+     * it. Without an encoding, libxml2 would write character references in attributes. */
+    xmlChar *host_encoding = (xmlChar *)graft->document->encoding;
+    graft->document->encoding = BAD_CAST "UTF-8";
+    xmlSaveCtxt *saver = open_saver(&graft->text);
+    for (xmlNode *node = graft->document->children; saver && node; node = node->next) {
+        xmlSaveFlush(saver);
+        graft->root = node == root ? graft->text.size : graft->root;
+        xmlSaveTree(saver, node);
+    }
+    bool ok = saver && xmlSaveClose(saver) >= 0 && !trap.sprung && !graft->text.failed;
+    graft->document->encoding = host_encoding;
+    trap_release(&trap);
+    return ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error);
+}
+
+/* An edit in terms of the tree. All are found before any is made, since making them moves nodes. */
+typedef struct {
+    bool (*make)(xmlNode *element, Slice markup);
+    xmlNode *element;
+    Slice markup;
+} Change;
+
+/* Follows the text's tags and the tree's elements side by side. */
+typedef struct {
+    const Graft *graft;
+    const EditList *edits;
+    size_t done;
+    xmlNode *open;   /* the element, or the document, whose content this is */
+    xmlNode *closed; /* its last child element so far; or NULL */
+    bool just_closed;
+    VECTOR(Change) changes;
+    Arena strings;
+} Walk;
+
+/* For a value that replaces another: the attribute as it will be written. */
+static Slice with_name(Walk *walk, Slice tag, const char *old_value, Slice value) {
+    const char *name = memrchr(tag.data, ' ', (size_t)(old_value - tag.data));
+    size_t size = name ? (size_t)(old_value - name) : 0;
+    char *whole = name ? arena_take(&walk->strings, size + value.size) : NULL;
+    if (!whole)
+        return (Slice){NULL, 0};
+    memcpy(mempcpy(whole, name, size), value.data, value.size);
+    return (Slice){whole, size + value.size};
+}
+
+/* `element` is the one that the token starts, if it starts one. */
+static Change interpret(Walk *walk, const Edit *edit, Slice token, xmlNode *element) {
+    const char *at = walk->graft->text.data + edit->offset;
+    Slice markup = buffer_part(&walk->edits->text, edit->start, edit->size);
+    if (at > token.data && markup.size == 0)
+        return (Change){nodes_remove_attribute, element, {at, edit->removed}};
+    if (at > token.data && *markup.data == '"')
+        return (Change){nodes_set_attributes, element, with_name(walk, token, at, markup)};
+    if (at > token.data && *markup.data == ' ')
+        return (Change){nodes_set_attributes, element, markup};
+    /* An empty-element tag is opened with >content</name. */
+    if (at > token.data)
+        return (Change){nodes_append, element,
+                        slice_between(markup.data + 1, memrchr(markup.data, '<', markup.size))};
+    if (edit->removed && element)
+        return (Change){nodes_remove, element, markup};
+    if (edit->removed || *markup.data != '<')
+        return (Change){nodes_replace_content, walk->open, markup};
+    return walk->just_closed ? (Change){nodes_add_after, walk->closed, markup}
+           : element         ? (Change){nodes_add_before, element, markup}
+                             : (Change){nodes_append, walk->open, markup};
+}
+
+static bool take_token(Walk *walk, TokenKind kind, Slice token, Error *error) {
+    bool starts = kind == TOKEN_OPEN || kind == TOKEN_EMPTY;
+    xmlNode *element = NULL;
+    if (starts || kind == TOKEN_CLOSE)
+        element =
+            walk->closed ? xmlNextElementSibling(walk->closed) : xmlFirstElementChild(walk->open);
+    if (starts != (element != NULL) || (kind == TOKEN_CLOSE && !walk->open->parent) ||
+        (kind == TOKEN_EMPTY && element->children))
+        return FAIL_DOCUMENT(error, NOWHERE, "the tree has markup in a node that is no element");
+    size_t end = (size_t)(slice_end(token) - walk->graft->text.data);
+    for (; walk->done < walk->edits->edits.count; walk->done++) {
+        const Edit *edit = &walk->edits->edits.items[walk->done];
+        if (edit->offset >= end)
+            break;
+        Change change = interpret(walk, edit, token, element);
+        if (!change.markup.data || !VECTOR_ADD(walk->changes, change))
+            return FAIL_MEMORY(error);
+    }
+    walk->just_closed = kind == TOKEN_EMPTY || kind == TOKEN_CLOSE;
+    if (starts || kind == TOKEN_CLOSE)
+        walk->closed = kind == TOKEN_CLOSE ? walk->open : kind == TOKEN_EMPTY ? element : NULL;
+    if (kind == TOKEN_OPEN || kind == TOKEN_CLOSE)
+        walk->open = kind == TOKEN_OPEN ? element : walk->open->parent;
+    return true;
+}
+
+static bool make_changes(const Walk *walk, Error *error) {
+    Trap trap;
+    trap_set(&trap);
+    bool ok = true;
+    /* From the end, so that nothing is changed inside what an earlier change has freed. */
+    for (size_t i = walk->changes.count; ok && i-- > 0;) {
+        const Change *change = &walk->changes.items[i];
+        ok = change->make(change->element, change->markup);
+    }
+    trap_release(&trap);
+    return (ok && !trap.sprung) || FAIL_MEMORY(error);
+}
+
+static bool edit_text(Graft *graft, const EditList *edits, Error *error) {
+    Buffer edited = {0};
+    size_t copied = 0;
+    FOR_EACH (edit, edits->edits) {
+        buffer_add(&edited, buffer_part(&graft->text, copied, edit->offset - copied));
+        buffer_add(&edited, buffer_part(&edits->text, edit->start, edit->size));
+        copied = edit->offset + edit->removed;
+    }
+    buffer_add(&edited, slice_from(buffer_slice(&graft->text), copied));
+    buffer_free(&graft->text);
+    graft->text = edited;
+    return !edited.failed || FAIL_MEMORY(error);
+}
+
+bool graft_apply(Graft *graft, const EditList *edits, Error *error) {
+    if (edits->edits.count == 0)
+        return true;
+    Walk walk = {graft, edits, .open = (xmlNode *)graft->document};
+
+    Slice rest = slice_from(buffer_slice(&graft->text), graft->root), token;
+    bool ok = true;
+    /* To the very end: text that is written unescaped, as XSLT can leave it, may hold tags, and
+     * then edits would go to the wrong elements. That only shows when one side runs out. */
+    for (TokenKind kind; ok && (kind = markup_next_token(&rest, &token)) != TOKEN_NONE;)
+        ok = take_token(&walk, kind, token, error);
+    ok = ok && make_changes(&walk, error) && edit_text(graft, edits, error);
+    free(walk.changes.items);
+    arena_free(&walk.strings);
+    return ok;
+}

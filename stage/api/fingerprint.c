@@ -1,0 +1,64 @@
+#include "api/fingerprint.h"
+
+#include "api/stage.h"
+#include "table/index/compiled.h"
+
+/* A row's fields lie end to end, each with its size in front. */
+static Slice fields_of(const Row *row, size_t value_count) {
+    Slice last = row_key(row);
+    for (size_t i = 0; i < value_count; i++)
+        last = field_at(slice_end(last));
+    return slice_between((const char *)row->fields, slice_end(last));
+}
+
+static void add_rows(Hasher *hasher, const Table *table) {
+    size_t hidden = table->kind ? VALUE_BOUNDS + 2 * table->lookup->range_count : 0;
+    Slice key;
+    for (const Row *at = NULL; hash_next_key(table->rows, &at, &key);) {
+        Rows rows = hash_find(table->rows, key);
+        for (const Row *row = rows.first; row; row = rows_next(rows, row))
+            hasher_add(hasher, fields_of(row, larger(table->width, hidden)));
+    }
+}
+
+static bool add_join(Digest *digest, const Join *join, Hasher *hasher, Error *error) {
+    FOR_EACH (output, join->outputs)
+        digest_add(digest, output->name);
+    FOR_EACH (column, join->table->columns)
+        digest_add_digest(digest, (Digest){column->value, 0});
+    FOR_EACH (binding, join->lookup->spec->namespaces) {
+        digest_add(digest, slice_of(binding->name));
+        digest_add(digest, slice_of(binding->value));
+    }
+    if (join->table->kind == &compiled_kind)
+        return compiled_add_digest(join->table, digest, error);
+    add_rows(hasher, join->table);
+    digest_add_digest(digest, hasher_finish(hasher));
+    return true;
+}
+
+bool fingerprint_take(Fingerprint *fingerprint, Stage *stage, Error *error) {
+    Hasher *hasher = hasher_new();
+    if (!hasher)
+        return FAIL_MEMORY(error);
+    Plan *plan = plan_hold(stage);
+    *fingerprint = (Fingerprint){
+        .is_known = true, .digest = stage->config.digest, .generation = plan->generation};
+    digest_add(&fingerprint->digest, slice_of(xmlenrich_version()));
+    digest_add(&fingerprint->digest, slice_of(stage->input_encoding ? stage->input_encoding : ""));
+    bool ok = true;
+    for (size_t i = 0; ok && i < stage->count; i++) {
+        fingerprint->is_known &= stage->lookups[i].spec->source.sql.parameters == 0;
+        ok = add_join(&fingerprint->digest, plan->joins[i], hasher, error);
+    }
+    plan_release(stage, plan);
+    hasher_free(hasher);
+    return ok;
+}
+
+bool fingerprint_holds(const Fingerprint *fingerprint, Stage *stage) {
+    pthread_mutex_lock(&stage->mutex);
+    size_t generation = stage->plan->generation;
+    pthread_mutex_unlock(&stage->mutex);
+    return fingerprint->is_known && fingerprint->generation == generation;
+}

@@ -1,0 +1,252 @@
+/* Loading tables, and loading them again beside the old ones. */
+#include "api/stage.h"
+#include "config/compare.h"
+#include "io/path.h"
+#include "source/file_version.h"
+#include "table/index/compiled.h"
+
+#include <time.h>
+
+/* One reading of one source. Plans share it until the source changes. */
+typedef struct Loaded {
+    atomic_size_t holders;
+    Store store;
+    VECTOR(Join) joins; /* one for each of the store's tables */
+    WatchedFiles files; /* as they were when they were read */
+} Loaded;
+
+static void release_loaded(Loaded *loaded) {
+    if (!loaded || atomic_fetch_sub(&loaded->holders, 1) > 1)
+        return;
+    FOR_EACH (join, loaded->joins)
+        join_free(join);
+    free(loaded->joins.items);
+    free(loaded->files.items);
+    store_free(&loaded->store);
+    free(loaded);
+}
+
+Plan *plan_hold(Stage *stage) {
+    pthread_mutex_lock(&stage->mutex);
+    Plan *plan = stage->plan;
+    plan->holders++;
+    pthread_mutex_unlock(&stage->mutex);
+    return plan;
+}
+
+static void plan_free(const Stage *stage, Plan *plan) {
+    if (!plan)
+        return;
+    for (size_t i = 0; plan->loaded && i < stage->count; i++)
+        release_loaded(plan->loaded[i]);
+    free(plan->loaded);
+    free(plan->joins);
+    free(plan);
+}
+
+void plan_release(Stage *stage, Plan *plan) {
+    if (plan && --plan->holders == 0)
+        plan_free(stage, plan);
+}
+
+static Plan *plan_new(Stage *stage, Error *error) {
+    Plan *plan = calloc(1, sizeof *plan);
+    if (plan) {
+        *plan = (Plan){1, stage->plan ? stage->plan->generation + 1 : 1,
+                       calloc(stage->count + 1, sizeof(Join *)),
+                       calloc(stage->count + 1, sizeof(Loaded *))};
+        if (plan->joins && plan->loaded)
+            return plan;
+    }
+    plan_free(stage, plan);
+    error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    return NULL;
+}
+
+static void plan_use(Plan *plan, const Stage *stage, size_t first, Loaded *loaded) {
+    plan->loaded[first] = loaded;
+    FOR_EACH (join, loaded->joins)
+        plan->joins[join->lookup - stage->lookups] = join;
+}
+
+static bool share_a_reading(const LookupSpec *a, const LookupSpec *b) {
+    return !a->table_file.text && !b->table_file.text && !a->source.sql.parameters &&
+           same_source(a, b);
+}
+
+static bool fill(Loaded *loaded, Stage *stage, size_t first, const Loading *loading, Error *error) {
+    for (size_t i = first; i < stage->count; i++) {
+        Lookup *lookup = &stage->lookups[i];
+        if ((i == first || share_a_reading(lookup->spec, stage->lookups[first].spec)) &&
+            !(store_add(&loaded->store, lookup->spec) &&
+              VECTOR_ADD(loaded->joins, (Join){.lookup = lookup})))
+            return FAIL_MEMORY(error);
+    }
+    if (!store_load(&loaded->store, loading, error))
+        return false;
+    for (size_t i = 0; i < loaded->joins.count; i++) {
+        Join *join = &loaded->joins.items[i];
+        join->table = &loaded->store.tables.items[i];
+        join->load_seconds = loaded->store.load_seconds;
+        if (!join_prepare(join, error))
+            return false;
+    }
+    return true;
+}
+
+#define ADVICE "write a new one under another name, and then rename it"
+
+/* A file that is being written in place can look whole between two writes, so it must stay as it is
+ * for a while: longer, if nothing tells whether a writer has it open. */
+static void await_quiet(const LookupSpec *spec, bool writers_are_known) {
+    double quiet = writers_are_known ? 0.1 : 2, age = stamp_take(spec).age;
+    if (age >= quiet || age <= -quiet)
+        return;
+    double wait = age > 0 ? quiet - age : quiet;
+    nanosleep(&(struct timespec){(time_t)wait, (long)((wait - (double)(time_t)wait) * 1e9)}, NULL);
+}
+
+static const WatchedFile *find_open_for_writing(const WatchedFiles *files, bool *is_known) {
+    *is_known = true;
+    FOR_EACH (file, *files) {
+        bool known;
+        if (watched_file_has_writer(file, &known))
+            return file;
+        *is_known &= known;
+    }
+    return NULL;
+}
+
+/* A writer that was killed leaves a file that has no last line end, where the one before had. */
+static bool check_not_cut_short(const WatchedFiles *files, const WatchedFiles *before,
+                                Error *error) {
+    FOR_EACH (file, *files)
+        FOR_EACH (old, *before)
+            if (is_same_file(&file->version, &old->version) && old->ends_in_line_end &&
+                !file->ends_in_line_end && file->version.st_size)
+                return FAIL_TABLE(error, (Place){.file = file->path},
+                                  "the table was rewritten and stops in the middle of a line; end "
+                                  "that line, or " ADVICE);
+    return true;
+}
+
+static bool check_unchanged(const WatchedFiles *files, Error *error) {
+    FOR_EACH (file, *files)
+        if (watched_file_has_changed(file))
+            return FAIL_TABLE(error, (Place){.file = file->path},
+                              "the table changed while it was being read; " ADVICE);
+    return true;
+}
+
+static bool load_watched(Loaded *loaded, Stage *stage, size_t first, Progress progress,
+                         Error *error) {
+    const LookupSpec *spec = stage->lookups[first].spec;
+    const Loaded *old = stage->plan->loaded[first];
+    Stamp stamp = stamp_take(spec);
+    if (!watched_files_open(&loaded->files, spec))
+        return FAIL_MEMORY(error);
+    bool writers_are_known = true;
+    const WatchedFile *open =
+        old ? find_open_for_writing(&loaded->files, &writers_are_known) : NULL;
+    /* The file counts as not tried, since its writer may close it with no further change. */
+    if (open)
+        return FAIL_TABLE(error, (Place){.file = open->path},
+                          "the table is still open for writing; " ADVICE);
+    stage->tried[first] = stamp.digest;
+    Loading loading = {&stage->limits, &stage->warnings, progress, .total_bytes = stamp.bytes};
+    bool ok = fill(loaded, stage, first, &loading, error);
+    if (old)
+        await_quiet(spec, writers_are_known);
+    bool is_csv = spec->source.kind != SOURCE_XML && !compiled_exists(spec);
+    return check_unchanged(&loaded->files, error) && ok &&
+           (!old || !is_csv || check_not_cut_short(&loaded->files, &old->files, error));
+}
+
+/* Loads the source of the lookup `first`, for it and the later ones that name the same. */
+static Loaded *load_source(Stage *stage, size_t first, Progress progress, Error *error) {
+    Loaded *loaded = calloc(1, sizeof *loaded);
+    if (!loaded) {
+        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        return NULL;
+    }
+    atomic_init(&loaded->holders, 1);
+    bool ok = load_watched(loaded, stage, first, progress, error);
+    watched_files_close(&loaded->files);
+    if (ok)
+        return loaded;
+    release_loaded(loaded);
+    return NULL;
+}
+
+bool stage_load(Stage *stage, Progress progress, Error *error) {
+    if (!(stage->plan = plan_new(stage, error)))
+        return false;
+    for (size_t i = 0; i < stage->count; i++) {
+        if (stage->plan->joins[i])
+            continue;
+        Loaded *loaded = load_source(stage, i, progress, error);
+        if (!loaded)
+            return false;
+        plan_use(stage->plan, stage, i, loaded);
+    }
+    return true;
+}
+
+static bool is_stale(Stage *stage, size_t first) {
+    const LookupSpec *spec = stage->lookups[first].spec;
+    Stamp stamp = stamp_take(spec);
+    bool has_no_file = spec->source.kind == SOURCE_SQL || spec->source.kind == SOURCE_HOST;
+    if (has_no_file && !compiled_exists(spec))
+        return true;
+    if (stamp.has_pipe || stamp.digest == stage->tried[first])
+        return false;
+    /* A writer is reported once, however long it takes. */
+    WatchedFiles files = {0};
+    bool known, is_open = watched_files_open(&files, spec) && find_open_for_writing(&files, &known);
+    watched_files_close(&files);
+    free(files.items);
+    bool was_open = stage->had_writer[first];
+    stage->had_writer[first] = is_open;
+    return !is_open || !was_open;
+}
+
+/* The first failure is the call's; any others are warnings. Returns whether there was none. */
+static bool renew(Stage *stage, Plan *plan, bool *changed, Error *error) {
+    bool ok = true;
+    for (size_t i = 0; i < stage->count; i++) {
+        Loaded *old = stage->plan->loaded[i];
+        if (!old)
+            continue;
+        Error later;
+        bool stale = is_stale(stage, i);
+        Loaded *loaded = stale ? load_source(stage, i, (Progress){0}, ok ? error : &later) : NULL;
+        if (stale && !loaded && !ok)
+            send_warning(&stage->warnings, (Place){later.file, later.line, later.column},
+                         "%s; the old table is kept", later.message);
+        ok &= loaded || !stale;
+        *changed |= loaded != NULL;
+        if (!loaded)
+            atomic_fetch_add(&old->holders, 1);
+        plan_use(plan, stage, i, loaded ? loaded : old);
+    }
+    return ok;
+}
+
+bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
+    Error failure;
+    bool changed = false;
+    pthread_mutex_lock(&stage->loading);
+    Plan *plan = plan_new(stage, &failure);
+    bool ok = plan && renew(stage, plan, &changed, &failure);
+    if (changed) {
+        pthread_mutex_lock(&stage->mutex);
+        Plan *old = stage->plan;
+        stage->plan = plan;
+        pthread_mutex_unlock(&stage->mutex);
+        plan_release(stage, old);
+    } else {
+        plan_free(stage, plan);
+    }
+    pthread_mutex_unlock(&stage->loading);
+    return ok || error_export(error, &failure);
+}

@@ -1,0 +1,208 @@
+#include "api/run.h"
+
+static bool write_output(void *context, Slice bytes) {
+    Run *run = context;
+    return run->output.write(run->output.context, bytes.data, bytes.size) ||
+           FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the output could not be written");
+}
+
+static bool write_reject(void *context, Slice bytes) {
+    Run *run = context;
+    if (!run->rejects.write)
+        return FAIL_CONFIG(&run->error, (Place){.file = run->document.name},
+                           "onMiss is reject, but the rejects have nowhere to go");
+    return run->rejects.write(run->rejects.context, bytes.data, bytes.size) ||
+           FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the rejects could not be written");
+}
+
+static bool encode(void *context, Slice text) {
+    return codec_encode(&((Run *)context)->codec, text, false);
+}
+
+/* How many of `joins`, from the first on, can share a pass. */
+static size_t count_sharing(const Join *const *joins, size_t count) {
+    for (size_t later = 1; later < count; later++)
+        for (size_t earlier = 0; earlier < later; earlier++)
+            if (!joins_are_independent(joins[earlier], joins[later]))
+                return later;
+    return count;
+}
+
+static void free_passes(Run *run) {
+    for (size_t i = 0; i < run->count; i++)
+        pass_free(&run->passes[i]);
+    free(run->passes);
+    run->passes = NULL;
+    run->count = run->generation = 0;
+}
+
+/* There is a pass even with no join, so that documents are still checked. */
+static bool chain_passes(Run *run) {
+    const Stage *stage = run->stage;
+    PassContext context = {&run->document, &run->codec, &stage->warnings, &run->reject_sink};
+    free_passes(run);
+    run->passes = calloc(stage->count + 1, sizeof *run->passes);
+    if (!run->passes)
+        return FAIL_MEMORY(&run->error);
+    size_t first = 0;
+    do {
+        Pass *pass = &run->passes[run->count++];
+        size_t count = count_sharing(run->plan->joins + first, stage->count - first);
+        Sink output =
+            first + count < stage->count ? reader_input(&pass[1].reader) : (Sink){encode, run};
+        if (!pass_init(pass, &context, run->plan->joins + first, count, output))
+            return false;
+        first += count;
+    } while (first < stage->count);
+    run->codec.decoded = reader_input(&run->passes->reader);
+    run->codec.window = &run->passes->reader.window;
+    run->generation = run->plan->generation;
+    return true;
+}
+
+xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *write, void *context,
+                                 xmlenrich_error *error) {
+    Run *run = calloc(1, sizeof *run);
+    if (!run) {
+        if (error)
+            error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        return NULL;
+    }
+    run->stage = stage;
+    run->output = (Callback){write, context};
+    run->reject_sink = (Sink){write_reject, run};
+    run->document = (Document){NULL, &stage->limits, &run->error, stage->marker};
+    run->codec.forced = stage->input_encoding;
+    run->codec.output = (Sink){write_output, run};
+    return run;
+}
+
+void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void *context) {
+    run->rejects = (Callback){write, context};
+}
+
+void xmlenrich_run_free(xmlenrich_run *run) {
+    if (!run)
+        return;
+    free_passes(run);
+    codec_free(&run->codec);
+    for (size_t i = 0; run->keyers && i < run->stage->count; i++)
+        keyer_close(&run->keyers[i]);
+    free(run->keyers);
+    plan_release(run->stage, run->plan);
+    free(run);
+}
+
+Run *run_borrow(Stage *stage, Error *error) {
+    pthread_mutex_lock(&stage->mutex);
+    Run *run = stage->spare;
+    if (run)
+        stage->spare = run->next_spare;
+    pthread_mutex_unlock(&stage->mutex);
+    return run ? run : xmlenrich_run_new(stage, NULL, NULL, error);
+}
+
+void run_return(Run *run) {
+    /* Its buffers are as large as its largest document needed. */
+    enum { WORTH_KEEPING = 1 << 20 };
+    if (!run || run->bytes > WORTH_KEEPING) {
+        xmlenrich_run_free(run);
+        return;
+    }
+    Stage *stage = run->stage;
+    pthread_mutex_lock(&stage->mutex);
+    run->next_spare = stage->spare;
+    stage->spare = run;
+    pthread_mutex_unlock(&stage->mutex);
+}
+
+void xmlenrich_begin(xmlenrich_run *run, const char *name) {
+    if (name) {
+        size_t size = strnlen(name, sizeof run->name - 1);
+        *(char *)mempcpy(run->name, name, size) = '\0';
+    }
+    run->document.name = name ? run->name : NULL;
+    run->bytes = 0;
+    plan_release(run->stage, run->plan);
+    run->plan = plan_hold(run->stage);
+    codec_reset(&run->codec);
+    bool ok = run->generation == run->plan->generation || chain_passes(run);
+    for (size_t i = 0; ok && i < run->count; i++)
+        ok = pass_reset(&run->passes[i]);
+    if (!ok)
+        free_passes(run);
+    run->state = ok ? RUN_READING : RUN_FAILED;
+}
+
+bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error) {
+    if (run->state == RUN_IDLE)
+        xmlenrich_begin(run, NULL);
+    run->bytes += size;
+    if (run->state == RUN_READING && size &&
+        !codec_decode(&run->codec, (Slice){bytes, size}, false))
+        run->state = RUN_FAILED;
+    return run->state == RUN_READING || error_export(error, &run->error);
+}
+
+char *xmlenrich_room(xmlenrich_run *run, size_t size) {
+    bool direct = run->state == RUN_READING && run->codec.decided && !run->codec.converts;
+    return direct ? reader_room(&run->passes->reader, size) : NULL;
+}
+
+static bool drain(Run *run) {
+    if (!codec_decode(&run->codec, SLICE(""), true))
+        return false;
+    for (Pass *pass = run->passes; pass < run->passes + run->count; pass++) {
+        if (!reader_finish(&pass->reader))
+            return false;
+        if (pass->sieve.dropped_root)
+            return true;
+    }
+    return codec_encode(&run->codec, SLICE(""), true);
+}
+
+static void report(Run *run, bool ok) {
+    Stage *stage = run->stage;
+    run->outcome = 0;
+    pthread_mutex_lock(&stage->mutex);
+    stage->totals.documents++;
+    stage->totals.failures += !ok;
+    stage->totals.bytes += run->bytes;
+    for (size_t i = 0; i < run->count; i++) {
+        const Pass *pass = &run->passes[i];
+        stage->totals.parsed += window_end(&pass->reader.window);
+        stage->totals.scanned += pass->reader.scanner.at;
+        run->outcome |= pass->splicer.changed ? XMLENRICH_CHANGED : 0U;
+        for (size_t n = 0; n < pass->count; n++)
+            run->outcome |= enricher_report(&pass->enrichers[n], ok && !run->defers_counts)
+                                ? XMLENRICH_HAD_TARGET
+                                : 0U;
+    }
+    pthread_mutex_unlock(&stage->mutex);
+}
+
+bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error) {
+    if (run->state == RUN_IDLE)
+        xmlenrich_begin(run, NULL);
+    bool ok = run->state == RUN_READING && drain(run);
+    report(run, ok);
+    plan_release(run->stage, run->plan);
+    run->plan = NULL;
+    run->state = RUN_IDLE;
+    return ok || error_export(error, &run->error);
+}
+
+unsigned xmlenrich_outcome(const xmlenrich_run *run) {
+    return run->outcome;
+}
+
+void run_get_counts(const Run *run, Counts *counts) {
+    for (const Pass *pass = run->passes; pass < run->passes + run->count; pass++)
+        for (size_t i = 0; i < pass->count; i++)
+            *counts++ = pass->enrichers[i].counts;
+}
+
+bool run_was_malformed(const Run *run) {
+    return run->count && run->passes->reader.parse_failed &&
+           run->error.code == XMLENRICH_ERROR_DOCUMENT;
+}

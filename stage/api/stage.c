@@ -1,0 +1,140 @@
+#include "api/stage.h"
+
+#include "api/run.h"
+#include "base/libxml.h"
+#include "config/compare.h"
+#include "io/identity.h"
+#include "table/index/compiled.h"
+
+const char *xmlenrich_version(void) {
+    return XMLENRICH_VERSION;
+}
+
+/* Sets `*same` if both lookups name one table file, which need not exist. */
+static bool compare_table_files(const LookupSpec *a, const LookupSpec *b, bool *same,
+                                Error *error) {
+    *same = false;
+    if (!a->table_file.text || !b->table_file.text)
+        return true;
+    FolderCache cache = {0};
+    FileIdentity one, other;
+    bool ok = identity_of_path(&one, a->table_file.text, &cache) &&
+              identity_of_path(&other, b->table_file.text, &cache);
+    folder_cache_free(&cache);
+    if (!ok)
+        return FAIL_MEMORY(error);
+    *same = digest_equal(one.place, other.place);
+    return true;
+}
+
+static bool has_source(const LookupSpec *spec) {
+    return spec->source.kind != SOURCE_NONE;
+}
+
+static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool compiling,
+                       Error *error) {
+    bool same;
+    if (!compare_table_files(first, second, &same, error))
+        return false;
+    if (!same || (!compiling && !compiled_exists(first)))
+        return true;
+    if (compiling && has_source(first) && has_source(second) && !same_source(first, second))
+        return FAIL_CONFIG(
+            error, second->table_file.place,
+            "'%s' and '%s' have different sources, so each needs a tableFile of its own",
+            first->name, second->name);
+    return compiled_check_sharing(first, second, error);
+}
+
+/* Fails if two lookups name one table file that cannot suit both. */
+static bool check_shared_table_files(const Config *config, bool compiling, Error *error) {
+    FOR_EACH (second, config->lookups)
+        for (const LookupSpec *first = config->lookups.items; first != second; first++)
+            if (!check_pair(first, second, compiling, error))
+                return false;
+    return true;
+}
+
+/* Of the lookups that share a table file, the first that has a source writes it. */
+static bool compile_one(const Stage *stage, const LookupSpec *spec, const Loading *loading,
+                        Error *error) {
+    FOR_EACH (other, stage->config.lookups) {
+        if (other == spec && has_source(spec))
+            break;
+        bool same;
+        if (!compare_table_files(other, spec, &same, error))
+            return false;
+        if (same && has_source(other))
+            return true;
+    }
+    return compiled_write(spec, loading, error);
+}
+
+static bool compile(const Stage *stage, Progress progress, Error *error) {
+    Loading loading = {&stage->limits, &stage->warnings, .progress = progress};
+    bool any = false;
+    FOR_EACH (spec, stage->config.lookups) {
+        if (spec->table_file.text && !compile_one(stage, spec, &loading, error))
+            return false;
+        any |= spec->table_file.text != NULL;
+    }
+    return any ||
+           FAIL_CONFIG(error, NOWHERE, "there is nothing to compile: no lookup has a tableFile");
+}
+
+static bool configure(Stage *stage, const Options *options, Error *error) {
+    stage->limits = options->limits;
+    stage->warnings = options->warnings;
+    stage->marker = options->engine == ENGINE_AUTO ? marker_choose() : NULL;
+    if (options->input_encoding &&
+        !(stage->input_encoding =
+              arena_copy(&stage->config.strings, slice_of(options->input_encoding))))
+        return FAIL_MEMORY(error);
+    if (!config_read(&stage->config, options, error))
+        return false;
+    size_t count = stage->config.lookups.count;
+    stage->lookups = calloc(count + 1, sizeof *stage->lookups);
+    stage->tried = calloc(count + 1, sizeof *stage->tried);
+    stage->had_writer = calloc(count + 1, sizeof *stage->had_writer);
+    if (!stage->lookups || !stage->tried || !stage->had_writer)
+        return FAIL_MEMORY(error);
+    stage->count = count;
+    for (size_t i = 0; i < count; i++)
+        if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], options, error))
+            return false;
+    return check_shared_table_files(&stage->config, options->compile, error) &&
+           (!options->compile || compile(stage, options->progress, error)) &&
+           stage_load(stage, options->progress, error);
+}
+
+xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *error) {
+    Error failure;
+    libxml_start();
+    Stage *stage = calloc(1, sizeof *stage);
+    if (stage)
+        stage->mutex = stage->loading = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (stage ? configure(stage, options, &failure) : FAIL_MEMORY(&failure))
+        return stage;
+    xmlenrich_close(stage);
+    error_export(error, &failure);
+    return NULL;
+}
+
+void xmlenrich_close(xmlenrich_stage *stage) {
+    if (!stage)
+        return;
+    for (Run *run; (run = stage->spare);) {
+        stage->spare = run->next_spare;
+        xmlenrich_run_free(run);
+    }
+    plan_release(stage, stage->plan);
+    for (size_t i = 0; i < stage->count; i++)
+        lookup_release(&stage->lookups[i]);
+    free(stage->tried);
+    free(stage->had_writer);
+    free(stage->lookups);
+    config_free(&stage->config);
+    pthread_mutex_destroy(&stage->mutex);
+    pthread_mutex_destroy(&stage->loading);
+    free(stage);
+}

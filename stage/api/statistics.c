@@ -1,0 +1,203 @@
+/* Telling what a stage has loaded and done. */
+#include "api/stage.h"
+#include "base/text.h"
+#include "source/file_version.h"
+
+#include <jansson.h>
+#include <unistd.h>
+
+/* A name may come from a file's, which need not be UTF-8. */
+static json_t *string_of(Slice text) {
+    Buffer valid = {0};
+    text_add_presentable(&valid, text);
+    json_t *string = valid.failed ? NULL : json_stringn(buffer_slice(&valid).data, valid.size);
+    buffer_free(&valid);
+    return string;
+}
+
+/* Takes over `item`. Returns the array, or NULL once anything has failed. */
+static json_t *with_item(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+/* The same for an object. */
+static json_t *with(json_t *object, const char *name, json_t *value) {
+    if (json_object_set_new(object, name, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *with_count(json_t *object, const char *name, size_t count) {
+    return with(object, name, json_integer((json_int_t)count));
+}
+
+static json_t *describe_target(const Lookup *lookup, size_t index) {
+    const Query *query = &lookup->targets;
+    Scope scope = source_is_document(&lookup->spec->source) ? SCOPE_DOCUMENT : query->scope;
+    json_t *target =
+        with(json_object(), "path", string_of(slice_of(query->targets.items[index].text.text)));
+    target = with(target, "streams", json_boolean(scope == SCOPE_STREAM));
+    if (scope == SCOPE_DOCUMENT)
+        target = with(target, "tree", json_string("the document"));
+    if (scope == SCOPE_ELEMENT)
+        target =
+            with(target, "tree",
+                 json_sprintf("each %.*s", (int)query->scope_text.size, query->scope_text.data));
+    return with_count(target, "matches", lookup->tallies[index].matches);
+}
+
+static json_t *with_explanation(json_t *object, Misses *misses) {
+    MissSummary summary;
+    misses_summarise(misses, &summary);
+    json_t *keys = json_array(), *mended = json_object();
+    for (const MissedKey *key = summary.keys; key < summary.keys + summary.key_count; key++)
+        keys = with_item(
+            keys, with_count(with(json_object(), "key", string_of((Slice){key->text, key->size})),
+                             "count", key->count));
+    for (Mend mend = 0; mend < MEND_COUNT; mend++)
+        mended = with_count(mended, mend_names[mend], summary.mended[mend]);
+    return with(with(object, "missed_keys", keys), "mended_by", mended);
+}
+
+static json_t *list_files(const LookupSpec *spec) {
+    json_t *files = json_array();
+    const char *path;
+    for (size_t i = 0; (path = lookup_file(spec, i)); i++)
+        if (access(path, F_OK) == 0)
+            files = with_item(files, string_of(slice_of(path)));
+    return files;
+}
+
+static json_t *describe_join(const Join *join) {
+    const Lookup *lookup = join->lookup;
+    json_t *columns = json_array(), *targets = json_array();
+    FOR_EACH (output, join->outputs)
+        columns = with_item(columns, string_of(output->name));
+    for (size_t i = 0; i < lookup->targets.targets.count; i++)
+        targets = with_item(targets, describe_target(lookup, i));
+    json_t *object = with(json_object(), "name", string_of(slice_of(lookup->spec->name)));
+    object = with(object, "files", list_files(lookup->spec));
+    object = with_count(object, "rows", join->table->row_count);
+    object = with(object, "columns", columns);
+    object = with_count(object, "memory", hash_memory(join->table->rows));
+    object = with(object, "load_seconds", json_real(join->load_seconds));
+    object = with_count(object, "hits", lookup->counts.hits);
+    object = with_count(object, "inexact_hits", lookup->counts.inexact);
+    object = with_count(object, "misses", lookup->counts.misses);
+    object = with_count(object, "unreadable_keys", lookup->counts.unreadable);
+    object = with(object, "on_miss", json_string(on_miss_words[lookup->spec->on_miss.value]));
+    object = with_count(object, "removed_records", lookup->counts.removed);
+    object = with(object, "targets", targets);
+    return lookup->misses ? with_explanation(object, lookup->misses) : object;
+}
+
+static json_t *describe_stage(const Stage *stage) {
+    json_t *joins = json_array();
+    for (size_t i = 0; i < stage->count; i++)
+        joins = with_item(joins, describe_join(stage->plan->joins[i]));
+    json_t *object = with_count(json_object(), "documents", stage->totals.documents);
+    object = with_count(object, "failures", stage->totals.failures);
+    object = with_count(object, "bytes", stage->totals.bytes);
+    object = with_count(object, "hold_limit", stage->limits.of[LIMIT_HOLD]);
+    object =
+        with(object, "scanner_share",
+             json_real((double)stage->totals.scanned / (double)larger(stage->totals.parsed, 1)));
+    return with(object, "stages", joins);
+}
+
+static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
+    buffer_add(buffer, (Slice){bytes, size});
+    return 0;
+}
+
+char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error) {
+    pthread_mutex_lock(&stage->mutex);
+    json_t *description = describe_stage(stage);
+    pthread_mutex_unlock(&stage->mutex);
+    /* Not json_dumps: a host may have given Jansson an allocator that free() does not match. */
+    Buffer text = {0};
+    bool ok = description &&
+              json_dump_callback(description, add_to_buffer, &text, JSON_REAL_PRECISION(6)) == 0;
+    json_decref(description);
+    buffer_add_byte(&text, '\0');
+    if (ok && !text.failed)
+        return text.data;
+    buffer_free(&text);
+    Error failure;
+    error_set(&failure, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    error_export(error, &failure);
+    return NULL;
+}
+
+void stage_add_counts(Stage *stage, const Counts *counts) {
+    pthread_mutex_lock(&stage->mutex);
+    for (size_t i = 0; i < stage->count; i++)
+        counts_add(&stage->lookups[i].counts, &counts[i]);
+    pthread_mutex_unlock(&stage->mutex);
+}
+
+static void warn_of_target(Stage *stage, Lookup *lookup, size_t index) {
+    /* A copy, so that the callback does not run under the mutex. */
+    Tally tally = {0};
+    pthread_mutex_lock(&stage->mutex);
+    tally.matches = lookup->tallies[index].matches;
+    buffer_add(&tally.paths, buffer_slice(&lookup->tallies[index].paths));
+    pthread_mutex_unlock(&stage->mutex);
+    tally_warn_if_unmatched(&tally, &lookup->targets.targets.items[index], &stage->warnings);
+    buffer_free(&tally.paths);
+}
+
+static void warn_of_all_missed(Stage *stage, size_t index, size_t misses, const KeySample *missed) {
+    const LookupSpec *spec = stage->lookups[index].spec;
+    Plan *plan = plan_hold(stage);
+    const Table *table = plan->joins[index]->table;
+    /* The load has warned of a table with no rows. */
+    if (table->row_count == 0 && !spec->source.sql.parameters &&
+        !source_is_document(&spec->source)) {
+        plan_release(stage, plan);
+        return;
+    }
+    Slice column = key_sample_find_column(missed, table, &stage->limits);
+    Buffer more = {0};
+    if (missed->count)
+        buffer_format(&more, ", such as '%s'", missed->keys[0]);
+    if (column.size)
+        buffer_format(&more, "; the column '%.*s' would have matched: name it in keyColumn (-k)",
+                      SHOWN(column));
+    plan_release(stage, plan);
+    send_warning(&stage->warnings, spec->keys.items->column.place,
+                 "every key of '%s' missed (%zu in all)%s", spec->name, misses, buffer_text(&more));
+    buffer_free(&more);
+}
+
+static void warn_of_keys(Stage *stage, size_t index) {
+    Lookup *lookup = &stage->lookups[index];
+    pthread_mutex_lock(&stage->mutex);
+    Counts counts = lookup->counts;
+    KeySample missed = lookup->missed;
+    pthread_mutex_unlock(&stage->mutex);
+    if (counts.hits || counts.misses == 0 || lookup_has_warned(lookup, ONCE_HEADER))
+        return;
+    if (counts.empty < counts.misses)
+        warn_of_all_missed(stage, index, counts.misses, &missed);
+    else
+        send_warning(&stage->warnings, lookup->spec->keys.items->column.place,
+                     "no target of '%s' had a usable key; check targetElement, and keyColumn's "
+                     "from and pattern",
+                     lookup->spec->name);
+}
+
+void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
+    pthread_mutex_lock(&stage->mutex);
+    bool any_whole = stage->totals.documents > stage->totals.failures;
+    pthread_mutex_unlock(&stage->mutex);
+    for (size_t i = 0; any_whole && i < stage->count; i++) {
+        for (size_t target = 0; target < stage->lookups[i].spec->targets.count; target++)
+            warn_of_target(stage, &stage->lookups[i], target);
+        warn_of_keys(stage, i);
+    }
+}

@@ -1,0 +1,162 @@
+/* The command that enriches documents. */
+#include "base/clock.h"
+#include "batch/batch.h"
+#include "cli/batch_options.h"
+#include "cli/commands/commands.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/reloader.h"
+#include "cli/report.h"
+#include "cli/signals.h"
+#include "io/path.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+typedef struct {
+    const Arguments *arguments;
+    BatchOptions options;
+    Batch batch;
+    Output report;
+    double started;
+} Enrichment;
+
+bool enrich_accepts(const Arguments *arguments) {
+    BatchOptions options;
+    bool ok = batch_options_read(&options, arguments);
+    batch_options_free(&options);
+    return ok;
+}
+
+void enrich_prepare(const Arguments *arguments) {
+    const char *const *value = arguments->value;
+    signals_start(value[OPTION_DOCUMENTS] || value[OPTION_NULL] || value[OPTION_RELOAD]);
+}
+
+static void show_message(void *context, const Error *message) {
+    const Enrichment *enrichment = context;
+    if (message->code != XMLENRICH_OK)
+        say_error(message);
+    else if (!enrichment->arguments->value[OPTION_QUIET])
+        say_warning(NULL, message);
+}
+
+static void show_progress(void *context, size_t documents, size_t bytes) {
+    (void)context;
+    bar_advance(documents, bytes);
+}
+
+static void start_bar(const Enrichment *enrichment) {
+    const BatchSettings *settings = &enrichment->options.batch;
+    const InputList *inputs = &enrichment->batch.inputs;
+    bool standard = settings->output && path_is_standard(settings->output);
+    if (!bar_is_wanted(enrichment->arguments) || (standard && isatty(STDOUT_FILENO)))
+        return;
+    /* The next command in a pipe may write to the terminal, so a short run keeps off it. */
+    bar_start(settings->framing ? 0 : inputs->entries.count,
+              settings->resume ? 0 : input_list_bytes(inputs), standard ? 1 : 0);
+}
+
+/* The report is opened first, so that a long run does not end by finding that it cannot be written.
+ */
+static bool open_report(Enrichment *enrichment) {
+    const char *path = enrichment->options.batch.report;
+    OutputOptions options = {.compression = compression_of_name(path),
+                             .readers = enrichment->batch.checked.readers,
+                             .unfinished = &unfinished_files};
+    if (output_open(&enrichment->report, path, options))
+        return true;
+    say_error(&enrichment->report.error);
+    return output_close(&enrichment->report, false);
+}
+
+/* Prints the statistics and writes the report, if they are wanted. */
+static bool give_figures(Enrichment *enrichment) {
+    const char *const *value = enrichment->arguments->value;
+    if (!value[OPTION_STATS] && !value[OPTION_REPORT])
+        return true;
+    Summary summary = {.totals = batch_totals(&enrichment->batch),
+                       .statistics = read_statistics(enrichment->batch.stage),
+                       .seconds = clock_seconds() - enrichment->started};
+    bool ok = summary.statistics != NULL;
+    if (ok && value[OPTION_STATS])
+        summary_print(&summary);
+    if (value[OPTION_REPORT]) {
+        ok = output_close(&enrichment->report, ok && summary_report(&summary, &enrichment->report));
+        if (enrichment->report.broken)
+            say_error(&enrichment->report.error);
+    }
+    json_decref(summary.statistics);
+    return ok;
+}
+
+static void give_figures_at_signal(void *context) {
+    Enrichment *enrichment = context;
+    batch_halt(&enrichment->batch);
+    say_status(NULL);
+    give_figures(enrichment);
+}
+
+static void give_warnings(const Enrichment *enrichment) {
+    const char *const *value = enrichment->arguments->value;
+    const InputList *inputs = &enrichment->batch.inputs;
+    const BatchTotals *totals = batch_totals(&enrichment->batch);
+    if (value[OPTION_QUIET])
+        return;
+    xmlenrich_warn_unmatched(enrichment->batch.stage);
+    bool has_many = inputs->folders || inputs->entries.count != 1 || totals->documents > 1 ||
+                    totals->skipped || totals->current;
+    if (has_many && !value[OPTION_STATS])
+        summary_warn(totals);
+}
+
+static BatchStatus run_batch(Enrichment *enrichment) {
+    const BatchOptions *options = &enrichment->options;
+    Reloader reloader = {0};
+    if (batch_options_reload(options) &&
+        !reloader_start(&reloader, enrichment->batch.stage, options->reload_seconds))
+        return BATCH_FAILED;
+    start_bar(enrichment);
+    signals_set_hook(give_figures_at_signal, enrichment);
+    BatchStatus status = batch_run(&enrichment->batch);
+    say_status(NULL);
+    reloader_stop(&reloader);
+    return status;
+}
+
+static Status enrich_all(Enrichment *enrichment) {
+    if (enrichment->options.batch.report && !open_report(enrichment))
+        return STATUS_FAILED;
+    enrichment->started = clock_seconds();
+    BatchStatus status = run_batch(enrichment);
+    if (status == BATCH_DONE || status == BATCH_FAILED)
+        give_warnings(enrichment);
+    signals_postpone();
+    bool told = status != BATCH_REFUSED && give_figures(enrichment);
+    if (status == BATCH_REFUSED && enrichment->options.batch.report)
+        output_close(&enrichment->report, false);
+    signals_allow();
+    if (status == BATCH_REFUSED)
+        return STATUS_REFUSED;
+    if (status == BATCH_PIPE_CLOSED)
+        signals_die(SIGPIPE);
+    return told && status == BATCH_DONE ? STATUS_DONE : STATUS_FAILED;
+}
+
+Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
+    Enrichment enrichment = {.arguments = arguments};
+    BatchSettings *settings = &enrichment.options.batch;
+    Status status = STATUS_REFUSED;
+    if (batch_options_read(&enrichment.options, arguments)) {
+        settings->unfinished = &unfinished_files;
+        settings->callbacks = (BatchCallbacks){show_message, show_progress, &enrichment};
+        Error error;
+        if (batch_init(&enrichment.batch, stage, settings, &error))
+            status = enrich_all(&enrichment);
+        else
+            say_error(&error);
+        batch_free(&enrichment.batch);
+    }
+    batch_options_free(&enrichment.options);
+    return status;
+}

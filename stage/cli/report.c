@@ -1,0 +1,177 @@
+#include "cli/report.h"
+
+#include "cli/messages.h"
+
+#include "base/text.h"
+#include <stdlib.h>
+
+#include <string.h>
+
+json_t *read_statistics(xmlenrich_stage *stage) {
+    xmlenrich_error error;
+    char *text = xmlenrich_statistics(stage, &error);
+    if (!text) {
+        say_error(&error);
+        return NULL;
+    }
+    json_error_t why;
+    json_t *statistics = json_loads(text, 0, &why);
+    free(text);
+    if (!statistics)
+        say(NULL, "cannot read the statistics: %s", why.text);
+    return statistics;
+}
+
+size_t count_in(const json_t *object, const char *name) {
+    return (size_t)json_integer_value(json_object_get(object, name));
+}
+
+void print_string(FILE *stream, const json_t *string) {
+    print_escaped(stream, json_is_string(string) ? json_string_value(string) : "");
+}
+
+Words size_in_words(double bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1024;
+    Words words;
+    snprintf(words.text, sizeof words.text, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
+    return words;
+}
+
+enum { MOST_KEYS_SHOWN = 10 };
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+void summary_warn(const BatchTotals *totals) {
+    if (totals->skipped)
+        say(NULL, "warning: skipped %zu file%s; --include chooses what is taken from a folder",
+            totals->skipped, plural(totals->skipped));
+    if (totals->current)
+        say(NULL, "skipped %zu file%s whose output is up to date", totals->current,
+            plural(totals->current));
+    if (totals->documents + totals->current == 0)
+        say(NULL, "warning: there were no documents");
+    if (totals->no_target)
+        say(NULL, "warning: %zu of %zu document%s had no target; --report lists which",
+            totals->no_target, totals->documents, plural(totals->documents));
+    if (totals->failed)
+        say(NULL, "%zu of %zu document%s failed", totals->failed, totals->documents,
+            plural(totals->documents));
+}
+
+static void print_missed_keys(const json_t *keys) {
+    for (size_t i = 0; i < json_array_size(keys) && i < MOST_KEYS_SHOWN; i++) {
+        const json_t *key = json_array_get(keys, i);
+        fputs(i ? "           \"" : "  missed:  \"", stderr);
+        print_string(stderr, json_object_get(key, "key"));
+        fprintf(stderr, "\" (%zu)\n", count_in(key, "count"));
+    }
+}
+
+static void print_mending(const json_t *lookup, const char *field, const char *setting) {
+    size_t count = count_in(json_object_get(lookup, "mended_by"), field);
+    if (count)
+        fprintf(stderr, "  %s would mend %zu of the misses\n", setting, count);
+}
+
+static void print_lookup(const json_t *lookup) {
+    print_string(stderr, json_object_get(lookup, "name"));
+    fprintf(stderr, "\n  rows:    %zu, loaded in %.3f s\n", count_in(lookup, "rows"),
+            json_number_value(json_object_get(lookup, "load_seconds")));
+    fprintf(stderr, "  hits:    %zu (%zu inexact)\n", count_in(lookup, "hits"),
+            count_in(lookup, "inexact_hits"));
+    fprintf(stderr, "  misses:  %zu\n", count_in(lookup, "misses"));
+    if (count_in(lookup, "unreadable_keys"))
+        fprintf(stderr, "  unreadable keys: %zu\n", count_in(lookup, "unreadable_keys"));
+    if (count_in(lookup, "removed_records"))
+        fprintf(stderr, "  removed: %zu record%s\n", count_in(lookup, "removed_records"),
+                plural(count_in(lookup, "removed_records")));
+    print_missed_keys(json_object_get(lookup, "missed_keys"));
+    print_mending(lookup, "ignoreCase", "ignoreCase");
+    print_mending(lookup, "removeDiacriticalMarks", "removeDiacriticalMarks");
+    print_mending(lookup, "number", "type=\"number\"");
+}
+
+void summary_print(const Summary *summary) {
+    const BatchTotals *totals = summary->totals;
+    const json_t *statistics = summary->statistics;
+    fprintf(stderr, "documents: %zu (%zu failed, %zu with no target)\n", totals->documents,
+            totals->failed, totals->no_target);
+    fprintf(stderr, "skipped:   %zu (%zu up to date)\n", totals->skipped + totals->current,
+            totals->current);
+    fprintf(stderr, "read:      %s in %.3f s\n", size_in_words((double)totals->bytes).text,
+            summary->seconds);
+    fprintf(stderr, "scanner:   took %.1f%% of the bytes\n",
+            100 * json_number_value(json_object_get(statistics, "scanner_share")));
+    const json_t *lookups = json_object_get(statistics, "stages");
+    for (size_t i = 0; i < json_array_size(lookups); i++)
+        print_lookup(json_array_get(lookups, i));
+}
+
+/* JSON cannot hold a name that is not UTF-8, so such a one is spelt as in messages. */
+static json_t *string_of(const char *name) {
+    if (text_is_utf8(slice_of(name)))
+        return json_string(name);
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return NULL;
+    print_escaped(stream, name);
+    bool whole = !ferror(stream);
+    json_t *string = fclose(stream) == 0 && whole ? json_string(text) : NULL;
+    free(text);
+    return string;
+}
+
+static json_t *describe_failure(const Failure *failure) {
+    return json_pack("{so so sI sI}", "document", string_of(failure->document), "message",
+                     string_of(failure->message), "line", (json_int_t)failure->line, "column",
+                     (json_int_t)failure->column);
+}
+
+/* NULL if memory ran out. */
+static json_t *describe_run(const Summary *summary) {
+    const BatchTotals *totals = summary->totals;
+    json_t *failed = json_array(), *failures = json_array(), *no_target = json_array();
+    int lacks_memory = 0;
+    FOR_EACH (failure, totals->failures) {
+        lacks_memory |= json_array_append_new(failed, string_of(failure->document));
+        lacks_memory |= json_array_append_new(failures, describe_failure(failure));
+    }
+    FOR_EACH (name, totals->no_target_names)
+        lacks_memory |= json_array_append_new(no_target, string_of(*name));
+    json_t *report = json_pack(
+        "{sI so so so sI sI sI sf sO sO}", "documents", (json_int_t)totals->documents, "failed",
+        failed, "failures", failures, "no_target", no_target, "skipped",
+        (json_int_t)totals->skipped + (json_int_t)totals->current, "up_to_date",
+        (json_int_t)totals->current, "bytes", (json_int_t)totals->bytes, "seconds",
+        summary->seconds, "scanner_share", json_object_get(summary->statistics, "scanner_share"),
+        "stages", json_object_get(summary->statistics, "stages"));
+    if (!lacks_memory)
+        return report;
+    json_decref(report);
+    return NULL;
+}
+
+static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
+    buffer_add(buffer, (Slice){bytes, size});
+    return 0;
+}
+
+bool summary_report(const Summary *summary, Output *output) {
+    json_t *report = describe_run(summary);
+    Buffer text = {0};
+    bool whole = report && json_dump_callback(report, add_to_buffer, &text,
+                                              JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
+    buffer_add_byte(&text, '\n');
+    bool ok = whole && !text.failed ? output_write(output, buffer_slice(&text))
+                                    : FAIL_COMMAND(NULL, "out of memory");
+    buffer_free(&text);
+    json_decref(report);
+    return ok;
+}

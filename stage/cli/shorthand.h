@@ -1,8 +1,0 @@
-/* The -t form, which is short for a configuration with one lookup. */
-#pragma once
-
-#include "arguments.h"
-#include "xmlenrich.h"
-
-/* Adds that configuration to `options`. Says why and returns false if it cannot. */
-bool shorthand_add(const Arguments *arguments, xmlenrich_options *options);

@@ -1,0 +1,55 @@
+/* Copying a document to the output around its edits. Nothing else ever writes a document. */
+#pragma once
+
+#include "base/sink.h"
+#include "base/vector.h"
+#include "document/window.h"
+
+typedef struct {
+    size_t offset, removed;
+    size_t start, size; /* what goes in, within the list's text */
+} Edit;
+
+/* Edits that do not overlap, in the order of their offsets. A zeroed list is empty. */
+typedef struct {
+    VECTOR(Edit) edits;
+    size_t done;
+    Buffer text; /* its `failed` stands for the whole list */
+} EditList;
+
+/* Puts what was added to `list->text` from `start` on in place of `removed` bytes at `offset`,
+ * after any earlier edit at the same offset. */
+static inline void edit_add(EditList *list, size_t offset, size_t removed, size_t start) {
+    if (!VECTOR_RESERVE(list->edits, 1)) {
+        list->text.failed = true;
+        return;
+    }
+    Edit *slot = list->edits.items + list->edits.count++;
+    for (; slot > list->edits.items && slot[-1].offset > offset; slot--)
+        slot[0] = slot[-1];
+    *slot = (Edit){offset, removed, start, list->text.size - start};
+}
+
+void edits_clear(EditList *list);
+void edits_free(EditList *list);
+
+typedef struct {
+    Sink sink;
+    size_t copied;     /* the input before this offset has been dealt with */
+    bool changed;      /* by any edit so far */
+    Buffer pending;    /* short pieces, gathered into one write */
+    char tail[2];      /* the last bytes of the output before `pending` */
+    size_t brackets;   /* how many ] the output ends with, if something was removed among or after
+                          them */
+    EditList *journal; /* unless it is NULL, it gets each edit that is made */
+} Splicer;
+
+/* Before each document. */
+void splicer_reset(Splicer *splicer);
+
+/* Writes the input before `end`, with the edits that start before it. Where lists have an edit at
+ * one offset, the later list's goes first, as if it had been applied to the earlier one's output.
+ * If a removal would join text into "]]>", the > is escaped.
+ */
+bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
+                  size_t end);

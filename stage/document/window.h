@@ -1,0 +1,62 @@
+/* The part of a document that is still needed, in UTF-8. Offsets count from the document's start.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/limits.h"
+#include "base/simd/marks.h"
+
+/* What every step of reading one document shares. */
+typedef struct {
+    const char *name; /* may be NULL */
+    const Limits *limits;
+    Error *error;
+    Marker *marker; /* NULL leaves all reading to libxml2 */
+} Document;
+
+typedef struct {
+    const Document *document;
+    Buffer bytes;
+    size_t base;   /* the offset of the first byte held */
+    size_t column; /* characters of its line that come before that byte */
+    bool after_cr; /* whether the byte before that one is a CR */
+    bool is_table; /* the bytes are a table's, to which --input-encoding does not apply */
+    /* Lines are counted only when asked for, onwards from the last answer. */
+    size_t counted, line_ends;
+} Window;
+
+/* This many zero bytes follow the end, so that readers may look past it. */
+enum { WINDOW_PADDING = 128 };
+
+void window_reset(Window *window);
+/* Bytes that already stand at the end, in room that was made with the padding, are not copied. */
+bool window_add(Window *window, Slice bytes);
+
+/* Bytes before `offset` will not be asked for again. */
+void window_release(Window *window, size_t offset);
+
+static inline size_t window_end(const Window *window) {
+    return window->base + window->bytes.size;
+}
+
+/* Pointers are valid until bytes are next added or released. */
+static inline const char *window_at(const Window *window, size_t offset) {
+    return window->bytes.data + (offset - window->base);
+}
+
+static inline size_t window_offset(const Window *window, const char *at) {
+    return window->base + (size_t)(at - window->bytes.data);
+}
+
+static inline Slice window_between(const Window *window, size_t start, size_t end) {
+    return (Slice){window_at(window, start), end - start};
+}
+
+/* What to tell someone whose bytes are not in the encoding that they are read in. */
+const char *window_encoding_advice(const Window *window);
+
+/* A line ends at LF, CR LF or CR. */
+size_t window_line(Window *window, size_t offset);
+
+/* The document's name, with the line and column of `offset` or of the nearest byte held. */
+Place window_place(Window *window, size_t offset);

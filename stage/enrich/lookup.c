@@ -1,0 +1,117 @@
+#include "enrich/lookup.h"
+
+#include "base/name.h"
+#include "source/xml.h"
+
+Slice lookup_bound_uri(const Lookup *lookup, Slice name) {
+    const char *uri = pairs_find(&lookup->spec->namespaces, name_prefix(name));
+    return slice_of(uri ? uri : "");
+}
+
+static bool watch_prefix(Lookup *lookup, Setting name, Error *error) {
+    Slice text = slice_of(name.text ? name.text : ""), prefix = name_prefix(text);
+    if (prefix.size == 0 || slice_is(prefix, "xml"))
+        return true;
+    FOR_EACH (watched, lookup->targets.prefixes)
+        if (slice_equal(watched->prefix, prefix))
+            return true;
+    WrittenPrefix written = {prefix, lookup_bound_uri(lookup, text)};
+    return VECTOR_ADD(lookup->targets.prefixes, written) || FAIL_MEMORY(error);
+}
+
+static bool watch_prefixes(Lookup *lookup, Error *error) {
+    const WriteSpec *write = &lookup->spec->write;
+    lookup->targets.prefixes_outside = write->form.value == WRITE_SIBLINGS;
+    FOR_EACH (rename, lookup->spec->renames)
+        if (!write->element.text &&
+            !watch_prefix(lookup, (Setting){rename->value, rename->place}, error))
+            return false;
+    return (write->element.text ||
+            watch_prefix(lookup, lookup->spec->fuzzy.distance_field, error)) &&
+           watch_prefix(lookup, write->element, error) &&
+           watch_prefix(lookup, write->name_attribute, error) &&
+           watch_prefix(lookup, write->value_attribute, error);
+}
+
+static size_t count_attribute_paths(const Query *query) {
+    size_t count = 0;
+    FOR_EACH (path, query->paths)
+        count += (*path)->attribute != NULL;
+    return count;
+}
+
+static bool compile_targets(Lookup *lookup, bool whole_tree, Error *error) {
+    const LookupSpec *spec = lookup->spec;
+    Query *query = &lookup->targets;
+    SettingList parts = {0};
+    bool ok = true;
+    FOR_EACH (key, spec->keys)
+        ok = ok && (VECTOR_ADD(parts, key->from) || FAIL_MEMORY(error));
+    ok = ok && query_compile(query,
+                             &(QuerySpec){&spec->targets, &parts, &spec->namespaces,
+                                          .whole_tree = whole_tree, .all_nodes = true},
+                             error);
+    free(parts.items);
+    query->needs_end = spec->write.form.value == WRITE_TEXT
+                           ? count_attribute_paths(query) < query->paths.count
+                           : spec->write.form.value != WRITE_ATTRIBUTES;
+    return ok && watch_prefixes(lookup, error);
+}
+
+static bool compile_records(Lookup *lookup, Error *error) {
+    const LookupSpec *spec = lookup->spec;
+    Query *query = &lookup->records;
+    Setting record = spec->record;
+    SettingList targets = {&record, 1, 1}, parts = {0};
+    if (!query_compile(
+            query, &(QuerySpec){&targets, &parts, &spec->namespaces, .whole_tree = false}, error))
+        return false;
+    query->needs_end = query->holds_prolog = true;
+    query->wants_scope = spec->on_miss.value == MISS_REJECT;
+    return (query->scope == SCOPE_STREAM && count_attribute_paths(query) == 0) ||
+           FAIL_CONFIG(
+               error, record.place,
+               "recordElement must select elements by a path that streams: names, * and //, "
+               "with tests on attributes or a position; '%s' does not",
+               record.text);
+}
+
+/* Each run has keyers of its own, but a fault in their settings should be found now. */
+static bool check_keys(const LookupSpec *spec, Error *error) {
+    Keyer keyer = {0};
+    bool ok = keyer_open(&keyer, spec, SIDE_DOCUMENT, error);
+    keyer_close(&keyer);
+    return ok;
+}
+
+bool lookup_prepare(Lookup *lookup, const LookupSpec *spec, const Options *options, Error *error) {
+    bool whole_tree = options->engine == ENGINE_TREE;
+    lookup->spec = spec;
+    lookup->tallies = calloc(spec->targets.count, sizeof *lookup->tallies);
+    if (!lookup->tallies || (options->explain_misses && !(lookup->misses = misses_new())))
+        return FAIL_MEMORY(error);
+    return check_keys(spec, error) && compile_targets(lookup, whole_tree, error) &&
+           (!spec->record.text || compile_records(lookup, error)) &&
+           (!source_is_document(&spec->source) ||
+            xml_rows_compile(&lookup->rows, &spec->source.xml, whole_tree, error));
+}
+
+void lookup_release(Lookup *lookup) {
+    for (size_t i = 0; lookup->tallies && i < lookup->spec->targets.count; i++)
+        buffer_free(&lookup->tallies[i].paths);
+    free(lookup->tallies);
+    misses_free(lookup->misses);
+    query_free(&lookup->targets);
+    query_free(&lookup->records);
+    query_free(&lookup->rows);
+}
+
+void lookup_warn_unreadable(Lookup *lookup, const Keyer *keyer, const Warnings *warnings,
+                            Place place) {
+    if (!lookup_may_warn(lookup, ONCE_UNREADABLE))
+        return;
+    Error why;
+    keyer_explain_unreadable(keyer, &why);
+    send_warning(warnings, place, "%s; such keys find no row, and are counted as unreadable",
+                 why.message);
+}

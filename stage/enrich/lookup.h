@@ -1,0 +1,81 @@
+/* A lookup component as it lives in a stage: what it finds, and how it has fared. This part stays
+ * the same when tables are loaded again. */
+#pragma once
+
+#include "enrich/key_sample.h"
+#include "enrich/miss_report.h"
+#include "key/key.h"
+#include "match/path_hints.h"
+
+#include <stdatomic.h>
+
+/* Warnings that a lookup gives only once. */
+typedef enum {
+    ONCE_REPLACED,
+    ONCE_IN_ENTITY,
+    ONCE_HEADER,
+    ONCE_OWN_ROWS,
+    ONCE_UNREADABLE,
+    ONCE_UNKNOWN,
+    ONCE_OTHER_NODE,
+    ONCE_NO_TARGET,
+    ONCE_COUNT
+} Once;
+
+typedef struct {
+    size_t hits, misses; /* of keys */
+    size_t unreadable; /* keys that did not parse, or whose text is unknown: not among the misses */
+    size_t empty;      /* misses whose key was empty */
+    size_t inexact;    /* of the hits */
+    size_t removed;    /* records dropped or rejected */
+} Counts;
+
+static inline void counts_add(Counts *sum, const Counts *more) {
+    sum->hits += more->hits;
+    sum->misses += more->misses;
+    sum->unreadable += more->unreadable;
+    sum->empty += more->empty;
+    sum->inexact += more->inexact;
+    sum->removed += more->removed;
+}
+
+typedef struct {
+    const LookupSpec *spec;
+    Query targets, records, rows; /* the last is for rows that come from the document */
+    atomic_bool warned[ONCE_COUNT];
+    Misses *misses; /* NULL unless they are to be explained */
+
+    /* Guarded by the stage's mutex. */
+    Counts counts;
+    KeySample missed;
+    Tally *tallies; /* one for each target */
+} Lookup;
+
+/* Release `lookup`, which starts zeroed, even if this fails. */
+bool lookup_prepare(Lookup *lookup, const LookupSpec *spec, const Options *options, Error *error);
+void lookup_release(Lookup *lookup);
+
+/* The URI that the configuration binds the prefix of `name` to; empty if there is none. */
+Slice lookup_bound_uri(const Lookup *lookup, Slice name);
+
+static inline bool lookup_writes_elements(const Lookup *lookup) {
+    size_t form = lookup->spec->write.form.value;
+    return form == WRITE_CHILDREN || form == WRITE_SIBLINGS;
+}
+
+static inline bool lookup_removes_records(const Lookup *lookup) {
+    return lookup->spec->on_miss.value >= MISS_DROP;
+}
+
+/* Warns, once, of the keyer's first unreadable key. */
+void lookup_warn_unreadable(Lookup *lookup, const Keyer *keyer, const Warnings *warnings,
+                            Place place);
+
+static inline bool lookup_has_warned(Lookup *lookup, Once kind) {
+    return atomic_load_explicit(&lookup->warned[kind], memory_order_relaxed);
+}
+
+/* True for only one caller. */
+static inline bool lookup_may_warn(Lookup *lookup, Once kind) {
+    return !lookup_has_warned(lookup, kind) && !atomic_exchange(&lookup->warned[kind], true);
+}

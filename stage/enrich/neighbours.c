@@ -1,0 +1,180 @@
+#include "enrich/neighbours.h"
+
+enum { DEFAULT_DISTANCE = 4 << 20 };
+
+void neighbours_init(Neighbours *neighbours, Reader *reader, Search *search, Writer *writer) {
+    size_t hold = reader->window.document->limits->of[LIMIT_HOLD];
+    *neighbours =
+        (Neighbours){.reader = reader,
+                     .search = search,
+                     .writer = writer,
+                     .max_distance = smaller(hold / 4, larger(hold / 64, DEFAULT_DISTANCE))};
+    existing_init(&neighbours->existing, join_writes_element, writer->join);
+    finder_track_existing(&reader->finder, search, &neighbours->existing);
+}
+
+void neighbours_reset(Neighbours *neighbours) {
+    neighbours->checked = neighbours->parents.count = 0;
+}
+
+void neighbours_free(Neighbours *neighbours) {
+    existing_free(&neighbours->existing);
+    free(neighbours->parents.items);
+    free(neighbours->found.items);
+}
+
+static bool are_siblings(const Neighbours *neighbours) {
+    return neighbours->writer->join->lookup->spec->write.form.value == WRITE_SIBLINGS;
+}
+
+/* Every target that starts before this offset has been found. */
+static size_t searched_offset(const Neighbours *neighbours) {
+    if (neighbours->reader->ended)
+        return SIZE_MAX;
+    return search_has_tree(neighbours->search) ? neighbours->search->tree_start
+                                               : reader_offset(neighbours->reader);
+}
+
+/* The offset by which the target's later siblings must end. Sets `*is_final` if another target
+ * stands there. */
+static size_t find_limit(const Neighbours *neighbours, const Element *target, bool *is_final) {
+    const Queue *queue = &neighbours->search->queue;
+    size_t limit = target->end + neighbours->max_distance;
+    for (const Found *next = queue_first_from(queue, target->end);
+         next && next <= &VECTOR_LAST(queue->found) && next->element.start < limit; next++) {
+        *is_final = next->element.depth <= target->depth && !next->element.in_entity;
+        if (*is_final)
+            return next->element.start;
+    }
+    return limit;
+}
+
+bool neighbours_are_known(const Neighbours *neighbours, const Element *target) {
+    if (!are_siblings(neighbours) || target->in_entity ||
+        !existing_parent_is_open(&neighbours->existing, target))
+        return true;
+    bool is_final = false;
+    return find_limit(neighbours, target, &is_final) <= searched_offset(neighbours) || is_final;
+}
+
+/* NULL if memory ran out. */
+static ParentState *state_at(Neighbours *neighbours, size_t depth) {
+    while (neighbours->parents.count <= depth)
+        if (!VECTOR_ADD(neighbours->parents, (ParentState){0})) {
+            error_set(neighbours->reader->window.document->error, XMLENRICH_ERROR_MEMORY, NOWHERE,
+                      "out of memory");
+            return NULL;
+        }
+    return &neighbours->parents.items[depth];
+}
+
+/* Under append, existing elements only keep a second run from adding the same again. */
+static bool allow_distant(const Neighbours *neighbours, const Element *element) {
+    Window *window = &neighbours->reader->window;
+    if (join_existing_policy(neighbours->writer->join) == POLICY_APPEND)
+        return true;
+    return FAIL(window->document->error, XMLENRICH_ERROR_LIMIT,
+                window_place(window, element->start),
+                "a target and its existing sibling are more than %zu bytes apart; raise the hold "
+                "limit (--limit hold=N) to 64 times their distance, or set onExisting to append",
+                neighbours->max_distance);
+}
+
+/* Settles the elements that start before `offset`. All the targets before it have been collected,
+ * so an element that follows one of them and is not assigned lies too far from it. */
+static bool check_until(Neighbours *neighbours, size_t offset) {
+    for (ExistingElement *existing;
+         (existing = existing_at(&neighbours->existing, neighbours->checked + 1)) &&
+         existing->element.start < offset;
+         neighbours->checked++) {
+        const ParentState *state = state_at(neighbours, existing->element.depth);
+        if (!state)
+            return false;
+        bool follows_target = state->parent == existing->element.parent;
+        if (follows_target && !existing->assigned && state->writes &&
+            !allow_distant(neighbours, &existing->element))
+            return false;
+        existing->assigned |= follows_target || !are_siblings(neighbours);
+    }
+    return true;
+}
+
+static bool assign(Neighbours *neighbours, ExistingElement *existing) {
+    existing->assigned = true;
+    return VECTOR_ADD(neighbours->found, (Neighbour){.existing = existing}) ||
+           FAIL_MEMORY(neighbours->reader->window.document->error);
+}
+
+static bool collect_children(Neighbours *neighbours, const Element *target) {
+    const ExistingList *list = &neighbours->existing;
+    ExistingElement *existing;
+    for (size_t number = existing_first_after(list, target->serial);
+         (existing = existing_at(list, number)) && existing->element.start < target->end; number++)
+        if (existing->element.parent == target->serial &&
+            !queue_has_element_at(&neighbours->search->queue, existing->element.start) &&
+            !assign(neighbours, existing))
+            return false;
+    return true;
+}
+
+static bool collect_siblings(Neighbours *neighbours, const Element *target, bool writes) {
+    ParentState *state = state_at(neighbours, target->depth);
+    if (!state)
+        return false;
+    /* Several keys of one element come as several targets. */
+    bool wrote =
+        state->parent == target->parent && state->latest_target == target->serial && state->writes;
+    if (state->parent != target->parent)
+        state->first_target = target->serial;
+    state->parent = target->parent;
+    state->latest_target = target->serial;
+    state->writes = writes || wrote;
+    bool is_first = state->first_target == target->serial, is_final = false;
+    bool has_distant = is_first && state->far_parent == target->parent;
+    size_t limit = find_limit(neighbours, target, &is_final);
+    const ExistingList *list = &neighbours->existing;
+    ExistingElement *existing;
+    for (size_t number = existing_first_after(list, is_first ? target->parent : target->serial - 1);
+         (existing = existing_at(list, number)) && existing->element.start < limit; number++) {
+        const Element *element = &existing->element;
+        /* An element that is no deeper and has another parent lies past the end of this one. */
+        if (element->depth <= target->depth && element->parent != target->parent)
+            break;
+        if (element->parent != target->parent)
+            continue;
+        if (element->serial == target->serial)
+            existing->assigned = true;
+        else if (element->start + neighbours->max_distance < target->start)
+            has_distant = true;
+        else if (element->end && element->end <= limit && !assign(neighbours, existing))
+            return false;
+    }
+    return !has_distant || !writes || allow_distant(neighbours, target);
+}
+
+bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writes) {
+    neighbours->found.count = 0;
+    if (target->in_entity)
+        return true;
+    if (!are_siblings(neighbours))
+        return !writes || collect_children(neighbours, target);
+    return target->depth == 1 ||
+           (check_until(neighbours, target->start) && collect_siblings(neighbours, target, writes));
+}
+
+bool neighbours_release(Neighbours *neighbours) {
+    ExistingList *list = &neighbours->existing;
+    size_t offset = smaller(queue_floor(&neighbours->search->queue), searched_offset(neighbours));
+    if (!check_until(neighbours, offset))
+        return false;
+    for (; list->released < neighbours->checked; list->released++) {
+        const ExistingElement *existing = existing_at(list, list->released + 1);
+        if (existing->assigned || existing->parent_end <= offset)
+            continue;
+        if (existing->element.start + neighbours->max_distance >= offset)
+            break;
+        neighbours->parents.items[existing->element.depth].far_parent = existing->element.parent;
+    }
+    existing_tidy(list);
+    return true;
+}

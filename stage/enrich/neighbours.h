@@ -1,0 +1,44 @@
+/* Which existing elements belong to which target.
+ *
+ * A child belongs to its parent. A sibling belongs to the nearest target before it in the same
+ * parent, or else to the first. The document is held between a sibling and its target, so their
+ * distance is bounded: a sibling that lies further off fails the document. */
+#pragma once
+
+#include "enrich/write/writer.h"
+#include "parse/reader.h"
+
+/* What is known of the latest parent, at one depth, that has a target or an existing element. */
+typedef struct {
+    size_t parent;                      /* its serial, if it has had a target */
+    size_t first_target, latest_target; /* serials too */
+    bool writes;                        /* its latest target has values */
+    size_t far_parent; /* its serial, if an element was released while it waited for a target */
+} ParentState;
+
+typedef struct {
+    Reader *reader;
+    Search *search;
+    Writer *writer;
+    ExistingList existing;
+    size_t max_distance;
+    size_t checked; /* how many existing elements the targets have gone past */
+    VECTOR(ParentState) parents;
+    NeighbourList found; /* what neighbours_collect gave */
+} Neighbours;
+
+/* Has the reader track the elements that the writer's join writes. `neighbours` must not move. */
+void neighbours_init(Neighbours *neighbours, Reader *reader, Search *search, Writer *writer);
+void neighbours_reset(Neighbours *neighbours);
+
+/* Also accepts a zeroed Neighbours. */
+void neighbours_free(Neighbours *neighbours);
+
+/* Whether enough of the document has been read to tell all that belongs to a waiting target. */
+bool neighbours_are_known(const Neighbours *neighbours, const Element *target);
+
+/* Sets `found`. Call it for every target in turn; `writes` says whether this one has values. */
+bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writes);
+
+/* Lets go of the elements that no target can need any more. */
+bool neighbours_release(Neighbours *neighbours);

@@ -1,0 +1,221 @@
+/* Writing values as attributes, or in place of a target's text or of its key attribute's value. */
+#include "base/name.h"
+#include "base/text.h"
+#include "enrich/write/writer.h"
+
+static size_t name_end(const Element *element) {
+    return element->start + 1 + element->name_size;
+}
+
+/* Puts the edits' text from `start` on in place of the old value and its quotes. */
+static void replace_quoted(Writer *writer, const RawAttribute *old, size_t start) {
+    edit_add(writer->edits, window_offset(writer->window, old->quoted.data), old->quoted.size,
+             start);
+}
+
+static void replace_value(Writer *writer, const RawAttribute *old, Slice value) {
+    Buffer *text = &writer->edits->text;
+    size_t start = text->size;
+    buffer_add_byte(text, '"');
+    writer_add_quoted(writer, value, '"');
+    buffer_add_byte(text, '"');
+    replace_quoted(writer, old, start);
+}
+
+/* The white space in front of the attribute goes with it. */
+static void remove_attribute(Writer *writer, const RawAttribute *old) {
+    const char *start = old->name.data;
+    while (is_xml_space(start[-1]))
+        start--;
+    edit_add(writer->edits, window_offset(writer->window, start),
+             slice_between(start, slice_end(old->quoted)).size, writer->edits->text.size);
+}
+
+/* Whether `items` stands in `list` with a separator or an end on either side. */
+static bool list_holds(Slice list, Slice items, Slice separator) {
+    for (Slice rest = list;;) {
+        if (slice_starts(rest, items) &&
+            (rest.size == items.size || slice_starts(slice_from(rest, items.size), separator)))
+            return true;
+        const char *next = slice_find(rest, separator);
+        if (!next || rest.size == 0)
+            return false;
+        rest = slice_between(next + larger(separator.size, 1), slice_end(rest));
+    }
+}
+
+static void append_value(Writer *writer, const RawAttribute *old, Slice old_value, Slice value) {
+    Slice separator = join_value_separator(writer->join);
+    if (list_holds(old_value, value, separator))
+        return;
+    Buffer *text = &writer->edits->text;
+    size_t start = text->size;
+    char quote = *old->quoted.data;
+    buffer_add(text, slice_head(old->quoted, old->quoted.size - 1));
+    writer_add_quoted(writer, separator, quote);
+    writer_add_quoted(writer, value, quote);
+    buffer_add_byte(text, quote);
+    replace_quoted(writer, old, start);
+}
+
+/* Without onExisting, only a column that the user chose may replace a value. */
+static bool allow_replacing(Writer *writer, const Element *element, const OutputColumn *output,
+                            const RawAttribute *old, Slice value) {
+    if (!output->chosen)
+        return FAIL_AT(writer, element,
+                       "the column '%.*s' would overwrite %.*s=%.*s with '%.*s'; set onExisting to "
+                       "replace, keep or append, or choose the columns in valueMap (-v)",
+                       SHOWN(output->name), SHOWN(old->name), SHOWN(old->quoted), SHOWN(value));
+    if (lookup_may_warn(writer->join->lookup, ONCE_REPLACED))
+        send_warning(writer->warnings, window_place(writer->window, element->start),
+                     "replacing %.*s=%.*s with '%.*s', and any later ones likewise; onExisting "
+                     "chooses replace, keep, append or fail",
+                     SHOWN(old->name), SHOWN(old->quoted), SHOWN(value));
+    return true;
+}
+
+static bool meet_existing(Writer *writer, const Element *element, size_t output,
+                          const RawAttribute *old, Slice value) {
+    ExistingPolicy policy = join_existing_policy(writer->join);
+    if (value.size == 0) {
+        if (policy != POLICY_REPLACE || is_no_value(value))
+            return true;
+        remove_attribute(writer, old);
+        return writer_claim(writer, element, output);
+    }
+    if (policy == POLICY_FAIL)
+        return FAIL_AT(writer, element,
+                       "the attribute '%.*s' is there already, and onExisting is fail",
+                       SHOWN(old->name));
+    Slice old_value = writer_decode(writer, markup_unquoted(old), true);
+    if (policy == POLICY_KEEP || slice_equal(old_value, value))
+        return true;
+    bool is_blank = text_trim(old_value).size == 0;
+    if (policy == POLICY_APPEND && !is_blank) {
+        append_value(writer, old, old_value, value);
+        return true;
+    }
+    if (policy == POLICY_UNSTATED && !is_blank &&
+        !allow_replacing(writer, element, &writer->join->outputs.items[output], old, value))
+        return false;
+    replace_value(writer, old, value);
+    return true;
+}
+
+/* Whether a name that is written and one in the document are one attribute. */
+static bool is_same_attribute(const Writer *writer, Slice written, Slice found) {
+    Slice uri = writer_uri_of(writer, written);
+    if (uri.size == 0)
+        return slice_equal(written, found);
+    return name_prefix(found).size && slice_equal(name_local(written), name_local(found)) &&
+           slice_equal(uri, scope_uri(buffer_slice(&writer->scope), name_prefix(found)));
+}
+
+/* Deals with the values whose attributes the tag has already, and takes them out of `values`. */
+static bool write_over_existing(Writer *writer, const Element *element, Slice *values) {
+    const Join *join = writer->join;
+    bool has_prefixes = join->lookup->targets.prefixes.count > 0;
+    Slice rest = writer_attributes_of(writer, element);
+    for (RawAttribute old; markup_next_attribute(&rest, &old);)
+        for (size_t i = 0; i < join->outputs.count; i++) {
+            Slice name = join->outputs.items[i].name;
+            if (has_prefixes ? !is_same_attribute(writer, name, old.name)
+                             : !slice_equal(name, old.name))
+                continue;
+            if (!meet_existing(writer, element, i, &old, values[i]))
+                return false;
+            values[i] = NO_VALUE;
+        }
+    return true;
+}
+
+static bool check_distinct(Writer *writer, const Element *element, size_t index) {
+    const OutputColumn *outputs = writer->join->outputs.items;
+    Slice name = outputs[index].name, uri = writer_uri_of(writer, name);
+    for (size_t i = 0; uri.size && i < index; i++)
+        if (slice_equal(name_local(outputs[i].name), name_local(name)) &&
+            slice_equal(writer_uri_of(writer, outputs[i].name), uri))
+            return FAIL_AT(writer, element,
+                           "'%s' and '%s' are one attribute here, since both prefixes stand for "
+                           "%.*s; rename one in metadataMap",
+                           outputs[i].name.data, name.data, SHOWN(uri));
+    return true;
+}
+
+static bool claim_outputs(Writer *writer, const Element *element, Slice scope,
+                          const Slice *values) {
+    /* An earlier key of this element may have declared a prefix on it. */
+    if (writer->scope_serial != element->serial) {
+        writer->scope_serial = element->serial;
+        writer->scope.size = 0;
+        buffer_add(&writer->scope, scope);
+    }
+    for (size_t i = 0; i < writer->join->outputs.count; i++)
+        if (!check_distinct(writer, element, i) ||
+            (values[i].size && !writer_claim(writer, element, i)))
+            return false;
+    return true;
+}
+
+__attribute__((noinline)) static bool add_checked(Writer *writer, const Element *element,
+                                                  Slice name, Slice value) {
+    arena_empty(&writer->strings);
+    if (!writer_spell_name(writer, element, true, &name, &writer->edits->text))
+        return false;
+    writer_add_attribute(writer, name, value);
+    return true;
+}
+
+bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice *values) {
+    const Join *join = writer->join;
+    bool checks_names = join->may_clash || writer->codec->repertoire;
+    if (checks_names && !claim_outputs(writer, element, scope, values))
+        return false;
+    if (element->tag_end - name_end(element) > strlen("/>") &&
+        !write_over_existing(writer, element, values))
+        return false;
+    size_t start = writer->edits->text.size;
+    for (size_t i = 0; i < join->outputs.count; i++) {
+        if (values[i].size == 0)
+            continue;
+        if (!checks_names)
+            writer_add_attribute(writer, join->outputs.items[i].name, values[i]);
+        else if (!add_checked(writer, element, join->outputs.items[i].name, values[i]))
+            return false;
+    }
+    if (writer->edits->text.size > start)
+        edit_add(writer->edits, name_end(element), 0, start);
+    return true;
+}
+
+/* The attribute is not in the tag if it is a default from the DTD. */
+static void set_attribute(Writer *writer, const Element *element, Slice name, Slice value) {
+    RawAttribute old;
+    if (writer_find_attribute(writer, element, name, &old)) {
+        replace_value(writer, &old, value);
+        return;
+    }
+    Buffer *text = &writer->edits->text;
+    size_t start = text->size;
+    buffer_add_byte(text, ' ');
+    buffer_add(text, name);
+    buffer_add(text, SLICE("=\""));
+    writer_add_quoted(writer, value, '"');
+    buffer_add_byte(text, '"');
+    edit_add(writer->edits, name_end(element), 0, start);
+}
+
+void write_text(Writer *writer, const Element *element, Slice attribute, Slice value) {
+    if (is_no_value(value))
+        return;
+    if (attribute.size) {
+        set_attribute(writer, element, attribute, value);
+        return;
+    }
+    Slice content = writer_content_of(writer, element);
+    if (value.size + content.size == 0)
+        return;
+    size_t start = writer_begin_content(writer, element);
+    markup_escape(&writer->edits->text, value, IN_TEXT, writer->codec->repertoire);
+    writer_end_content(writer, element, start, element->tag_end, content.size);
+}

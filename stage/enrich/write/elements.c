@@ -1,0 +1,390 @@
+/* Writing values as elements, inside a target or after it, with regard to those that it has. */
+#include "base/name.h"
+#include "base/text.h"
+#include "config/validate.h"
+#include "enrich/write/writer.h"
+
+/* One target's elements being written. */
+typedef struct {
+    Writer *writer;
+    const WriteSpec *shape;
+    const Element *target;
+    Slice scope;
+    TargetValues rows; /* a value is emptied once it has its element */
+} ElementWrite;
+
+/* Whether nothing tells the elements of one output from another's. They all count as the first's.
+ */
+static bool outputs_look_alike(const WriteSpec *shape) {
+    return shape->element.text && !shape->name_attribute.text;
+}
+
+/* Whether `found`, a name in the tag at `site`, is the one that the lookup writes as `written`. */
+static bool is_written_name(const Lookup *lookup, Slice written, Slice found, const Site *site) {
+    if (name_prefix(written).size == 0 || slice_is(name_prefix(written), "xml"))
+        return slice_equal(written, found);
+    if (!slice_equal(name_local(written), name_local(found)))
+        return false;
+    Slice uri = lookup_bound_uri(lookup, written);
+    if (uri.size == 0)
+        uri = ancestors_resolve(site->ancestors, site->depth - 1, name_prefix(written));
+    return uri.size &&
+           slice_equal(uri, ancestors_resolve(site->ancestors, site->depth, name_prefix(found)));
+}
+
+static Slice find_name_attribute(const Lookup *lookup, const Site *site) {
+    Slice name = slice_of(lookup->spec->write.name_attribute.text);
+    for (size_t i = 0; i < site->tag->count; i++)
+        if (is_written_name(lookup, name, site->tag->attributes[i].name, site))
+            return site->tag->attributes[i].value;
+    return (Slice){NULL, 0};
+}
+
+bool join_writes_element(const void *context, const Site *site, ExistingElement *existing) {
+    const Join *join = context;
+    const Lookup *lookup = join->lookup;
+    const WriteSpec *shape = &lookup->spec->write;
+    Slice name = site->tag->name;
+    if (shape->element.text && !is_written_name(lookup, slice_of(shape->element.text), name, site))
+        return false;
+    Slice label = shape->name_attribute.text ? find_name_attribute(lookup, site) : name_local(name);
+    for (size_t i = 0; label.data && i < join->outputs.count; i++) {
+        Slice own = join->outputs.items[i].name;
+        if (shape->name_attribute.text
+                ? !slice_equal(own, label)
+                : !shape->element.text && !is_written_name(lookup, own, name, site))
+            continue;
+        existing->output = i;
+        /* A key that asks for this child by name is meant to read it. */
+        existing->outside_key =
+            shape->form.value == WRITE_CHILDREN && !query_parts_mention(&lookup->targets, label);
+        return true;
+    }
+    return false;
+}
+
+/* ---- New elements ---- */
+
+static bool spell(const ElementWrite *write, bool is_attribute, Slice *name, Buffer *declarations) {
+    return name->size == 0 ||
+           writer_spell_name(write->writer, write->target, is_attribute, name, declarations);
+}
+
+static Slice text_of(Setting setting) {
+    return slice_of(setting.text ? setting.text : "");
+}
+
+static bool add_element(const ElementWrite *write, const OutputColumn *output, Slice value) {
+    Writer *writer = write->writer;
+    Buffer *text = &writer->edits->text, *declarations = &writer->decoded;
+    Slice name = write->shape->element.text ? text_of(write->shape->element) : output->name;
+    Slice name_attribute = text_of(write->shape->name_attribute);
+    Slice value_attribute = text_of(write->shape->value_attribute);
+    writer->scope.size = declarations->size = 0;
+    buffer_add(&writer->scope, write->scope);
+    if (!spell(write, false, &name, declarations) ||
+        !spell(write, true, &name_attribute, declarations) ||
+        !spell(write, true, &value_attribute, declarations))
+        return false;
+    if (name_attribute.size && slice_equal(name_attribute, value_attribute))
+        return FAIL_AT(writer, write->target,
+                       "nameAttribute and valueAttribute are both '%.*s' here",
+                       SHOWN(name_attribute));
+    buffer_add_byte(text, '<');
+    buffer_add(text, name);
+    buffer_add(text, buffer_slice(declarations));
+    if (name_attribute.size)
+        writer_add_attribute(writer, name_attribute, output->name);
+    if (value_attribute.size) {
+        writer_add_attribute(writer, value_attribute, value);
+        buffer_add(text, SLICE("/>"));
+        return true;
+    }
+    buffer_add_byte(text, '>');
+    markup_escape(text, value, IN_TEXT, writer->codec->repertoire);
+    buffer_add(text, SLICE("</"));
+    buffer_add(text, name);
+    buffer_add_byte(text, '>');
+    return true;
+}
+
+/* Appends an element for each filled value from `first` on, `step` apart, and empties those. */
+static bool add_elements(const ElementWrite *write, size_t first, size_t step) {
+    const Join *join = write->writer->join;
+    for (size_t i = first; i < write->rows.count; i += step) {
+        Slice *value = &write->rows.values[i];
+        if (value->size &&
+            !add_element(write, &join->outputs.items[i % join->outputs.count], *value))
+            return false;
+        value->size = 0;
+    }
+    return true;
+}
+
+static bool is_listed(const char *names, Slice name) {
+    for (Slice list = slice_of(names); list.size;)
+        if (slice_equal(take_listed_name(&list), name))
+            return true;
+    return false;
+}
+
+/* Where new children go: ahead of the first that `before` lists, or else at the end. */
+static size_t find_children_offset(const ElementWrite *write) {
+    const char *before = write->shape->before.text;
+    Slice rest = writer_content_of(write->writer, write->target), node;
+    for (TokenKind kind; before && (kind = markup_next_node(&rest, &node)) != TOKEN_NONE;)
+        if ((kind == TOKEN_OPEN || kind == TOKEN_EMPTY) && is_listed(before, markup_name(node)))
+            return window_offset(write->writer->window, node.data);
+    return write->target->end_tag;
+}
+
+static bool add_children(const ElementWrite *write) {
+    Writer *writer = write->writer;
+    size_t start = writer_begin_content(writer, write->target);
+    if (!add_elements(write, 0, 1))
+        return false;
+    writer_end_content(writer, write->target, start, find_children_offset(write), 0);
+    return true;
+}
+
+static bool add_after(const ElementWrite *write, const Element *element, size_t first,
+                      size_t step) {
+    Writer *writer = write->writer;
+    size_t start = writer->edits->text.size;
+    if (!add_elements(write, first, step))
+        return false;
+    if (writer->edits->text.size > start)
+        edit_add(writer->edits, element->end, 0, start);
+    return true;
+}
+
+/* ---- Existing elements ---- */
+
+/* The existing elements of one output, and that output's values among the rows. */
+typedef struct {
+    Neighbour *neighbours;
+    size_t count;
+    size_t first, step;
+} OutputElements;
+
+/* The index of the output's first filled value from `at` on; past the rows if there is none. */
+static size_t next_filled(const ElementWrite *write, const OutputElements *group, size_t at) {
+    while (at < write->rows.count && write->rows.values[at].size == 0)
+        at += group->step;
+    return at;
+}
+
+static Slice name_of(const Writer *writer, const Element *element) {
+    return (Slice){window_at(writer->window, element->start + 1), element->name_size};
+}
+
+/* The valueAttribute as an existing element spells it, which may be with another prefix. */
+static Slice value_attribute_of(const ElementWrite *write, const Element *element) {
+    Slice name = text_of(write->shape->value_attribute);
+    Slice rest = writer_attributes_of(write->writer, element);
+    for (RawAttribute old; name_prefix(name).size && markup_next_attribute(&rest, &old);)
+        if (name_prefix(old.name).size && !is_declaration(old.name) &&
+            slice_equal(name_local(old.name), name_local(name)))
+            return old.name;
+    return name;
+}
+
+static bool read_value(const ElementWrite *write, Neighbour *neighbour) {
+    Writer *writer = write->writer;
+    const Element *element = &neighbour->existing->element;
+    /* No table has this value, so an element that holds others never equals one. */
+    Slice value = SLICE(UNKNOWN_TEXT);
+    RawAttribute old;
+    if (write->shape->value_attribute.text)
+        value = writer_find_attribute(writer, element, value_attribute_of(write, element), &old)
+                    ? writer_decode(writer, markup_unquoted(&old), true)
+                    : SLICE("");
+    else if (!element->has_children)
+        value = writer_decode(writer, writer_content_of(writer, element), false);
+    if (writer->join->lookup->spec->trim.value)
+        value = text_trim(value);
+    neighbour->value = (Slice){arena_copy(&writer->strings, value), value.size};
+    return neighbour->value.data || FAIL_MEMORY(writer->window->document->error);
+}
+
+static bool fail_has_children(const ElementWrite *write, const Element *element) {
+    return FAIL_AT(write->writer, element,
+                   "onExisting replace would remove the child elements of this '%.*s'",
+                   SHOWN(name_of(write->writer, element)));
+}
+
+static bool set_value(const ElementWrite *write, const Neighbour *neighbour, Slice *value) {
+    const Element *element = &neighbour->existing->element;
+    Slice attribute = value_attribute_of(write, element);
+    if (element->has_children && attribute.size == 0)
+        return fail_has_children(write, element);
+    if (!slice_equal(neighbour->value, *value))
+        write_text(write->writer, element, attribute, *value);
+    value->size = 0;
+    return true;
+}
+
+static bool has_any_value(const ElementWrite *write, const OutputElements *group) {
+    for (size_t i = group->first; i < write->rows.count; i += group->step)
+        if (!is_no_value(write->rows.values[i]))
+            return true;
+    return false;
+}
+
+/* The elements take the values in turn. Spare elements go, and spare values follow the last. */
+static bool replace_existing(const ElementWrite *write, const OutputElements *group) {
+    EditList *edits = write->writer->edits;
+    if (!has_any_value(write, group))
+        return true;
+    size_t at = group->first;
+    for (size_t i = 0; i < group->count; i++) {
+        const Element *element = &group->neighbours[i].existing->element;
+        at = next_filled(write, group, at);
+        if (at < write->rows.count) {
+            if (!set_value(write, &group->neighbours[i], &write->rows.values[at]))
+                return false;
+        } else if (element->has_children) {
+            return fail_has_children(write, element);
+        } else {
+            edit_add(edits, element->start, element->end - element->start, edits->text.size);
+        }
+    }
+    return add_after(write, &group->neighbours[group->count - 1].existing->element, at,
+                     group->step);
+}
+
+static int by_value(const void *left, const void *right) {
+    return slice_compare(((const Neighbour *)left)->value, ((const Neighbour *)right)->value);
+}
+
+static int by_output_and_place(const void *left, const void *right) {
+    const ExistingElement *a = ((const Neighbour *)left)->existing;
+    const ExistingElement *b = ((const Neighbour *)right)->existing;
+    if (a->output != b->output)
+        return a->output < b->output ? -1 : 1;
+    return (a->element.start > b->element.start) - (a->element.start < b->element.start);
+}
+
+/* Empties the values that an element has already, and notes those elements as matched. */
+static void match_values(const ElementWrite *write, const OutputElements *group) {
+    Neighbour *all = group->neighbours;
+    qsort(all, group->count, sizeof *all, by_value);
+    for (size_t i = group->first; (i = next_filled(write, group, i)) < write->rows.count;
+         i += group->step) {
+        Neighbour wanted = {.value = write->rows.values[i]};
+        Neighbour *same = bsearch(&wanted, all, group->count, sizeof *all, by_value);
+        if (same) {
+            same->matched = true;
+            write->rows.values[i].size = 0;
+        }
+    }
+    for (size_t i = 1; i < group->count; i++)
+        all[i].matched |= all[i - 1].matched && by_value(&all[i - 1], &all[i]) == 0;
+    for (size_t i = group->count - 1; i > 0; i--)
+        all[i - 1].matched |= all[i].matched && by_value(&all[i - 1], &all[i]) == 0;
+    qsort(all, group->count, sizeof *all, by_output_and_place);
+}
+
+/* Whether it has no value, and no attribute that could stand for one. */
+static bool is_placeholder(const ElementWrite *write, const Neighbour *neighbour) {
+    Slice rest = writer_attributes_of(write->writer, &neighbour->existing->element);
+    Slice name = name_local(text_of(write->shape->name_attribute));
+    Slice value = name_local(text_of(write->shape->value_attribute));
+    for (RawAttribute old; markup_next_attribute(&rest, &old);)
+        if (!is_declaration(old.name) && !slice_equal(name_local(old.name), name) &&
+            !slice_equal(name_local(old.name), value))
+            return false;
+    return text_trim(neighbour->value).size == 0;
+}
+
+/* Without onExisting, an empty element is filled, and one with another value needs a choice. */
+static bool fill_or_refuse(const ElementWrite *write, const OutputElements *group, Slice example) {
+    size_t at = group->first;
+    for (const Neighbour *neighbour = group->neighbours;
+         neighbour < group->neighbours + group->count; neighbour++) {
+        const Element *element = &neighbour->existing->element;
+        if (neighbour->matched)
+            continue;
+        if (!is_placeholder(write, neighbour))
+            return FAIL_AT(write->writer, element,
+                           "this '%.*s' is there already, with another value than '%.*s'; set "
+                           "onExisting to replace, keep or append",
+                           SHOWN(name_of(write->writer, element)), SHOWN(example));
+        at = next_filled(write, group, at);
+        if (at < write->rows.count && !set_value(write, neighbour, &write->rows.values[at]))
+            return false;
+    }
+    return true;
+}
+
+static bool meet_existing(const ElementWrite *write, const OutputElements *group) {
+    ExistingPolicy policy = join_existing_policy(write->writer->join);
+    if (policy == POLICY_REPLACE)
+        return replace_existing(write, group);
+    size_t first = next_filled(write, group, group->first);
+    if (first >= write->rows.count)
+        return true;
+    const Element *element = &group->neighbours->existing->element;
+    if (policy == POLICY_FAIL)
+        return FAIL_AT(write->writer, element,
+                       "the element '%.*s' is there already, and onExisting is fail",
+                       SHOWN(name_of(write->writer, element)));
+    if (policy == POLICY_KEEP) {
+        for (size_t i = first; i < write->rows.count; i += group->step)
+            write->rows.values[i].size = 0;
+        return true;
+    }
+    Slice example = write->rows.values[first];
+    match_values(write, group);
+    return policy == POLICY_APPEND || fill_or_refuse(write, group, example);
+}
+
+static bool meet_all_existing(const ElementWrite *write, NeighbourList *neighbours) {
+    FOR_EACH (neighbour, *neighbours)
+        if (!read_value(write, neighbour))
+            return false;
+    Neighbour *all = neighbours->items;
+    if (neighbours->count > 1)
+        qsort(all, neighbours->count, sizeof *all, by_output_and_place);
+    size_t step = outputs_look_alike(write->shape) ? 1 : write->writer->join->outputs.count;
+    for (size_t start = 0, end = 0; start < neighbours->count; start = end) {
+        size_t output = all[start].existing->output;
+        while (end < neighbours->count && all[end].existing->output == output)
+            end++;
+        OutputElements group = {
+            .neighbours = all + start, .count = end - start, .first = output, .step = step};
+        if (!meet_existing(write, &group))
+            return false;
+    }
+    return true;
+}
+
+static bool has_filled_value(TargetValues rows) {
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.values[i].size)
+            return true;
+    return false;
+}
+
+bool write_elements(Writer *writer, const Element *element, Slice scope, TargetValues rows,
+                    NeighbourList *neighbours) {
+    ElementWrite write = {.writer = writer,
+                          .shape = &writer->join->lookup->spec->write,
+                          .target = element,
+                          .scope = scope,
+                          .rows = rows};
+    bool may_remove = neighbours->count && join_existing_policy(writer->join) == POLICY_REPLACE;
+    if (!may_remove && !has_filled_value(rows))
+        return true;
+    arena_empty(&writer->strings);
+    if (!writer_claim(writer, element, 0) || !meet_all_existing(&write, neighbours))
+        return false;
+    if (!has_filled_value(rows))
+        return true;
+    if (write.shape->form.value == WRITE_CHILDREN)
+        return add_children(&write);
+    if (element->depth == 1)
+        return FAIL_AT(writer, element,
+                       "the root element cannot have siblings; set writeAs to children");
+    return add_after(&write, element, 0, 1);
+}

@@ -1,0 +1,79 @@
+#include "enrich/write/text_pieces.h"
+
+#include "document/markup.h"
+
+TextPieces text_pieces_init(Slice raw, bool in_attribute, const Events *events, Buffer *scratch) {
+    return (TextPieces){
+        .rest = raw, .events = events, .in_attribute = in_attribute, .scratch = scratch};
+}
+
+/* The parser has been through every reference, so their nesting and size are within limits. */
+static bool add_entity(void *context, Slice name, Buffer *out) {
+    const TextPieces *pieces = context;
+    return markup_decode(out, events_entity_text(pieces->events, name), pieces->in_attribute,
+                         add_entity, context);
+}
+
+static size_t size_through(Slice text, size_t skipped, Slice closer) {
+    return (size_t)(slice_find(slice_from(text, skipped), closer) - text.data) + closer.size;
+}
+
+/* The size of the markup that the rest starts with, or 0. */
+static size_t take_markup(TextPieces *pieces) {
+    Slice rest = pieces->rest;
+    Slice delimiter = pieces->in_cdata ? SLICE("]]>") : SLICE("<![CDATA[");
+    if (slice_starts(rest, delimiter) && !pieces->in_attribute) {
+        pieces->in_cdata = !pieces->in_cdata;
+        return delimiter.size;
+    }
+    if (pieces->in_cdata || *rest.data != '<')
+        return 0;
+    return rest.data[1] == '?' ? size_through(rest, strlen("<?"), SLICE("?>"))
+                               : size_through(rest, strlen("<!--"), SLICE("-->"));
+}
+
+static bool stands_for_itself(const TextPieces *pieces, size_t at) {
+    char byte = pieces->rest.data[at];
+    if (pieces->in_cdata)
+        return byte != '\r' && !slice_starts(slice_from(pieces->rest, at), SLICE("]]>"));
+    if (pieces->in_attribute && (byte == '\n' || byte == '\t'))
+        return false;
+    return byte != '\r' && byte != '&' && byte != '<';
+}
+
+/* Sets the piece's text, and returns its raw size. */
+static size_t take_text(TextPieces *pieces, TextPiece *piece) {
+    Slice rest = pieces->rest;
+    size_t size = 0;
+    while (size < rest.size && stands_for_itself(pieces, size))
+        size++;
+    if (size) {
+        piece->text = slice_head(rest, size);
+        return size;
+    }
+    if (*rest.data != '&') {
+        piece->text = pieces->in_attribute ? SLICE(" ") : SLICE("\n");
+        return slice_starts(rest, SLICE("\r\n")) ? 2 : 1;
+    }
+    size = size_through(rest, 1, SLICE(";"));
+    pieces->scratch->size = 0;
+    markup_decode(pieces->scratch, slice_head(rest, size), false, add_entity, pieces);
+    piece->text = buffer_slice(pieces->scratch);
+    return size;
+}
+
+bool text_pieces_next(TextPieces *pieces, TextPiece *piece) {
+    if (pieces->rest.size == 0)
+        return false;
+    *piece = (TextPiece){.text = SLICE(""), .in_cdata = pieces->in_cdata};
+    size_t size = take_markup(pieces);
+    piece->raw = slice_head(pieces->rest, size ? size : take_text(pieces, piece));
+    pieces->rest = slice_from(pieces->rest, piece->raw.size);
+    return true;
+}
+
+void text_pieces_decode(TextPieces pieces, Buffer *out) {
+    for (TextPiece piece; text_pieces_next(&pieces, &piece);)
+        buffer_add(out, piece.text);
+    out->failed |= pieces.scratch->failed;
+}

@@ -1,0 +1,26 @@
+/* Raw text, from an attribute's value or an element with no child element, in pieces that each come
+ * with the text that a parser makes of them. */
+#pragma once
+
+#include "parse/libxml2/callbacks.h"
+
+typedef struct {
+    Slice raw;
+    Slice text; /* empty for a comment, an instruction or either end of a CDATA section */
+    bool in_cdata;
+} TextPiece;
+
+typedef struct {
+    Slice rest;
+    const Events *events; /* for the text of entities */
+    bool in_attribute, in_cdata;
+    Buffer *scratch; /* holds the latest piece's text, and tells if memory ran out */
+} TextPieces;
+
+TextPieces text_pieces_init(Slice raw, bool in_attribute, const Events *events, Buffer *scratch);
+
+/* False after the last. */
+bool text_pieces_next(TextPieces *pieces, TextPiece *piece);
+
+/* Appends the text of all the pieces. */
+void text_pieces_decode(TextPieces pieces, Buffer *out);

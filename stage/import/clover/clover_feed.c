@@ -1,0 +1,182 @@
+#include "import/clover/clover_feed.h"
+
+#include "base/text.h"
+#include "import/clover/properties.h"
+#include "import/job_files.h"
+
+static const char *caveat_of(const Project *project, const Settings *field,
+                             const Settings *record) {
+    return project_get(project, field, "default") ? "the default for an empty cell"
+           : project_get(project, field, "nullValue") || project_get(project, record, "nullValue")
+               ? "the text that stands for null"
+           : is_one_of(project_get(project, field, "type"), "boolean")
+               ? "the type boolean; its text is taken as it is"
+               : NULL;
+}
+
+static Field read_field(const Project *project, const Settings *own, const Settings *record) {
+    const char *locale =
+        or_else(project_get(project, own, "locale"), project_get(project, record, "locale"));
+    const char *format = project_get(project, own, "format");
+    if (format && (starts(format, "joda:") || starts(format, "java:")))
+        format += strlen("joda:");
+    Field field = {or_else(project_get(project, own, "name"), ""),
+                   .type = type_named(project_get(project, own, "type")),
+                   .locale = locale ? work_replace(project->work, locale, ".", "_") : NULL,
+                   .caveat = caveat_of(project, own, record),
+                   .trimmed = project_is_set(project, own, "trim")};
+    if (field_type(&field) == KEY_DATE && format && !starts(format, "iso-8601:"))
+        field.format = format;
+    return field;
+}
+
+Fields clover_fields(const Project *project, xmlNode *record) {
+    Fields fields = {0};
+    size_t position = 0;
+    Settings shared = record ? project_settings(project, record, NULL) : (Settings){0};
+    FOR_NAMED (node, record, "Field") {
+        Settings own = project_settings(project, node, NULL);
+        Field field = read_field(project, &own, &shared);
+        field.position = project_get(project, &own, "auto_filling") ? 0 : ++position;
+        ADD(project->work, fields, field);
+    }
+    return fields;
+}
+
+static const char *delimiter(const Project *project, const Settings *settings, const char *name) {
+    const char *text = project_get(project, settings, name);
+    return text ? properties_unescape(project->work, text, true) : NULL;
+}
+
+/* A row ends with its last field's delimiter and then the record's. A separator there only adds an
+ * empty cell, and \\| stands between alternatives. */
+static bool ends_with_line(Work *work, const char *last, const char *record,
+                           const char *separator) {
+    const char *end =
+        work_format(work, "%s%s", or_else(last, ""), or_else(record, last ? "" : "\n"));
+    end = work_replace(work, end + (starts(end, separator) ? strlen(separator) : 0), "\\|", "");
+    return *end && !end[strspn(end, "\r\n")];
+}
+
+/* Finds the one separator, or else says why there is none. */
+static const char *read_delimiters(const Project *project, xmlNode *record, Feed *feed) {
+    Settings shared = project_settings(project, record, NULL);
+    const char *between = delimiter(project, &shared, "fieldDelimiter"), *last = NULL;
+    size_t count = 0;
+    FOR_NAMED (node, record, "Field") {
+        Settings own = project_settings(project, node, NULL);
+        if (project_get(project, &own, "auto_filling"))
+            continue;
+        const char *separator = count++ ? or_else(last, between) : NULL;
+        if (count > 1 && (!separator || (feed->separator && !same(separator, feed->separator))))
+            return "does not have one separator for all its fields";
+        feed->separator = separator;
+        last = delimiter(project, &own, "delimiter");
+    }
+    feed->separator = or_else(feed->separator, or_else(between, "\x1F"));
+    if (is_one_of(project_get(project, &shared, "type"), "fixed mixed"))
+        return "has fields of fixed width";
+    return ends_with_line(project->work, last, delimiter(project, &shared, "recordDelimiter"),
+                          feed->separator)
+               ? NULL
+               : "ends its rows with something other than a line end";
+}
+
+static size_t rows_skipped(const Project *project, const Settings *settings) {
+    size_t count = 0;
+    text_to_count(slice_of(or_else(project_get(project, settings, "skipSourceRows"),
+                                   or_else(project_get(project, settings, "skipRows"), "0"))),
+                  &count);
+    return count ? count : project_is_set(project, settings, "skipFirstLine");
+}
+
+/* A reader may trim fields that its metadata does not. */
+static void read_trimming(const Project *project, const Settings *source, Feed *feed) {
+    bool leading = project_is_set(project, source, "skipLeadingBlanks"),
+         trailing = project_is_set(project, source, "skipTrailingBlanks"),
+         both = project_is_set(project, source, "trim") || (leading && trailing);
+    FOR_EACH (field, feed->fields) {
+        field->trimmed |= both || leading || trailing;
+        if (!both && leading != trailing)
+            field->caveat = or_else(field->caveat, "trimming at one end; both are trimmed");
+    }
+}
+
+static void read_dialect(const Project *project, xmlNode *record, const Settings *source,
+                         Feed *feed) {
+    Settings shared = project_settings(project, record, NULL);
+    const Settings *quoting = project_get(project, source, "quotedStrings") ? source : &shared;
+    const char *quote = or_else(project_get(project, source, "quoteCharacter"),
+                                project_get(project, &shared, "quoteChar"));
+    feed->quote = !project_is_set(project, quoting, "quotedStrings") ? ""
+                  : quote && !same(quote, "both")                    ? quote
+                                                                     : "\"";
+    feed->encoding =
+        or_else(project_get(project, source, "charset"),
+                or_else(project_get(project, source, "dataFileCharset"), project->charset));
+    feed->skip_rows = larger(rows_skipped(project, &shared), rows_skipped(project, source));
+    const char *obstacle = is_one_of(project_get(project, source, "dataType"), "fixed")
+                               ? "has fields of fixed width"
+                           : project_get(project, source, "numRecords") ||
+                                   project_get(project, source, "numSourceRecords")
+                               ? "reads only some of the rows"
+                               : read_delimiters(project, record, feed);
+    if (obstacle)
+        feed_give_up(project->work, feed, obstacle);
+    read_trimming(project, source, feed);
+    feed_check_dialect(project->work, feed);
+}
+
+static void read_query(const Project *project, const Settings *table, Feed *feed) {
+    const char *id = project_get(project, table, "dbConnection");
+    xmlNode *node = project_find(project, "Connection", id);
+    node = node ? node : project_find(project, "DBConnection", id);
+    /* A linked file is not opened: nothing in it could be used. */
+    Settings connection = node ? project_settings(project, node, NULL) : (Settings){0};
+    const char *url = project_get(project, &connection, "dbURL");
+    feed_use_query(project->work, feed, project_get(project, table, "sqlQuery"), id,
+                   or_else(url, "JDBC"), project_is_set(project, &connection, "passwordEncrypted"));
+}
+
+static void read_text(const Project *project, xmlNode *record, const Settings *source, Feed *feed) {
+    Work *work = project->work;
+    const char *data = project_get(project, source, "data");
+    Names urls = work_split(work,
+                            or_else(project_get(project, source, "fileURL"),
+                                    project_get(project, source, "dataFileUrl")),
+                            ";");
+    feed->kind = urls.count ? FEED_FILE : data ? FEED_ROWS : FEED_ABSENT;
+    feed->text = data ? properties_unescape(work, data, true) : NULL;
+    FOR_EACH (url, urls)
+        feed_add_file(work, feed, project_path(project, *url));
+    if (feed->kind != FEED_ABSENT)
+        read_dialect(project, record, source, feed);
+}
+
+Feed clover_feed(const Project *project, const char *name, const Settings *table, Filler filler) {
+    Work *work = project->work;
+    const char *type = project_get(project, table, "type");
+    xmlNode *record =
+        project_record(project, project_get(project, table, "metadata"), table->place);
+    Feed feed = {name, .fields = clover_fields(project, record)};
+    bool has_own = project_get(project, table, "fileURL") || project_get(project, table, "data") ||
+                   project_get(project, table, "dataFileUrl");
+    const char *component = filler.count ? project_get(project, filler.settings, "type") : NULL;
+    if (is_one_of(type, "dbLookup"))
+        read_query(project, table, &feed);
+    else if (is_one_of(type, "persistentLookup"))
+        feed_give_up(work, &feed, "is a JDBM file, which only CloverETL can read");
+    else if (feed.fields.count == 0)
+        feed_give_up(work, &feed, "has no metadata with fields");
+    else if (filler.count == 0)
+        read_text(project, record, table, &feed);
+    else if (has_own || filler.count > 1)
+        feed_give_up(work, &feed, "gets rows from more than one source");
+    else if (is_one_of(component, "DATA_READER FLAT_FILE_READER DELIMITED_DATA_READER"))
+        read_text(project, filler.record ? filler.record : record, filler.settings, &feed);
+    else
+        feed_give_up(work, &feed,
+                     work_format(work, "gets rows from a %s as the graph runs",
+                                 or_else(component, "component")));
+    return feed;
+}

@@ -1,0 +1,16 @@
+/* The rows of a CloverETL lookup table: its metadata, and its file, data or query. */
+#pragma once
+
+#include "import/clover/clover_project.h"
+
+/* `record` may be NULL. */
+Fields clover_fields(const Project *project, xmlNode *record);
+
+/* The components whose rows are written into a table as the graph runs. */
+typedef struct {
+    size_t count;
+    const Settings *settings; /* of one of them */
+    xmlNode *record;          /* on its edge, by which it reads; may be NULL */
+} Filler;
+
+Feed clover_feed(const Project *project, const char *name, const Settings *table, Filler filler);

@@ -1,0 +1,226 @@
+#include "import/clover/clover_project.h"
+
+#include "base/text.h"
+#include "import/clover/properties.h"
+#include "import/job_files.h"
+
+enum {
+    DEEPEST_PARAMETER = 32,
+    MOST_REFERENCES = 100000,
+    LONGEST_VALUE = 64 << 20,
+    MOST_FOLDERS_UP = 4
+};
+
+#define WORKSPACE "workspace.prm"
+
+typedef struct {
+    const Project *project;
+    Place place;
+    Buffer *out;
+    size_t references;
+} Filling;
+
+static void add_filled(Filling *filling, const char *text, size_t depth) {
+    const Project *project = filling->project;
+    for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));
+         text = close + 1) {
+        Slice name = slice_between(open + 2, close);
+        const char *given = pairs_find(&project->work->options->properties, name);
+        const char *value = given ? given : pairs_find(&project->parameters, name);
+        if (!value && slice_is(name, "PROJECT"))
+            value = ".";
+        if (depth == DEEPEST_PARAMETER || ++filling->references > MOST_REFERENCES ||
+            filling->out->size > LONGEST_VALUE)
+            REFUSE(project->work, filling->place,
+                   "the parameter ${%.*s} refers to itself, or grows without end", SHOWN(name));
+        buffer_add(filling->out, slice_between(text, value ? open : close + 1));
+        if (value)
+            add_filled(filling, value, depth + 1);
+    }
+    buffer_add_text(filling->out, text);
+}
+
+const char *project_get(const Project *project, const Settings *settings, const char *name) {
+    const char *value = pairs_find(&settings->values, slice_of(name));
+    if (!filled(value))
+        return NULL;
+    Filling filling = {project, settings->place, .out = work_buffer(project->work)};
+    add_filled(&filling, value, 0);
+    return work_text(project->work, filling.out);
+}
+
+const char *project_require(const Project *project, const Settings *settings, const char *name) {
+    const char *value = project_get(project, settings, name);
+    if (!value)
+        REFUSE(project->work, settings->place, "the lookup has no %s; is the file cut short?",
+               name);
+    return value;
+}
+
+bool project_is_set(const Project *project, const Settings *settings, const char *name) {
+    return is_one_of(project_get(project, settings, name), "true yes t y 1");
+}
+
+Names project_list(const Project *project, const Settings *settings, const char *name) {
+    return work_split(project->work, project_get(project, settings, name), ";|:");
+}
+
+static xmlNode *find_in(Work *work, xmlNode *parent, const char *name, const char *id) {
+    FOR_CHILDREN (node, parent) {
+        if (node_is(node, name) && same(xml_attribute(work, node, "id"), id))
+            return node;
+        xmlNode *grouped = node_is(node, "MetadataGroup") ? find_in(work, node, name, id) : NULL;
+        if (grouped)
+            return grouped;
+    }
+    return NULL;
+}
+
+xmlNode *project_find(const Project *project, const char *name, const char *id) {
+    return find_in(project->work, project->global, name, id);
+}
+
+const char *project_path(const Project *project, const char *url) {
+    url = work_replace(project->work, url, "\\", "/");
+    while (starts(url, "./"))
+        url += 1 + strspn(url + 1, "/");
+    if (starts(url, "file:"))
+        return url + strlen(starts(url, "file://") ? "file://" : "file:");
+    if (starts(url, "gzip:(") && strchr(url, ')'))
+        return project_path(project, work_copy(project->work, slice_between(url + strlen("gzip:("),
+                                                                            strrchr(url, ')'))));
+    bool relative = *url != '/' && !starts(url, "${") && !strchr(url, ':');
+    return relative ? work_format(project->work, "%s%s", project->root, url) : url;
+}
+
+Slice project_read(const Project *project, const char *url, Place from, const char **path) {
+    Work *work = project->work;
+    *path = files_beside_job(work, project_path(project, url));
+    if (!files_exists(*path))
+        REFUSE(work, from, "the linked file %s is not there%s", *path,
+               strstr(url, "${") ? "; give its parameter a value with -D NAME=VALUE" : "");
+    return files_load(work, *path, "the linked file");
+}
+
+Settings project_settings(const Project *project, xmlNode *node, const char *link) {
+    Work *work = project->work;
+    Settings settings = {.place = xml_place(node)};
+    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
+        const char *name = (const char *)attribute->name;
+        ADD(work, settings.values, (Pair){name, .value = xml_attribute(work, node, name)});
+    }
+    FOR_NAMED (child, node, "attr")
+        ADD(work, settings.values,
+            (Pair){or_else(xml_attribute(work, child, "name"), ""),
+                   .value = xml_text(work, child, "")});
+    const char *url = link ? project_get(project, &settings, link) : NULL, *path;
+    if (!url)
+        return settings;
+    Slice bytes = project_read(project, url, settings.place, &path);
+    Settings linked = {properties_parse(work, files_decode(work, bytes, "ISO-8859-1", path), path),
+                       {path, 1, 0}};
+    FOR_EACH (own, settings.values)
+        ADD(work, linked.values, *own);
+    return linked;
+}
+
+xmlNode *project_record(const Project *project, const char *reference, Place from) {
+    xmlNode *metadata = project_find(project, "Metadata", reference);
+    if (metadata) {
+        Settings settings = project_settings(project, metadata, NULL);
+        from = settings.place;
+        if (!(reference = project_get(project, &settings, "fileURL")))
+            return xml_find(metadata, "Record");
+    }
+    if (!reference)
+        return NULL;
+    const char *path;
+    Slice bytes = project_read(project, reference, from, &path);
+    xmlNode *root = files_is_xml(bytes) ? files_parse(project->work, bytes, path) : NULL;
+    if (!root || !node_is(root, "Record"))
+        REFUSE(project->work, ((Place){path, 1, 0}), "this is not metadata: it has no <Record>");
+    return root;
+}
+
+/* The first definition of a name holds, whether it is the graph's own or a file's. */
+static void add_parameter(Project *project, Pair parameter, bool secure) {
+    if (pairs_find(&project->parameters, slice_of(parameter.name)))
+        return;
+    if (secure || starts(parameter.value, "enc#"))
+        ADD(project->work, project->job->secrets, parameter.name);
+    else
+        ADD(project->work, project->parameters, parameter);
+}
+
+static void read_parameter(Project *project, xmlNode *node) {
+    Settings settings = project_settings(project, node, NULL);
+    Pair parameter = {pairs_find(&settings.values, SLICE("name")),
+                      .value = pairs_find(&settings.values, SLICE("value"))};
+    if (parameter.name && parameter.value)
+        add_parameter(project, parameter, project_is_set(project, &settings, "secure"));
+}
+
+static void read_parameter_file(Project *project, const char *path) {
+    Work *work = project->work;
+    Slice bytes = files_load(work, path, "the parameters");
+    if (files_is_xml(bytes)) {
+        xmlNode *root = files_parse(work, bytes, path);
+        FOR_NAMED (node, root, "GraphParameter")
+            read_parameter(project, node);
+        return;
+    }
+    Pairs pairs = properties_parse(work, files_decode(work, bytes, "ISO-8859-1", path), path);
+    /* Within Java properties it is the last that holds. */
+    for (size_t i = pairs.count; i-- > 0;)
+        add_parameter(project, pairs.items[i], false);
+}
+
+static void read_parameters(Project *project, xmlNode *parent, bool last_try) {
+    FOR_CHILDREN (node, parent) {
+        if (node_is(node, "GraphParameters"))
+            read_parameters(project, node, last_try);
+        if (!is_one_of(node_name(node), "GraphParameter GraphParameterFile Property"))
+            continue;
+        Settings settings = project_settings(project, node, NULL);
+        const char *url = project_get(project, &settings, "fileURL");
+        const char *path = url ? files_beside_job(project->work, project_path(project, url)) : NULL;
+        if (!path)
+            read_parameter(project, node);
+        else if (files_exists(path))
+            read_parameter_file(project, path);
+        else if (last_try)
+            NOTE(project->work, settings.place,
+                 "the parameters in %s are not there; give those that are needed with -D", path);
+    }
+}
+
+/* Graphs and shared tables lie in folders below the project's, which has the workspace file. */
+static const char *find_root(Work *work) {
+    const char *root = "";
+    for (size_t i = 0; i <= MOST_FOLDERS_UP; i++, root = work_format(work, "../%s", root))
+        if (files_exists(files_beside_job(work, work_format(work, "%s" WORKSPACE, root))))
+            return root;
+    return NULL;
+}
+
+static const char *default_charset(const char *version) {
+    char *end;
+    long major = strtol(version, &end, 10);
+    bool old =
+        end > version && (major < 4 || (major == 4 && *end && strtol(end + 1, NULL, 10) < 4));
+    return old ? "ISO-8859-1" : "UTF-8";
+}
+
+Project project_open(Job *job, xmlNode *graph) {
+    Work *work = job->work;
+    const char *root = find_root(work);
+    Project project = {job, work, xml_find(graph, "Global"), or_else(root, ""),
+                       .charset =
+                           default_charset(or_else(xml_attribute(work, graph, "guiVersion"), ""))};
+    if (!graph && root)
+        read_parameter_file(&project, files_beside_job(work, project_path(&project, WORKSPACE)));
+    /* A file's path may need a parameter that is defined after it. */
+    read_parameters(&project, project.global, false);
+    read_parameters(&project, project.global, true);
+    return project;
+}

@@ -1,0 +1,76 @@
+#include "import/clover/properties.h"
+
+#include "base/text.h"
+#include "import/job_files.h"
+
+/* A run of \uXXXX is UTF-16, in which a character may take two. */
+static const char *add_units(Buffer *out, const char *text) {
+    uint16_t units[2];
+    size_t count = 0;
+    do {
+        char digits[5] = {0};
+        if (!starts(text, "\\u") || strspn(text + 2, "0123456789ABCDEFabcdef") < 4)
+            break;
+        units[count++] = (uint16_t)strtol(memcpy(digits, text + 2, 4), NULL, 16);
+        text += 6;
+    } while (count == 1 && (units[0] & 0xFC00) == 0xD800);
+    return count && units[0] && text_add_utf16(out, units, count) ? text : NULL;
+}
+
+const char *properties_unescape(Work *work, const char *text, bool keep_others) {
+    static const char letters[] = "ntrf\\", meanings[] = "\n\t\r\f\\";
+    Buffer *out = work_buffer(work);
+    while (*text) {
+        const char *letter = *text == '\\' && text[1] ? strchr(letters, text[1]) : NULL, *end;
+        if (letter) {
+            buffer_add_byte(out, meanings[letter - letters]);
+            text += 2;
+        } else if (starts(text, "\\u") && (end = add_units(out, text))) {
+            text = end;
+        } else {
+            if (*text != '\\' || keep_others)
+                buffer_add_byte(out, *text);
+            text++;
+        }
+    }
+    return work_text(work, out);
+}
+
+static bool goes_on(Slice line) {
+    size_t count = 0;
+    while (count < line.size && line.data[line.size - 1 - count] == '\\')
+        count++;
+    return count % 2;
+}
+
+static const char *take_entry(Work *work, const char **text, Place *place) {
+    Buffer *entry = work_buffer(work);
+    for (;;) {
+        *text += strspn(*text, " \t\f");
+        Slice line = take_line(text);
+        place->line++;
+        if (entry->size == 0 && line.size && strchr("#!", *line.data))
+            return "";
+        buffer_add(entry, slice_head(line, line.size - goes_on(line)));
+        if (!goes_on(line))
+            return work_text(work, entry);
+        if (!**text)
+            REFUSE(work, *place, "the file is cut short: its last line is to be continued");
+    }
+}
+
+Pairs properties_parse(Work *work, const char *text, const char *path) {
+    Pairs pairs = {0};
+    for (Place place = {.file = path}; *text;) {
+        const char *entry = take_entry(work, &text, &place), *end = entry;
+        while (*end && !strchr("=: \t\f", *end))
+            end += 1 + (*end == '\\' && end[1]);
+        const char *value = end + strspn(end, " \t\f");
+        value += *value == '=' || *value == ':';
+        if (*entry)
+            ADD(work, pairs,
+                (Pair){properties_unescape(work, work_copy(work, slice_between(entry, end)), false),
+                       properties_unescape(work, value + strspn(value, " \t\f"), false), place});
+    }
+    return pairs;
+}

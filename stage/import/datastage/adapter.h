@@ -1,0 +1,11 @@
+/* The `view` and `modify` adapters on DataStage's links, which rename, type and choose columns. */
+#pragma once
+
+#include "import/datastage/osh.h"
+#include "import/job.h"
+
+/* Takes the type from a declaration such as `nullable string[4]`. */
+void adapter_read_type(Tokens declaration, Field *field);
+
+/* The columns after the link's adapter. One that is not in an open stream is from `table`. */
+Stream adapter_apply(Job *job, Stream stream, const Link *link, size_t table);

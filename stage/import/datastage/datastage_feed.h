@@ -1,0 +1,13 @@
+/* What a DataStage link carries: the fields and the source of its rows. */
+#pragma once
+
+#include "import/datastage/dsx.h"
+
+/* The stage that writes to the link of this name, or NULL. */
+const OshStage *datastage_producer(const DsxJob *script, const char *link);
+
+/* Whether the stage gives the rows that it receives, perhaps on other partitions. */
+bool datastage_passes(const OshStage *stage);
+
+/* It is named after the stage at the start of the link. */
+Feed datastage_feed(Work *work, const DsxJob *script, const char *link);

@@ -1,0 +1,175 @@
+#include "import/datastage/dsx.h"
+
+#include "base/convert.h"
+#include "base/text.h"
+#include "import/job_files.h"
+
+#define LONG_MARK "=+=+=+="
+
+/* BEGIN and END enclose a job, in which they enclose records, and in those subrecords. */
+enum { IN_JOB = 1, IN_RECORD, IN_SUBRECORD };
+
+typedef struct {
+    Work *work;
+    const char *text;
+    Place place;
+    size_t depth;
+    bool in_job;
+    DsxJobs jobs;
+    Pairs record, subrecord; /* what has been read of each */
+    const char *list;        /* the record's last setting, which says what its subrecords are */
+    Pairs stage_names;       /* by identifier */
+    Fields fields;
+    Place lookup; /* of a Lookup stage in this job's design; its line is 0 if there is none */
+} Reader;
+
+static const char *unescape(Work *work, Slice text) {
+    Buffer *out = work_buffer(work);
+    for (const char *at = text.data; at < slice_end(text); at++) {
+        char *end = NULL;
+        long character = starts(at, "\\(") ? strtol(at + 2, &end, 16) : 0;
+        if (character > 0 && character <= 0x10FFFF && end < slice_end(text) && *end == ')') {
+            text_add_character(out, (int32_t)character);
+            at = end;
+            continue;
+        }
+        at += at + 1 < slice_end(text) && (starts(at, "\\\\") || starts(at, "\\\""));
+        buffer_add_byte(out, *at);
+    }
+    return work_text(work, out);
+}
+
+static const char *take_value(Reader *reader, Slice rest) {
+    if (!slice_is(rest, LONG_MARK)) {
+        bool quoted = rest.size >= 2 && *rest.data == '"';
+        return unescape(reader->work, quoted ? (Slice){rest.data + 1, rest.size - 2} : rest);
+    }
+    Place start = reader->place;
+    for (const char *first = reader->text; *reader->text;) {
+        Slice line = take_line(&reader->text);
+        reader->place.line++;
+        if (slice_is(text_trim(line), LONG_MARK))
+            return unescape(reader->work, slice_between(first, line.data));
+    }
+    REFUSE(reader->work, start, "the export is cut short: this " LONG_MARK " is never closed");
+}
+
+static const char *get(const Pairs *pairs, const char *name) {
+    return pairs_find(pairs, slice_of(name));
+}
+
+/* The types are ODBC's numbers. */
+static Field column_of(const Pairs *column) {
+    const char *type = get(column, "SqlType");
+    return (Field){or_else(get(column, "Name"), ""),
+                   .type = is_one_of(type, "2 3 4 5 6 7 8 -5 -6") ? "number"
+                           : is_one_of(type, "9 11 91 93")        ? "date"
+                                                                  : "string",
+                   .trimmed = is_one_of(type, "1 -8")};
+}
+
+static void end_subrecord(Reader *reader, DsxJob *job) {
+    Work *work = reader->work;
+    const Pairs *own = &reader->subrecord;
+    Pair parameter = {get(own, "Name"), .value = get(own, "Default")};
+    if (same(reader->list, "Columns"))
+        ADD(work, reader->fields, column_of(own));
+    if (!same(reader->list, "Parameters") || !parameter.name || !filled(parameter.value))
+        return;
+    if (same(get(own, "ParamType"), "1") || starts(parameter.value, "{iisenc}"))
+        ADD(work, job->secrets, parameter.name);
+    else if (!is_one_of(parameter.value, "$PROJDEF $ENV $UNSET"))
+        ADD(work, job->defaults, parameter);
+}
+
+/* A link's identifier is its stage's, then P and a number. */
+static void end_record(Reader *reader, DsxJob *job) {
+    Work *work = reader->work;
+    const char *id = or_else(get(&reader->record, "Identifier"), "");
+    const char *name = or_else(get(&reader->record, "Name"), ""), *pin = strrchr(id, 'P');
+    if (pin && reader->fields.count)
+        ADD(work, job->links,
+            (LinkColumns){pairs_find(&reader->stage_names, slice_between(id, pin)), name,
+                          reader->fields});
+    ADD(work, reader->stage_names, (Pair){id, .value = name});
+    if (same(id, "ROOT"))
+        job->charset = get(&reader->record, "NLSMapName");
+}
+
+static void end_block(Reader *reader) {
+    if (reader->depth == 0)
+        REFUSE(reader->work, reader->place, "this END has no BEGIN");
+    DsxJob *job = reader->in_job ? &VECTOR_LAST(reader->jobs) : NULL;
+    if (job && reader->depth == IN_SUBRECORD)
+        end_subrecord(reader, job);
+    else if (job && reader->depth == IN_RECORD)
+        end_record(reader, job);
+    else if (job && reader->depth == IN_JOB && reader->lookup.line && job->stages.count == 0)
+        NOTE(reader->work, reader->lookup,
+             "the job '%s' has a Lookup stage but no script; compile it, and export it again",
+             or_else(job->name, ""));
+    reader->in_job &= --reader->depth > 0;
+}
+
+static void begin_block(Reader *reader, Slice kind) {
+    if (++reader->depth == IN_JOB && slice_is(kind, "DSJOB")) {
+        ADD(reader->work, reader->jobs, (DsxJob){0});
+        reader->in_job = true;
+        reader->stage_names.count = reader->lookup.line = 0;
+    } else if (reader->depth == IN_RECORD) {
+        reader->record.count = 0;
+        reader->fields = (Fields){0};
+    }
+    reader->subrecord.count = 0;
+}
+
+static void take_setting(Reader *reader, Slice name, Slice rest) {
+    Work *work = reader->work;
+    Place start = {reader->place.file, reader->place.line + 1, 0};
+    Pair setting = {work_copy(work, name), .value = take_value(reader, rest)};
+    if (!reader->in_job)
+        return;
+    DsxJob *job = &VECTOR_LAST(reader->jobs);
+    if (slice_is(name, "OrchestrateCode")) {
+        job->stages = osh_parse(work, setting.value, start);
+    } else if (reader->depth == IN_JOB && slice_is(name, "Identifier")) {
+        job->name = setting.value;
+    } else if (reader->depth == IN_RECORD) {
+        ADD(work, reader->record, setting);
+        reader->list = setting.name;
+        if (slice_is(name, "StageType") && same(setting.value, "PxLookup"))
+            reader->lookup = reader->place;
+    } else {
+        ADD(work, reader->subrecord, setting);
+    }
+}
+
+/* Old exports name a language, such as ENGLISH, in place of the client's code page. */
+static const char *charset_of(Work *work, Slice bytes) {
+    const char *name = slice_find(slice_head(bytes, 1000), SLICE("CharacterSet \""));
+    if (name) {
+        name += strlen("CharacterSet \"");
+        name = work_copy(work, (Slice){name, strcspn(name, "\"\n")});
+    }
+    return filled(name) && encoding_is_known(name) ? name : "windows-1252";
+}
+
+DsxJobs dsx_parse(Work *work, Slice bytes, const char *path) {
+    Reader reader = {work, files_decode(work, bytes, charset_of(work, bytes), path),
+                     .place.file = path};
+    while (*reader.text) {
+        Slice line = text_trim(take_line(&reader.text));
+        Slice name = slice_head(line, strcspn(line.data, " \t\n"));
+        Slice rest = text_trim(slice_from(line, name.size));
+        reader.place.line++;
+        if (slice_is(name, "BEGIN"))
+            begin_block(&reader, rest);
+        else if (slice_is(name, "END"))
+            end_block(&reader);
+        else if (name.size)
+            take_setting(&reader, name, rest);
+    }
+    if (reader.depth)
+        REFUSE(work, reader.place, "the export is cut short: a BEGIN has no END");
+    return reader.jobs;
+}

@@ -1,0 +1,155 @@
+#include "key/host_and_ip.h"
+
+#include "base/text.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <unicode/uidna.h>
+
+enum { LONGEST_HOST = 1024 };
+
+static size_t span_without(Slice text, const char *stops) {
+    size_t size = 0;
+    while (size < text.size && !strchr(stops, text.data[size]))
+        size++;
+    return size;
+}
+
+/* Leaves in `*text` what follows the host and its port. `bare` is false if it has a user or a port.
+ */
+static Slice take_host(Slice *text, bool *bare) {
+    size_t scheme = span_without(*text, "/?#");
+    if ((scheme == 0 || text->data[scheme - 1] == ':') &&
+        slice_starts(slice_from(*text, scheme), SLICE("//")))
+        *text = slice_from(*text, scheme + 2);
+    Slice host = slice_head(*text, span_without(*text, "/?#\\"));
+    *text = slice_from(*text, host.size);
+    const char *user_end = memrchr(host.data, '@', host.size);
+    host = user_end ? slice_between(user_end + 1, slice_end(host)) : host;
+    size_t size =
+        slice_starts(host, SLICE("[")) ? span_without(host, "]") + 1 : span_without(host, ":");
+    *bare = !user_end && size >= host.size;
+    return slice_head(host, size);
+}
+
+/* As browsers have it: in lower case, and in Punycode. Empty if it is no name. */
+static Slice to_ascii(Slice host, char *room) {
+    UErrorCode status = U_ZERO_ERROR;
+    UIDNAInfo info = UIDNA_INFO_INITIALIZER;
+    UIDNA *idna = uidna_openUTS46(UIDNA_NONTRANSITIONAL_TO_ASCII, &status);
+    int32_t size = uidna_nameToASCII_UTF8(idna, host.data, (int32_t)host.size, room, LONGEST_HOST,
+                                          &info, &status);
+    uidna_close(idna);
+    uint32_t harmless =
+        UIDNA_ERROR_HYPHEN_3_4 | UIDNA_ERROR_LEADING_HYPHEN | UIDNA_ERROR_TRAILING_HYPHEN;
+    return (Slice){room, U_SUCCESS(status) && !(info.errors & ~harmless) ? (size_t)size : 0};
+}
+
+/* Decodes the percent escapes into `room`. Empty if one is faulty. */
+static Slice unescape(Slice host, char *room) {
+    size_t size = 0;
+    for (size_t at = 0; at < host.size; at++) {
+        char byte = host.data[at];
+        if (byte == '%') {
+            char digits[3] = "";
+            memcpy(digits, host.data + at + 1, smaller(2, host.size - at - 1));
+            if (strspn(digits, "0123456789abcdefABCDEF") != 2)
+                return SLICE("");
+            byte = (char)strtol(digits, NULL, 16);
+            at += 2;
+        }
+        room[size++] = byte;
+    }
+    return (Slice){room, size};
+}
+
+/* Whether `host` has a character that ends a host in a URL, or that no name holds. */
+static bool has_delimiter(Slice host) {
+    for (size_t i = 0; i < host.size; i++)
+        if ((unsigned char)host.data[i] <= ' ' || strchr("#%/:<>?@[\\]^|\x7F", host.data[i]))
+            return true;
+    return false;
+}
+
+bool host_add_key(Buffer *out, Slice text, unsigned rules) {
+    bool bare, whole_site = rules & HOST_WHOLE_SITE;
+    Slice host = take_host(&text, &bare);
+    if (host.size > LONGEST_HOST || (whole_site && (!bare || (text.size && !slice_is(text, "/")))))
+        return false;
+    /* Lists of sites often spell "and all below it" so. */
+    if (whole_site)
+        host =
+            slice_from(host, slice_starts(host, SLICE("*.")) ? 2 : slice_starts(host, SLICE(".")));
+    /* In brackets, a percent sign starts the zone of an IPv6 address. */
+    bool escaped = !(rules & HOST_KEEP_ESCAPES) && memchr(host.data, '%', host.size) &&
+                   !slice_starts(host, SLICE("["));
+    char decoded[LONGEST_HOST], ascii[LONGEST_HOST];
+    host = escaped ? unescape(host, decoded) : host;
+    host = text_is_ascii(host) ? host : to_ascii(host, ascii);
+    if (escaped && has_delimiter(host))
+        return false;
+    host.size -= host.size && slice_end(host)[-1] == '.';
+    if (span_without(host, " \t\r\n*,;") < host.size)
+        return false;
+    for (;;) {
+        const char *dot = memrchr(host.data, '.', host.size);
+        Slice label = slice_between(dot ? dot + 1 : host.data, slice_end(host));
+        text_add_normalised(out, label, FORM_FOLD_CASE);
+        buffer_add_byte(out, '.');
+        if (!dot || label.size == 0)
+            return label.size > 0;
+        host.size -= label.size + 1;
+    }
+}
+
+static bool is_port(Slice text) {
+    size_t port;
+    return slice_starts(text, SLICE(":")) && text_to_count(slice_from(text, 1), &port) &&
+           port <= UINT16_MAX;
+}
+
+Slice address_of_endpoint(Slice text) {
+    Slice address = text;
+    const char *colon = memrchr(text.data, ':', text.size);
+    if (!colon && !slice_starts(text, SLICE("[")))
+        return text;
+    if (colon && is_port(slice_between(colon, slice_end(text)))) {
+        /* The last group of a bare IPv6 address looks like a port too. */
+        Slice before = slice_between(text.data, colon);
+        if (memchr(before.data, '.', before.size) || memchr(before.data, ']', before.size))
+            address = before;
+    }
+    if (slice_starts(address, SLICE("[")) && slice_end(address)[-1] == ']')
+        address = slice_between(address.data + 1, slice_end(address) - 1);
+    if (memchr(address.data, '/', address.size))
+        return text;
+    size_t zone = span_without(address, "%");
+    bool has_zone = zone + 1 < address.size && memchr(address.data, ':', zone);
+    return has_zone ? slice_head(address, zone) : address;
+}
+
+bool network_add_key(Buffer *out, Slice text) {
+    enum { MAPPED_BITS = 96 };
+    char address[INET6_ADDRSTRLEN] = "";
+    size_t size = span_without(text, "/");
+    if (size >= sizeof address)
+        return false;
+    memcpy(address, text.data, size);
+    bool six = strchr(address, ':');
+    size_t bits = six ? 128 : 32, prefix = bits;
+    struct in6_addr parsed = {0};
+    if (inet_pton(six ? AF_INET6 : AF_INET, address, &parsed) != 1 ||
+        (size < text.size && !text_to_count(slice_from(text, size + 1), &prefix)) || prefix > bits)
+        return false;
+    /* A server that listens on both logs IPv4 clients as ::ffff:a.b.c.d. */
+    bool mapped = six && IN6_IS_ADDR_V4MAPPED(&parsed) && prefix >= MAPPED_BITS;
+    buffer_add_byte(out, six && !mapped ? '6' : '4');
+    for (size_t i = mapped ? MAPPED_BITS : 0; i < bits; i++) {
+        bool set = parsed.s6_addr[i / 8] >> (7 - i % 8) & 1;
+        if (i < prefix)
+            buffer_add(out, set ? SLICE("1") : SLICE("0"));
+        else if (set)
+            return false;
+    }
+    return true;
+}

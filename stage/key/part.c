@@ -1,0 +1,210 @@
+#include "key/part.h"
+
+#include "key/host_and_ip.h"
+
+#include <unicode/ures.h>
+
+/* ICU would quietly use the host's locale in place of one that it does not know. */
+static bool check_locale(Setting locale, Error *error) {
+    UErrorCode status = U_ZERO_ERROR;
+    if (locale.text)
+        ures_close(ures_open(NULL, locale.text, &status));
+    return (U_SUCCESS(status) && status != U_USING_DEFAULT_WARNING) ||
+           FAIL_CONFIG(error, locale.place, "unknown locale '%s'", locale.text);
+}
+
+static Setting locale_of(const Keyer *keyer, const KeySpec *spec) {
+    bool own = keyer->side == SIDE_DOCUMENT && spec->document_locale.text;
+    return own ? spec->document_locale : spec->locale;
+}
+
+static Setting format_of(const Keyer *keyer, const KeySpec *spec) {
+    return keyer->side == SIDE_TABLE ? spec->format : spec->document_format;
+}
+
+bool part_open(Keyer *keyer, KeyPart *part, Error *error) {
+    const KeySpec *spec = part->spec;
+    Setting pattern = keyer->side == SIDE_TABLE ? spec->table_pattern : spec->pattern;
+    Setting format = format_of(keyer, spec), locale = locale_of(keyer, spec);
+    if (!check_locale(locale, error) ||
+        (pattern.text && !(part->pattern = pattern_open(pattern, error))))
+        return false;
+    part->takes_xml_numbers = keyer->side == SIDE_DOCUMENT && !spec->document_locale.text;
+    if (spec->type.value == KEY_NUMBER && locale.text && !(part->number = number_open(locale.text)))
+        return FAIL_MEMORY(error);
+    UErrorCode status = U_ZERO_ERROR;
+    if (spec->type.value == KEY_TEXT && locale.text &&
+        !(part->collator = ucol_open(locale.text, &status)))
+        return FAIL_MEMORY(error);
+    if (!format.text || date_pattern_open(&part->date, format.text, locale.text, error))
+        return true;
+    error_locate(error, format.place);
+    return false;
+}
+
+unsigned key_form_of(const Keyer *keyer, const KeySpec *key) {
+    unsigned no_marks = FORM_NO_MARKS | (keyer->format_1 ? FORM_NO_KANA_MARKS : 0U);
+    return (key->ignore_case.value ? FORM_FOLD_CASE : 0U) |
+           (keyer->lookup->remove_marks.value ? no_marks : 0U);
+}
+
+bool text_is_unmatchable(Slice text) {
+    return memchr(text.data, UNKNOWN_TEXT[0], text.size) || memchr(text.data, KEY_JOINT, text.size);
+}
+
+static PartOutcome made_if(bool parsed) {
+    return parsed ? PART_MADE : PART_UNPARSED;
+}
+
+static PartOutcome add_number(Keyer *keyer, const KeyPart *part, Slice text, Buffer *out) {
+    if (!part->number)
+        return made_if(number_add_key(out, text));
+    size_t start = out->size;
+    if (!part->takes_xml_numbers || !number_add_key(out, text))
+        return made_if(number_add_local_key(out, text, part->number, &keyer->units));
+    size_t end = out->size;
+    bool differs =
+        number_may_be_grouped(text) &&
+        number_add_local_key(out, text, part->number, &keyer->units) &&
+        !slice_equal(buffer_part(out, start, end - start), buffer_part(out, end, out->size - end));
+    out->size = end;
+    return differs ? PART_AMBIGUOUS : PART_MADE;
+}
+
+static PartOutcome add_date(Keyer *keyer, KeyPart *part, Slice text, Edge edge, Buffer *out) {
+    Date date;
+    bool parsed = part->date.format ? date_pattern_parse(&part->date, text, &date, &keyer->units)
+                                    : date_parse(text, &date);
+    if (!parsed)
+        return PART_UNPARSED;
+    /* A date with no time is its calendar day. Format 1 has the instant at which that day begins
+     * in its zone, and has only milliseconds from a pattern. */
+    if (date.precision != DATE_INSTANT && !keyer->format_1)
+        date.offset = 0;
+    if (part->date.format && keyer->format_1)
+        date.fraction = slice_head(date.fraction, 3);
+    if (edge == EDGE_CLOSING)
+        date_add_closing_key(out, &date);
+    else
+        date_add_key(out, &date);
+    return PART_MADE;
+}
+
+static PartOutcome add_typed(Keyer *keyer, KeyPart *part, Slice text, Edge edge, Buffer *out) {
+    if (part->spec->type.value == KEY_NUMBER)
+        return add_number(keyer, part, text, out);
+    if (part->spec->type.value == KEY_DATE)
+        return add_date(keyer, part, text, edge, out);
+    text_add_normalised(out, text, key_form_of(keyer, part->spec));
+    return PART_MADE;
+}
+
+PartOutcome part_add_ordered(Keyer *keyer, KeyPart *part, Slice text, Edge edge) {
+    Buffer *out = &keyer->scratch;
+    buffer_clear(&keyer->typed);
+    PartOutcome outcome = add_typed(keyer, part, text, edge, &keyer->typed);
+    Slice typed = buffer_slice(&keyer->typed);
+    out->failed |= keyer->typed.failed;
+    if (outcome != PART_MADE || out->failed || typed.size == 0)
+        return outcome;
+    if (part->spec->type.value == KEY_NUMBER)
+        return made_if(order_add_number(out, typed));
+    if (part->spec->type.value == KEY_DATE)
+        order_add_date(out, typed);
+    else if (part->collator)
+        order_add_collated(out, typed, part->collator, &keyer->units);
+    else
+        buffer_add(out, typed);
+    return PART_MADE;
+}
+
+/* Only the last part of a key matches other than exactly. */
+static size_t match_of(const Keyer *keyer, const KeyPart *part) {
+    return part == &VECTOR_LAST(keyer->parts) ? keyer->lookup->match.value : MATCH_EXACT;
+}
+
+static PartOutcome add_spelt(Keyer *keyer, KeyPart *part, Slice text) {
+    Buffer *out = &keyer->scratch;
+    bool in_table = keyer->side == SIDE_TABLE;
+    switch (match_of(keyer, part)) {
+    case MATCH_DOMAIN:
+        return made_if(host_add_key(out, text,
+                                    (in_table ? HOST_WHOLE_SITE : 0U) |
+                                        (keyer->format_1 ? HOST_KEEP_ESCAPES : 0U)));
+    case MATCH_CIDR:
+        return made_if(network_add_key(out, in_table ? text : address_of_endpoint(text)));
+    case MATCH_FUZZY:
+        add_typed(keyer, part, text, EDGE_OPENING, out);
+        return made_if(!in_table || out->size <= LONGEST_FUZZY_KEY);
+    default:
+        return part->spec->start.text ? part_add_ordered(keyer, part, text, EDGE_OPENING)
+                                      : add_typed(keyer, part, text, EDGE_OPENING, out);
+    }
+}
+
+PartOutcome part_add(Keyer *keyer, KeyPart *part, Slice text) {
+    /* Short of dropping marks, no form shrinks text to less than a quarter. This spares the work on
+     * a target that holds a whole page. */
+    bool too_long = part->spec->type.value == KEY_TEXT && !keyer->lookup->remove_marks.value &&
+                    text.size / 4 > keyer->longest;
+    if (text.size == 0 || too_long)
+        return PART_EMPTY;
+    if (text_is_unmatchable(text))
+        return PART_UNKNOWN;
+    size_t start = keyer->scratch.size;
+    PartOutcome outcome = add_spelt(keyer, part, text);
+    return outcome == PART_MADE && keyer->scratch.size == start ? PART_EMPTY : outcome;
+}
+
+/* What is wrong with a key that its kind of match cannot use; NULL for the other kinds. */
+static const char *fault_for_match(size_t match, bool in_table) {
+    switch (match) {
+    case MATCH_FUZZY:
+        return "is longer than 1000 bytes, which is too long for match fuzzy";
+    case MATCH_DOMAIN:
+        return in_table ? "is not a host name alone; for ports and paths there is match prefix"
+                        : "is not a host name, or a URL that has one";
+    case MATCH_CIDR:
+        return "is not an IP address, or a network with no bits set past its prefix";
+    default:
+        return NULL;
+    }
+}
+
+bool part_fail_unparsed(const Keyer *keyer, const KeyPart *part, Slice text, Error *error) {
+    const KeySpec *spec = part->spec;
+    bool in_table = keyer->side == SIDE_TABLE;
+    xmlenrich_code code = in_table ? XMLENRICH_ERROR_TABLE : XMLENRICH_ERROR_DOCUMENT;
+    const char *fault = fault_for_match(match_of(keyer, part), in_table);
+    const char *locale = locale_of(keyer, spec).text, *format = format_of(keyer, spec).text;
+    const char *locale_name = in_table ? "locale" : "documentLocale";
+    const char *format_name = in_table ? "format" : "documentFormat";
+    if (fault)
+        return FAIL(error, code, NOWHERE, "the key '%.*s' %s", SHOWN(text), fault);
+    if (spec->type.value == KEY_NUMBER && !locale)
+        return FAIL(error, code, NOWHERE,
+                    "the key '%.*s' is not a number; the attribute %s allows local forms",
+                    SHOWN(text), locale_name);
+    if (spec->type.value == KEY_NUMBER)
+        return FAIL(error, code, NOWHERE,
+                    "the key '%.*s' is not a number in %sthe locale %s; the attribute %s gives "
+                    "another",
+                    SHOWN(text), part->takes_xml_numbers ? "XML's form or in " : "", locale,
+                    locale_name);
+    if (format && part->date.has_month_name)
+        return FAIL(error, code, NOWHERE,
+                    "the key '%.*s' is not a date in the format %s and the locale %s; the "
+                    "attributes %s and %s give others",
+                    SHOWN(text), format, locale ? locale : "en", format_name, locale_name);
+    return FAIL(error, code, NOWHERE,
+                "the key '%.*s' is not a date in the format %s; the attribute %s gives another",
+                SHOWN(text), format ? format : "of ISO 8601", format_name);
+}
+
+bool part_fail_ambiguous(const KeyPart *part, Slice text, Error *error) {
+    const char *locale = part->spec->locale.text;
+    return FAIL_DOCUMENT(error, NOWHERE,
+                         "the key '%.*s' reads as two numbers; set documentLocale to en if the "
+                         "document's point is a decimal point, or to %s if it groups thousands",
+                         SHOWN(text), locale);
+}

@@ -1,0 +1,61 @@
+/* Tracking the elements that a document already has under a name that a lookup writes. */
+#pragma once
+
+#include "match/match_queue.h"
+#include "xpath/stream_path.h"
+
+typedef struct {
+    Element element;   /* its `end` is 0 until it has ended */
+    size_t output;     /* which of the lookup's outputs it stands for */
+    size_t parent_end; /* the offset past its parent; SIZE_MAX until that has ended */
+    size_t previous;   /* the number of the one before it in the same parent, or 0 */
+    bool outside_key;  /* as a target's child, it is no part of that target's key */
+    bool assigned;     /* to a target; set by the list's user */
+} ExistingElement;
+
+/* Whether the element at `site` is tracked. If so, it sets `output` and `outside_key`. */
+typedef bool ExistingFilter(const void *context, const Site *site, ExistingElement *existing);
+
+typedef struct {
+    size_t serial, start;
+    size_t own, last_child; /* numbers of existing elements, or 0 */
+} OpenElement;
+
+/* Existing elements are numbered from 1, in the order of their start tags. */
+typedef struct {
+    ExistingFilter *filter;
+    const void *context;
+    VECTOR(ExistingElement) items;
+    size_t base;     /* how many came before the first item */
+    size_t released; /* how many are no longer needed; at least `base` */
+    VECTOR(OpenElement) open;
+} ExistingList;
+
+void existing_init(ExistingList *list, ExistingFilter *filter, const void *context);
+void existing_reset(ExistingList *list);
+void existing_free(ExistingList *list);
+
+/* For every start tag. False if memory ran out. */
+bool existing_open(ExistingList *list, const Site *site, size_t serial);
+
+/* For every end of an element. `serial` is that of the latest element to have started. */
+void existing_close(ExistingList *list, size_t serial, size_t end_tag, size_t end);
+
+/* NULL if `number` is 0, has been released or is still to come. */
+static inline ExistingElement *existing_at(const ExistingList *list, size_t number) {
+    bool held = number > list->released && number <= list->base + list->items.count;
+    return held ? &list->items.items[number - 1 - list->base] : NULL;
+}
+
+/* The number of the first that is held and whose serial is above `serial`. */
+size_t existing_first_after(const ExistingList *list, size_t serial);
+
+/* The serial of the innermost open element's parent; 0 for the root. */
+static inline size_t existing_parent(const ExistingList *list) {
+    return list->open.count > 1 ? list->open.items[list->open.count - 2].serial : 0;
+}
+
+bool existing_parent_is_open(const ExistingList *list, const Element *element);
+
+/* Lets the memory of the released ones be used again. */
+void existing_tidy(ExistingList *list);

@@ -1,0 +1,139 @@
+/* What one query has found and nobody has taken yet, in the order of the start tags. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vector.h"
+
+#include <stdint.h>
+
+/* Where an element stands. If it has no end tag, `end_tag` is `start` and `end` is `tag_end`. */
+typedef struct {
+    size_t start, tag_end; /* its start tag */
+    size_t end_tag, end;   /* only for a query that needs the end, as is `has_children` */
+    size_t serial;         /* counts the document's elements from 1 */
+    size_t parent;         /* its parent's serial; only while existing elements are tracked */
+    uint32_t depth;        /* 1 for the root */
+    uint32_t name_size;
+    bool in_entity, has_children;
+} Element;
+
+/* Some of a queue's text or of its copies. Positions count all that was ever added to them. */
+typedef struct {
+    size_t start, size;
+    bool in_text;
+} Value;
+
+/* The value of one node that a part selects. Nodes are numbered from 1 in the order of arrival. */
+typedef struct {
+    Value value;
+    size_t next; /* the number of the part's next node, or 0 */
+} NodeValue;
+
+/* The nodes that one part selects from one target. */
+typedef struct {
+    size_t first, last;            /* their numbers, or 0 if there are none */
+    size_t last_serial, last_rank; /* of the last, so that two paths to it add it only once */
+} PartNodes;
+
+typedef struct {
+    Element element;
+    Value own;
+    size_t attribute_size; /* of the name of the attribute that was found, or 0 for the element */
+    size_t scope_size;     /* of the namespace bindings that the query's prefixes need */
+    /* Where this one's data starts in the queue's `text`, `copies` and `nodes`. The attribute's
+     * name and then the bindings are the first of its copies. */
+    size_t text_mark, copies_mark, nodes_mark;
+    size_t awaited; /* how many of its values and ends are still to come */
+} Found;
+
+/* A zeroed queue is empty. Numbers count all that was ever found. */
+typedef struct {
+    VECTOR(Found) found;
+    VECTOR(PartNodes) parts; /* `width` for each found */
+    VECTOR(NodeValue) nodes;
+    size_t width;
+    size_t taken;  /* the index of the first that still waits */
+    Buffer text;   /* the document's text, while any value is open: nested ones share it */
+    Buffer copies; /* attributes, and values from trees */
+    size_t found_base, text_base, copies_base, nodes_base;
+} Queue;
+
+/* Appends a Found with empty values, for the caller to give an element; NULL if memory ran out.
+ * `attribute` may be empty. */
+Found *queue_add(Queue *queue, Slice attribute);
+
+/* Check `copies.failed` afterwards. */
+Value queue_copy(Queue *queue, Slice text);
+
+static inline size_t queue_text_end(const Queue *queue) {
+    return queue->text_base + queue->text.size;
+}
+
+/* NULL if it has been taken. */
+static inline Found *queue_numbered(Queue *queue, size_t number) {
+    return number < queue->found_base + queue->taken
+               ? NULL
+               : &queue->found.items[number - queue->found_base];
+}
+
+static inline PartNodes *queue_parts(const Queue *queue, const Found *found) {
+    return queue->parts.items + (size_t)(found - queue->found.items) * queue->width;
+}
+
+/* NULL for the number 0. */
+static inline NodeValue *queue_node(const Queue *queue, size_t number) {
+    return number ? &queue->nodes.items[number - 1 - queue->nodes_base] : NULL;
+}
+
+/* How many nodes were ever added. */
+static inline size_t queue_nodes_end(const Queue *queue) {
+    return queue->nodes_base + queue->nodes.count;
+}
+
+/* The memory that copies and nodes take. */
+static inline size_t queue_kept_size(const Queue *queue) {
+    return queue->copies.size + queue->nodes.count * sizeof(NodeValue);
+}
+
+/* Adds a node to the end of `part`. False if memory ran out. */
+bool queue_add_node(Queue *queue, PartNodes *part, Value value);
+
+/* Slices last until the queue next changes. */
+static inline Slice queue_read(const Queue *queue, Value value) {
+    if (value.size == 0)
+        return SLICE("");
+    return (Slice){value.in_text ? queue->text.data + (value.start - queue->text_base)
+                                 : queue->copies.data + (value.start - queue->copies_base),
+                   value.size};
+}
+
+static inline Slice queue_attribute(const Queue *queue, const Found *found) {
+    return queue_read(queue, (Value){.start = found->copies_mark, .size = found->attribute_size});
+}
+
+/* The bindings, as namespace_scope.h reads them. */
+static inline Slice queue_scope(const Queue *queue, const Found *found) {
+    return queue_read(queue, (Value){.start = found->copies_mark + found->attribute_size,
+                                     .size = found->scope_size});
+}
+
+static inline const Found *queue_waiting(const Queue *queue) {
+    return queue->found.items ? queue->found.items + queue->taken : NULL;
+}
+
+/* How many from `taken` on, up to `most`, are whole. */
+size_t queue_ready(const Queue *queue, size_t most);
+
+/* The first waiting one that starts at `offset` or later; NULL if there is none. */
+const Found *queue_first_from(const Queue *queue, size_t offset);
+
+/* Whether a waiting one starts at `offset`. */
+bool queue_has_element_at(const Queue *queue, size_t offset);
+
+/* The offset of the first that waits, or SIZE_MAX. */
+size_t queue_floor(const Queue *queue);
+
+/* Lets the memory of those taken be used again. */
+void queue_tidy(Queue *queue);
+void queue_clear(Queue *queue);
+void queue_free(Queue *queue);

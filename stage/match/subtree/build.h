@@ -1,0 +1,52 @@
+/* Building a libxml2 tree of one element or of a document, in which each element knows where it
+ * stands. It is made from the same events as all else, so entities are already expanded. */
+#pragma once
+
+#include "document/open_elements.h"
+#include "match/match_queue.h"
+
+#include <libxml/tree.h>
+
+/* An element, and which of the tree's text is inside it. */
+typedef struct {
+    Element element;
+    size_t text_start, text_end;
+    Slice scope;      /* the bindings that the query's prefixes need here */
+    bool outside_key; /* as a target's child, it is no part of that target's key */
+    bool is_target;
+} Branch;
+
+/* A zeroed Tree is closed. Running out of memory sets `failed`, and later calls do nothing. */
+typedef struct {
+    bool open;
+    xmlDoc *document;
+    xmlNode *current;
+    VECTOR(size_t) bare; /* the serials of the bare ancestors, which are kept for the next tree */
+    Buffer text, scratch;
+    Arena elements;
+    size_t text_size; /* of all that has been added */
+    bool has_namespaces;
+    bool failed;
+} Tree;
+
+/* Starts a tree below bare copies of the first `depth` ancestors. */
+void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth);
+/* Frees what was added since; once the tree is whole, that leaves its ancestors. */
+void tree_close(Tree *tree);
+void tree_free(Tree *tree);
+
+void tree_start(Tree *tree, const Tag *tag, const Branch *branch);
+void tree_end(Tree *tree, size_t end_tag, size_t end);
+
+/* A processing instruction or, if `target` is empty, a comment. */
+void tree_add_aside(Tree *tree, Slice target, Slice text);
+
+static inline void tree_add_text(Tree *tree, Slice text) {
+    buffer_add(&tree->text, text);
+    tree->text_size += text.size;
+}
+
+/* NULL for a bare ancestor. */
+static inline Branch *tree_branch(const xmlNode *node) {
+    return node->_private;
+}

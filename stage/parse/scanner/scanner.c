@@ -1,0 +1,419 @@
+#include "parse/scanner/scanner.h"
+
+#include "base/name.h"
+#include "base/text.h"
+#include "document/html_entities.h"
+#include "document/markup.h"
+
+/* All else here, and the finder's common paths, are flattened into one loop. */
+#define RARE __attribute__((noinline)) static
+
+/* Past these, libxml2 is left to apply its own bounds. */
+enum { LONGEST_NAME = 10000, LONGEST_PROLOG = 10000, MOST_ATTRIBUTES = 256 };
+
+/* One call's view. The bytes from `begin` to `end` are valid characters, and are marked. What
+ * follows may be read, up to the window's zeros, but nothing that touches it is accepted. */
+typedef struct {
+    Scanner *scanner;
+    Finder *finder;
+    const char *begin, *end;
+    const Marks *marks;
+    size_t base; /* the offset of `begin` */
+    size_t most_attributes;
+    bool failed;
+} Scan;
+
+/* A function that takes a construct returns where it ends, or else NULL. Then the scanner waits
+ * for more bytes, unless it has been put in doubt. */
+__attribute__((cold)) RARE const char *doubt(Scan *scan) {
+    scan->scanner->in_doubt = true;
+    return NULL;
+}
+
+/* For something unexpected at `at`, which near the end may be only a beginning. */
+__attribute__((cold)) RARE const char *stuck(Scan *scan, const char *at) {
+    return scan->end - at > (ptrdiff_t)sizeof "<![CDATA[" ? doubt(scan) : NULL;
+}
+
+static const char *unless_failed(Scan *scan, bool ok, const char *at) {
+    if (!ok)
+        scan->failed = true;
+    return ok ? at : NULL;
+}
+
+__attribute__((cold)) RARE bool out_of_memory(const Scan *scan) {
+    return FAIL_MEMORY(scan->finder->window->document->error);
+}
+
+static size_t offset_of(const Scan *scan, const char *at) {
+    return scan->base + (size_t)(at - scan->begin);
+}
+
+/* The first marked byte from `at` on, which must not be past the end; the end is marked. */
+static inline const char *next_mark(const Scan *scan, const char *at, bool in_value) {
+    size_t position = (size_t)(at - scan->begin);
+    const Marks *block = scan->marks + position / BLOCK;
+    uint64_t bits = (in_value ? block->in_value : block->in_text) >> position % BLOCK;
+    if (bits)
+        return at + __builtin_ctzll(bits);
+    do
+        block++;
+    while (!(bits = in_value ? block->in_value : block->in_text));
+    return scan->begin + (block - scan->marks) * BLOCK + __builtin_ctzll(bits);
+}
+
+static inline const char *skip_space(const char *at) {
+    while (is_xml_space(*at))
+        at++;
+    return at;
+}
+
+RARE const char *skip_other_name(const Scan *scan, const char *start) {
+    Slice rest =
+        slice_head(slice_between(start, start < scan->end ? scan->end : start), LONGEST_NAME);
+    size_t size = name_length(rest);
+    if (size && size < rest.size && start[size] == ':')
+        size += 1 + name_length(slice_from(rest, size + 1));
+    return start + size - (size && start[size - 1] == ':');
+}
+
+/* Passes `name` or `prefix:name`, if one is there. */
+static inline const char *skip_name(const Scan *scan, const char *start) {
+    const char *at = name_skip_ascii(start);
+    if ((*at == '>' || *at == ' ' || *at == '=') && at - start < LONGEST_NAME)
+        return at;
+    if (*at == ':' && at > start && name_starts_ascii(at[1]))
+        at = name_skip_ascii(at + 1);
+    bool plain = (signed char)*at >= 0 && *at != ':' && at - start < LONGEST_NAME;
+    return plain ? at : skip_other_name(scan, start);
+}
+
+/* Text with its line ends normalised. */
+static Slice as_lines(Scan *scan, Slice text) {
+    if (!memchr(text.data, '\r', text.size))
+        return text;
+    scan->scanner->decoded.size = 0;
+    markup_add_lines(&scan->scanner->decoded, text);
+    return buffer_slice(&scan->scanner->decoded);
+}
+
+static inline bool give_text(Scan *scan, const char *start, const char *end) {
+    return !finder_is_listening(scan->finder) || start == end ||
+           finder_text(scan->finder, as_lines(scan, slice_between(start, end)));
+}
+
+/* Sets `character` to a negative number for an entity that the unread DTD may declare. */
+static const char *skip_reference(Scan *scan, const char *start, int32_t *character) {
+    /* With no branch for each of the commonest three, since which comes next cannot be predicted.
+     */
+    bool amp = memcmp(start, "&amp", 4) == 0, lt = memcmp(start, "&lt;", 4) == 0,
+         gt = memcmp(start, "&gt;", 4) == 0;
+    *character = amp * '&' + lt * '<' + gt * '>';
+    if (*character != 0 && start[3 + amp] == ';')
+        return start + 4 + amp;
+    const char *name = start + 1, *at = name + (*name == '#');
+    while (name_continues_ascii(*at))
+        at++;
+    if (*at != ';')
+        return stuck(scan, at);
+    *character = markup_character(slice_between(name, at));
+    bool unknown = name_starts_ascii(*name) && prolog_allows_any_entity(&scan->scanner->prolog);
+    return (*character >= 0 || unknown) && at - name < LONGEST_NAME ? at + 1 : doubt(scan);
+}
+
+/* The scanner takes no internal subset, so no declaration outranks HTML's names. */
+RARE bool add_undeclared(void *context, Slice name, Buffer *out) {
+    (void)context;
+    buffer_add(out, html_entity_text(name));
+    return true;
+}
+
+static const char *take_reference(Scan *scan, const char *start) {
+    int32_t character;
+    const char *end = skip_reference(scan, start, &character);
+    if (!end || !finder_is_listening(scan->finder))
+        return end;
+    Buffer *decoded = &scan->scanner->decoded;
+    decoded->size = 0;
+    if (character < 0)
+        add_undeclared(NULL, slice_between(start + 1, end - 1), decoded);
+    else
+        text_add_character(decoded, character);
+    return unless_failed(scan, finder_text(scan->finder, buffer_slice(decoded)), end);
+}
+
+/* Leaves the value as it is written, and sets `raw` if that is not what it means. */
+static inline const char *skip_value(Scan *scan, const char *at, Slice *value, bool *raw) {
+    char quote = *at;
+    if (quote != '"' && quote != '\'')
+        return stuck(scan, at);
+    const char *start = ++at;
+    while (*(at = next_mark(scan, at, true)) != quote) {
+        int32_t character;
+        if (at == scan->end || *at == '<')
+            return stuck(scan, at);
+        *raw |= *at != '"' && *at != '\'';
+        if (!(at = *at == '&' ? skip_reference(scan, at, &character) : at + 1))
+            return NULL;
+    }
+    *value = slice_between(start, at);
+    return at + 1;
+}
+
+/* libxml2 leaves out declarations that break the rules of namespaces. */
+RARE bool is_odd_declaration(const Attribute *attribute) {
+    Slice prefix = declared_prefix(attribute->name);
+    return slice_starts(prefix, SLICE("xml")) || (prefix.size && attribute->value.size == 0) ||
+           slice_find(attribute->value, SLICE("&")) ||
+           slice_is(attribute->value, "http://www.w3.org/XML/1998/namespace") ||
+           slice_is(attribute->value, "http://www.w3.org/2000/xmlns/");
+}
+
+static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag, bool *raw) {
+    const char *at = skip_name(scan, start);
+    if (at == start)
+        return stuck(scan, at);
+    if (tag->count == scan->most_attributes)
+        return doubt(scan);
+    Attribute *attribute = &scan->scanner->attributes.items[tag->count];
+    *attribute = (Attribute){.name = slice_between(start, at)};
+    if (*at != '=' && *(at = skip_space(at)) != '=')
+        return stuck(scan, at);
+    if (!(at =
+              skip_value(scan, at[1] == '"' ? at + 1 : skip_space(at + 1), &attribute->value, raw)))
+        return NULL;
+    for (size_t i = 0; i < tag->count; i++)
+        if (slice_equal(tag->attributes[i].name, attribute->name))
+            return doubt(scan);
+    tag->count++;
+    return is_declaration(attribute->name) && is_odd_declaration(attribute) ? doubt(scan) : at;
+}
+
+/* No value grows by being decoded, so with room for the whole tag none of them moves. */
+RARE bool decode_values(Scan *scan, const Tag *tag) {
+    Buffer *decoded = &scan->scanner->decoded;
+    decoded->size = 0;
+    if (!buffer_room(decoded, tag->end - tag->start))
+        return out_of_memory(scan);
+    for (size_t i = 0; i < tag->count; i++) {
+        Slice *value = &scan->scanner->attributes.items[i].value;
+        size_t start = decoded->size;
+        markup_decode(decoded, *value, true, add_undeclared, NULL);
+        *value = buffer_part(decoded, start, decoded->size - start);
+    }
+    return true;
+}
+
+static inline const char *take_start_tag(Scan *scan, const char *start) {
+    Scanner *scanner = scan->scanner;
+    const char *at = skip_name(scan, start + 1);
+    Tag tag = {slice_between(start + 1, at), scanner->attributes.items,
+               .start = offset_of(scan, start)};
+    bool raw = false;
+    while (*at != '>' && is_xml_space(*at) && *(at = skip_space(at)) != '>' && *at != '/')
+        if (!(at = take_attribute(scan, at, &tag, &raw)))
+            return NULL;
+    bool empty = *at == '/';
+    if (at[empty] != '>' || tag.name.size == 0)
+        return stuck(scan, at);
+    at += 1 + empty;
+    tag.end = offset_of(scan, at);
+    bool ok = (!raw || decode_values(scan, &tag)) && finder_start(scan->finder, &tag) &&
+              (empty ? finder_end(scan->finder, tag.start, tag.end)
+                     : VECTOR_ADD(scanner->open,
+                                  (OpenTag){tag.start, tag.name.size, tag.end - tag.start, 0}) ||
+                           out_of_memory(scan));
+    return unless_failed(scan, ok, at);
+}
+
+static inline const char *take_end_tag(Scan *scan, const char *start) {
+    Scanner *scanner = scan->scanner;
+    const OpenTag *open = &VECTOR_LAST(scanner->open);
+    bool saved = scanner->open.count == scanner->saved_count;
+    const char *tag =
+        saved ? scanner->saved.data + open->start : scan->begin + (open->start - scan->base);
+    if ((size_t)(scan->end - start) <= open->name_size + 2)
+        return NULL;
+    if (!slice_equal((Slice){start + 2, open->name_size}, (Slice){tag + 1, open->name_size}))
+        return doubt(scan);
+    const char *at = start + 2 + open->name_size;
+    if (*at != '>' && *(at = skip_space(at)) != '>')
+        return stuck(scan, at);
+    at++;
+    if (saved) {
+        scanner->saved.size = open->start;
+        scanner->saved_count--;
+    }
+    scanner->open.count--;
+    return unless_failed(scan,
+                         finder_end(scan->finder, offset_of(scan, start), offset_of(scan, at)), at);
+}
+
+static inline bool ends_cdata(const char *at) {
+    return memcmp(at, "]]>", strlen("]]>")) == 0;
+}
+
+static const char *take_cdata(Scan *scan, const char *content) {
+    const char *at = next_mark(scan, content, false);
+    while (at != scan->end && !ends_cdata(at))
+        at = next_mark(scan, at + 1, false);
+    return at == scan->end ? NULL
+                           : unless_failed(scan, give_text(scan, content, at), at + strlen("]]>"));
+}
+
+static const char *give_aside(Scan *scan, Slice target, Slice text, const char *end) {
+    return unless_failed(scan,
+                         !finder_is_listening(scan->finder) ||
+                             finder_aside(scan->finder, target, as_lines(scan, text)),
+                         end);
+}
+
+RARE const char *take_comment(Scan *scan, const char *content) {
+    const char *at = slice_find(slice_between(content, scan->end), SLICE("--"));
+    if (!at || at[2] != '>')
+        return at ? stuck(scan, at) : NULL;
+    return give_aside(scan, SLICE(""), slice_between(content, at), at + 3);
+}
+
+RARE const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolog *, Slice)) {
+    Slice rest = slice_head(slice_between(start, scan->end), LONGEST_PROLOG);
+    const char *at = memchr(rest.data, '>', rest.size);
+    if (!at)
+        return stuck(scan, slice_end(rest));
+    return take(&scan->scanner->prolog, slice_between(start, at + 1)) ? at + 1 : doubt(scan);
+}
+
+RARE const char *take_instruction(Scan *scan, const char *start) {
+    Slice target = slice_between(start + 2, skip_name(scan, start + 2));
+    const char *at = skip_space(slice_end(target));
+    if (target.size == 0 || at >= scan->end ||
+        (at == slice_end(target) && (at[0] != '?' || at[1] != '>')))
+        return stuck(scan, at);
+    if (slice_equal_caseless(target, SLICE("xml")))
+        return offset_of(scan, start) == scan->scanner->first
+                   ? take_prolog(scan, start, prolog_take_declaration)
+                   : doubt(scan);
+    const char *end = slice_find(slice_between(at, scan->end), SLICE("?>"));
+    return end ? give_aside(scan, target, slice_between(at, end), end + 2) : NULL;
+}
+
+static inline const char *take_markup(Scan *scan, const char *at) {
+    bool inside = scan->finder->depth > 0, before = scan->finder->serial == 0;
+    if (at[1] == '/')
+        return inside ? take_end_tag(scan, at) : doubt(scan);
+    if (at[1] == '?')
+        return take_instruction(scan, at);
+    if (at[1] != '!')
+        return inside || before ? take_start_tag(scan, at) : stuck(scan, at);
+    if (inside && memcmp(at, "<![CDATA[", strlen("<![CDATA[")) == 0)
+        return take_cdata(scan, at + strlen("<![CDATA["));
+    if (memcmp(at, "<!--", strlen("<!--")) == 0)
+        return take_comment(scan, at + strlen("<!--"));
+    return before && at[2] == 'D' ? take_prolog(scan, at, prolog_take_doctype) : stuck(scan, at);
+}
+
+/* Takes text, or white space outside the root, and returns where that stops. */
+static inline const char *take_text(Scan *scan, const char *start) {
+    if (*start == '<')
+        return start;
+    if (scan->finder->depth == 0)
+        return skip_space(start);
+    const char *stop = next_mark(scan, start, false);
+    for (; *stop == ']'; stop = next_mark(scan, stop + 1, false))
+        if (ends_cdata(stop))
+            return doubt(scan);
+    if (stop == scan->end)
+        stop = markup_text_cut(start, stop);
+    return unless_failed(scan, give_text(scan, start, stop), stop);
+}
+
+/* Returns how far it came. */
+__attribute__((flatten, noinline)) static const char *take_all(Scan *scan) {
+    for (const char *at = scan->begin;;) {
+        const char *stop = take_text(scan, at);
+        if (!stop)
+            return at;
+        at = *stop == '<'                          ? take_markup(scan, stop)
+             : *stop == '&' && scan->finder->depth ? take_reference(scan, stop)
+                                                   : stuck(scan, stop);
+        if (!at)
+            return stop;
+    }
+}
+
+static void save_open_tags(Scanner *scanner, Window *window) {
+    for (; scanner->saved_count < scanner->open.count; scanner->saved_count++) {
+        OpenTag *open = &scanner->open.items[scanner->saved_count];
+        Slice tag = window_between(window, open->start, open->start + open->size);
+        Slice rest = slice_from(tag, 1 + open->name_size);
+        open->line = window_line(window, open->start);
+        open->start = scanner->saved.size;
+        buffer_add(&scanner->saved, slice_between(tag.data, rest.data));
+        for (RawAttribute attribute; markup_next_attribute(&rest, &attribute);)
+            if (is_declaration(attribute.name))
+                buffer_add(&scanner->saved, slice_between(attribute.name.data - 1, rest.data));
+        buffer_add_byte(&scanner->saved, '>');
+        open->size = scanner->saved.size - open->start;
+    }
+}
+
+static bool scan_text(Scanner *scanner, Finder *finder, Slice text) {
+    Window *window = finder->window;
+    if (!VECTOR_RESERVE(scanner->marks, text.size / BLOCK + 1) ||
+        !VECTOR_RESERVE(scanner->attributes, MOST_ATTRIBUTES))
+        return FAIL_MEMORY(window->document->error);
+    scanner->in_doubt = !marks_make(window->document->marker, text, scanner->marks.items);
+    if (scanner->in_doubt)
+        return true;
+    Scan scan = {scanner,
+                 finder,
+                 text.data,
+                 slice_end(text),
+                 scanner->marks.items,
+                 scanner->at,
+                 smaller(MOST_ATTRIBUTES, window->document->limits->of[LIMIT_ATTRIBUTES]),
+                 false};
+    scanner->at = offset_of(&scan, take_all(&scan));
+    save_open_tags(scanner, window);
+    /* There may be too many namespaces in scope, and only libxml2's side counts them. */
+    scanner->in_doubt |=
+        scanner->saved.size / strlen(" xmlns=''") > limits_longest_list(window->document->limits);
+    return !scan.failed &&
+           (!(scanner->saved.failed || scanner->decoded.failed) || out_of_memory(&scan));
+}
+
+bool scanner_read(Scanner *scanner, Finder *finder, ScanExtent extent) {
+    enum { SHORT = 1024 };
+    const Window *window = finder->window;
+    size_t end = window_end(window);
+    if (extent == SCAN_SOME && end < scanner->retry_at)
+        return true;
+    if (scanner->at == 0 && slice_starts(buffer_slice(&window->bytes), BYTE_ORDER_MARK))
+        scanner->at = scanner->first = BYTE_ORDER_MARK.size;
+    Slice text = text_whole_characters(window_between(window, scanner->at, end));
+    if (text.size && !scan_text(scanner, finder, text))
+        return false;
+    /* Trying long markup again only when it has doubled keeps the time linear. */
+    size_t left = end - scanner->at;
+    scanner->retry_at = left > SHORT ? end + left : 0;
+    if (extent == SCAN_LAST)
+        scanner->in_doubt |= left || finder->root_end_tag == SIZE_MAX;
+    return true;
+}
+
+void scanner_reset(Scanner *scanner) {
+    scanner->at = scanner->first = scanner->retry_at = scanner->open.count = scanner->saved_count =
+        0;
+    scanner->in_doubt = false;
+    scanner->prolog = (Prolog){0};
+    buffer_clear(&scanner->saved);
+    buffer_clear(&scanner->decoded);
+}
+
+void scanner_free(Scanner *scanner) {
+    free(scanner->open.items);
+    free(scanner->marks.items);
+    free(scanner->attributes.items);
+    buffer_free(&scanner->saved);
+    buffer_free(&scanner->decoded);
+}

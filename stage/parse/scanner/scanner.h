@@ -1,0 +1,44 @@
+/* A fast reader for plain UTF-8 documents. It only ever says "these bytes are certainly fine, and
+ * here are their events". It has no messages and knows no DTD: in doubt it stops for good, and
+ * libxml2 reads on from there. */
+#pragma once
+
+#include "match/selector.h"
+#include "parse/scanner/prolog.h"
+
+typedef struct {
+    size_t start;     /* of its start tag, in the window; or in `saved`, once that has it */
+    size_t name_size; /* the name follows the < */
+    size_t size;      /* of the tag */
+    size_t line;      /* known once it is saved */
+} OpenTag;
+
+/* A zeroed Scanner is ready for a document. */
+typedef struct {
+    size_t at;    /* all before this offset has been accepted */
+    size_t first; /* the offset after the byte order mark */
+    bool in_doubt;
+    size_t retry_at; /* where the window must reach before unfinished markup is tried again */
+    Prolog prolog;
+
+    VECTOR(OpenTag) open;
+    /* The first `saved_count` of them, which the window may let go: their names and namespaces. */
+    Buffer saved;
+    size_t saved_count;
+
+    VECTOR(Marks) marks;
+    VECTOR(Attribute) attributes;
+    Buffer decoded;
+} Scanner;
+
+typedef enum {
+    SCAN_SOME, /* more will come, and long markup may be left until much more has */
+    SCAN_ALL,  /* more will come, but take all that can be taken */
+    SCAN_LAST  /* this is all: afterwards it is in doubt unless the document is whole */
+} ScanExtent;
+
+/* Reads on in the finder's window. False only if the finder fails, or memory runs out. */
+bool scanner_read(Scanner *scanner, Finder *finder, ScanExtent extent);
+
+void scanner_reset(Scanner *scanner);
+void scanner_free(Scanner *scanner);

@@ -1,0 +1,184 @@
+#include "source/csv/file_kind.h"
+
+#include "source/csv/cells.h"
+#include "source/csv/sample.h"
+
+enum { HEAD_SIZE = 1024 };
+
+typedef struct {
+    size_t offset;
+    Slice bytes;
+    const char *kind;
+} Signature;
+
+#define BYTES(literal)                                                                             \
+    { literal, sizeof(literal) - 1 }
+#define EXPORT "; export it as CSV"
+#define UNPACK "; unpack it first, since only gzip is read as it is"
+
+static const Signature signatures[] = {
+    {0, BYTES("PK\x03\x04"),
+     "a zip archive, such as an .xlsx or .ods workbook; save the sheet as CSV"},
+    {0, BYTES("PK\x05\x06"), "an empty zip archive"},
+    {0, BYTES("\xD0\xCF\x11\xE0"), "an .xls workbook or other Office file; save the sheet as CSV"},
+    {0, BYTES("SQLite format 3"), "an SQLite database; read it with sqlQuery and connectionString"},
+    {4, BYTES("Standard Jet DB"), "an Access database" EXPORT},
+    {4, BYTES("Standard ACE DB"), "an Access database" EXPORT},
+    {16, BYTES("\xDE\xC0\xEF\xBE"), "a compiled table; give it as tableFile"},
+    {0, BYTES("Obj\x01"), "an Avro file" EXPORT},
+    {0, BYTES("ARROW1\0"), "an Arrow or Feather file" EXPORT},
+    {0, BYTES("%PDF-"), "a PDF document"},
+    {0, BYTES("{\\rtf"), "an RTF document; save it as plain text"},
+    {0, BYTES("\x89PNG"), "a PNG image"},
+    {0, BYTES("\xFF\xD8\xFF"), "a JPEG image"},
+    {0, BYTES("II*\0"), "a TIFF image"},
+    {0, BYTES("MM\0*"), "a TIFF image"},
+    {0, BYTES("\x28\xB5\x2F\xFD"), "zstd data" UNPACK},
+    {0, BYTES("\xFD\x37zXZ"), "xz data" UNPACK},
+    {0, BYTES("\x04\x22\x4D\x18"), "LZ4 data" UNPACK},
+    {4, BYTES("1AY&SY"), "bzip2 data" UNPACK},
+    {0, BYTES("7z\xBC\xAF"), "a 7z archive" UNPACK},
+    {0, BYTES("Rar!\x1A"), "a RAR archive" UNPACK},
+    {0, BYTES("\x1F\x8B"), "gzip data inside gzip data; unpack it once"},
+};
+
+/* A cell could start with these, so they count only in a file that has control bytes. */
+static const Signature weak_signatures[] = {
+    {0, BYTES("PAR1"), "a Parquet file" EXPORT},
+    {0, BYTES("ORC"), "an ORC file" EXPORT},
+    {0, BYTES("FEA1"), "a Feather file" EXPORT},
+    {0, BYTES("\xFF\xFF\xFF\xFF"), "an Arrow stream" EXPORT},
+    {0, BYTES("GIF8"), "a GIF image"},
+    {8, BYTES("WEBP"), "a WebP image"},
+    {0, BYTES("BM"), "a BMP image"},
+    {257, BYTES("ustar"), "a tar archive; unpack it first"},
+};
+
+static const char *find_signature(const Signature *list, size_t count, Slice head) {
+    for (size_t i = 0; i < count; i++)
+        if (head.size > list[i].offset &&
+            slice_starts(slice_from(head, list[i].offset), list[i].bytes))
+            return list[i].kind;
+    return NULL;
+}
+
+/* How many different control bytes there are, but for white space and the usual separators. */
+static int count_controls(Slice head) {
+    uint32_t seen = 0;
+    for (size_t i = 0; i < head.size; i++) {
+        unsigned char byte = (unsigned char)head.data[i];
+        if (byte < 0x1A && byte != 1 && !is_xml_space((char)byte))
+            seen |= 1U << byte;
+    }
+    return __builtin_popcount(seen);
+}
+
+/* A dBase file starts with a version and a date, and its header has reserved zeros. */
+static bool is_dbase(Slice head) {
+    const unsigned char *bytes = (const unsigned char *)head.data;
+    return head.size >= 32 && bytes[0] && strchr("\x03\x04\x30\x31\x32\x83\x8B\xF5", bytes[0]) &&
+           bytes[2] >= 1 && bytes[2] <= 12 && bytes[3] >= 1 && bytes[3] <= 31 && bytes[12] == 0 &&
+           bytes[13] == 0;
+}
+
+const char *file_kind_by_signature(Slice head) {
+    head = slice_head(head, HEAD_SIZE);
+    const char *kind = find_signature(signatures, COUNT_OF(signatures), head);
+    if (kind || count_controls(head) == 0)
+        return kind;
+    if (is_dbase(head))
+        return "a dBase file" EXPORT;
+    return find_signature(weak_signatures, COUNT_OF(weak_signatures), head);
+}
+
+/* In UTF-16 the NULs are the high bytes of ASCII characters, and so all on one side. */
+static bool is_like_utf16(Slice head) {
+    size_t with_nul = 0, little = 0, big = 0;
+    for (size_t i = 0; i + 1 < head.size; i += 2) {
+        signed char first = (signed char)head.data[i], second = (signed char)head.data[i + 1];
+        with_nul += first == 0 || second == 0;
+        little += second == 0 && (first >= ' ' || is_xml_space((char)first));
+        big += first == 0 && (second >= ' ' || is_xml_space((char)second));
+    }
+    size_t ascii = larger(little, big);
+    return 4 * ascii > 3 * with_nul && 32 * ascii >= head.size;
+}
+
+bool file_is_binary(Slice head) {
+    head = slice_head(head, HEAD_SIZE);
+    if (is_like_utf16(head))
+        return false;
+    Slice line = first_line_of(head);
+    return memchr(line.data, '\0', line.size) || count_controls(head) > 4;
+}
+
+/* Whether `text` starts as a JSON object does: with a brace, a string and a colon. */
+static bool starts_object(Slice text) {
+    if (!slice_starts(text, SLICE("{")))
+        return false;
+    text = text_trim(slice_from(text, 1));
+    const char *end =
+        text.size && *text.data == '"' ? memchr(text.data + 1, '"', text.size - 1) : NULL;
+    return end && slice_starts(text_trim(slice_between(end + 1, slice_end(text))), SLICE(":"));
+}
+
+static bool is_json(Slice text, Slice line) {
+    if (slice_is(text, "[]") || slice_is(text, "{}") || slice_is(line, "["))
+        return true;
+    if (*text.data != '[')
+        return starts_object(text);
+    Slice inside = text_trim(slice_from(text, 1));
+    if (starts_object(inside) || slice_starts(inside, SLICE("[\"")))
+        return true;
+    bool is_closed = slice_count(line, ']') == 1 && cell_ends_with(line, "]");
+    return is_closed &&
+           (slice_starts(inside, SLICE("\"")) ||
+            (line.size == text.size && slice_count(line, ',') && !cell_has_letter(line)));
+}
+
+/* Whether the text starts with tags, and not with a cell such as "<5" or "<b>Oak</b>". */
+static bool is_markup(Slice text, Slice line) {
+    if (cell_starts_with(text, "<?xml") || cell_starts_with(text, "<!doctype"))
+        return true;
+    if (text.size < 2 || *text.data != '<' ||
+        (!is_ascii_letter(text.data[1]) && text.data[1] != '!'))
+        return false;
+    if (!slice_find(text, SLICE("</")) && !slice_find(text, SLICE("/>")))
+        return false;
+    const char *tag_end = memchr(text.data, '>', text.size);
+    if (!tag_end)
+        return false;
+    Slice after = text_trim(slice_between(tag_end + 1, slice_end(text)));
+    if (cell_starts_with(text, "<html"))
+        return after.size && !is_usual_separator(*after.data);
+    bool line_ends_in_text =
+        tag_end < slice_end(line) && line.size < text.size && slice_end(line)[-1] != '>';
+    return !line_ends_in_text && (after.size == 0 || *after.data == '<');
+}
+
+static bool is_html(Slice text) {
+    static const char *const marks[] = {"<!doctype html", "<html",   "<head>",
+                                        "<body",          "<script", "<td"};
+    text = slice_head(text, HEAD_SIZE);
+    for (size_t at = 0; at < text.size; at++)
+        for (size_t i = 0; text.data[at] == '<' && i < COUNT_OF(marks); i++)
+            if (cell_starts_with(slice_from(text, at), marks[i]))
+                return true;
+    return false;
+}
+
+const char *file_kind_by_text(Slice text) {
+    text = text_trim(text);
+    if (text.size == 0 || !strchr("<[{", *text.data))
+        return NULL;
+    Slice line = text_trim(first_line_of(text));
+    if (is_markup(text, line))
+        return is_html(text) ? "an HTML page, perhaps a login or error page that was saved in "
+                               "place of the download"
+                             : "XML; read its rows with xmlSource";
+    if (!is_json(text, line))
+        return NULL;
+    bool has_lines =
+        cell_ends_with(line, "}") && starts_object(text_trim(slice_from(text, line.size)));
+    return has_lines ? "JSON Lines" EXPORT : "JSON" EXPORT;
+}

@@ -1,0 +1,87 @@
+/* Keeping totals, notes and repeated headers from becoming rows.
+ *
+ * A row that is a note only if it ends the table is held back, and sent on if a plain row follows.
+ * Whatever is skipped gets a warning. */
+#pragma once
+
+#include "source/csv/footer_words.h"
+#include "source/csv/splitter.h"
+
+/* Where the rows that are kept go. `take` fills the load's Error if it fails. */
+typedef struct {
+    bool (*take)(void *context, const Row *row, bool may_be_note);
+    void *context;
+} RowTaker;
+
+/* What the table's first rows have in common. */
+typedef struct {
+    size_t count;
+    size_t numeric_keys;   /* rows whose first cell is a number */
+    size_t most_key_words; /* in a first cell */
+    size_t after_blank, spaced;
+    size_t alone;        /* rows with one filled cell */
+    size_t colon_keys;   /* rows whose first cell ends with a colon */
+    uint64_t ever_empty; /* a bit for each of the first columns */
+    size_t summed;       /* the column that is added up, or 0 */
+    double sum, subtotal;
+    size_t subtotal_count; /* of the rows in `subtotal` */
+    double last_amount;
+    bool is_serial; /* each amount has been one more than the last, as row numbers are */
+} RowProfile;
+
+enum { PROFILED_ROWS = 500, MOST_HELD_ROWS = 50 };
+
+typedef struct {
+    const Load *load;
+    const char *file;
+    RowTaker taker;
+    bool is_off;   /* comment is none */
+    Header header; /* in `labels` */
+    size_t width;  /* of its labelled columns */
+    Arena labels;
+    WordStarts starts;
+    RowProfile profile;
+    bool after_total;  /* no plain row has come since a total or a note was skipped */
+    bool has_totals;   /* one has been skipped among the rows */
+    char last_key[64]; /* the start of the latest plain row's first cell */
+    Row held[MOST_HELD_ROWS];
+    size_t held_count;
+    Arena held_cells;
+    size_t skipped, last_skipped_line;
+    size_t kept_total_line; /* of the latest row, if it was kept though named like a total; or 0 */
+} Footer;
+
+/* `file` is the name for warnings. */
+void footer_init(Footer *footer, const Load *load, const char *file, RowTaker taker);
+void footer_free(Footer *footer);
+
+/* False if memory ran out. */
+bool footer_take_header(Footer *footer, const Header *header);
+
+/* Whether the row is so plainly a row that it need not be given to footer_take_row. */
+static inline bool footer_can_ignore(const Footer *footer, const Row *row, bool after_blank) {
+    if (footer->profile.count < PROFILED_ROWS || footer->held_count || footer->after_total ||
+        after_blank)
+        return footer->is_off;
+    Slice first = row->cells[0];
+    if (first.size == 0 || (unsigned char)*first.data <= '#' ||
+        word_starts_may_match(&footer->starts, first) ||
+        slice_equal(first, footer->header.labels[0]))
+        return false;
+    if (footer->width == 1)
+        return *first.data != '`' && !memchr(first.data, ' ', first.size);
+    /* A note has one filled cell, or is a sentence with a space after each separator. */
+    for (size_t i = 1; i < row->count; i++)
+        if (row->cells[i].size)
+            return *row->cells[i].data != ' ';
+    return false;
+}
+
+/* Sends the row on, holds it or skips it. It has a filled cell. */
+__attribute__((noinline)) bool footer_take_row(Footer *footer, const Row *row, bool after_blank);
+
+/* Skips the rows that are still held at the end of the table. */
+void footer_finish(Footer *footer);
+
+/* Warns of a line that was skipped because it seems to be a comment. */
+void footer_warn_of_comment(Footer *footer, size_t line, Slice text);

@@ -1,0 +1,16 @@
+/* Finding where a table starts, below its titles and comments. */
+#pragma once
+
+#include "source/csv/sample.h"
+
+typedef struct {
+    const Outline *first; /* the header, or without labels the first row; NULL if there is none */
+    size_t titles;        /* how many rows of the sample stand above `first` */
+    size_t width;         /* how many cells the table's rows seem to have */
+} Heading;
+
+/* Whether the sample is a list of one column, in which the separator is part of some keys. */
+bool heading_is_list(const Sample *sample, bool has_labels);
+
+/* Warns of each guess that could cost a row. `file` is the name for those warnings. */
+Heading heading_find(const Sample *sample, const Load *load, const char *file);

@@ -1,0 +1,137 @@
+#include "source/csv/sample.h"
+
+#include "source/csv/cells.h"
+#include "source/csv/comment.h"
+
+/* A sample of long rows stops at ENOUGH_TEXT bytes once it has ENOUGH_ROWS. */
+enum { ENOUGH_TEXT = 32 << 10, ENOUGH_ROWS = 16 };
+
+Slice first_line_of(Slice text) {
+    size_t size = 0;
+    while (size < text.size && !is_line_end(text.data[size]))
+        size++;
+    bool two_bytes = slice_starts(slice_from(text, size), SLICE("\r\n"));
+    return slice_head(text, size + 1 + two_bytes);
+}
+
+size_t count_lines(Slice text) {
+    size_t lines = slice_count(text, '\r');
+    for (size_t i = 0; i < text.size; i++)
+        lines += text.data[i] == '\n' && (i == 0 || text.data[i - 1] != '\r');
+    return lines;
+}
+
+static bool may_end_cell(const Dialect *dialect, char byte) {
+    return is_line_end(byte) || is_usual_separator(byte) || (byte && byte == *dialect->separator);
+}
+
+/* The size of the properly quoted cell that `text` starts with, or 0. */
+static size_t quoted_size(const Dialect *dialect, Slice text) {
+    for (size_t at = 1; at + 1 < text.size; at++) {
+        if (dialect->escape && text.data[at] == dialect->escape) {
+            at++;
+            continue;
+        }
+        if (text.data[at] != dialect->quote || text.data[++at] == dialect->quote)
+            continue;
+        size_t next = at;
+        while (next + 1 < text.size && text.data[next] == ' ')
+            next++;
+        return may_end_cell(dialect, text.data[next]) ? at : 0;
+    }
+    return 0;
+}
+
+/* The size of the cell that `text` starts with. Quotes count after any of the usual separators, so
+ * that a row ends in the same place whichever of them is tried. */
+static size_t cell_size(const Dialect *dialect, Slice text) {
+    Slice separator = slice_of(dialect->separator);
+    size_t at = 0;
+    for (bool may_open = true; at < text.size;) {
+        Slice rest = slice_from(text, at);
+        char byte = *rest.data;
+        if (is_line_end(byte) || (separator.size && slice_starts(rest, separator)))
+            break;
+        if (dialect->escape && byte == dialect->escape)
+            at += 2;
+        else if (may_open && byte == dialect->quote)
+            at += larger(quoted_size(dialect, rest), 1);
+        else
+            at++;
+        bool starts_formula = dialect->reads_formulas && byte == '=';
+        may_open = is_usual_separator(byte) || (may_open && (byte == ' ' || starts_formula));
+    }
+    return smaller(at, text.size);
+}
+
+static void add_cell(Outline *row, const Dialect *dialect, Slice cell) {
+    cell = text_trim_invisible(cell);
+    if (dialect->reads_formulas && slice_starts(cell, SLICE("=\"")))
+        cell = slice_from(cell, 1);
+    bool quoted =
+        cell.size > 1 && *cell.data == dialect->quote && slice_end(cell)[-1] == dialect->quote;
+    if (quoted)
+        cell = text_trim_invisible((Slice){cell.data + 1, cell.size - 2});
+    row->quoted += quoted;
+    row->bare_texts += !quoted && cell_has_letter(cell) && !slice_is(cell, "NULL");
+    if (row->count < OUTLINE_CELLS)
+        row->cells[row->count] = cell;
+    row->count++;
+    if (cell.size) {
+        row->filled++;
+        row->filled_width = row->count;
+    }
+}
+
+void outline_read(Outline *row, const Dialect *dialect, Slice text) {
+    *row = (Outline){0};
+    for (size_t i = 0; i < OUTLINE_CELLS; i++)
+        row->cells[i] = SLICE("");
+    Slice rest = text;
+    for (;;) {
+        Slice cell = slice_head(rest, cell_size(dialect, rest));
+        add_cell(row, dialect, cell);
+        rest = slice_from(rest, cell.size);
+        if (rest.size == 0 || is_line_end(*rest.data))
+            break;
+        rest = slice_from(rest, strlen(dialect->separator));
+        row->spaced += slice_starts(rest, SLICE(" "));
+        row->in_numbers +=
+            cell.size && rest.size && is_digit(slice_end(cell)[-1]) && is_digit(*rest.data);
+    }
+    row->whole = rest.size > 0;
+    row->text = slice_between(text.data, slice_end(first_line_of(rest)));
+}
+
+/* Takes the line or the row that `text` starts with, and returns it. */
+static Slice take_row(Sample *sample, const Dialect *dialect, Slice text, size_t line,
+                      bool *after_blank) {
+    if (dialect->comment && comment_is_stated(dialect, text))
+        return first_line_of(text);
+    bool is_comment = !dialect->comment && comment_is_likely(text);
+    Outline *row = &sample->rows[sample->count];
+    outline_read(row, dialect, is_comment ? first_line_of(text) : text);
+    row->line = line;
+    row->after_blank = *after_blank;
+    if (is_comment) {
+        if (sample->count == 0 && cell_has_letter(row->text))
+            sample->comment = *row;
+        return row->text;
+    }
+    *after_blank = row->filled == 0;
+    sample->count += row->filled && (row->whole || sample->count < 2);
+    return row->text;
+}
+
+void sample_read(Sample *sample, const Dialect *dialect, Slice text) {
+    sample->count = sample->size = 0;
+    sample->comment = (Outline){0};
+    size_t line = dialect->first_line;
+    bool after_blank = false;
+    while (sample->size < text.size && sample->count < SAMPLE_ROWS &&
+           (sample->size < ENOUGH_TEXT || sample->count < ENOUGH_ROWS)) {
+        Slice taken = take_row(sample, dialect, slice_from(text, sample->size), line, &after_blank);
+        line += count_lines(taken);
+        sample->size += taken.size;
+    }
+}

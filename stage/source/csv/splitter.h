@@ -1,0 +1,77 @@
+/* Text into rows of cells, through libcsv. Knows nothing of headers or widths.
+ *
+ * Lines end in LF, CRLF or CR. An unquoted cell keeps the spaces around it, and a quote inside it
+ * is text. Spaces around a quoted cell are dropped. */
+#pragma once
+
+#include "source/csv/dialect.h"
+
+#include <csv.h>
+
+typedef struct {
+    const Slice *cells; /* valid until the next call on the splitter */
+    size_t count;       /* 0 for an empty line */
+    size_t line;        /* where the row begins */
+    Slice text;         /* as it stands in the table, with its line end */
+} Row;
+
+/* A cell of the row in progress. It is an offset because the buffers may still move. */
+typedef struct {
+    size_t start, size;
+    bool quoted; /* it lies in `unquoted`; else in the text, counted from the start of the row */
+} Span;
+
+typedef struct {
+    Decoder *decoder;
+    const Limits *limits;
+    struct csv_parser parser;
+    Slice separator;
+    char quote, escape;
+    bool reads_formulas;
+
+    /* Whether the window has these characters. Without them some checks of a row can be spared. */
+    bool sees_return, sees_equals, sees_backslash, sees_apostrophe;
+
+    size_t row_start;       /* in the decoder's window */
+    size_t cell_start, fed; /* from the start of the row */
+    size_t line, cell_line; /* of `fed` and of `cell_start` */
+    bool row_ended, failed;
+    bool is_escaped; /* the byte at `fed` follows an escape character */
+    VECTOR(Span) spans;
+    VECTOR(Slice) cells;
+    Buffer unquoted;
+} Splitter;
+
+/* The decoder and the dialect must outlast the splitter. */
+void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
+                   const Limits *limits);
+
+/* The functions that return bool are false once the decoder's Error is filled. */
+
+enum { PEEK_SIZE = 64 << 10 };
+
+/* For splitter_peek. */
+bool splitter_fill(Splitter *splitter, Slice *text);
+
+/* Gives the text from where the next row starts: at least PEEK_SIZE bytes, or all that is left,
+ * which is empty at the end of the table. Call it before each of the next three. */
+static inline bool splitter_peek(Splitter *splitter, Slice *text) {
+    const Decoder *decoder = splitter->decoder;
+    splitter->row_start += splitter->fed;
+    splitter->fed = 0;
+    if (decoder->ready - splitter->row_start < PEEK_SIZE)
+        return splitter_fill(splitter, text);
+    *text = (Slice){decoder->text.data + splitter->row_start, decoder->ready - splitter->row_start};
+    return true;
+}
+
+bool splitter_next(Splitter *splitter, Row *row);
+bool splitter_skip_line(Splitter *splitter);
+
+/* Passes `size` bytes of the text that was peeked at. */
+void splitter_skip(Splitter *splitter, size_t size);
+
+/* Whether a cell of the latest row stood in quotes. */
+bool splitter_was_quoted(const Splitter *splitter, size_t cell);
+
+void splitter_close(Splitter *splitter);

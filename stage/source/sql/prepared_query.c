@@ -1,0 +1,405 @@
+#include "source/sql/prepared_query.h"
+
+#include "base/text.h"
+#include "config/sql_text.h"
+#include "source/sql/databases.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+/* A key that no type but text can hold, and that no table is likely to. */
+#define STAND_IN SLICE("~xmlenrich~")
+
+static size_t parameter_count(const Session *session) {
+    return session->connection.spec->parameters;
+}
+
+/* Keeps a number key in `parameter`, and returns its C type. One that a double would round stays
+ * text. */
+static SQLSMALLINT convert_number(SqlParameter *parameter, Slice number) {
+    enum { EXACT_DIGITS = 15 };
+    char text[128] = "", *end;
+    if (number.size >= sizeof text)
+        return SQL_C_CHAR;
+    memcpy(text, number.data, number.size);
+    errno = 0;
+    parameter->integer = strtoll(text, &end, 10);
+    if (!*end && !errno)
+        return SQL_C_SBIGINT;
+    size_t digits = 0;
+    for (const char *at = text + strspn(text, "-0."); is_digit(*at) || *at == '.'; at++)
+        digits += is_digit(*at);
+    errno = 0;
+    parameter->real = strtod(text, &end);
+    return !*end && !errno && digits <= EXACT_DIGITS ? SQL_C_DOUBLE : SQL_C_CHAR;
+}
+
+/* `key` is NULL for SQL's NULL. */
+static SQLRETURN bind_key(Session *session, SQLHSTMT statement, size_t index, const SqlKey *key) {
+    SqlParameter *parameter = &session->parameters[index];
+    Driver driver = session->connection.driver;
+    SQLUSMALLINT number = (SQLUSMALLINT)(index + 1);
+    Slice text = key ? key->text : SLICE("");
+    parameter->size = key ? (SQLLEN)text.size : SQL_NULL_DATA;
+    /* SQLite turns a text into a number only for a column that is declared to hold numbers. */
+    SQLSMALLINT type = SQL_C_CHAR;
+    if (key && key->type == KEY_NUMBER && driver == DRIVER_SQLITE)
+        type = convert_number(parameter, text);
+    if (type == SQL_C_SBIGINT)
+        return SQLBindParameter(statement, number, SQL_PARAM_INPUT, type, SQL_BIGINT, 0, 0,
+                                &parameter->integer, 0, NULL);
+    if (type == SQL_C_DOUBLE)
+        return SQLBindParameter(statement, number, SQL_PARAM_INPUT, type, SQL_DOUBLE, 0, 0,
+                                &parameter->real, 0, NULL);
+    /* SQL Server's varchar has only the characters of one code page. But an nvarchar key can keep
+     * it from using the index of a varchar column, so ASCII stays varchar. */
+    bool wide = driver == DRIVER_FREETDS && !text_is_ascii(text);
+    return SQLBindParameter(statement, number, SQL_PARAM_INPUT, type,
+                            wide ? SQL_WVARCHAR : SQL_VARCHAR, larger(text.size, 1), 0,
+                            (void *)text.data, (SQLLEN)text.size, &parameter->size);
+}
+
+/* `keys` is NULL to bind NULL to all. */
+static bool bind_keys(Session *session, SQLHSTMT statement, const SqlKey *keys) {
+    for (size_t i = 0; i < parameter_count(session); i++) {
+        SQLRETURN result = bind_key(session, statement, i, keys ? &keys[i] : NULL);
+        if (!connection_check(&session->connection, statement, result))
+            return false;
+    }
+    return true;
+}
+
+static bool execute(Session *session, SQLHSTMT statement, const SqlKey *keys) {
+    return bind_keys(session, statement, keys) &&
+           connection_check(&session->connection, statement, SQLExecute(statement));
+}
+
+static bool prepare_text(Connection *connection, SQLHSTMT statement, Buffer *sql) {
+    const char *text = buffer_text(sql);
+    if (sql->failed)
+        return FAIL_MEMORY(connection->error);
+    return connection_check(connection, statement, SQLPrepare(statement, (SQLCHAR *)text, SQL_NTS));
+}
+
+static bool prepare_query(Connection *connection) {
+    Slice query = slice_of(connection->spec->query.text);
+    Buffer sql = {0};
+    bool ok = true;
+    if (connection->driver == DRIVER_POSTGRESQL)
+        ok = postgresql_add_query(&sql, connection, query);
+    else if (connection->driver == DRIVER_SQLITE)
+        sqlite_add_query(&sql, query, connection->spec->number_parameters);
+    else
+        buffer_add(&sql, query);
+    ok = ok && prepare_text(connection, connection->statement, &sql);
+    buffer_free(&sql);
+    return ok;
+}
+
+static void describe_parameter(Session *session, size_t index) {
+    const Connection *connection = &session->connection;
+    SqlParameter *parameter = &session->parameters[index];
+    bool postgresql = connection->driver == DRIVER_POSTGRESQL;
+    parameter->equated =
+        sql_parameter_is_equated(slice_of(connection->spec->query.text),
+                                 postgresql ? SYNTAX_POSTGRESQL : SYNTAX_SQLITE, index);
+    SQLSMALLINT type = 0, digits, nullable;
+    SQLULEN size;
+    if (postgresql && parameter->equated)
+        SQLDescribeParam(connection->statement, (SQLUSMALLINT)(index + 1), &type, &size, &digits,
+                         &nullable);
+    parameter->takes_day = type == SQL_TYPE_DATE;
+}
+
+static bool open_session(Session *session, const Load *load) {
+    const SqlSpec *spec = &load->spec->sql;
+    Connection *connection = &session->connection;
+    session->parameters = calloc(spec->parameters, sizeof *session->parameters);
+    session->stand_ins = calloc(spec->parameters, sizeof *session->stand_ins);
+    if (!session->parameters || !session->stand_ins)
+        return FAIL_MEMORY(load->error);
+    if (!connection_open(connection, spec, load->error) || !prepare_query(connection))
+        return false;
+    /* Dialects differ on what a comment or a string is. A ? that was counted but is no parameter
+     * would give every key all the rows. */
+    SQLSMALLINT count = 0;
+    if (SQL_SUCCEEDED(SQLNumParams(connection->statement, &count)) &&
+        (size_t)count < spec->parameters)
+        return FAIL_TABLE(load->error, spec->query.place,
+                          "the query has a ? that the database does not take for a parameter; "
+                          "write comments with -- or /* */, and a quote inside a string as ''");
+    for (size_t i = 0; i < spec->parameters; i++)
+        describe_parameter(session, i);
+    session->prepared = true;
+    return true;
+}
+
+void session_close(Session *session) {
+    connection_close(&session->connection);
+    free(session->parameters);
+    free(session->stand_ins);
+    *session = (Session){0};
+}
+
+/* Some statements, such as a procedure's call, have no columns until they run. */
+static bool describe_by_running(Session *session, Results *results) {
+    Connection *connection = &session->connection;
+    SQLHSTMT statement = connection->statement;
+    if (!connection_start_transaction(connection))
+        return false;
+    bool ok = execute(session, statement, NULL);
+    for (SQLRETURN more = SQL_SUCCESS; ok && more != SQL_NO_DATA;) {
+        SQLSMALLINT width = 0;
+        ok = connection_check(connection, statement, SQLNumResultCols(statement, &width));
+        if (ok && width > 0) {
+            ok = results_send_header(results, (size_t)width);
+            break;
+        }
+        if (ok) {
+            more = SQLMoreResults(statement);
+            ok = connection_check(connection, statement, more);
+        }
+    }
+    SQLFreeStmt(statement, SQL_CLOSE);
+    /* If this fails the connection is lost, and with it the transaction. */
+    SQLEndTran(SQL_HANDLE_DBC, connection->link, SQL_ROLLBACK);
+    return ok;
+}
+
+static bool describe(Session *session, Results *results) {
+    Connection *connection = &session->connection;
+    SQLSMALLINT width = 0;
+    if (!bind_keys(session, connection->statement, NULL))
+        return false;
+    if (SQL_SUCCEEDED(SQLNumResultCols(connection->statement, &width)) && width > 0)
+        return results_send_header(results, (size_t)width);
+    /* SQLite's driver gives rows only for the statements that it can describe. */
+    if (connection->driver != DRIVER_SQLITE && !describe_by_running(session, results))
+        return false;
+    return results_check_found(results);
+}
+
+bool session_describe(const Load *load) {
+    Session session = {0};
+    bool done = open_session(&session, load);
+    if (done) {
+        Results results;
+        results_init(&results, &session.connection, load);
+        done = describe(&session, &results);
+        results_free(&results);
+    }
+    session_close(&session);
+    return done;
+}
+
+/* Runs the query. `*rows` becomes the number that were sent. */
+static bool run(Session *session, const Load *load, const SqlKey *keys, size_t *rows) {
+    Connection *connection = &session->connection;
+    *connection->state = '\0';
+    connection->native_code = 0;
+    buffer_clear(&connection->complaint);
+    Results results;
+    results_init(&results, connection, load);
+    bool done = execute(session, connection->statement, keys) && results_send(&results) &&
+                results_check_found(&results);
+    if (done && connection->driver == DRIVER_MARIADB)
+        done = mariadb_check_warnings(connection, NULL);
+    SQLFreeStmt(connection->statement, SQL_CLOSE);
+    *rows = results.rows;
+    results_free(&results);
+    return done;
+}
+
+static bool ignore_header(void *context, const Header *header) {
+    (void)context, (void)header;
+    return true;
+}
+
+static bool ignore_row(void *context, const Slice *cells, const RowPlace *place) {
+    (void)context, (void)cells, (void)place;
+    return true;
+}
+
+/* Runs the query for the session's `stand_ins`, to see what the database says, and undoes it.
+ * False if the connection failed. */
+static bool try_stand_ins(Session *session, const Load *load, bool *succeeded) {
+    Connection *connection = &session->connection;
+    if (!connection_start_transaction(connection))
+        return false;
+    Error ignored;
+    Load trial = *load;
+    trial.sink = (RowSink){ignore_header, ignore_row, NULL};
+    trial.error = connection->error = &ignored;
+    size_t rows;
+    *succeeded = run(session, &trial, session->stand_ins, &rows);
+    connection->error = load->error;
+    return connection_end_transaction(connection, SQL_ROLLBACK) &&
+           connection_check_time(connection);
+}
+
+/* Whether a database's complaint quotes `key`. It may cut a long one, and respell what is not
+ * printable ASCII; and the query may have changed its case. */
+static bool quotes(Slice complaint, Slice key) {
+    enum { SURELY_QUOTED = 32 };
+    char quoted[SURELY_QUOTED + 2] = "'";
+    size_t size = 0;
+    while (size < smaller(key.size, SURELY_QUOTED) && key.data[size] >= ' ' &&
+           key.data[size] <= '~')
+        size++;
+    memcpy(quoted + 1, key.data, size);
+    quoted[size + 1] = '\'';
+    Slice wanted = {quoted, size + 1 + (size == key.size)};
+    for (size_t at = 0; at + wanted.size <= complaint.size; at++)
+        if (slice_equal_caseless((Slice){complaint.data + at, wanted.size}, wanted))
+            return true;
+    return false;
+}
+
+/* MariaDB warns that it drops the Z of 2024-02-29T12:00:00Z, but the session is in UTC. */
+static bool lost_only_z(Slice complaint, Slice key) {
+    Slice shape = SLICE("0000-00-00T00:00:00");
+    if (key.size <= shape.size || slice_end(key)[-1] != 'Z')
+        return false;
+    for (size_t i = 0; i + 1 < key.size; i++) {
+        char wanted = i == shape.size ? '.' : '0';
+        if (i < shape.size)
+            wanted = shape.data[i];
+        if (wanted == '0' ? !is_digit(key.data[i]) : key.data[i] != wanted)
+            return false;
+    }
+    char warning[100];
+    int size = snprintf(warning, sizeof warning, "Truncated incorrect datetime value: '%.*s'",
+                        (int)smaller(key.size, 40), key.data);
+    return slice_find(complaint, (Slice){warning, (size_t)size});
+}
+
+/* Judges a complaint about a value that could not be converted. It may be about a value in the
+ * table that equals a key, so it is a miss only if a stand-in for that key is complained of too.
+ * `otherwise` is the result if no key is at fault. */
+static Asked judge_conversion(Session *session, const Load *load, const SqlKey *keys,
+                              Asked otherwise) {
+    const Buffer *complaint = &session->connection.complaint;
+    size_t count = parameter_count(session), suspects = 0, suspect = 0;
+    for (size_t i = 0; i < count; i++) {
+        session->stand_ins[i] = keys[i];
+        if (!quotes(buffer_slice(complaint), keys[i].text) ||
+            lost_only_z(buffer_slice(complaint), keys[i].text))
+            continue;
+        if (session->parameters[i].converted)
+            return ASKED_MISS;
+        session->stand_ins[i].text = STAND_IN;
+        suspect = i;
+        suspects++;
+    }
+    if (suspects == 0)
+        return otherwise;
+    bool succeeded;
+    if (!try_stand_ins(session, load, &succeeded))
+        return ASKED_FAILED;
+    if (!quotes(buffer_slice(complaint), STAND_IN))
+        return otherwise;
+    session->parameters[suspect].converted = suspects == 1;
+    return ASKED_MISS;
+}
+
+/* MariaDB refuses to compare a column with a text that its character set cannot hold. */
+static Asked judge_characters(Session *session, const Load *load, const SqlKey *keys) {
+    bool suspected = false, succeeded = false;
+    for (size_t i = 0; i < parameter_count(session); i++) {
+        bool ascii = text_is_ascii(keys[i].text);
+        session->stand_ins[i] = ascii ? keys[i] : (SqlKey){STAND_IN, KEY_TEXT};
+        suspected |= !ascii;
+    }
+    if (!suspected || !try_stand_ins(session, load, &succeeded))
+        return ASKED_FAILED;
+    return succeeded ? ASKED_MISS : ASKED_FAILED;
+}
+
+static bool is_data_exception(const Connection *connection) {
+    return strncmp(connection->state, "22", 2) == 0;
+}
+
+static bool run_key_check(Session *session, const SqlKey *keys) {
+    bool passed = execute(session, session->connection.spare, keys);
+    SQLFreeStmt(session->connection.spare, SQL_CLOSE);
+    return passed;
+}
+
+/* PostgreSQL has one class of errors for a bad key and for bad data in a table. The keys are at
+ * fault if a statement that reads no table refuses them too, and accepts NULLs. */
+static Asked judge_on_postgresql(Session *session, const SqlKey *keys) {
+    Connection *connection = &session->connection;
+    Error ignored, *error = connection->error;
+    connection->error = &ignored;
+    if (!session->key_check_prepared) {
+        Buffer sql = {0};
+        session->key_check_prepared =
+            postgresql_add_key_check(&sql, slice_of(connection->spec->query.text)) &&
+            prepare_text(connection, connection->spare, &sql) && run_key_check(session, NULL);
+        buffer_free(&sql);
+    }
+    /* EXPLAIN works out constants, and so can divide by a key of 0 that any number holds. */
+    bool refused = session->key_check_prepared && !run_key_check(session, keys) &&
+                   is_data_exception(connection) && strcmp(connection->state, "22012") != 0;
+    connection->error = error;
+    return refused ? ASKED_MISS : ASKED_FAILED;
+}
+
+static Asked judge_failure(Session *session, const Load *load, const SqlKey *keys) {
+    const Connection *connection = &session->connection;
+    if (connection_is_late(connection))
+        return ASKED_FAILED;
+    if (mariadb_refused_characters(connection))
+        return judge_characters(session, load, keys);
+    if (!is_data_exception(connection))
+        return ASKED_FAILED;
+    if (connection->driver == DRIVER_POSTGRESQL)
+        return judge_on_postgresql(session, keys);
+    return judge_conversion(session, load, keys, ASKED_FAILED);
+}
+
+/* An SQLite column with no declared type may hold a number as text, which equals no number. Fills
+ * `stand_ins` with the keys to ask for next, and returns whether they differ. */
+static bool numbers_as_text(Session *session, const SqlKey *keys) {
+    bool differ = false;
+    for (size_t i = 0; i < parameter_count(session); i++) {
+        session->stand_ins[i] = keys[i];
+        if (keys[i].type == KEY_NUMBER && session->parameters[i].equated) {
+            session->stand_ins[i].type = KEY_TEXT;
+            differ = true;
+        }
+    }
+    return differ;
+}
+
+static Asked ask(Session *session, const Load *load, const SqlKey *keys) {
+    const Connection *connection = &session->connection;
+    for (size_t i = 0; i < parameter_count(session); i++)
+        if (session->parameters[i].takes_day && keys[i].type == KEY_DATE &&
+            slice_find(keys[i].text, SLICE(" ")))
+            return ASKED_MISS;
+    size_t rows;
+    if (!run(session, load, keys, &rows))
+        return judge_failure(session, load, keys);
+    if (rows && connection->complaint.size)
+        return judge_conversion(session, load, keys, ASKED_ROWS);
+    if (rows == 0 && connection->driver == DRIVER_SQLITE && numbers_as_text(session, keys))
+        return run(session, load, session->stand_ins, &rows) ? ASKED_ROWS : ASKED_FAILED;
+    return ASKED_ROWS;
+}
+
+Asked session_ask(Session *session, const Load *load, const SqlKey *keys) {
+    Connection *connection = &session->connection;
+    if (session->prepared)
+        connection_begin(connection, load->error);
+    Asked asked = ASKED_FAILED;
+    if (session->prepared || open_session(session, load))
+        asked = ask(session, load, keys);
+    connection_end(connection);
+    if (asked != ASKED_FAILED)
+        return asked;
+    if (!connection_check_time(connection))
+        asked = ASKED_TIMED_OUT;
+    session_close(session);
+    return asked;
+}

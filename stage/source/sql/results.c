@@ -1,0 +1,171 @@
+#include "source/sql/results.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+void results_init(Results *results, Connection *connection, const Load *load) {
+    *results = (Results){.load = load,
+                         .connection = connection,
+                         .values = {.statement = connection->statement,
+                                    .limit = load->limits->of[LIMIT_CELL],
+                                    .postgresql = connection->driver == DRIVER_POSTGRESQL}};
+}
+
+static Place place_of(const Results *results) {
+    return results->load->spec->sql.query.place;
+}
+
+static bool fail(const Results *results, const char *what) {
+    return connection_fail(results->connection, results->connection->statement, what);
+}
+
+static bool describe_column(Results *results, size_t index) {
+    Error *error = results->load->error;
+    char *name = buffer_room(&results->text, SHRT_MAX);
+    if (!name)
+        return FAIL_MEMORY(error);
+    SQLHSTMT statement = results->connection->statement;
+    SQLUSMALLINT column = (SQLUSMALLINT)(index + 1);
+    SQLSMALLINT size = 0;
+    SQLLEN type = 0;
+    *name = '\0';
+    /* Not SQLDescribeCol, whose name SQLite's driver cuts at a dot. */
+    if (!SQL_SUCCEEDED(
+            SQLColAttribute(statement, column, SQL_DESC_LABEL, name, SHRT_MAX, &size, NULL)) ||
+        !SQL_SUCCEEDED(
+            SQLColAttribute(statement, column, SQL_DESC_CONCISE_TYPE, NULL, 0, NULL, &type)))
+        return fail(results, "cannot describe the query's columns");
+    if (!text_is_utf8(slice_of(name)))
+        return FAIL_TABLE(error, place_of(results),
+                          "the label of the query's column %zu is not UTF-8; rename it with AS",
+                          index + 1);
+    const char *label = arena_copy(&results->names, text_trim(slice_of(name)));
+    if (!label)
+        return FAIL_MEMORY(error);
+    results->labels[index] = slice_of(label);
+    results->types[index] = (SQLSMALLINT)type;
+    return true;
+}
+
+bool results_send_header(Results *results, size_t width) {
+    results->width = width;
+    const Load *load = results->load;
+    results->labels = calloc(results->width, sizeof *results->labels);
+    results->cells = calloc(results->width, sizeof *results->cells);
+    results->types = calloc(results->width, sizeof *results->types);
+    if (!results->labels || !results->cells || !results->types)
+        return FAIL_MEMORY(load->error);
+    for (size_t i = 0; i < results->width; i++)
+        if (!describe_column(results, i))
+            return false;
+    Header header = {results->labels, results->width, false, place_of(results), ""};
+    uselocale(results->connection->host_locale);
+    bool taken = load->sink.header(load->sink.context, &header);
+    uselocale(results->connection->locale);
+    return taken;
+}
+
+static bool fail_value(const Results *results, ValueResult result, size_t row, size_t index) {
+    const Load *load = results->load;
+    char what[320];
+    snprintf(what, sizeof what, "%sthe value in row %zu, column '%.*s'",
+             result == VALUE_FAILED ? "cannot read " : "", row, SHOWN(results->labels[index]));
+    switch (result) {
+    case VALUE_FAILED:
+        return fail(results, what);
+    case VALUE_TOO_LONG:
+        return FAIL_LIMIT(load->limits, LIMIT_CELL, what, place_of(results), load->error);
+    case VALUE_NOT_UNICODE:
+        return FAIL_TABLE(load->error, place_of(results),
+                          "%s is not valid %s; mend it, or set the driver's encoding to UTF-8",
+                          what, value_type_is_wide(results->types[index]) ? "UTF-16" : "UTF-8");
+    case VALUE_LOST:
+        return FAIL_TABLE(
+            load->error, place_of(results),
+            "%s may be infinity, which the driver cannot give; cast the column to text", what);
+    default:
+        return FAIL_MEMORY(load->error);
+    }
+}
+
+static bool send_row(Results *results, size_t row) {
+    results->rows = row;
+    buffer_clear(&results->text);
+    for (size_t i = 0; i < results->width; i++) {
+        size_t start = results->text.size;
+        ValueResult result =
+            value_read(&results->values, (SQLUSMALLINT)(i + 1), results->types[i], &results->text);
+        if (result != VALUE_READ)
+            return fail_value(results, result, row, i);
+        results->cells[i].size = results->text.size - start;
+    }
+    /* Only now has the buffer stopped moving. */
+    for (size_t i = 0, start = 0; i < results->width; start += results->cells[i++].size)
+        results->cells[i] = buffer_part(&results->text, start, results->cells[i].size);
+    const RowSink *sink = &results->load->sink;
+    uselocale(results->connection->host_locale);
+    bool taken =
+        sink->row(sink->context, results->cells, &(RowPlace){place_of(results), row, false});
+    uselocale(results->connection->locale);
+    return taken;
+}
+
+static bool send_rows(Results *results) {
+    for (size_t row = 1;; row++) {
+        SQLRETURN result = SQLFetch(results->connection->statement);
+        if (result == SQL_NO_DATA)
+            return true;
+        if (!SQL_SUCCEEDED(result)) {
+            char what[64];
+            snprintf(what, sizeof what, "the query failed at row %zu", row);
+            return fail(results, what);
+        }
+        if (!connection_check_time(results->connection) || !send_row(results, row))
+            return false;
+    }
+}
+
+/* A result with no columns is the row count of some other statement in a batch. */
+static bool read_result(Results *results) {
+    SQLSMALLINT width = 0;
+    if (!SQL_SUCCEEDED(SQLNumResultCols(results->connection->statement, &width)))
+        return fail(results, "the query failed");
+    if (width <= 0)
+        return true;
+    if (results->width)
+        return FAIL_TABLE(results->load->error, place_of(results),
+                          "the query gives more than one result set; keep one SELECT in sqlQuery, "
+                          "or join them with UNION ALL");
+    return results_send_header(results, (size_t)width) && send_rows(results);
+}
+
+bool results_send(Results *results) {
+    SQLRETURN result;
+    do {
+        if (!read_result(results))
+            return false;
+        result = SQLMoreResults(results->connection->statement);
+    } while (SQL_SUCCEEDED(result));
+    if (result != SQL_NO_DATA)
+        return fail(results, "a later statement of the query failed");
+    /* An interrupted function, such as MySQL's SLEEP, can return as if it had ended. */
+    return connection_check_time(results->connection);
+}
+
+bool results_check_found(const Results *results) {
+    if (results->width)
+        return true;
+    return FAIL_TABLE(results->load->error, place_of(results),
+                      "the query gives no result set; sqlQuery needs a statement such as SELECT");
+}
+
+void results_free(Results *results) {
+    buffer_free(&results->values.units);
+    buffer_free(&results->text);
+    arena_free(&results->names);
+    free(results->labels);
+    free(results->cells);
+    free(results->types);
+}

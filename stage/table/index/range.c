@@ -1,0 +1,166 @@
+/* Rows whose ranges hold a key's values. Each value is replaced by its rank among the table's
+ * bounds, and the exact part of the key is one more dimension; a row is then a box of integers. */
+#include "key/key.h"
+#include "table/index.h"
+#include "table/index/box_tree.h"
+
+#include <endian.h>
+
+/* The distinct values of one dimension, in order. */
+typedef struct {
+    Slices values;
+    uint64_t *heads; /* the first eight bytes of each, which settle most comparisons */
+} Scale;
+
+typedef struct {
+    Scale *scales;
+    Boxes boxes;
+    VECTOR(const Row *) rows;
+} Ranges;
+
+static void release(void *index) {
+    Ranges *ranges = index;
+    if (!ranges)
+        return;
+    for (size_t i = 0; ranges->scales && i < ranges->boxes.dimensions; i++) {
+        free(ranges->scales[i].values.items);
+        free(ranges->scales[i].heads);
+    }
+    free(ranges->scales);
+    free(ranges->rows.items);
+    boxes_free(&ranges->boxes);
+    free(ranges);
+}
+
+static uint64_t head_of(Slice value) {
+    uint64_t head = 0;
+    memcpy(&head, value.data, smaller(value.size, sizeof head));
+    return be64toh(head);
+}
+
+/* 2n + 1 for the scale's value n, and 2n for any between that and the one before. */
+static uint32_t rank_of(const Scale *scale, Slice value) {
+    uint64_t head = head_of(value);
+    size_t low = 0, high = scale->values.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        __builtin_prefetch(&scale->heads[(low + middle) / 2]);
+        __builtin_prefetch(&scale->heads[(middle + high) / 2]);
+        int order = scale->heads[middle] != head
+                        ? (scale->heads[middle] > head) - (scale->heads[middle] < head)
+                    : value.size < sizeof head ? 0
+                                               : slice_compare(scale->values.items[middle], value);
+        if (order == 0)
+            return (uint32_t)(2 * middle + 1);
+        *(order < 0 ? &low : &high) = middle + (order < 0);
+    }
+    return (uint32_t)(2 * low);
+}
+
+/* A row's start and end in one dimension; either is empty if it is unlimited. */
+static void read_bounds(const Row *row, size_t dimension, Slice bounds[2]) {
+    bounds[0] = bounds[1] = row_key(row);
+    for (size_t i = 0; dimension && i < VALUE_BOUNDS + 2 * dimension; i++) {
+        bounds[0] = bounds[1];
+        bounds[1] = field_at(slice_end(bounds[1]));
+    }
+}
+
+static bool make_scale(Ranges *ranges, size_t dimension) {
+    Scale *scale = &ranges->scales[dimension];
+    Slices *values = &scale->values;
+    FOR_EACH (row, ranges->rows) {
+        Slice bounds[2];
+        read_bounds(*row, dimension, bounds);
+        for (size_t i = 0; i < 2; i++)
+            if (bounds[i].size &&
+                !(values->count && slice_equal(VECTOR_LAST(*values), bounds[i])) &&
+                !VECTOR_ADD(*values, bounds[i]))
+                return false;
+    }
+    if (values->count)
+        qsort(values->items, values->count, sizeof(Slice), slices_in_order);
+    scale->heads = allocate_large((values->count + 1) * sizeof *scale->heads);
+    size_t kept = 0;
+    for (size_t i = 0; scale->heads && i < values->count; i++)
+        if (kept == 0 || !slice_equal(values->items[kept - 1], values->items[i])) {
+            scale->heads[kept] = head_of(values->items[i]);
+            values->items[kept++] = values->items[i];
+        }
+    values->count = kept;
+    return scale->heads && kept < UINT32_MAX / 2;
+}
+
+static void place_rows(Ranges *ranges, const LookupSpec *lookup, size_t dimension) {
+    const KeySpec *spec =
+        dimension ? &lookup->keys.items[lookup_exact_count(lookup) + dimension - 1] : NULL;
+    for (size_t i = 0; i < ranges->rows.count; i++) {
+        uint32_t *box = boxes_at(&ranges->boxes, i), *sides = box + 2 * dimension;
+        Slice bounds[2];
+        read_bounds(ranges->rows.items[i], dimension, bounds);
+        const Scale *scale = &ranges->scales[dimension];
+        sides[0] =
+            bounds[0].size ? rank_of(scale, bounds[0]) + (spec && !spec->start_included.value) : 0;
+        sides[1] = bounds[1].size ? rank_of(scale, bounds[1]) - (spec && !spec->end_included.value)
+                                  : (uint32_t)(2 * scale->values.count);
+        box[2 * ranges->boxes.dimensions] = (uint32_t)i;
+    }
+}
+
+static bool fill(Ranges *ranges, const Table *table) {
+    Slice key;
+    for (const Row *at = NULL; hash_next_key(table->rows, &at, &key);) {
+        Rows rows = hash_find(table->rows, key);
+        for (const Row *row = rows.first; row; row = rows_next(rows, row))
+            if (!VECTOR_ADD(ranges->rows, row))
+                return false;
+    }
+    size_t dimensions = ranges->boxes.dimensions = 1 + table->lookup->range_count;
+    ranges->boxes.count = ranges->rows.count;
+    ranges->boxes.boxes =
+        allocate_large((ranges->rows.count + 1) * (2 * dimensions + 1) * sizeof(uint32_t));
+    ranges->scales = calloc(dimensions, sizeof *ranges->scales);
+    for (size_t i = 0; i < dimensions; i++) {
+        if (!ranges->boxes.boxes || !ranges->scales || !make_scale(ranges, i))
+            return false;
+        place_rows(ranges, table->lookup, i);
+    }
+    return boxes_build(&ranges->boxes);
+}
+
+static void *build(const Table *table) {
+    Ranges *ranges = calloc(1, sizeof *ranges);
+    if (ranges && fill(ranges, table))
+        return ranges;
+    release(ranges);
+    return NULL;
+}
+
+typedef struct {
+    const Table *table;
+    Probe *probe;
+} Finding;
+
+static void take_row(void *context, uint32_t number) {
+    const Finding *finding = context;
+    const Row *row = ((const Ranges *)finding->table->index)->rows.items[number];
+    probe_add(finding->probe, finding->table, (Rows){row, row}, 0);
+}
+
+static void find(const Table *table, Slice key, Probe *probe) {
+    const Ranges *ranges = table->index;
+    if (!VECTOR_RESERVE(probe->numbers, ranges->boxes.dimensions)) {
+        probe->failed = true;
+        return;
+    }
+    uint32_t *point = probe->numbers.items;
+    for (size_t i = ranges->boxes.dimensions; --i;) {
+        const char *joint = memrchr(key.data, KEY_JOINT, key.size);
+        point[i] = rank_of(&ranges->scales[i], slice_between(joint + 1, slice_end(key)));
+        key = slice_between(key.data, joint);
+    }
+    point[0] = rank_of(&ranges->scales[0], key);
+    boxes_find(&ranges->boxes, point, take_row, &(Finding){table, probe});
+}
+
+const Kind range_kind = {build, find, release};

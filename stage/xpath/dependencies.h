@@ -1,0 +1,10 @@
+/* Which attributes a query's answers depend on. */
+#pragma once
+
+#include "xpath/query.h"
+
+/* Whether writing the attribute `name` on what `writer` finds could change what `reader` finds. */
+bool query_reads(const Query *reader, const Query *writer, Slice name);
+
+/* Whether the two could find the same element. */
+bool queries_may_meet(const Query *a, const Query *b);

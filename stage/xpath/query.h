@@ -1,0 +1,80 @@
+/* What to find in a document, and the cheapest way that is sure to find it. Shared by all runs. */
+#pragma once
+
+#include "document/namespace_scope.h"
+#include "xpath/stream_path.h"
+
+typedef struct {
+    const SettingList *targets;
+    const SettingList *parts; /* XPaths from each target, whose string values are wanted */
+    const Pairs *namespaces;
+    bool whole_tree; /* use a tree of the document, even where less would do */
+    bool all_nodes;  /* a part gives more than the first node that it selects */
+} QuerySpec;
+
+typedef enum {
+    PART_OWN,   /* the target's text, or the attribute that was found */
+    PART_BELOW, /* what its paths reach */
+    PART_ABOVE, /* an ancestor's attribute */
+    PART_TREE
+} PartKind;
+
+/* Which of the nodes that a part selects give a value. */
+typedef enum {
+    NODES_FIRST,
+    NODES_ALL,            /* for a path that stays below the target */
+    NODES_FIRST_AND_OTHER /* for one that leaves it: also one later node that differs, if any does
+                           */
+} NodeChoice;
+
+typedef struct {
+    PartKind kind;
+    NodeChoice nodes;
+    const Expr *expr;
+    const char *xpath;        /* for libxml2 */
+    const char *inputs_xpath; /* the same, for all the text that a string or number is made from */
+} Part;
+
+/* One alternative of a target that needs a tree. */
+typedef struct {
+    size_t target;
+    const char *xpath; /* for libxml2, from the element that its PATH_UNIT reaches */
+} Unit;
+
+typedef struct {
+    Setting text;
+    const Expr *expr;
+} Target;
+
+typedef enum { SCOPE_STREAM, SCOPE_ELEMENT, SCOPE_DOCUMENT } Scope;
+
+typedef struct {
+    VECTOR(Target) targets;
+    VECTOR(Part) parts;
+    const Pairs *namespaces;
+    Scope scope; /* what must be in a tree */
+    Paths paths, part_paths;
+    VECTOR(Unit) units;
+    Buffer scope_text; /* for people: the paths of the units */
+    bool has_own_part, only_own_parts, reads_ancestors, sees_leaves;
+    Arena arena;
+
+    /* The query's owner sets these before any run. */
+    bool needs_end;           /* a target is not ready until its end tag */
+    WrittenPrefixes prefixes; /* each target comes with the bindings that these need */
+    bool holds_prolog;        /* the root, if it is found, waits together with all before it */
+    bool wants_scope; /* a target's own value is the namespaces in scope, as ancestors_add_scope has
+                         them */
+    bool prefixes_outside; /* in scope around the target, rather than in it */
+} Query;
+
+/* Free `query`, which starts zeroed, even if this fails. What `spec` points to must outlive it. */
+bool query_compile(Query *query, const QuerySpec *spec, Error *error);
+void query_free(Query *query);
+
+/* Whether any part has `word` as the local name in a step, or as a literal. */
+bool query_parts_mention(const Query *query, Slice word);
+
+/* The step that reaches the element which `branch` selects, or whose attribute it selects; NULL
+ * if nothing is known of that element. */
+const Step *branch_element(const Expr *branch);
