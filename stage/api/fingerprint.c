@@ -21,18 +21,18 @@ static void add_rows(Hasher *hasher, const Table *table) {
     }
 }
 
-static bool add_join(Digest *digest, const Join *join, Hasher *hasher, Error *error) {
-    FOR_EACH (output, join->outputs)
+static bool add_join(Digest *digest, const BoundLookup *bound, Hasher *hasher, Error *error) {
+    FOR_EACH (output, bound->outputs)
         digest_add(digest, output->name);
-    FOR_EACH (column, join->table->columns)
+    FOR_EACH (column, bound->table->columns)
         digest_add_digest(digest, (Digest){column->value, 0});
-    FOR_EACH (binding, join->lookup->spec->namespaces) {
+    FOR_EACH (binding, bound->lookup->spec->namespaces) {
         digest_add(digest, slice_of(binding->name));
         digest_add(digest, slice_of(binding->value));
     }
-    if (join->table->kind == &compiled_kind)
-        return compiled_add_digest(join->table, digest, error);
-    add_rows(hasher, join->table);
+    if (bound->table->kind == &compiled_index)
+        return compiled_add_digest(bound->table, digest, error);
+    add_rows(hasher, bound->table);
     digest_add_digest(digest, hasher_finish(hasher));
     return true;
 }
@@ -41,24 +41,24 @@ bool fingerprint_take(Fingerprint *fingerprint, Stage *stage, Error *error) {
     Hasher *hasher = hasher_new();
     if (!hasher)
         return FAIL_MEMORY(error);
-    Plan *plan = plan_hold(stage);
+    TableSet *table_set = table_set_hold(stage);
     *fingerprint = (Fingerprint){
-        .is_known = true, .digest = stage->config.digest, .generation = plan->generation};
+        .is_known = true, .digest = stage->config.digest, .generation = table_set->generation};
     digest_add(&fingerprint->digest, slice_of(xmlenrich_version()));
     digest_add(&fingerprint->digest, slice_of(stage->input_encoding ? stage->input_encoding : ""));
     bool ok = true;
     for (size_t i = 0; ok && i < stage->count; i++) {
         fingerprint->is_known &= stage->lookups[i].spec->source.sql.parameters == 0;
-        ok = add_join(&fingerprint->digest, plan->joins[i], hasher, error);
+        ok = add_join(&fingerprint->digest, table_set->bound_lookups[i], hasher, error);
     }
-    plan_release(stage, plan);
+    table_set_release(stage, table_set);
     hasher_free(hasher);
     return ok;
 }
 
 bool fingerprint_holds(const Fingerprint *fingerprint, Stage *stage) {
     pthread_mutex_lock(&stage->mutex);
-    size_t generation = stage->plan->generation;
+    size_t generation = stage->table_set->generation;
     pthread_mutex_unlock(&stage->mutex);
     return fingerprint->is_known && fingerprint->generation == generation;
 }

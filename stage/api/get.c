@@ -25,56 +25,58 @@ static bool find_lookup(const Stage *stage, const char *name, size_t *index, Err
 }
 
 /* The run's keyer for a lookup, with no keys in it; or NULL. */
-static Keyer *keyer_for(Run *run, size_t index, Error *error) {
+static KeyBuilder *key_builder_for(Run *run, size_t index, Error *error) {
     if (!run->keyers && !(run->keyers = calloc(run->stage->count, sizeof *run->keyers)) &&
         !FAIL_MEMORY(error))
         return NULL;
-    Keyer *keyer = &run->keyers[index];
-    keyer_clear(keyer);
-    if (keyer->lookup || keyer_open(keyer, run->stage->lookups[index].spec, SIDE_DOCUMENT, error))
-        return keyer;
-    keyer_close(keyer);
-    *keyer = (Keyer){0};
+    KeyBuilder *key_builder = &run->keyers[index];
+    key_builder_clear(key_builder);
+    if (key_builder->lookup ||
+        key_builder_open(key_builder, run->stage->lookups[index].spec, SIDE_DOCUMENT, error))
+        return key_builder;
+    key_builder_close(key_builder);
+    *key_builder = (KeyBuilder){0};
     return NULL;
 }
 
-static bool make_keys(Keyer *keyer, const Table *table, const char *const *parts, size_t count,
-                      Error *error) {
-    const LookupSpec *spec = keyer->lookup;
+static bool make_keys(KeyBuilder *key_builder, const Table *table, const char *const *parts,
+                      size_t count, Error *error) {
+    const LookupSpec *spec = key_builder->lookup;
     if (source_is_document(&spec->source))
         return FAIL_CONFIG(error, NOWHERE, "'%s' has no table but in a document", spec->name);
     if (count != spec->keys.count)
         return FAIL_CONFIG(error, NOWHERE, "the key of '%s' has %zu part%s, not %zu", spec->name,
                            spec->keys.count, spec->keys.count == 1 ? "" : "s", count);
-    keyer->format_1 = compiled_has_format_1_keys(table);
+    key_builder->format_1 = compiled_has_format_1_keys(table);
     Slices texts = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = (text_is_utf8(slice_of(parts[i])) ||
               FAIL_CONFIG(error, NOWHERE, "the key is not UTF-8")) &&
              (VECTOR_ADD(texts, slice_of(parts[i])) || FAIL_MEMORY(error));
-    ok = ok && keyer_add_any(keyer, texts.items, error);
+    ok = ok && key_builder_add_any(key_builder, texts.items, error);
     free(texts.items);
     return ok;
 }
 
-static xmlenrich_answer look_up(Answer *answer, const Keyer *keyer, Probe *probe, Error *error) {
-    const Table *table = answer->join->table;
+static xmlenrich_answer look_up(ValueRows *value_rows, const KeyBuilder *key_builder,
+                                LookupResult *result, Error *error) {
+    const Table *table = value_rows->bound->table;
     bool hit = false;
-    for (size_t i = 0; i < keyer->keys.count; i++) {
-        Rows rows = table->kind ? (Rows){0} : hash_find(table->rows, keyer->keys.items[i]);
+    for (size_t i = 0; i < key_builder->keys.count; i++) {
+        Rows rows = table->kind ? (Rows){0} : hash_find(table->rows, key_builder->keys.items[i]);
         if (!table->kind)
-            answer_add(answer, rows);
-        else if (kind_find(table, keyer->keys.items[i], keyer->shown.items[i], probe))
-            answer_add_matches(answer, probe);
-        else if (!error_export(error, &probe->error))
+            value_rows_add(value_rows, rows);
+        else if (index_find(table, key_builder->keys.items[i], key_builder->shown.items[i], result))
+            value_rows_add_matches(value_rows, result);
+        else if (!error_export(error, &result->error))
             return XMLENRICH_FAILED;
-        hit |= rows.first || probe->matches.count;
+        hit |= rows.first || result->matches.count;
     }
-    TargetValues rows = answer_values(answer, 0, answer->values.count);
-    answer_flatten(answer, &rows);
-    answer->values.count = rows.count;
-    if (answer->failed && !FAIL_MEMORY(error))
+    TargetValues rows = value_rows_slice(value_rows, 0, value_rows->values.count);
+    value_rows_flatten(value_rows, &rows);
+    value_rows->values.count = rows.count;
+    if (value_rows->failed && !FAIL_MEMORY(error))
         return XMLENRICH_FAILED;
     return hit ? XMLENRICH_HIT : XMLENRICH_MISS;
 }
@@ -84,24 +86,25 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
                                xmlenrich_error *error) {
     Error failure;
     size_t index = 0;
-    Probe probe = {0};
+    LookupResult result = {0};
     Run *run = find_lookup(stage, lookup, &index, &failure) ? run_borrow(stage, &failure) : NULL;
-    Keyer *keyer = run ? keyer_for(run, index, &failure) : NULL;
-    Plan *plan = plan_hold(stage);
-    Answer answer = {.join = plan->joins[index]};
-    bool ok = keyer && make_keys(keyer, answer.join->table, key, count, &failure);
-    if (ok && keyer->unreadable_part)
-        lookup_warn_unreadable(answer.join->lookup, keyer, &stage->warnings, NOWHERE);
-    xmlenrich_answer result = ok ? look_up(&answer, keyer, &probe, &failure) : XMLENRICH_FAILED;
-    for (size_t i = 0; result == XMLENRICH_HIT && i < answer.values.count; i++)
-        callback(context, answer.join->outputs.items[i].name.data,
-                 answer.values.items[i].size ? answer.values.items[i].data : "",
-                 answer.values.items[i].size);
-    plan_release(stage, plan);
-    answer_free(&answer);
-    probe_free(&probe);
+    KeyBuilder *key_builder = run ? key_builder_for(run, index, &failure) : NULL;
+    TableSet *table_set = table_set_hold(stage);
+    ValueRows value_rows = {.bound = table_set->bound_lookups[index]};
+    bool ok = key_builder && make_keys(key_builder, value_rows.bound->table, key, count, &failure);
+    if (ok && key_builder->unreadable_part)
+        lookup_warn_unreadable(value_rows.bound->lookup, key_builder, &stage->warnings, NOWHERE);
+    xmlenrich_answer answer =
+        ok ? look_up(&value_rows, key_builder, &result, &failure) : XMLENRICH_FAILED;
+    for (size_t i = 0; answer == XMLENRICH_HIT && i < value_rows.values.count; i++)
+        callback(context, value_rows.bound->outputs.items[i].name.data,
+                 value_rows.values.items[i].size ? value_rows.values.items[i].data : "",
+                 value_rows.values.items[i].size);
+    table_set_release(stage, table_set);
+    value_rows_free(&value_rows);
+    lookup_result_free(&result);
     run_return(run);
-    if (result == XMLENRICH_FAILED)
+    if (answer == XMLENRICH_FAILED)
         error_export(error, &failure);
-    return result;
+    return answer;
 }

@@ -8,65 +8,66 @@
 #include <time.h>
 
 /* One reading of one source. Plans share it until the source changes. */
-typedef struct Loaded {
+typedef struct SharedSource {
     atomic_size_t holders;
-    Store store;
-    VECTOR(Join) joins; /* one for each of the store's tables */
-    WatchedFiles files; /* as they were when they were read */
-} Loaded;
+    LoadedSource source;
+    VECTOR(BoundLookup) bound_lookups; /* one for each of the store's tables */
+    WatchedFiles files;                /* as they were when they were read */
+} SharedSource;
 
-static void release_loaded(Loaded *loaded) {
+static void release_shared_source(SharedSource *loaded) {
     if (!loaded || atomic_fetch_sub(&loaded->holders, 1) > 1)
         return;
-    FOR_EACH (join, loaded->joins)
-        join_free(join);
-    free(loaded->joins.items);
+    FOR_EACH (bound, loaded->bound_lookups)
+        bound_lookup_free(bound);
+    free(loaded->bound_lookups.items);
     free(loaded->files.items);
-    store_free(&loaded->store);
+    loaded_source_free(&loaded->source);
     free(loaded);
 }
 
-Plan *plan_hold(Stage *stage) {
+TableSet *table_set_hold(Stage *stage) {
     pthread_mutex_lock(&stage->mutex);
-    Plan *plan = stage->plan;
-    plan->holders++;
+    TableSet *table_set = stage->table_set;
+    table_set->holders++;
     pthread_mutex_unlock(&stage->mutex);
-    return plan;
+    return table_set;
 }
 
-static void plan_free(const Stage *stage, Plan *plan) {
-    if (!plan)
+static void table_set_free(const Stage *stage, TableSet *table_set) {
+    if (!table_set)
         return;
-    for (size_t i = 0; plan->loaded && i < stage->count; i++)
-        release_loaded(plan->loaded[i]);
-    free(plan->loaded);
-    free(plan->joins);
-    free(plan);
+    for (size_t i = 0; table_set->loaded && i < stage->count; i++)
+        release_shared_source(table_set->loaded[i]);
+    free(table_set->loaded);
+    free(table_set->bound_lookups);
+    free(table_set);
 }
 
-void plan_release(Stage *stage, Plan *plan) {
-    if (plan && --plan->holders == 0)
-        plan_free(stage, plan);
+void table_set_release(Stage *stage, TableSet *table_set) {
+    if (table_set && --table_set->holders == 0)
+        table_set_free(stage, table_set);
 }
 
-static Plan *plan_new(Stage *stage, Error *error) {
-    Plan *plan = calloc(1, sizeof *plan);
-    if (plan) {
-        *plan = (Plan){1, stage->plan ? stage->plan->generation + 1 : 1,
-                       calloc(stage->count + 1, sizeof(Join *)),
-                       calloc(stage->count + 1, sizeof(Loaded *))};
-        if (plan->joins && plan->loaded)
-            return plan;
+static TableSet *table_set_new(Stage *stage, Error *error) {
+    TableSet *table_set = calloc(1, sizeof *table_set);
+    if (table_set) {
+        *table_set = (TableSet){1, stage->table_set ? stage->table_set->generation + 1 : 1,
+                                calloc(stage->count + 1, sizeof(BoundLookup *)),
+                                calloc(stage->count + 1, sizeof(SharedSource *))};
+        if (table_set->bound_lookups && table_set->loaded)
+            return table_set;
     }
-    plan_free(stage, plan);
+    table_set_free(stage, table_set);
     error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
     return NULL;
 }
 
-static void plan_use(Plan *plan, const Stage *stage, size_t first, Loaded *loaded) {
-    plan->loaded[first] = loaded;
-    FOR_EACH (join, loaded->joins)
-        plan->joins[join->lookup - stage->lookups] = join;
+static void table_set_use(TableSet *table_set, const Stage *stage, size_t first,
+                          SharedSource *loaded) {
+    table_set->loaded[first] = loaded;
+    FOR_EACH (bound, loaded->bound_lookups)
+        table_set->bound_lookups[bound->lookup - stage->lookups] = bound;
 }
 
 static bool share_a_reading(const LookupSpec *a, const LookupSpec *b) {
@@ -74,21 +75,22 @@ static bool share_a_reading(const LookupSpec *a, const LookupSpec *b) {
            same_source(a, b);
 }
 
-static bool fill(Loaded *loaded, Stage *stage, size_t first, const Loading *loading, Error *error) {
+static bool fill(SharedSource *loaded, Stage *stage, size_t first, const LoadOptions *load_options,
+                 Error *error) {
     for (size_t i = first; i < stage->count; i++) {
         Lookup *lookup = &stage->lookups[i];
         if ((i == first || share_a_reading(lookup->spec, stage->lookups[first].spec)) &&
-            !(store_add(&loaded->store, lookup->spec) &&
-              VECTOR_ADD(loaded->joins, (Join){.lookup = lookup})))
+            !(loaded_source_add(&loaded->source, lookup->spec) &&
+              VECTOR_ADD(loaded->bound_lookups, (BoundLookup){.lookup = lookup})))
             return FAIL_MEMORY(error);
     }
-    if (!store_load(&loaded->store, loading, error))
+    if (!loaded_source_load(&loaded->source, load_options, error))
         return false;
-    for (size_t i = 0; i < loaded->joins.count; i++) {
-        Join *join = &loaded->joins.items[i];
-        join->table = &loaded->store.tables.items[i];
-        join->load_seconds = loaded->store.load_seconds;
-        if (!join_prepare(join, error))
+    for (size_t i = 0; i < loaded->bound_lookups.count; i++) {
+        BoundLookup *bound = &loaded->bound_lookups.items[i];
+        bound->table = &loaded->source.tables.items[i];
+        bound->load_seconds = loaded->source.load_seconds;
+        if (!bound_lookup_prepare(bound, error))
             return false;
     }
     return true;
@@ -99,7 +101,7 @@ static bool fill(Loaded *loaded, Stage *stage, size_t first, const Loading *load
 /* A file that is being written in place can look whole between two writes, so it must stay as it is
  * for a while: longer, if nothing tells whether a writer has it open. */
 static void await_quiet(const LookupSpec *spec, bool writers_are_known) {
-    double quiet = writers_are_known ? 0.1 : 2, age = stamp_take(spec).age;
+    double quiet = writers_are_known ? 0.1 : 2, age = file_version_take(spec).age;
     if (age >= quiet || age <= -quiet)
         return;
     double wait = age > 0 ? quiet - age : quiet;
@@ -138,11 +140,11 @@ static bool check_unchanged(const WatchedFiles *files, Error *error) {
     return true;
 }
 
-static bool load_watched(Loaded *loaded, Stage *stage, size_t first, Progress progress,
+static bool load_watched(SharedSource *loaded, Stage *stage, size_t first, Progress progress,
                          Error *error) {
     const LookupSpec *spec = stage->lookups[first].spec;
-    const Loaded *old = stage->plan->loaded[first];
-    Stamp stamp = stamp_take(spec);
+    const SharedSource *old = stage->table_set->loaded[first];
+    FileVersion version = file_version_take(spec);
     if (!watched_files_open(&loaded->files, spec))
         return FAIL_MEMORY(error);
     bool writers_are_known = true;
@@ -152,9 +154,10 @@ static bool load_watched(Loaded *loaded, Stage *stage, size_t first, Progress pr
     if (open)
         return FAIL_TABLE(error, (Place){.file = open->path},
                           "the table is still open for writing; " ADVICE);
-    stage->tried[first] = stamp.digest;
-    Loading loading = {&stage->limits, &stage->warnings, progress, .total_bytes = stamp.bytes};
-    bool ok = fill(loaded, stage, first, &loading, error);
+    stage->tried[first] = version.digest;
+    LoadOptions load_options = {&stage->limits, &stage->warnings, progress,
+                                .total_bytes = version.bytes};
+    bool ok = fill(loaded, stage, first, &load_options, error);
     if (old)
         await_quiet(spec, writers_are_known);
     bool is_csv = spec->source.kind != SOURCE_XML && !compiled_exists(spec);
@@ -163,8 +166,8 @@ static bool load_watched(Loaded *loaded, Stage *stage, size_t first, Progress pr
 }
 
 /* Loads the source of the lookup `first`, for it and the later ones that name the same. */
-static Loaded *load_source(Stage *stage, size_t first, Progress progress, Error *error) {
-    Loaded *loaded = calloc(1, sizeof *loaded);
+static SharedSource *load_source(Stage *stage, size_t first, Progress progress, Error *error) {
+    SharedSource *loaded = calloc(1, sizeof *loaded);
     if (!loaded) {
         error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
         return NULL;
@@ -174,31 +177,31 @@ static Loaded *load_source(Stage *stage, size_t first, Progress progress, Error 
     watched_files_close(&loaded->files);
     if (ok)
         return loaded;
-    release_loaded(loaded);
+    release_shared_source(loaded);
     return NULL;
 }
 
 bool stage_load(Stage *stage, Progress progress, Error *error) {
-    if (!(stage->plan = plan_new(stage, error)))
+    if (!(stage->table_set = table_set_new(stage, error)))
         return false;
     for (size_t i = 0; i < stage->count; i++) {
-        if (stage->plan->joins[i])
+        if (stage->table_set->bound_lookups[i])
             continue;
-        Loaded *loaded = load_source(stage, i, progress, error);
+        SharedSource *loaded = load_source(stage, i, progress, error);
         if (!loaded)
             return false;
-        plan_use(stage->plan, stage, i, loaded);
+        table_set_use(stage->table_set, stage, i, loaded);
     }
     return true;
 }
 
 static bool is_stale(Stage *stage, size_t first) {
     const LookupSpec *spec = stage->lookups[first].spec;
-    Stamp stamp = stamp_take(spec);
+    FileVersion version = file_version_take(spec);
     bool has_no_file = spec->source.kind == SOURCE_SQL || spec->source.kind == SOURCE_HOST;
     if (has_no_file && !compiled_exists(spec))
         return true;
-    if (stamp.has_pipe || stamp.digest == stage->tried[first])
+    if (version.has_pipe || version.digest == stage->tried[first])
         return false;
     /* A writer is reported once, however long it takes. */
     WatchedFiles files = {0};
@@ -211,15 +214,16 @@ static bool is_stale(Stage *stage, size_t first) {
 }
 
 /* The first failure is the call's; any others are warnings. Returns whether there was none. */
-static bool renew(Stage *stage, Plan *plan, bool *changed, Error *error) {
+static bool renew(Stage *stage, TableSet *table_set, bool *changed, Error *error) {
     bool ok = true;
     for (size_t i = 0; i < stage->count; i++) {
-        Loaded *old = stage->plan->loaded[i];
+        SharedSource *old = stage->table_set->loaded[i];
         if (!old)
             continue;
         Error later;
         bool stale = is_stale(stage, i);
-        Loaded *loaded = stale ? load_source(stage, i, (Progress){0}, ok ? error : &later) : NULL;
+        SharedSource *loaded =
+            stale ? load_source(stage, i, (Progress){0}, ok ? error : &later) : NULL;
         if (stale && !loaded && !ok)
             send_warning(&stage->warnings, (Place){later.file, later.line, later.column},
                          "%s; the old table is kept", later.message);
@@ -227,7 +231,7 @@ static bool renew(Stage *stage, Plan *plan, bool *changed, Error *error) {
         *changed |= loaded != NULL;
         if (!loaded)
             atomic_fetch_add(&old->holders, 1);
-        plan_use(plan, stage, i, loaded ? loaded : old);
+        table_set_use(table_set, stage, i, loaded ? loaded : old);
     }
     return ok;
 }
@@ -235,18 +239,18 @@ static bool renew(Stage *stage, Plan *plan, bool *changed, Error *error) {
 bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
     Error failure;
     bool changed = false;
-    pthread_mutex_lock(&stage->loading);
-    Plan *plan = plan_new(stage, &failure);
-    bool ok = plan && renew(stage, plan, &changed, &failure);
+    pthread_mutex_lock(&stage->load_options);
+    TableSet *table_set = table_set_new(stage, &failure);
+    bool ok = table_set && renew(stage, table_set, &changed, &failure);
     if (changed) {
         pthread_mutex_lock(&stage->mutex);
-        Plan *old = stage->plan;
-        stage->plan = plan;
+        TableSet *old = stage->table_set;
+        stage->table_set = table_set;
         pthread_mutex_unlock(&stage->mutex);
-        plan_release(stage, old);
+        table_set_release(stage, old);
     } else {
-        plan_free(stage, plan);
+        table_set_free(stage, table_set);
     }
-    pthread_mutex_unlock(&stage->loading);
+    pthread_mutex_unlock(&stage->load_options);
     return ok || error_export(error, &failure);
 }

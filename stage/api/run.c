@@ -16,14 +16,14 @@ static bool write_reject(void *context, Slice bytes) {
 }
 
 static bool encode(void *context, Slice text) {
-    return codec_encode(&((Run *)context)->codec, text, false);
+    return transcoder_encode(&((Run *)context)->transcoder, text, false);
 }
 
-/* How many of `joins`, from the first on, can share a pass. */
-static size_t count_sharing(const Join *const *joins, size_t count) {
+/* How many of `bound_lookups`, from the first on, can share a pass. */
+static size_t count_sharing(const BoundLookup *const *bound_lookups, size_t count) {
     for (size_t later = 1; later < count; later++)
         for (size_t earlier = 0; earlier < later; earlier++)
-            if (!joins_are_independent(joins[earlier], joins[later]))
+            if (!bound_lookups_are_independent(bound_lookups[earlier], bound_lookups[later]))
                 return later;
     return count;
 }
@@ -39,7 +39,7 @@ static void free_passes(Run *run) {
 /* There is a pass even with no join, so that documents are still checked. */
 static bool chain_passes(Run *run) {
     const Stage *stage = run->stage;
-    PassContext context = {&run->document, &run->codec, &stage->warnings, &run->reject_sink};
+    PassContext context = {&run->document, &run->transcoder, &stage->warnings, &run->reject_sink};
     free_passes(run);
     run->passes = calloc(stage->count + 1, sizeof *run->passes);
     if (!run->passes)
@@ -47,16 +47,16 @@ static bool chain_passes(Run *run) {
     size_t first = 0;
     do {
         Pass *pass = &run->passes[run->count++];
-        size_t count = count_sharing(run->plan->joins + first, stage->count - first);
+        size_t count = count_sharing(run->table_set->bound_lookups + first, stage->count - first);
         Sink output =
             first + count < stage->count ? reader_input(&pass[1].reader) : (Sink){encode, run};
-        if (!pass_init(pass, &context, run->plan->joins + first, count, output))
+        if (!pass_init(pass, &context, run->table_set->bound_lookups + first, count, output))
             return false;
         first += count;
     } while (first < stage->count);
-    run->codec.decoded = reader_input(&run->passes->reader);
-    run->codec.window = &run->passes->reader.window;
-    run->generation = run->plan->generation;
+    run->transcoder.decoded = reader_input(&run->passes->reader);
+    run->transcoder.window = &run->passes->reader.window;
+    run->generation = run->table_set->generation;
     return true;
 }
 
@@ -72,8 +72,8 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
     run->output = (Callback){write, context};
     run->reject_sink = (Sink){write_reject, run};
     run->document = (Document){NULL, &stage->limits, &run->error, stage->marker};
-    run->codec.forced = stage->input_encoding;
-    run->codec.output = (Sink){write_output, run};
+    run->transcoder.forced = stage->input_encoding;
+    run->transcoder.output = (Sink){write_output, run};
     return run;
 }
 
@@ -85,11 +85,11 @@ void xmlenrich_run_free(xmlenrich_run *run) {
     if (!run)
         return;
     free_passes(run);
-    codec_free(&run->codec);
+    transcoder_free(&run->transcoder);
     for (size_t i = 0; run->keyers && i < run->stage->count; i++)
-        keyer_close(&run->keyers[i]);
+        key_builder_close(&run->keyers[i]);
     free(run->keyers);
-    plan_release(run->stage, run->plan);
+    table_set_release(run->stage, run->table_set);
     free(run);
 }
 
@@ -123,10 +123,10 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     }
     run->document.name = name ? run->name : NULL;
     run->bytes = 0;
-    plan_release(run->stage, run->plan);
-    run->plan = plan_hold(run->stage);
-    codec_reset(&run->codec);
-    bool ok = run->generation == run->plan->generation || chain_passes(run);
+    table_set_release(run->stage, run->table_set);
+    run->table_set = table_set_hold(run->stage);
+    transcoder_reset(&run->transcoder);
+    bool ok = run->generation == run->table_set->generation || chain_passes(run);
     for (size_t i = 0; ok && i < run->count; i++)
         ok = pass_reset(&run->passes[i]);
     if (!ok)
@@ -139,26 +139,26 @@ bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenric
         xmlenrich_begin(run, NULL);
     run->bytes += size;
     if (run->state == RUN_READING && size &&
-        !codec_decode(&run->codec, (Slice){bytes, size}, false))
+        !transcoder_decode(&run->transcoder, (Slice){bytes, size}, false))
         run->state = RUN_FAILED;
     return run->state == RUN_READING || error_export(error, &run->error);
 }
 
 char *xmlenrich_room(xmlenrich_run *run, size_t size) {
-    bool direct = run->state == RUN_READING && run->codec.decided && !run->codec.converts;
+    bool direct = run->state == RUN_READING && run->transcoder.decided && !run->transcoder.converts;
     return direct ? reader_room(&run->passes->reader, size) : NULL;
 }
 
 static bool drain(Run *run) {
-    if (!codec_decode(&run->codec, SLICE(""), true))
+    if (!transcoder_decode(&run->transcoder, SLICE(""), true))
         return false;
     for (Pass *pass = run->passes; pass < run->passes + run->count; pass++) {
         if (!reader_finish(&pass->reader))
             return false;
-        if (pass->sieve.dropped_root)
+        if (pass->filter.dropped_root)
             return true;
     }
-    return codec_encode(&run->codec, SLICE(""), true);
+    return transcoder_encode(&run->transcoder, SLICE(""), true);
 }
 
 static void report(Run *run, bool ok) {
@@ -186,8 +186,8 @@ bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error) {
         xmlenrich_begin(run, NULL);
     bool ok = run->state == RUN_READING && drain(run);
     report(run, ok);
-    plan_release(run->stage, run->plan);
-    run->plan = NULL;
+    table_set_release(run->stage, run->table_set);
+    run->table_set = NULL;
     run->state = RUN_IDLE;
     return ok || error_export(error, &run->error);
 }

@@ -17,11 +17,11 @@ typedef struct xmlenrich_run {
     Sink reject_sink;
 
     /* The plan is held only during a document, so that an idle run keeps no old table alive. */
-    Plan *plan;
+    TableSet *table_set;
     size_t generation; /* of the plan that the passes were made for; 0 if they are not whole */
     Pass *passes;
     size_t count;
-    Codec codec;
+    Transcoder transcoder;
 
     RunState state;
     Document document;
@@ -31,7 +31,8 @@ typedef struct xmlenrich_run {
     unsigned outcome;
     bool defers_counts; /* its owner adds them to the stage, once a document has been written */
 
-    Keyer *keyers; /* for direct lookups: NULL, or one for each lookup, opened when it is needed */
+    KeyBuilder
+        *keyers; /* for direct lookups: NULL, or one for each lookup, opened when it is needed */
     struct xmlenrich_run *next_spare;
 } Run;
 

@@ -56,7 +56,7 @@ static bool check_shared_table_files(const Config *config, bool compiling, Error
 }
 
 /* Of the lookups that share a table file, the first that has a source writes it. */
-static bool compile_one(const Stage *stage, const LookupSpec *spec, const Loading *loading,
+static bool compile_one(const Stage *stage, const LookupSpec *spec, const LoadOptions *load_options,
                         Error *error) {
     FOR_EACH (other, stage->config.lookups) {
         if (other == spec && has_source(spec))
@@ -67,14 +67,14 @@ static bool compile_one(const Stage *stage, const LookupSpec *spec, const Loadin
         if (same && has_source(other))
             return true;
     }
-    return compiled_write(spec, loading, error);
+    return compiled_write(spec, load_options, error);
 }
 
 static bool compile(const Stage *stage, Progress progress, Error *error) {
-    Loading loading = {&stage->limits, &stage->warnings, .progress = progress};
+    LoadOptions load_options = {&stage->limits, &stage->warnings, .progress = progress};
     bool any = false;
     FOR_EACH (spec, stage->config.lookups) {
-        if (spec->table_file.text && !compile_one(stage, spec, &loading, error))
+        if (spec->table_file.text && !compile_one(stage, spec, &load_options, error))
             return false;
         any |= spec->table_file.text != NULL;
     }
@@ -112,7 +112,7 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
     libxml_start();
     Stage *stage = calloc(1, sizeof *stage);
     if (stage)
-        stage->mutex = stage->loading = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        stage->mutex = stage->load_options = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (stage ? configure(stage, options, &failure) : FAIL_MEMORY(&failure))
         return stage;
     xmlenrich_close(stage);
@@ -127,7 +127,7 @@ void xmlenrich_close(xmlenrich_stage *stage) {
         stage->spare = run->next_spare;
         xmlenrich_run_free(run);
     }
-    plan_release(stage, stage->plan);
+    table_set_release(stage, stage->table_set);
     for (size_t i = 0; i < stage->count; i++)
         lookup_release(&stage->lookups[i]);
     free(stage->tried);
@@ -135,6 +135,6 @@ void xmlenrich_close(xmlenrich_stage *stage) {
     free(stage->lookups);
     config_free(&stage->config);
     pthread_mutex_destroy(&stage->mutex);
-    pthread_mutex_destroy(&stage->loading);
+    pthread_mutex_destroy(&stage->load_options);
     free(stage);
 }

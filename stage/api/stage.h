@@ -13,12 +13,13 @@ typedef struct {
 } Totals;
 
 /* One version of every table. It lasts as long as anything holds it. */
-typedef struct Plan {
+typedef struct TableSet {
     atomic_size_t holders;
-    size_t generation;      /* from 1 */
-    const Join **joins;     /* one for each lookup */
-    struct Loaded **loaded; /* likewise, but NULL for one that shares an earlier lookup's source */
-} Plan;
+    size_t generation;                 /* from 1 */
+    const BoundLookup **bound_lookups; /* one for each lookup */
+    struct SharedSource *
+        *loaded; /* likewise, but NULL for one that shares an earlier lookup's source */
+} TableSet;
 
 typedef struct xmlenrich_stage {
     Config config;
@@ -31,13 +32,13 @@ typedef struct xmlenrich_stage {
     Lookup *lookups;
 
     pthread_mutex_t mutex; /* guards these, and is never held for long */
-    Plan *plan;
+    TableSet *table_set;
     Totals totals;
     struct xmlenrich_run *spare; /* a list of runs that calls without one may borrow */
 
-    pthread_mutex_t loading; /* held during a reload; guards these */
-    uint64_t *tried;         /* for each lookup, the digest of its files when last they were read */
-    bool *had_writer;        /* and whether one of them was open for writing at the last look */
+    pthread_mutex_t load_options; /* held during a reload; guards these */
+    uint64_t *tried;  /* for each lookup, the digest of its files when last they were read */
+    bool *had_writer; /* and whether one of them was open for writing at the last look */
 } Stage;
 
 /* Loads the first plan. */
@@ -47,5 +48,5 @@ bool stage_load(Stage *stage, Progress progress, Error *error);
 void stage_add_counts(Stage *stage, const Counts *counts);
 
 /* The current plan, which the caller must release. */
-Plan *plan_hold(Stage *stage);
-void plan_release(Stage *stage, Plan *plan);
+TableSet *table_set_hold(Stage *stage);
+void table_set_release(Stage *stage, TableSet *table_set);

@@ -47,7 +47,7 @@ static json_t *describe_target(const Lookup *lookup, size_t index) {
         target =
             with(target, "tree",
                  json_sprintf("each %.*s", (int)query->scope_text.size, query->scope_text.data));
-    return with_count(target, "matches", lookup->tallies[index].matches);
+    return with_count(target, "matches", lookup->target_stats[index].matches);
 }
 
 static json_t *with_explanation(json_t *object, Misses *misses) {
@@ -58,8 +58,8 @@ static json_t *with_explanation(json_t *object, Misses *misses) {
         keys = with_item(
             keys, with_count(with(json_object(), "key", string_of((Slice){key->text, key->size})),
                              "count", key->count));
-    for (Mend mend = 0; mend < MEND_COUNT; mend++)
-        mended = with_count(mended, mend_names[mend], summary.mended[mend]);
+    for (MissHint hint = 0; hint < HINT_COUNT; hint++)
+        mended = with_count(mended, hint_names[hint], summary.mended[hint]);
     return with(with(object, "missed_keys", keys), "mended_by", mended);
 }
 
@@ -72,19 +72,19 @@ static json_t *list_files(const LookupSpec *spec) {
     return files;
 }
 
-static json_t *describe_join(const Join *join) {
-    const Lookup *lookup = join->lookup;
+static json_t *describe_join(const BoundLookup *bound) {
+    const Lookup *lookup = bound->lookup;
     json_t *columns = json_array(), *targets = json_array();
-    FOR_EACH (output, join->outputs)
+    FOR_EACH (output, bound->outputs)
         columns = with_item(columns, string_of(output->name));
     for (size_t i = 0; i < lookup->targets.targets.count; i++)
         targets = with_item(targets, describe_target(lookup, i));
     json_t *object = with(json_object(), "name", string_of(slice_of(lookup->spec->name)));
     object = with(object, "files", list_files(lookup->spec));
-    object = with_count(object, "rows", join->table->row_count);
+    object = with_count(object, "rows", bound->table->row_count);
     object = with(object, "columns", columns);
-    object = with_count(object, "memory", hash_memory(join->table->rows));
-    object = with(object, "load_seconds", json_real(join->load_seconds));
+    object = with_count(object, "memory", hash_memory(bound->table->rows));
+    object = with(object, "load_seconds", json_real(bound->load_seconds));
     object = with_count(object, "hits", lookup->counts.hits);
     object = with_count(object, "inexact_hits", lookup->counts.inexact);
     object = with_count(object, "misses", lookup->counts.misses);
@@ -96,9 +96,9 @@ static json_t *describe_join(const Join *join) {
 }
 
 static json_t *describe_stage(const Stage *stage) {
-    json_t *joins = json_array();
+    json_t *bound_lookups = json_array();
     for (size_t i = 0; i < stage->count; i++)
-        joins = with_item(joins, describe_join(stage->plan->joins[i]));
+        bound_lookups = with_item(bound_lookups, describe_join(stage->table_set->bound_lookups[i]));
     json_t *object = with_count(json_object(), "documents", stage->totals.documents);
     object = with_count(object, "failures", stage->totals.failures);
     object = with_count(object, "bytes", stage->totals.bytes);
@@ -106,7 +106,7 @@ static json_t *describe_stage(const Stage *stage) {
     object =
         with(object, "scanner_share",
              json_real((double)stage->totals.scanned / (double)larger(stage->totals.parsed, 1)));
-    return with(object, "stages", joins);
+    return with(object, "stages", bound_lookups);
 }
 
 static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
@@ -142,23 +142,23 @@ void stage_add_counts(Stage *stage, const Counts *counts) {
 
 static void warn_of_target(Stage *stage, Lookup *lookup, size_t index) {
     /* A copy, so that the callback does not run under the mutex. */
-    Tally tally = {0};
+    TargetStats stats = {0};
     pthread_mutex_lock(&stage->mutex);
-    tally.matches = lookup->tallies[index].matches;
-    buffer_add(&tally.paths, buffer_slice(&lookup->tallies[index].paths));
+    stats.matches = lookup->target_stats[index].matches;
+    buffer_add(&stats.paths, buffer_slice(&lookup->target_stats[index].paths));
     pthread_mutex_unlock(&stage->mutex);
-    tally_warn_if_unmatched(&tally, &lookup->targets.targets.items[index], &stage->warnings);
-    buffer_free(&tally.paths);
+    target_stats_warn_if_unmatched(&stats, &lookup->targets.targets.items[index], &stage->warnings);
+    buffer_free(&stats.paths);
 }
 
 static void warn_of_all_missed(Stage *stage, size_t index, size_t misses, const KeySample *missed) {
     const LookupSpec *spec = stage->lookups[index].spec;
-    Plan *plan = plan_hold(stage);
-    const Table *table = plan->joins[index]->table;
+    TableSet *table_set = table_set_hold(stage);
+    const Table *table = table_set->bound_lookups[index]->table;
     /* The load has warned of a table with no rows. */
     if (table->row_count == 0 && !spec->source.sql.parameters &&
         !source_is_document(&spec->source)) {
-        plan_release(stage, plan);
+        table_set_release(stage, table_set);
         return;
     }
     Slice column = key_sample_find_column(missed, table, &stage->limits);
@@ -168,7 +168,7 @@ static void warn_of_all_missed(Stage *stage, size_t index, size_t misses, const 
     if (column.size)
         buffer_format(&more, "; the column '%.*s' would have matched: name it in keyColumn (-k)",
                       SHOWN(column));
-    plan_release(stage, plan);
+    table_set_release(stage, table_set);
     send_warning(&stage->warnings, spec->keys.items->column.place,
                  "every key of '%s' missed (%zu in all)%s", spec->name, misses, buffer_text(&more));
     buffer_free(&more);

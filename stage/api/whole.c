@@ -40,7 +40,7 @@ static bool discard(void *context, const char *bytes, size_t size) {
 /* Leaves each pass's edits in a journal, of which there is one for each lookup. */
 static bool record_edits(Run *run, Slice text, EditList *journals, Error *error) {
     run->output = (Callback){discard, NULL};
-    run->codec.forced = NULL;
+    run->transcoder.forced = NULL;
     xmlenrich_begin(run, NULL);
     for (size_t i = 0; i < run->count; i++)
         run->passes[i].splicer.journal = &journals[i];
@@ -50,23 +50,23 @@ static bool record_edits(Run *run, Slice text, EditList *journals, Error *error)
         run->passes[i].splicer.journal = NULL;
         ok = ok && (!journals[i].text.failed || FAIL_MEMORY(error));
     }
-    run->codec.forced = run->stage->input_encoding;
+    run->transcoder.forced = run->stage->input_encoding;
     return ok;
 }
 
 bool xmlenrich_enrich_tree(xmlenrich_stage *stage, xmlDoc *document, xmlenrich_error *error) {
     Error failure;
-    Graft graft = {.document = document};
+    DomEditor editor = {.document = document};
     EditList *journals = calloc(stage->count + 1, sizeof *journals);
     Run *run = journals || FAIL_MEMORY(&failure) ? run_borrow(stage, &failure) : NULL;
-    bool ok = run && graft_write_out(&graft, &failure) &&
-              record_edits(run, buffer_slice(&graft.text), journals, &failure);
+    bool ok = run && dom_editor_write_out(&editor, &failure) &&
+              record_edits(run, buffer_slice(&editor.text), journals, &failure);
     for (size_t i = 0; journals && i <= stage->count; i++) {
-        ok = ok && graft_apply(&graft, &journals[i], &failure);
+        ok = ok && dom_editor_apply(&editor, &journals[i], &failure);
         edits_free(&journals[i]);
     }
     run_return(run);
     free(journals);
-    buffer_free(&graft.text);
+    buffer_free(&editor.text);
     return ok || error_export(error, &failure);
 }

@@ -39,8 +39,8 @@ static xmlDoc *parse(Slice text, const char *file, Error *error) {
         return NULL;
     }
     xmlDoc *document = NULL;
-    Trap trap;
-    trap_set(&trap);
+    XmlErrorCapture capture;
+    error_capture_begin(&capture);
     xmlParserCtxt *parser = xmlNewParserCtxt();
     if (parser) {
         libxml_configure(parser, 0);
@@ -49,9 +49,9 @@ static xmlDoc *parse(Slice text, const char *file, Error *error) {
                                      XML_PARSE_NONET | XML_PARSE_BIG_LINES);
         xmlFreeParserCtxt(parser);
     }
-    trap_release(&trap);
-    if (trap.sprung || !xmlDocGetRootElement(document)
-            ? trap_report(&trap, XMLENRICH_ERROR_CONFIG, file, error)
+    error_capture_end(&capture);
+    if (capture.has_error || !xmlDocGetRootElement(document)
+            ? error_capture_report(&capture, XMLENRICH_ERROR_CONFIG, file, error)
             : refuse_entities(xmlDocGetRootElement(document), file, error))
         return document;
     xmlFreeDoc(document);

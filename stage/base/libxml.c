@@ -23,16 +23,16 @@ static bool matters(Raised *raised) {
 }
 
 static void catch_error(void *context, Raised *raised) {
-    Trap *trap = context;
-    if (trap->sprung || !matters(raised))
+    XmlErrorCapture *capture = context;
+    if (capture->has_error || !matters(raised))
         return;
-    trap->sprung = true;
-    trap->code = raised->code == XML_XPATH_MEMORY_ERROR ? XML_ERR_NO_MEMORY : raised->code;
-    trap->offset = trap->parser ? libxml_offset(trap->parser) : 0;
-    trap->line = raised->line > 0 ? (size_t)raised->line : 0;
-    trap->column = raised->int2 > 0 ? (size_t)raised->int2 : 0;
-    trap->bad_encoding = malformed_is_encoding(raised);
-    malformed_describe(raised, trap->parser, trap->message, sizeof trap->message);
+    capture->has_error = true;
+    capture->code = raised->code == XML_XPATH_MEMORY_ERROR ? XML_ERR_NO_MEMORY : raised->code;
+    capture->offset = capture->parser ? libxml_offset(capture->parser) : 0;
+    capture->line = raised->line > 0 ? (size_t)raised->line : 0;
+    capture->column = raised->int2 > 0 ? (size_t)raised->int2 : 0;
+    capture->bad_encoding = malformed_is_encoding(raised);
+    malformed_describe(raised, capture->parser, capture->message, sizeof capture->message);
 }
 
 /* A few faults are only ever printed. Each also makes its call fail. */
@@ -40,27 +40,28 @@ static void print_nothing(void *context, const char *format, ...) {
     (void)context, (void)format;
 }
 
-void trap_set(Trap *trap) {
-    trap->sprung = false;
-    trap->parser = NULL;
-    trap->host_handler = xmlStructuredError;
-    trap->host_context = xmlStructuredErrorContext;
-    trap->host_printer = xmlGenericError;
-    trap->host_printer_context = xmlGenericErrorContext;
-    xmlSetStructuredErrorFunc(trap, catch_error);
+void error_capture_begin(XmlErrorCapture *capture) {
+    capture->has_error = false;
+    capture->parser = NULL;
+    capture->host_handler = xmlStructuredError;
+    capture->host_context = xmlStructuredErrorContext;
+    capture->host_printer = xmlGenericError;
+    capture->host_printer_context = xmlGenericErrorContext;
+    xmlSetStructuredErrorFunc(capture, catch_error);
     xmlSetGenericErrorFunc(NULL, print_nothing);
 }
 
-void trap_release(Trap *trap) {
-    xmlSetStructuredErrorFunc(trap->host_context, trap->host_handler);
-    xmlSetGenericErrorFunc(trap->host_printer_context, trap->host_printer);
+void error_capture_end(XmlErrorCapture *capture) {
+    xmlSetStructuredErrorFunc(capture->host_context, capture->host_handler);
+    xmlSetGenericErrorFunc(capture->host_printer_context, capture->host_printer);
 }
 
-bool trap_report(const Trap *trap, xmlenrich_code code, const char *file, Error *error) {
-    if (!trap->sprung || trap->code == XML_ERR_NO_MEMORY)
+bool error_capture_report(const XmlErrorCapture *capture, xmlenrich_code code, const char *file,
+                          Error *error) {
+    if (!capture->has_error || capture->code == XML_ERR_NO_MEMORY)
         return FAIL_MEMORY(error);
-    return FAIL(error, code, (Place){file, trap->line, trap->column}, "%s%s", trap->message,
-                trap->bad_encoding ? "; " DECLARE_THE_ENCODING : "");
+    return FAIL(error, code, (Place){file, capture->line, capture->column}, "%s%s",
+                capture->message, capture->bad_encoding ? "; " DECLARE_THE_ENCODING : "");
 }
 
 void libxml_configure(xmlParserCtxt *parser, int options) {

@@ -8,7 +8,8 @@
 
 /* While a trap is set, this thread's libxml2 errors go to it and not to the host's handler. */
 typedef struct {
-    bool sprung; /* there was an error that makes the result worthless; these describe the first */
+    bool has_error; /* there was an error that makes the result worthless; these describe the first
+                     */
     int code;
     size_t line, column;
     char message[400];
@@ -20,16 +21,17 @@ typedef struct {
     void *host_context;
     xmlGenericErrorFunc host_printer;
     void *host_printer_context;
-} Trap;
+} XmlErrorCapture;
 
 /* Prepares libxml2 for use from any thread. */
 void libxml_start(void);
 
-void trap_set(Trap *trap);
-void trap_release(Trap *trap);
+void error_capture_begin(XmlErrorCapture *capture);
+void error_capture_end(XmlErrorCapture *capture);
 
 /* Fills `error` from a sprung trap, as `code` unless memory ran out. Returns false. */
-bool trap_report(const Trap *trap, xmlenrich_code code, const char *file, Error *error);
+bool error_capture_report(const XmlErrorCapture *capture, xmlenrich_code code, const char *file,
+                          Error *error);
 
 /* Gives a parser exactly these options, whatever process-wide defaults the host has set. */
 void libxml_configure(xmlParserCtxt *parser, int options);

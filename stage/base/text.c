@@ -285,10 +285,10 @@ bool text_to_count(Slice text, size_t *count) {
     return text.size > 0;
 }
 
-enum { LONGEST_NAME = 64 };
+enum { MAX_NAME_SIZE = 64 };
 
 static size_t edit_distance(Slice a, Slice b) {
-    size_t row[LONGEST_NAME + 1];
+    size_t row[MAX_NAME_SIZE + 1];
     for (size_t j = 0; j <= b.size; j++)
         row[j] = j;
     for (size_t i = 0; i < a.size; i++) {
@@ -303,8 +303,8 @@ static size_t edit_distance(Slice a, Slice b) {
 }
 
 void nearest_offer(Nearest *nearest, const char *name) {
-    Slice wanted = slice_head(nearest->wanted, LONGEST_NAME);
-    Slice known = slice_head(slice_of(name), LONGEST_NAME);
+    Slice wanted = slice_head(nearest->wanted, MAX_NAME_SIZE);
+    Slice known = slice_head(slice_of(name), MAX_NAME_SIZE);
     /* A name cut short, such as "target", is nearer than its missing letters suggest. */
     bool begins = wanted.size > 2 && slice_equal_caseless(wanted, slice_head(known, wanted.size));
     size_t distance = begins ? wanted.size < known.size : edit_distance(wanted, known);

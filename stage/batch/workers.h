@@ -25,7 +25,7 @@ typedef struct {
     size_t threads;
     pthread_mutex_t taking; /* gives inputs and blocks out in the same order */
     size_t next;            /* among the inputs, unless the stream reads those */
-    Stream stream;
+    DocumentStream stream;
     atomic_bool warned_of_redoing;
 } WorkerPool;
 

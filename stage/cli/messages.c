@@ -81,34 +81,34 @@ static void print_line(FILE *stream, const xmlenrich_error *message, const char 
     fputc('\n', stream);
 }
 
-static void say_line(const xmlenrich_error *message, const char *label) {
+static void log_line(const xmlenrich_error *message, const char *label) {
     flockfile(stderr);
-    say_status(NULL);
+    log_status(NULL);
     print_line(stderr, message, label);
     funlockfile(stderr);
 }
 
-void say(const char *file, const char *format, ...) {
+void log_message(const char *file, const char *format, ...) {
     xmlenrich_error error = {0};
     snprintf(error.file, sizeof error.file, "%s", file ? file : "");
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
-    say_error(&error);
+    log_error(&error);
 }
 
-void say_error(const xmlenrich_error *error) {
-    say_line(error, "");
+void log_error(const xmlenrich_error *error) {
+    log_line(error, "");
 }
 
-void say_warning(void *context, const xmlenrich_error *warning) {
+void log_warning(void *context, const xmlenrich_error *warning) {
     (void)context;
     if (!batch_hold_warning(warning))
-        say_line(warning, "warning: ");
+        log_line(warning, "warning: ");
 }
 
-void say_status(const char *text) {
+void log_status(const char *text) {
     flockfile(stderr);
     if (text || status_shown) {
         fputc('\r', stderr);

@@ -30,9 +30,9 @@ static bool pass_on(const Given *given, xmlenrich_options *options, xmlenrich_er
 
 static bool fill_options(const Arguments *arguments, xmlenrich_options *options) {
     if (!arguments->value[OPTION_QUIET])
-        xmlenrich_options_on_warning(options, say_warning, NULL);
-    if (bar_is_wanted(arguments))
-        xmlenrich_options_on_progress(options, bar_show_loading, NULL);
+        xmlenrich_options_on_warning(options, log_warning, NULL);
+    if (progress_is_wanted(arguments))
+        xmlenrich_options_on_progress(options, progress_show_loading, NULL);
     if ((arguments->value[OPTION_STATS] || arguments->value[OPTION_REPORT]) &&
         !xmlenrich_options_set(options, "explain-misses", "true", NULL))
         return FAIL_COMMAND(NULL, "out of memory");
@@ -42,10 +42,10 @@ static bool fill_options(const Arguments *arguments, xmlenrich_options *options)
     xmlenrich_error error;
     for (size_t i = 0; i < arguments->given_count; i++)
         if (!pass_on(&arguments->given[i], options, &error)) {
-            say_error(&error);
+            log_error(&error);
             return false;
         }
-    if (arguments->value[OPTION_TABLE] && !shorthand_add(arguments, options))
+    if (arguments->value[OPTION_TABLE] && !table_flags_add(arguments, options))
         return false;
     hide_secrets(arguments);
     return true;
@@ -62,8 +62,8 @@ xmlenrich_options *load_options(const Arguments *arguments) {
 xmlenrich_stage *load_stage(const xmlenrich_options *options) {
     xmlenrich_error error;
     xmlenrich_stage *stage = xmlenrich_open(options, &error);
-    say_status(NULL);
+    log_status(NULL);
     if (!stage)
-        say_error(&error);
+        log_error(&error);
     return stage;
 }

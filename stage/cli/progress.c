@@ -20,7 +20,7 @@ static struct {
 } bar;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-bool bar_is_wanted(const Arguments *arguments) {
+bool progress_is_wanted(const Arguments *arguments) {
     const char *terminal = getenv("TERM");
     return !arguments->value[OPTION_QUIET] && isatty(STDERR_FILENO) &&
            !(terminal && strcmp(terminal, "dumb") == 0);
@@ -52,10 +52,11 @@ static void draw(double share, const char *text) {
     size_t columns = window.ws_col ? window.ws_col : USUAL_COLUMNS;
     if (columns <= sizeof line)
         line[columns - 1] = '\0';
-    say_status(line);
+    log_status(line);
 }
 
-void bar_show_loading(void *context, const char *lookup, size_t rows, size_t done, size_t total) {
+void progress_show_loading(void *context, const char *lookup, size_t rows, size_t done,
+                           size_t total) {
     (void)context;
     if (!is_due(clock_seconds()))
         return;
@@ -80,7 +81,7 @@ static void show_documents(double seconds) {
     draw(share, text);
 }
 
-void bar_start(size_t documents, size_t bytes, double delay) {
+void progress_start(size_t documents, size_t bytes, double delay) {
     bar.on = true;
     bar.all_documents = documents;
     bar.all_bytes = bytes;
@@ -88,7 +89,7 @@ void bar_start(size_t documents, size_t bytes, double delay) {
     bar.next_drawing = bar.started + delay;
 }
 
-void bar_advance(size_t documents, size_t bytes) {
+void progress_advance(size_t documents, size_t bytes) {
     if (!bar.on)
         return;
     pthread_mutex_lock(&mutex);

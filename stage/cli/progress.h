@@ -4,14 +4,15 @@
 #include "cli/arguments.h"
 
 /* Whether standard error is a terminal that can show one, and -q was not given. */
-bool bar_is_wanted(const Arguments *arguments);
+bool progress_is_wanted(const Arguments *arguments);
 
 /* An xmlenrich_progress_fn that needs no context. */
-void bar_show_loading(void *context, const char *lookup, size_t rows, size_t done, size_t total);
+void progress_show_loading(void *context, const char *lookup, size_t rows, size_t done,
+                           size_t total);
 
 /* Turns the bar on, to appear after `delay` seconds. Either total is 0 if it is not known.
- * Call it before other threads start; say_status(NULL) erases the bar. */
-void bar_start(size_t documents, size_t bytes, double delay);
+ * Call it before other threads start; log_status(NULL) erases the bar. */
+void progress_start(size_t documents, size_t bytes, double delay);
 
 /* Counts documents done and bytes read. Does nothing unless the bar is on. */
-void bar_advance(size_t documents, size_t bytes);
+void progress_advance(size_t documents, size_t bytes);

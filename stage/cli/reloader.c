@@ -21,7 +21,7 @@ static void reload(xmlenrich_stage *stage) {
         return;
     memcpy(error.message + strnlen(error.message, sizeof error.message - sizeof kept), kept,
            sizeof kept);
-    say_error(&error);
+    log_error(&error);
 }
 
 static void *keep_reloading(void *context) {

@@ -11,14 +11,14 @@ json_t *read_statistics(xmlenrich_stage *stage) {
     xmlenrich_error error;
     char *text = xmlenrich_statistics(stage, &error);
     if (!text) {
-        say_error(&error);
+        log_error(&error);
         return NULL;
     }
     json_error_t why;
     json_t *statistics = json_loads(text, 0, &why);
     free(text);
     if (!statistics)
-        say(NULL, "cannot read the statistics: %s", why.text);
+        log_message(NULL, "cannot read the statistics: %s", why.text);
     return statistics;
 }
 
@@ -40,7 +40,7 @@ Words size_in_words(double bytes) {
     return words;
 }
 
-enum { MOST_KEYS_SHOWN = 10 };
+enum { MAX_KEYS_SHOWN = 10 };
 
 static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
@@ -48,23 +48,24 @@ static const char *plural(size_t count) {
 
 void summary_warn(const BatchTotals *totals) {
     if (totals->skipped)
-        say(NULL, "warning: skipped %zu file%s; --include chooses what is taken from a folder",
-            totals->skipped, plural(totals->skipped));
+        log_message(NULL,
+                    "warning: skipped %zu file%s; --include chooses what is taken from a folder",
+                    totals->skipped, plural(totals->skipped));
     if (totals->current)
-        say(NULL, "skipped %zu file%s whose output is up to date", totals->current,
-            plural(totals->current));
+        log_message(NULL, "skipped %zu file%s whose output is up to date", totals->current,
+                    plural(totals->current));
     if (totals->documents + totals->current == 0)
-        say(NULL, "warning: there were no documents");
+        log_message(NULL, "warning: there were no documents");
     if (totals->no_target)
-        say(NULL, "warning: %zu of %zu document%s had no target; --report lists which",
-            totals->no_target, totals->documents, plural(totals->documents));
+        log_message(NULL, "warning: %zu of %zu document%s had no target; --report lists which",
+                    totals->no_target, totals->documents, plural(totals->documents));
     if (totals->failed)
-        say(NULL, "%zu of %zu document%s failed", totals->failed, totals->documents,
-            plural(totals->documents));
+        log_message(NULL, "%zu of %zu document%s failed", totals->failed, totals->documents,
+                    plural(totals->documents));
 }
 
 static void print_missed_keys(const json_t *keys) {
-    for (size_t i = 0; i < json_array_size(keys) && i < MOST_KEYS_SHOWN; i++) {
+    for (size_t i = 0; i < json_array_size(keys) && i < MAX_KEYS_SHOWN; i++) {
         const json_t *key = json_array_get(keys, i);
         fputs(i ? "           \"" : "  missed:  \"", stderr);
         print_string(stderr, json_object_get(key, "key"));

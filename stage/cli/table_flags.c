@@ -178,7 +178,7 @@ static bool write_component(Writer *writer, const Arguments *arguments) {
     return ok;
 }
 
-bool shorthand_add(const Arguments *arguments, xmlenrich_options *options) {
+bool table_flags_add(const Arguments *arguments, xmlenrich_options *options) {
     char *text = NULL;
     size_t size;
     Writer writer = {.xml = open_memstream(&text, &size), .options = options};

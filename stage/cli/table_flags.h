@@ -5,4 +5,4 @@
 #include "xmlenrich.h"
 
 /* Adds that configuration to `options`. Says why and returns false if it cannot. */
-bool shorthand_add(const Arguments *arguments, xmlenrich_options *options);
+bool table_flags_add(const Arguments *arguments, xmlenrich_options *options);

@@ -47,7 +47,7 @@ typedef struct {
     Number login_timeout, query_timeout;
     size_t parameters;          /* if there are any, it runs for each key */
     uint64_t number_parameters; /* a bit for each of the first 64 whose key is a number */
-    Number most_cached, store_misses;
+    Number max_cached, store_misses;
 } SqlSpec;
 
 typedef struct {
@@ -94,7 +94,7 @@ typedef enum { COST_CASE, COST_TRANSPOSE, COST_DELETE, COST_INSERT, COST_REPLACE
 extern const char *const match_words[];
 
 /* Together these keep every distance below 2^30. */
-enum { LONGEST_FUZZY_KEY = 1000, MOST_COST = 100000 };
+enum { MAX_FUZZY_KEY_SIZE = 1000, MAX_COST = 100000 };
 
 typedef struct {
     size_t of[COST_COUNT];

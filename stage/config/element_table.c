@@ -277,7 +277,7 @@ const ElementRule element_rules[] = {
     {"loginTimeout", read_count, AT(source.sql.login_timeout), FOR(SQL)},
     {"queryTimeout", read_count, AT(source.sql.query_timeout), FOR(SQL)},
 
-    {"maxCached", read_count, AT(source.sql.most_cached), FOR(SQL)},
+    {"maxCached", read_count, AT(source.sql.max_cached), FOR(SQL)},
     {"storeNulls", read_flag, AT(source.sql.store_misses), FOR(SQL)},
 
     {"tableFile", read_path, AT(table_file)},
@@ -320,4 +320,4 @@ const ElementRule element_rules[] = {
     {0},
 };
 
-_Static_assert(COUNT_OF(element_rules) <= MOST_ELEMENTS, "raise MOST_ELEMENTS");
+_Static_assert(COUNT_OF(element_rules) <= MAX_ELEMENTS, "raise MOST_ELEMENTS");

@@ -14,7 +14,7 @@ typedef struct ElementRule {
     const char *const *attributes; /* those allowed; NULL for none */
 } ElementRule;
 
-enum { MOST_ELEMENTS = 64 };
+enum { MAX_ELEMENTS = 64 };
 
 /* Ends with a rule that has no name. */
 extern const ElementRule element_rules[];

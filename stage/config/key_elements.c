@@ -70,7 +70,7 @@ static bool set_cost(Costs *costs, Slice item) {
         if (slice_equal_caseless(text_trim(slice_between(item.data, equals)), slice_of(names[i])))
             return text_to_count(text_trim(slice_between(equals + 1, slice_end(item))),
                                  &costs->of[i]) &&
-                   costs->of[i] <= MOST_COST;
+                   costs->of[i] <= MAX_COST;
     return item.size == 0;
 }
 
@@ -86,7 +86,7 @@ bool read_costs(Reading *reading, xmlNode *node, const ElementRule *rule, void *
                 reading->error, list.place,
                 "%s gives CASE, TRANSPOSE, DELETE, INSERT or REPLACE a cost from 0 to %d, "
                 "as in CASE=10;DELETE=95, not '%.*s'",
-                rule->name, MOST_COST, SHOWN(item));
+                rule->name, MAX_COST, SHOWN(item));
         at += item.size;
     }
     return true;

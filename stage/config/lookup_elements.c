@@ -20,7 +20,7 @@ typedef struct {
     Reading *reading;
     LookupSpec *lookup;
     Number flags[SOURCE_KINDS];
-    const xmlNode *seen[MOST_ELEMENTS];
+    const xmlNode *seen[MAX_ELEMENTS];
 } Walk;
 
 /* Aspire's file nodes may stand inside their switch. */
@@ -161,7 +161,7 @@ static bool fill_defaults(LookupSpec *lookup, Error *error) {
     lookup->source.xml.namespaces = lookup->namespaces;
     SqlSpec *sql = &lookup->source.sql;
     sql->parameters = sql_count_parameters(sql->query.text);
-    sql->most_cached.value = sql->most_cached.given ? sql->most_cached.value : 10000;
+    sql->max_cached.value = sql->max_cached.given ? sql->max_cached.value : 10000;
     sql->store_misses.value |= !sql->store_misses.given;
     lookup->trim.value |= !lookup->trim.given;
     if (lookup->keys.count == 0 && !VECTOR_ADD(lookup->keys, (KeySpec){0}))

@@ -136,9 +136,9 @@ static bool check_table_file(const LookupSpec *lookup, Error *error) {
 static bool check_parameters(const LookupSpec *lookup, Error *error) {
     const SqlSpec *sql = &lookup->source.sql;
     if (sql->parameters == 0)
-        return !(sql->most_cached.given || sql->store_misses.given) ||
+        return !(sql->max_cached.given || sql->store_misses.given) ||
                FAIL_CONFIG(error, sql->query.place, "%s needs a sqlQuery that has a ?",
-                           sql->most_cached.given ? "maxCached" : "storeNulls");
+                           sql->max_cached.given ? "maxCached" : "storeNulls");
     const char *against = lookup->range_count                  ? "rangeKey"
                           : lookup->match.value != MATCH_EXACT ? "match"
 

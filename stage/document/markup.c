@@ -181,12 +181,12 @@ static void escape_markup(Buffer *out, Slice text, Quoting where) {
     }
 }
 
-void markup_escape(Buffer *out, Slice text, Quoting where, const USet *repertoire) {
+void markup_escape(Buffer *out, Slice text, Quoting where, const USet *writable_chars) {
     size_t start = 0;
-    for (size_t at = 0; repertoire && at < text.size;) {
+    for (size_t at = 0; writable_chars && at < text.size;) {
         size_t before = at;
         int32_t character = text_next(text, &at);
-        if (uset_contains(repertoire, character))
+        if (uset_contains(writable_chars, character))
             continue;
         escape_markup(out, (Slice){text.data + start, before - start}, where);
         buffer_format(out, "&#%d;", character);
@@ -195,9 +195,9 @@ void markup_escape(Buffer *out, Slice text, Quoting where, const USet *repertoir
     escape_markup(out, slice_from(text, start), where);
 }
 
-bool markup_can_spell(Slice text, const USet *repertoire) {
-    for (size_t at = 0; repertoire && at < text.size;)
-        if (!uset_contains(repertoire, text_next(text, &at)))
+bool markup_can_spell(Slice text, const USet *writable_chars) {
+    for (size_t at = 0; writable_chars && at < text.size;)
+        if (!uset_contains(writable_chars, text_next(text, &at)))
             return false;
     return true;
 }

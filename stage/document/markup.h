@@ -55,9 +55,9 @@ __attribute__((noinline)) void markup_add_lines(Buffer *out, Slice text);
 
 typedef enum { IN_ATTRIBUTE = 1, IN_TEXT = 2 } Quoting;
 
-/* Appends `text` so that a parser gives it back. `repertoire` is the characters that the output's
- * encoding has, or NULL for all. */
-void markup_escape(Buffer *out, Slice text, Quoting where, const USet *repertoire);
+/* Appends `text` so that a parser gives it back. `writable_chars` is the characters that the
+ * output's encoding has, or NULL for all. */
+void markup_escape(Buffer *out, Slice text, Quoting where, const USet *writable_chars);
 
 /* Whether `text`, which has slack, fits in SLACK bytes and has nothing to escape in a Unicode
  * encoding. */
@@ -78,4 +78,4 @@ static inline bool markup_is_short_and_plain(Slice text) {
 }
 
 /* Whether all of `text` can be written without references, as a name must be. */
-bool markup_can_spell(Slice text, const USet *repertoire);
+bool markup_can_spell(Slice text, const USet *writable_chars);

@@ -7,12 +7,12 @@ void scope_bind(Buffer *scope, Slice prefix, Slice uri) {
     buffer_add_byte(scope, '\0');
 }
 
-static void add_bindings_for(Buffer *scope, const Ancestors *ancestors, size_t depth,
+static void add_bindings_for(Buffer *scope, const OpenElements *open_elements, size_t depth,
                              const WrittenPrefix *written) {
-    Slice uri =
-        written->uri.size ? written->uri : ancestors_resolve(ancestors, depth, written->prefix);
+    Slice uri = written->uri.size ? written->uri
+                                  : open_elements_resolve(open_elements, depth, written->prefix);
     for (size_t outer = depth; outer-- > 0;) {
-        const Ancestor *level = &ancestors->levels.items[outer];
+        const OpenElement *level = &open_elements->levels.items[outer];
         for (size_t i = 0; level->declares && i < level->tag.count; i++) {
             const Attribute *attribute = &level->tag.attributes[i];
             if (!is_declaration(attribute->name))
@@ -20,16 +20,16 @@ static void add_bindings_for(Buffer *scope, const Ancestors *ancestors, size_t d
             Slice prefix = declared_prefix(attribute->name);
             bool same_uri = uri.size && slice_equal(attribute->value, uri);
             if ((same_uri || slice_starts(prefix, written->prefix)) &&
-                ancestors_resolve(ancestors, depth, prefix).data == attribute->value.data)
+                open_elements_resolve(open_elements, depth, prefix).data == attribute->value.data)
                 scope_bind(scope, prefix, attribute->value);
         }
     }
 }
 
-void scope_add_bindings(Buffer *scope, const Ancestors *ancestors, size_t depth,
+void scope_add_bindings(Buffer *scope, const OpenElements *open_elements, size_t depth,
                         const WrittenPrefixes *prefixes) {
     FOR_EACH (written, *prefixes)
-        add_bindings_for(scope, ancestors, depth, written);
+        add_bindings_for(scope, open_elements, depth, written);
 }
 
 static bool next_binding(Slice *scope, Slice *prefix, Slice *uri) {

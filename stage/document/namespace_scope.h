@@ -12,9 +12,9 @@ typedef struct {
 
 typedef VECTOR(WrittenPrefix) WrittenPrefixes;
 
-/* Appends the bindings inside the first `depth` ancestors that have the URI of one of `prefixes`,
- * or whose prefix begins with one of them. */
-void scope_add_bindings(Buffer *scope, const Ancestors *ancestors, size_t depth,
+/* Appends the bindings inside the first `depth` open_elements that have the URI of one of
+ * `prefixes`, or whose prefix begins with one of them. */
+void scope_add_bindings(Buffer *scope, const OpenElements *open_elements, size_t depth,
                         const WrittenPrefixes *prefixes);
 
 /* Appends a binding for a prefix that has none. */

@@ -6,11 +6,11 @@ static Slice copy_to(char **at, Slice text) {
     return copy;
 }
 
-bool ancestors_push(Ancestors *ancestors, const Tag *tag) {
-    if (ancestors->depth == ancestors->levels.count &&
-        !VECTOR_ADD(ancestors->levels, (Ancestor){0}))
+bool open_elements_push(OpenElements *open_elements, const Tag *tag) {
+    if (open_elements->depth == open_elements->levels.count &&
+        !VECTOR_ADD(open_elements->levels, (OpenElement){0}))
         return false;
-    Ancestor *level = &ancestors->levels.items[ancestors->depth];
+    OpenElement *level = &open_elements->levels.items[open_elements->depth];
     size_t size = tag->count * sizeof(Attribute) + tag->name.size;
     for (size_t i = 0; i < tag->count; i++)
         size += tag->attributes[i].name.size + tag->attributes[i].value.size;
@@ -22,22 +22,22 @@ bool ancestors_push(Ancestors *ancestors, const Tag *tag) {
     level->tag.name = copy_to(&at, tag->name);
     level->tag.attributes = copies;
     level->declares = false;
-    level->serial = ++ancestors->pushed;
+    level->serial = ++open_elements->pushed;
     for (size_t i = 0; i < tag->count; i++) {
         copies[i] = tag->attributes[i];
         copies[i].name = copy_to(&at, copies[i].name);
         copies[i].value = copy_to(&at, copies[i].value);
         level->declares |= is_declaration(copies[i].name);
     }
-    ancestors->depth++;
+    open_elements->depth++;
     return true;
 }
 
-Slice ancestors_resolve(const Ancestors *ancestors, size_t depth, Slice prefix) {
+Slice open_elements_resolve(const OpenElements *open_elements, size_t depth, Slice prefix) {
     if (slice_is(prefix, "xml"))
         return SLICE("http://www.w3.org/XML/1998/namespace");
     while (depth-- > 0) {
-        const Ancestor *level = &ancestors->levels.items[depth];
+        const OpenElement *level = &open_elements->levels.items[depth];
         for (size_t i = 0; level->declares && i < level->tag.count; i++) {
             const Attribute *attribute = &level->tag.attributes[i];
             if (is_declaration(attribute->name) &&
@@ -48,13 +48,14 @@ Slice ancestors_resolve(const Ancestors *ancestors, size_t depth, Slice prefix) 
     return SLICE("");
 }
 
-void ancestors_add_scope(const Ancestors *ancestors, Buffer *out) {
-    for (size_t depth = 0; depth < ancestors->depth; depth++) {
-        const Ancestor *level = &ancestors->levels.items[depth];
+void open_elements_add_scope(const OpenElements *open_elements, Buffer *out) {
+    for (size_t depth = 0; depth < open_elements->depth; depth++) {
+        const OpenElement *level = &open_elements->levels.items[depth];
         for (size_t i = 0; level->declares && i < level->tag.count; i++) {
             const Attribute *attribute = &level->tag.attributes[i];
             if (!is_declaration(attribute->name) || attribute->value.size == 0 ||
-                ancestors_resolve(ancestors, ancestors->depth, declared_prefix(attribute->name))
+                open_elements_resolve(open_elements, open_elements->depth,
+                                      declared_prefix(attribute->name))
                         .data != attribute->value.data)
                 continue;
             buffer_add(out, attribute->name);
@@ -65,8 +66,8 @@ void ancestors_add_scope(const Ancestors *ancestors, Buffer *out) {
     }
 }
 
-void ancestors_free(Ancestors *ancestors) {
-    FOR_EACH (level, ancestors->levels)
+void open_elements_free(OpenElements *open_elements) {
+    FOR_EACH (level, open_elements->levels)
         buffer_free(&level->storage);
-    free(ancestors->levels.items);
+    free(open_elements->levels.items);
 }

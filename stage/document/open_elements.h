@@ -1,4 +1,4 @@
-/* Copies of the open elements' start tags, the root first. A zeroed Ancestors is empty. */
+/* Copies of the open elements' start tags, the root first. A zeroed OpenElements is empty. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,26 +11,26 @@ typedef struct {
     Buffer storage; /* all that the tag points to; kept for the next element at this depth */
     size_t serial;  /* never the same twice */
     bool declares;  /* any namespace */
-} Ancestor;
+} OpenElement;
 
 typedef struct {
-    VECTOR(Ancestor) levels; /* as many as there have ever been */
+    VECTOR(OpenElement) levels; /* as many as there have ever been */
     size_t depth, pushed;
-} Ancestors;
+} OpenElements;
 
 /* False if memory ran out. */
-bool ancestors_push(Ancestors *ancestors, const Tag *tag);
+bool open_elements_push(OpenElements *open_elements, const Tag *tag);
 
-static inline const Tag *ancestors_at(const Ancestors *ancestors, size_t index) {
-    return &ancestors->levels.items[index].tag;
+static inline const Tag *open_elements_at(const OpenElements *open_elements, size_t index) {
+    return &open_elements->levels.items[index].tag;
 }
 
 /* The URI that `prefix` has inside the first `depth` elements; empty if it has none. */
-__attribute__((noinline)) Slice ancestors_resolve(const Ancestors *ancestors, size_t depth,
-                                                  Slice prefix);
+__attribute__((noinline)) Slice open_elements_resolve(const OpenElements *open_elements,
+                                                      size_t depth, Slice prefix);
 
 /* Appends the name and the value of each namespace declaration that holds in the innermost, each
  * with a NUL after it. */
-void ancestors_add_scope(const Ancestors *ancestors, Buffer *out);
+void open_elements_add_scope(const OpenElements *open_elements, Buffer *out);
 
-void ancestors_free(Ancestors *ancestors);
+void open_elements_free(OpenElements *open_elements);

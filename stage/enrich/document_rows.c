@@ -2,11 +2,11 @@
 
 #include "source/xml.h"
 
-static bool send_rows(void *context, const Load *load) {
-    OwnRows *own = context;
+static bool send_rows(void *context, const SourceRead *load) {
+    DocumentRows *own = context;
     Window *window = &own->enricher->reader->window;
     return xml_rows_send_header(load, (Place){.file = window->document->name}) &&
-           xml_rows_send_all(load, own->search, window);
+           xml_rows_send_all(load, own->state, window);
 }
 
 typedef struct {
@@ -20,31 +20,31 @@ static void warn_for_one_document(void *context, const Error *warning) {
     const Warnings *warnings = own->writer->warnings;
     if (!warnings->callback)
         return;
-    own->is_first |= lookup_may_warn(own->writer->join->lookup, ONCE_OWN_ROWS);
+    own->is_first |= lookup_may_warn(own->writer->bound->lookup, ONCE_DOCUMENT_ROWS);
     if (own->is_first)
         warnings->callback(warnings->context, warning);
 }
 
-bool own_rows_load(OwnRows *own, Enricher *enricher) {
+bool document_rows_load(DocumentRows *own, Enricher *enricher) {
     const Document *document = enricher->reader->window.document;
-    const Lookup *lookup = enricher->writer.join->lookup;
+    const Lookup *lookup = enricher->writer.bound->lookup;
     RowWarnings row_warnings = {&enricher->writer, false};
     Warnings warnings = {warn_for_one_document, &row_warnings};
-    Loading loading = {document->limits, &warnings, .read = send_rows, .context = own};
+    LoadOptions load_options = {document->limits, &warnings, .read = send_rows, .context = own};
     own->enricher = enricher;
-    if (!store_add(&own->store, lookup->spec))
+    if (!loaded_source_add(&own->source, lookup->spec))
         return FAIL_MEMORY(document->error);
-    if (!store_load(&own->store, &loading, document->error)) {
+    if (!loaded_source_load(&own->source, &load_options, document->error)) {
         if (document->error->code == XMLENRICH_ERROR_TABLE)
             document->error->code = XMLENRICH_ERROR_DOCUMENT;
         return false;
     }
-    enricher_use_table(enricher, own->store.tables.items, &own->mender);
-    return !lookup->misses || mender_build(&own->mender, enricher->table) ||
+    enricher_use_table(enricher, own->source.tables.items, &own->hints);
+    return !lookup->misses || miss_hints_build(&own->hints, enricher->table) ||
            FAIL_MEMORY(document->error);
 }
 
-void own_rows_clear(OwnRows *own) {
-    store_free(&own->store);
-    mender_free(&own->mender);
+void document_rows_clear(DocumentRows *own) {
+    loaded_source_free(&own->source);
+    miss_hints_free(&own->hints);
 }

@@ -3,14 +3,14 @@
 
 #include "enrich/enricher.h"
 
-/* Zero it, and set `search`. */
+/* Zero it, and set `state`. */
 typedef struct {
-    Search *search;
+    QueryState *state;
     Enricher *enricher;
-    Store store;
-    Mender mender;
-} OwnRows;
+    LoadedSource source;
+    MissHints hints;
+} DocumentRows;
 
 /* Once the document has ended, builds the table and has the enricher use it. */
-bool own_rows_load(OwnRows *own, Enricher *enricher);
-void own_rows_clear(OwnRows *own);
+bool document_rows_load(DocumentRows *own, Enricher *enricher);
+void document_rows_clear(DocumentRows *own);

@@ -11,42 +11,42 @@ static Place place_of(const Enricher *enricher, const Element *element) {
 }
 
 static Lookup *lookup_of(const Enricher *enricher) {
-    return enricher->writer.join->lookup;
+    return enricher->writer.bound->lookup;
 }
 
 /* Under writeAs text, the matches of a pattern on the target's own text are replaced in place. */
 static void locate_own_matches(Enricher *enricher) {
-    Keyer *keyer = &enricher->keyer;
-    for (size_t i = 0; i < keyer->parts.count; i++) {
-        KeyPart *part = &keyer->parts.items[i];
+    KeyBuilder *key_builder = &enricher->key_builder;
+    for (size_t i = 0; i < key_builder->parts.count; i++) {
+        KeyPart *part = &key_builder->parts.items[i];
         part->locates_matches =
-            part->spec->pattern.text && enricher->search->query->parts.items[i].kind == PART_OWN;
-        keyer->locates_matches |= part->locates_matches;
+            part->spec->pattern.text && enricher->state->query->parts.items[i].kind == PART_OWN;
+        key_builder->locates_matches |= part->locates_matches;
     }
 }
 
 bool enricher_init(Enricher *enricher) {
     const Lookup *lookup = lookup_of(enricher);
     const LookupSpec *spec = lookup->spec;
-    enricher->answer.join = enricher->writer.join;
+    enricher->value_rows.bound = enricher->writer.bound;
     enricher->trims_own = spec->keys.items->trim.value && !spec->keys.items->pattern.text;
     if (!writer_init(&enricher->writer))
         return FAIL_MEMORY(error_of(enricher));
-    if (!keyer_open(&enricher->keyer, spec, SIDE_DOCUMENT, error_of(enricher)))
+    if (!key_builder_open(&enricher->key_builder, spec, SIDE_DOCUMENT, error_of(enricher)))
         return false;
     if (spec->write.form.value == WRITE_TEXT)
         locate_own_matches(enricher);
     if (lookup_writes_elements(lookup))
-        neighbours_init(&enricher->neighbours, enricher->reader, enricher->search,
+        neighbours_init(&enricher->neighbours, enricher->reader, enricher->state,
                         &enricher->writer);
     return true;
 }
 
-void enricher_use_table(Enricher *enricher, const Table *table, const Mender *mender) {
+void enricher_use_table(Enricher *enricher, const Table *table, const MissHints *hints) {
     enricher->table = table;
-    enricher->mender = mender;
-    enricher->keyer.format_1 = compiled_has_format_1_keys(table);
-    enricher->keyer.longest = table->kind ? SIZE_MAX : hash_longest_key(table->rows);
+    enricher->hints = hints;
+    enricher->key_builder.format_1 = compiled_has_format_1_keys(table);
+    enricher->key_builder.longest = table->kind ? SIZE_MAX : hash_longest_key(table->rows);
 }
 
 void enricher_reset(Enricher *enricher) {
@@ -54,26 +54,26 @@ void enricher_reset(Enricher *enricher) {
     neighbours_reset(&enricher->neighbours);
     enricher->counts = (Counts){0};
     enricher->missed.count = 0;
-    enricher->answer.failed = false;
-    enricher_use_table(enricher, enricher->writer.join->table, &enricher->writer.join->mender);
+    enricher->value_rows.failed = false;
+    enricher_use_table(enricher, enricher->writer.bound->table, &enricher->writer.bound->hints);
 }
 
 void enricher_free(Enricher *enricher) {
     writer_free(&enricher->writer);
-    keyer_close(&enricher->keyer);
-    answer_free(&enricher->answer);
-    probe_free(&enricher->probe);
+    key_builder_close(&enricher->key_builder);
+    value_rows_free(&enricher->value_rows);
+    lookup_result_free(&enricher->result);
     neighbours_free(&enricher->neighbours);
     free(enricher->key_ends.items);
     free(enricher->value_ends.items);
 }
 
 size_t enricher_ready(const Enricher *enricher, size_t end) {
-    const Queue *queue = &enricher->search->queue;
-    bool elements = enricher->search->existing != NULL;
+    const MatchQueue *queue = &enricher->state->queue;
+    bool elements = enricher->state->existing != NULL;
     size_t at = queue->taken;
     for (; at < queue->found.count; at++) {
-        const Found *found = &queue->found.items[at];
+        const Match *found = &queue->found.items[at];
         if (found->awaited || found->element.start >= end ||
             (elements && !neighbours_are_known(&enricher->neighbours, &found->element)))
             break;
@@ -82,7 +82,7 @@ size_t enricher_ready(const Enricher *enricher, size_t end) {
 }
 
 /* Leaves a part that may take only its first node with that one. */
-static void drop_other_node(Enricher *enricher, const Found *found, KeyPart *part) {
+static void drop_other_node(Enricher *enricher, const Match *found, KeyPart *part) {
     part->nodes.count = 1;
     if (lookup_may_warn(lookup_of(enricher), ONCE_OTHER_NODE))
         send_warning(
@@ -93,34 +93,34 @@ static void drop_other_node(Enricher *enricher, const Found *found, KeyPart *par
             SHOWN(text_trim(part->nodes.items[1])));
 }
 
-__attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, const Found *found) {
-    Keyer *keyer = &enricher->keyer;
-    for (size_t i = 0; i < keyer->parts.count; i++) {
-        KeyPart *part = &keyer->parts.items[i];
-        if (!search_values(enricher->search, found, i, &part->nodes))
+__attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, const Match *found) {
+    KeyBuilder *key_builder = &enricher->key_builder;
+    for (size_t i = 0; i < key_builder->parts.count; i++) {
+        KeyPart *part = &key_builder->parts.items[i];
+        if (!query_state_values(enricher->state, found, i, &part->nodes))
             return FAIL_MEMORY(error_of(enricher));
-        if (part->nodes.count > 1 && enricher->search->query->parts.items[i].nodes != NODES_ALL)
+        if (part->nodes.count > 1 && enricher->state->query->parts.items[i].nodes != NODES_ALL)
             drop_other_node(enricher, found, part);
     }
-    const Slices *nodes = &keyer->parts.items->nodes;
-    return keyer->plain && nodes->count == 1
-               ? keyer_add(keyer, &(Slice){nodes->items->data, nodes->items->size},
-                           error_of(enricher))
-               : keyer_add_nodes(keyer, error_of(enricher));
+    const Slices *nodes = &key_builder->parts.items->nodes;
+    return key_builder->plain && nodes->count == 1
+               ? key_builder_add(key_builder, &(Slice){nodes->items->data, nodes->items->size},
+                                 error_of(enricher))
+               : key_builder_add_nodes(key_builder, error_of(enricher));
 }
 
-static bool make_keys(Enricher *enricher, const Found *found) {
+static bool make_keys(Enricher *enricher, const Match *found) {
     if (found->element.in_entity) {
         if (lookup_may_warn(lookup_of(enricher), ONCE_IN_ENTITY))
             send_warning(enricher->writer.warnings, place_of(enricher, &found->element),
                          "a target inside an entity's text is left alone, as are any later ones");
         return true;
     }
-    Slice own = queue_read(&enricher->search->queue, found->own);
-    bool one_part = enricher->search->queue.width == 0 && enricher->keyer.parts.count == 1;
+    Slice own = match_queue_read(&enricher->state->queue, found->own);
+    bool one_part = enricher->state->queue.width == 0 && enricher->key_builder.parts.count == 1;
     if (one_part && enricher->trims_own)
-        own = blanks_trim(&enricher->blanks, own);
-    if (one_part ? keyer_add(&enricher->keyer, &own, error_of(enricher))
+        own = trim_cache_trim(&enricher->trim_cache, own);
+    if (one_part ? key_builder_add(&enricher->key_builder, &own, error_of(enricher))
                  : add_keys_of_parts(enricher, found))
         return true;
     error_locate(error_of(enricher), place_of(enricher, &found->element));
@@ -131,12 +131,13 @@ static void note_unreadable(Enricher *enricher, const Element *element, size_t i
     Lookup *lookup = lookup_of(enricher);
     const Warnings *warnings = enricher->writer.warnings;
     enricher->counts.unreadable++;
-    if (enricher->keyer.keys.items[index].data == unreadable_key) {
+    if (enricher->key_builder.keys.items[index].data == unreadable_key) {
         if (!lookup_has_warned(lookup, ONCE_UNREADABLE))
-            lookup_warn_unreadable(lookup, &enricher->keyer, warnings, place_of(enricher, element));
+            lookup_warn_unreadable(lookup, &enricher->key_builder, warnings,
+                                   place_of(enricher, element));
     } else if (lookup->spec->on_miss.value == MISS_KEEP && lookup_may_warn(lookup, ONCE_UNKNOWN)) {
         Buffer shown = {0};
-        text_add_presentable(&shown, enricher->keyer.shown.items[index]);
+        text_add_presentable(&shown, enricher->key_builder.shown.items[index]);
         send_warning(
             warnings, place_of(enricher, element),
             "the key '%.*s' uses an entity whose text is not in the document; such targets "
@@ -148,14 +149,16 @@ static void note_unreadable(Enricher *enricher, const Element *element, size_t i
 
 /* Tells an empty key from one that was not made because it is longer than any in the table. */
 static bool lacks_a_part(const Enricher *enricher, Slice shown) {
-    return shown.size / 4 <= enricher->keyer.longest || enricher->keyer.parts.items->pattern;
+    return shown.size / 4 <= enricher->key_builder.longest ||
+           enricher->key_builder.parts.items->pattern;
 }
 
 __attribute__((noinline)) static void note_miss(Enricher *enricher, const Element *element,
                                                 size_t index) {
     Lookup *lookup = lookup_of(enricher);
     const Table *table = enricher->table;
-    Slice key = enricher->keyer.keys.items[index], shown = enricher->keyer.shown.items[index];
+    Slice key = enricher->key_builder.keys.items[index],
+          shown = enricher->key_builder.shown.items[index];
     Slice label = table->header->labels[table->key_cell];
     if (key.data == unreadable_key || key.data == unknown_key) {
         note_unreadable(enricher, element, index);
@@ -167,7 +170,7 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
         key_sample_add(&enricher->missed, shown);
     if (lookup->misses)
         misses_note(lookup->misses, shown,
-                    mender_try(enricher->mender, table, key, &enricher->writer.scratch));
+                    miss_hints_try(enricher->hints, table, key, &enricher->writer.scratch));
     if (slice_equal(shown, label) && label.size && !table->header->numbered &&
         lookup->spec->source.kind < SOURCE_XML && lookup_may_warn(lookup, ONCE_HEADER))
         send_warning(enricher->writer.warnings, place_of(enricher, element),
@@ -176,43 +179,43 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
                      SHOWN(label));
 }
 
-static bool make_all_keys(Enricher *enricher, const Found *found, size_t count) {
-    keyer_clear(&enricher->keyer);
-    arena_empty(&enricher->probe.rows);
-    enricher->blanks = (Blanks){0};
+static bool make_all_keys(Enricher *enricher, const Match *found, size_t count) {
+    key_builder_clear(&enricher->key_builder);
+    arena_empty(&enricher->result.rows);
+    enricher->trim_cache = (TrimCache){0};
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     for (size_t i = 0; i < count; i++) {
         if (!make_keys(enricher, &found[i]))
             return false;
-        enricher->key_ends.items[i] = enricher->keyer.keys.count;
+        enricher->key_ends.items[i] = enricher->key_builder.keys.count;
     }
     return true;
 }
 
 static void start_cursor(const Enricher *enricher, HashCursor *cursor) {
-    hash_cursor_start(cursor, enricher->table->rows, enricher->keyer.keys.items,
-                      enricher->table->kind ? 0 : enricher->keyer.keys.count);
+    hash_cursor_start(cursor, enricher->table->rows, enricher->key_builder.keys.items,
+                      enricher->table->kind ? 0 : enricher->key_builder.keys.count);
 }
 
 /* For a kind of table: leaves the matches in the probe, and the first of them in `rows`. */
-__attribute__((noinline)) static bool probe_for(Enricher *enricher, size_t key, const Found *target,
-                                                Rows *rows) {
-    Probe *probe = &enricher->probe;
-    if (!kind_find(enricher->table, enricher->keyer.keys.items[key],
-                   enricher->keyer.shown.items[key], probe))
-        return FAIL(error_of(enricher), probe->error.code, place_of(enricher, &target->element),
-                    "%s", probe->error.message);
-    rows->first = probe->matches.count ? probe->matches.items->row : NULL;
-    enricher->counts.inexact += rows->first && probe->inexact;
+__attribute__((noinline)) static bool lookup_result_for(Enricher *enricher, size_t key,
+                                                        const Match *target, Rows *rows) {
+    LookupResult *result = &enricher->result;
+    if (!index_find(enricher->table, enricher->key_builder.keys.items[key],
+                    enricher->key_builder.shown.items[key], result))
+        return FAIL(error_of(enricher), result->error.code, place_of(enricher, &target->element),
+                    "%s", result->error.message);
+    rows->first = result->matches.count ? result->matches.items->row : NULL;
+    enricher->counts.inexact += rows->first && result->inexact;
     return true;
 }
 
 /* Looks up the cursor's next key, which is `target`'s, and counts it. */
-static inline bool look_up(Enricher *enricher, HashCursor *cursor, const Found *target,
+static inline bool look_up(Enricher *enricher, HashCursor *cursor, const Match *target,
                            Rows *rows) {
     *rows = hash_cursor_next(cursor);
-    if (enricher->table->kind && !probe_for(enricher, cursor->at - 1, target, rows))
+    if (enricher->table->kind && !lookup_result_for(enricher, cursor->at - 1, target, rows))
         return false;
     if (rows->first)
         enricher->counts.hits++;
@@ -221,47 +224,47 @@ static inline bool look_up(Enricher *enricher, HashCursor *cursor, const Found *
     return true;
 }
 
-static bool write_as_text(Enricher *enricher, const Found *found, TargetValues rows) {
+static bool write_as_text(Enricher *enricher, const Match *found, TargetValues rows) {
     Writer *writer = &enricher->writer;
     const Element *element = &found->element;
-    const Queue *queue = &enricher->search->queue;
-    Slice attribute = queue_attribute(queue, found);
+    const MatchQueue *queue = &enricher->state->queue;
+    Slice attribute = match_queue_attribute(queue, found);
     if (element->has_children && attribute.size == 0 && !element->in_entity)
         return FAIL_AT(writer, element,
                        "writeAs text cannot change a target that has child elements");
     if (rows.ranges) {
-        write_matches(writer, element, attribute, queue_read(queue, found->own), rows);
+        write_matches(writer, element, attribute, match_queue_read(queue, found->own), rows);
     } else if (rows.count) {
-        answer_flatten(&enricher->answer, &rows);
+        value_rows_flatten(&enricher->value_rows, &rows);
         write_text(writer, element, attribute, rows.values[0]);
     }
     return true;
 }
 
-static bool write_target(Enricher *enricher, const Found *found, TargetValues rows) {
+static bool write_target(Enricher *enricher, const Match *found, TargetValues rows) {
     Writer *writer = &enricher->writer;
     const Element *element = &found->element;
     size_t form = lookup_of(enricher)->spec->write.form.value;
-    if (enricher->answer.failed)
+    if (enricher->value_rows.failed)
         return FAIL_MEMORY(error_of(enricher));
     if (form == WRITE_TEXT)
         return write_as_text(enricher, found, rows);
-    Slice scope = queue_scope(&enricher->search->queue, found);
+    Slice scope = match_queue_scope(&enricher->state->queue, found);
     if (form != WRITE_ATTRIBUTES)
         return neighbours_collect(&enricher->neighbours, element, rows.count > 0) &&
                (rows.count == 0 ||
                 write_elements(writer, element, scope, rows, &enricher->neighbours.found));
-    answer_flatten(&enricher->answer, &rows);
+    value_rows_flatten(&enricher->value_rows, &rows);
     return rows.count == 0 || write_attributes(writer, element, scope, rows.values);
 }
 
 static bool check_memory(const Enricher *enricher) {
-    return !(enricher->answer.failed || writer_failed(&enricher->writer)) ||
+    return !(enricher->value_rows.failed || writer_failed(&enricher->writer)) ||
            FAIL_MEMORY(error_of(enricher));
 }
 
 /* A key whose text is unknown might hit, so it can neither remove a record nor let it pass. */
-static bool fail_unknown(const Enricher *enricher, const Found *found) {
+static bool fail_unknown(const Enricher *enricher, const Match *found) {
     return FAIL_DOCUMENT(error_of(enricher), place_of(enricher, &found->element),
                          "this key uses an entity whose text is not in the document, so onMiss %s "
                          "cannot tell whether it misses; declare the entity in the DOCTYPE's "
@@ -269,7 +272,7 @@ static bool fail_unknown(const Enricher *enricher, const Found *found) {
                          on_miss_words[lookup_of(enricher)->spec->on_miss.value]);
 }
 
-static bool fail_miss(const Enricher *enricher, const Found *found, Slice key) {
+static bool fail_miss(const Enricher *enricher, const Match *found, Slice key) {
     const LookupSpec *spec = lookup_of(enricher)->spec;
     bool fails = spec->on_miss.value == MISS_FAIL;
     return FAIL(error_of(enricher), fails ? XMLENRICH_ERROR_MISS : XMLENRICH_ERROR_DOCUMENT,
@@ -282,20 +285,20 @@ static bool fail_miss(const Enricher *enricher, const Found *found, Slice key) {
 /* What stands in the way of writing, unless onMiss is keep. */
 typedef struct {
     size_t missed;        /* the first key that found no row, or SIZE_MAX */
-    const Found *unknown; /* the first target that has a key whose text is unknown, or NULL */
+    const Match *unknown; /* the first target that has a key whose text is unknown, or NULL */
 } Obstacles;
 
 /* Adds the values for one target's keys to the answer. */
-static inline bool answer_keys(Enricher *enricher, HashCursor *cursor, const Found *target,
+static inline bool answer_keys(Enricher *enricher, HashCursor *cursor, const Match *target,
                                size_t end, Obstacles *obstacles) {
     bool keeps = lookup_of(enricher)->spec->on_miss.value == MISS_KEEP;
-    const Keyer *keyer = &enricher->keyer;
+    const KeyBuilder *key_builder = &enricher->key_builder;
     while (cursor->at < end) {
         Rows rows;
         if (!look_up(enricher, cursor, target, &rows))
             return false;
         size_t key = cursor->at - 1;
-        if (!rows.first && keyer->keys.items[key].data == unknown_key) {
+        if (!rows.first && key_builder->keys.items[key].data == unknown_key) {
             if (!keeps && !obstacles->unknown)
                 obstacles->unknown = target;
             continue;
@@ -303,36 +306,38 @@ static inline bool answer_keys(Enricher *enricher, HashCursor *cursor, const Fou
         if (!rows.first && !keeps)
             obstacles->missed = smaller(obstacles->missed, key);
         if (enricher->table->kind)
-            answer_add_matches(&enricher->answer, &enricher->probe);
+            value_rows_add_matches(&enricher->value_rows, &enricher->result);
         else
-            answer_add(&enricher->answer, rows);
-        if (keyer->locates_matches)
-            answer_locate(&enricher->answer, keyer->ranges.items[key]);
+            value_rows_add(&enricher->value_rows, rows);
+        if (key_builder->locates_matches)
+            value_rows_locate(&enricher->value_rows, key_builder->ranges.items[key]);
     }
     return true;
 }
 
 /* The targets' keys have been made. */
-static bool write_all(Enricher *enricher, const Found *found, size_t count) {
-    Answer *answer = &enricher->answer;
+static bool write_all(Enricher *enricher, const Match *found, size_t count) {
+    ValueRows *value_rows = &enricher->value_rows;
     Obstacles obstacles = {SIZE_MAX, NULL};
     HashCursor cursor;
     start_cursor(enricher, &cursor);
     for (size_t i = 0; i < count; i++) {
-        answer_clear(answer);
+        value_rows_clear(value_rows);
         if (!answer_keys(enricher, &cursor, &found[i], enricher->key_ends.items[i], &obstacles))
             return false;
         if (obstacles.missed != SIZE_MAX)
-            return fail_miss(enricher, &found[i], enricher->keyer.shown.items[obstacles.missed]);
+            return fail_miss(enricher, &found[i],
+                             enricher->key_builder.shown.items[obstacles.missed]);
         if (obstacles.unknown)
             return fail_unknown(enricher, obstacles.unknown);
-        if (!write_target(enricher, &found[i], answer_values(answer, 0, answer->values.count)))
+        if (!write_target(enricher, &found[i],
+                          value_rows_slice(value_rows, 0, value_rows->values.count)))
             return false;
     }
     return check_memory(enricher);
 }
 
-bool enricher_take(Enricher *enricher, const Found *found, size_t count) {
+bool enricher_take(Enricher *enricher, const Match *found, size_t count) {
     enum { BATCH = 1024 };
     for (size_t size; (size = smaller(count, BATCH)); found += size, count -= size)
         if (!make_all_keys(enricher, found, size) || !write_all(enricher, found, size))
@@ -341,23 +346,24 @@ bool enricher_take(Enricher *enricher, const Found *found, size_t count) {
 }
 
 /* The answer has the values of all the record's targets. */
-static bool write_record(Enricher *enricher, const Found *found, size_t count) {
+static bool write_record(Enricher *enricher, const Match *found, size_t count) {
     const size_t *ends = enricher->value_ends.items;
     for (size_t i = 0, start = 0; i < count; start = ends[i++])
-        if (!write_target(enricher, &found[i], answer_values(&enricher->answer, start, ends[i])))
+        if (!write_target(enricher, &found[i],
+                          value_rows_slice(&enricher->value_rows, start, ends[i])))
             return false;
     return check_memory(enricher);
 }
 
 /* The existing siblings of a target that is removed are still its own, and no other target's. */
-static bool pass_over_record(Enricher *enricher, const Found *found, size_t count) {
-    for (size_t i = 0; enricher->search->existing && i < count; i++)
+static bool pass_over_record(Enricher *enricher, const Match *found, size_t count) {
+    for (size_t i = 0; enricher->state->existing && i < count; i++)
         if (!neighbours_collect(&enricher->neighbours, &found[i].element, false))
             return false;
     return true;
 }
 
-bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
+bool enricher_take_record(Enricher *enricher, const Match *found, size_t count,
                           const Slice **missed) {
     if (!make_all_keys(enricher, found, count))
         return false;
@@ -366,13 +372,14 @@ bool enricher_take_record(Enricher *enricher, const Found *found, size_t count,
     Obstacles obstacles = {SIZE_MAX, NULL};
     HashCursor cursor;
     start_cursor(enricher, &cursor);
-    answer_clear(&enricher->answer);
+    value_rows_clear(&enricher->value_rows);
     for (size_t i = 0; i < count; i++) {
         if (!answer_keys(enricher, &cursor, &found[i], enricher->key_ends.items[i], &obstacles))
             return false;
-        enricher->value_ends.items[i] = enricher->answer.values.count;
+        enricher->value_ends.items[i] = enricher->value_rows.values.count;
     }
-    *missed = obstacles.missed == SIZE_MAX ? NULL : &enricher->keyer.shown.items[obstacles.missed];
+    *missed =
+        obstacles.missed == SIZE_MAX ? NULL : &enricher->key_builder.shown.items[obstacles.missed];
     if (*missed)
         return pass_over_record(enricher, found, count);
     if (obstacles.unknown)
@@ -387,9 +394,9 @@ bool enricher_report(const Enricher *enricher, bool adds_counts) {
     for (size_t i = 0; lookup->counts.hits == 0 && i < enricher->missed.count; i++)
         key_sample_add(&lookup->missed, slice_of(enricher->missed.keys[i]));
     bool any = false;
-    for (size_t i = 0; i < enricher->search->target_count; i++) {
-        tally_merge(&lookup->tallies[i], &enricher->search->tallies[i]);
-        any |= enricher->search->tallies[i].matches > 0;
+    for (size_t i = 0; i < enricher->state->target_count; i++) {
+        target_stats_merge(&lookup->target_stats[i], &enricher->state->target_stats[i]);
+        any |= enricher->state->target_stats[i].matches > 0;
     }
     return any;
 }

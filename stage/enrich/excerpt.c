@@ -19,7 +19,7 @@ static bool fail_unknown(const Excerpt *excerpt, Slice name) {
 
 /* The parser has been through every one of these, so their nesting and size are within limits. */
 static bool find_entity(const Excerpt *excerpt, Slice name, Slice *text) {
-    *text = events_entity_text(&excerpt->reader->sax.events, name);
+    *text = callbacks_entity_text(&excerpt->reader->push_parser.callbacks, name);
     return !slice_is(*text, UNKNOWN_TEXT) || fail_unknown(excerpt, name);
 }
 

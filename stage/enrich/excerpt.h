@@ -4,5 +4,6 @@
 #include "parse/reader.h"
 
 /* Appends the element as it is written, but with entities expanded and with the declarations of
- * `scope`, which is as ancestors_add_scope gives it. Fails at an entity whose text is unknown. */
+ * `scope`, which is as open_elements_add_scope gives it. Fails at an entity whose text is unknown.
+ */
 bool excerpt_add(Buffer *out, Reader *reader, const Element *element, Slice scope);

@@ -78,17 +78,17 @@ static bool compile_records(Lookup *lookup, Error *error) {
 
 /* Each run has keyers of its own, but a fault in their settings should be found now. */
 static bool check_keys(const LookupSpec *spec, Error *error) {
-    Keyer keyer = {0};
-    bool ok = keyer_open(&keyer, spec, SIDE_DOCUMENT, error);
-    keyer_close(&keyer);
+    KeyBuilder key_builder = {0};
+    bool ok = key_builder_open(&key_builder, spec, SIDE_DOCUMENT, error);
+    key_builder_close(&key_builder);
     return ok;
 }
 
 bool lookup_prepare(Lookup *lookup, const LookupSpec *spec, const Options *options, Error *error) {
     bool whole_tree = options->engine == ENGINE_TREE;
     lookup->spec = spec;
-    lookup->tallies = calloc(spec->targets.count, sizeof *lookup->tallies);
-    if (!lookup->tallies || (options->explain_misses && !(lookup->misses = misses_new())))
+    lookup->target_stats = calloc(spec->targets.count, sizeof *lookup->target_stats);
+    if (!lookup->target_stats || (options->explain_misses && !(lookup->misses = misses_new())))
         return FAIL_MEMORY(error);
     return check_keys(spec, error) && compile_targets(lookup, whole_tree, error) &&
            (!spec->record.text || compile_records(lookup, error)) &&
@@ -97,21 +97,21 @@ bool lookup_prepare(Lookup *lookup, const LookupSpec *spec, const Options *optio
 }
 
 void lookup_release(Lookup *lookup) {
-    for (size_t i = 0; lookup->tallies && i < lookup->spec->targets.count; i++)
-        buffer_free(&lookup->tallies[i].paths);
-    free(lookup->tallies);
+    for (size_t i = 0; lookup->target_stats && i < lookup->spec->targets.count; i++)
+        buffer_free(&lookup->target_stats[i].paths);
+    free(lookup->target_stats);
     misses_free(lookup->misses);
     query_free(&lookup->targets);
     query_free(&lookup->records);
     query_free(&lookup->rows);
 }
 
-void lookup_warn_unreadable(Lookup *lookup, const Keyer *keyer, const Warnings *warnings,
+void lookup_warn_unreadable(Lookup *lookup, const KeyBuilder *key_builder, const Warnings *warnings,
                             Place place) {
     if (!lookup_may_warn(lookup, ONCE_UNREADABLE))
         return;
     Error why;
-    keyer_explain_unreadable(keyer, &why);
+    key_builder_explain_unreadable(key_builder, &why);
     send_warning(warnings, place, "%s; such keys find no row, and are counted as unreadable",
                  why.message);
 }

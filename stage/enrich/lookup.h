@@ -14,7 +14,7 @@ typedef enum {
     ONCE_REPLACED,
     ONCE_IN_ENTITY,
     ONCE_HEADER,
-    ONCE_OWN_ROWS,
+    ONCE_DOCUMENT_ROWS,
     ONCE_UNREADABLE,
     ONCE_UNKNOWN,
     ONCE_OTHER_NODE,
@@ -48,7 +48,7 @@ typedef struct {
     /* Guarded by the stage's mutex. */
     Counts counts;
     KeySample missed;
-    Tally *tallies; /* one for each target */
+    TargetStats *target_stats; /* one for each target */
 } Lookup;
 
 /* Release `lookup`, which starts zeroed, even if this fails. */
@@ -68,7 +68,7 @@ static inline bool lookup_removes_records(const Lookup *lookup) {
 }
 
 /* Warns, once, of the keyer's first unreadable key. */
-void lookup_warn_unreadable(Lookup *lookup, const Keyer *keyer, const Warnings *warnings,
+void lookup_warn_unreadable(Lookup *lookup, const KeyBuilder *key_builder, const Warnings *warnings,
                             Place place);
 
 static inline bool lookup_has_warned(Lookup *lookup, Once kind) {

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <unicode/utf8.h>
 
-const char *const mend_names[MEND_COUNT] = {"ignoreCase", "removeDiacriticalMarks", "number"};
+const char *const hint_names[HINT_COUNT] = {"ignoreCase", "removeDiacriticalMarks", "number"};
 
 static void add_as_numbers(Buffer *out, Slice key) {
     for (;;) {
@@ -23,12 +23,12 @@ static void add_as_numbers(Buffer *out, Slice key) {
     }
 }
 
-static Slice loosen(Slice key, Mend mend, Buffer *scratch) {
+static Slice loosen(Slice key, MissHint hint, Buffer *scratch) {
     scratch->size = 0;
-    if (mend == MEND_NUMBER)
+    if (hint == HINT_NUMBER)
         add_as_numbers(scratch, key);
     else
-        text_add_normalised(scratch, key, mend == MEND_CASE ? FORM_FOLD_CASE : FORM_NO_MARKS);
+        text_add_normalised(scratch, key, hint == HINT_CASE ? FORM_FOLD_CASE : FORM_NO_MARKS);
     return buffer_slice(scratch);
 }
 
@@ -37,18 +37,18 @@ static int compare(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-bool mender_build(Mender *mender, const Table *table) {
+bool miss_hints_build(MissHints *hints, const Table *table) {
     Buffer scratch = {0};
-    for (Mend mend = 0; !table->kind && mend < MEND_COUNT; mend++) {
+    for (MissHint hint = 0; !table->kind && hint < HINT_COUNT; hint++) {
         Slice key;
         for (const Row *at = NULL; !scratch.failed && hash_next_key(table->rows, &at, &key);) {
-            Slice loose = loosen(key, mend, &scratch);
+            Slice loose = loosen(key, hint, &scratch);
             if (!slice_equal(loose, key))
                 scratch.failed |=
-                    !VECTOR_ADD(mender->changed[mend], XXH3_64bits(loose.data, loose.size));
+                    !VECTOR_ADD(hints->changed[hint], XXH3_64bits(loose.data, loose.size));
         }
-        if (mender->changed[mend].count)
-            qsort(mender->changed[mend].items, mender->changed[mend].count, sizeof(uint64_t),
+        if (hints->changed[hint].count)
+            qsort(hints->changed[hint].items, hints->changed[hint].count, sizeof(uint64_t),
                   compare);
     }
     bool ok = !scratch.failed;
@@ -56,21 +56,21 @@ bool mender_build(Mender *mender, const Table *table) {
     return ok;
 }
 
-void mender_free(Mender *mender) {
-    for (Mend mend = 0; mend < MEND_COUNT; mend++)
-        free(mender->changed[mend].items);
-    *mender = (Mender){0};
+void miss_hints_free(MissHints *hints) {
+    for (MissHint hint = 0; hint < HINT_COUNT; hint++)
+        free(hints->changed[hint].items);
+    *hints = (MissHints){0};
 }
 
-unsigned mender_try(const Mender *mender, const Table *table, Slice key, Buffer *scratch) {
+unsigned miss_hints_try(const MissHints *hints, const Table *table, Slice key, Buffer *scratch) {
     unsigned mended = 0;
-    for (Mend mend = 0; key.size && !table->kind && mend < MEND_COUNT; mend++) {
-        Slice loose = loosen(key, mend, scratch);
+    for (MissHint hint = 0; key.size && !table->kind && hint < HINT_COUNT; hint++) {
+        Slice loose = loosen(key, hint, scratch);
         uint64_t hash = XXH3_64bits(loose.data, loose.size);
-        size_t count = mender->changed[mend].count;
+        size_t count = hints->changed[hint].count;
         if (hash_find(table->rows, loose).first ||
-            (count && bsearch(&hash, mender->changed[mend].items, count, sizeof hash, compare)))
-            mended |= 1U << mend;
+            (count && bsearch(&hash, hints->changed[hint].items, count, sizeof hash, compare)))
+            mended |= 1U << hint;
     }
     return mended;
 }
@@ -82,7 +82,7 @@ enum { COUNTERS = 1024 };
 /* The Misra-Gries summary: a key that makes up more than 1/COUNTERS of the misses is never lost. */
 struct Misses {
     pthread_mutex_t mutex;
-    size_t mended[MEND_COUNT];
+    size_t mended[HINT_COUNT];
     size_t used;
     uint64_t hashes[COUNTERS];
     MissedKey keys[COUNTERS];
@@ -128,13 +128,13 @@ static void count_key(Misses *misses, Slice key, uint64_t hash) {
 }
 
 void misses_note(Misses *misses, Slice key, unsigned mended) {
-    Slice head = slice_head(key, LONGEST_MISSED_KEY);
+    Slice head = slice_head(key, MAX_MISSED_KEY_SIZE);
     while (head.size && head.size < key.size && U8_IS_TRAIL(key.data[head.size]))
         head.size--;
     uint64_t hash = XXH3_64bits(head.data, head.size);
     pthread_mutex_lock(&misses->mutex);
-    for (Mend mend = 0; mend < MEND_COUNT; mend++)
-        misses->mended[mend] += mended >> mend & 1;
+    for (MissHint hint = 0; hint < HINT_COUNT; hint++)
+        misses->mended[hint] += mended >> hint & 1;
     count_key(misses, head, hash);
     pthread_mutex_unlock(&misses->mutex);
 }
@@ -148,11 +148,11 @@ static bool ranks_above(const MissedKey *a, const MissedKey *b) {
 
 static void offer(MissSummary *summary, const MissedKey *key) {
     size_t at = summary->key_count;
-    summary->key_count = smaller(at + 1, MOST_FREQUENT);
+    summary->key_count = smaller(at + 1, MAX_FREQUENT_KEYS);
     for (; at && ranks_above(key, &summary->keys[at - 1]); at--)
-        if (at < MOST_FREQUENT)
+        if (at < MAX_FREQUENT_KEYS)
             summary->keys[at] = summary->keys[at - 1];
-    if (at < MOST_FREQUENT)
+    if (at < MAX_FREQUENT_KEYS)
         summary->keys[at] = *key;
 }
 

@@ -2,15 +2,15 @@
 
 enum { DEFAULT_DISTANCE = 4 << 20 };
 
-void neighbours_init(Neighbours *neighbours, Reader *reader, Search *search, Writer *writer) {
+void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *state, Writer *writer) {
     size_t hold = reader->window.document->limits->of[LIMIT_HOLD];
     *neighbours =
         (Neighbours){.reader = reader,
-                     .search = search,
+                     .state = state,
                      .writer = writer,
                      .max_distance = smaller(hold / 4, larger(hold / 64, DEFAULT_DISTANCE))};
-    existing_init(&neighbours->existing, join_writes_element, writer->join);
-    finder_track_existing(&reader->finder, search, &neighbours->existing);
+    existing_init(&neighbours->existing, bound_lookup_writes_element, writer->bound);
+    selector_track_existing(&reader->selector, state, &neighbours->existing);
 }
 
 void neighbours_reset(Neighbours *neighbours) {
@@ -24,23 +24,23 @@ void neighbours_free(Neighbours *neighbours) {
 }
 
 static bool are_siblings(const Neighbours *neighbours) {
-    return neighbours->writer->join->lookup->spec->write.form.value == WRITE_SIBLINGS;
+    return neighbours->writer->bound->lookup->spec->write.form.value == WRITE_SIBLINGS;
 }
 
 /* Every target that starts before this offset has been found. */
 static size_t searched_offset(const Neighbours *neighbours) {
     if (neighbours->reader->ended)
         return SIZE_MAX;
-    return search_has_tree(neighbours->search) ? neighbours->search->tree_start
-                                               : reader_offset(neighbours->reader);
+    return query_state_has_tree(neighbours->state) ? neighbours->state->tree_start
+                                                   : reader_offset(neighbours->reader);
 }
 
 /* The offset by which the target's later siblings must end. Sets `*is_final` if another target
  * stands there. */
 static size_t find_limit(const Neighbours *neighbours, const Element *target, bool *is_final) {
-    const Queue *queue = &neighbours->search->queue;
+    const MatchQueue *queue = &neighbours->state->queue;
     size_t limit = target->end + neighbours->max_distance;
-    for (const Found *next = queue_first_from(queue, target->end);
+    for (const Match *next = match_queue_first_from(queue, target->end);
          next && next <= &VECTOR_LAST(queue->found) && next->element.start < limit; next++) {
         *is_final = next->element.depth <= target->depth && !next->element.in_entity;
         if (*is_final)
@@ -71,7 +71,7 @@ static ParentState *state_at(Neighbours *neighbours, size_t depth) {
 /* Under append, existing elements only keep a second run from adding the same again. */
 static bool allow_distant(const Neighbours *neighbours, const Element *element) {
     Window *window = &neighbours->reader->window;
-    if (join_existing_policy(neighbours->writer->join) == POLICY_APPEND)
+    if (bound_lookup_existing_policy(neighbours->writer->bound) == POLICY_APPEND)
         return true;
     return FAIL(window->document->error, XMLENRICH_ERROR_LIMIT,
                 window_place(window, element->start),
@@ -111,7 +111,7 @@ static bool collect_children(Neighbours *neighbours, const Element *target) {
     for (size_t number = existing_first_after(list, target->serial);
          (existing = existing_at(list, number)) && existing->element.start < target->end; number++)
         if (existing->element.parent == target->serial &&
-            !queue_has_element_at(&neighbours->search->queue, existing->element.start) &&
+            !match_queue_has_element_at(&neighbours->state->queue, existing->element.start) &&
             !assign(neighbours, existing))
             return false;
     return true;
@@ -164,7 +164,8 @@ bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writ
 
 bool neighbours_release(Neighbours *neighbours) {
     ExistingList *list = &neighbours->existing;
-    size_t offset = smaller(queue_floor(&neighbours->search->queue), searched_offset(neighbours));
+    size_t offset =
+        smaller(match_queue_oldest_needed(&neighbours->state->queue), searched_offset(neighbours));
     if (!check_until(neighbours, offset))
         return false;
     for (; list->released < neighbours->checked; list->released++) {
@@ -175,6 +176,6 @@ bool neighbours_release(Neighbours *neighbours) {
             break;
         neighbours->parents.items[existing->element.depth].far_parent = existing->element.parent;
     }
-    existing_tidy(list);
+    existing_compact(list);
     return true;
 }

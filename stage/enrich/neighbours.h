@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     Reader *reader;
-    Search *search;
+    QueryState *state;
     Writer *writer;
     ExistingList existing;
     size_t max_distance;
@@ -28,7 +28,7 @@ typedef struct {
 } Neighbours;
 
 /* Has the reader track the elements that the writer's join writes. `neighbours` must not move. */
-void neighbours_init(Neighbours *neighbours, Reader *reader, Search *search, Writer *writer);
+void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *state, Writer *writer);
 void neighbours_reset(Neighbours *neighbours);
 
 /* Also accepts a zeroed Neighbours. */

@@ -7,28 +7,29 @@
 
 const char no_value[] = "no value";
 
-static OutputColumn *find_output(const Join *join, Slice name) {
-    FOR_EACH (output, join->outputs)
+static OutputColumn *find_output(const BoundLookup *bound, Slice name) {
+    FOR_EACH (output, bound->outputs)
         if (slice_equal(output->name, name))
             return output;
     return NULL;
 }
 
 /* Gives `name` its place in the order; a mapped one gets its columns later, in the map's order. */
-static bool add_output(Join *join, Slice name, const Column *column, bool mapped, Error *error) {
-    const OutputColumn *taken = find_output(join, name);
+static bool add_output(BoundLookup *bound, Slice name, const Column *column, bool mapped,
+                       Error *error) {
+    const OutputColumn *taken = find_output(bound, name);
     if (taken && taken->mapped && mapped)
         return true;
     if (taken)
-        return FAIL_CONFIG(error, join->lookup->spec->place,
+        return FAIL_CONFIG(error, bound->lookup->spec->place,
                            "the column '%s' and an earlier one would both be written as '%.*s'; "
                            "rename one in metadataMap (-v COLUMN=NAME), or leave it out",
                            column->label, SHOWN(name));
-    OutputColumn output = {{arena_copy(&join->strings, name), name.size},
+    OutputColumn output = {{arena_copy(&bound->strings, name), name.size},
                            .mapped = mapped,
-                           .chosen = mapped || join->lookup->spec->columns.count};
-    return (output.name.data && VECTOR_ADD(join->outputs, output) &&
-            (mapped || VECTOR_ADD(VECTOR_LAST(join->outputs).columns, column))) ||
+                           .chosen = mapped || bound->lookup->spec->columns.count};
+    return (output.name.data && VECTOR_ADD(bound->outputs, output) &&
+            (mapped || VECTOR_ADD(VECTOR_LAST(bound->outputs).columns, column))) ||
            FAIL_MEMORY(error);
 }
 
@@ -45,31 +46,32 @@ static const Column *find_renamed(const Table *table, const Pair *rename, Error 
 }
 
 /* `renamed` has the column of each of the lookup's renames. */
-static bool name_column(Join *join, const Column *column, const Column **renamed, Error *error) {
-    const Pairs *renames = &join->lookup->spec->renames;
+static bool name_column(BoundLookup *bound, const Column *column, const Column **renamed,
+                        Error *error) {
+    const Pairs *renames = &bound->lookup->spec->renames;
     bool mapped = false;
     for (size_t i = 0; i < renames->count; i++) {
         if (renamed[i] != column)
             continue;
         mapped = true;
-        if (!add_output(join, slice_of(renames->items[i].value), column, true, error))
+        if (!add_output(bound, slice_of(renames->items[i].value), column, true, error))
             return false;
     }
     if (mapped)
         return true;
     Buffer name = {0};
-    (join->lookup->spec->write.name_attribute.text ? text_add_presentable : name_add_from_label)(
+    (bound->lookup->spec->write.name_attribute.text ? text_add_presentable : name_add_from_label)(
         &name, text_trim(slice_of(column->label)));
     bool ok = name.failed ? FAIL_MEMORY(error)
-                          : add_output(join, buffer_slice(&name), column, false, error);
+                          : add_output(bound, buffer_slice(&name), column, false, error);
     buffer_free(&name);
     return ok;
 }
 
 /* Otherwise the output would no longer hold what selected the target, and nobody would be told. */
-static bool check_own_reads(const Join *join, Error *error) {
-    const Lookup *lookup = join->lookup;
-    FOR_EACH (output, join->outputs)
+static bool check_own_reads(const BoundLookup *bound, Error *error) {
+    const Lookup *lookup = bound->lookup;
+    FOR_EACH (output, bound->outputs)
         if (lookup->spec->write.form.value == WRITE_ATTRIBUTES &&
             !lookup->spec->on_existing.given &&
             query_reads(&lookup->targets, &lookup->targets, output->name))
@@ -81,19 +83,19 @@ static bool check_own_reads(const Join *join, Error *error) {
     return true;
 }
 
-static bool name_outputs(Join *join, Error *error) {
-    const Pairs *renames = &join->lookup->spec->renames;
-    const Column **renamed = arena_take(&join->strings, renames->count * sizeof(const Column *));
+static bool name_outputs(BoundLookup *bound, Error *error) {
+    const Pairs *renames = &bound->lookup->spec->renames;
+    const Column **renamed = arena_take(&bound->strings, renames->count * sizeof(const Column *));
     if (!renamed)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < renames->count; i++)
-        if (!(renamed[i] = find_renamed(join->table, &renames->items[i], error)))
+        if (!(renamed[i] = find_renamed(bound->table, &renames->items[i], error)))
             return false;
-    FOR_EACH (column, join->table->columns)
-        if (!name_column(join, column, renamed, error))
+    FOR_EACH (column, bound->table->columns)
+        if (!name_column(bound, column, renamed, error))
             return false;
     for (size_t i = 0; i < renames->count; i++) {
-        OutputColumn *output = find_output(join, slice_of(renames->items[i].value));
+        OutputColumn *output = find_output(bound, slice_of(renames->items[i].value));
         if (output && !VECTOR_ADD(output->columns, renamed[i]))
             return FAIL_MEMORY(error);
     }
@@ -101,69 +103,71 @@ static bool name_outputs(Join *join, Error *error) {
 }
 
 /* It is the last output, and has no column. */
-static bool add_distance(Join *join, Error *error) {
-    Setting name = join->lookup->spec->fuzzy.distance_field;
-    if (name.text && find_output(join, slice_of(name.text)))
+static bool add_distance(BoundLookup *bound, Error *error) {
+    Setting name = bound->lookup->spec->fuzzy.distance_field;
+    if (name.text && find_output(bound, slice_of(name.text)))
         return FAIL_CONFIG(error, name.place,
                            "editDistanceField and a column would both be written as '%s'",
                            name.text);
-    if (name.text && join->outputs.count == 0 && join->lookup->spec->write.form.value == WRITE_TEXT)
+    if (name.text && bound->outputs.count == 0 &&
+        bound->lookup->spec->write.form.value == WRITE_TEXT)
         return FAIL_CONFIG(error, name.place,
                            "with no column to write, writeAs text would put editDistanceField in "
                            "place of the key; name a column in valueMap");
     return !name.text ||
-           add_output(join, slice_of(name.text), &(Column){.label = name.text}, true, error);
+           add_output(bound, slice_of(name.text), &(Column){.label = name.text}, true, error);
 }
 
-static bool check_text_has_one_column(const Join *join, Error *error) {
-    const LookupSpec *spec = join->lookup->spec;
-    if (spec->write.form.value != WRITE_TEXT || spec->columns.count == 0 || join->outputs.count < 2)
+static bool check_text_has_one_column(const BoundLookup *bound, Error *error) {
+    const LookupSpec *spec = bound->lookup->spec;
+    if (spec->write.form.value != WRITE_TEXT || spec->columns.count == 0 ||
+        bound->outputs.count < 2)
         return true;
     return FAIL_CONFIG(error, spec->write.form.place,
                        "writeAs text writes one column, but valueMap (-v) has both '%s' and '%s'; "
                        "choose one, or write attributes or elements",
-                       join->outputs.items[0].name.data, join->outputs.items[1].name.data);
+                       bound->outputs.items[0].name.data, bound->outputs.items[1].name.data);
 }
 
-static void choose_fallbacks(Join *join) {
-    FOR_EACH (output, join->outputs) {
+static void choose_fallbacks(BoundLookup *bound) {
+    FOR_EACH (output, bound->outputs) {
         output->fallback = NO_VALUE;
         FOR_EACH (column, output->columns)
             if ((*column)->fallback && output->fallback.size == 0)
                 output->fallback = slice_of((*column)->fallback);
-        join->has_fallback |= !is_no_value(output->fallback);
+        bound->has_fallback |= !is_no_value(output->fallback);
     }
 }
 
-static void find_short_cuts(Join *join) {
-    const Query *query = &join->lookup->targets;
-    join->is_direct = true;
-    for (size_t i = 0; i < join->outputs.count; i++) {
-        const OutputColumn *output = &join->outputs.items[i];
-        join->is_direct &= output->columns.count == 1 && output->columns.items[0]->value == i;
+static void find_short_cuts(BoundLookup *bound) {
+    const Query *query = &bound->lookup->targets;
+    bound->is_direct = true;
+    for (size_t i = 0; i < bound->outputs.count; i++) {
+        const OutputColumn *output = &bound->outputs.items[i];
+        bound->is_direct &= output->columns.count == 1 && output->columns.items[0]->value == i;
     }
-    join->may_clash = query->prefixes.count || query->scope != SCOPE_STREAM;
+    bound->may_repeat_a_name = query->prefixes.count || query->scope != SCOPE_STREAM;
     FOR_EACH (path, query->paths)
-        join->may_clash |= (*path)->attribute != NULL;
+        bound->may_repeat_a_name |= (*path)->attribute != NULL;
 }
 
-bool join_prepare(Join *join, Error *error) {
-    if (!name_outputs(join, error) || !check_text_has_one_column(join, error) ||
-        !add_distance(join, error))
+bool bound_lookup_prepare(BoundLookup *bound, Error *error) {
+    if (!name_outputs(bound, error) || !check_text_has_one_column(bound, error) ||
+        !add_distance(bound, error))
         return false;
-    choose_fallbacks(join);
-    find_short_cuts(join);
-    return check_own_reads(join, error) &&
-           (!join->lookup->misses || mender_build(&join->mender, join->table) ||
+    choose_fallbacks(bound);
+    find_short_cuts(bound);
+    return check_own_reads(bound, error) &&
+           (!bound->lookup->misses || miss_hints_build(&bound->hints, bound->table) ||
             FAIL_MEMORY(error));
 }
 
-void join_free(Join *join) {
-    FOR_EACH (output, join->outputs)
+void bound_lookup_free(BoundLookup *bound) {
+    FOR_EACH (output, bound->outputs)
         free(output->columns.items);
-    free(join->outputs.items);
-    arena_free(&join->strings);
-    mender_free(&join->mender);
+    free(bound->outputs.items);
+    arena_free(&bound->strings);
+    miss_hints_free(&bound->hints);
 }
 
 static bool only_adds_attributes(const Lookup *lookup) {
@@ -171,7 +175,7 @@ static bool only_adds_attributes(const Lookup *lookup) {
            !source_is_document(&lookup->spec->source);
 }
 
-bool joins_are_independent(const Join *earlier, const Join *later) {
+bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup *later) {
     if (!only_adds_attributes(earlier->lookup) || !only_adds_attributes(later->lookup))
         return false;
     const Query *writer = &earlier->lookup->targets, *reader = &later->lookup->targets;

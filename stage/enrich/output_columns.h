@@ -27,20 +27,20 @@ typedef struct {
 
     VECTOR(OutputColumn) outputs;
     bool has_fallback;
-    bool is_direct; /* each output is the row's value of the same number */
-    bool may_clash; /* a name has a prefix, or may be written by two keys of one element */
-    Mender mender;  /* empty unless misses are to be explained */
+    bool is_direct;         /* each output is the row's value of the same number */
+    bool may_repeat_a_name; /* a name has a prefix, or may be written by two keys of one element */
+    MissHints hints;        /* empty unless misses are to be explained */
     Arena strings;
-} Join;
+} BoundLookup;
 
 /* Free the join even if this fails. */
-bool join_prepare(Join *join, Error *error);
-void join_free(Join *join);
+bool bound_lookup_prepare(BoundLookup *bound, Error *error);
+void bound_lookup_free(BoundLookup *bound);
 
-static inline Slice join_value_separator(const Join *join) {
-    const char *separator = join->lookup->spec->value_separator.text;
+static inline Slice bound_lookup_value_separator(const BoundLookup *bound) {
+    const char *separator = bound->lookup->spec->value_separator.text;
     return slice_of(separator ? separator : ";");
 }
 
 /* Whether one pass over the document gives what running `later` on the output of `earlier` does. */
-bool joins_are_independent(const Join *earlier, const Join *later);
+bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup *later);

@@ -2,61 +2,62 @@
 
 #include "config/compare.h"
 
-static bool take_targets(Pass *pass, Search *search) {
+static bool take_targets(Pass *pass, QueryState *state) {
     size_t count = 0;
     for (Enricher *enricher = pass->enrichers; enricher < pass->enrichers + pass->count;
          enricher++) {
-        if (enricher->search != search)
+        if (enricher->state != state)
             continue;
         count = count ? count : enricher_ready(enricher, SIZE_MAX);
-        if (!enricher_take(enricher, queue_waiting(&search->queue), count))
+        if (!enricher_take(enricher, match_queue_waiting(&state->queue), count))
             return false;
     }
-    search->queue.taken += count;
+    state->queue.taken += count;
     return true;
 }
 
-static bool take_found(Pass *pass) {
-    Finder *finder = &pass->reader.finder;
-    if (pass->own_rows.search && !pass->reader.ended)
+static bool take_match(Pass *pass) {
+    Selector *selector = &pass->reader.selector;
+    if (pass->document_rows.state && !pass->reader.ended)
         return true;
-    if (pass->own_rows.search && !own_rows_load(&pass->own_rows, pass->enrichers))
+    if (pass->document_rows.state && !document_rows_load(&pass->document_rows, pass->enrichers))
         return false;
-    if (pass->sieve.records && !sieve_work(&pass->sieve))
+    if (pass->filter.records && !record_filter_take_ready(&pass->filter))
         return false;
-    for (size_t i = 0; i < finder->count; i++) {
-        if (!pass->sieve.records && !take_targets(pass, &finder->searches[i]))
+    for (size_t i = 0; i < selector->count; i++) {
+        if (!pass->filter.records && !take_targets(pass, &selector->states[i]))
             return false;
-        queue_tidy(&finder->searches[i].queue);
+        match_queue_compact(&selector->states[i].queue);
     }
-    return !finder->tracker || neighbours_release(&pass->enrichers->neighbours);
+    return !selector->tracker || neighbours_release(&pass->enrichers->neighbours);
 }
 
 static bool advance(void *context) {
     Pass *pass = context;
-    return take_found(pass) && splice_until(&pass->splicer, &pass->reader.window, pass->edits,
-                                            pass->count, reader_floor(&pass->reader));
+    return take_match(pass) && splice_until(&pass->splicer, &pass->reader.window, pass->edits,
+                                            pass->count, reader_oldest_needed(&pass->reader));
 }
 
-/* The first of `joins` whose search the one at `index` can use too. */
-static size_t first_alike(const Join *const *joins, size_t index) {
-    const Lookup *own = joins[index]->lookup;
+/* The first of `bound_lookups` whose search the one at `index` can use too. */
+static size_t first_alike(const BoundLookup *const *bound_lookups, size_t index) {
+    const Lookup *own = bound_lookups[index]->lookup;
     for (size_t i = 0; i < index; i++) {
-        const Lookup *other = joins[i]->lookup;
+        const Lookup *other = bound_lookups[i]->lookup;
         if (same_targets(own->spec, other->spec))
             return i;
     }
     return index;
 }
 
-static bool start_reader(Pass *pass, const Document *document, const Join *const *joins) {
+static bool start_reader(Pass *pass, const Document *document,
+                         const BoundLookup *const *bound_lookups) {
     const Query **queries = calloc(pass->count + 2, sizeof(const Query *));
     if (!queries)
         return FAIL_MEMORY(document->error);
     size_t count = 0;
     for (size_t i = 0; i < pass->count; i++) {
-        const Lookup *lookup = joins[i]->lookup;
-        if (first_alike(joins, i) == i)
+        const Lookup *lookup = bound_lookups[i]->lookup;
+        if (first_alike(bound_lookups, i) == i)
             queries[count++] = &lookup->targets;
         if (lookup_removes_records(lookup))
             queries[count++] = &lookup->records;
@@ -68,43 +69,44 @@ static bool start_reader(Pass *pass, const Document *document, const Join *const
     return ok;
 }
 
-static Search *search_for(const Pass *pass, const Query *query) {
-    const Finder *finder = &pass->reader.finder;
-    for (size_t i = 0; i < finder->count; i++)
-        if (finder->searches[i].query == query)
-            return &finder->searches[i];
+static QueryState *search_for(const Pass *pass, const Query *query) {
+    const Selector *selector = &pass->reader.selector;
+    for (size_t i = 0; i < selector->count; i++)
+        if (selector->states[i].query == query)
+            return &selector->states[i];
     return NULL;
 }
 
-static bool start_enricher(Pass *pass, const PassContext *context, const Join *const *joins,
-                           size_t index) {
-    const Lookup *lookup = joins[index]->lookup;
+static bool start_enricher(Pass *pass, const PassContext *context,
+                           const BoundLookup *const *bound_lookups, size_t index) {
+    const Lookup *lookup = bound_lookups[index]->lookup;
     Enricher *enricher = &pass->enrichers[index];
     enricher->reader = &pass->reader;
-    enricher->search = search_for(pass, &joins[first_alike(joins, index)]->lookup->targets);
-    enricher->writer = (Writer){.join = joins[index],
+    enricher->state =
+        search_for(pass, &bound_lookups[first_alike(bound_lookups, index)]->lookup->targets);
+    enricher->writer = (Writer){.bound = bound_lookups[index],
                                 .window = &pass->reader.window,
-                                .events = &pass->reader.sax.events,
-                                .codec = context->codec,
+                                .callbacks = &pass->reader.push_parser.callbacks,
+                                .transcoder = context->transcoder,
                                 .warnings = context->warnings,
                                 .edits = &pass->edits[index]};
-    pass->sieve =
-        (Sieve){enricher, search_for(pass, &lookup->records), .rejects = context->rejects};
-    pass->own_rows.search = search_for(pass, &lookup->rows);
+    pass->filter =
+        (RecordFilter){enricher, search_for(pass, &lookup->records), .rejects = context->rejects};
+    pass->document_rows.state = search_for(pass, &lookup->rows);
     return enricher_init(enricher);
 }
 
-bool pass_init(Pass *pass, const PassContext *context, const Join *const *joins, size_t count,
-               Sink output) {
+bool pass_init(Pass *pass, const PassContext *context, const BoundLookup *const *bound_lookups,
+               size_t count, Sink output) {
     pass->splicer.sink = output;
     pass->enrichers = calloc(count + 1, sizeof *pass->enrichers);
     pass->edits = calloc(count + 1, sizeof *pass->edits);
     if (!pass->enrichers || !pass->edits)
         return FAIL_MEMORY(context->document->error);
     pass->count = count;
-    bool ok = start_reader(pass, context->document, joins);
+    bool ok = start_reader(pass, context->document, bound_lookups);
     for (size_t i = 0; ok && i < count; i++)
-        ok = start_enricher(pass, context, joins, i);
+        ok = start_enricher(pass, context, bound_lookups, i);
     return ok;
 }
 
@@ -116,8 +118,8 @@ void pass_free(Pass *pass) {
     free(pass->enrichers);
     free(pass->edits);
     buffer_free(&pass->splicer.pending);
-    buffer_free(&pass->sieve.reject);
-    own_rows_clear(&pass->own_rows);
+    buffer_free(&pass->filter.reject);
+    document_rows_clear(&pass->document_rows);
     reader_free(&pass->reader);
 }
 
@@ -126,10 +128,10 @@ bool pass_reset(Pass *pass) {
         enricher_reset(&pass->enrichers[i]);
         edits_clear(&pass->edits[i]);
     }
-    if (pass->own_rows.search)
-        own_rows_clear(&pass->own_rows);
-    pass->sieve.record_end = 0;
-    pass->sieve.dropped_root = false;
+    if (pass->document_rows.state)
+        document_rows_clear(&pass->document_rows);
+    pass->filter.record_end = 0;
+    pass->filter.dropped_root = false;
     splicer_reset(&pass->splicer);
     return reader_reset(&pass->reader);
 }

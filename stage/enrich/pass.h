@@ -8,7 +8,7 @@
 /* What all the passes of a run share. */
 typedef struct {
     const Document *document;
-    const Codec *codec;
+    const Transcoder *transcoder;
     const Warnings *warnings;
     const Sink *rejects;
 } PassContext;
@@ -21,13 +21,13 @@ typedef struct {
     size_t count;
 
     /* Only a join that has a pass to itself can need these; otherwise their searches are NULL. */
-    Sieve sieve;
-    OwnRows own_rows;
+    RecordFilter filter;
+    DocumentRows document_rows;
 } Pass;
 
 /* `pass` starts zeroed and must not move. Free it even if this fails; that reads no join. */
-bool pass_init(Pass *pass, const PassContext *context, const Join *const *joins, size_t count,
-               Sink output);
+bool pass_init(Pass *pass, const PassContext *context, const BoundLookup *const *bound_lookups,
+               size_t count, Sink output);
 void pass_free(Pass *pass);
 
 /* Before each document, which then goes to the pass's reader. */

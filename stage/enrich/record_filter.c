@@ -13,91 +13,91 @@ static void add_label(Buffer *out, const char *name, Slice value, Buffer *scratc
     out->failed |= scratch->failed;
 }
 
-static bool reject(Sieve *sieve, const Found *record, Slice key) {
-    Writer *writer = &sieve->enricher->writer;
+static bool reject(RecordFilter *filter, const Match *record, Slice key) {
+    Writer *writer = &filter->enricher->writer;
     const Document *document = writer->window->document;
-    Buffer *out = &sieve->reject;
+    Buffer *out = &filter->reject;
     buffer_clear(out);
     buffer_add_text(out, "<reject");
-    add_label(out, "stage", slice_of(writer->join->lookup->spec->name), &writer->scratch);
+    add_label(out, "stage", slice_of(writer->bound->lookup->spec->name), &writer->scratch);
     add_label(out, "key", key, &writer->scratch);
     add_label(out, "document", slice_of(document->name ? document->name : ""), &writer->scratch);
     buffer_format(out, " line=\"%zu\">", window_line(writer->window, record->element.start));
-    if (!excerpt_add(out, sieve->enricher->reader, &record->element,
-                     queue_read(&sieve->records->queue, record->own)))
+    if (!excerpt_add(out, filter->enricher->reader, &record->element,
+                     match_queue_read(&filter->records->queue, record->own)))
         return false;
     buffer_add_text(out, "</reject>");
     return out->failed ? FAIL_MEMORY(document->error)
-                       : sink_write(*sieve->rejects, buffer_slice(out));
+                       : sink_write(*filter->rejects, buffer_slice(out));
 }
 
-static bool remove_record(Sieve *sieve, const Found *record, Slice key) {
-    Writer *writer = &sieve->enricher->writer;
+static bool remove_record(RecordFilter *filter, const Match *record, Slice key) {
+    Writer *writer = &filter->enricher->writer;
     const Element *element = &record->element;
-    sieve->enricher->counts.removed++;
+    filter->enricher->counts.removed++;
     /* A prolog with no root would be no document at all, so nothing is left. */
-    sieve->dropped_root = element->serial == 1;
-    size_t start = sieve->dropped_root ? 0 : element->start;
-    size_t end = sieve->dropped_root ? window_end(writer->window) : element->end;
+    filter->dropped_root = element->serial == 1;
+    size_t start = filter->dropped_root ? 0 : element->start;
+    size_t end = filter->dropped_root ? window_end(writer->window) : element->end;
     edit_add(writer->edits, start, end - start, writer->edits->text.size);
-    return writer->join->lookup->spec->on_miss.value == MISS_DROP || reject(sieve, record, key);
+    return writer->bound->lookup->spec->on_miss.value == MISS_DROP || reject(filter, record, key);
 }
 
 /* The first waiting record that is not inside another or inside an entity; or NULL. */
-static const Found *next_record(Sieve *sieve) {
-    Queue *queue = &sieve->records->queue;
+static const Match *next_record(RecordFilter *filter) {
+    MatchQueue *queue = &filter->records->queue;
     for (; queue->taken < queue->found.count; queue->taken++) {
-        const Found *record = &queue->found.items[queue->taken];
-        if (!record->element.in_entity && record->element.start >= sieve->record_end)
+        const Match *record = &queue->found.items[queue->taken];
+        if (!record->element.in_entity && record->element.start >= filter->record_end)
             return record;
     }
     return NULL;
 }
 
 /* Whether the first `count` waiting targets are all that there will be before `end`. */
-static bool are_all_before(const Search *search, size_t count, size_t end) {
-    const Queue *queue = &search->queue;
+static bool are_all_before(const QueryState *state, size_t count, size_t end) {
+    const MatchQueue *queue = &state->queue;
     size_t next = queue->taken + count;
     return (next == queue->found.count || queue->found.items[next].element.start >= end) &&
-           (!search_has_tree(search) || search->tree_start >= end);
+           (!query_state_has_tree(state) || state->tree_start >= end);
 }
 
-static bool take_record(Sieve *sieve, const Found *record, size_t count) {
-    Enricher *enricher = sieve->enricher;
-    const Found *found = queue_waiting(&enricher->search->queue);
+static bool take_record(RecordFilter *filter, const Match *record, size_t count) {
+    Enricher *enricher = filter->enricher;
+    const Match *found = match_queue_waiting(&enricher->state->queue);
     const Slice *missed;
     Writer *writer = &enricher->writer;
-    if (count == 0 && lookup_may_warn(writer->join->lookup, ONCE_NO_TARGET))
+    if (count == 0 && lookup_may_warn(writer->bound->lookup, ONCE_NO_TARGET))
         send_warning(writer->warnings, window_place(writer->window, record->element.start),
                      "this record has no target, so onMiss does not apply and it is kept, as are "
                      "any later ones; with the record as targetElement and the key in keyColumn's "
                      "from, it would be a miss");
     if (!enricher_take_record(enricher, found, count, &missed) ||
-        (missed && !remove_record(sieve, record, *missed)))
+        (missed && !remove_record(filter, record, *missed)))
         return false;
-    enricher->search->queue.taken += count;
-    sieve->records->queue.taken++;
-    sieve->record_end = record->element.end;
+    enricher->state->queue.taken += count;
+    filter->records->queue.taken++;
+    filter->record_end = record->element.end;
     return true;
 }
 
-bool sieve_work(Sieve *sieve) {
-    Enricher *enricher = sieve->enricher;
-    Queue *targets = &enricher->search->queue;
+bool record_filter_take_ready(RecordFilter *filter) {
+    Enricher *enricher = filter->enricher;
+    MatchQueue *targets = &enricher->state->queue;
     for (;;) {
-        const Found *record = next_record(sieve);
+        const Match *record = next_record(filter);
         size_t count = enricher_ready(enricher, record ? record->element.start : SIZE_MAX);
-        if (!enricher_take(enricher, queue_waiting(targets), count))
+        if (!enricher_take(enricher, match_queue_waiting(targets), count))
             return false;
         targets->taken += count;
         if (!record || record->awaited ||
             (record->element.serial == 1 && !enricher->reader->ended) ||
-            !are_all_before(enricher->search, 0, record->element.start))
+            !are_all_before(enricher->state, 0, record->element.start))
             return true;
         count = enricher_ready(enricher, record->element.end);
-        if (!are_all_before(enricher->search, count, record->element.end))
+        if (!are_all_before(enricher->state, count, record->element.end))
             return true;
-        if (!take_record(sieve, record, count))
+        if (!take_record(filter, record, count))
             return false;
     }
 }

@@ -6,13 +6,13 @@
 /* Zero it, and set the first three fields. */
 typedef struct {
     Enricher *enricher;
-    Search *records;
+    QueryState *records;
     const Sink *rejects;
 
     size_t record_end; /* of the last one taken: those that start before it are nested */
     bool dropped_root;
     Buffer reject;
-} Sieve;
+} RecordFilter;
 
 /* Takes the targets and the records that are ready. */
-bool sieve_work(Sieve *sieve);
+bool record_filter_take_ready(RecordFilter *filter);

@@ -10,68 +10,68 @@ static Slice value_of(const OutputColumn *output, const Slice *stored) {
 }
 
 /* `row` is NULL for the defaults. */
-static void add_row(Answer *answer, const Row *row) {
-    const Join *join = answer->join;
-    if (!VECTOR_RESERVE(answer->values, join->outputs.count) ||
-        !VECTOR_RESERVE(answer->stored, join->table->width)) {
-        answer->failed = true;
+static void add_row(ValueRows *value_rows, const Row *row) {
+    const BoundLookup *bound = value_rows->bound;
+    if (!VECTOR_RESERVE(value_rows->values, bound->outputs.count) ||
+        !VECTOR_RESERVE(value_rows->stored, bound->table->width)) {
+        value_rows->failed = true;
         return;
     }
     if (row)
-        row_values(row, answer->stored.items, join->table->width);
-    FOR_EACH (output, join->outputs)
-        answer->values.items[answer->values.count++] =
-            row ? value_of(output, answer->stored.items) : output->fallback;
+        row_values(row, value_rows->stored.items, bound->table->width);
+    FOR_EACH (output, bound->outputs)
+        value_rows->values.items[value_rows->values.count++] =
+            row ? value_of(output, value_rows->stored.items) : output->fallback;
 }
 
-void answer_add_any(Answer *answer, Rows rows) {
-    size_t policy = answer->join->lookup->spec->on_multiple.value;
+void value_rows_add_any(ValueRows *value_rows, Rows rows) {
+    size_t policy = value_rows->bound->lookup->spec->on_multiple.value;
     if (!rows.first) {
-        if (answer->join->has_fallback)
-            add_row(answer, NULL);
+        if (value_rows->bound->has_fallback)
+            add_row(value_rows, NULL);
     } else if (policy == MULTIPLE_ALL) {
         for (const Row *row = rows.first; row; row = rows_next(rows, row))
-            add_row(answer, row);
+            add_row(value_rows, row);
     } else {
-        add_row(answer, policy == MULTIPLE_FIRST ? rows.first : rows.last);
+        add_row(value_rows, policy == MULTIPLE_FIRST ? rows.first : rows.last);
     }
 }
 
-static void set_distance(Answer *answer, size_t distance) {
+static void set_distance(ValueRows *value_rows, size_t distance) {
     char digits[24];
     Slice text = {digits, (size_t)snprintf(digits, sizeof digits, "%zu", distance)};
-    text.data = answer->failed ? NULL : arena_copy(&answer->distances, text);
-    answer->failed = !text.data;
+    text.data = value_rows->failed ? NULL : arena_copy(&value_rows->distances, text);
+    value_rows->failed = !text.data;
     if (text.data)
-        VECTOR_LAST(answer->values) = text;
+        VECTOR_LAST(value_rows->values) = text;
 }
 
-void answer_add_matches(Answer *answer, const Probe *probe) {
-    if (answer->values.count == 0)
-        arena_empty(&answer->distances);
-    if (probe->matches.count == 0)
-        answer_add_any(answer, (Rows){0});
-    FOR_EACH (match, probe->matches) {
-        add_row(answer, match->row);
-        if (answer->join->lookup->spec->fuzzy.distance_field.text)
-            set_distance(answer, match->distance);
+void value_rows_add_matches(ValueRows *value_rows, const LookupResult *result) {
+    if (value_rows->values.count == 0)
+        arena_empty(&value_rows->distances);
+    if (result->matches.count == 0)
+        value_rows_add_any(value_rows, (Rows){0});
+    FOR_EACH (match, result->matches) {
+        add_row(value_rows, match->row);
+        if (value_rows->bound->lookup->spec->fuzzy.distance_field.text)
+            set_distance(value_rows, match->distance);
     }
 }
 
-void answer_locate(Answer *answer, TextRange range) {
-    while (!answer->failed &&
-           answer->ranges.count * answer->join->outputs.count < answer->values.count)
-        answer->failed = !VECTOR_ADD(answer->ranges, range);
+void value_rows_locate(ValueRows *value_rows, TextRange range) {
+    while (!value_rows->failed &&
+           value_rows->ranges.count * value_rows->bound->outputs.count < value_rows->values.count)
+        value_rows->failed = !VECTOR_ADD(value_rows->ranges, range);
 }
 
 /* Appends one output's values, and returns a slice of their size whose data is still to be set. */
-static Slice join_output(Answer *answer, const TargetValues *rows, size_t output) {
-    Buffer *joined = &answer->joined;
+static Slice join_output(ValueRows *value_rows, const TargetValues *rows, size_t output) {
+    Buffer *joined = &value_rows->joined;
     size_t start = joined->size;
     bool any_value = false, any_filled = false;
-    for (size_t i = output; i < rows->count; i += answer->join->outputs.count) {
+    for (size_t i = output; i < rows->count; i += value_rows->bound->outputs.count) {
         if (i > output)
-            buffer_add(joined, join_value_separator(answer->join));
+            buffer_add(joined, bound_lookup_value_separator(value_rows->bound));
         buffer_add(joined, rows->values[i]);
         any_value |= !is_no_value(rows->values[i]);
         any_filled |= rows->values[i].size > 0;
@@ -81,23 +81,23 @@ static Slice join_output(Answer *answer, const TargetValues *rows, size_t output
     return any_value ? (Slice){"", joined->size - start} : NO_VALUE;
 }
 
-void answer_join_rows(Answer *answer, TargetValues *rows) {
-    size_t width = answer->join->outputs.count;
+void value_rows_join(ValueRows *value_rows, TargetValues *rows) {
+    size_t width = value_rows->bound->outputs.count;
     Slice *values = rows->values;
-    buffer_clear(&answer->joined);
+    buffer_clear(&value_rows->joined);
     for (size_t output = 0; output < width; output++)
-        values[output] = join_output(answer, rows, output);
+        values[output] = join_output(value_rows, rows, output);
     for (size_t output = 0, start = 0; output < width; start += values[output++].size)
         if (values[output].size)
-            values[output] = buffer_part(&answer->joined, start, values[output].size);
+            values[output] = buffer_part(&value_rows->joined, start, values[output].size);
     rows->count = width;
-    answer->failed |= answer->joined.failed;
+    value_rows->failed |= value_rows->joined.failed;
 }
 
-void answer_free(Answer *answer) {
-    free(answer->values.items);
-    free(answer->ranges.items);
-    free(answer->stored.items);
-    buffer_free(&answer->joined);
-    arena_free(&answer->distances);
+void value_rows_free(ValueRows *value_rows) {
+    free(value_rows->values.items);
+    free(value_rows->ranges.items);
+    free(value_rows->stored.items);
+    buffer_free(&value_rows->joined);
+    arena_free(&value_rows->distances);
 }

@@ -5,40 +5,40 @@
 #include "key/key.h"
 #include "table/index.h"
 
-/* Zero it, and set `join`. Running out of memory sets `failed`. */
+/* Zero it, and set `bound`. Running out of memory sets `failed`. */
 typedef struct {
-    const Join *join;
+    const BoundLookup *bound;
     Slices values;     /* for each row, one for each output; may be empty, or NO_VALUE */
     TextRanges ranges; /* if matches are replaced in place: for each row, where its key stands */
     Slices stored;
     Buffer joined;
     Arena distances;
     bool failed;
-} Answer;
+} ValueRows;
 
-static inline void answer_clear(Answer *answer) {
-    answer->values.count = answer->ranges.count = 0;
+static inline void value_rows_clear(ValueRows *value_rows) {
+    value_rows->values.count = value_rows->ranges.count = 0;
 }
 
-void answer_add_any(Answer *answer, Rows rows);
+void value_rows_add_any(ValueRows *value_rows, Rows rows);
 
 /* Adds the rows that onMultiple chooses or, for a miss, the defaults. */
-static inline void answer_add(Answer *answer, Rows rows) {
-    size_t width = answer->join->outputs.count;
-    if (rows.first && rows.first == rows.last && answer->join->is_direct && width &&
-        VECTOR_RESERVE(answer->values, width)) {
-        row_values(rows.first, answer->values.items + answer->values.count, width);
-        answer->values.count += width;
+static inline void value_rows_add(ValueRows *value_rows, Rows rows) {
+    size_t width = value_rows->bound->outputs.count;
+    if (rows.first && rows.first == rows.last && value_rows->bound->is_direct && width &&
+        VECTOR_RESERVE(value_rows->values, width)) {
+        row_values(rows.first, value_rows->values.items + value_rows->values.count, width);
+        value_rows->values.count += width;
     } else {
-        answer_add_any(answer, rows);
+        value_rows_add_any(value_rows, rows);
     }
 }
 
 /* The same for what a kind of table has found. */
-void answer_add_matches(Answer *answer, const Probe *probe);
+void value_rows_add_matches(ValueRows *value_rows, const LookupResult *result);
 
 /* Gives `range` to the rows that have been added since the last call. */
-void answer_locate(Answer *answer, TextRange range);
+void value_rows_locate(ValueRows *value_rows, TextRange range);
 
 /* The rows of one target, within an answer. Whoever writes them may change them. */
 typedef struct {
@@ -48,21 +48,23 @@ typedef struct {
 } TargetValues;
 
 /* The answer's values from `start` up to `end`. */
-static inline TargetValues answer_values(const Answer *answer, size_t start, size_t end) {
+static inline TargetValues value_rows_slice(const ValueRows *value_rows, size_t start, size_t end) {
     if (start == end)
         return (TargetValues){0};
     const TextRange *ranges =
-        answer->ranges.count ? answer->ranges.items + start / answer->join->outputs.count : NULL;
-    return (TargetValues){answer->values.items + start, end - start, ranges};
+        value_rows->ranges.count
+            ? value_rows->ranges.items + start / value_rows->bound->outputs.count
+            : NULL;
+    return (TargetValues){value_rows->values.items + start, end - start, ranges};
 }
 
-void answer_join_rows(Answer *answer, TargetValues *rows);
+void value_rows_join(ValueRows *value_rows, TargetValues *rows);
 
 /* Makes several rows one, with each output's values joined by the valueSeparator. Empty values keep
  * their places, unless all are empty. The result lasts until the next call. */
-static inline void answer_flatten(Answer *answer, TargetValues *rows) {
-    if (rows->count > answer->join->outputs.count)
-        answer_join_rows(answer, rows);
+static inline void value_rows_flatten(ValueRows *value_rows, TargetValues *rows) {
+    if (rows->count > value_rows->bound->outputs.count)
+        value_rows_join(value_rows, rows);
 }
 
-void answer_free(Answer *answer);
+void value_rows_free(ValueRows *value_rows);

@@ -4,90 +4,92 @@
 
 #include <stdarg.h>
 
-void work_stop(Work *work) {
-    longjmp(work->exit, 1);
+void import_stop(ImportContext *import) {
+    longjmp(import->exit, 1);
 }
 
-void work_out_of_memory(Work *work) {
-    error_set(work->error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
-    work_stop(work);
+void import_out_of_memory(ImportContext *import) {
+    error_set(import->error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    import_stop(import);
 }
 
-void *work_take(Work *work, size_t size) {
-    void *memory = arena_take(&work->memory, size);
+void *import_take(ImportContext *import, size_t size) {
+    void *memory = arena_take(&import->memory, size);
     if (!memory)
-        work_out_of_memory(work);
+        import_out_of_memory(import);
     return memset(memory, 0, size);
 }
 
-void *work_grow(Work *work, void *items, size_t count, size_t *capacity, size_t item_size) {
+void *import_grow(ImportContext *import, void *items, size_t count, size_t *capacity,
+                  size_t item_size) {
     if (items && count < *capacity)
         return items;
     *capacity = count * 2 + 4;
-    void *grown = work_take(work, *capacity * item_size);
+    void *grown = import_take(import, *capacity * item_size);
     return items ? memcpy(grown, items, count * item_size) : grown;
 }
 
-const char *work_copy(Work *work, Slice text) {
-    return memcpy(work_take(work, text.size + 1), text.data, text.size);
+const char *import_copy(ImportContext *import, Slice text) {
+    return memcpy(import_take(import, text.size + 1), text.data, text.size);
 }
 
-const char *work_format(Work *work, const char *format, ...) {
+const char *import_format(ImportContext *import, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     int size = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
     if (size < 0)
-        work_out_of_memory(work);
-    char *text = work_take(work, (size_t)size + 1);
+        import_out_of_memory(import);
+    char *text = import_take(import, (size_t)size + 1);
     va_start(arguments, format);
     vsnprintf(text, (size_t)size + 1, format, arguments);
     va_end(arguments);
     return text;
 }
 
-Buffer *work_buffer(Work *work) {
-    Buffer *buffer = work_take(work, sizeof *buffer);
-    ADD(work, work->buffers, buffer);
+Buffer *import_buffer(ImportContext *import) {
+    Buffer *buffer = import_take(import, sizeof *buffer);
+    ADD(import, import->buffers, buffer);
     return buffer;
 }
 
-const char *work_text(Work *work, Buffer *buffer) {
+const char *import_text(ImportContext *import, Buffer *buffer) {
     if (buffer->failed)
-        work_out_of_memory(work);
-    const char *text = work_copy(work, buffer_slice(buffer));
+        import_out_of_memory(import);
+    const char *text = import_copy(import, buffer_slice(buffer));
     buffer_free(buffer);
     return text;
 }
 
-const char *work_replace(Work *work, const char *text, const char *old, const char *replacement) {
+const char *import_replace(ImportContext *import, const char *text, const char *old,
+                           const char *replacement) {
     if (!strstr(text, old))
         return text;
-    Buffer *out = work_buffer(work);
+    Buffer *out = import_buffer(import);
     for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
         buffer_add(out, slice_between(text, found));
         buffer_add_text(out, replacement);
     }
     buffer_add_text(out, text);
-    return work_text(work, out);
+    return import_text(import, out);
 }
 
-Names work_split(Work *work, const char *text, const char *separators) {
+Names import_split(ImportContext *import, const char *text, const char *separators) {
     Names parts = {0};
     while (text && *text) {
         Slice part = {text, strcspn(text, separators)};
         if (text_trim(part).size)
-            ADD(work, parts, work_copy(work, text_trim(part)));
+            ADD(import, parts, import_copy(import, text_trim(part)));
         text += part.size + (text[part.size] != '\0');
     }
     return parts;
 }
 
-const char *work_list(Work *work, Names names) {
-    Buffer *out = work_buffer(work);
+const char *import_list(ImportContext *import, Names names) {
+    Buffer *out = import_buffer(import);
     FOR_EACH (name, names)
         buffer_format(out, "%s'%s'", out->size ? ", " : "", *name);
-    return work_text(work, out);
+    return import_text(import, out);
 }
 
 const char *list_find(ImportList list, const char *name) {
@@ -107,10 +109,10 @@ bool is_one_of(const char *text, const char *words) {
     return false;
 }
 
-void work_free(Work *work) {
-    FOR_EACH (buffer, work->buffers)
+void import_free(ImportContext *import) {
+    FOR_EACH (buffer, import->buffers)
         buffer_free(*buffer);
-    FOR_EACH (document, work->documents)
+    FOR_EACH (document, import->documents)
         xmlFreeDoc(*document);
-    arena_free(&work->memory);
+    arena_free(&import->memory);
 }

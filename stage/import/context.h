@@ -18,54 +18,55 @@ typedef struct {
     Arena memory;
     VECTOR(Buffer *) buffers;
     VECTOR(xmlDoc *) documents;
-} Work;
+} ImportContext;
 
 typedef VECTOR(const char *) Names;
 
 /* Appends to a vector whose items are in the work's memory. */
-#define ADD(work, vector, ...)                                                                     \
+#define ADD(import, vector, ...)                                                                   \
     do {                                                                                           \
         __typeof__(*(vector).items) added = (__VA_ARGS__);                                         \
-        (vector).items = work_grow(work, (vector).items, (vector).count, &(vector).capacity,       \
-                                   sizeof(__typeof__(added)));                                     \
+        (vector).items = import_grow(import, (vector).items, (vector).count, &(vector).capacity,   \
+                                     sizeof(__typeof__(added)));                                   \
         (vector).items[(vector).count++] = added;                                                  \
     } while (0)
 
-__attribute__((returns_nonnull)) void *work_grow(Work *work, void *items, size_t count,
-                                                 size_t *capacity, size_t item_size);
+__attribute__((returns_nonnull)) void *import_grow(ImportContext *import, void *items, size_t count,
+                                                   size_t *capacity, size_t item_size);
 
 /* Ends the import with the error that has been filled. */
-_Noreturn void work_stop(Work *work);
-_Noreturn void work_out_of_memory(Work *work);
+_Noreturn void import_stop(ImportContext *import);
+_Noreturn void import_out_of_memory(ImportContext *import);
 
 /* Ends the import with this error. */
-#define REFUSE(work, ...)                                                                          \
-    (error_set((work)->error, XMLENRICH_ERROR_CONFIG, __VA_ARGS__), work_stop(work))
+#define REFUSE(import, ...)                                                                        \
+    (error_set((import)->error, XMLENRICH_ERROR_CONFIG, __VA_ARGS__), import_stop(import))
 
-#define NOTE(work, ...) send_warning(&(work)->options->warnings, __VA_ARGS__)
+#define NOTE(import, ...) send_warning(&(import)->options->warnings, __VA_ARGS__)
 
 /* Zeroed. */
-__attribute__((returns_nonnull)) void *work_take(Work *work, size_t size);
-__attribute__((returns_nonnull)) const char *work_copy(Work *work, Slice text);
+__attribute__((returns_nonnull)) void *import_take(ImportContext *import, size_t size);
+__attribute__((returns_nonnull)) const char *import_copy(ImportContext *import, Slice text);
 __attribute__((returns_nonnull, format(printf, 2, 3))) const char *
-work_format(Work *work, const char *format, ...);
+import_format(ImportContext *import, const char *format, ...);
 
 /* An empty buffer, and then its contents, which leaves it empty again. */
-__attribute__((returns_nonnull)) Buffer *work_buffer(Work *work);
-__attribute__((returns_nonnull)) const char *work_text(Work *work, Buffer *buffer);
+__attribute__((returns_nonnull)) Buffer *import_buffer(ImportContext *import);
+__attribute__((returns_nonnull)) const char *import_text(ImportContext *import, Buffer *buffer);
 
-const char *work_replace(Work *work, const char *text, const char *old, const char *replacement);
+const char *import_replace(ImportContext *import, const char *text, const char *old,
+                           const char *replacement);
 
 /* The parts between any of `separators`, trimmed, without the empty ones. */
-Names work_split(Work *work, const char *text, const char *separators);
+Names import_split(ImportContext *import, const char *text, const char *separators);
 
 /* For people to read. */
-const char *work_list(Work *work, Names names);
+const char *import_list(ImportContext *import, Names names);
 
 /* The value of the last NAME=VALUE for `name`, or NULL. */
 const char *list_find(ImportList list, const char *name);
 
-void work_free(Work *work);
+void import_free(ImportContext *import);
 
 /* NULL equals nothing. */
 static inline bool same(const char *a, const char *b) {

@@ -26,29 +26,29 @@ Field *fields_find(Fields fields, const char *name) {
     return near;
 }
 
-Field feed_field(Work *work, const Feed *feed, const char *name, Place place) {
+Field feed_field(ImportContext *import, const Feed *feed, const char *name, Place place) {
     const Field *found = fields_find(feed->fields, name);
     if (found || feed->fields.count == 0)
         return found ? *found : (Field){.name = name};
     Names names = {0};
     FOR_EACH (field, feed->fields)
-        ADD(work, names, field->name);
-    REFUSE(work, place, "'%s' has no field '%s'; its fields are %s", feed->name, name,
-           work_list(work, names));
+        ADD(import, names, field->name);
+    REFUSE(import, place, "'%s' has no field '%s'; its fields are %s", feed->name, name,
+           import_list(import, names));
 }
 
-const char *template_quote(Work *work, const char *text) {
-    return work_replace(work, text, "${", "${$}{");
+const char *template_quote(ImportContext *import, const char *text) {
+    return import_replace(import, text, "${", "${$}{");
 }
 
-void feed_give_up(Work *work, Feed *feed, const char *reason) {
+void feed_give_up(ImportContext *import, Feed *feed, const char *reason) {
     feed->kind = FEED_ABSENT;
-    ADD(work, feed->notes,
-        work_format(work, "'%s' is not carried over: it %s", feed->name, reason));
+    ADD(import, feed->notes,
+        import_format(import, "'%s' is not carried over: it %s", feed->name, reason));
 }
 
-void feed_add_file(Work *work, Feed *feed, const char *url) {
-    const char *path = work_replace(work, url, "\\", "/");
+void feed_add_file(ImportContext *import, Feed *feed, const char *url) {
+    const char *path = import_replace(import, url, "\\", "/");
     if (starts(path, "file:"))
         path += strlen(starts(path, "file://") ? "file://" : "file:");
     while (starts(path, "./"))
@@ -56,15 +56,16 @@ void feed_add_file(Work *work, Feed *feed, const char *url) {
     size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789");
     if (scheme > 1 && path[scheme] == ':')
         feed_give_up(
-            work, feed,
-            work_format(work, "reads from an address of the kind '%.*s'", (int)scheme, path));
+            import, feed,
+            import_format(import, "reads from an address of the kind '%.*s'", (int)scheme, path));
     else if (strpbrk(path, "*?"))
-        feed_give_up(work, feed, "reads all the files that match a pattern");
+        feed_give_up(import, feed, "reads all the files that match a pattern");
     else if (*path && (path[1] == ':' || (*path == '/' && path[1] && path[2] == ':')))
-        ADD(work, feed->notes,
-            work_format(work, "'%s' is a path on Windows; put this system's in its place", path));
+        ADD(import, feed->notes,
+            import_format(import, "'%s' is a path on Windows; put this system's in its place",
+                          path));
     if (*path)
-        ADD(work, feed->files, path);
+        ADD(import, feed->files, path);
 }
 
 static bool is_one_character(const char *text) {
@@ -72,59 +73,59 @@ static bool is_one_character(const char *text) {
     return strstr(text, "${") || (*text && text_next(slice_of(text), &end) > 0 && !text[end]);
 }
 
-void feed_check_dialect(Work *work, Feed *feed) {
+void feed_check_dialect(ImportContext *import, Feed *feed) {
     if (feed->kind == FEED_ABSENT)
         return;
     if (feed->kind == FEED_FILE && feed->files.count == 0)
-        feed_give_up(work, feed, "names no file");
+        feed_give_up(import, feed, "names no file");
     else if (!is_one_character(feed->separator) || strpbrk(feed->separator, "\r\n"))
-        feed_give_up(work, feed,
-                     work_format(work, "has the separator '%s', which is not one character",
-                                 feed->separator));
+        feed_give_up(import, feed,
+                     import_format(import, "has the separator '%s', which is not one character",
+                                   feed->separator));
     else if (strlen(feed->quote) > 1 && !strstr(feed->quote, "${"))
-        feed_give_up(
-            work, feed,
-            work_format(work, "has the quote '%s', which is not one ASCII character", feed->quote));
+        feed_give_up(import, feed,
+                     import_format(import, "has the quote '%s', which is not one ASCII character",
+                                   feed->quote));
 }
 
 /* Neither -D nor --connection can give a name that has one of these. */
-static const char *plain_name(Work *work, const char *name, const char *unfit) {
-    char *copy = (char *)work_copy(work, slice_of(name));
+static const char *plain_name(ImportContext *import, const char *name, const char *unfit) {
+    char *copy = (char *)import_copy(import, slice_of(name));
     for (char *at = copy; (at = strpbrk(at, unfit));)
         *at = '_';
     return copy;
 }
 
 /* A password may follow a ? or a ; or stand before an @. */
-static const char *without_secrets(Work *work, const char *address) {
+static const char *without_secrets(ImportContext *import, const char *address) {
     Slice shown = {address, strcspn(address, "?;")};
     const char *at = strrchr(address, '@');
     if (!at)
-        return work_copy(work, shown);
+        return import_copy(import, shown);
     const char *colon = starts(address, "jdbc:") ? strchr(address + strlen("jdbc:"), ':') : NULL;
-    return work_format(work, "%.*s...", colon && colon < at ? (int)(colon + 1 - address) : 0,
-                       address);
+    return import_format(import, "%.*s...", colon && colon < at ? (int)(colon + 1 - address) : 0,
+                         address);
 }
 
-void feed_use_query(Work *work, Feed *feed, const char *query, const char *connection,
+void feed_use_query(ImportContext *import, Feed *feed, const char *query, const char *connection,
                     const char *address, bool encrypted) {
     if (text_trim(slice_of(or_else(query, ""))).size == 0) {
-        feed_give_up(work, feed, "has no query");
+        feed_give_up(import, feed, "has no query");
         return;
     }
     feed->kind = FEED_SQL;
     feed->text = query;
-    feed->connection = plain_name(work, or_else(connection, feed->name), "=/");
-    ADD(work, feed->notes,
-        work_format(work,
-                    "the connection '%s'%s%s cannot be carried over; pass --connection "
-                    "'%s=Driver=DRIVER;Server=HOST;Database=NAME;UID=USER;PWD={PASSWORD}' for ODBC",
-                    feed->connection,
-                    filled(address) ? work_format(work, " (%s)", without_secrets(work, address))
-                                    : "",
-                    encrypted ? " and its encrypted password" : "", feed->connection));
+    feed->connection = plain_name(import, or_else(connection, feed->name), "=/");
+    ADD(import, feed->notes,
+        import_format(
+            import,
+            "the connection '%s'%s%s cannot be carried over; pass --connection "
+            "'%s=Driver=DRIVER;Server=HOST;Database=NAME;UID=USER;PWD={PASSWORD}' for ODBC",
+            feed->connection,
+            filled(address) ? import_format(import, " (%s)", without_secrets(import, address)) : "",
+            encrypted ? " and its encrypted password" : "", feed->connection));
 }
 
-const char *feed_property(Work *work, const Feed *feed) {
-    return plain_name(work, feed->name, "=}");
+const char *feed_property(ImportContext *import, const Feed *feed) {
+    return plain_name(import, feed->name, "=}");
 }

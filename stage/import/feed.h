@@ -50,23 +50,23 @@ static inline const char *field_label(const Field *field) {
 Field *fields_find(Fields fields, const char *name);
 
 /* Fails if the feed's fields are known and this is not among them. */
-Field feed_field(Work *work, const Feed *feed, const char *name, Place place);
+Field feed_field(ImportContext *import, const Feed *feed, const char *name, Place place);
 
 /* The template that stands for exactly `text`. */
-const char *template_quote(Work *work, const char *text);
+const char *template_quote(ImportContext *import, const char *text);
 
 /* Makes the feed absent, because of `reason`, which follows "it". */
-void feed_give_up(Work *work, Feed *feed, const char *reason);
+void feed_give_up(ImportContext *import, Feed *feed, const char *reason);
 
 /* Adds a file, given as a path or URL of any system, or gives up if it is not a local one. */
-void feed_add_file(Work *work, Feed *feed, const char *url);
+void feed_add_file(ImportContext *import, Feed *feed, const char *url);
 
 /* Gives up unless the separator and the quote are ones that a configuration can have. */
-void feed_check_dialect(Work *work, Feed *feed);
+void feed_check_dialect(ImportContext *import, Feed *feed);
 
 /* Makes it a query. `address` says where the database is, and may be NULL. */
-void feed_use_query(Work *work, Feed *feed, const char *query, const char *connection,
+void feed_use_query(ImportContext *import, Feed *feed, const char *query, const char *connection,
                     const char *address, bool encrypted);
 
 /* The name of the property that stands for an absent feed. */
-const char *feed_property(Work *work, const Feed *feed);
+const char *feed_property(ImportContext *import, const Feed *feed);

@@ -21,24 +21,24 @@ static bool take_header(void *context, const Header *header) {
 }
 
 /* None if it cannot be read; the work's error then says why. */
-static Fields peek_at(Work *work, const SourceSpec *source) {
-    Peek peek = {&work->memory, .error = work->error};
-    work->error->code = XMLENRICH_OK;
-    source_read(&(Load){source, &work->options->limits, &(Warnings){0},
-                        .sink = {take_header, NULL, &peek}, work->error});
-    if (work->error->code == XMLENRICH_ERROR_MEMORY)
-        work_stop(work);
+static Fields peek_at(ImportContext *import, const SourceSpec *source) {
+    Peek peek = {&import->memory, .error = import->error};
+    import->error->code = XMLENRICH_OK;
+    source_read(&(SourceRead){source, &import->options->limits, &(Warnings){0},
+                              .sink = {take_header, NULL, &peek}, import->error});
+    if (import->error->code == XMLENRICH_ERROR_MEMORY)
+        import_stop(import);
     Fields fields = {0};
     for (size_t i = 0; peek.taken && i < peek.header.count; i++)
         if (peek.header.labels[i].size)
-            ADD(work, fields, (Field){peek.header.labels[i].data, .position = i + 1});
+            ADD(import, fields, (Field){peek.header.labels[i].data, .position = i + 1});
     return fields;
 }
 
-Fields schema_of_source(Work *work, const SourceSpec *source) {
-    Fields fields = peek_at(work, source);
-    if (work->error->code != XMLENRICH_OK)
-        work_stop(work);
+Fields schema_of_source(ImportContext *import, const SourceSpec *source) {
+    Fields fields = peek_at(import, source);
+    if (import->error->code != XMLENRICH_OK)
+        import_stop(import);
     return fields;
 }
 
@@ -57,61 +57,61 @@ static bool copy_fields(const json_t *list, Field *fields, Arena *memory, bool *
     return json_array_size(list) > 0;
 }
 
-static Fields read_schema(Work *work, const char *path) {
-    const char *text = files_decode(work, files_load(work, path, "the schema"), "UTF-8", path);
+static Fields read_schema(ImportContext *import, const char *path) {
+    const char *text = files_decode(import, files_load(import, path, "the schema"), "UTF-8", path);
     json_error_t fault = {0};
     json_t *list = json_loads(text, 0, &fault);
     if (!list)
-        REFUSE(work, ((Place){path, fault.line > 0 ? (size_t)fault.line : 0, 0}),
+        REFUSE(import, ((Place){path, fault.line > 0 ? (size_t)fault.line : 0, 0}),
                "the schema is not JSON: %s", fault.text);
     size_t count = json_array_size(list);
-    Field *items = arena_take(&work->memory, count * sizeof *items);
-    bool starved = !items, valid = items && copy_fields(list, items, &work->memory, &starved);
+    Field *items = arena_take(&import->memory, count * sizeof *items);
+    bool starved = !items, valid = items && copy_fields(list, items, &import->memory, &starved);
     json_decref(list);
     if (starved)
-        work_out_of_memory(work);
+        import_out_of_memory(import);
     if (!valid)
-        REFUSE(work, (Place){.file = path},
+        REFUSE(import, (Place){.file = path},
                "a schema is a list such as [{\"name\": \"id\", \"type\": \"number\"}]");
     return (Fields){items, count, count};
 }
 
-void schema_complete(Work *work, Feed *feed) {
-    const char *property = feed_property(work, feed);
-    const char *schema = list_find(work->request->schemas, property);
-    const char *file = pairs_find(&work->options->properties, slice_of(property));
+void schema_complete(ImportContext *import, Feed *feed) {
+    const char *property = feed_property(import, feed);
+    const char *schema = list_find(import->request->schemas, property);
+    const char *file = pairs_find(&import->options->properties, slice_of(property));
     if (schema) {
-        Fields given = read_schema(work, schema);
+        Fields given = read_schema(import, schema);
         FOR_EACH (field, feed->fields)
             if (fields_find(given, field->name))
                 field->type = fields_find(given, field->name)->type;
         feed->fields = feed->fields.count ? feed->fields : given;
     } else if (file && feed->fields.count == 0) {
         /* A run takes it from the configuration's folder, which is the job's. */
-        const char *beside = files_beside_job(work, file);
+        const char *beside = files_beside_job(import, file);
         SourceSpec source = {
             SOURCE_FILE,
             .file = {.name.text = files_exists(beside) ? beside : file, .has_labels.value = true}};
-        feed->fields = schema_of_source(work, &source);
+        feed->fields = schema_of_source(import, &source);
     }
 }
 
-static Fields read_header(Work *work, const Feed *feed) {
+static Fields read_header(ImportContext *import, const Feed *feed) {
     if (feed->files.count != 1 || feed->skip_rows == 0 || strstr(feed->separator, "${") ||
         strstr(feed->quote, "${") || strstr(feed->encoding, "${"))
         return (Fields){0};
-    const char *path = files_beside_job(work, feed->files.items[0]);
+    const char *path = files_beside_job(import, feed->files.items[0]);
     SourceSpec source = {SOURCE_FILE, .file = {.name.text = path,
                                                .separator.text = feed->separator,
                                                .quote.text = feed->quote,
                                                .encoding.text = feed->encoding,
                                                .has_labels.value = true,
                                                .skip_rows.value = feed->skip_rows - 1}};
-    return files_exists(path) ? peek_at(work, &source) : (Fields){0};
+    return files_exists(path) ? peek_at(import, &source) : (Fields){0};
 }
 
-void schema_prefer_labels(Work *work, Feed *feed) {
-    Fields header = feed->kind == FEED_FILE ? read_header(work, feed) : (Fields){0};
+void schema_prefer_labels(ImportContext *import, Feed *feed) {
+    Fields header = feed->kind == FEED_FILE ? read_header(import, feed) : (Fields){0};
     FOR_EACH (field, feed->fields) {
         const Field *labelled = fields_find(header, field_label(field));
         if (!field->is_distance &&

@@ -1,14 +1,14 @@
 #include "import/flow.h"
 
 /* Far beyond any real job. Following the links takes time in proportion to its square. */
-enum { MOST_STEPS = 20000 };
+enum { MAX_STEPS = 20000 };
 
-FlowStep *flow_add(Work *work, Flow *flow, FlowStep step) {
-    if (flow->count == MOST_STEPS)
-        REFUSE(work, step.place, "the file has more than %d steps; export fewer jobs", MOST_STEPS);
-    FlowStep *kept = work_take(work, sizeof *kept);
+FlowStep *flow_add(ImportContext *import, Flow *flow, FlowStep step) {
+    if (flow->count == MAX_STEPS)
+        REFUSE(import, step.place, "the file has more than %d steps; export fewer jobs", MAX_STEPS);
+    FlowStep *kept = import_take(import, sizeof *kept);
     *kept = step;
-    ADD(work, *flow, kept);
+    ADD(import, *flow, kept);
     return kept;
 }
 
@@ -26,34 +26,35 @@ static bool answers_to(const FlowStep *step, const char *name) {
     return same(step->name, name);
 }
 
-static void measure_depth(Work *work, const Flow *flow, FlowStep *step) {
+static void measure_depth(ImportContext *import, const Flow *flow, FlowStep *step) {
     for (const FlowStep *above = step->input; above; above = above->input)
         if (++step->depth > flow->count)
-            REFUSE(work, step->place, "the steps before '%s' form a loop", step->name);
+            REFUSE(import, step->place, "the steps before '%s' form a loop", step->name);
 }
 
 /* The most exact name of each. */
-static const char *list_lookups(Work *work, const Flow *flow) {
+static const char *list_lookups(ImportContext *import, const Flow *flow) {
     Names names = {0};
     FOR_EACH (step, *flow)
         if ((*step)->role == STEP_LOOKUP) {
             bool repeats = flow_find(flow, (*step)->name) != *step && (*step)->aliases.count;
-            ADD(work, names, repeats ? (*step)->aliases.items[0] : (*step)->name);
+            ADD(import, names, repeats ? (*step)->aliases.items[0] : (*step)->name);
         }
-    return work_list(work, names);
+    return import_list(import, names);
 }
 
-static Flow choose(Work *work, const Flow *flow) {
-    const char *wanted = work->request->step;
+static Flow choose(ImportContext *import, const Flow *flow) {
+    const char *wanted = import->request->step;
     Flow chosen = {0};
     FOR_EACH (each, *flow) {
         FlowStep *step = *each;
         if (step->role == STEP_FOREIGN && !wanted)
-            NOTE(work, step->place, "'%s' is a kind of lookup that cannot be imported", step->name);
+            NOTE(import, step->place, "'%s' is a kind of lookup that cannot be imported",
+                 step->name);
         if (step->role != STEP_LOOKUP || (wanted && !answers_to(step, wanted)))
             continue;
-        measure_depth(work, flow, step);
-        ADD(work, chosen, step);
+        measure_depth(import, flow, step);
+        ADD(import, chosen, step);
         for (size_t at = chosen.count - 1; at && chosen.items[at - 1]->depth > step->depth; at--) {
             chosen.items[at] = chosen.items[at - 1];
             chosen.items[at - 1] = step;
@@ -70,42 +71,42 @@ static void lose_track(Job *job) {
 }
 
 static void follow(Job *job, const FlowStep *previous, const FlowStep *step) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     Names between = {0};
     const FlowStep *above = step->input;
     for (; above && above != previous; above = above->input)
         if (above->role != STEP_PASSES)
-            ADD(work, between, above->name);
+            ADD(import, between, above->name);
     if (!step->input || (above && between.count == 0))
         return;
     lose_track(job);
     if (above) {
-        NOTE(work, step->place, "the steps between '%s' and '%s' are not carried over: %s",
-             previous->name, step->name, work_list(work, between));
+        NOTE(import, step->place, "the steps between '%s' and '%s' are not carried over: %s",
+             previous->name, step->name, import_list(import, between));
         return;
     }
-    if (work->request->product != IMPORT_CONFIGURATION)
+    if (import->request->product != IMPORT_CONFIGURATION)
         REFUSE(
-            work, step->place,
+            import, step->place,
             "'%s' and '%s' work on different rows, so they are not one SELECT; choose with --step",
             previous->name, step->name);
-    NOTE(work, step->place,
+    NOTE(import, step->place,
          "in the job, '%s' and '%s' work on different rows, but here both work on every record; "
          "choose one with --step",
          previous->name, step->name);
-    job->stream = (Stream){.open = true};
+    job->stream = (JobStream){.open = true};
 }
 
 void flow_import(Job *job, const Flow *flow, Place place, const char *what, FlowAdd *add,
                  void *context) {
-    Work *work = job->work;
-    const char *wanted = work->request->step;
-    Flow chosen = choose(work, flow);
+    ImportContext *import = job->import;
+    const char *wanted = import->request->step;
+    Flow chosen = choose(import, flow);
     if (chosen.count == 0 || (wanted && chosen.count > 1)) {
-        const char *names = list_lookups(work, flow);
+        const char *names = list_lookups(import, flow);
         if (!*names)
-            REFUSE(work, place, "the job has no lookup: there is no %s in it", what);
-        REFUSE(work, place, "%s lookup is called '%s'; there are %s",
+            REFUSE(import, place, "the job has no lookup: there is no %s in it", what);
+        REFUSE(import, place, "%s lookup is called '%s'; there are %s",
                chosen.count ? "more than one" : "no", wanted, names);
     }
     for (size_t i = 0; i < chosen.count; i++) {

@@ -22,7 +22,7 @@ typedef struct FlowStep {
 
 typedef VECTOR(FlowStep *) Flow;
 
-FlowStep *flow_add(Work *work, Flow *flow, FlowStep step);
+FlowStep *flow_add(ImportContext *import, Flow *flow, FlowStep step);
 
 /* The first step of that name, which may be NULL; or NULL. */
 FlowStep *flow_find(const Flow *flow, const char *name);

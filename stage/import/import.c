@@ -13,9 +13,9 @@ static void read_xml_job(Job *job, xmlNode *root) {
     else if (node_is(root, "transformation") || node_is(root, "pipeline"))
         kettle_read(job, root);
     else if (is_one_of(node_name(root), "component components application"))
-        REFUSE(job->work, xml_place(root), "this is a configuration already; give it with -c");
+        REFUSE(job->import, xml_place(root), "this is a configuration already; give it with -c");
     else
-        REFUSE(job->work, xml_place(root), "unknown kind of job: its root is <%s>; " KINDS,
+        REFUSE(job->import, xml_place(root), "unknown kind of job: its root is <%s>; " KINDS,
                node_name(root));
 }
 
@@ -29,54 +29,54 @@ static bool has_line(const char *text, const char *start, const char *part) {
 }
 
 static void read_job(Job *job, const char *path) {
-    Work *work = job->work;
-    Slice bytes = files_load(work, path, "the job");
+    ImportContext *import = job->import;
+    Slice bytes = files_load(import, path, "the job");
     if (files_is_xml(bytes)) {
-        read_xml_job(job, files_parse(work, bytes, path));
+        read_xml_job(job, files_parse(import, bytes, path));
         return;
     }
     /* What marks each kind is ASCII, and every byte is a character of this encoding. */
     bool binary = strlen(bytes.data) < bytes.size && (unsigned char)*bytes.data < 0xFE;
-    const char *text = binary ? "" : files_decode(work, bytes, "ISO-8859-1", path);
+    const char *text = binary ? "" : files_decode(import, bytes, "ISO-8859-1", path);
     if (has_line(text, "BEGIN ", "HEADER") || has_line(text, "BEGIN ", "DSJOB"))
         datastage_read_export(job, bytes);
     else if (has_line(text, "##", "STAGE:") || has_line(text, "##", "Operator"))
-        datastage_read_script(job, files_decode(work, bytes, "UTF-8", path));
+        datastage_read_script(job, files_decode(import, bytes, "UTF-8", path));
     else if (has_line(text, "type", "ookup"))
         clover_read_table(job, text);
     else
-        REFUSE(work, ((Place){path, 1, 0}), "unknown kind of job%s; " KINDS,
+        REFUSE(import, ((Place){path, 1, 0}), "unknown kind of job%s; " KINDS,
                bytes.size ? "" : ": the file is empty");
 }
 
 static bool names_a_feed(const Job *job, const char *name) {
     FOR_EACH (lookup, job->lookups)
-        if (same(feed_property(job->work, &(*lookup)->feed), name))
+        if (same(feed_property(job->import, &(*lookup)->feed), name))
             return true;
-    return same(feed_property(job->work, &job->input), name);
+    return same(feed_property(job->import, &job->input), name);
 }
 
 static void check_names(const Job *job, ImportList list, const char *option) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     for (size_t i = 0; i < list.count; i++) {
-        const char *name = work_copy(work, (Slice){list.items[i], strcspn(list.items[i], "=")});
+        const char *name = import_copy(import, (Slice){list.items[i], strcspn(list.items[i], "=")});
         if (names_a_feed(job, name))
             continue;
         Names names = {0};
-        ADD(work, names, feed_property(work, &job->input));
+        ADD(import, names, feed_property(import, &job->input));
         FOR_EACH (lookup, job->lookups)
-            ADD(work, names, feed_property(work, &(*lookup)->feed));
-        NOTE(work, NOWHERE, "%s %s has no effect, because the tables are %s", option, name,
-             work_list(work, names));
+            ADD(import, names, feed_property(import, &(*lookup)->feed));
+        NOTE(import, NOWHERE, "%s %s has no effect, because the tables are %s", option, name,
+             import_list(import, names));
     }
 }
 
-static char *produce(Work *work, const Config *config) {
+static char *produce(ImportContext *import, const Config *config) {
     static const char *(*const writers[])(Job *) = {[IMPORT_CONFIGURATION] = configuration_write,
                                                     [IMPORT_SELECT] = select_write,
                                                     [IMPORT_OUTPUT_SCHEMA] = select_write_schema};
-    const ImportRequest *request = work->request;
-    Job job = {.work = work};
+    const ImportRequest *request = import->request;
+    Job job = {.import = import};
     if (request->job)
         read_job(&job, request->job);
     else
@@ -86,29 +86,29 @@ static char *produce(Work *work, const Config *config) {
     Slice text = slice_of(writers[request->product](&job));
     size_t unfit = text_find_non_xml(text);
     if (unfit < text.size)
-        REFUSE(work, (Place){.file = request->job},
+        REFUSE(import, (Place){.file = request->job},
                "a name or a value has a control character, or is not UTF-8, at '%.*s'",
                SHOWN(slice_head(slice_from(text, unfit), 20)));
     char *copy = strdup(text.data);
     if (!copy)
-        work_out_of_memory(work);
+        import_out_of_memory(import);
     return copy;
 }
 
-static char *attempt(Work *work, const Config *config) {
-    if (setjmp(work->exit))
+static char *attempt(ImportContext *import, const Config *config) {
+    if (setjmp(import->exit))
         return NULL;
-    return produce(work, config);
+    return produce(import, config);
 }
 
 char *import_run(const ImportRequest *request, const xmlenrich_options *options,
                  xmlenrich_error *error) {
     libxml_start();
     Config config = {0};
-    Work work = {request, options, .error = error};
+    ImportContext import = {request, options, .error = error};
     char *text =
-        request->job || config_read(&config, options, error) ? attempt(&work, &config) : NULL;
-    work_free(&work);
+        request->job || config_read(&config, options, error) ? attempt(&import, &config) : NULL;
+    import_free(&import);
     config_free(&config);
     return text;
 }

@@ -19,16 +19,16 @@ typedef struct {
     bool needed;           /* it is written even if it leaves the stream */
     bool is_element;       /* a configuration writes it as one */
     const char *attribute; /* its name in a document, once that has been chosen */
-} Column;
+} JobColumn;
 
 /* The columns of rows at some point in a job. */
 typedef struct {
-    VECTOR(Column *) columns;
+    VECTOR(JobColumn *) columns;
     bool open; /* there may be more */
-} Stream;
+} JobStream;
 
 typedef struct {
-    Column *from;
+    JobColumn *from;
     Field field, end; /* for a range, `field` is the start; otherwise `end` has no name */
     bool start_included, end_included;
     bool caseless;
@@ -50,13 +50,13 @@ typedef struct {
 } JobLookup;
 
 typedef struct {
-    Work *work;
+    ImportContext *import;
     Feed input;
     VECTOR(JobLookup *) lookups;
-    VECTOR(Column *) columns; /* all that there have been */
-    Stream stream;            /* after the lookups so far */
-    Pairs defaults;           /* of properties, as plain text */
-    Names secrets;            /* properties whose values the job holds encrypted */
+    VECTOR(JobColumn *) columns; /* all that there have been */
+    JobStream stream;            /* after the lookups so far */
+    Pairs defaults;              /* of properties, as plain text */
+    Names secrets;               /* properties whose values the job holds encrypted */
 } Job;
 
 /* Says what the first lookup receives. Later calls do nothing. */
@@ -65,25 +65,26 @@ void job_use_input(Job *job, Feed feed);
 JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed);
 
 /* A new column, in no stream yet. */
-Column *job_new_column(Job *job, size_t table, Field field);
+JobColumn *job_new_column(Job *job, size_t table, Field field);
 
 /* The first of that name, or else ignoring case; NULL if there is none. */
-Column *stream_find(const Stream *stream, const char *name);
+JobColumn *stream_find(const JobStream *stream, const char *name);
 
 /* Whose a column is that the job's stream is not known to have. */
 size_t job_owner_of_unknown(const Job *job);
 
 /* The column of that name in the job's stream, known or not. */
-Column *job_column(Job *job, const char *name);
+JobColumn *job_column(Job *job, const char *name);
 
 /* The column itself if it has this name, or else a copy that does. */
-Column *job_renamed(Job *job, Column *column, const char *name);
+JobColumn *job_renamed(Job *job, JobColumn *column, const char *name);
 
 /* Adds an exact key. One whose type is not known takes that of `from`. */
-JobKey *job_add_key(Job *job, JobLookup *lookup, Column *from, Field field);
+JobKey *job_add_key(Job *job, JobLookup *lookup, JobColumn *from, Field field);
 
 /* Adds to the job's stream all the lookup's fields but its keys. */
 void job_add_values(Job *job, JobLookup *lookup);
 
 /* `name` if it is not among `taken`, or else with _refN after it; and it is added to them. */
-const char *name_apart(Work *work, Names *taken, const char *name, size_t table, bool caseless);
+const char *name_apart(ImportContext *import, Names *taken, const char *name, size_t table,
+                       bool caseless);

@@ -6,32 +6,33 @@
 
 #include <sys/stat.h>
 
-Slice files_load(Work *work, const char *path, const char *what) {
-    Buffer *bytes = work_buffer(work);
-    if (!file_read(path, what, bytes, work->error))
-        work_stop(work);
+Slice files_load(ImportContext *import, const char *path, const char *what) {
+    Buffer *bytes = import_buffer(import);
+    if (!file_read(path, what, bytes, import->error))
+        import_stop(import);
     size_t size = bytes->size;
-    return (Slice){work_text(work, bytes), size};
+    return (Slice){import_text(import, bytes), size};
 }
 
-const char *files_decode(Work *work, Slice bytes, const char *encoding, const char *path) {
+const char *files_decode(ImportContext *import, Slice bytes, const char *encoding,
+                         const char *path) {
     encoding = or_else(encoding_of_mark(slice_head(bytes, 4)), encoding);
-    Buffer *out = work_buffer(work);
+    Buffer *out = import_buffer(import);
     Conversion conversion = {0};
     bool known = conversion_open(&conversion, encoding, "UTF-8");
     bool whole = known && conversion_run(&conversion, bytes, true, out);
     conversion_close(&conversion);
     size_t size = out->size;
-    const char *text = work_text(work, out);
+    const char *text = import_text(import, out);
     Place place = {path, slice_count(slice_of(text), '\n') + 1, 0};
     if (!known)
-        REFUSE(work, place, "unknown character set '%s'", encoding);
+        REFUSE(import, place, "unknown character set '%s'", encoding);
     if (!whole || strlen(text) != size)
-        REFUSE(work, place, "this is not text in %s; save it as UTF-8 with a byte order mark",
+        REFUSE(import, place, "this is not text in %s; save it as UTF-8 with a byte order mark",
                encoding);
     if (slice_starts(slice_of(text), BYTE_ORDER_MARK))
         text += BYTE_ORDER_MARK.size;
-    return work_replace(work, work_replace(work, text, "\r\n", "\n"), "\r", "\n");
+    return import_replace(import, import_replace(import, text, "\r\n", "\n"), "\r", "\n");
 }
 
 bool files_is_xml(Slice bytes) {
@@ -42,23 +43,24 @@ bool files_is_xml(Slice bytes) {
     return at < bytes.size && bytes.data[at] == '<';
 }
 
-xmlNode *files_parse(Work *work, Slice bytes, const char *path) {
-    ADD(work, work->documents, NULL);
+xmlNode *files_parse(ImportContext *import, Slice bytes, const char *path) {
+    ADD(import, import->documents, NULL);
     Error error;
-    xmlDoc *document = VECTOR_LAST(work->documents) = dom_parse(bytes, path, &error);
+    xmlDoc *document = VECTOR_LAST(import->documents) = dom_parse(bytes, path, &error);
     if (!document && error.code == XMLENRICH_ERROR_MEMORY)
-        work_out_of_memory(work);
+        import_out_of_memory(import);
     if (!document)
-        REFUSE(work, ((Place){path, error.line, error.column}),
+        REFUSE(import, ((Place){path, error.line, error.column}),
                "the file is cut short or malformed: %s", error.message);
     document->_private = (void *)path;
     return xmlDocGetRootElement(document);
 }
 
-const char *files_beside_job(Work *work, const char *path) {
-    if (*path == '/' || !work->request->job)
+const char *files_beside_job(ImportContext *import, const char *path) {
+    if (*path == '/' || !import->request->job)
         return path;
-    return work_format(work, "%s%s", work_copy(work, path_folder(work->request->job)), path);
+    return import_format(import, "%s%s", import_copy(import, path_folder(import->request->job)),
+                         path);
 }
 
 bool files_exists(const char *path) {
@@ -82,20 +84,20 @@ xmlNode *xml_find(xmlNode *node, const char *path) {
     return NULL;
 }
 
-static const char *text_of(Work *work, const xmlNode *holder) {
+static const char *text_of(ImportContext *import, const xmlNode *holder) {
     if (!holder)
         return NULL;
-    Buffer *text = work_buffer(work);
+    Buffer *text = import_buffer(import);
     dom_add_text(text, holder);
-    return work_text(work, text);
+    return import_text(import, text);
 }
 
-const char *xml_text(Work *work, xmlNode *node, const char *path) {
-    return text_of(work, xml_find(node, path));
+const char *xml_text(ImportContext *import, xmlNode *node, const char *path) {
+    return text_of(import, xml_find(node, path));
 }
 
-const char *xml_attribute(Work *work, const xmlNode *node, const char *name) {
-    return text_of(work, node ? dom_attribute(node, name) : NULL);
+const char *xml_attribute(ImportContext *import, const xmlNode *node, const char *name) {
+    return text_of(import, node ? dom_attribute(node, name) : NULL);
 }
 
 Place xml_place(const xmlNode *node) {

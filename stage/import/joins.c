@@ -11,43 +11,43 @@ typedef struct {
     bool plain; /* nothing on the way picks some rows and leaves others */
 } Ending;
 
-static const Expr *parse(Work *work, const LookupSpec *spec, Setting path) {
-    const Expr *expr = xpath_parse(&work->memory, path, &spec->namespaces, work->error);
+static const Expr *parse(ImportContext *import, const LookupSpec *spec, Setting path) {
+    const Expr *expr = xpath_parse(&import->memory, path, &spec->namespaces, import->error);
     if (!expr)
-        work_stop(work);
+        import_stop(import);
     return expr;
 }
 
 /* The `country` of Solr's field[@name='country']; NULL for any other predicates. */
-static const char *named_by_predicate(Work *work, const Expr *predicate) {
+static const char *named_by_predicate(ImportContext *import, const Expr *predicate) {
     if (predicate->next || predicate->kind != EXPR_EQUALITY)
         return NULL;
     const Expr *left = predicate->operands, *right = left->next;
     bool fits = left->kind == EXPR_PATH && !left->operands && left->steps && !left->steps->next &&
                 left->steps->axis == AXIS_ATTRIBUTE && slice_is(left->steps->name, "name") &&
                 right->kind == EXPR_LITERAL && !right->next && same(right->joiner, "=");
-    return fits ? work_copy(work, right->text) : NULL;
+    return fits ? import_copy(import, right->text) : NULL;
 }
 
-static Ending follow(Work *work, Ending ending, const Expr *path) {
+static Ending follow(ImportContext *import, Ending ending, const Expr *path) {
     ending.plain &= path->kind == EXPR_PATH && !path->operands;
     for (const Step *step = ending.plain ? path->steps : NULL; step; step = step->next) {
         if (step_is_dot(step) || step->test == TEST_OTHER)
             continue;
-        ending.name = step->test == TEST_NAME ? work_copy(work, name_local(step->name)) : NULL;
+        ending.name = step->test == TEST_NAME ? import_copy(import, name_local(step->name)) : NULL;
         ending.is_attribute = step->axis == AXIS_ATTRIBUTE;
         if (step->predicates) {
-            ending.name = step->next ? NULL : named_by_predicate(work, step->predicates);
+            ending.name = step->next ? NULL : named_by_predicate(import, step->predicates);
             ending.plain &= ending.name != NULL;
         }
     }
     return ending;
 }
 
-static Column *column_at(Job *job, Ending ending) {
-    Column *own = NULL;
+static JobColumn *column_at(Job *job, Ending ending) {
+    JobColumn *own = NULL;
     FOR_EACH (each, job->stream.columns) {
-        Column *column = *each;
+        JobColumn *column = *each;
         if (column->table != MAIN && same(column->name, ending.name) &&
             column->is_element != ending.is_attribute)
             return column;
@@ -58,15 +58,15 @@ static Column *column_at(Job *job, Ending ending) {
     own = job_new_column(job, MAIN, (Field){.name = ending.name});
     if (job->stream.open) {
         /* In front, so that a looked-up column of the same name is the one that gets a suffix. */
-        ADD(job->work, job->stream.columns, own);
-        Column **columns = job->stream.columns.items;
-        memmove(columns + 1, columns, (job->stream.columns.count - 1) * sizeof(Column *));
+        ADD(job->import, job->stream.columns, own);
+        JobColumn **columns = job->stream.columns.items;
+        memmove(columns + 1, columns, (job->stream.columns.count - 1) * sizeof(JobColumn *));
         *columns = own;
     }
     return own;
 }
 
-static const char *find_obstacle(Work *work, const LookupSpec *spec) {
+static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) {
     FOR_EACH (key, spec->keys) {
         if (key->locale.text || key->document_locale.text)
             return "a key's locale";
@@ -78,8 +78,8 @@ static const char *find_obstacle(Work *work, const LookupSpec *spec) {
     FOR_EACH (rename, spec->renames)
         for (const Pair *earlier = spec->renames.items; earlier < rename; earlier++)
             if (same(earlier->value, rename->value))
-                return work_format(work, "several columns mapped to '%s'", rename->value);
-    return spec->match.value ? work_format(work, "match %s", match_words[spec->match.value])
+                return import_format(import, "several columns mapped to '%s'", rename->value);
+    return spec->match.value ? import_format(import, "match %s", match_words[spec->match.value])
            : spec->remove_marks.value    ? "removeDiacriticalMarks"
            : spec->source.sql.parameters ? "its query for each key"
                                          : NULL;
@@ -95,18 +95,18 @@ static Field field_of(Job *job, const JobLookup *lookup, Setting label) {
     if (fields.count &&
         (!label.text || (same(label.text, "column0") && !fields_find(fields, label.text))))
         return fields.items[0];
-    return feed_field(job->work, &lookup->feed, or_else(label.text, "column1"), label.place);
+    return feed_field(job->import, &lookup->feed, or_else(label.text, "column1"), label.place);
 }
 
 static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const Expr *target) {
     static const char *const types[] = {
         [KEY_TEXT] = "string", [KEY_NUMBER] = "number", [KEY_DATE] = "date"};
-    Work *work = job->work;
+    ImportContext *import = job->import;
     FOR_EACH (part, spec->keys) {
-        Ending ending = follow(work, follow(work, (Ending){.plain = true}, target),
-                               parse(work, spec, part->from));
+        Ending ending = follow(import, follow(import, (Ending){.plain = true}, target),
+                               parse(import, spec, part->from));
         if (!ending.plain || !ending.name)
-            REFUSE(work, spec->place,
+            REFUSE(import, spec->place,
                    "SQL cannot express '%s', because its XPaths are not plain paths to named nodes",
                    spec->name);
         Field field = field_of(job, lookup, part->start.text ? part->start : part->column);
@@ -123,23 +123,24 @@ static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const 
 }
 
 static void add_values(Job *job, JobLookup *lookup, const LookupSpec *spec) {
-    Stream before = job->stream;
-    job->stream = (Stream){0};
+    JobStream before = job->stream;
+    job->stream = (JobStream){0};
     if (spec->columns.count == 0 && spec->implied.value == IMPLIED_ALL)
         job_add_values(job, lookup);
     FOR_EACH (wanted, spec->columns) {
-        Column *column = job_new_column(job, lookup->number, field_of(job, lookup, wanted->label));
+        JobColumn *column =
+            job_new_column(job, lookup->number, field_of(job, lookup, wanted->label));
         column->name = wanted->label.text;
         column->fallback = wanted->fallback.text;
-        ADD(job->work, job->stream.columns, column);
+        ADD(job->import, job->stream.columns, column);
     }
     FOR_EACH (column, job->stream.columns) {
         size_t count = before.columns.count;
         FOR_EACH (rename, spec->renames)
             if (same_caseless(rename->name, (*column)->name))
-                ADD(job->work, before.columns, job_renamed(job, *column, rename->value));
+                ADD(job->import, before.columns, job_renamed(job, *column, rename->value));
         if (before.columns.count == count)
-            ADD(job->work, before.columns, *column);
+            ADD(job->import, before.columns, *column);
         for (; count < before.columns.count; count++)
             before.columns.items[count]->is_element = spec->write.form.value != WRITE_ATTRIBUTES;
     }
@@ -147,16 +148,16 @@ static void add_values(Job *job, JobLookup *lookup, const LookupSpec *spec) {
 }
 
 static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
-    Work *work = job->work;
-    const char *obstacle = find_obstacle(work, spec);
+    ImportContext *import = job->import;
+    const char *obstacle = find_obstacle(import, spec);
     if (obstacle)
-        REFUSE(work, spec->place, "SQL cannot express '%s', because of %s", spec->name, obstacle);
+        REFUSE(import, spec->place, "SQL cannot express '%s', because of %s", spec->name, obstacle);
     JobLookup *lookup = job_add_lookup(job, spec->name, spec->place, (Feed){.name = spec->name});
     if (lookup->feed.fields.count == 0 && needs_header(spec)) {
         if (spec->source.kind == SOURCE_NONE)
-            REFUSE(work, spec->place, "'%s' has only a table file; give its columns with --schema",
-                   spec->name);
-        lookup->feed.fields = schema_of_source(work, &spec->source);
+            REFUSE(import, spec->place,
+                   "'%s' has only a table file; give its columns with --schema", spec->name);
+        lookup->feed.fields = schema_of_source(import, &spec->source);
     }
     lookup->on_miss = (OnMiss)spec->on_miss.value;
     lookup->on_multiple = (OnMultiple)spec->on_multiple.value;
@@ -166,13 +167,13 @@ static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
 }
 
 void joins_read(Job *job, const Config *config) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     if (config->lookups.count == 0)
-        REFUSE(work, NOWHERE, "the configuration has no lookup that is enabled");
-    job_use_input(job, (Feed){.name = or_else(work->request->from, "a")});
+        REFUSE(import, NOWHERE, "the configuration has no lookup that is enabled");
+    job_use_input(job, (Feed){.name = or_else(import->request->from, "a")});
     FOR_EACH (spec, config->lookups)
         FOR_EACH (path, spec->targets) {
-            const Expr *targets = parse(work, spec, *path);
+            const Expr *targets = parse(import, spec, *path);
             FOR_BRANCHES (target, targets)
                 add_join(job, spec, target);
         }

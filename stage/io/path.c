@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40 }; /* as many as Linux follows */
+enum { MAX_LINKS = 40 }; /* as many as Linux follows */
 
 bool path_is_standard(const char *path) {
     return strcmp(path, "-") == 0;
@@ -44,7 +44,7 @@ char *path_beside(const char *path, const char *name) {
 
 char *path_follow_links(const char *path) {
     char *reached = strdup(path);
-    for (int links = 0; links <= MOST_LINKS; links++) {
+    for (int links = 0; links <= MAX_LINKS; links++) {
         if (!reached)
             return NULL;
         char target[PATH_MAX + 1];

@@ -172,18 +172,18 @@ void date_pattern_close(DatePattern *date) {
     buffer_free(&date->fraction);
 }
 
-enum { LONGEST_DATE = 256, LONGEST_MONTH = 64, MONTHS = 12 };
+enum { MAX_DATE_SIZE = 256, MAX_MONTH_SIZE = 64, MONTHS = 12 };
 
 /* A date's text in UTF-16, in which words can be replaced. */
 typedef struct {
     int32_t count;
-    UChar units[LONGEST_DATE];
+    UChar units[MAX_DATE_SIZE];
 } DateText;
 
 /* Puts `word` in place of the units from `start` to `end`. False if there is no room. */
 static bool replace(DateText *text, int32_t start, int32_t end, const UChar *word) {
     int32_t size = u_strlen(word), count = text->count - (end - start) + size;
-    if (count > LONGEST_DATE)
+    if (count > MAX_DATE_SIZE)
         return false;
     u_memmove(text->units + start + size, text->units + end, text->count - end);
     u_memcpy(text->units + start, word, size);
@@ -273,9 +273,9 @@ static bool replace_mail_zone(DateText *text) {
 
 /* Fills `name`, which is left empty on failure. */
 static void get_month(const DatePattern *pattern, UDateFormatSymbolType kind, int32_t month,
-                      UChar name[LONGEST_MONTH]) {
+                      UChar name[MAX_MONTH_SIZE]) {
     UErrorCode status = U_ZERO_ERROR;
-    udat_getSymbols(pattern->format, kind, month, name, LONGEST_MONTH, &status);
+    udat_getSymbols(pattern->format, kind, month, name, MAX_MONTH_SIZE, &status);
     if (U_FAILURE(status) || status == U_STRING_NOT_TERMINATED_WARNING)
         name[0] = 0;
 }
@@ -288,7 +288,7 @@ static int32_t find_month(const DatePattern *pattern, const UChar *word, int32_t
     int32_t found = -1;
     for (int32_t month = 0; size >= SHORTEST && month < MONTHS; month++)
         for (size_t i = 0; i < COUNT_OF(kinds) && found != month; i++) {
-            UChar name[LONGEST_MONTH];
+            UChar name[MAX_MONTH_SIZE];
             get_month(pattern, kinds[i], month, name);
             if (u_strlen(name) < size || u_memcasecmp(name, word, size, U_FOLD_CASE_DEFAULT) != 0)
                 continue;
@@ -306,7 +306,7 @@ static bool parse_with_other_month_name(DatePattern *pattern, const DateText *te
         int32_t month = find_month(pattern, text->units + start, end - start);
         if (month < 0)
             continue;
-        UChar name[LONGEST_MONTH];
+        UChar name[MAX_MONTH_SIZE];
         get_month(pattern, pattern->month_names, month, name);
         /* A dot after the word belongs either to the pattern or to the abbreviation. */
         bool has_dot = end < text->count && text->units[end] == '.';
@@ -341,7 +341,7 @@ static bool has_four_digit_year(Slice text, time_t seconds) {
 bool date_pattern_parse(DatePattern *pattern, Slice text, Date *date, Buffer *units) {
     DateText own;
     own.count = text_to_utf16(units, text);
-    if (own.count == 0 || own.count > LONGEST_DATE)
+    if (own.count == 0 || own.count > MAX_DATE_SIZE)
         return false;
     u_memcpy(own.units, (const void *)units->data, own.count);
     errno = 0;

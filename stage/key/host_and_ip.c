@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unicode/uidna.h>
 
-enum { LONGEST_HOST = 1024 };
+enum { MAX_HOST_SIZE = 1024 };
 
 static size_t span_without(Slice text, const char *stops) {
     size_t size = 0;
@@ -37,7 +37,7 @@ static Slice to_ascii(Slice host, char *room) {
     UErrorCode status = U_ZERO_ERROR;
     UIDNAInfo info = UIDNA_INFO_INITIALIZER;
     UIDNA *idna = uidna_openUTS46(UIDNA_NONTRANSITIONAL_TO_ASCII, &status);
-    int32_t size = uidna_nameToASCII_UTF8(idna, host.data, (int32_t)host.size, room, LONGEST_HOST,
+    int32_t size = uidna_nameToASCII_UTF8(idna, host.data, (int32_t)host.size, room, MAX_HOST_SIZE,
                                           &info, &status);
     uidna_close(idna);
     uint32_t harmless =
@@ -74,7 +74,7 @@ static bool has_delimiter(Slice host) {
 bool host_add_key(Buffer *out, Slice text, unsigned rules) {
     bool bare, whole_site = rules & HOST_WHOLE_SITE;
     Slice host = take_host(&text, &bare);
-    if (host.size > LONGEST_HOST || (whole_site && (!bare || (text.size && !slice_is(text, "/")))))
+    if (host.size > MAX_HOST_SIZE || (whole_site && (!bare || (text.size && !slice_is(text, "/")))))
         return false;
     /* Lists of sites often spell "and all below it" so. */
     if (whole_site)
@@ -83,7 +83,7 @@ bool host_add_key(Buffer *out, Slice text, unsigned rules) {
     /* In brackets, a percent sign starts the zone of an IPv6 address. */
     bool escaped = !(rules & HOST_KEEP_ESCAPES) && memchr(host.data, '%', host.size) &&
                    !slice_starts(host, SLICE("["));
-    char decoded[LONGEST_HOST], ascii[LONGEST_HOST];
+    char decoded[MAX_HOST_SIZE], ascii[MAX_HOST_SIZE];
     host = escaped ? unescape(host, decoded) : host;
     host = text_is_ascii(host) ? host : to_ascii(host, ascii);
     if (escaped && has_delimiter(host))

@@ -51,36 +51,37 @@ typedef struct {
     TextRanges ranges; /* if it locates matches: what each key covers; empty if nothing matched */
     const KeyPart *unreadable_part; /* of the first key that is unreadable; or NULL */
     Slice unreadable_text;
-    bool awaits_end;   /* keyer_make_bound has made a start, and not yet its end */
+    bool awaits_end;   /* key_builder_make_bound has made a start, and not yet its end */
     Slice range_start; /* that start */
     Slice range_first; /* the first value that the start's text stands for */
     Arena made;
     Buffer scratch, units, typed;
-} Keyer;
+} KeyBuilder;
 
 /* An empty key points at one of these if its text does not parse as its type, or holds an entity
  * whose text is unknown. */
 extern const char unreadable_key[], unknown_key[];
 
-/* Close `keyer`, which starts zeroed, even if this fails. */
-bool keyer_open(Keyer *keyer, const LookupSpec *lookup, Side side, Error *error);
-void keyer_close(Keyer *keyer);
+/* Close `key_builder`, which starts zeroed, even if this fails. */
+bool key_builder_open(KeyBuilder *key_builder, const LookupSpec *lookup, Side side, Error *error);
+void key_builder_close(KeyBuilder *key_builder);
 
-static inline void keyer_clear(Keyer *keyer) {
-    keyer->keys.count = keyer->shown.count = keyer->ranges.count = 0;
-    keyer->unreadable_part = NULL;
-    keyer->units.failed = keyer->awaits_end = false;
-    if (keyer->made.blocks)
-        arena_empty(&keyer->made);
+static inline void key_builder_clear(KeyBuilder *key_builder) {
+    key_builder->keys.count = key_builder->shown.count = key_builder->ranges.count = 0;
+    key_builder->unreadable_part = NULL;
+    key_builder->units.failed = key_builder->awaits_end = false;
+    if (key_builder->made.blocks)
+        arena_empty(&key_builder->made);
 }
 
 /* Adds a key for each combination of the parts' `nodes`, which the caller has filled. */
-bool keyer_add_nodes(Keyer *keyer, Error *error);
+bool key_builder_add_nodes(KeyBuilder *key_builder, Error *error);
 
 /* Fills `error` with why the first unreadable key is so. It has no place. */
-void keyer_explain_unreadable(const Keyer *keyer, Error *error);
+void key_builder_explain_unreadable(const KeyBuilder *key_builder, Error *error);
 
-__attribute__((noinline)) bool keyer_add_any(Keyer *keyer, const Slice *texts, Error *error);
+__attribute__((noinline)) bool key_builder_add_any(KeyBuilder *key_builder, const Slice *texts,
+                                                   Error *error);
 
 static inline size_t key_trimmed_size(Slice text) {
     bool ascii_ends = (signed char)text.data[0] > ' ' && (signed char)slice_end(text)[-1] > ' ';
@@ -108,14 +109,15 @@ static inline bool key_is_ready(Slice text) {
 /* Adds at least one key, and more under a pattern. They may point into `texts`, one for each part.
  * On the table's side, a part that does not parse as its type fails; on the document's, a number
  * that reads two ways. Errors have no place. */
-static inline bool keyer_add(Keyer *keyer, const Slice *texts, Error *error) {
-    if (!keyer->plain || !key_is_ready(texts[0]))
-        return keyer_add_any(keyer, texts, error);
-    return (VECTOR_ADD(keyer->keys, texts[0]) &&
-            (keyer->side == SIDE_TABLE || VECTOR_ADD(keyer->shown, texts[0]))) ||
+static inline bool key_builder_add(KeyBuilder *key_builder, const Slice *texts, Error *error) {
+    if (!key_builder->plain || !key_is_ready(texts[0]))
+        return key_builder_add_any(key_builder, texts, error);
+    return (VECTOR_ADD(key_builder->keys, texts[0]) &&
+            (key_builder->side == SIDE_TABLE || VECTOR_ADD(key_builder->shown, texts[0]))) ||
            FAIL_MEMORY(error);
 }
 
 /* Makes the start of a row's range and, at the next call, its end. A bound is empty if it is
  * unlimited, and lasts as the keys do. Errors have no place. */
-bool keyer_make_bound(Keyer *keyer, size_t range, Slice text, Slice *bound, Error *error);
+bool key_builder_make_bound(KeyBuilder *key_builder, size_t range, Slice text, Slice *bound,
+                            Error *error);

@@ -71,12 +71,12 @@ bool number_may_be_grouped(Slice text) {
 }
 
 void number_add_plain(Buffer *out, Slice key) {
-    enum { MOST_PLACES = 100 };
+    enum { MAX_PLACES = 100 };
     Slice rest = key;
     bool negative = take_sign(&rest);
     Slice digits = text_take_digits(&rest);
     int64_t exponent;
-    if (!parse_exponent(rest, &exponent) || exponent >= 0 || exponent < -MOST_PLACES) {
+    if (!parse_exponent(rest, &exponent) || exponent >= 0 || exponent < -MAX_PLACES) {
         buffer_add(out, key);
         return;
     }

@@ -4,7 +4,7 @@
 #include "key/key.h"
 
 /* Opens what the part's `spec` needs on the keyer's side. */
-bool part_open(Keyer *keyer, KeyPart *part, Error *error);
+bool part_open(KeyBuilder *key_builder, KeyPart *part, Error *error);
 
 typedef enum {
     PART_MADE,
@@ -15,20 +15,21 @@ typedef enum {
 } PartOutcome;
 
 /* Appends the part to the keyer's scratch. `text` has been trimmed. */
-PartOutcome part_add(Keyer *keyer, KeyPart *part, Slice text);
+PartOutcome part_add(KeyBuilder *key_builder, KeyPart *part, Slice text);
 
 /* Which end of its day, month or year a date with no time is taken for. */
 typedef enum { EDGE_OPENING, EDGE_CLOSING } Edge;
 
 /* The same as part_add for a value in a range, which is not empty. */
-PartOutcome part_add_ordered(Keyer *keyer, KeyPart *part, Slice text, Edge edge);
+PartOutcome part_add_ordered(KeyBuilder *key_builder, KeyPart *part, Slice text, Edge edge);
 
 /* These say why `text` had that outcome, with the settings of the keyer's side. They are false. */
-bool part_fail_unparsed(const Keyer *keyer, const KeyPart *part, Slice text, Error *error);
+bool part_fail_unparsed(const KeyBuilder *key_builder, const KeyPart *part, Slice text,
+                        Error *error);
 bool part_fail_ambiguous(const KeyPart *part, Slice text, Error *error);
 
 /* Whether it holds unknown text, or what stands between parts. */
 bool text_is_unmatchable(Slice text);
 
 /* The TextForm in which the lookup compares text. */
-unsigned key_form_of(const Keyer *keyer, const KeySpec *key);
+unsigned key_form_of(const KeyBuilder *key_builder, const KeySpec *key);

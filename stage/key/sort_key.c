@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { LOWEST = 3, BASE = 250, MOST_EXPONENT = 30000 };
+enum { LOWEST = 3, BASE = 250, MAX_EXPONENT = 30000 };
 enum { NEGATIVE = 'n', ZERO = 'o', POSITIVE = 'p' };
 
 static void add_place(Buffer *out, int value, bool reversed) {
@@ -23,7 +23,7 @@ static void add_digits(Buffer *out, Slice text, bool reversed) {
         add_place(out, first * 10, reversed);
 }
 
-bool order_add_number(Buffer *out, Slice key) {
+bool sort_key_add_number(Buffer *out, Slice key) {
     bool negative = slice_starts(key, SLICE("-"));
     key = slice_from(key, negative);
     Slice digits = text_take_digits(&key);
@@ -36,8 +36,8 @@ bool order_add_number(Buffer *out, Slice key) {
     if (key.size)
         text_to_count(slice_from(key, small ? 2 : 1), &size);
     int64_t exponent =
-        (int64_t)digits.size + (small ? -(int64_t)size : (int64_t)size) + MOST_EXPONENT;
-    if (exponent < 0 || exponent > 2 * (int64_t)MOST_EXPONENT)
+        (int64_t)digits.size + (small ? -(int64_t)size : (int64_t)size) + MAX_EXPONENT;
+    if (exponent < 0 || exponent > 2 * (int64_t)MAX_EXPONENT)
         return false;
     while (slice_end(digits)[-1] == '0')
         digits.size--;
@@ -51,7 +51,7 @@ bool order_add_number(Buffer *out, Slice key) {
     return true;
 }
 
-void order_add_date(Buffer *out, Slice key) {
+void sort_key_add_date(Buffer *out, Slice key) {
     /* An offset can move the first or the last day of the calendar out of four digits. */
     buffer_add_byte(out, (char)(key.data[0] == '-'   ? NEGATIVE
                                 : key.data[4] == '-' ? ZERO
@@ -59,7 +59,7 @@ void order_add_date(Buffer *out, Slice key) {
     add_digits(out, key, false);
 }
 
-void order_add_collated(Buffer *out, Slice text, const UCollator *collator, Buffer *units) {
+void sort_key_add_collated(Buffer *out, Slice text, const UCollator *collator, Buffer *units) {
     int32_t count = text_to_utf16(units, text);
     int32_t size = count ? ucol_getSortKey(collator, (const void *)units->data, count, NULL, 0) : 0;
     uint8_t *key = size ? malloc((size_t)size) : NULL;

@@ -9,8 +9,8 @@
 #include <unicode/ucol.h>
 
 /* These are given the keys of number.h and date.h. False if the exponent is too large. */
-bool order_add_number(Buffer *out, Slice key);
-void order_add_date(Buffer *out, Slice key);
+bool sort_key_add_number(Buffer *out, Slice key);
+void sort_key_add_date(Buffer *out, Slice key);
 
 /* `units` is scratch. */
-void order_add_collated(Buffer *out, Slice text, const UCollator *collator, Buffer *units);
+void sort_key_add_collated(Buffer *out, Slice text, const UCollator *collator, Buffer *units);

@@ -7,12 +7,12 @@
 /* Runs of white space that have been read. Zero it whenever the texts move or change. */
 typedef struct {
     Slice leading, trailing;
-} Blanks;
+} TrimCache;
 
-__attribute__((noinline)) Slice blanks_trim_long(Blanks *blanks, Slice text);
+__attribute__((noinline)) Slice trim_cache_trim_long(TrimCache *trim_cache, Slice text);
 
 /* May leave short texts as they are. Texts come in the order in which they start. */
-static inline Slice blanks_trim(Blanks *blanks, Slice text) {
+static inline Slice trim_cache_trim(TrimCache *trim_cache, Slice text) {
     enum { LONG = 256 };
-    return text.size < LONG ? text : blanks_trim_long(blanks, text);
+    return text.size < LONG ? text : trim_cache_trim_long(trim_cache, text);
 }

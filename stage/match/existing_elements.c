@@ -13,19 +13,20 @@ void existing_free(ExistingList *list) {
     free(list->open.items);
 }
 
-bool existing_open(ExistingList *list, const Site *site, size_t serial) {
-    const Tag *tag = site->tag;
-    if (!VECTOR_ADD(list->open, (OpenElement){.serial = serial, .start = tag->start}))
+bool existing_open(ExistingList *list, const TagContext *tag_context, size_t serial) {
+    const Tag *tag = tag_context->tag;
+    if (!VECTOR_ADD(list->open, (ExistingParent){.serial = serial, .start = tag->start}))
         return false;
     ExistingElement existing = {.parent_end = SIZE_MAX};
-    if (tag->in_entity || site->depth == 1 || !list->filter(list->context, site, &existing))
+    if (tag->in_entity || tag_context->depth == 1 ||
+        !list->filter(list->context, tag_context, &existing))
         return true;
-    OpenElement *open = &VECTOR_LAST(list->open), *parent = open - 1;
+    ExistingParent *open = &VECTOR_LAST(list->open), *parent = open - 1;
     existing.element = (Element){.start = tag->start,
                                  .tag_end = tag->end,
                                  .serial = serial,
                                  .parent = parent->serial,
-                                 .depth = (uint32_t)site->depth,
+                                 .depth = (uint32_t)tag_context->depth,
                                  .name_size = (uint32_t)tag->name.size};
     existing.previous = parent->last_child;
     if (!VECTOR_ADD(list->items, existing))
@@ -35,7 +36,7 @@ bool existing_open(ExistingList *list, const Site *site, size_t serial) {
 }
 
 void existing_close(ExistingList *list, size_t serial, size_t end_tag, size_t end) {
-    OpenElement open = list->open.items[--list->open.count];
+    ExistingParent open = list->open.items[--list->open.count];
     ExistingElement *own = existing_at(list, open.own);
     if (own) {
         own->element.end_tag = end_tag;
@@ -65,7 +66,7 @@ bool existing_parent_is_open(const ExistingList *list, const Element *element) {
            list->open.items[depth - 1].serial == element->parent;
 }
 
-void existing_tidy(ExistingList *list) {
+void existing_compact(ExistingList *list) {
     size_t gone = list->released - list->base, left = list->items.count - gone;
     if (gone == 0 || gone < left)
         return;

@@ -13,13 +13,14 @@ typedef struct {
     bool assigned;     /* to a target; set by the list's user */
 } ExistingElement;
 
-/* Whether the element at `site` is tracked. If so, it sets `output` and `outside_key`. */
-typedef bool ExistingFilter(const void *context, const Site *site, ExistingElement *existing);
+/* Whether the element at `tag_context` is tracked. If so, it sets `output` and `outside_key`. */
+typedef bool ExistingFilter(const void *context, const TagContext *tag_context,
+                            ExistingElement *existing);
 
 typedef struct {
     size_t serial, start;
     size_t own, last_child; /* numbers of existing elements, or 0 */
-} OpenElement;
+} ExistingParent;
 
 /* Existing elements are numbered from 1, in the order of their start tags. */
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     VECTOR(ExistingElement) items;
     size_t base;     /* how many came before the first item */
     size_t released; /* how many are no longer needed; at least `base` */
-    VECTOR(OpenElement) open;
+    VECTOR(ExistingParent) open;
 } ExistingList;
 
 void existing_init(ExistingList *list, ExistingFilter *filter, const void *context);
@@ -36,7 +37,7 @@ void existing_reset(ExistingList *list);
 void existing_free(ExistingList *list);
 
 /* For every start tag. False if memory ran out. */
-bool existing_open(ExistingList *list, const Site *site, size_t serial);
+bool existing_open(ExistingList *list, const TagContext *tag_context, size_t serial);
 
 /* For every end of an element. `serial` is that of the latest element to have started. */
 void existing_close(ExistingList *list, size_t serial, size_t end_tag, size_t end);
@@ -58,4 +59,4 @@ static inline size_t existing_parent(const ExistingList *list) {
 bool existing_parent_is_open(const ExistingList *list, const Element *element);
 
 /* Lets the memory of the released ones be used again. */
-void existing_tidy(ExistingList *list);
+void existing_compact(ExistingList *list);

@@ -1,43 +1,43 @@
 #include "match/match_queue.h"
 
-Found *queue_add(Queue *queue, Slice attribute) {
+Match *match_queue_add(MatchQueue *queue, Slice attribute) {
     if (!VECTOR_RESERVE(queue->found, 1) ||
         (queue->width && !VECTOR_RESERVE(queue->parts, queue->width)))
         return NULL;
     for (size_t i = 0; i < queue->width; i++)
         queue->parts.items[queue->parts.count++] = (PartNodes){0};
-    Found *found = &queue->found.items[queue->found.count++];
+    Match *found = &queue->found.items[queue->found.count++];
 
     found->own = (Value){0};
     found->attribute_size = attribute.size;
-    found->text_mark = queue_text_end(queue);
+    found->text_mark = match_queue_text_end(queue);
     found->copies_mark = queue->copies_base + queue->copies.size;
-    found->nodes_mark = queue_nodes_end(queue);
+    found->nodes_mark = match_queue_nodes_end(queue);
     found->awaited = found->scope_size = 0;
     if (attribute.size)
         buffer_add(&queue->copies, attribute);
     return found;
 }
 
-Value queue_copy(Queue *queue, Slice text) {
+Value match_queue_copy(MatchQueue *queue, Slice text) {
     Value value = {queue->copies_base + queue->copies.size, text.size, false};
     buffer_add(&queue->copies, text);
     return value;
 }
 
-bool queue_add_node(Queue *queue, PartNodes *part, Value value) {
+bool match_queue_add_node(MatchQueue *queue, PartNodes *part, Value value) {
     if (queue->copies.failed || !VECTOR_ADD(queue->nodes, (NodeValue){value, 0}))
         return false;
-    size_t number = queue_nodes_end(queue);
+    size_t number = match_queue_nodes_end(queue);
     if (part->last)
-        queue_node(queue, part->last)->next = number;
+        match_queue_node(queue, part->last)->next = number;
     else
         part->first = number;
     part->last = number;
     return true;
 }
 
-size_t queue_ready(const Queue *queue, size_t most) {
+size_t match_queue_ready(const MatchQueue *queue, size_t most) {
     size_t count = 0;
     most = smaller(most, queue->found.count - queue->taken);
     while (count < most && queue->found.items[queue->taken + count].awaited == 0)
@@ -45,7 +45,7 @@ size_t queue_ready(const Queue *queue, size_t most) {
     return count;
 }
 
-const Found *queue_first_from(const Queue *queue, size_t offset) {
+const Match *match_queue_first_from(const MatchQueue *queue, size_t offset) {
     size_t low = queue->taken, high = queue->found.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -57,24 +57,24 @@ const Found *queue_first_from(const Queue *queue, size_t offset) {
     return low < queue->found.count ? &queue->found.items[low] : NULL;
 }
 
-bool queue_has_element_at(const Queue *queue, size_t offset) {
-    for (const Found *found = queue_first_from(queue, offset);
+bool match_queue_has_element_at(const MatchQueue *queue, size_t offset) {
+    for (const Match *found = match_queue_first_from(queue, offset);
          found && found <= &VECTOR_LAST(queue->found) && found->element.start == offset; found++)
         if (!found->element.in_entity)
             return true;
     return false;
 }
 
-size_t queue_floor(const Queue *queue) {
+size_t match_queue_oldest_needed(const MatchQueue *queue) {
     return queue->taken < queue->found.count ? queue->found.items[queue->taken].element.start
                                              : SIZE_MAX;
 }
 
-void queue_tidy(Queue *queue) {
+void match_queue_compact(MatchQueue *queue) {
     size_t left = queue->found.count - queue->taken;
     if (queue->taken == 0 || queue->taken < left)
         return;
-    const Found *first = queue->found.items + queue->taken;
+    const Match *first = queue->found.items + queue->taken;
     size_t text = left ? first->text_mark - queue->text_base : queue->text.size;
     size_t copies = left ? first->copies_mark - queue->copies_base : queue->copies.size;
     buffer_drop_front(&queue->text, text);
@@ -89,21 +89,21 @@ void queue_tidy(Queue *queue) {
                 queue->nodes.count * sizeof(NodeValue));
     queue->parts.count = left * queue->width;
     if (queue->parts.count)
-        memmove(queue->parts.items, queue_parts(queue, first),
+        memmove(queue->parts.items, match_queue_parts(queue, first),
                 queue->parts.count * sizeof(PartNodes));
     memmove(queue->found.items, first, left * sizeof *first);
     queue->found.count = left;
-    queue->found_base += queue->taken;
+    queue->matches_base += queue->taken;
     queue->taken = 0;
 }
 
-void queue_clear(Queue *queue) {
+void match_queue_clear(MatchQueue *queue) {
     queue->found.count = queue->parts.count = queue->nodes.count = queue->taken = 0;
     buffer_clear(&queue->text);
     buffer_clear(&queue->copies);
 }
 
-void queue_free(Queue *queue) {
+void match_queue_free(MatchQueue *queue) {
     free(queue->found.items);
     free(queue->parts.items);
     free(queue->nodes.items);

@@ -44,62 +44,62 @@ typedef struct {
      * name and then the bindings are the first of its copies. */
     size_t text_mark, copies_mark, nodes_mark;
     size_t awaited; /* how many of its values and ends are still to come */
-} Found;
+} Match;
 
 /* A zeroed queue is empty. Numbers count all that was ever found. */
 typedef struct {
-    VECTOR(Found) found;
+    VECTOR(Match) found;
     VECTOR(PartNodes) parts; /* `width` for each found */
     VECTOR(NodeValue) nodes;
     size_t width;
     size_t taken;  /* the index of the first that still waits */
     Buffer text;   /* the document's text, while any value is open: nested ones share it */
     Buffer copies; /* attributes, and values from trees */
-    size_t found_base, text_base, copies_base, nodes_base;
-} Queue;
+    size_t matches_base, text_base, copies_base, nodes_base;
+} MatchQueue;
 
-/* Appends a Found with empty values, for the caller to give an element; NULL if memory ran out.
+/* Appends a Match with empty values, for the caller to give an element; NULL if memory ran out.
  * `attribute` may be empty. */
-Found *queue_add(Queue *queue, Slice attribute);
+Match *match_queue_add(MatchQueue *queue, Slice attribute);
 
 /* Check `copies.failed` afterwards. */
-Value queue_copy(Queue *queue, Slice text);
+Value match_queue_copy(MatchQueue *queue, Slice text);
 
-static inline size_t queue_text_end(const Queue *queue) {
+static inline size_t match_queue_text_end(const MatchQueue *queue) {
     return queue->text_base + queue->text.size;
 }
 
 /* NULL if it has been taken. */
-static inline Found *queue_numbered(Queue *queue, size_t number) {
-    return number < queue->found_base + queue->taken
+static inline Match *match_queue_numbered(MatchQueue *queue, size_t number) {
+    return number < queue->matches_base + queue->taken
                ? NULL
-               : &queue->found.items[number - queue->found_base];
+               : &queue->found.items[number - queue->matches_base];
 }
 
-static inline PartNodes *queue_parts(const Queue *queue, const Found *found) {
+static inline PartNodes *match_queue_parts(const MatchQueue *queue, const Match *found) {
     return queue->parts.items + (size_t)(found - queue->found.items) * queue->width;
 }
 
 /* NULL for the number 0. */
-static inline NodeValue *queue_node(const Queue *queue, size_t number) {
+static inline NodeValue *match_queue_node(const MatchQueue *queue, size_t number) {
     return number ? &queue->nodes.items[number - 1 - queue->nodes_base] : NULL;
 }
 
 /* How many nodes were ever added. */
-static inline size_t queue_nodes_end(const Queue *queue) {
+static inline size_t match_queue_nodes_end(const MatchQueue *queue) {
     return queue->nodes_base + queue->nodes.count;
 }
 
 /* The memory that copies and nodes take. */
-static inline size_t queue_kept_size(const Queue *queue) {
+static inline size_t match_queue_kept_size(const MatchQueue *queue) {
     return queue->copies.size + queue->nodes.count * sizeof(NodeValue);
 }
 
 /* Adds a node to the end of `part`. False if memory ran out. */
-bool queue_add_node(Queue *queue, PartNodes *part, Value value);
+bool match_queue_add_node(MatchQueue *queue, PartNodes *part, Value value);
 
 /* Slices last until the queue next changes. */
-static inline Slice queue_read(const Queue *queue, Value value) {
+static inline Slice match_queue_read(const MatchQueue *queue, Value value) {
     if (value.size == 0)
         return SLICE("");
     return (Slice){value.in_text ? queue->text.data + (value.start - queue->text_base)
@@ -107,33 +107,34 @@ static inline Slice queue_read(const Queue *queue, Value value) {
                    value.size};
 }
 
-static inline Slice queue_attribute(const Queue *queue, const Found *found) {
-    return queue_read(queue, (Value){.start = found->copies_mark, .size = found->attribute_size});
+static inline Slice match_queue_attribute(const MatchQueue *queue, const Match *found) {
+    return match_queue_read(queue,
+                            (Value){.start = found->copies_mark, .size = found->attribute_size});
 }
 
 /* The bindings, as namespace_scope.h reads them. */
-static inline Slice queue_scope(const Queue *queue, const Found *found) {
-    return queue_read(queue, (Value){.start = found->copies_mark + found->attribute_size,
-                                     .size = found->scope_size});
+static inline Slice match_queue_scope(const MatchQueue *queue, const Match *found) {
+    return match_queue_read(queue, (Value){.start = found->copies_mark + found->attribute_size,
+                                           .size = found->scope_size});
 }
 
-static inline const Found *queue_waiting(const Queue *queue) {
+static inline const Match *match_queue_waiting(const MatchQueue *queue) {
     return queue->found.items ? queue->found.items + queue->taken : NULL;
 }
 
 /* How many from `taken` on, up to `most`, are whole. */
-size_t queue_ready(const Queue *queue, size_t most);
+size_t match_queue_ready(const MatchQueue *queue, size_t most);
 
 /* The first waiting one that starts at `offset` or later; NULL if there is none. */
-const Found *queue_first_from(const Queue *queue, size_t offset);
+const Match *match_queue_first_from(const MatchQueue *queue, size_t offset);
 
 /* Whether a waiting one starts at `offset`. */
-bool queue_has_element_at(const Queue *queue, size_t offset);
+bool match_queue_has_element_at(const MatchQueue *queue, size_t offset);
 
 /* The offset of the first that waits, or SIZE_MAX. */
-size_t queue_floor(const Queue *queue);
+size_t match_queue_oldest_needed(const MatchQueue *queue);
 
 /* Lets the memory of those taken be used again. */
-void queue_tidy(Queue *queue);
-void queue_clear(Queue *queue);
-void queue_free(Queue *queue);
+void match_queue_compact(MatchQueue *queue);
+void match_queue_clear(MatchQueue *queue);
+void match_queue_free(MatchQueue *queue);

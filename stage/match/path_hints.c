@@ -2,7 +2,7 @@
 
 #include "base/name.h"
 
-enum { MOST_PATHS = 5, MOST_SIGHTINGS = 10000, LONGEST_PATH = 300 };
+enum { MAX_PATHS = 5, MAX_SIGHTINGS = 10000, MAX_PATH_SIZE = 300 };
 
 static Slice take_path(Slice *paths) {
     const char *next = memchr(paths->data + 1, ' ', paths->size - 1);
@@ -11,13 +11,13 @@ static Slice take_path(Slice *paths) {
     return path;
 }
 
-static void add_path(Tally *tally, Slice path) {
+static void add_path(TargetStats *stats, Slice path) {
     size_t count = 0;
-    for (Slice known = buffer_slice(&tally->paths); known.size; count++)
+    for (Slice known = buffer_slice(&stats->paths); known.size; count++)
         if (slice_equal(take_path(&known), path))
             return;
-    if (count < MOST_PATHS)
-        buffer_add(&tally->paths, path);
+    if (count < MAX_PATHS)
+        buffer_add(&stats->paths, path);
 }
 
 static bool has_like_name(const Target *target, Slice name) {
@@ -29,34 +29,36 @@ static bool has_like_name(const Target *target, Slice name) {
     return false;
 }
 
-void tally_sight(Tally *tally, const Target *target, const Ancestors *ancestors) {
-    if (tally->sightings == MOST_SIGHTINGS ||
-        !has_like_name(target, ancestors_at(ancestors, ancestors->depth - 1)->name))
+void target_stats_note_path(TargetStats *stats, const Target *target,
+                            const OpenElements *open_elements) {
+    if (stats->sightings == MAX_SIGHTINGS ||
+        !has_like_name(target, open_elements_at(open_elements, open_elements->depth - 1)->name))
         return;
-    tally->sightings++;
-    char path[LONGEST_PATH] = " ";
+    stats->sightings++;
+    char path[MAX_PATH_SIZE] = " ";
     size_t size = 1;
-    for (size_t i = 0; i < ancestors->depth; i++) {
-        Slice name = ancestors_at(ancestors, i)->name;
+    for (size_t i = 0; i < open_elements->depth; i++) {
+        Slice name = open_elements_at(open_elements, i)->name;
         if (size + 1 + name.size > sizeof path)
             return;
         path[size++] = '/';
         memcpy(path + size, name.data, name.size);
         size += name.size;
     }
-    add_path(tally, (Slice){path, size});
+    add_path(stats, (Slice){path, size});
 }
 
-void tally_merge(Tally *total, const Tally *part) {
+void target_stats_merge(TargetStats *total, const TargetStats *part) {
     total->matches += part->matches;
 
     for (Slice paths = buffer_slice(&part->paths); total->matches == 0 && paths.size;)
         add_path(total, take_path(&paths));
 }
 
-void tally_warn_if_unmatched(Tally *tally, const Target *target, const Warnings *warnings) {
-    if (tally->matches == 0)
+void target_stats_warn_if_unmatched(TargetStats *stats, const Target *target,
+                                    const Warnings *warnings) {
+    if (stats->matches == 0)
         send_warning(warnings, target->text.place, "the path %s matched nothing%s%s",
-                     target->text.text, tally->paths.size ? "; elements of that name are at" : "",
-                     buffer_text(&tally->paths));
+                     target->text.text, stats->paths.size ? "; elements of that name are at" : "",
+                     buffer_text(&stats->paths));
 }

@@ -3,17 +3,21 @@
 
 #include "xpath/query.h"
 
-/* A zeroed Tally is empty. Suggestions are a courtesy: they are dropped if memory runs out. */
+/* A zeroed TargetStats is empty. Suggestions are a courtesy: they are dropped if memory runs out.
+ */
 typedef struct {
     size_t matches;
     Buffer paths; /* distinct, and each with a space in front */
     size_t sightings;
     bool ever_matched; /* in this run; `matches` may count only one document */
-} Tally;
+} TargetStats;
 
-/* Notes the path of the innermost of `ancestors`, if its name is like one that `target` ends in. */
-void tally_sight(Tally *tally, const Target *target, const Ancestors *ancestors);
+/* Notes the path of the innermost of `open_elements`, if its name is like one that `target` ends
+ * in. */
+void target_stats_note_path(TargetStats *stats, const Target *target,
+                            const OpenElements *open_elements);
 
-void tally_merge(Tally *total, const Tally *part);
+void target_stats_merge(TargetStats *total, const TargetStats *part);
 
-void tally_warn_if_unmatched(Tally *tally, const Target *target, const Warnings *warnings);
+void target_stats_warn_if_unmatched(TargetStats *stats, const Target *target,
+                                    const Warnings *warnings);

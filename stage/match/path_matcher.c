@@ -1,30 +1,30 @@
 #include "match/path_matcher.h"
 
-void matcher_clear(Matcher *matcher) {
+void path_matcher_clear(PathMatcher *matcher) {
     matcher->candidates.count = matcher->outer.count = matcher->first = 0;
 }
 
-void matcher_free(Matcher *matcher) {
+void path_matcher_free(PathMatcher *matcher) {
     free(matcher->candidates.items);
     free(matcher->outer.items);
     free(matcher->hits.items);
 }
 
-bool matcher_follow(Matcher *matcher, const Path *path, Owner owner) {
+bool path_matcher_follow(PathMatcher *matcher, const Path *path, Owner owner) {
     return VECTOR_ADD(matcher->candidates, (Candidate){path->first, owner, 0});
 }
 
 /* Whether a hop is handed down anyway. Without this, nested matches would multiply it. */
-static bool is_inherited(const Candidate *first, const Candidate *end, const Hop *hop,
-                         Owner owner) {
-    for (const Candidate *other = first; hop->descends && other < end; other++)
-        if (other->hop == hop && other->owner.search == owner.search &&
+static bool is_inherited(const Candidate *first, const Candidate *end,
+                         const StreamStep *stream_step, Owner owner) {
+    for (const Candidate *other = first; stream_step->descends && other < end; other++)
+        if (other->stream_step == stream_step && other->owner.state == owner.state &&
             other->owner.number == owner.number)
             return true;
     return false;
 }
 
-bool matcher_start(Matcher *matcher, const Tag *tag, const Ancestors *ancestors) {
+bool path_matcher_start(PathMatcher *matcher, const Tag *tag, const OpenElements *open_elements) {
     size_t start = matcher->first, count = matcher->candidates.count - start;
     matcher->hits.count = 0;
     if (!VECTOR_ADD(matcher->outer, start))
@@ -36,17 +36,20 @@ bool matcher_start(Matcher *matcher, const Tag *tag, const Ancestors *ancestors)
         return false;
     Candidate *first = matcher->candidates.items + start, *end = first + count, *added = end;
     for (Candidate *candidate = first; candidate < end; candidate++) {
-        const Hop *hop = candidate->hop;
-        if (hop->descends)
-            *added++ = (Candidate){hop, candidate->owner, 0};
-        if (hop->name.size ? !slice_equal(hop->name, tag->name)
-                           : !hop_accepts(hop, &(Site){tag, ancestors, matcher->outer.count},
-                                          &candidate->count))
+        const StreamStep *stream_step = candidate->stream_step;
+        if (stream_step->descends)
+            *added++ = (Candidate){stream_step, candidate->owner, 0};
+        if (stream_step->name.size
+                ? !slice_equal(stream_step->name, tag->name)
+                : !stream_step_accepts(stream_step,
+                                       &(TagContext){tag, open_elements, matcher->outer.count},
+                                       &candidate->count))
             continue;
-        if (!hop->next && !VECTOR_ADD(matcher->hits, (Hit){hop->path, candidate->owner}))
+        if (!stream_step->next &&
+            !VECTOR_ADD(matcher->hits, (Hit){stream_step->path, candidate->owner}))
             return false;
-        if (hop->next && !is_inherited(first, end, hop->next, candidate->owner))
-            *added++ = (Candidate){hop->next, candidate->owner, 0};
+        if (stream_step->next && !is_inherited(first, end, stream_step->next, candidate->owner))
+            *added++ = (Candidate){stream_step->next, candidate->owner, 0};
     }
     matcher->candidates.count += (size_t)(added - end);
     return true;

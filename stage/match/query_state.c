@@ -1,114 +1,118 @@
 #include "match/query_state.h"
 
-bool search_init(Search *search, const Query *query) {
-    *search = (Search){.query = query, .grove.query = query};
-    search->queue.width = query->only_own_parts ? 0 : query->parts.count;
-    search->tallies = calloc(query->targets.count, sizeof *search->tallies);
-    search->target_count = search->tallies ? query->targets.count : 0;
-    return search->tallies != NULL;
+bool query_state_init(QueryState *state, const Query *query) {
+    *state = (QueryState){.query = query, .subtree.query = query};
+    state->queue.width = query->only_own_parts ? 0 : query->parts.count;
+    state->target_stats = calloc(query->targets.count, sizeof *state->target_stats);
+    state->target_count = state->target_stats ? query->targets.count : 0;
+    return state->target_stats != NULL;
 }
 
-bool search_reset(Search *search, Matcher *matcher) {
-    const Query *query = search->query;
-    queue_clear(&search->queue);
-    grove_clear(&search->grove);
-    if (search->existing)
-        existing_reset(search->existing);
-    search->open_values = search->tree_depth = search->tree_start = 0;
-    for (size_t i = 0; i < search->target_count; i++)
-        search->tallies[i].matches = 0;
+bool query_state_reset(QueryState *state, PathMatcher *matcher) {
+    const Query *query = state->query;
+    match_queue_clear(&state->queue);
+    subtree_clear(&state->subtree);
+    if (state->existing)
+        existing_reset(state->existing);
+    state->open_values = state->tree_depth = state->tree_start = 0;
+    for (size_t i = 0; i < state->target_count; i++)
+        state->target_stats[i].matches = 0;
     FOR_EACH (path, query->paths)
-        if ((*path)->first && !matcher_follow(matcher, *path, (Owner){search, 0}))
+        if ((*path)->first && !path_matcher_follow(matcher, *path, (Owner){state, 0}))
             return false;
     if (query->scope == SCOPE_DOCUMENT) {
-        tree_open(&search->grove.tree, NULL, 0);
-        for (size_t unit = 0; unit < query->units.count; unit++)
-            grove_mark(&search->grove, unit);
+        tree_open(&state->subtree.tree, NULL, 0);
+        for (size_t subtree_query = 0; subtree_query < query->subtree_queries.count;
+             subtree_query++)
+            subtree_add_start(&state->subtree, subtree_query);
     }
-    return !search->grove.tree.failed;
+    return !state->subtree.tree.failed;
 }
 
-void search_free(Search *search) {
-    for (size_t i = 0; i < search->target_count; i++)
-        buffer_free(&search->tallies[i].paths);
-    free(search->tallies);
-    queue_free(&search->queue);
-    grove_free(&search->grove);
+void query_state_free(QueryState *state) {
+    for (size_t i = 0; i < state->target_count; i++)
+        buffer_free(&state->target_stats[i].paths);
+    free(state->target_stats);
+    match_queue_free(&state->queue);
+    subtree_free(&state->subtree);
 }
 
 static inline void describe(Element *element, const Opening *opening) {
-    const Site *site = &opening->site;
-    *element = (Element){.start = site->tag->start,
-                         .tag_end = site->tag->end,
+    const TagContext *tag_context = &opening->tag_context;
+    *element = (Element){.start = tag_context->tag->start,
+                         .tag_end = tag_context->tag->end,
                          .serial = opening->serial,
                          .parent = opening->parent,
-                         .depth = (uint32_t)site->depth,
-                         .name_size = (uint32_t)site->tag->name.size,
-                         .in_entity = site->tag->in_entity};
+                         .depth = (uint32_t)tag_context->depth,
+                         .name_size = (uint32_t)tag_context->tag->name.size,
+                         .in_entity = tag_context->tag->in_entity};
 }
 
 /* Appends the bindings that the query's prefixes need at the element, and returns their size. */
 __attribute__((noinline)) static size_t add_bindings(Buffer *out, const Query *query,
-                                                     const Site *site) {
+                                                     const TagContext *tag_context) {
     size_t start = out->size;
-    scope_add_bindings(out, site->ancestors, site->depth - query->prefixes_outside,
-                       &query->prefixes);
+    scope_add_bindings(out, tag_context->open_elements,
+                       tag_context->depth - query->prefixes_outside, &query->prefixes);
     return out->size - start;
 }
 
-static Value open_value(Search *search) {
-    search->open_values++;
-    ++*search->all_open_values;
-    return (Value){queue_text_end(&search->queue), 0, .in_text = true};
+static Value open_value(QueryState *state) {
+    state->open_values++;
+    ++*state->all_open_values;
+    return (Value){match_queue_text_end(&state->queue), 0, .in_text = true};
 }
 
-static void close_value(Search *search, Value *value) {
-    search->open_values--;
-    --*search->all_open_values;
-    value->size = queue_text_end(&search->queue) - value->start;
+static void close_value(QueryState *state, Value *value) {
+    state->open_values--;
+    --*state->all_open_values;
+    value->size = match_queue_text_end(&state->queue) - value->start;
 }
 
-static bool await_end(Search *search, const Opening *opening, size_t number, ptrdiff_t part) {
-    return VECTOR_ADD(*opening->endings, (Ending){.search = search,
-                                                  .depth = opening->site.depth,
+static bool await_end(QueryState *state, const Opening *opening, size_t number, ptrdiff_t part) {
+    return VECTOR_ADD(*opening->endings, (Ending){.state = state,
+                                                  .depth = opening->tag_context.depth,
                                                   .number = number,
                                                   .part = part,
-                                                  .node = queue_nodes_end(&search->queue)});
+                                                  .node = match_queue_nodes_end(&state->queue)});
 }
 
-static bool wants_all_nodes(const Search *search, size_t part) {
-    return search->query->parts.items[part].nodes == NODES_ALL;
+static bool wants_all_nodes(const QueryState *state, size_t part) {
+    return state->query->parts.items[part].nodes == NODES_ALL;
 }
 
-bool search_fill_part(Search *search, const Opening *opening, size_t number, size_t part,
-                      size_t rank) {
-    Queue *queue = &search->queue;
-    Found *found = queue_numbered(queue, number);
-    PartNodes *nodes = found ? &queue_parts(queue, found)[part] : NULL;
-    if (!nodes || (nodes->first && !wants_all_nodes(search, part)) ||
+bool query_state_fill_part(QueryState *state, const Opening *opening, size_t number, size_t part,
+                           size_t rank) {
+    MatchQueue *queue = &state->queue;
+    Match *found = match_queue_numbered(queue, number);
+    PartNodes *nodes = found ? &match_queue_parts(queue, found)[part] : NULL;
+    if (!nodes || (nodes->first && !wants_all_nodes(state, part)) ||
         (nodes->last_serial == opening->serial && nodes->last_rank == rank))
         return true;
     nodes->last_serial = opening->serial;
     nodes->last_rank = rank;
     if (rank == 0)
-        return queue_add_node(queue, nodes, open_value(search)) &&
-               await_end(search, opening, number, (ptrdiff_t)part);
-    found->awaited -= !wants_all_nodes(search, part);
-    return queue_add_node(queue, nodes,
-                          queue_copy(queue, opening->site.tag->attributes[rank - 1].value));
+        return match_queue_add_node(queue, nodes, open_value(state)) &&
+               await_end(state, opening, number, (ptrdiff_t)part);
+    found->awaited -= !wants_all_nodes(state, part);
+    return match_queue_add_node(
+        queue, nodes,
+        match_queue_copy(queue, opening->tag_context.tag->attributes[rank - 1].value));
 }
 
 /* The lowest rank from `least` on that a part selects in the target itself; or SIZE_MAX. */
-static size_t find_own_rank(const Query *query, const Site *site, size_t part, size_t least) {
+static size_t find_own_rank(const Query *query, const TagContext *tag_context, size_t part,
+                            size_t least) {
     size_t rank = SIZE_MAX;
     FOR_EACH (entry, query->part_paths) {
         const Path *path = *entry;
         if (path->index != part || path->first)
             continue;
-        size_t own = path->attribute
-                         ? site_find_attribute(site, path->attribute, larger(least, 1) - 1) + 1
-                         : 0;
-        if (own >= least && own <= site->tag->count)
+        size_t own =
+            path->attribute
+                ? tag_context_find_attribute(tag_context, path->attribute, larger(least, 1) - 1) + 1
+                : 0;
+        if (own >= least && own <= tag_context->tag->count)
             rank = smaller(rank, own);
     }
     return rank;
@@ -116,21 +120,22 @@ static size_t find_own_rank(const Query *query, const Site *site, size_t part, s
 
 /* Fills a part from the target itself and, unless that settles it, starts its paths from there. A
  * part that wants all its nodes is awaited until the target ends. */
-static bool seek_below(Search *search, const Opening *opening, Found *found, size_t part) {
-    size_t number = search->queue.found_base + search->queue.found.count - 1;
-    bool all = wants_all_nodes(search, part);
+static bool seek_below(QueryState *state, const Opening *opening, Match *found, size_t part) {
+    size_t number = state->queue.matches_base + state->queue.found.count - 1;
+    bool all = wants_all_nodes(state, part);
     for (size_t rank = 0;
-         (rank = find_own_rank(search->query, &opening->site, part, rank)) != SIZE_MAX; rank++) {
+         (rank = find_own_rank(state->query, &opening->tag_context, part, rank)) != SIZE_MAX;
+         rank++) {
         found->awaited += !all || rank == 0;
-        if (!search_fill_part(search, opening, number, part, rank))
+        if (!query_state_fill_part(state, opening, number, part, rank))
             return false;
         if (!all)
             return true;
     }
     bool followed = false;
-    FOR_EACH (path, search->query->part_paths)
+    FOR_EACH (path, state->query->part_paths)
         if ((*path)->index == part && (*path)->first) {
-            if (!matcher_follow(opening->matcher, *path, (Owner){search, number}))
+            if (!path_matcher_follow(opening->matcher, *path, (Owner){state, number}))
                 return false;
             followed = true;
         }
@@ -138,122 +143,126 @@ static bool seek_below(Search *search, const Opening *opening, Found *found, siz
     return true;
 }
 
-static bool seek_above(Queue *queue, const Part *part, const Site *site, PartNodes *nodes) {
-    ClimbedValues values = path_climb(part->expr->steps, site->ancestors);
-    if (values.first.data && !queue_add_node(queue, nodes, queue_copy(queue, values.first)))
+static bool seek_above(MatchQueue *queue, const Part *part, const TagContext *tag_context,
+                       PartNodes *nodes) {
+    ClimbedValues values = path_climb(part->expr->steps, tag_context->open_elements);
+    if (values.first.data &&
+        !match_queue_add_node(queue, nodes, match_queue_copy(queue, values.first)))
         return false;
     return !values.other.data || part->nodes == NODES_FIRST ||
-           queue_add_node(queue, nodes, queue_copy(queue, values.other));
+           match_queue_add_node(queue, nodes, match_queue_copy(queue, values.other));
 }
 
-__attribute__((noinline)) static bool seek_parts(Search *search, const Opening *opening,
-                                                 Found *found) {
-    Queue *queue = &search->queue;
+__attribute__((noinline)) static bool seek_parts(QueryState *state, const Opening *opening,
+                                                 Match *found) {
+    MatchQueue *queue = &state->queue;
     for (size_t i = 0; i < queue->width; i++) {
-        const Part *part = &search->query->parts.items[i];
-        if (part->kind == PART_BELOW && !seek_below(search, opening, found, i))
+        const Part *part = &state->query->parts.items[i];
+        if (part->kind == PART_BELOW && !seek_below(state, opening, found, i))
             return false;
         if (part->kind == PART_ABOVE &&
-            !seek_above(queue, part, &opening->site, &queue_parts(queue, found)[i]))
+            !seek_above(queue, part, &opening->tag_context, &match_queue_parts(queue, found)[i]))
             return false;
     }
     return true;
 }
 
-__attribute__((noinline)) static Value copy_scope(Queue *queue, const Ancestors *ancestors) {
-    Value value = queue_copy(queue, SLICE(""));
-    ancestors_add_scope(ancestors, &queue->copies);
+__attribute__((noinline)) static Value copy_scope(MatchQueue *queue,
+                                                  const OpenElements *open_elements) {
+    Value value = match_queue_copy(queue, SLICE(""));
+    open_elements_add_scope(open_elements, &queue->copies);
     value.size = queue->copies_base + queue->copies.size - value.start;
     return value;
 }
 
-bool search_add_target(Search *search, const Opening *opening, size_t rank) {
-    const Query *query = search->query;
-    Queue *queue = &search->queue;
-    const Attribute *attribute = rank ? &opening->site.tag->attributes[rank - 1] : NULL;
-    Found *found = queue_add(queue, attribute ? attribute->name : SLICE(""));
+bool query_state_add_target(QueryState *state, const Opening *opening, size_t rank) {
+    const Query *query = state->query;
+    MatchQueue *queue = &state->queue;
+    const Attribute *attribute = rank ? &opening->tag_context.tag->attributes[rank - 1] : NULL;
+    Match *found = match_queue_add(queue, attribute ? attribute->name : SLICE(""));
     if (!found)
         return false;
     describe(&found->element, opening);
     if (query->prefixes.count)
-        found->scope_size = add_bindings(&queue->copies, query, &opening->site);
+        found->scope_size = add_bindings(&queue->copies, query, &opening->tag_context);
     if (query->has_own_part)
-        found->own = attribute ? queue_copy(queue, attribute->value) : open_value(search);
+        found->own = attribute ? match_queue_copy(queue, attribute->value) : open_value(state);
     if (query->wants_scope)
-        found->own = copy_scope(queue, opening->site.ancestors);
+        found->own = copy_scope(queue, opening->tag_context.open_elements);
     found->awaited = found->own.in_text || query->needs_end;
     /* Its own ending goes in first, so that it comes after those of its parts. */
-    size_t number = queue->found_base + queue->found.count - 1;
-    if ((found->awaited || queue->width) && !await_end(search, opening, number, THE_TARGET))
+    size_t number = queue->matches_base + queue->found.count - 1;
+    if ((found->awaited || queue->width) && !await_end(state, opening, number, THE_TARGET))
         return false;
-    return (queue->width == 0 || seek_parts(search, opening, found)) && !queue->copies.failed;
+    return (queue->width == 0 || seek_parts(state, opening, found)) && !queue->copies.failed;
 }
 
-void search_end(const Ending *ending, size_t serial, size_t end_tag, size_t end) {
-    Search *search = ending->search;
-    Found *found = queue_numbered(&search->queue, ending->number);
+void query_state_end(const Ending *ending, size_t serial, size_t end_tag, size_t end) {
+    QueryState *state = ending->state;
+    Match *found = match_queue_numbered(&state->queue, ending->number);
     if (!found)
         return;
     if (ending->part != THE_TARGET) {
-        close_value(search, &queue_node(&search->queue, ending->node)->value);
-        found->awaited -= !wants_all_nodes(search, (size_t)ending->part);
+        close_value(state, &match_queue_node(&state->queue, ending->node)->value);
+        found->awaited -= !wants_all_nodes(state, (size_t)ending->part);
         return;
     }
     if (found->own.in_text)
-        close_value(search, &found->own);
+        close_value(state, &found->own);
     found->element.end_tag = end_tag;
     found->element.end = end;
     found->element.has_children = serial != found->element.serial;
     found->awaited = 0;
 }
 
-void search_forget_child(Search *search) {
-    Queue *queue = &search->queue;
-    queue->text.size = search->child_text - queue->text_base;
-    for (size_t number = search->child_nodes + 1; number <= queue_nodes_end(queue); number++)
-        queue_node(queue, number)->value.size = 0;
+void query_state_forget_child(QueryState *state) {
+    MatchQueue *queue = &state->queue;
+    queue->text.size = state->child_text - queue->text_base;
+    for (size_t number = state->child_nodes + 1; number <= match_queue_nodes_end(queue); number++)
+        match_queue_node(queue, number)->value.size = 0;
 }
 
-bool search_grow_tree(Search *search, const Opening *opening) {
-    const Site *site = &opening->site;
-    Tree *tree = &search->grove.tree;
-    if (!search_has_tree(search)) {
-        tree_open(tree, site->ancestors, site->depth - 1);
-        search->tree_depth = site->depth;
-        search->tree_start = site->tag->start;
+bool query_state_grow_tree(QueryState *state, const Opening *opening) {
+    const TagContext *tag_context = &opening->tag_context;
+    Tree *tree = &state->subtree.tree;
+    if (!query_state_has_tree(state)) {
+        tree_open(tree, tag_context->open_elements, tag_context->depth - 1);
+        state->tree_depth = tag_context->depth;
+        state->tree_start = tag_context->tag->start;
     }
-    Branch branch = {.scope = SLICE("")};
-    describe(&branch.element, opening);
-    if (search->query->prefixes.count) {
+    NodeOffsets offsets = {.scope = SLICE("")};
+    describe(&offsets.element, opening);
+    if (state->query->prefixes.count) {
         tree->scratch.size = 0;
-        branch.scope.size = add_bindings(&tree->scratch, search->query, site);
-        branch.scope.data = arena_copy(&tree->elements, buffer_slice(&tree->scratch));
-        tree->failed |= !branch.scope.data || tree->scratch.failed;
+        offsets.scope.size = add_bindings(&tree->scratch, state->query, tag_context);
+        offsets.scope.data = arena_copy(&tree->elements, buffer_slice(&tree->scratch));
+        tree->failed |= !offsets.scope.data || tree->scratch.failed;
     }
-    const ExistingList *list = search->existing;
+    const ExistingList *list = state->existing;
     const ExistingElement *existing = list ? existing_at(list, VECTOR_LAST(list->open).own) : NULL;
-    branch.outside_key = existing && existing->outside_key;
-    tree_start(tree, site->tag, &branch);
+    offsets.outside_key = existing && existing->outside_key;
+    tree_start(tree, tag_context->tag, &offsets);
     return !tree->failed;
 }
 
-size_t search_floor(const Search *search) {
-    size_t floor = queue_floor(&search->queue);
-    const ExistingList *list = search->existing;
+size_t query_state_oldest_needed(const QueryState *state) {
+    size_t oldest_needed = match_queue_oldest_needed(&state->queue);
+    const ExistingList *list = state->existing;
     const ExistingElement *existing = list ? existing_at(list, list->released + 1) : NULL;
     if (existing)
-        floor = smaller(floor, existing->element.start);
-    return search_has_tree(search) ? smaller(floor, search->tree_start) : floor;
+        oldest_needed = smaller(oldest_needed, existing->element.start);
+    return query_state_has_tree(state) ? smaller(oldest_needed, state->tree_start) : oldest_needed;
 }
 
-bool search_values(const Search *search, const Found *found, size_t part, Slices *values) {
-    const Queue *queue = &search->queue;
+bool query_state_values(const QueryState *state, const Match *found, size_t part, Slices *values) {
+    const MatchQueue *queue = &state->queue;
     values->count = 0;
-    if (search->query->parts.items[part].kind == PART_OWN)
-        return VECTOR_ADD(*values, queue_read(queue, found->own));
-    for (const NodeValue *node = queue_node(queue, queue_parts(queue, found)[part].first); node;
-         node = queue_node(queue, node->next))
-        if (!VECTOR_ADD(*values, queue_read(queue, node->value)))
+    if (state->query->parts.items[part].kind == PART_OWN)
+        return VECTOR_ADD(*values, match_queue_read(queue, found->own));
+    for (const NodeValue *node =
+             match_queue_node(queue, match_queue_parts(queue, found)[part].first);
+         node; node = match_queue_node(queue, node->next))
+        if (!VECTOR_ADD(*values, match_queue_read(queue, node->value)))
             return false;
     return true;
 }

@@ -2,326 +2,332 @@
 
 /* A node of the element being opened that a path has reached. */
 struct Pick {
-    Search *search;
+    QueryState *state;
     ptrdiff_t part; /* or THE_TARGET */
     size_t number;  /* of the target whose part it is */
     size_t rank;
 };
 
-#define FOR_SEARCHES(search, finder)                                                               \
-    for (Search *search = (finder)->searches; search < (finder)->searches + (finder)->count;       \
-         search++)
+#define FOR_EACH_STATE(state, selector)                                                            \
+    for (QueryState *state = (selector)->states; state < (selector)->states + (selector)->count;   \
+         state++)
 
-__attribute__((cold)) static bool out_of_memory(const Finder *finder) {
-    return FAIL_MEMORY(finder->window->document->error);
+__attribute__((cold)) static bool out_of_memory(const Selector *selector) {
+    return FAIL_MEMORY(selector->window->document->error);
 }
 
-bool finder_init(Finder *finder, Window *window, const Query *const *queries, size_t count) {
-    finder->window = window;
-    finder->deepest = window->document->limits->of[LIMIT_DEPTH];
-    finder->searches = calloc(count + 1, sizeof *finder->searches);
-    while (finder->searches && finder->count < count) {
-        const Query *query = queries[finder->count];
-        finder->needs_ancestors |=
+bool selector_init(Selector *selector, Window *window, const Query *const *queries, size_t count) {
+    selector->window = window;
+    selector->deepest = window->document->limits->of[LIMIT_DEPTH];
+    selector->states = calloc(count + 1, sizeof *selector->states);
+    while (selector->states && selector->count < count) {
+        const Query *query = queries[selector->count];
+        selector->needs_ancestors |=
             query->reads_ancestors || query->prefixes.count || query->wants_scope;
-        Search *search = &finder->searches[finder->count++];
-        if (!search_init(search, query))
-            return out_of_memory(finder);
-        search->all_open_values = &finder->open_values;
+        QueryState *state = &selector->states[selector->count++];
+        if (!query_state_init(state, query))
+            return out_of_memory(selector);
+        state->all_open_values = &selector->open_values;
     }
-    return finder->searches || out_of_memory(finder);
+    return selector->states || out_of_memory(selector);
 }
 
-void finder_track_existing(Finder *finder, Search *search, ExistingList *list) {
-    finder->tracker = search;
-    search->existing = list;
+void selector_track_existing(Selector *selector, QueryState *state, ExistingList *list) {
+    selector->tracker = state;
+    state->existing = list;
 }
 
-void finder_free(Finder *finder) {
-    for (size_t i = 0; i < finder->count; i++)
-        search_free(&finder->searches[i]);
-    free(finder->searches);
-    matcher_free(&finder->matcher);
-    ancestors_free(&finder->ancestors);
-    free(finder->endings.items);
-    free(finder->picks.items);
+void selector_free(Selector *selector) {
+    for (size_t i = 0; i < selector->count; i++)
+        query_state_free(&selector->states[i]);
+    free(selector->states);
+    path_matcher_free(&selector->matcher);
+    open_elements_free(&selector->open_elements);
+    free(selector->endings.items);
+    free(selector->picks.items);
 }
 
-static void count_unmatched(Finder *finder) {
-    finder->unmatched = 0;
-    FOR_SEARCHES (search, finder)
-        for (size_t i = 0; i < search->target_count; i++)
-            finder->unmatched += !search->tallies[i].ever_matched;
+static void count_unmatched(Selector *selector) {
+    selector->unmatched = 0;
+    FOR_EACH_STATE(state, selector)
+    for (size_t i = 0; i < state->target_count; i++)
+        selector->unmatched += !state->target_stats[i].ever_matched;
 }
 
-bool finder_reset(Finder *finder) {
-    finder->depth = finder->serial = finder->trees = finder->gathered = 0;
-    finder->ancestors.depth = finder->endings.count = finder->open_values = 0;
-    finder->root_end_tag = SIZE_MAX;
-    matcher_clear(&finder->matcher);
-    FOR_SEARCHES (search, finder) {
-        if (!search_reset(search, &finder->matcher))
-            return out_of_memory(finder);
-        finder->trees += search_has_tree(search);
+bool selector_reset(Selector *selector) {
+    selector->depth = selector->serial = selector->trees = selector->gathered = 0;
+    selector->open_elements.depth = selector->endings.count = selector->open_values = 0;
+    selector->root_end_tag = SIZE_MAX;
+    path_matcher_clear(&selector->matcher);
+    FOR_EACH_STATE(state, selector) {
+        if (!query_state_reset(state, &selector->matcher))
+            return out_of_memory(selector);
+        selector->trees += query_state_has_tree(state);
     }
-    count_unmatched(finder);
+    count_unmatched(selector);
     return true;
 }
 
-__attribute__((cold)) static bool fail_limit(const Finder *finder, Limit limit, const char *what,
-                                             size_t offset) {
-    const Document *document = finder->window->document;
-    return FAIL_LIMIT(document->limits, limit, what, window_place(finder->window, offset),
+__attribute__((cold)) static bool fail_limit(const Selector *selector, Limit limit,
+                                             const char *what, size_t offset) {
+    const Document *document = selector->window->document;
+    return FAIL_LIMIT(document->limits, limit, what, window_place(selector->window, offset),
                       document->error);
 }
 
-static bool keep_ancestor(Finder *finder, const Tag *tag) {
-    finder->ancestors.depth = finder->depth - 1;
-    if (!ancestors_push(&finder->ancestors, tag))
+static bool keep_ancestor(Selector *selector, const Tag *tag) {
+    selector->open_elements.depth = selector->depth - 1;
+    if (!open_elements_push(&selector->open_elements, tag))
         return false;
-    FOR_SEARCHES (search, finder)
-        for (size_t i = 0; finder->unmatched && i < search->target_count; i++)
-            if (!search->tallies[i].ever_matched)
-                tally_sight(&search->tallies[i], &search->query->targets.items[i],
-                            &finder->ancestors);
+    FOR_EACH_STATE(state, selector)
+    for (size_t i = 0; selector->unmatched && i < state->target_count; i++)
+        if (!state->target_stats[i].ever_matched)
+            target_stats_note_path(&state->target_stats[i], &state->query->targets.items[i],
+                                   &selector->open_elements);
     return true;
 }
 
 /* Keeps the picks in the order of their ranks, and the targets among them distinct. */
-static bool add_pick(Finder *finder, struct Pick pick) {
-    size_t at = finder->picks.count;
-    while (at && finder->picks.items[at - 1].rank > pick.rank)
+static bool add_pick(Selector *selector, struct Pick pick) {
+    size_t at = selector->picks.count;
+    while (at && selector->picks.items[at - 1].rank > pick.rank)
         at--;
-    for (size_t i = at; pick.part == THE_TARGET && i-- && finder->picks.items[i].rank == pick.rank;)
-        if (finder->picks.items[i].search == pick.search &&
-            finder->picks.items[i].part == pick.part)
+    for (size_t i = at;
+         pick.part == THE_TARGET && i-- && selector->picks.items[i].rank == pick.rank;)
+        if (selector->picks.items[i].state == pick.state &&
+            selector->picks.items[i].part == pick.part)
             return true;
-    if (!VECTOR_RESERVE(finder->picks, 1))
+    if (!VECTOR_RESERVE(selector->picks, 1))
         return false;
-    for (size_t i = finder->picks.count++; i > at; i--)
-        finder->picks.items[i] = finder->picks.items[i - 1];
-    finder->picks.items[at] = pick;
+    for (size_t i = selector->picks.count++; i > at; i--)
+        selector->picks.items[i] = selector->picks.items[i - 1];
+    selector->picks.items[at] = pick;
     return true;
 }
 
-static void count_match(Finder *finder, const Hit *hit) {
+static void count_match(Selector *selector, const Hit *hit) {
     if (hit->path->role != PATH_TARGET)
         return;
-    Tally *tally = &((Search *)hit->owner.search)->tallies[hit->path->index];
-    tally->matches++;
-    finder->unmatched -= !tally->ever_matched;
-    tally->ever_matched = true;
+    TargetStats *stats = &((QueryState *)hit->owner.state)->target_stats[hit->path->index];
+    stats->matches++;
+    selector->unmatched -= !stats->ever_matched;
+    stats->ever_matched = true;
 }
 
-static bool pick_nodes(Finder *finder, const Hit *hit, const Site *site) {
+static bool pick_nodes(Selector *selector, const Hit *hit, const TagContext *tag_context) {
     const Path *path = hit->path;
-    struct Pick pick = {hit->owner.search,
+    struct Pick pick = {hit->owner.state,
                         path->role == PATH_PART ? (ptrdiff_t)path->index : THE_TARGET,
                         hit->owner.number, 0};
     if (!path->attribute) {
-        count_match(finder, hit);
-        return add_pick(finder, pick);
+        count_match(selector, hit);
+        return add_pick(selector, pick);
     }
-    while ((pick.rank = site_find_attribute(site, path->attribute, pick.rank) + 1) <=
-           site->tag->count) {
-        count_match(finder, hit);
-        if (!add_pick(finder, pick))
+    while ((pick.rank = tag_context_find_attribute(tag_context, path->attribute, pick.rank) + 1) <=
+           tag_context->tag->count) {
+        count_match(selector, hit);
+        if (!add_pick(selector, pick))
             return false;
     }
     return true;
 }
 
-static bool mark_unit(Finder *finder, const Hit *hit, const Opening *opening) {
-    Search *search = hit->owner.search;
-    if (!search_has_tree(search)) {
-        finder->trees++;
-        if (!search_grow_tree(search, opening))
+static bool mark_subtree_start(Selector *selector, const Hit *hit, const Opening *opening) {
+    QueryState *state = hit->owner.state;
+    if (!query_state_has_tree(state)) {
+        selector->trees++;
+        if (!query_state_grow_tree(state, opening))
             return false;
     }
-    grove_mark(&search->grove, hit->path->index);
+    subtree_add_start(&state->subtree, hit->path->index);
     return true;
 }
 
-__attribute__((noinline)) static bool take_any_hits(Finder *finder, const Opening *opening) {
-    finder->picks.count = 0;
-    FOR_EACH (hit, finder->matcher.hits)
-        if (!(hit->path->role == PATH_UNIT ? mark_unit(finder, hit, opening)
-                                           : pick_nodes(finder, hit, &opening->site)))
+__attribute__((noinline)) static bool take_any_hits(Selector *selector, const Opening *opening) {
+    selector->picks.count = 0;
+    FOR_EACH (hit, selector->matcher.hits)
+        if (!(hit->path->role == PATH_SUBTREE ? mark_subtree_start(selector, hit, opening)
+                                              : pick_nodes(selector, hit, &opening->tag_context)))
             return false;
-    FOR_EACH (pick, finder->picks)
-        if (!(pick->part == THE_TARGET ? search_add_target(pick->search, opening, pick->rank)
-                                       : search_fill_part(pick->search, opening, pick->number,
-                                                          (size_t)pick->part, pick->rank)))
+    FOR_EACH (pick, selector->picks)
+        if (!(pick->part == THE_TARGET ? query_state_add_target(pick->state, opening, pick->rank)
+                                       : query_state_fill_part(pick->state, opening, pick->number,
+                                                               (size_t)pick->part, pick->rank)))
             return false;
     return true;
 }
 
 /* The document's own bytes are bounded by whoever holds the window; this bounds entities' too. */
-static bool gather(Finder *finder, size_t size) {
-    finder->gathered += size;
-    return finder->gathered <= finder->window->document->limits->of[LIMIT_HOLD] ||
-           fail_limit(finder, LIMIT_HOLD, TREE_HELD, finder_floor(finder));
+static bool gather(Selector *selector, size_t size) {
+    selector->gathered += size;
+    return selector->gathered <= selector->window->document->limits->of[LIMIT_HOLD] ||
+           fail_limit(selector, LIMIT_HOLD, TREE_HELD, selector_oldest_needed(selector));
 }
 
-static bool grow_trees(Finder *finder, const Opening *opening) {
-    const Tag *tag = opening->site.tag;
+static bool grow_trees(Selector *selector, const Opening *opening) {
+    const Tag *tag = opening->tag_context.tag;
     size_t size = tag->name.size + sizeof "<>";
     for (size_t i = 0; i < tag->count; i++)
         size += tag->attributes[i].name.size + tag->attributes[i].value.size;
-    FOR_SEARCHES (search, finder)
-        if (search_has_tree(search) && !search_grow_tree(search, opening))
-            return out_of_memory(finder);
-    return gather(finder, size);
+    FOR_EACH_STATE(state, selector)
+    if (query_state_has_tree(state) && !query_state_grow_tree(state, opening))
+        return out_of_memory(selector);
+    return gather(selector, size);
 }
 
-static Opening opening_of(Finder *finder, const Tag *tag) {
-    return (Opening){.site = {tag, &finder->ancestors, finder->depth},
-                     .serial = finder->serial,
-                     .parent = finder->tracker ? existing_parent(finder->tracker->existing) : 0,
-                     .matcher = &finder->matcher,
-                     .endings = &finder->endings};
+static Opening opening_of(Selector *selector, const Tag *tag) {
+    return (Opening){.tag_context = {tag, &selector->open_elements, selector->depth},
+                     .serial = selector->serial,
+                     .parent = selector->tracker ? existing_parent(selector->tracker->existing) : 0,
+                     .matcher = &selector->matcher,
+                     .endings = &selector->endings};
 }
 
-static bool track_start(Finder *finder, const Tag *tag) {
-    Search *search = finder->tracker;
-    search->child_text = queue_text_end(&search->queue);
-    search->child_nodes = queue_nodes_end(&search->queue);
-    return existing_open(search->existing, &(Site){tag, &finder->ancestors, finder->depth},
-                         finder->serial);
+static bool track_start(Selector *selector, const Tag *tag) {
+    QueryState *state = selector->tracker;
+    state->child_text = match_queue_text_end(&state->queue);
+    state->child_nodes = match_queue_nodes_end(&state->queue);
+    return existing_open(state->existing,
+                         &(TagContext){tag, &selector->open_elements, selector->depth},
+                         selector->serial);
 }
 
 /* What only some queries need, kept out of the way of the others. */
-__attribute__((noinline)) static bool remember(Finder *finder, const Tag *tag) {
-    if ((finder->needs_ancestors || finder->unmatched) && !keep_ancestor(finder, tag))
-        return out_of_memory(finder);
-    if (finder->tracker && !track_start(finder, tag))
-        return out_of_memory(finder);
-    Opening opening = opening_of(finder, tag);
-    return !finder->trees || grow_trees(finder, &opening);
+__attribute__((noinline)) static bool remember(Selector *selector, const Tag *tag) {
+    if ((selector->needs_ancestors || selector->unmatched) && !keep_ancestor(selector, tag))
+        return out_of_memory(selector);
+    if (selector->tracker && !track_start(selector, tag))
+        return out_of_memory(selector);
+    Opening opening = opening_of(selector, tag);
+    return !selector->trees || grow_trees(selector, &opening);
 }
 
 /* Each of several nested targets has its own list of the nodes below it. */
-static bool check_node_lists(const Finder *finder) {
-    size_t hold = finder->window->document->limits->of[LIMIT_HOLD];
-    FOR_SEARCHES (search, finder)
-        if (search->queue.nodes.count > larger(hold * 2 / sizeof(NodeValue), 1 << 16))
-            return fail_limit(finder, LIMIT_HOLD, "the list of this target's keys",
-                              queue_floor(&search->queue));
+static bool check_node_lists(const Selector *selector) {
+    size_t hold = selector->window->document->limits->of[LIMIT_HOLD];
+    FOR_EACH_STATE(state, selector)
+    if (state->queue.nodes.count > larger(hold * 2 / sizeof(NodeValue), 1 << 16))
+        return fail_limit(selector, LIMIT_HOLD, "the list of this target's keys",
+                          match_queue_oldest_needed(&state->queue));
     return true;
 }
 
-__attribute__((noinline, flatten)) static bool take_hits(Finder *finder, const Tag *tag) {
-    Opening opening = opening_of(finder, tag);
-    const Hit *first = finder->matcher.hits.items;
-    bool simple = finder->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
+__attribute__((noinline, flatten)) static bool take_hits(Selector *selector, const Tag *tag) {
+    Opening opening = opening_of(selector, tag);
+    const Hit *first = selector->matcher.hits.items;
+    bool simple = selector->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
                   !first->path->attribute;
     if (!simple)
-        return take_any_hits(finder, &opening) ? check_node_lists(finder) : out_of_memory(finder);
-    count_match(finder, first);
-    return search_add_target(first->owner.search, &opening, 0) || out_of_memory(finder);
+        return take_any_hits(selector, &opening) ? check_node_lists(selector)
+                                                 : out_of_memory(selector);
+    count_match(selector, first);
+    return query_state_add_target(first->owner.state, &opening, 0) || out_of_memory(selector);
 }
 
-bool finder_start(Finder *finder, const Tag *tag) {
-    if (++finder->depth > finder->deepest)
-        return fail_limit(finder, LIMIT_DEPTH, "this element", tag->start);
-    finder->serial++;
-    if ((finder->needs_ancestors || finder->unmatched || finder->tracker) && !remember(finder, tag))
+bool selector_start(Selector *selector, const Tag *tag) {
+    if (++selector->depth > selector->deepest)
+        return fail_limit(selector, LIMIT_DEPTH, "this element", tag->start);
+    selector->serial++;
+    if ((selector->needs_ancestors || selector->unmatched || selector->tracker) &&
+        !remember(selector, tag))
         return false;
-    if (!matcher_start(&finder->matcher, tag, &finder->ancestors))
-        return out_of_memory(finder);
-    return finder->matcher.hits.count == 0 || take_hits(finder, tag);
+    if (!path_matcher_start(&selector->matcher, tag, &selector->open_elements))
+        return out_of_memory(selector);
+    return selector->matcher.hits.count == 0 || take_hits(selector, tag);
 }
 
-static bool harvest(Finder *finder, Search *search) {
-    Error *error = finder->window->document->error;
-    if (--finder->trees == 0)
-        finder->gathered = 0;
-    if (!grove_harvest(&search->grove, &search->queue, search->tallies,
-                       finder->window->document->limits, error)) {
-        error_locate(error, window_place(finder->window, search->tree_start));
+static bool evaluate_tree(Selector *selector, QueryState *state) {
+    Error *error = selector->window->document->error;
+    if (--selector->trees == 0)
+        selector->gathered = 0;
+    if (!subtree_evaluate(&state->subtree, &state->queue, state->target_stats,
+                          selector->window->document->limits, error)) {
+        error_locate(error, window_place(selector->window, state->tree_start));
         return false;
     }
-    count_unmatched(finder);
+    count_unmatched(selector);
     return true;
 }
 
-__attribute__((noinline)) static bool end_in_trees(Finder *finder, size_t end_tag, size_t end) {
-    FOR_SEARCHES (search, finder) {
-        if (!search_has_tree(search))
+__attribute__((noinline)) static bool end_in_trees(Selector *selector, size_t end_tag, size_t end) {
+    FOR_EACH_STATE(state, selector) {
+        if (!query_state_has_tree(state))
             continue;
-        tree_end(&search->grove.tree, end_tag, end);
-        if (search->tree_depth == finder->depth && !harvest(finder, search))
+        tree_end(&state->subtree.tree, end_tag, end);
+        if (state->tree_depth == selector->depth && !evaluate_tree(selector, state))
             return false;
     }
     return true;
 }
 
 /* What the lookup wrote into a target in an earlier run is no part of its key. */
-__attribute__((noinline)) static void track_end(Finder *finder, size_t end_tag, size_t end) {
-    Search *search = finder->tracker;
-    ExistingList *list = search->existing;
+__attribute__((noinline)) static void track_end(Selector *selector, size_t end_tag, size_t end) {
+    QueryState *state = selector->tracker;
+    ExistingList *list = state->existing;
     const ExistingElement *existing = existing_at(list, VECTOR_LAST(list->open).own);
-    existing_close(list, finder->serial, end_tag, end);
+    existing_close(list, selector->serial, end_tag, end);
     if (existing && existing->outside_key && !existing->element.has_children &&
-        search->query->scope == SCOPE_STREAM &&
-        queue_has_element_at(&search->queue, VECTOR_LAST(list->open).start) &&
-        !queue_has_element_at(&search->queue, existing->element.start))
-        search_forget_child(search);
+        state->query->scope == SCOPE_STREAM &&
+        match_queue_has_element_at(&state->queue, VECTOR_LAST(list->open).start) &&
+        !match_queue_has_element_at(&state->queue, existing->element.start))
+        query_state_forget_child(state);
 }
 
-bool finder_end(Finder *finder, size_t end_tag, size_t end) {
-    while (finder->endings.count && VECTOR_LAST(finder->endings).depth == finder->depth)
-        search_end(&finder->endings.items[--finder->endings.count], finder->serial, end_tag, end);
-    if (finder->tracker)
-        track_end(finder, end_tag, end);
-    if (finder->trees && !end_in_trees(finder, end_tag, end))
+bool selector_end(Selector *selector, size_t end_tag, size_t end) {
+    while (selector->endings.count && VECTOR_LAST(selector->endings).depth == selector->depth)
+        query_state_end(&selector->endings.items[--selector->endings.count], selector->serial,
+                        end_tag, end);
+    if (selector->tracker)
+        track_end(selector, end_tag, end);
+    if (selector->trees && !end_in_trees(selector, end_tag, end))
         return false;
-    matcher_end(&finder->matcher);
-    if (--finder->depth == 0)
-        finder->root_end_tag = end_tag;
+    path_matcher_end(&selector->matcher);
+    if (--selector->depth == 0)
+        selector->root_end_tag = end_tag;
 
     return true;
 }
 
-bool finder_text(Finder *finder, Slice text) {
-    FOR_SEARCHES (search, finder) {
-        if (search_has_tree(search))
-            tree_add_text(&search->grove.tree, text);
-        if (!search->open_values)
+bool selector_text(Selector *selector, Slice text) {
+    FOR_EACH_STATE(state, selector) {
+        if (query_state_has_tree(state))
+            tree_add_text(&state->subtree.tree, text);
+        if (!state->open_values)
             continue;
-        Queue *queue = &search->queue;
+        MatchQueue *queue = &state->queue;
         buffer_add(&queue->text, text);
         if (queue->text.failed)
-            return out_of_memory(finder);
-        if (queue->text.size > finder->window->document->limits->of[LIMIT_HOLD] * 2)
-            return fail_limit(finder, LIMIT_HOLD, "the text of this target", queue_floor(queue));
+            return out_of_memory(selector);
+        if (queue->text.size > selector->window->document->limits->of[LIMIT_HOLD] * 2)
+            return fail_limit(selector, LIMIT_HOLD, "the text of this target",
+                              match_queue_oldest_needed(queue));
     }
-    return !finder->trees || gather(finder, text.size);
+    return !selector->trees || gather(selector, text.size);
 }
 
-bool finder_aside(Finder *finder, Slice target, Slice text) {
-    FOR_SEARCHES (search, finder)
-        if (search_has_tree(search))
-            tree_add_aside(&search->grove.tree, target, text);
-    return !finder->trees || gather(finder, text.size + sizeof "<!---->");
+bool selector_comment_or_pi(Selector *selector, Slice target, Slice text) {
+    FOR_EACH_STATE(state, selector)
+    if (query_state_has_tree(state))
+        tree_add_comment_or_pi(&state->subtree.tree, target, text);
+    return !selector->trees || gather(selector, text.size + sizeof "<!---->");
 }
 
-bool finder_finish(Finder *finder) {
-    FOR_SEARCHES (search, finder)
-        if (search_has_tree(search) && !harvest(finder, search))
-            return false;
+bool selector_finish(Selector *selector) {
+    FOR_EACH_STATE(state, selector)
+    if (query_state_has_tree(state) && !evaluate_tree(selector, state))
+        return false;
     return true;
 }
 
-size_t finder_floor(const Finder *finder) {
-    size_t floor = SIZE_MAX;
-    FOR_SEARCHES (search, finder) {
-        const Queue *queue = &search->queue;
+size_t selector_oldest_needed(const Selector *selector) {
+    size_t oldest_needed = SIZE_MAX;
+    FOR_EACH_STATE(state, selector) {
+        const MatchQueue *queue = &state->queue;
         bool root_waits = queue->taken < queue->found.count &&
                           queue->found.items[queue->taken].element.serial == 1;
-        if (search->query->holds_prolog && (finder->serial == 0 || root_waits))
+        if (state->query->holds_prolog && (selector->serial == 0 || root_waits))
             return 0;
-        floor = smaller(floor, search_floor(search));
+        oldest_needed = smaller(oldest_needed, query_state_oldest_needed(state));
     }
-    return floor;
+    return oldest_needed;
 }

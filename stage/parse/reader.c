@@ -12,13 +12,13 @@ bool reader_init(Reader *reader, const Document *document, const Query *const *q
     reader->context = context;
     for (size_t i = 0; i < count; i++)
         reader->grows_trees |= queries[i]->scope != SCOPE_STREAM;
-    return finder_init(&reader->finder, &reader->window, queries, count);
+    return selector_init(&reader->selector, &reader->window, queries, count);
 }
 
 void reader_free(Reader *reader) {
     scanner_free(&reader->scanner);
-    sax_free(&reader->sax);
-    finder_free(&reader->finder);
+    push_parser_free(&reader->push_parser);
+    selector_free(&reader->selector);
     buffer_free(&reader->window.bytes);
 }
 
@@ -26,84 +26,86 @@ void reader_free(Reader *reader) {
 static bool trapped(Reader *reader, bool (*step)(Reader *, ScanExtent), ScanExtent extent) {
     if (!reader->grows_trees)
         return step(reader, extent);
-    Trap trap;
-    trap_set(&trap);
+    XmlErrorCapture capture;
+    error_capture_begin(&capture);
     bool ok = step(reader, extent);
-    trap_release(&trap);
-    return ok && (!trap.sprung || FAIL_MEMORY(reader->window.document->error));
+    error_capture_end(&capture);
+    return ok && (!capture.has_error || FAIL_MEMORY(reader->window.document->error));
 }
 
-static bool reset_finder(Reader *reader, ScanExtent extent) {
+static bool reset_selector(Reader *reader, ScanExtent extent) {
     (void)extent;
-    return finder_reset(&reader->finder);
+    return selector_reset(&reader->selector);
 }
 
 bool reader_reset(Reader *reader) {
     reader->ended = reader->parse_failed = false;
     window_reset(&reader->window);
-    sax_reset(&reader->sax);
+    push_parser_reset(&reader->push_parser);
     scanner_reset(&reader->scanner);
-    reader->scanner.in_doubt = !reader->window.document->marker;
-    return window_add(&reader->window, SLICE("")) && trapped(reader, reset_finder, SCAN_SOME);
+    reader->scanner.gave_up = !reader->window.document->marker;
+    return window_add(&reader->window, SLICE("")) && trapped(reader, reset_selector, SCAN_SOME);
 }
 
 size_t reader_offset(const Reader *reader) {
     return reader->ended ? window_end(&reader->window)
-                         : larger(sax_offset(&reader->sax), reader->scanner.at);
+                         : larger(push_parser_offset(&reader->push_parser), reader->scanner.at);
 }
 
-size_t reader_floor(const Reader *reader) {
-    size_t floor = finder_floor(&reader->finder);
+size_t reader_oldest_needed(const Reader *reader) {
+    size_t oldest_needed = selector_oldest_needed(&reader->selector);
     if (reader->ended)
-        return floor;
-    return smaller(floor, smaller(reader_offset(reader), reader->finder.root_end_tag));
+        return oldest_needed;
+    return smaller(oldest_needed, smaller(reader_offset(reader), reader->selector.root_end_tag));
 }
 
 static bool parse(Reader *reader, ScanExtent extent) {
     Scanner *scanner = &reader->scanner;
-    if (!scanner->in_doubt) {
-        if (!scanner_read(scanner, &reader->finder, extent))
+    if (!scanner->gave_up) {
+        if (!scanner_read(scanner, &reader->selector, extent))
             return false;
-        if (!scanner->in_doubt)
+        if (!scanner->gave_up)
             return true;
-        if (!sax_take_over(&reader->sax, &reader->finder, scanner))
+        if (!push_parser_take_over(&reader->push_parser, &reader->selector, scanner))
             return false;
     }
-    reader->parse_failed = !sax_read(&reader->sax, &reader->finder, extent == SCAN_LAST);
+    reader->parse_failed =
+        !push_parser_read(&reader->push_parser, &reader->selector, extent == SCAN_LAST);
     return !reader->parse_failed;
 }
 
-static bool fail_hold(Reader *reader, size_t floor) {
+static bool fail_hold(Reader *reader, size_t oldest_needed) {
     if (!window_add(&reader->window, SLICE("")))
         return false;
     /* libxml2 may find a fault in what is held, and the framer can tell what it is. */
-    if (!reader->scanner.in_doubt &&
-        !(sax_take_over(&reader->sax, &reader->finder, &reader->scanner) &&
-          sax_read(&reader->sax, &reader->finder, false)))
+    if (!reader->scanner.gave_up &&
+        !(push_parser_take_over(&reader->push_parser, &reader->selector, &reader->scanner) &&
+          push_parser_read(&reader->push_parser, &reader->selector, false)))
         return false;
     const Document *document = reader->window.document;
-    const Finder *finder = &reader->finder;
-    const char *what = framer_unfinished(&reader->sax.framer);
-    if (floor == finder_floor(finder))
-        what = finder->trees ? TREE_HELD : "this target or record";
-    else if (floor == finder->root_end_tag)
+    const Selector *selector = &reader->selector;
+    const char *what = chunk_boundary_unfinished(&reader->push_parser.boundary);
+    if (oldest_needed == selector_oldest_needed(selector))
+        what = selector->trees ? TREE_HELD : "this target or record";
+    else if (oldest_needed == selector->root_end_tag)
         what = "what follows the root element";
     else if (what)
-        floor = reader->sax.framer.whole;
+        oldest_needed = reader->push_parser.boundary.whole;
     return FAIL_LIMIT(document->limits, LIMIT_HOLD, what ? what : "this markup",
-                      window_place(&reader->window, floor), document->error);
+                      window_place(&reader->window, oldest_needed), document->error);
 }
 
 /* If libxml2 takes over before any markup, it wants the byte order mark too. */
-static void release(Reader *reader, size_t floor) {
-    window_release(&reader->window, floor > BYTE_ORDER_MARK.size ? floor : 0);
+static void release(Reader *reader, size_t oldest_needed) {
+    window_release(&reader->window, oldest_needed > BYTE_ORDER_MARK.size ? oldest_needed : 0);
 }
 
 char *reader_room(Reader *reader, size_t size) {
     Window *window = &reader->window;
-    size_t floor = reader_floor(reader), hold = window->document->limits->of[LIMIT_HOLD];
-    release(reader, floor);
-    bool fits = size < hold && window_end(window) - floor < hold - size;
+    size_t oldest_needed = reader_oldest_needed(reader),
+           hold = window->document->limits->of[LIMIT_HOLD];
+    release(reader, oldest_needed);
+    bool fits = size < hold && window_end(window) - oldest_needed < hold - size;
     return fits ? buffer_room(&window->bytes, size + WINDOW_PADDING) : NULL;
 }
 
@@ -113,12 +115,13 @@ static bool feed(void *context, Slice bytes) {
     size_t hold = window->document->limits->of[LIMIT_HOLD];
     while (bytes.size) {
         /* Never more than the limit at once, so that the verdict does not depend on the pieces. */
-        size_t floor = reader_floor(reader), held = window_end(window) - floor;
+        size_t oldest_needed = reader_oldest_needed(reader),
+               held = window_end(window) - oldest_needed;
         if (held >= hold)
-            return fail_hold(reader, floor);
+            return fail_hold(reader, oldest_needed);
         bool in_place = bytes.data == window_at(window, window_end(window));
         if (!in_place)
-            release(reader, floor);
+            release(reader, oldest_needed);
         Slice piece = slice_head(bytes, in_place ? bytes.size : smaller(PIECE, hold - held));
         bytes = slice_from(bytes, piece.size);
         if (!window_add(window, piece) ||
@@ -136,6 +139,6 @@ Sink reader_input(Reader *reader) {
 bool reader_finish(Reader *reader) {
     /* Adding nothing restores the padding, which reader_room may have given away. */
     reader->ended = window_add(&reader->window, SLICE("")) && trapped(reader, parse, SCAN_LAST) &&
-                    finder_finish(&reader->finder);
+                    selector_finish(&reader->selector);
     return reader->ended && reader->progress(reader->context);
 }

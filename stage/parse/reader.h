@@ -5,14 +5,14 @@
 #include "parse/libxml2/push_parser.h"
 
 /* Called whenever there may be something new in the searches' queues. It takes what it can, and
- * must be done with the document before reader_floor when it returns. */
+ * must be done with the document before reader_oldest_needed when it returns. */
 typedef bool ProgressFn(void *context);
 
 typedef struct {
     Window window;
-    Finder finder;
+    Selector selector;
     Scanner scanner; /* reads until it is in doubt */
-    Sax sax;
+    PushParser push_parser;
     bool grows_trees;
     bool ended; /* the document is whole and well-formed */
     bool parse_failed;
@@ -40,4 +40,4 @@ size_t reader_offset(const Reader *reader);
 
 /* Nothing before this offset waits in a queue or is still to be found. Until the document has
  * ended it is never past the start of the root's end tag; then it is SIZE_MAX. */
-size_t reader_floor(const Reader *reader);
+size_t reader_oldest_needed(const Reader *reader);

@@ -9,7 +9,7 @@ static bool fail(const ByteFile *file, const char *verb) {
                       file->name->text, file->input->problem);
 }
 
-bool byte_file_open(ByteFile *file, const Setting *name, const Load *load) {
+bool byte_file_open(ByteFile *file, const Setting *name, const SourceRead *load) {
     *file = (ByteFile){.input = input_new(-1), .unread = SLICE(""), .name = name, .load = load};
     if (!file->input)
         return fail(file, "open");

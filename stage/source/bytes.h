@@ -18,12 +18,12 @@ typedef struct {
     Input *input;
     Slice unread; /* of the input's latest piece */
     const Setting *name;
-    const Load *load;
+    const SourceRead *load;
     size_t metered;
 } ByteFile;
 
 /* Close the file only if this succeeds. */
-bool byte_file_open(ByteFile *file, const Setting *name, const Load *load);
+bool byte_file_open(ByteFile *file, const Setting *name, const SourceRead *load);
 ByteSource byte_file_source(ByteFile *file);
 void byte_file_close(ByteFile *file);
 

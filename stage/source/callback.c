@@ -3,7 +3,7 @@
 #include "source/source.h"
 
 struct xmlenrich_rows {
-    const Load *load;
+    const SourceRead *load;
     size_t width; /* 0 until the labels have come */
     size_t count;
     bool failed;
@@ -13,7 +13,7 @@ struct xmlenrich_rows {
 
 /* The sink reads past a cell's end, which the host's memory may not allow. */
 static bool copy_cells(xmlenrich_rows *rows, const char *const *cells, size_t count) {
-    const Load *load = rows->load;
+    const SourceRead *load = rows->load;
     arena_empty(&rows->copies);
     if (!VECTOR_RESERVE(rows->cells, count))
         return FAIL_MEMORY(load->error);
@@ -35,7 +35,7 @@ static bool copy_cells(xmlenrich_rows *rows, const char *const *cells, size_t co
 }
 
 static bool add_row(xmlenrich_rows *rows, const char *const *cells, size_t count) {
-    const Load *load = rows->load;
+    const SourceRead *load = rows->load;
     if (count == 0 || (rows->width && count != rows->width))
         return FAIL_TABLE(load->error, NOWHERE, "row %zu of '%s' has %zu cells, for %zu labels",
                           rows->count, load->spec->host.lookup, count, rows->width);
@@ -54,7 +54,7 @@ bool xmlenrich_add_row(xmlenrich_rows *rows, const char *const *cells, size_t co
     return !rows->failed;
 }
 
-bool host_read(const Load *load) {
+bool host_read(const SourceRead *load) {
     const HostRows *host = &load->spec->host;
     xmlenrich_rows rows = {.load = load};
     bool whole = host->callback(host->context, &rows);

@@ -26,8 +26,8 @@ const char *lookup_file(const LookupSpec *lookup, size_t index) {
                                   : source_file(&lookup->source, index - (compiled != NULL));
 }
 
-Stamp stamp_take(const LookupSpec *lookup) {
-    Stamp stamp = {.age = INFINITY};
+FileVersion file_version_take(const LookupSpec *lookup) {
+    FileVersion version = {.age = INFINITY};
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     const char *path;
@@ -38,14 +38,14 @@ Stamp stamp_take(const LookupSpec *lookup) {
         int64_t facts[] = {(int64_t)file.st_dev, (int64_t)file.st_ino, file.st_size,
                            file.st_mtim.tv_sec,  file.st_mtim.tv_nsec, file.st_ctim.tv_sec,
                            file.st_ctim.tv_nsec};
-        stamp.digest = XXH3_64bits_withSeed(facts, sizeof facts, stamp.digest);
-        stamp.bytes += (size_t)file.st_size;
-        stamp.has_pipe |= !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+        version.digest = XXH3_64bits_withSeed(facts, sizeof facts, version.digest);
+        version.bytes += (size_t)file.st_size;
+        version.has_pipe |= !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
         double age = seconds_of(now) - seconds_of(file.st_mtim);
-        stamp.age = age < stamp.age ? age : stamp.age;
+        version.age = age < version.age ? age : version.age;
     }
-    stamp.bytes = stamp.has_pipe ? 0 : stamp.bytes;
-    return stamp;
+    version.bytes = version.has_pipe ? 0 : version.bytes;
+    return version;
 }
 
 static bool ends_in_line_end(const WatchedFile *file) {

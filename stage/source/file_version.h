@@ -11,12 +11,12 @@ typedef struct {
     size_t bytes;    /* in all; 0 if unknown */
     bool has_pipe;   /* or anything else that cannot be read a second time */
     double age;      /* seconds since the latest change */
-} Stamp;
+} FileVersion;
 
 /* The paths of a lookup's table file and of its source's files; NULL past the last. */
 const char *lookup_file(const LookupSpec *lookup, size_t index);
 
-Stamp stamp_take(const LookupSpec *lookup);
+FileVersion file_version_take(const LookupSpec *lookup);
 
 /* One of a lookup's regular files, held open while it is read, so that a rename does not matter. */
 typedef struct {

@@ -54,10 +54,10 @@ static void find_numbered(const Header *header, Slice wanted, Matches *matches) 
 }
 
 static bool fail_missing(const Header *header, Setting wanted, Error *error) {
-    enum { MOST_SHOWN = 1200 };
+    enum { MAX_SHOWN = 1200 };
     Buffer list = {0};
     for (size_t i = 0; i < header->count; i++) {
-        if (list.size > MOST_SHOWN) {
+        if (list.size > MAX_SHOWN) {
             buffer_format(&list, " and %zu more", header->count - i);
             break;
         }

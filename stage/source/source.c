@@ -1,7 +1,7 @@
 #include "source/source.h"
 
-bool source_read(const Load *load) {
-    static bool (*const readers[])(const Load *) = {
+bool source_read(const SourceRead *load) {
+    static bool (*const readers[])(const SourceRead *) = {
         [SOURCE_FILE] = tabular_read,      [SOURCE_FILES] = files_read,
         [SOURCE_ROWS] = tabular_read_rows, [SOURCE_XML] = xml_read,
         [SOURCE_SQL] = odbc_read,          [SOURCE_HOST] = host_read,

@@ -46,10 +46,10 @@ typedef struct {
     RowSink sink;
     Error *error;
     Meter *meter; /* may be NULL */
-} Load;
+} SourceRead;
 
 /* True only if every row was delivered. */
-bool source_read(const Load *load);
+bool source_read(const SourceRead *load);
 
 /* The paths of the files that a source reads; NULL past the last. */
 const char *source_file(const SourceSpec *spec, size_t index);
@@ -60,9 +60,9 @@ static inline bool source_is_document(const SourceSpec *spec) {
 }
 
 /* One for each SourceKind. */
-bool tabular_read(const Load *load);
-bool files_read(const Load *load);
-bool tabular_read_rows(const Load *load);
-bool xml_read(const Load *load);
-bool odbc_read(const Load *load);
-bool host_read(const Load *load);
+bool tabular_read(const SourceRead *load);
+bool files_read(const SourceRead *load);
+bool tabular_read_rows(const SourceRead *load);
+bool xml_read(const SourceRead *load);
+bool odbc_read(const SourceRead *load);
+bool host_read(const SourceRead *load);

@@ -13,7 +13,7 @@ bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error 
         error);
 }
 
-bool xml_rows_send_header(const Load *load, Place place) {
+bool xml_rows_send_header(const SourceRead *load, Place place) {
     const SettingList *given = &load->spec->xml.labels;
     Slice *labels = calloc(given->count, sizeof *labels);
     if (!labels)
@@ -28,14 +28,14 @@ bool xml_rows_send_header(const Load *load, Place place) {
 
 /* Sends a search's rows to a load's sink, and notes which columns have values. */
 typedef struct {
-    const Load *load;
+    const SourceRead *load;
     Slice *cells;
     bool *filled; /* for each column, whether any row has a value in it */
     size_t rows;
 } RowSender;
 
 /* Free `sender` even if this fails. */
-static bool sender_init(RowSender *sender, const Load *load) {
+static bool sender_init(RowSender *sender, const SourceRead *load) {
     size_t count = load->spec->xml.selects.count;
     *sender = (RowSender){.load = load,
                           .cells = calloc(count, sizeof *sender->cells),
@@ -48,14 +48,14 @@ static void sender_free(RowSender *sender) {
     free(sender->filled);
 }
 
-static bool send_row(RowSender *sender, const Search *search, Window *window) {
-    const Load *load = sender->load;
-    const Found *found = &search->queue.found.items[search->queue.taken];
+static bool send_row(RowSender *sender, const QueryState *state, Window *window) {
+    const SourceRead *load = sender->load;
+    const Match *found = &state->queue.found.items[state->queue.taken];
     Slice *cells = sender->cells;
     RowPlace place = {
         {window->document->name, window_line(window, found->element.start), 0}, 0, false};
-    for (size_t i = 0; i < search->query->parts.count; i++) {
-        cells[i] = search_value(search, found, i);
+    for (size_t i = 0; i < state->query->parts.count; i++) {
+        cells[i] = query_state_value(state, found, i);
         if (slice_find(cells[i], SLICE(UNKNOWN_TEXT)))
             return FAIL_TABLE(load->error, place.place,
                               "the column '%s' uses an entity whose text is unknown",
@@ -66,11 +66,11 @@ static bool send_row(RowSender *sender, const Search *search, Window *window) {
     return load->sink.row(load->sink.context, cells, &place);
 }
 
-static bool send_ready_rows(RowSender *sender, Search *search, Window *window) {
+static bool send_ready_rows(RowSender *sender, QueryState *state, Window *window) {
     bool ok = true;
-    for (; ok && queue_ready(&search->queue, 1); search->queue.taken++)
-        ok = send_row(sender, search, window);
-    queue_tidy(&search->queue);
+    for (; ok && match_queue_ready(&state->queue, 1); state->queue.taken++)
+        ok = send_row(sender, state, window);
+    match_queue_compact(&state->queue);
     return ok;
 }
 
@@ -82,9 +82,9 @@ static void warn_of_empty_columns(const RowSender *sender) {
                          "'%s' selects nothing in any row", selects->items[i].text);
 }
 
-bool xml_rows_send_all(const Load *load, Search *search, Window *window) {
+bool xml_rows_send_all(const SourceRead *load, QueryState *state, Window *window) {
     RowSender sender;
-    bool ok = sender_init(&sender, load) && send_ready_rows(&sender, search, window);
+    bool ok = sender_init(&sender, load) && send_ready_rows(&sender, state, window);
     if (ok)
         warn_of_empty_columns(&sender);
     sender_free(&sender);
@@ -92,17 +92,17 @@ bool xml_rows_send_all(const Load *load, Search *search, Window *window) {
 }
 
 typedef struct {
-    const Load *load;
+    const SourceRead *load;
     Document document;
     Query query;
     Reader reader;
-    Codec codec;
+    Transcoder transcoder;
     RowSender sender;
 } XmlFile;
 
 static bool take_rows(void *context) {
     XmlFile *file = context;
-    return send_ready_rows(&file->sender, file->reader.finder.searches, &file->reader.window);
+    return send_ready_rows(&file->sender, file->reader.selector.states, &file->reader.window);
 }
 
 static bool parse(XmlFile *file, ByteSource source) {
@@ -111,24 +111,24 @@ static bool parse(XmlFile *file, ByteSource source) {
         !reader_reset(&file->reader))
         return false;
     file->reader.window.is_table = true;
-    file->codec.decoded = reader_input(&file->reader);
-    file->codec.window = &file->reader.window;
-    file->codec.read_only = true;
+    file->transcoder.decoded = reader_input(&file->reader);
+    file->transcoder.window = &file->reader.window;
+    file->transcoder.read_only = true;
     char piece[1 << 14];
     for (size_t size = 1; size;)
         if (!source.read(source.context, piece, sizeof piece, &size) ||
-            !codec_decode(&file->codec, (Slice){piece, size}, size == 0))
+            !transcoder_decode(&file->transcoder, (Slice){piece, size}, size == 0))
             return false;
     if (!reader_finish(&file->reader))
         return false;
-    tally_warn_if_unmatched(file->reader.finder.searches->tallies, query->targets.items,
-                            file->load->warnings);
+    target_stats_warn_if_unmatched(file->reader.selector.states->target_stats, query->targets.items,
+                                   file->load->warnings);
     warn_of_empty_columns(&file->sender);
     return true;
 }
 
 static bool read_file(XmlFile *file) {
-    const Load *load = file->load;
+    const SourceRead *load = file->load;
     ByteFile bytes;
     if (!byte_file_open(&bytes, &load->spec->xml.name, load))
         return false;
@@ -139,7 +139,7 @@ static bool read_file(XmlFile *file) {
     return ok;
 }
 
-bool xml_read(const Load *load) {
+bool xml_read(const SourceRead *load) {
     const XmlSpec *spec = &load->spec->xml;
     XmlFile file = {.load = load,
                     .document = {spec->name.text, load->limits, load->error, marker_choose()}};
@@ -147,7 +147,7 @@ bool xml_read(const Load *load) {
               (!spec->name.text ||
                (xml_rows_compile(&file.query, spec, false, load->error) && read_file(&file)));
     sender_free(&file.sender);
-    codec_free(&file.codec);
+    transcoder_free(&file.transcoder);
     reader_free(&file.reader);
     query_free(&file.query);
     return ok;

@@ -6,7 +6,7 @@
 
 bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error *error);
 
-bool xml_rows_send_header(const Load *load, Place place);
+bool xml_rows_send_header(const SourceRead *load, Place place);
 
 /* Sends the rows that a search for such a query has found in a whole document. */
-bool xml_rows_send_all(const Load *load, Search *search, Window *window);
+bool xml_rows_send_all(const SourceRead *load, QueryState *state, Window *window);

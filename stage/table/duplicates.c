@@ -38,7 +38,7 @@ bool conflicts_report(const Conflicts *conflicts, const LookupSpec *lookup,
     return true;
 }
 
-bool repeats_check(const Table *table, const Warnings *warnings, Error *error) {
+bool duplicates_check(const Table *table, const Warnings *warnings, Error *error) {
     if (are_allowed(table->lookup))
         return true;
     Slice *room = calloc(table->width * 2 + 1, sizeof *room);

@@ -18,4 +18,4 @@ bool conflicts_report(const Conflicts *conflicts, const LookupSpec *lookup,
                       const Warnings *warnings, Error *error);
 
 /* Both of those, for a table in memory. */
-bool repeats_check(const Table *table, const Warnings *warnings, Error *error);
+bool duplicates_check(const Table *table, const Warnings *warnings, Error *error);

@@ -16,7 +16,7 @@
 #define HASH_INITIAL_NUM_BUCKETS_LOG2 (table->bucket_bits)
 
 /* Spare buckets shorten searches, and are worth their 16 bytes while they are few. */
-enum { FEW = 1 << 19, MOST_BITS = 31 };
+enum { FEW = 1 << 19, MAX_BITS = 31 };
 
 /* A key that repeats is indexed by a stand-in, so that other rows need no room for a link. Its
  * fields are an empty key, which no real row has, and then a Group. */
@@ -179,7 +179,7 @@ bool hash_build(HashTable *table, size_t expected) {
     size_t roomy = larger(smaller(expected, table->rows * 8), table->rows * 2);
     size_t buckets = larger(smaller(roomy, FEW), table->rows * 2 / 3);
     table->bucket_bits = 1;
-    while (table->bucket_bits < MOST_BITS && (size_t)1 << table->bucket_bits < buckets)
+    while (table->bucket_bits < MAX_BITS && (size_t)1 << table->bucket_bits < buckets)
         table->bucket_bits++;
     while (table->waiting)
         if (!index_batch(table))

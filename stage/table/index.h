@@ -1,6 +1,6 @@
 /* Kinds of table other than exact keys in memory. Mostly their rows are in a hash table like any
- * others, under the keys that the Keyer makes, and the kind adds an index that finds those that
- * fit. */
+ * others, under the keys that the KeyBuilder makes, and the kind adds an index that finds those
+ * that fit. */
 #pragma once
 
 #include "key/pattern.h"
@@ -14,37 +14,37 @@ typedef struct {
     size_t distance;
     uint32_t position; /* in the table */
     size_t rank;       /* the lower, the better it fits; the distance, unless the kind changes it */
-} Match;
+} RowMatch;
 
 /* One thread's answer and scratch. Zeroed, it is ready. */
 typedef struct {
-    VECTOR(Match) matches;
+    VECTOR(RowMatch) matches;
     bool inexact; /* the best of them is not the key itself */
     bool failed;  /* memory ran out */
     Error error;  /* if its code is not 0, there is no answer */
     Arena rows;   /* copies, which the caller empties once it has done with them */
     VECTOR(uint32_t) numbers;
     Slices values;
-} Probe;
+} LookupResult;
 
-typedef struct Kind {
+typedef struct IndexType {
     /* Returns NULL if memory ran out. It is NULL for a kind whose rows are elsewhere. */
     void *(*build)(const Table *table);
-    /* Gives probe_add all the rows that fit `key`, or at least all that fit it best. */
-    void (*find)(const Table *table, Slice key, Probe *probe);
+    /* Gives lookup_result_add all the rows that fit `key`, or at least all that fit it best. */
+    void (*find)(const Table *table, Slice key, LookupResult *result);
     void (*release)(void *index);
-} Kind;
+} IndexType;
 
-extern const Kind longest_kind, fuzzy_kind, range_kind;
+extern const IndexType prefix_index, fuzzy_index, range_index;
 
 /* NULL for exact matching, in memory or in a table file. */
-const Kind *kind_for(const LookupSpec *lookup);
+const IndexType *index_type_for(const LookupSpec *lookup);
 
-/* Leaves in `probe` the rows that onMultiple chooses, in the order in which they are written.
+/* Leaves in `result` the rows that onMultiple chooses, in the order in which they are written.
  * False if there is no answer; the probe's error has no place but that of a query. */
-bool kind_find(const Table *table, Slice key, Slice shown, Probe *probe);
+bool index_find(const Table *table, Slice key, Slice shown, LookupResult *result);
 
-void probe_add(Probe *probe, const Table *table, Rows rows, size_t distance);
+void lookup_result_add(LookupResult *result, const Table *table, Rows rows, size_t distance);
 /* Adds a copy of the row that has these fields. */
-void probe_add_packed(Probe *probe, Slice fields);
-void probe_free(Probe *probe);
+void lookup_result_add_packed(LookupResult *result, Slice fields);
+void lookup_result_free(LookupResult *result);

@@ -43,7 +43,7 @@ bool builder_open(Builder *builder, const Header *header) {
                                     add_key_cell(builder, header, key->end)
                               : add_key_cell(builder, header, key->column)))
             return false;
-    builder->hidden = kind_for(builder->lookup) || builder->lookup->table_file.text
+    builder->hidden = index_type_for(builder->lookup) || builder->lookup->table_file.text
                           ? VALUE_BOUNDS + 2 * builder->lookup->range_count
                           : 0;
     while (builder->stored.count < builder->hidden)
@@ -55,7 +55,7 @@ bool builder_open(Builder *builder, const Header *header) {
                         builder->error) ||
             !(VECTOR_ADD(builder->condition_cells, cell) || FAIL_MEMORY(builder->error)))
             return false;
-    return keyer_open(&builder->keyer, builder->lookup, SIDE_TABLE, builder->error);
+    return key_builder_open(&builder->key_builder, builder->lookup, SIDE_TABLE, builder->error);
 }
 
 static bool add_column(Builder *builder, Table *table, Column column) {
@@ -157,14 +157,16 @@ static bool gather_values(const Builder *builder, const Slice *cells, bool check
 
 __attribute__((noinline)) static bool gather_hidden(Builder *builder, Slice *values) {
     uint32_t position = htole32((uint32_t)builder->position);
-    values[VALUE_POSITION] =
-        (Slice){arena_copy(&builder->keyer.made, (Slice){(const char *)&position, sizeof position}),
-                sizeof position};
+    values[VALUE_POSITION] = (Slice){
+        arena_copy(&builder->key_builder.made, (Slice){(const char *)&position, sizeof position}),
+        sizeof position};
     for (size_t range = 0; range < builder->lookup->range_count; range++) {
-        const Slice *texts = builder->texts + builder->keyer.count + 2 * range;
+        const Slice *texts = builder->texts + builder->key_builder.count + 2 * range;
         Slice *bounds = values + VALUE_BOUNDS + 2 * range;
-        if (!keyer_make_bound(&builder->keyer, range, texts[0], &bounds[0], builder->error) ||
-            !keyer_make_bound(&builder->keyer, range, texts[1], &bounds[1], builder->error))
+        if (!key_builder_make_bound(&builder->key_builder, range, texts[0], &bounds[0],
+                                    builder->error) ||
+            !key_builder_make_bound(&builder->key_builder, range, texts[1], &bounds[1],
+                                    builder->error))
             return false;
         if (bounds[1].size && slice_compare(bounds[0], bounds[1]) > 0)
             return FAIL_TABLE(builder->error, NOWHERE,
@@ -191,9 +193,9 @@ static bool keep_row(Builder *builder, Slice key, const Slice *cells, const RowP
     if (builder->position++ == UINT32_MAX)
         return FAIL_TABLE(builder->error, NOWHERE, "a table can have no more than %u rows",
                           UINT32_MAX);
-    const Outlet *outlet = &builder->outlet;
-    return outlet->take
-               ? outlet->take(outlet->context, key, values, builder->stored.count, place)
+    const KeyedRowSink *row_sink = &builder->row_sink;
+    return row_sink->take
+               ? row_sink->take(row_sink->context, key, values, builder->stored.count, place)
                : hash_add(builder->rows, key, values, place) || FAIL_MEMORY(builder->error);
 }
 
@@ -207,14 +209,14 @@ static Slice first_filled(const Builder *builder, const Slice *cells) {
 
 /* A row gives no key either if a part of its key is empty, or if tablePattern passes it over. */
 static void note_keyless(Builder *builder, const Slice *cells, const RowPlace *place) {
-    size_t parts = builder->keyer.count;
+    size_t parts = builder->key_builder.count;
     Slice filled = first_filled(builder, cells);
     if (filled.size && cells_count_filled(builder->texts, parts) < parts)
         sightings_add(&builder->found.keyless, filled, place);
 }
 
 static bool has_bound(const Builder *builder) {
-    return cells_filled_width(builder->texts + builder->keyer.count,
+    return cells_filled_width(builder->texts + builder->key_builder.count,
                               2 * builder->lookup->range_count) > 0;
 }
 
@@ -224,7 +226,7 @@ static bool add_unbounded(Builder *builder, Slice key, const Slice *cells, const
     Slice filled = first_filled(builder, cells);
     if (filled.size == 0)
         return true;
-    bool has_exact_key = builder->keyer.count > 0;
+    bool has_exact_key = builder->key_builder.count > 0;
     bool would_win = builder->position && on_multiple.value == MULTIPLE_LAST && on_multiple.given;
     if (!has_exact_key && (place->traits & ROW_MAY_BE_NOTE) &&
         unbounded_is_note(filled, would_win)) {
@@ -240,7 +242,7 @@ static bool add_unbounded(Builder *builder, Slice key, const Slice *cells, const
 
 __attribute__((noinline)) static bool keep_under_each_key(Builder *builder, const Slice *cells,
                                                           const RowPlace *place) {
-    const Slices *keys = &builder->keyer.keys;
+    const Slices *keys = &builder->key_builder.keys;
     if (keys->items[0].size == 0)
         note_keyless(builder, cells, place);
     bool is_unbounded = builder->lookup->range_count && !has_bound(builder);
@@ -256,16 +258,16 @@ __attribute__((noinline)) static bool keep_under_each_key(Builder *builder, cons
 }
 
 static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
-    const Slices *keys = &builder->keyer.keys;
-    keyer_clear(&builder->keyer);
+    const Slices *keys = &builder->key_builder.keys;
+    key_builder_clear(&builder->key_builder);
     if (builder->lookup->source.sql.parameters)
-        return !builder->outlet.take || keep_row(builder, SLICE(""), cells, place);
+        return !builder->row_sink.take || keep_row(builder, SLICE(""), cells, place);
     for (size_t i = 0; i < builder->key_cells.count; i++)
         builder->texts[i] = cells[builder->key_cells.items[i]];
     if (!check_unlabelled(builder, cells, place) ||
-        !keyer_add(&builder->keyer, builder->texts, builder->error))
+        !key_builder_add(&builder->key_builder, builder->texts, builder->error))
         return false;
-    for (size_t i = 0; i < builder->keyer.count; i++)
+    for (size_t i = 0; i < builder->key_builder.count; i++)
         if (may_be_mangled_number(builder->texts[i]))
             row_warnings_check_key(&builder->found, &builder->lookup->keys.items[i],
                                    builder->texts[i], place);
@@ -312,7 +314,7 @@ bool builder_check(const Builder *builder) {
 }
 
 void builder_free(Builder *builder) {
-    keyer_close(&builder->keyer);
+    key_builder_close(&builder->key_builder);
     free(builder->key_cells.items);
     free(builder->condition_cells.items);
     free(builder->stored.items);

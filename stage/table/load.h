@@ -16,10 +16,10 @@ typedef struct {
     const Warnings *warnings;
     Error *error;
 
-    Outlet outlet; /* optional */
+    KeyedRowSink row_sink; /* optional */
 
     size_t position; /* how many rows it has kept */
-    Keyer keyer;
+    KeyBuilder key_builder;
     VECTOR(size_t) key_cells; /* of the exact parts, and then each range's start and end */
     VECTOR(size_t) condition_cells;
     size_t hidden; /* how many of the stored values are its kind's */

@@ -23,7 +23,7 @@ typedef struct Row {
 } Row;
 
 /* A size takes seven bits a byte, low bits first. */
-enum { MORE_BITS = 0x80, LONGEST_SIZE = 10 };
+enum { MORE_BITS = 0x80, MAX_SIZE_BYTES = 10 };
 
 static inline size_t field_room(size_t size) {
     size_t room = size + 1;

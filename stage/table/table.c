@@ -11,8 +11,8 @@
 enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_SIZE = 10000 };
 
 typedef struct {
-    Store *store;
-    const Loading *loading;
+    LoadedSource *source;
+    const LoadOptions *load_options;
     Error *error;
     VECTOR(Builder) builders;
     Meter meter;
@@ -28,8 +28,8 @@ bool table_rows_differ(const Table *table, const Row *one, const Row *other, Sli
     return false;
 }
 
-bool store_add(Store *store, const LookupSpec *lookup) {
-    return VECTOR_ADD(store->tables, (Table){.lookup = lookup, .kind = kind_for(lookup)});
+bool loaded_source_add(LoadedSource *source, const LookupSpec *lookup) {
+    return VECTOR_ADD(source->tables, (Table){.lookup = lookup, .kind = index_type_for(lookup)});
 }
 
 static Builder *builder_for(const Filling *filling, const Table *table) {
@@ -51,12 +51,12 @@ static bool check_date_patterns(const Table *table, Error *error) {
 }
 
 static bool plan_table(Filling *filling, Table *table) {
-    const Header *header = table->header = &filling->store->header;
+    const Header *header = table->header = &filling->source->header;
     Builder *builder = builder_for(filling, table);
     if (!builder) {
         if (!VECTOR_ADD(filling->builders,
-                        (Builder){table->lookup, filling->loading->warnings, filling->error,
-                                  .outlet = filling->loading->outlet}))
+                        (Builder){table->lookup, filling->load_options->warnings, filling->error,
+                                  .row_sink = filling->load_options->row_sink}))
             return FAIL_MEMORY(filling->error);
         builder = &VECTOR_LAST(filling->builders);
         if (!builder_open(builder, header))
@@ -67,7 +67,7 @@ static bool plan_table(Filling *filling, Table *table) {
     /* A list of keys alone is of use where a miss has consequences. */
     if (table->columns.count == 0 && table->lookup->on_miss.value == MISS_KEEP &&
         !table->lookup->fuzzy.distance_field.text && table->lookup->implied.value == IMPLIED_ALL)
-        send_warning(filling->loading->warnings, header->place,
+        send_warning(filling->load_options->warnings, header->place,
                      "the table has no column but its key, so there is nothing to write%s",
                      header->advice);
     return true;
@@ -75,21 +75,21 @@ static bool plan_table(Filling *filling, Table *table) {
 
 static bool take_header(void *context, const Header *header) {
     Filling *filling = context;
-    Store *store = filling->store;
-    if (!header_copy(&store->header, header, &store->strings))
+    LoadedSource *source = filling->source;
+    if (!header_copy(&source->header, header, &source->strings))
         return FAIL_MEMORY(filling->error);
-    FOR_EACH (table, store->tables)
+    FOR_EACH (table, source->tables)
         if (!plan_table(filling, table))
             return false;
-    FOR_EACH (table, store->tables)
-        if (warn_of_numbered_columns(table, filling->loading->warnings))
+    FOR_EACH (table, source->tables)
+        if (warn_of_numbered_columns(table, filling->load_options->warnings))
             break;
-    if (!VECTOR_RESERVE(store->hashes, filling->builders.count))
+    if (!VECTOR_RESERVE(source->hashes, filling->builders.count))
         return FAIL_MEMORY(filling->error);
     FOR_EACH (builder, filling->builders) {
         if (!builder_start(builder))
             return false;
-        store->hashes.items[store->hashes.count++] = builder->rows;
+        source->hashes.items[source->hashes.count++] = builder->rows;
     }
     return true;
 }
@@ -100,37 +100,37 @@ __attribute__((flatten)) static bool take_row(void *context, const Slice *cells,
     FOR_EACH (builder, filling->builders)
         if (!builder_add_row(builder, cells, place))
             return false;
-    const Loading *loading = filling->loading;
-    if (++filling->rows % ROWS_PER_REPORT == 0 && loading->progress.callback)
-        loading->progress.callback(loading->progress.context,
-                                   filling->store->tables.items->lookup->name, filling->rows,
-                                   filling->meter.done, loading->total_bytes);
+    const LoadOptions *load_options = filling->load_options;
+    if (++filling->rows % ROWS_PER_REPORT == 0 && load_options->progress.callback)
+        load_options->progress.callback(load_options->progress.context,
+                                        filling->source->tables.items->lookup->name, filling->rows,
+                                        filling->meter.done, load_options->total_bytes);
     return true;
 }
 
 static bool finish_table(const Filling *filling, Table *table) {
-    const Loading *loading = filling->loading;
+    const LoadOptions *load_options = filling->load_options;
     const Builder *builder = builder_for(filling, table);
     const LookupSpec *lookup = table->lookup;
     table->rows = builder->rows;
     table->row_count += builder->position;
-    if (table->kind == &query_kind)
-        return (table->index = query_open(table, loading, filling->error)) != NULL;
-    bool yet_to_come = source_is_document(&lookup->source) && !loading->read;
+    if (table->kind == &per_key_sql_index)
+        return (table->index = per_key_sql_open(table, load_options, filling->error)) != NULL;
+    bool yet_to_come = source_is_document(&lookup->source) && !load_options->read;
     if (table->row_count == 0 && !yet_to_come && lookup == builder->lookup)
-        send_warning(loading->warnings, filling->store->header.place,
+        send_warning(load_options->warnings, filling->source->header.place,
                      "the table has no rows with a key%s, so every lookup will miss",
                      lookup->conditions.count ? " that pass its where" : "");
     if (table->kind && table->kind->build && !(table->index = table->kind->build(table)))
         return FAIL_MEMORY(filling->error);
-    return repeats_check(table, loading->warnings, filling->error);
+    return duplicates_check(table, load_options->warnings, filling->error);
 }
 
 static void send_row_warnings(const Filling *filling, const Builder *builder) {
     RowWarnings found = builder->found;
     for (const Builder *earlier = filling->builders.items; earlier != builder; earlier++)
         row_warnings_subtract(&found, &earlier->found);
-    row_warnings_send(&found, builder->position, filling->loading->warnings);
+    row_warnings_send(&found, builder->position, filling->load_options->warnings);
 }
 
 static bool finish(const Filling *filling) {
@@ -142,17 +142,17 @@ static bool finish(const Filling *filling) {
         if (!builder_check(builder))
             return false;
     }
-    FOR_EACH (table, filling->store->tables)
+    FOR_EACH (table, filling->source->tables)
         if (!finish_table(filling, table))
             return false;
     return true;
 }
 
-static bool read_rows(Table *first, const Loading *loading, const Load *load) {
+static bool read_rows(Table *first, const LoadOptions *load_options, const SourceRead *load) {
     const LookupSpec *lookup = first->lookup;
-    if (loading->read)
-        return loading->read(loading->context, load);
-    if (!loading->outlet.take && compiled_exists(lookup))
+    if (load_options->read)
+        return load_options->read(load_options->context, load);
+    if (!load_options->row_sink.take && compiled_exists(lookup))
         return compiled_open(first, load);
     if (lookup->source.kind == SOURCE_NONE)
         return FAIL_TABLE(load->error, lookup->table_file.place,
@@ -161,29 +161,33 @@ static bool read_rows(Table *first, const Loading *loading, const Load *load) {
     return source_read(load);
 }
 
-bool store_load(Store *store, const Loading *loading, Error *error) {
+bool loaded_source_load(LoadedSource *source, const LoadOptions *load_options, Error *error) {
     double start = clock_seconds();
-    Filling filling = {store, loading, .error = error};
-    Load load = {&store->tables.items->lookup->source, loading->limits, loading->warnings,
-                 {take_header, take_row, &filling},    error,           &filling.meter};
-    bool ok = read_rows(store->tables.items, loading, &load) && finish(&filling);
+    Filling filling = {source, load_options, .error = error};
+    SourceRead load = {&source->tables.items->lookup->source,
+                       load_options->limits,
+                       load_options->warnings,
+                       {take_header, take_row, &filling},
+                       error,
+                       &filling.meter};
+    bool ok = read_rows(source->tables.items, load_options, &load) && finish(&filling);
     FOR_EACH (builder, filling.builders)
         builder_free(builder);
     free(filling.builders.items);
-    store->load_seconds = clock_seconds() - start;
+    source->load_seconds = clock_seconds() - start;
     return ok;
 }
 
-void store_free(Store *store) {
-    FOR_EACH (table, store->tables) {
+void loaded_source_free(LoadedSource *source) {
+    FOR_EACH (table, source->tables) {
         free(table->columns.items);
         if (table->kind)
             table->kind->release(table->index);
     }
-    FOR_EACH (hash, store->hashes)
+    FOR_EACH (hash, source->hashes)
         hash_free(*hash);
-    free(store->tables.items);
-    free(store->hashes.items);
-    arena_free(&store->strings);
-    *store = (Store){0};
+    free(source->tables.items);
+    free(source->hashes.items);
+    arena_free(&source->strings);
+    *source = (LoadedSource){0};
 }

@@ -16,9 +16,9 @@ typedef struct {
     const LookupSpec *lookup;
     const Header *header;
     const HashTable *rows;
-    const struct Kind *kind; /* NULL if keys match exactly */
-    size_t row_count;        /* 0 if the database is asked for each key */
-    void *index;             /* the kind's */
+    const struct IndexType *kind; /* NULL if keys match exactly */
+    size_t row_count;             /* 0 if the database is asked for each key */
+    void *index;                  /* the kind's */
     VECTOR(Column) columns;
     size_t width;    /* how many of a row's values reach its last column */
     size_t key_cell; /* the source's column that holds the first part of the key */
@@ -30,14 +30,14 @@ typedef struct {
     Header header;
     double load_seconds;
     Arena strings;
-} Store;
+} LoadedSource;
 
 /* Where rows go in place of a hash table, unless `take` is NULL. It fills the Error if it fails. */
 typedef struct {
     bool (*take)(void *context, Slice key, const Slice *values, size_t count,
                  const RowPlace *place);
     void *context;
-} Outlet;
+} KeyedRowSink;
 
 typedef struct {
     const Limits *limits;
@@ -45,17 +45,17 @@ typedef struct {
     Progress progress;
     size_t total_bytes; /* for the progress; 0 if unknown */
     /* Gives the rows in place of source_read, unless it is NULL. */
-    bool (*read)(void *context, const Load *load);
+    bool (*read)(void *context, const SourceRead *load);
     void *context;
-    Outlet outlet; /* with one, the source is read even if there is a table file */
-} Loading;
+    KeyedRowSink row_sink; /* with one, the source is read even if there is a table file */
+} LoadOptions;
 
 /* Whether the rows differ in any of the table's columns. `room` holds twice its width. */
 bool table_rows_differ(const Table *table, const Row *one, const Row *other, Slice *room);
 
-/* Gives `store`, which starts zeroed, one more table to load. False if memory ran out. */
-bool store_add(Store *store, const LookupSpec *lookup);
+/* Gives `source`, which starts zeroed, one more table to load. False if memory ran out. */
+bool loaded_source_add(LoadedSource *source, const LookupSpec *lookup);
 
 /* Loads every row or fails. The store must not move afterwards. Free it either way. */
-bool store_load(Store *store, const Loading *loading, Error *error);
-void store_free(Store *store);
+bool loaded_source_load(LoadedSource *source, const LoadOptions *load_options, Error *error);
+void loaded_source_free(LoadedSource *source);

@@ -165,42 +165,43 @@ static bool plan_stream(Query *query) {
     return true;
 }
 
-static void describe_cut(Buffer *out, const Cut *cut) {
+static void describe_cut(Buffer *out, const SplitPoint *split) {
     buffer_add_text(out, out->size ? " | " : "");
-    for (const Step *step = cut->steps; step != cut->step->next; step = step->next)
+    for (const Step *step = split->steps; step != split->step->next; step = step->next)
         if (!step_is_dot(step))
             buffer_format(out, "%s%.*s", step->axis == AXIS_DESCENDANT ? "//" : "/",
                           step_is_gap(step) ? 0 : (int)step->name.size, step->name.data);
 }
 
-static bool add_unit(Query *query, size_t target, const Expr *branch, const Cut *cut) {
+static bool add_subtree_query(Query *query, size_t target, const Expr *branch,
+                              const SplitPoint *split) {
     Buffer xpath = {0};
-    if (cut) {
+    if (split) {
         buffer_add_text(&xpath, "self::node()");
-        xpath_print_predicates(&xpath, cut->predicates);
-        xpath_print_steps(&xpath, cut->step->next);
-        describe_cut(&query->scope_text, cut);
+        xpath_print_predicates(&xpath, split->predicates);
+        xpath_print_steps(&xpath, split->step->next);
+        describe_cut(&query->scope_text, split);
     } else {
         xpath_print(&xpath, branch);
     }
-    Path model = {.role = PATH_UNIT, .index = query->units.count};
-    Unit unit = {target, keep(query, &xpath)};
-    return unit.xpath && VECTOR_ADD(query->units, unit) &&
-           (!cut || path_compile(&query->arena, cut->steps, cut->step, model, &query->paths));
+    Path model = {.role = PATH_SUBTREE, .index = query->subtree_queries.count};
+    SubtreeQuery subtree_query = {target, keep(query, &xpath)};
+    return subtree_query.xpath && VECTOR_ADD(query->subtree_queries, subtree_query) &&
+           (!split || path_compile(&query->arena, split->steps, split->step, model, &query->paths));
 }
 
 /* Stops, and widens the scope, at a branch that no element's tree is enough for. */
 static bool add_units(Query *query, const Expr *const *parts) {
     for (size_t i = 0; i < query->targets.count; i++)
         FOR_BRANCHES (branch, query->targets.items[i].expr) {
-            Cut cut;
+            SplitPoint split;
             bool whole = query->scope == SCOPE_DOCUMENT;
-            if (!whole && !reach_find_cut(branch, parts, query->parts.count, &cut)) {
+            if (!whole && !split_find(branch, parts, query->parts.count, &split)) {
                 query->scope = SCOPE_DOCUMENT;
-                query->units.count = query->paths.count = 0;
+                query->subtree_queries.count = query->paths.count = 0;
                 return add_units(query, parts);
             }
-            if (!add_unit(query, i, branch, whole ? NULL : &cut))
+            if (!add_subtree_query(query, i, branch, whole ? NULL : &split))
                 return false;
         }
     return !query->scope_text.failed;
@@ -234,7 +235,7 @@ void query_free(Query *query) {
     free(query->parts.items);
     free(query->paths.items);
     free(query->part_paths.items);
-    free(query->units.items);
+    free(query->subtree_queries.items);
     free(query->prefixes.items);
     buffer_free(&query->scope_text);
     arena_free(&query->arena);

@@ -38,8 +38,8 @@ typedef struct {
 /* One alternative of a target that needs a tree. */
 typedef struct {
     size_t target;
-    const char *xpath; /* for libxml2, from the element that its PATH_UNIT reaches */
-} Unit;
+    const char *xpath; /* for libxml2, from the element that its PATH_SUBTREE reaches */
+} SubtreeQuery;
 
 typedef struct {
     Setting text;
@@ -54,7 +54,7 @@ typedef struct {
     const Pairs *namespaces;
     Scope scope; /* what must be in a tree */
     Paths paths, part_paths;
-    VECTOR(Unit) units;
+    VECTOR(SubtreeQuery) subtree_queries;
     Buffer scope_text; /* for people: the paths of the units */
     bool has_own_part, only_own_parts, reads_ancestors, sees_leaves;
     Arena arena;
@@ -63,8 +63,8 @@ typedef struct {
     bool needs_end;           /* a target is not ready until its end tag */
     WrittenPrefixes prefixes; /* each target comes with the bindings that these need */
     bool holds_prolog;        /* the root, if it is found, waits together with all before it */
-    bool wants_scope; /* a target's own value is the namespaces in scope, as ancestors_add_scope has
-                         them */
+    bool wants_scope; /* a target's own value is the namespaces in scope, as open_elements_add_scope
+                         has them */
     bool prefixes_outside; /* in scope around the target, rather than in it */
 } Query;
 

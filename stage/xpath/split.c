@@ -11,13 +11,13 @@ enum {
     OUTER_ATTRIBUTE = -1 /* some may be those ancestors' attributes */
 };
 
-static Depth reach_of(const Cut *cut, const Expr *expr, Depth from);
-static bool is_safe(const Cut *cut, const Expr *expr, Depth from, bool content_unused);
+static Depth reach_of(const SplitPoint *split, const Expr *expr, Depth from);
+static bool is_safe(const SplitPoint *split, const Expr *expr, Depth from, bool content_unused);
 
 /* Whether no element above the tree can pass `wanted`. */
-static bool absent_above(const Cut *cut, const Step *wanted) {
+static bool absent_above(const SplitPoint *split, const Step *wanted) {
     bool gap = false;
-    for (const Step *step = cut->steps; step != cut->step; step = step->next) {
+    for (const Step *step = split->steps; step != split->step; step = step->next) {
         if (step_is_dot(step))
             continue;
         if (step->axis == AXIS_DESCENDANT || (gap && !step_is_gap(step)))
@@ -27,12 +27,12 @@ static bool absent_above(const Cut *cut, const Step *wanted) {
             return false;
     }
     /* In a gap just before the cut, an element that passed would have become the tree itself. */
-    bool same = wanted->test == TEST_NAME && slice_equal(wanted->name, cut->step->name) &&
-                cut->predicates == cut->step->predicates;
-    return same || !(gap || cut->step->axis == AXIS_DESCENDANT);
+    bool same = wanted->test == TEST_NAME && slice_equal(wanted->name, split->step->name) &&
+                split->predicates == split->step->predicates;
+    return same || !(gap || split->step->axis == AXIS_DESCENDANT);
 }
 
-static Depth along_axis(const Cut *cut, const Step *step, Depth from) {
+static Depth along_axis(const SplitPoint *split, const Step *step, Depth from) {
     switch (step->axis) {
     case AXIS_SELF:
         return from;
@@ -48,7 +48,7 @@ static Depth along_axis(const Cut *cut, const Step *step, Depth from) {
         return from > 0 ? from - 1 : OUTSIDE;
     case AXIS_ANCESTOR:
     case AXIS_ANCESTOR_OR_SELF:
-        return step->test == TEST_NAME && absent_above(cut, step) ? 0 : OUTSIDE;
+        return step->test == TEST_NAME && absent_above(split, step) ? 0 : OUTSIDE;
     case AXIS_FOLLOWING_SIBLING:
     case AXIS_PRECEDING_SIBLING:
         return from > 0 ? from : LOST;
@@ -57,38 +57,38 @@ static Depth along_axis(const Cut *cut, const Step *step, Depth from) {
     }
 }
 
-static Depth filtered(const Cut *cut, const Expr *predicates, Depth depth) {
+static Depth filtered(const SplitPoint *split, const Expr *predicates, Depth depth) {
     for (const Expr *predicate = predicates; depth != LOST && predicate;
          predicate = predicate->next)
-        if (!is_safe(cut, predicate, depth, true))
+        if (!is_safe(split, predicate, depth, true))
             return LOST;
     return depth;
 }
 
-static Depth along_steps(const Cut *cut, const Step *steps, Depth depth) {
+static Depth along_steps(const SplitPoint *split, const Step *steps, Depth depth) {
     for (const Step *step = steps; depth != LOST && step; step = step->next)
-        depth = filtered(cut, step->predicates, along_axis(cut, step, depth));
+        depth = filtered(split, step->predicates, along_axis(split, step, depth));
     return depth;
 }
 
 /* Of all that an absolute path can start with, only the root element is sure to be there. */
-static Depth from_root(const Cut *cut, const Step *steps) {
+static Depth from_root(const SplitPoint *split, const Step *steps) {
     if (!steps || steps->axis != AXIS_CHILD || steps->test > TEST_ANY)
         return LOST;
-    return along_steps(cut, steps->next, filtered(cut, steps->predicates, OUTSIDE));
+    return along_steps(split, steps->next, filtered(split, steps->predicates, OUTSIDE));
 }
 
-static Depth reach_of(const Cut *cut, const Expr *expr, Depth from) {
+static Depth reach_of(const SplitPoint *split, const Expr *expr, Depth from) {
     if (expr->kind == EXPR_CALL)
         return LOST; /* id() */
     if (expr->absolute)
-        return from_root(cut, expr->steps);
+        return from_root(split, expr->steps);
     Depth least = from;
     for (const Expr *operand = expr->operands; operand; operand = operand->next) {
-        Depth depth = reach_of(cut, operand, from);
+        Depth depth = reach_of(split, operand, from);
         least = operand == expr->operands || depth < least ? depth : least;
     }
-    return along_steps(cut, expr->steps, filtered(cut, expr->predicates, least));
+    return along_steps(split, expr->steps, filtered(split, expr->predicates, least));
 }
 
 static bool calls(const Expr *expr, const char *const *names, size_t count) {
@@ -101,46 +101,46 @@ static bool calls(const Expr *expr, const char *const *names, size_t count) {
 #define CALLS(expr, ...)                                                                           \
     calls(expr, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 
-static bool is_safe(const Cut *cut, const Expr *expr, Depth from, bool content_unused) {
+static bool is_safe(const SplitPoint *split, const Expr *expr, Depth from, bool content_unused) {
     if (expr->type == TYPE_NODES)
-        return reach_of(cut, expr, from) > (content_unused ? LOST : OUTSIDE);
+        return reach_of(split, expr, from) > (content_unused ? LOST : OUTSIDE);
     if (!expr->operands && CALLS(expr, "string", "string-length", "normalize-space", "number"))
         return from > OUTSIDE;
     content_unused = expr->kind <= EXPR_AND ||
                      CALLS(expr, "not", "boolean", "count", "name", "local-name", "namespace-uri");
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
-        if (!is_safe(cut, operand, from, content_unused))
+        if (!is_safe(split, operand, from, content_unused))
             return false;
     return true;
 }
 
-static bool cut_is_safe(const Cut *cut, const Expr *const *parts, size_t count) {
-    if (predicates_count(cut->predicates))
+static bool split_is_safe(const SplitPoint *split, const Expr *const *parts, size_t count) {
+    if (predicates_count(split->predicates))
         return false;
-    Depth depth = along_steps(cut, cut->step->next, filtered(cut, cut->predicates, 0));
+    Depth depth = along_steps(split, split->step->next, filtered(split, split->predicates, 0));
     /* Parts start at the element, even where its attribute is what was found. */
-    const Step *last = cut->step;
+    const Step *last = split->step;
     for (const Step *step = last; step; step = step->next)
         last = step->axis == AXIS_SELF ? last : step;
     depth -= last->axis == AXIS_ATTRIBUTE;
     for (size_t i = 0; depth >= 0 && i < count; i++)
-        if (!is_safe(cut, parts[i], depth, false))
+        if (!is_safe(split, parts[i], depth, false))
             return false;
     return depth >= 0;
 }
 
-bool reach_find_cut(const Expr *path, const Expr *const *parts, size_t count, Cut *cut) {
+bool split_find(const Expr *path, const Expr *const *parts, size_t count, SplitPoint *split) {
     if (path->kind != EXPR_PATH || path->operands)
         return false;
     bool found = false;
     for (const Step *step = path->steps; step; step = step->next) {
         if (!path_streams(path->steps, step))
             continue;
-        Hop hop;
-        hop_from_step(&hop, step, step->axis == AXIS_CHILD);
-        Cut candidate = {path->steps, step, hop.end};
-        if (cut_is_safe(&candidate, parts, count)) {
-            *cut = candidate;
+        StreamStep stream_step;
+        stream_step_init(&stream_step, step, step->axis == AXIS_CHILD);
+        SplitPoint candidate = {path->steps, step, stream_step.end};
+        if (split_is_safe(&candidate, parts, count)) {
+            *split = candidate;
             found = true;
         }
     }

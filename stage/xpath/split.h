@@ -9,8 +9,8 @@
 typedef struct {
     const Step *steps, *step;
     const Expr *predicates;
-} Cut;
+} SplitPoint;
 
 /* Finds the last cut that is sure to give the right nodes, and the right value of each of `parts`
  * from them. False if only the whole document will do. */
-bool reach_find_cut(const Expr *path, const Expr *const *parts, size_t count, Cut *cut);
+bool split_find(const Expr *path, const Expr *const *parts, size_t count, SplitPoint *split);

@@ -29,24 +29,24 @@ static bool is_condition(const Expr *expr) {
     return true;
 }
 
-bool hop_from_step(Hop *hop, const Step *step, bool numbered) {
-    *hop = (Hop){.step = step, .name = SLICE(""), .end = step->predicates};
-    for (; hop->end; hop->end = hop->end->next) {
-        if (hop->end->kind != EXPR_NUMBER) {
-            if (!is_condition(hop->end))
+bool stream_step_init(StreamStep *stream_step, const Step *step, bool numbered) {
+    *stream_step = (StreamStep){.step = step, .name = SLICE(""), .end = step->predicates};
+    for (; stream_step->end; stream_step->end = stream_step->end->next) {
+        if (stream_step->end->kind != EXPR_NUMBER) {
+            if (!is_condition(stream_step->end))
                 break;
             continue;
         }
-        if (!numbered || !text_to_count(hop->end->text, &hop->position))
+        if (!numbered || !text_to_count(stream_step->end->text, &stream_step->position))
             break;
         numbered = false;
     }
-    if (step->test == TEST_NAME && !step->uri && hop->end == step->predicates)
-        hop->name = step->name;
+    if (step->test == TEST_NAME && !step->uri && stream_step->end == step->predicates)
+        stream_step->name = step->name;
     return step->test <= TEST_ANY;
 }
 
-static bool name_passes(const Step *step, Slice name, const Site *site) {
+static bool name_passes(const Step *step, Slice name, const TagContext *tag_context) {
     if (step->test >= TEST_ANY)
         return true;
     if (!step->uri)
@@ -56,83 +56,89 @@ static bool name_passes(const Step *step, Slice name, const Site *site) {
     /* An attribute is not in the default namespace. */
     return (step->test == TEST_PREFIX || slice_equal(name_local(step->name), name_local(name))) &&
            (prefix.size || step->axis != AXIS_ATTRIBUTE) &&
-           slice_is(ancestors_resolve(site->ancestors, site->depth, prefix), step->uri);
+           slice_is(open_elements_resolve(tag_context->open_elements, tag_context->depth, prefix),
+                    step->uri);
 }
 
-size_t site_find_attribute(const Site *site, const Step *step, size_t start) {
-    const Tag *tag = site->tag;
-    while (start < tag->count && (!name_passes(step, tag->attributes[start].name, site) ||
+size_t tag_context_find_attribute(const TagContext *tag_context, const Step *step, size_t start) {
+    const Tag *tag = tag_context->tag;
+    while (start < tag->count && (!name_passes(step, tag->attributes[start].name, tag_context) ||
                                   is_declaration(tag->attributes[start].name)))
         start++;
     return start;
 }
 
-static bool comparison_holds(const Expr *expr, const Site *site) {
+static bool comparison_holds(const Expr *expr, const TagContext *tag_context) {
     const Expr *left = expr->operands, *right = left->next;
     bool equal = right->joiner[0] == '=', swapped = left->kind == EXPR_LITERAL;
     const Step *step = (swapped ? right : left)->steps;
     Slice literal = (swapped ? left : right)->text;
-    for (size_t i = 0; (i = site_find_attribute(site, step, i)) < site->tag->count; i++)
-        if (slice_equal(site->tag->attributes[i].value, literal) == equal)
+    for (size_t i = 0;
+         (i = tag_context_find_attribute(tag_context, step, i)) < tag_context->tag->count; i++)
+        if (slice_equal(tag_context->tag->attributes[i].value, literal) == equal)
             return true;
     return false;
 }
 
-static bool holds(const Expr *expr, const Site *site) {
+static bool holds(const Expr *expr, const TagContext *tag_context) {
     if (expr->kind == EXPR_PATH)
-        return site_find_attribute(site, expr->steps, 0) < site->tag->count;
+        return tag_context_find_attribute(tag_context, expr->steps, 0) < tag_context->tag->count;
     if (expr->kind == EXPR_EQUALITY)
-        return comparison_holds(expr, site);
+        return comparison_holds(expr, tag_context);
     if (expr->kind == EXPR_CALL)
-        return !holds(expr->operands, site);
+        return !holds(expr->operands, tag_context);
     bool decisive = expr->kind == EXPR_OR;
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
-        if (holds(operand, site) == decisive)
+        if (holds(operand, tag_context) == decisive)
             return decisive;
     return !decisive;
 }
 
-bool hop_accepts(const Hop *hop, const Site *site, size_t *count) {
-    if (!name_passes(hop->step, site->tag->name, site))
+bool stream_step_accepts(const StreamStep *stream_step, const TagContext *tag_context,
+                         size_t *count) {
+    if (!name_passes(stream_step->step, tag_context->tag->name, tag_context))
         return false;
-    for (const Expr *test = hop->step->predicates; test != hop->end; test = test->next)
-        if (test->kind == EXPR_NUMBER ? ++*count != hop->position : !holds(test, site))
+    for (const Expr *test = stream_step->step->predicates; test != stream_step->end;
+         test = test->next)
+        if (test->kind == EXPR_NUMBER ? ++*count != stream_step->position
+                                      : !holds(test, tag_context))
             return false;
     return true;
 }
 
-static bool make_hop(Hop *hop, const Step *step) {
+static bool make_stream_step(StreamStep *stream_step, const Step *step) {
     /* On the descendant axis a position does not count among siblings. */
     return (step->axis == AXIS_CHILD || step->axis == AXIS_DESCENDANT) &&
-           hop_from_step(hop, step, step->axis == AXIS_CHILD);
+           stream_step_init(stream_step, step, step->axis == AXIS_CHILD);
 }
 
 bool path_streams(const Step *steps, const Step *cut) {
     bool gap = false;
     for (const Step *step = steps; step; step = step->next) {
-        Hop hop;
+        StreamStep stream_step;
         if (step == cut)
-            return make_hop(&hop, step);
+            return make_stream_step(&stream_step, step);
         if (step_is_dot(step))
             continue;
         if (step_is_plain_attribute(step))
             return !step->next && !cut;
         gap = step_is_gap(step);
-        if (!gap && (!make_hop(&hop, step) || hop.end))
+        if (!gap && (!make_stream_step(&stream_step, step) || stream_step.end))
             return false;
     }
     return !gap;
 }
 
-static bool add_hop(Arena *arena, const Step *step, bool gap, const Path *path, const Hop ***link) {
-    Hop *hop = arena_take(arena, sizeof *hop);
-    if (!hop)
+static bool add_stream_step(Arena *arena, const Step *step, bool gap, const Path *path,
+                            const StreamStep ***link) {
+    StreamStep *stream_step = arena_take(arena, sizeof *stream_step);
+    if (!stream_step)
         return false;
-    make_hop(hop, step);
-    hop->descends = gap || step->axis == AXIS_DESCENDANT;
-    hop->path = path;
-    **link = hop;
-    *link = &hop->next;
+    make_stream_step(stream_step, step);
+    stream_step->descends = gap || step->axis == AXIS_DESCENDANT;
+    stream_step->path = path;
+    **link = stream_step;
+    *link = &stream_step->next;
     return true;
 }
 
@@ -144,17 +150,17 @@ static bool compile(Arena *arena, const Step *steps, const Step *cut, Path model
     if (!path || !VECTOR_ADD(*paths, path))
         return false;
     *path = model;
-    const Hop **link = &path->first;
+    const StreamStep **link = &path->first;
     bool gap = false;
     for (const Step *step = steps; step; step = step == cut ? NULL : step->next) {
         if (step_is_dot(step))
             continue;
         if (step->axis == AXIS_ATTRIBUTE) {
             path->attribute = step;
-            return !gap || (below ? add_hop(arena, &any, true, path, &link)
+            return !gap || (below ? add_stream_step(arena, &any, true, path, &link)
                                   : compile(arena, steps, cut, model, true, paths));
         }
-        if (!step_is_gap(step) && !add_hop(arena, step, gap, path, &link))
+        if (!step_is_gap(step) && !add_stream_step(arena, step, gap, path, &link))
             return false;
         gap = step_is_gap(step);
     }
@@ -180,24 +186,25 @@ bool path_climbs(const Step *steps) {
     const Step *step = skip_dot_dots(steps, &count);
     if (step && (step->axis == AXIS_PARENT || step->axis == AXIS_ANCESTOR ||
                  step->axis == AXIS_ANCESTOR_OR_SELF)) {
-        Hop hop;
-        if (!hop_from_step(&hop, step, true) || hop.end)
+        StreamStep stream_step;
+        if (!stream_step_init(&stream_step, step, true) || stream_step.end)
             return false;
         step = step->next;
     }
     return step && step_is_plain_attribute(step) && !step->next;
 }
 
-static Site site_at(const Ancestors *ancestors, size_t depth) {
-    return (Site){ancestors_at(ancestors, depth - 1), ancestors, depth};
+static TagContext tag_context_at(const OpenElements *open_elements, size_t depth) {
+    return (TagContext){open_elements_at(open_elements, depth - 1), open_elements, depth};
 }
 
-/* The attributes at `site` come before any that were taken earlier. */
-static void take_attribute(const Site *site, const Step *step, ClimbedValues *values) {
+/* The attributes at `tag_context` come before any that were taken earlier. */
+static void take_attribute(const TagContext *tag_context, const Step *step, ClimbedValues *values) {
     Slice later = values->first;
     bool is_first = true;
-    for (size_t i = 0; (i = site_find_attribute(site, step, i)) < site->tag->count; i++) {
-        Slice value = site->tag->attributes[i].value;
+    for (size_t i = 0;
+         (i = tag_context_find_attribute(tag_context, step, i)) < tag_context->tag->count; i++) {
+        Slice value = tag_context->tag->attributes[i].value;
         if (is_first)
             values->first = value;
         else if (!slice_equal(text_trim(value), text_trim(values->first)))
@@ -208,26 +215,26 @@ static void take_attribute(const Site *site, const Step *step, ClimbedValues *va
         values->other = later;
 }
 
-ClimbedValues path_climb(const Step *steps, const Ancestors *ancestors) {
+ClimbedValues path_climb(const Step *steps, const OpenElements *open_elements) {
     size_t count;
     const Step *step = skip_dot_dots(steps, &count);
     ClimbedValues value = {0};
-    if (count >= ancestors->depth)
+    if (count >= open_elements->depth)
         return value;
-    size_t depth = ancestors->depth - count;
+    size_t depth = open_elements->depth - count;
     if (step->axis == AXIS_ATTRIBUTE) {
-        Site site = site_at(ancestors, depth);
-        take_attribute(&site, step, &value);
+        TagContext tag_context = tag_context_at(open_elements, depth);
+        take_attribute(&tag_context, step, &value);
         return value;
     }
-    Hop hop;
-    hop_from_step(&hop, step, true);
+    StreamStep stream_step;
+    stream_step_init(&stream_step, step, true);
     depth -= step->axis != AXIS_ANCESTOR_OR_SELF;
     /* Positions count outwards, but of several nodes it is the outermost whose value is taken. */
     for (size_t passed = 0; depth > 0; depth = step->axis == AXIS_PARENT ? 0 : depth - 1) {
-        Site site = site_at(ancestors, depth);
-        if (hop_accepts(&hop, &site, &passed))
-            take_attribute(&site, step->next, &value);
+        TagContext tag_context = tag_context_at(open_elements, depth);
+        if (stream_step_accepts(&stream_step, &tag_context, &passed))
+            take_attribute(&tag_context, step->next, &value);
     }
     return value;
 }

@@ -36,7 +36,7 @@ static void expect_names(const char *xpath, const char *const *names) {
 }
 
 Test(schema, it_has_every_element_attribute_and_word, .init = read_schema, .fini = free_schema) {
-    const char *elements[MOST_ELEMENTS] = {0};
+    const char *elements[MAX_ELEMENTS] = {0};
     char xpath[300];
     for (const ElementRule *rule = element_rules; rule->name; rule++) {
         elements[rule - element_rules] = rule->name;

@@ -25,7 +25,7 @@ static void add_stage(Dice *dice, Buffer *out) {
     buffer_add_text(out, "</component>");
 }
 
-enum { MOST_STAGES = 4 };
+enum { MAX_STAGES = 4 };
 
 /* Each stage alone, and on a tree, so that this also holds streaming keys against XPath's. */
 static bool run_piped(Job *stages, size_t count, Slice *document, size_t *rejected) {
@@ -61,8 +61,8 @@ Test(stages, together_equal_a_pipe) {
     Dice dice = {{6, 7, 8}};
     size_t changed = 0;
     for (size_t round = 0; round < CONFIGS; round++) {
-        Job whole, stages[MOST_STAGES];
-        size_t count = 2 + roll(&dice, MOST_STAGES - 1);
+        Job whole, stages[MAX_STAGES];
+        size_t count = 2 + roll(&dice, MAX_STAGES - 1);
         Buffer config = {0};
         buffer_add_text(&config, "<components>");
         for (size_t i = 0; i < count; i++) {

@@ -57,10 +57,10 @@ bool rig_run(xmlenrich_stage *stage, Slice document, size_t piece, Buffer *out) 
 }
 
 bool rig_is_well_formed(Slice document) {
-    Trap trap;
-    trap_set(&trap);
+    XmlErrorCapture capture;
+    error_capture_begin(&capture);
     xmlDoc *tree = xmlReadMemory(document.data, (int)document.size, NULL, NULL, XML_PARSE_NONET);
-    trap_release(&trap);
+    error_capture_end(&capture);
     xmlFreeDoc(tree);
     return tree != NULL;
 }

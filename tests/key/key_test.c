@@ -172,14 +172,14 @@ Test(key, hosts_with_escapes) {
 /* A document's key is `spelt` for a compiled table of format 1. */
 static void check_format_1(KeySpec spec, MatchKind match, const char *text, const char *spelt) {
     LookupSpec lookup = {.keys = {&spec, 1, 1}, .match.value = match};
-    Keyer keyer = {0};
+    KeyBuilder key_builder = {0};
     Error error;
     Slice key = slice_of(text);
-    cr_assert(keyer_open(&keyer, &lookup, SIDE_DOCUMENT, &error));
-    keyer.format_1 = true;
-    cr_assert(keyer_add(&keyer, &key, &error));
-    cr_expect(slice_is(keyer.keys.items[0], spelt), "%.*s", SHOWN(keyer.keys.items[0]));
-    keyer_close(&keyer);
+    cr_assert(key_builder_open(&key_builder, &lookup, SIDE_DOCUMENT, &error));
+    key_builder.format_1 = true;
+    cr_assert(key_builder_add(&key_builder, &key, &error));
+    cr_expect(slice_is(key_builder.keys.items[0], spelt), "%.*s", SHOWN(key_builder.keys.items[0]));
+    key_builder_close(&key_builder);
 }
 
 Test(key, spellings_of_format_1) {

@@ -20,7 +20,7 @@ static void check_markers(const NamedMarker *markers, size_t count, Slice text) 
 Test(marks, agree_with_icu_on_every_pair_of_bytes) {
     static const char *const endings[] = {"",     "\x80",     "\xBD",        "\xBE",
                                           "\xBF", "\x80\x80", "\x80\x80\x80"};
-    NamedMarker markers[MOST_MARKERS];
+    NamedMarker markers[MAX_MARKERS];
     size_t count = markers_available(markers);
     char text[BLOCK * 2 + 8];
     for (unsigned pair = 0; pair < 0x10000; pair++)

@@ -41,7 +41,8 @@ void collect(Collected *collected, const SourceSpec *spec) {
     if (collected->hold_limit)
         limits.of[LIMIT_HOLD] = collected->hold_limit;
     Warnings warnings = {on_warning, &collected->warnings};
-    Load load = {spec, &limits, &warnings, {on_header, on_row, collected}, &collected->error, NULL};
+    SourceRead load = {spec, &limits, &warnings, {on_header, on_row, collected}, &collected->error,
+                       NULL};
     collected->loaded = source_read(&load);
 }
 

@@ -21,7 +21,7 @@ Test(login, connection_strings) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SqlSpec spec = login(cases[i].string, cases[i].user, cases[i].password);
         Buffer sent = {0};
-        login_add_string(&sent, &spec);
+        connection_string_add_whole(&sent, &spec);
         cr_expect_str_eq(buffer_text(&sent), cases[i].sent);
         buffer_free(&sent);
     }
@@ -29,9 +29,9 @@ Test(login, connection_strings) {
 
 Test(login, attributes) {
     Slice string = SLICE("PWD={;Driver=no}; driver = {SQL Server} ;Port=1");
-    cr_expect(slice_is(login_attribute(string, "Driver"), "SQL Server"));
-    cr_expect(slice_is(login_attribute(string, "PORT"), "1"));
-    cr_expect_null(login_attribute(string, "DSN").data);
+    cr_expect(slice_is(connection_string_attribute(string, "Driver"), "SQL Server"));
+    cr_expect(slice_is(connection_string_attribute(string, "PORT"), "1"));
+    cr_expect_null(connection_string_attribute(string, "DSN").data);
 }
 
 Test(login, masking) {
@@ -53,7 +53,7 @@ Test(login, masking) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SqlSpec spec = login(cases[i].string, NULL, cases[i].password);
         Buffer shown = {0};
-        login_add_masked(&shown, slice_of(cases[i].message), &spec);
+        connection_string_add_masked(&shown, slice_of(cases[i].message), &spec);
         cr_expect_str_eq(buffer_text(&shown), cases[i].shown, "case %zu: %s", i, shown.data);
         buffer_free(&shown);
     }
@@ -80,7 +80,8 @@ Test(login, database_files) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SqlSpec spec = login(cases[i][0], NULL, NULL);
         buffer_clear(&path);
-        cr_expect_eq(login_add_database_file(&path, &spec), *cases[i][1] != '\0', "case %zu", i);
+        cr_expect_eq(connection_string_add_database_file(&path, &spec), *cases[i][1] != '\0',
+                     "case %zu", i);
         cr_expect_str_eq(buffer_text(&path), cases[i][1]);
     }
     buffer_free(&path);
@@ -104,7 +105,7 @@ Test(login, identities) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SqlSpec spec = login(cases[i][0], cases[i][1], "pine");
         Buffer identity = {0};
-        login_add_identity(&identity, &spec);
+        connection_string_add_identity(&identity, &spec);
         cr_expect_str_eq(buffer_text(&identity), cases[i][2], "%s", identity.data);
         buffer_free(&identity);
     }

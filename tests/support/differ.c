@@ -61,8 +61,8 @@ static bool run(Rig *rig, Slice document, size_t piece) {
 }
 
 const char *engines_differ(Slice document, unsigned choice) {
-    static Rig all[COUNT_OF(configs)][MOST_MARKERS + 1];
-    NamedMarker markers[MOST_MARKERS];
+    static Rig all[COUNT_OF(configs)][MAX_MARKERS + 1];
+    NamedMarker markers[MAX_MARKERS];
     size_t count = markers_available(markers), config = choice % COUNT_OF(configs);
     Rig *reference = all[config], *rigs = reference + 1;
     for (size_t i = 0; !reference->stage && i < count; i++)

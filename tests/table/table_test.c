@@ -88,7 +88,7 @@ Test(table, nothing_to_look_up_or_to_write) {
 }
 
 Test(hash, keys_that_were_made_to_collide_do_not) {
-    enum { KEYS = 2000, BITS = 0xFFF, LONGEST_CHAIN = 20 };
+    enum { KEYS = 2000, BITS = 0xFFF, MAX_CHAIN_LENGTH = 20 };
     HashTable *known = hash_new(0), *table = hash_new(0);
     char key[32 + SLACK];
     for (int number = 0, count = 0; count < KEYS; number++) {
@@ -99,7 +99,7 @@ Test(hash, keys_that_were_made_to_collide_do_not) {
     }
     cr_assert(hash_build(known, 1) && hash_build(table, 1));
     cr_expect_eq(longest_chain(known), KEYS);
-    cr_expect_lt(longest_chain(table), LONGEST_CHAIN);
+    cr_expect_lt(longest_chain(table), MAX_CHAIN_LENGTH);
     hash_free(known);
     hash_free(table);
 }

@@ -26,27 +26,27 @@ static xmlSaveCtxt *open_saver(Buffer *text) {
 #endif
 }
 
-bool graft_write_out(Graft *graft, Error *error) {
-    const xmlNode *root = xmlDocGetRootElement(graft->document);
-    if (graft->document->type != XML_DOCUMENT_NODE || !root)
+bool dom_editor_write_out(DomEditor *editor, Error *error) {
+    const xmlNode *root = xmlDocGetRootElement(editor->document);
+    if (editor->document->type != XML_DOCUMENT_NODE || !root)
         return FAIL_DOCUMENT(error, NOWHERE, "the tree %s",
                              root ? "is HTML, not XML" : "has no root element");
-    Trap trap;
-    trap_set(&trap);
+    XmlErrorCapture capture;
+    error_capture_begin(&capture);
     /* An element from an earlier call is known by its bytes, so it must be spelt as lookups spell
      * it. Without an encoding, libxml2 would write character references in attributes. */
-    xmlChar *host_encoding = (xmlChar *)graft->document->encoding;
-    graft->document->encoding = BAD_CAST "UTF-8";
-    xmlSaveCtxt *saver = open_saver(&graft->text);
-    for (xmlNode *node = graft->document->children; saver && node; node = node->next) {
+    xmlChar *host_encoding = (xmlChar *)editor->document->encoding;
+    editor->document->encoding = BAD_CAST "UTF-8";
+    xmlSaveCtxt *saver = open_saver(&editor->text);
+    for (xmlNode *node = editor->document->children; saver && node; node = node->next) {
         xmlSaveFlush(saver);
-        graft->root = node == root ? graft->text.size : graft->root;
+        editor->root = node == root ? editor->text.size : editor->root;
         xmlSaveTree(saver, node);
     }
-    bool ok = saver && xmlSaveClose(saver) >= 0 && !trap.sprung && !graft->text.failed;
-    graft->document->encoding = host_encoding;
-    trap_release(&trap);
-    return ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error);
+    bool ok = saver && xmlSaveClose(saver) >= 0 && !capture.has_error && !editor->text.failed;
+    editor->document->encoding = host_encoding;
+    error_capture_end(&capture);
+    return ok || error_capture_report(&capture, XMLENRICH_ERROR_DOCUMENT, NULL, error);
 }
 
 /* An edit in terms of the tree. All are found before any is made, since making them moves nodes. */
@@ -58,7 +58,7 @@ typedef struct {
 
 /* Follows the text's tags and the tree's elements side by side. */
 typedef struct {
-    const Graft *graft;
+    const DomEditor *editor;
     const EditList *edits;
     size_t done;
     xmlNode *open;   /* the element, or the document, whose content this is */
@@ -81,7 +81,7 @@ static Slice with_name(Walk *walk, Slice tag, const char *old_value, Slice value
 
 /* `element` is the one that the token starts, if it starts one. */
 static Change interpret(Walk *walk, const Edit *edit, Slice token, xmlNode *element) {
-    const char *at = walk->graft->text.data + edit->offset;
+    const char *at = walk->editor->text.data + edit->offset;
     Slice markup = buffer_part(&walk->edits->text, edit->start, edit->size);
     if (at > token.data && markup.size == 0)
         return (Change){nodes_remove_attribute, element, {at, edit->removed}};
@@ -111,7 +111,7 @@ static bool take_token(Walk *walk, TokenKind kind, Slice token, Error *error) {
     if (starts != (element != NULL) || (kind == TOKEN_CLOSE && !walk->open->parent) ||
         (kind == TOKEN_EMPTY && element->children))
         return FAIL_DOCUMENT(error, NOWHERE, "the tree has markup in a node that is no element");
-    size_t end = (size_t)(slice_end(token) - walk->graft->text.data);
+    size_t end = (size_t)(slice_end(token) - walk->editor->text.data);
     for (; walk->done < walk->edits->edits.count; walk->done++) {
         const Edit *edit = &walk->edits->edits.items[walk->done];
         if (edit->offset >= end)
@@ -129,44 +129,44 @@ static bool take_token(Walk *walk, TokenKind kind, Slice token, Error *error) {
 }
 
 static bool make_changes(const Walk *walk, Error *error) {
-    Trap trap;
-    trap_set(&trap);
+    XmlErrorCapture capture;
+    error_capture_begin(&capture);
     bool ok = true;
     /* From the end, so that nothing is changed inside what an earlier change has freed. */
     for (size_t i = walk->changes.count; ok && i-- > 0;) {
         const Change *change = &walk->changes.items[i];
         ok = change->make(change->element, change->markup);
     }
-    trap_release(&trap);
-    return (ok && !trap.sprung) || FAIL_MEMORY(error);
+    error_capture_end(&capture);
+    return (ok && !capture.has_error) || FAIL_MEMORY(error);
 }
 
-static bool edit_text(Graft *graft, const EditList *edits, Error *error) {
+static bool edit_text(DomEditor *editor, const EditList *edits, Error *error) {
     Buffer edited = {0};
     size_t copied = 0;
     FOR_EACH (edit, edits->edits) {
-        buffer_add(&edited, buffer_part(&graft->text, copied, edit->offset - copied));
+        buffer_add(&edited, buffer_part(&editor->text, copied, edit->offset - copied));
         buffer_add(&edited, buffer_part(&edits->text, edit->start, edit->size));
         copied = edit->offset + edit->removed;
     }
-    buffer_add(&edited, slice_from(buffer_slice(&graft->text), copied));
-    buffer_free(&graft->text);
-    graft->text = edited;
+    buffer_add(&edited, slice_from(buffer_slice(&editor->text), copied));
+    buffer_free(&editor->text);
+    editor->text = edited;
     return !edited.failed || FAIL_MEMORY(error);
 }
 
-bool graft_apply(Graft *graft, const EditList *edits, Error *error) {
+bool dom_editor_apply(DomEditor *editor, const EditList *edits, Error *error) {
     if (edits->edits.count == 0)
         return true;
-    Walk walk = {graft, edits, .open = (xmlNode *)graft->document};
+    Walk walk = {editor, edits, .open = (xmlNode *)editor->document};
 
-    Slice rest = slice_from(buffer_slice(&graft->text), graft->root), token;
+    Slice rest = slice_from(buffer_slice(&editor->text), editor->root), token;
     bool ok = true;
     /* To the very end: text that is written unescaped, as XSLT can leave it, may hold tags, and
      * then edits would go to the wrong elements. That only shows when one side runs out. */
     for (TokenKind kind; ok && (kind = markup_next_token(&rest, &token)) != TOKEN_NONE;)
         ok = take_token(&walk, kind, token, error);
-    ok = ok && make_changes(&walk, error) && edit_text(graft, edits, error);
+    ok = ok && make_changes(&walk, error) && edit_text(editor, edits, error);
     free(walk.changes.items);
     arena_free(&walk.strings);
     return ok;

@@ -10,9 +10,9 @@ typedef struct {
     xmlDoc *document;
     Buffer text; /* the tree as it stands, in UTF-8 */
     size_t root; /* where the root element starts in that */
-} Graft;
+} DomEditor;
 
-bool graft_write_out(Graft *graft, Error *error);
+bool dom_editor_write_out(DomEditor *editor, Error *error);
 
 /* Makes edits to `text`, both in it and in the tree. */
-bool graft_apply(Graft *graft, const EditList *edits, Error *error);
+bool dom_editor_apply(DomEditor *editor, const EditList *edits, Error *error);

@@ -16,7 +16,7 @@ size_t markers_available(NamedMarker *markers) {
 
 Marker *marker_choose(void) {
     const char *wanted = getenv("XMLENRICH_SCANNER");
-    NamedMarker markers[MOST_MARKERS];
+    NamedMarker markers[MAX_MARKERS];
     size_t count = markers_available(markers);
     for (size_t i = 0; wanted && i < count; i++)
         if (strcmp(wanted, markers[i].name) == 0)
@@ -38,8 +38,8 @@ bool marks_make(Marker *mark, Slice text, Marks *marks) {
     size_t last = text.size / BLOCK;
     if (last && !mark_copy(mark, text, 0, marks))
         return false;
-    for (size_t block = 1; block < last; block += MOST_BLOCKS)
-        if (!mark(text.data + block * BLOCK, smaller(MOST_BLOCKS, last - block), marks + block))
+    for (size_t block = 1; block < last; block += MAX_BLOCKS)
+        if (!mark(text.data + block * BLOCK, smaller(MAX_BLOCKS, last - block), marks + block))
             return false;
     if (!mark_copy(mark, text, last, marks))
         return false;

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { BLOCK = 64, MOST_BLOCKS = 64, LOOK_BEHIND = 3 };
+enum { BLOCK = 64, MAX_BLOCKS = 64, LOOK_BEHIND = 3 };
 
 /* A bit for each byte of a block, the lowest for the first. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t in_value; /* < and &, both quotes, and tab, LF and CR */
 } Marks;
 
-/* Marks up to MOST_BLOCKS blocks, and may read the LOOK_BEHIND bytes before them. False, with the
+/* Marks up to MAX_BLOCKS blocks, and may read the LOOK_BEHIND bytes before them. False, with the
  * marks undefined, unless they continue a text of characters that XML allows, in UTF-8. */
 typedef bool Marker(const char *bytes, size_t count, Marks *marks);
 
@@ -28,7 +28,7 @@ typedef struct {
 } NamedMarker;
 
 /* Fills `markers` with those that this processor can run, the fastest last; returns how many. */
-enum { MOST_MARKERS = 3 };
+enum { MAX_MARKERS = 3 };
 size_t markers_available(NamedMarker *markers);
 
 /* The fastest, unless the environment's XMLENRICH_SCANNER names another; NULL if that is "off". */

@@ -13,25 +13,25 @@ void document_block_free(DocumentBlock *block) {
     spool_free(&block->oversize);
 }
 
-bool stream_init(Stream *stream, const BatchSettings *settings, const InputList *inputs,
+bool stream_init(DocumentStream *stream, const BatchSettings *settings, const InputList *inputs,
                  size_t hold, bool keeps_oversize, int stop_event) {
-    *stream = (Stream){.settings = settings,
-                       .inputs = inputs,
-                       .hold = hold,
-                       .keeps_oversize = keeps_oversize,
-                       .input = input_new(stop_event),
-                       .low_byte = NOT_UTF16};
+    *stream = (DocumentStream){.settings = settings,
+                               .inputs = inputs,
+                               .hold = hold,
+                               .keeps_oversize = keeps_oversize,
+                               .input = input_new(stop_event),
+                               .low_byte = NOT_UTF16};
     return stream->input != NULL;
 }
 
-static void start_segment(Stream *stream) {
+static void start_segment(DocumentStream *stream) {
     stream->boundary = (Boundary){0};
     stream->oversize_size = 0;
     stream->low_byte = NOT_UTF16;
     buffer_clear(&stream->narrowed);
 }
 
-static void close_input(Stream *stream) {
+static void close_input(DocumentStream *stream) {
     input_close(stream->input);
     buffer_clear(&stream->rest);
     spool_free(&stream->oversize);
@@ -41,7 +41,7 @@ static void close_input(Stream *stream) {
     stream->after_utf16 = false;
 }
 
-void stream_free(Stream *stream) {
+void stream_free(DocumentStream *stream) {
     if (stream->name)
         close_input(stream);
     input_free(stream->input);
@@ -49,11 +49,12 @@ void stream_free(Stream *stream) {
     buffer_free(&stream->narrowed);
 }
 
-static char separator_of(const Stream *stream) {
+static char separator_of(const DocumentStream *stream) {
     return stream->settings->framing == FRAMING_LINES ? '\n' : '\0';
 }
 
-static void add_segment(Stream *stream, DocumentBlock *block, SegmentKind kind, size_t size) {
+static void add_segment(DocumentStream *stream, DocumentBlock *block, SegmentKind kind,
+                        size_t size) {
     stream->rest.failed |= !VECTOR_ADD(block->segments, (Segment){kind, size});
     bool is_document = kind != SEGMENT_GAP && kind != SEGMENT_MORE_UTF16;
     stream->documents += is_document;
@@ -86,7 +87,7 @@ static bool is_piece_of_utf16(Slice text) {
 
 /* The kind of the first `size` bytes of `rest`. A blank is no document: it is what an earlier
  * xmlenrich leaves of one that it dropped. */
-static SegmentKind kind_of(const Stream *stream, Slice rest, size_t size) {
+static SegmentKind kind_of(const DocumentStream *stream, Slice rest, size_t size) {
     Slice text = slice_head(rest, size);
     bool at_nuls = stream->settings->framing == FRAMING_NUL;
     if (stream->oversize_size || size > stream->hold)
@@ -101,7 +102,7 @@ static SegmentKind kind_of(const Stream *stream, Slice rest, size_t size) {
 
 /* These two cut what `rest` starts with, and return its size, or 0 if it has not ended yet. */
 
-static size_t cut_separated(Stream *stream, DocumentBlock *block, Slice rest) {
+static size_t cut_separated(DocumentStream *stream, DocumentBlock *block, Slice rest) {
     /* In little-endian UTF-16, a NUL follows the line feed. */
     if (stream->settings->framing == FRAMING_LINES && stream->after_utf16 && !*rest.data &&
         stream->boundary.at == 0 && stream->oversize_size == 0) {
@@ -122,7 +123,7 @@ static size_t cut_separated(Stream *stream, DocumentBlock *block, Slice rest) {
 }
 
 /* All that tells where a document ends is ASCII, so any other unit can stand as a letter. */
-static BoundaryKind find_boundary_in_utf16(Stream *stream, Slice rest) {
+static BoundaryKind find_boundary_in_utf16(DocumentStream *stream, Slice rest) {
     enum { STEP = 4096 };
     Buffer *narrowed = &stream->narrowed;
     BoundaryKind found = BOUNDARY_NONE;
@@ -138,7 +139,7 @@ static BoundaryKind find_boundary_in_utf16(Stream *stream, Slice rest) {
     return found;
 }
 
-static size_t cut_concatenated(Stream *stream, DocumentBlock *block, Slice rest) {
+static size_t cut_concatenated(DocumentStream *stream, DocumentBlock *block, Slice rest) {
     if (stream->boundary.at == 0 && stream->oversize_size == 0)
         stream->low_byte = find_low_byte(rest);
     bool is_utf16 = stream->low_byte != NOT_UTF16;
@@ -153,7 +154,7 @@ static size_t cut_concatenated(Stream *stream, DocumentBlock *block, Slice rest)
 }
 
 /* Cuts all that it can of the rest, and returns how many bytes that was. */
-static size_t cut_rest(Stream *stream, DocumentBlock *block, bool at_end) {
+static size_t cut_rest(DocumentStream *stream, DocumentBlock *block, bool at_end) {
     Slice rest = buffer_slice(&stream->rest);
     for (size_t size = 1; size && rest.size; rest = slice_from(rest, size))
         size = stream->settings->framing == FRAMING_CONCAT ? cut_concatenated(stream, block, rest)
@@ -165,7 +166,7 @@ static size_t cut_rest(Stream *stream, DocumentBlock *block, bool at_end) {
 }
 
 /* Moves what has been searched of an unfinished document that is too large out of memory. */
-static bool set_aside(Stream *stream, Error *error) {
+static bool set_aside(DocumentStream *stream, Error *error) {
     if (stream->oversize_size == 0 && stream->rest.size <= stream->hold)
         return true;
     if (stream->settings->framing == FRAMING_CONCAT &&
@@ -188,7 +189,7 @@ static bool set_aside(Stream *stream, Error *error) {
 }
 
 /* The block gets the buffer itself, so that only the uncut end is copied. */
-static void hand_over(Stream *stream, DocumentBlock *block, size_t size) {
+static void hand_over(DocumentStream *stream, DocumentBlock *block, size_t size) {
     Buffer text = stream->rest;
     stream->rest = block->text;
     block->text = text;
@@ -197,7 +198,7 @@ static void hand_over(Stream *stream, DocumentBlock *block, size_t size) {
 }
 
 /* Returns whether the input has ended. */
-static bool read_piece(Stream *stream) {
+static bool read_piece(DocumentStream *stream) {
     Input *input = stream->input;
     bool at_end = !input_next(input);
     if (!at_end)
@@ -216,7 +217,7 @@ static bool fail_to_read(DocumentBlock *block, const char *problem) {
     return FAIL_DOCUMENT(&block->error, (Place){.file = block->name}, "cannot read: %s", problem);
 }
 
-static void read_more(Stream *stream, DocumentBlock *block) {
+static void read_more(DocumentStream *stream, DocumentBlock *block) {
     bool at_end = read_piece(stream);
     block->name = stream->name;
     block->before = stream->documents;
@@ -236,7 +237,7 @@ static void read_more(Stream *stream, DocumentBlock *block) {
         close_input(stream);
 }
 
-static void open_next(Stream *stream, DocumentBlock *block) {
+static void open_next(DocumentStream *stream, DocumentBlock *block) {
     const InputEntry *entry = &stream->inputs->entries.items[stream->next++];
     if (entry->cause) {
         block->name = entry->path;
@@ -247,7 +248,7 @@ static void open_next(Stream *stream, DocumentBlock *block) {
     input_open(stream->input, path_is_standard(entry->path) ? NULL : entry->path, true);
 }
 
-bool stream_next(Stream *stream, DocumentBlock *block) {
+bool stream_next(DocumentStream *stream, DocumentBlock *block) {
     if (block->text.capacity > MAX_KEPT_CAPACITY)
         buffer_free(&block->text);
     buffer_clear(&block->text);

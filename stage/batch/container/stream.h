@@ -50,14 +50,14 @@ typedef struct {
     bool after_utf16; /* the last document was in UTF-16 */
     int low_byte;     /* under concat: where UTF-16 has the low byte of a unit, or -1 for others */
     Buffer narrowed;  /* then the rest, with one byte for each unit */
-} Stream;
+} DocumentStream;
 
 /* False if memory ran out. Free the stream either way. */
-bool stream_init(Stream *stream, const BatchSettings *settings, const InputList *inputs,
+bool stream_init(DocumentStream *stream, const BatchSettings *settings, const InputList *inputs,
                  size_t hold, bool keeps_oversize, int stop_event);
-void stream_free(Stream *stream);
+void stream_free(DocumentStream *stream);
 
 /* Fills `block` with all the documents that are ready, and waits only if there are none. Nothing
  * is given of a document until all of it has been read, since its writer may not be reading yet.
  * Returns false after the last input. */
-bool stream_next(Stream *stream, DocumentBlock *block);
+bool stream_next(DocumentStream *stream, DocumentBlock *block);

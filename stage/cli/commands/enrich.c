@@ -36,25 +36,25 @@ void enrich_prepare(const Arguments *arguments) {
 static void show_message(void *context, const Error *message) {
     const Enrichment *enrichment = context;
     if (message->code != XMLENRICH_OK)
-        say_error(message);
+        log_error(message);
     else if (!enrichment->arguments->value[OPTION_QUIET])
-        say_warning(NULL, message);
+        log_warning(NULL, message);
 }
 
 static void show_progress(void *context, size_t documents, size_t bytes) {
     (void)context;
-    bar_advance(documents, bytes);
+    progress_advance(documents, bytes);
 }
 
-static void start_bar(const Enrichment *enrichment) {
+static void start_progress(const Enrichment *enrichment) {
     const BatchSettings *settings = &enrichment->options.batch;
     const InputList *inputs = &enrichment->batch.inputs;
     bool standard = settings->output && path_is_standard(settings->output);
-    if (!bar_is_wanted(enrichment->arguments) || (standard && isatty(STDOUT_FILENO)))
+    if (!progress_is_wanted(enrichment->arguments) || (standard && isatty(STDOUT_FILENO)))
         return;
     /* The next command in a pipe may write to the terminal, so a short run keeps off it. */
-    bar_start(settings->framing ? 0 : inputs->entries.count,
-              settings->resume ? 0 : input_list_bytes(inputs), standard ? 1 : 0);
+    progress_start(settings->framing ? 0 : inputs->entries.count,
+                   settings->resume ? 0 : input_list_bytes(inputs), standard ? 1 : 0);
 }
 
 /* The report is opened first, so that a long run does not end by finding that it cannot be written.
@@ -66,7 +66,7 @@ static bool open_report(Enrichment *enrichment) {
                              .unfinished = &unfinished_files};
     if (output_open(&enrichment->report, path, options))
         return true;
-    say_error(&enrichment->report.error);
+    log_error(&enrichment->report.error);
     return output_close(&enrichment->report, false);
 }
 
@@ -84,7 +84,7 @@ static bool give_figures(Enrichment *enrichment) {
     if (value[OPTION_REPORT]) {
         ok = output_close(&enrichment->report, ok && summary_report(&summary, &enrichment->report));
         if (enrichment->report.broken)
-            say_error(&enrichment->report.error);
+            log_error(&enrichment->report.error);
     }
     json_decref(summary.statistics);
     return ok;
@@ -93,7 +93,7 @@ static bool give_figures(Enrichment *enrichment) {
 static void give_figures_at_signal(void *context) {
     Enrichment *enrichment = context;
     batch_halt(&enrichment->batch);
-    say_status(NULL);
+    log_status(NULL);
     give_figures(enrichment);
 }
 
@@ -116,10 +116,10 @@ static BatchStatus run_batch(Enrichment *enrichment) {
     if (batch_options_reload(options) &&
         !reloader_start(&reloader, enrichment->batch.stage, options->reload_seconds))
         return BATCH_FAILED;
-    start_bar(enrichment);
+    start_progress(enrichment);
     signals_set_hook(give_figures_at_signal, enrichment);
     BatchStatus status = batch_run(&enrichment->batch);
-    say_status(NULL);
+    log_status(NULL);
     reloader_stop(&reloader);
     return status;
 }
@@ -154,7 +154,7 @@ Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
         if (batch_init(&enrichment.batch, stage, settings, &error))
             status = enrich_all(&enrichment);
         else
-            say_error(&error);
+            log_error(&error);
         batch_free(&enrichment.batch);
     }
     batch_options_free(&enrichment.options);

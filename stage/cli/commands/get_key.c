@@ -22,7 +22,7 @@ static void add_value(void *context, const char *name, const char *value, size_t
 static Status print_row(const Row *row) {
     char *text = row->failed ? NULL : json_dumps(row->object, JSON_PRESERVE_ORDER);
     if (!text) {
-        say(NULL, "out of memory");
+        log_message(NULL, "out of memory");
         return STATUS_FAILED;
     }
     puts(text);
@@ -43,7 +43,7 @@ Status get_run(const Arguments *arguments, xmlenrich_stage *stage) {
         puts("null");
         break;
     case XMLENRICH_FAILED:
-        say_error(&error);
+        log_error(&error);
         status = STATUS_REFUSED;
         break;
     }

@@ -37,7 +37,7 @@ Status translate_run(const Arguments *arguments, const xmlenrich_options *option
     const char *const *value = arguments->value;
     const char **items = calloc(2 * arguments->given_count + 1, sizeof *items);
     if (!items) {
-        say(NULL, "out of memory");
+        log_message(NULL, "out of memory");
         return STATUS_REFUSED;
     }
     ImportRequest request = {
@@ -56,7 +56,7 @@ Status translate_run(const Arguments *arguments, const xmlenrich_options *option
     if (text)
         fputs(text, stdout);
     else
-        say_error(&error);
+        log_error(&error);
     free(text);
     free(items);
     return status;

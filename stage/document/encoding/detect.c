@@ -6,7 +6,7 @@
 #include <libxml/parser.h>
 #include <stdio.h>
 
-enum { LONGEST_DECLARATION = 4096 };
+enum { MAX_DECLARATION_SIZE = 4096 };
 
 bool encoding_is_utf8(const char *name) {
     return strcmp(name, "UTF-8") == 0 || ucnv_compareNames(name, "UTF-8") == 0;
@@ -47,19 +47,19 @@ static bool has_declaration(Slice text) {
 }
 
 /* Leaves `name` alone if the declaration has none. A faulty one is left for libxml2 to refuse. */
-static Sniff read_declaration(Slice text, bool whole, char *name, size_t size) {
+static Detection read_declaration(Slice text, bool whole, char *name, size_t size) {
     if (!has_declaration(text))
-        return SNIFF_DONE;
+        return DETECTION_DONE;
     const char *end = memchr(text.data, '>', text.size);
     if (!end)
-        return whole ? SNIFF_DONE : SNIFF_NEEDS_MORE;
+        return whole ? DETECTION_DONE : DETECTION_NEEDS_MORE;
     const char *at = slice_find(slice_between(text.data, end), SLICE("encoding"));
     while (at && at < end && *at != '"' && *at != '\'')
         at++;
     const char *close = at && at < end ? memchr(at + 1, *at, (size_t)(end - at - 1)) : NULL;
     if (close)
         snprintf(name, size, "%.*s", SHOWN(slice_between(at + 1, close)));
-    return SNIFF_DONE;
+    return DETECTION_DONE;
 }
 
 static bool check_declared(const char *name, Slice head, Error *error) {
@@ -78,22 +78,23 @@ static bool check_declared(const char *name, Slice head, Error *error) {
     return ok;
 }
 
-Sniff sniff_encoding(Slice head, bool whole, const char *forced, char *name, size_t size,
-                     Error *error) {
+Detection detect_encoding(Slice head, bool whole, const char *forced, char *name, size_t size,
+                          Error *error) {
     if (head.size < sizeof "<?xml" && !whole)
-        return SNIFF_NEEDS_MORE;
-    head = slice_head(head, LONGEST_DECLARATION);
+        return DETECTION_NEEDS_MORE;
+    head = slice_head(head, MAX_DECLARATION_SIZE);
     xmlCharEncoding family = xmlDetectCharEncoding((const xmlChar *)head.data, (int)head.size);
     const char *evident = evident_encoding(head, family);
     const char *known = forced ? with_byte_order(forced, evident) : evident;
     *stpncpy(name, known ? known : "UTF-8", size - 1) = '\0';
     if (known)
-        return SNIFF_DONE;
+        return DETECTION_DONE;
     Buffer text = {0};
     if (family == XML_CHAR_ENCODING_EBCDIC)
         read_as("IBM037", head, &text);
-    Sniff sniff = read_declaration(text.size ? buffer_slice(&text) : head,
-                                   whole || head.size == LONGEST_DECLARATION, name, size);
+    Detection detection = read_declaration(text.size ? buffer_slice(&text) : head,
+                                           whole || head.size == MAX_DECLARATION_SIZE, name, size);
     buffer_free(&text);
-    return sniff != SNIFF_DONE || check_declared(name, head, error) ? sniff : SNIFF_FAILED;
+    return detection != DETECTION_DONE || check_declared(name, head, error) ? detection
+                                                                            : DETECTION_FAILED;
 }

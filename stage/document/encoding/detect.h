@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/slice.h"
 
-typedef enum { SNIFF_FAILED, SNIFF_NEEDS_MORE, SNIFF_DONE } Sniff;
+typedef enum { DETECTION_FAILED, DETECTION_NEEDS_MORE, DETECTION_DONE } Detection;
 
 /* Fills `name` with a known encoding. A byte order mark outranks the declaration, and `forced`
  * (or NULL) outranks both. `whole` says that `head` is all there is. Errors have no place. */
-Sniff sniff_encoding(Slice head, bool whole, const char *forced, char *name, size_t size,
-                     Error *error);
+Detection detect_encoding(Slice head, bool whole, const char *forced, char *name, size_t size,
+                          Error *error);
 
 bool encoding_is_utf8(const char *name);

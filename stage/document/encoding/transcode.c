@@ -5,154 +5,157 @@
 
 enum { STEP = 1 << 16 };
 
-void codec_reset(Codec *codec) {
-    if (codec->converts) {
-        conversion_close(&codec->in);
-        conversion_close(&codec->back);
-        conversion_close(&codec->out);
+void transcoder_reset(Transcoder *transcoder) {
+    if (transcoder->converts) {
+        conversion_close(&transcoder->in);
+        conversion_close(&transcoder->back);
+        conversion_close(&transcoder->out);
     }
-    codec->repertoire = NULL;
-    codec->decided = codec->converts = false;
-    buffer_clear(&codec->head);
-    buffer_clear(&codec->text);
-    buffer_clear(&codec->unchecked);
-    buffer_clear(&codec->returned);
-    buffer_clear(&codec->encoded);
+    transcoder->writable_chars = NULL;
+    transcoder->decided = transcoder->converts = false;
+    buffer_clear(&transcoder->head);
+    buffer_clear(&transcoder->text);
+    buffer_clear(&transcoder->unchecked);
+    buffer_clear(&transcoder->returned);
+    buffer_clear(&transcoder->encoded);
 }
 
-void codec_free(Codec *codec) {
-    codec_reset(codec);
-    FOR_EACH (known, codec->known)
-        uset_close(known->repertoire);
-    free(codec->known.items);
-    buffer_free(&codec->head);
-    buffer_free(&codec->text);
-    buffer_free(&codec->unchecked);
-    buffer_free(&codec->returned);
-    buffer_free(&codec->encoded);
+void transcoder_free(Transcoder *transcoder) {
+    transcoder_reset(transcoder);
+    FOR_EACH (known, transcoder->known)
+        uset_close(known->writable_chars);
+    free(transcoder->known.items);
+    buffer_free(&transcoder->head);
+    buffer_free(&transcoder->text);
+    buffer_free(&transcoder->unchecked);
+    buffer_free(&transcoder->returned);
+    buffer_free(&transcoder->encoded);
 }
 
-static Error *error_of(const Codec *codec) {
-    return codec->window->document->error;
+static Error *error_of(const Transcoder *transcoder) {
+    return transcoder->window->document->error;
 }
 
-static const USet *find_repertoire(Codec *codec) {
-    enum { MOST_KEPT = 32 };
-    FOR_EACH (known, codec->known)
-        if (ucnv_compareNames(known->name, codec->name) == 0)
-            return known->repertoire;
-    if (codec->known.count == MOST_KEPT)
-        uset_close(codec->known.items[--codec->known.count].repertoire);
-    KnownEncoding known = {.repertoire = repertoire_open(codec->name)};
-    memcpy(known.name, codec->name, sizeof known.name);
-    if (!known.repertoire || VECTOR_ADD(codec->known, known))
-        return known.repertoire;
-    uset_close(known.repertoire);
+static const USet *find_writable_chars(Transcoder *transcoder) {
+    enum { MAX_KEPT = 32 };
+    FOR_EACH (known, transcoder->known)
+        if (ucnv_compareNames(known->name, transcoder->name) == 0)
+            return known->writable_chars;
+    if (transcoder->known.count == MAX_KEPT)
+        uset_close(transcoder->known.items[--transcoder->known.count].writable_chars);
+    KnownEncoding known = {.writable_chars = writable_chars_open(transcoder->name)};
+    memcpy(known.name, transcoder->name, sizeof known.name);
+    if (!known.writable_chars || VECTOR_ADD(transcoder->known, known))
+        return known.writable_chars;
+    uset_close(known.writable_chars);
     return NULL;
 }
 
-static bool open_conversions(Codec *codec) {
-    codec->converts = true;
-    return (conversion_open(&codec->in, codec->name, "UTF-8") &&
-            conversion_open(&codec->back, "UTF-8", codec->name) &&
-            conversion_open(&codec->out, "UTF-8", codec->name) &&
-            (codec->repertoire = find_repertoire(codec))) ||
-           FAIL_MEMORY(error_of(codec));
+static bool open_conversions(Transcoder *transcoder) {
+    transcoder->converts = true;
+    return (conversion_open(&transcoder->in, transcoder->name, "UTF-8") &&
+            conversion_open(&transcoder->back, "UTF-8", transcoder->name) &&
+            conversion_open(&transcoder->out, "UTF-8", transcoder->name) &&
+            (transcoder->writable_chars = find_writable_chars(transcoder))) ||
+           FAIL_MEMORY(error_of(transcoder));
 }
 
 /* Converts the text back at once, and compares that with the bytes that it came from. */
-static bool comes_back(Codec *codec, Slice bytes, bool last) {
-    buffer_add(&codec->unchecked, bytes);
-    if (!conversion_run(&codec->back, buffer_slice(&codec->text), last, &codec->returned))
+static bool comes_back(Transcoder *transcoder, Slice bytes, bool last) {
+    buffer_add(&transcoder->unchecked, bytes);
+    if (!conversion_run(&transcoder->back, buffer_slice(&transcoder->text), last,
+                        &transcoder->returned))
         return false;
-    size_t size = smaller(codec->unchecked.size, codec->returned.size);
-    if (!slice_equal(buffer_part(&codec->unchecked, 0, size),
-                     buffer_part(&codec->returned, 0, size)))
+    size_t size = smaller(transcoder->unchecked.size, transcoder->returned.size);
+    if (!slice_equal(buffer_part(&transcoder->unchecked, 0, size),
+                     buffer_part(&transcoder->returned, 0, size)))
         return false;
-    buffer_drop_front(&codec->unchecked, size);
-    buffer_drop_front(&codec->returned, size);
-    return !last || codec->unchecked.size + codec->returned.size == 0;
+    buffer_drop_front(&transcoder->unchecked, size);
+    buffer_drop_front(&transcoder->returned, size);
+    return !last || transcoder->unchecked.size + transcoder->returned.size == 0;
 }
 
 /* The text before the bytes that differ is passed on first, which gives the error their place. */
-static bool fail_unfaithful(Codec *codec) {
-    size_t same = 0, size = smaller(codec->unchecked.size, codec->returned.size);
-    while (same < size && codec->unchecked.data[same] == codec->returned.data[same])
+static bool fail_unfaithful(Transcoder *transcoder) {
+    size_t same = 0, size = smaller(transcoder->unchecked.size, transcoder->returned.size);
+    while (same < size && transcoder->unchecked.data[same] == transcoder->returned.data[same])
         same++;
-    conversion_close(&codec->in);
-    codec->text.size = 0;
-    if (conversion_open(&codec->in, codec->name, "UTF-8"))
-        conversion_run(&codec->in, buffer_part(&codec->unchecked, 0, same), false, &codec->text);
-    sink_write(codec->decoded, buffer_slice(&codec->text));
-    return FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
+    conversion_close(&transcoder->in);
+    transcoder->text.size = 0;
+    if (conversion_open(&transcoder->in, transcoder->name, "UTF-8"))
+        conversion_run(&transcoder->in, buffer_part(&transcoder->unchecked, 0, same), false,
+                       &transcoder->text);
+    sink_write(transcoder->decoded, buffer_slice(&transcoder->text));
+    return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
                          "these bytes would change on their way from %s and back; convert the "
                          "document to UTF-8 first",
-                         codec->name);
+                         transcoder->name);
 }
 
-static bool convert(Codec *codec, Slice bytes, bool last) {
-    codec->text.size = 0;
-    bool valid = conversion_run(&codec->in, bytes, last, &codec->text);
-    bool faithful = !valid || codec->read_only || comes_back(codec, bytes, last);
-    if (codec->text.failed || codec->unchecked.failed || codec->returned.failed)
-        return FAIL_MEMORY(error_of(codec));
+static bool convert(Transcoder *transcoder, Slice bytes, bool last) {
+    transcoder->text.size = 0;
+    bool valid = conversion_run(&transcoder->in, bytes, last, &transcoder->text);
+    bool faithful = !valid || transcoder->read_only || comes_back(transcoder, bytes, last);
+    if (transcoder->text.failed || transcoder->unchecked.failed || transcoder->returned.failed)
+        return FAIL_MEMORY(error_of(transcoder));
     if (!faithful)
-        return fail_unfaithful(codec);
-    return sink_write(codec->decoded, buffer_slice(&codec->text)) &&
-           (valid || FAIL_DOCUMENT(error_of(codec), window_place(codec->window, SIZE_MAX),
-                                   "these bytes are not %s; %s", codec->name,
-                                   window_encoding_advice(codec->window)));
+        return fail_unfaithful(transcoder);
+    return sink_write(transcoder->decoded, buffer_slice(&transcoder->text)) &&
+           (valid || FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
+                                   "these bytes are not %s; %s", transcoder->name,
+                                   window_encoding_advice(transcoder->window)));
 }
 
-static bool pass_on(Codec *codec, Slice bytes, bool last) {
-    if (!codec->converts)
-        return sink_write(codec->decoded, bytes);
+static bool pass_on(Transcoder *transcoder, Slice bytes, bool last) {
+    if (!transcoder->converts)
+        return sink_write(transcoder->decoded, bytes);
     for (; bytes.size > STEP; bytes = slice_from(bytes, STEP))
-        if (!convert(codec, slice_head(bytes, STEP), false))
+        if (!convert(transcoder, slice_head(bytes, STEP), false))
             return false;
-    return convert(codec, bytes, last);
+    return convert(transcoder, bytes, last);
 }
 
-bool codec_decode(Codec *codec, Slice bytes, bool last) {
-    if (codec->decided)
-        return pass_on(codec, bytes, last);
-    bool gathering = codec->head.size > 0;
+bool transcoder_decode(Transcoder *transcoder, Slice bytes, bool last) {
+    if (transcoder->decided)
+        return pass_on(transcoder, bytes, last);
+    bool gathering = transcoder->head.size > 0;
     if (gathering) {
-        buffer_add(&codec->head, bytes);
-        bytes = buffer_slice(&codec->head);
+        buffer_add(&transcoder->head, bytes);
+        bytes = buffer_slice(&transcoder->head);
     }
-    Sniff sniff = sniff_encoding(bytes, last, codec->forced, codec->name, sizeof codec->name,
-                                 error_of(codec));
-    if (sniff == SNIFF_FAILED) {
-        Error fault = *error_of(codec);
+    Detection detection = detect_encoding(bytes, last, transcoder->forced, transcoder->name,
+                                          sizeof transcoder->name, error_of(transcoder));
+    if (detection == DETECTION_FAILED) {
+        Error fault = *error_of(transcoder);
         if (fault.code == XMLENRICH_ERROR_MEMORY)
             return false;
-        return FAIL_DOCUMENT(error_of(codec), window_place(codec->window, 0), "%s; %s",
-                             fault.message, window_encoding_advice(codec->window));
+        return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, 0), "%s; %s",
+                             fault.message, window_encoding_advice(transcoder->window));
     }
-    if (sniff == SNIFF_NEEDS_MORE && !gathering)
-        buffer_add(&codec->head, bytes);
-    if (codec->head.failed)
-        return FAIL_MEMORY(error_of(codec));
-    codec->decided = sniff == SNIFF_DONE;
-    return !codec->decided || ((encoding_is_utf8(codec->name) || open_conversions(codec)) &&
-                               pass_on(codec, bytes, last));
+    if (detection == DETECTION_NEEDS_MORE && !gathering)
+        buffer_add(&transcoder->head, bytes);
+    if (transcoder->head.failed)
+        return FAIL_MEMORY(error_of(transcoder));
+    transcoder->decided = detection == DETECTION_DONE;
+    return !transcoder->decided ||
+           ((encoding_is_utf8(transcoder->name) || open_conversions(transcoder)) &&
+            pass_on(transcoder, bytes, last));
 }
 
-bool codec_encode(Codec *codec, Slice text, bool last) {
-    if (!codec->converts)
-        return sink_write(codec->output, text);
+bool transcoder_encode(Transcoder *transcoder, Slice text, bool last) {
+    if (!transcoder->converts)
+        return sink_write(transcoder->output, text);
     do {
         Slice piece = slice_head(text, STEP);
         text = slice_from(text, piece.size);
-        codec->encoded.size = 0;
-        if (!conversion_run(&codec->out, piece, last && text.size == 0, &codec->encoded))
-            return codec->encoded.failed
-                       ? FAIL_MEMORY(error_of(codec))
-                       : FAIL_DOCUMENT(error_of(codec),
-                                       (Place){.file = codec->window->document->name},
-                                       "the output cannot be written in %s", codec->name);
-        if (!sink_write(codec->output, buffer_slice(&codec->encoded)))
+        transcoder->encoded.size = 0;
+        if (!conversion_run(&transcoder->out, piece, last && text.size == 0, &transcoder->encoded))
+            return transcoder->encoded.failed
+                       ? FAIL_MEMORY(error_of(transcoder))
+                       : FAIL_DOCUMENT(error_of(transcoder),
+                                       (Place){.file = transcoder->window->document->name},
+                                       "the output cannot be written in %s", transcoder->name);
+        if (!sink_write(transcoder->output, buffer_slice(&transcoder->encoded)))
             return false;
     } while (text.size);
     return true;

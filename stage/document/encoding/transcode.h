@@ -8,11 +8,11 @@
 
 #include <unicode/uset.h>
 
-enum { LONGEST_ENCODING = 64 };
+enum { MAX_ENCODING_SIZE = 64 };
 
 typedef struct {
-    char name[LONGEST_ENCODING];
-    USet *repertoire;
+    char name[MAX_ENCODING_SIZE];
+    USet *writable_chars;
 } KnownEncoding;
 
 /* Zero it, set the fields down to `read_only`, and reset it before each document. */
@@ -23,19 +23,19 @@ typedef struct {
     Sink output;
     bool read_only; /* then nothing is written, and bytes need not come back the same */
 
-    const USet *repertoire; /* the characters that the encoding has; NULL for all */
-    char name[LONGEST_ENCODING];
+    const USet *writable_chars; /* the characters that the encoding has; NULL for all */
+    char name[MAX_ENCODING_SIZE];
     VECTOR(KnownEncoding) known; /* from earlier documents, since a repertoire is slow to make */
     bool decided, converts;
     Buffer head; /* the first bytes, until they tell the encoding */
     Conversion in, back, out;
     Buffer text, unchecked, returned, encoded;
-} Codec;
+} Transcoder;
 
-void codec_reset(Codec *codec);
-void codec_free(Codec *codec);
+void transcoder_reset(Transcoder *transcoder);
+void transcoder_free(Transcoder *transcoder);
 
 /* Fails at bytes that are not in the encoding, or that would not come back the same. */
-bool codec_decode(Codec *codec, Slice bytes, bool last);
+bool transcoder_decode(Transcoder *transcoder, Slice bytes, bool last);
 
-bool codec_encode(Codec *codec, Slice text, bool last);
+bool transcoder_encode(Transcoder *transcoder, Slice text, bool last);

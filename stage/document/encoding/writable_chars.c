@@ -4,16 +4,16 @@
 #include <stdbool.h>
 #include <unicode/ucnv.h>
 
-static bool reads_back(UConverter *writer, iconv_t reader, UChar unit) {
+static bool reads_back(UConverter *writer, iconv_t reader, UChar subtree_query) {
     char bytes[16], *in = bytes;
     UErrorCode status = U_ZERO_ERROR;
-    size_t size = (size_t)ucnv_fromUChars(writer, bytes, sizeof bytes, &unit, 1, &status);
+    size_t size = (size_t)ucnv_fromUChars(writer, bytes, sizeof bytes, &subtree_query, 1, &status);
     wchar_t read[2] = {0};
     char *out = (char *)read;
     size_t room = sizeof read;
     bool ok = U_SUCCESS(status) && iconv(reader, &in, &size, &out, &room) != (size_t)-1;
     iconv(reader, NULL, NULL, &out, &room);
-    return ok && read[0] == unit && read[1] == 0;
+    return ok && read[0] == subtree_query && read[1] == 0;
 }
 
 static void keep_agreed(USet *set, UConverter *writer, const char *encoding) {
@@ -27,7 +27,7 @@ static void keep_agreed(USet *set, UConverter *writer, const char *encoding) {
     iconv_close(reader);
 }
 
-USet *repertoire_open(const char *encoding) {
+USet *writable_chars_open(const char *encoding) {
     UErrorCode status = U_ZERO_ERROR;
     UConverter *writer = ucnv_open(encoding, &status);
     USet *set = U_SUCCESS(status) ? uset_openEmpty() : NULL;

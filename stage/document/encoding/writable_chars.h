@@ -5,4 +5,4 @@
 
 /* Those that ICU has and that iconv, which most readers of XML use, reads back the same. Under a
  * name such as Shift_JIS, ICU keeps one vendor's larger table. NULL if memory ran out. */
-USet *repertoire_open(const char *encoding);
+USet *writable_chars_open(const char *encoding);

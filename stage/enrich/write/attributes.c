@@ -45,7 +45,7 @@ static bool list_holds(Slice list, Slice items, Slice separator) {
 }
 
 static void append_value(Writer *writer, const RawAttribute *old, Slice old_value, Slice value) {
-    Slice separator = join_value_separator(writer->join);
+    Slice separator = bound_lookup_value_separator(writer->bound);
     if (list_holds(old_value, value, separator))
         return;
     Buffer *text = &writer->edits->text;
@@ -66,7 +66,7 @@ static bool allow_replacing(Writer *writer, const Element *element, const Output
                        "the column '%.*s' would overwrite %.*s=%.*s with '%.*s'; set onExisting to "
                        "replace, keep or append, or choose the columns in valueMap (-v)",
                        SHOWN(output->name), SHOWN(old->name), SHOWN(old->quoted), SHOWN(value));
-    if (lookup_may_warn(writer->join->lookup, ONCE_REPLACED))
+    if (lookup_may_warn(writer->bound->lookup, ONCE_REPLACED))
         send_warning(writer->warnings, window_place(writer->window, element->start),
                      "replacing %.*s=%.*s with '%.*s', and any later ones likewise; onExisting "
                      "chooses replace, keep, append or fail",
@@ -76,7 +76,7 @@ static bool allow_replacing(Writer *writer, const Element *element, const Output
 
 static bool meet_existing(Writer *writer, const Element *element, size_t output,
                           const RawAttribute *old, Slice value) {
-    ExistingPolicy policy = join_existing_policy(writer->join);
+    ExistingPolicy policy = bound_lookup_existing_policy(writer->bound);
     if (value.size == 0) {
         if (policy != POLICY_REPLACE || is_no_value(value))
             return true;
@@ -96,7 +96,7 @@ static bool meet_existing(Writer *writer, const Element *element, size_t output,
         return true;
     }
     if (policy == POLICY_UNSTATED && !is_blank &&
-        !allow_replacing(writer, element, &writer->join->outputs.items[output], old, value))
+        !allow_replacing(writer, element, &writer->bound->outputs.items[output], old, value))
         return false;
     replace_value(writer, old, value);
     return true;
@@ -113,12 +113,12 @@ static bool is_same_attribute(const Writer *writer, Slice written, Slice found) 
 
 /* Deals with the values whose attributes the tag has already, and takes them out of `values`. */
 static bool write_over_existing(Writer *writer, const Element *element, Slice *values) {
-    const Join *join = writer->join;
-    bool has_prefixes = join->lookup->targets.prefixes.count > 0;
+    const BoundLookup *bound = writer->bound;
+    bool has_prefixes = bound->lookup->targets.prefixes.count > 0;
     Slice rest = writer_attributes_of(writer, element);
     for (RawAttribute old; markup_next_attribute(&rest, &old);)
-        for (size_t i = 0; i < join->outputs.count; i++) {
-            Slice name = join->outputs.items[i].name;
+        for (size_t i = 0; i < bound->outputs.count; i++) {
+            Slice name = bound->outputs.items[i].name;
             if (has_prefixes ? !is_same_attribute(writer, name, old.name)
                              : !slice_equal(name, old.name))
                 continue;
@@ -130,7 +130,7 @@ static bool write_over_existing(Writer *writer, const Element *element, Slice *v
 }
 
 static bool check_distinct(Writer *writer, const Element *element, size_t index) {
-    const OutputColumn *outputs = writer->join->outputs.items;
+    const OutputColumn *outputs = writer->bound->outputs.items;
     Slice name = outputs[index].name, uri = writer_uri_of(writer, name);
     for (size_t i = 0; uri.size && i < index; i++)
         if (slice_equal(name_local(outputs[i].name), name_local(name)) &&
@@ -150,7 +150,7 @@ static bool claim_outputs(Writer *writer, const Element *element, Slice scope,
         writer->scope.size = 0;
         buffer_add(&writer->scope, scope);
     }
-    for (size_t i = 0; i < writer->join->outputs.count; i++)
+    for (size_t i = 0; i < writer->bound->outputs.count; i++)
         if (!check_distinct(writer, element, i) ||
             (values[i].size && !writer_claim(writer, element, i)))
             return false;
@@ -167,20 +167,20 @@ __attribute__((noinline)) static bool add_checked(Writer *writer, const Element 
 }
 
 bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice *values) {
-    const Join *join = writer->join;
-    bool checks_names = join->may_clash || writer->codec->repertoire;
+    const BoundLookup *bound = writer->bound;
+    bool checks_names = bound->may_repeat_a_name || writer->transcoder->writable_chars;
     if (checks_names && !claim_outputs(writer, element, scope, values))
         return false;
     if (element->tag_end - name_end(element) > strlen("/>") &&
         !write_over_existing(writer, element, values))
         return false;
     size_t start = writer->edits->text.size;
-    for (size_t i = 0; i < join->outputs.count; i++) {
+    for (size_t i = 0; i < bound->outputs.count; i++) {
         if (values[i].size == 0)
             continue;
         if (!checks_names)
-            writer_add_attribute(writer, join->outputs.items[i].name, values[i]);
-        else if (!add_checked(writer, element, join->outputs.items[i].name, values[i]))
+            writer_add_attribute(writer, bound->outputs.items[i].name, values[i]);
+        else if (!add_checked(writer, element, bound->outputs.items[i].name, values[i]))
             return false;
     }
     if (writer->edits->text.size > start)
@@ -216,6 +216,6 @@ void write_text(Writer *writer, const Element *element, Slice attribute, Slice v
     if (value.size + content.size == 0)
         return;
     size_t start = writer_begin_content(writer, element);
-    markup_escape(&writer->edits->text, value, IN_TEXT, writer->codec->repertoire);
+    markup_escape(&writer->edits->text, value, IN_TEXT, writer->transcoder->writable_chars);
     writer_end_content(writer, element, start, element->tag_end, content.size);
 }

@@ -19,40 +19,47 @@ static bool outputs_look_alike(const WriteSpec *shape) {
     return shape->element.text && !shape->name_attribute.text;
 }
 
-/* Whether `found`, a name in the tag at `site`, is the one that the lookup writes as `written`. */
-static bool is_written_name(const Lookup *lookup, Slice written, Slice found, const Site *site) {
+/* Whether `found`, a name in the tag at `tag_context`, is the one that the lookup writes as
+ * `written`. */
+static bool is_written_name(const Lookup *lookup, Slice written, Slice found,
+                            const TagContext *tag_context) {
     if (name_prefix(written).size == 0 || slice_is(name_prefix(written), "xml"))
         return slice_equal(written, found);
     if (!slice_equal(name_local(written), name_local(found)))
         return false;
     Slice uri = lookup_bound_uri(lookup, written);
     if (uri.size == 0)
-        uri = ancestors_resolve(site->ancestors, site->depth - 1, name_prefix(written));
+        uri = open_elements_resolve(tag_context->open_elements, tag_context->depth - 1,
+                                    name_prefix(written));
     return uri.size &&
-           slice_equal(uri, ancestors_resolve(site->ancestors, site->depth, name_prefix(found)));
+           slice_equal(uri, open_elements_resolve(tag_context->open_elements, tag_context->depth,
+                                                  name_prefix(found)));
 }
 
-static Slice find_name_attribute(const Lookup *lookup, const Site *site) {
+static Slice find_name_attribute(const Lookup *lookup, const TagContext *tag_context) {
     Slice name = slice_of(lookup->spec->write.name_attribute.text);
-    for (size_t i = 0; i < site->tag->count; i++)
-        if (is_written_name(lookup, name, site->tag->attributes[i].name, site))
-            return site->tag->attributes[i].value;
+    for (size_t i = 0; i < tag_context->tag->count; i++)
+        if (is_written_name(lookup, name, tag_context->tag->attributes[i].name, tag_context))
+            return tag_context->tag->attributes[i].value;
     return (Slice){NULL, 0};
 }
 
-bool join_writes_element(const void *context, const Site *site, ExistingElement *existing) {
-    const Join *join = context;
-    const Lookup *lookup = join->lookup;
+bool bound_lookup_writes_element(const void *context, const TagContext *tag_context,
+                                 ExistingElement *existing) {
+    const BoundLookup *bound = context;
+    const Lookup *lookup = bound->lookup;
     const WriteSpec *shape = &lookup->spec->write;
-    Slice name = site->tag->name;
-    if (shape->element.text && !is_written_name(lookup, slice_of(shape->element.text), name, site))
+    Slice name = tag_context->tag->name;
+    if (shape->element.text &&
+        !is_written_name(lookup, slice_of(shape->element.text), name, tag_context))
         return false;
-    Slice label = shape->name_attribute.text ? find_name_attribute(lookup, site) : name_local(name);
-    for (size_t i = 0; label.data && i < join->outputs.count; i++) {
-        Slice own = join->outputs.items[i].name;
+    Slice label =
+        shape->name_attribute.text ? find_name_attribute(lookup, tag_context) : name_local(name);
+    for (size_t i = 0; label.data && i < bound->outputs.count; i++) {
+        Slice own = bound->outputs.items[i].name;
         if (shape->name_attribute.text
                 ? !slice_equal(own, label)
-                : !shape->element.text && !is_written_name(lookup, own, name, site))
+                : !shape->element.text && !is_written_name(lookup, own, name, tag_context))
             continue;
         existing->output = i;
         /* A key that asks for this child by name is meant to read it. */
@@ -101,7 +108,7 @@ static bool add_element(const ElementWrite *write, const OutputColumn *output, S
         return true;
     }
     buffer_add_byte(text, '>');
-    markup_escape(text, value, IN_TEXT, writer->codec->repertoire);
+    markup_escape(text, value, IN_TEXT, writer->transcoder->writable_chars);
     buffer_add(text, SLICE("</"));
     buffer_add(text, name);
     buffer_add_byte(text, '>');
@@ -110,11 +117,11 @@ static bool add_element(const ElementWrite *write, const OutputColumn *output, S
 
 /* Appends an element for each filled value from `first` on, `step` apart, and empties those. */
 static bool add_elements(const ElementWrite *write, size_t first, size_t step) {
-    const Join *join = write->writer->join;
+    const BoundLookup *bound = write->writer->bound;
     for (size_t i = first; i < write->rows.count; i += step) {
         Slice *value = &write->rows.values[i];
         if (value->size &&
-            !add_element(write, &join->outputs.items[i % join->outputs.count], *value))
+            !add_element(write, &bound->outputs.items[i % bound->outputs.count], *value))
             return false;
         value->size = 0;
     }
@@ -201,7 +208,7 @@ static bool read_value(const ElementWrite *write, Neighbour *neighbour) {
                     : SLICE("");
     else if (!element->has_children)
         value = writer_decode(writer, writer_content_of(writer, element), false);
-    if (writer->join->lookup->spec->trim.value)
+    if (writer->bound->lookup->spec->trim.value)
         value = text_trim(value);
     neighbour->value = (Slice){arena_copy(&writer->strings, value), value.size};
     return neighbour->value.data || FAIL_MEMORY(writer->window->document->error);
@@ -318,7 +325,7 @@ static bool fill_or_refuse(const ElementWrite *write, const OutputElements *grou
 }
 
 static bool meet_existing(const ElementWrite *write, const OutputElements *group) {
-    ExistingPolicy policy = join_existing_policy(write->writer->join);
+    ExistingPolicy policy = bound_lookup_existing_policy(write->writer->bound);
     if (policy == POLICY_REPLACE)
         return replace_existing(write, group);
     size_t first = next_filled(write, group, group->first);
@@ -346,7 +353,7 @@ static bool meet_all_existing(const ElementWrite *write, NeighbourList *neighbou
     Neighbour *all = neighbours->items;
     if (neighbours->count > 1)
         qsort(all, neighbours->count, sizeof *all, by_output_and_place);
-    size_t step = outputs_look_alike(write->shape) ? 1 : write->writer->join->outputs.count;
+    size_t step = outputs_look_alike(write->shape) ? 1 : write->writer->bound->outputs.count;
     for (size_t start = 0, end = 0; start < neighbours->count; start = end) {
         size_t output = all[start].existing->output;
         while (end < neighbours->count && all[end].existing->output == output)
@@ -369,11 +376,12 @@ static bool has_filled_value(TargetValues rows) {
 bool write_elements(Writer *writer, const Element *element, Slice scope, TargetValues rows,
                     NeighbourList *neighbours) {
     ElementWrite write = {.writer = writer,
-                          .shape = &writer->join->lookup->spec->write,
+                          .shape = &writer->bound->lookup->spec->write,
                           .target = element,
                           .scope = scope,
                           .rows = rows};
-    bool may_remove = neighbours->count && join_existing_policy(writer->join) == POLICY_REPLACE;
+    bool may_remove =
+        neighbours->count && bound_lookup_existing_policy(writer->bound) == POLICY_REPLACE;
     if (!may_remove && !has_filled_value(rows))
         return true;
     arena_empty(&writer->strings);

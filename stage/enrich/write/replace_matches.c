@@ -23,7 +23,7 @@ static int by_start(const void *left, const void *right, void *ranges) {
 
 /* Lists the rows that have both a value and a match, in the order of their matches. */
 static bool order_rows(Writer *writer, TargetValues rows) {
-    size_t width = writer->join->outputs.count;
+    size_t width = writer->bound->outputs.count;
     writer->order.count = 0;
     for (size_t row = 0; row * width < rows.count; row++)
         if (!is_no_value(rows.values[row * width]) &&
@@ -51,9 +51,9 @@ static Slice take_values(Replacement *replacement) {
     bool any_filled = false;
     do {
         if (replacement->next > first)
-            buffer_add(joined, join_value_separator(writer->join));
+            buffer_add(joined, bound_lookup_value_separator(writer->bound));
         size_t row = writer->order.items[replacement->next++];
-        Slice value = replacement->rows.values[row * writer->join->outputs.count];
+        Slice value = replacement->rows.values[row * writer->bound->outputs.count];
         buffer_add(joined, value);
         any_filled |= value.size > 0;
         replacement->skip_end = larger(replacement->skip_end, replacement->rows.ranges[row].end);
@@ -65,7 +65,7 @@ static bool suits_cdata(const Writer *writer, Slice text) {
     for (size_t i = 0; i < text.size; i++)
         if (strchr("]>\r", text.data[i]))
             return false;
-    return text.size && markup_can_spell(text, writer->codec->repertoire);
+    return text.size && markup_can_spell(text, writer->transcoder->writable_chars);
 }
 
 static void add_escaped(const Replacement *replacement, Slice text, bool in_cdata) {
@@ -77,7 +77,7 @@ static void add_escaped(const Replacement *replacement, Slice text, bool in_cdat
         buffer_add(out, text);
     } else {
         buffer_add_text(out, in_cdata ? "]]>" : "");
-        markup_escape(out, text, IN_TEXT, writer->codec->repertoire);
+        markup_escape(out, text, IN_TEXT, writer->transcoder->writable_chars);
         buffer_add_text(out, in_cdata ? "<![CDATA[" : "");
     }
 }
@@ -123,7 +123,7 @@ static void add_replaced(Replacement *replacement, Slice raw, Slice text) {
         take_piece(replacement, &(TextPiece){.raw = raw, .text = text});
         return;
     }
-    TextPieces pieces = text_pieces_init(raw, in_attribute, writer->events, &writer->scratch);
+    TextPieces pieces = text_pieces_init(raw, in_attribute, writer->callbacks, &writer->scratch);
     for (TextPiece piece; text_pieces_next(&pieces, &piece);)
         take_piece(replacement, &piece);
 }

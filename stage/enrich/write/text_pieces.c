@@ -2,15 +2,16 @@
 
 #include "document/markup.h"
 
-TextPieces text_pieces_init(Slice raw, bool in_attribute, const Events *events, Buffer *scratch) {
+TextPieces text_pieces_init(Slice raw, bool in_attribute, const Callbacks *callbacks,
+                            Buffer *scratch) {
     return (TextPieces){
-        .rest = raw, .events = events, .in_attribute = in_attribute, .scratch = scratch};
+        .rest = raw, .callbacks = callbacks, .in_attribute = in_attribute, .scratch = scratch};
 }
 
 /* The parser has been through every reference, so their nesting and size are within limits. */
 static bool add_entity(void *context, Slice name, Buffer *out) {
     const TextPieces *pieces = context;
-    return markup_decode(out, events_entity_text(pieces->events, name), pieces->in_attribute,
+    return markup_decode(out, callbacks_entity_text(pieces->callbacks, name), pieces->in_attribute,
                          add_entity, context);
 }
 

@@ -12,12 +12,13 @@ typedef struct {
 
 typedef struct {
     Slice rest;
-    const Events *events; /* for the text of entities */
+    const Callbacks *callbacks; /* for the text of entities */
     bool in_attribute, in_cdata;
     Buffer *scratch; /* holds the latest piece's text, and tells if memory ran out */
 } TextPieces;
 
-TextPieces text_pieces_init(Slice raw, bool in_attribute, const Events *events, Buffer *scratch);
+TextPieces text_pieces_init(Slice raw, bool in_attribute, const Callbacks *callbacks,
+                            Buffer *scratch);
 
 /* False after the last. */
 bool text_pieces_next(TextPieces *pieces, TextPiece *piece);

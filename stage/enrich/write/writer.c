@@ -4,12 +4,12 @@
 #include "document/markup.h"
 
 bool writer_init(Writer *writer) {
-    writer->written_on = calloc(writer->join->outputs.count + 1, sizeof *writer->written_on);
+    writer->written_on = calloc(writer->bound->outputs.count + 1, sizeof *writer->written_on);
     return writer->written_on != NULL;
 }
 
 void writer_reset(Writer *writer) {
-    memset(writer->written_on, 0, writer->join->outputs.count * sizeof *writer->written_on);
+    memset(writer->written_on, 0, writer->bound->outputs.count * sizeof *writer->written_on);
     writer->scope_serial = 0;
     buffer_clear(&writer->scope);
     buffer_clear(&writer->scratch);
@@ -25,16 +25,16 @@ void writer_free(Writer *writer) {
     arena_free(&writer->strings);
 }
 
-ExistingPolicy join_existing_policy(const Join *join) {
+ExistingPolicy bound_lookup_existing_policy(const BoundLookup *bound) {
     static const ExistingPolicy stated[] = {[EXISTING_REPLACE] = POLICY_REPLACE,
                                             [EXISTING_KEEP] = POLICY_KEEP,
                                             [EXISTING_FAIL] = POLICY_FAIL,
                                             [EXISTING_APPEND] = POLICY_APPEND};
-    const LookupSpec *spec = join->lookup->spec;
+    const LookupSpec *spec = bound->lookup->spec;
     if (spec->on_existing.given)
         return stated[spec->on_existing.value];
-    return spec->write.appends && lookup_writes_elements(join->lookup) ? POLICY_APPEND
-                                                                       : POLICY_UNSTATED;
+    return spec->write.appends && lookup_writes_elements(bound->lookup) ? POLICY_APPEND
+                                                                        : POLICY_UNSTATED;
 }
 
 static bool needs_declaration(Slice name) {
@@ -44,7 +44,7 @@ static bool needs_declaration(Slice name) {
 Slice writer_uri_of(const Writer *writer, Slice name) {
     if (!needs_declaration(name))
         return SLICE("");
-    Slice bound = lookup_bound_uri(writer->join->lookup, name);
+    Slice bound = lookup_bound_uri(writer->bound->lookup, name);
     return bound.size ? bound : scope_uri(buffer_slice(&writer->scope), name_prefix(name));
 }
 
@@ -59,7 +59,7 @@ static void declare(Writer *writer, Slice wanted, Slice uri, Buffer *declaration
         buffer_format(prefix, "%zu", number);
     }
     buffer_format(declarations, " xmlns:%s=\"", buffer_text(prefix));
-    markup_escape(declarations, uri, IN_ATTRIBUTE, writer->codec->repertoire);
+    markup_escape(declarations, uri, IN_ATTRIBUTE, writer->transcoder->writable_chars);
     buffer_add_byte(declarations, '"');
     scope_bind(&writer->scope, buffer_slice(prefix), uri);
 }
@@ -92,10 +92,10 @@ bool writer_spell_name(Writer *writer, const Element *element, bool is_attribute
             !respell(writer, uri, is_attribute, name, declarations))
             return false;
     }
-    return markup_can_spell(*name, writer->codec->repertoire) ||
+    return markup_can_spell(*name, writer->transcoder->writable_chars) ||
            FAIL_AT(writer, element,
                    "the name '%.*s' cannot be written in %s; rename it in metadataMap",
-                   SHOWN(*name), writer->codec->name);
+                   SHOWN(*name), writer->transcoder->name);
 }
 
 bool writer_find_attribute(const Writer *writer, const Element *element, Slice name,
@@ -109,7 +109,7 @@ bool writer_find_attribute(const Writer *writer, const Element *element, Slice n
 
 Slice writer_decode(Writer *writer, Slice raw, bool in_attribute) {
     writer->decoded.size = 0;
-    text_pieces_decode(text_pieces_init(raw, in_attribute, writer->events, &writer->scratch),
+    text_pieces_decode(text_pieces_init(raw, in_attribute, writer->callbacks, &writer->scratch),
                        &writer->decoded);
     return buffer_slice(&writer->decoded);
 }
@@ -117,11 +117,12 @@ Slice writer_decode(Writer *writer, Slice raw, bool in_attribute) {
 void writer_add_quoted(Writer *writer, Slice value, char quote) {
     Buffer *text = &writer->edits->text;
     for (const char *at; quote == '\'' && (at = memchr(value.data, quote, value.size));) {
-        markup_escape(text, slice_between(value.data, at), IN_ATTRIBUTE, writer->codec->repertoire);
+        markup_escape(text, slice_between(value.data, at), IN_ATTRIBUTE,
+                      writer->transcoder->writable_chars);
         buffer_add(text, SLICE("&apos;"));
         value = slice_between(at + 1, slice_end(value));
     }
-    markup_escape(text, value, IN_ATTRIBUTE, writer->codec->repertoire);
+    markup_escape(text, value, IN_ATTRIBUTE, writer->transcoder->writable_chars);
 }
 
 bool writer_claim(Writer *writer, const Element *element, size_t output) {
@@ -129,7 +130,7 @@ bool writer_claim(Writer *writer, const Element *element, size_t output) {
         return FAIL_AT(writer, element,
                        "two keys of this element would both write '%s'; look each up in a "
                        "component of its own, with its own metadataMap",
-                       writer->join->outputs.items[output].name.data);
+                       writer->bound->outputs.items[output].name.data);
     writer->written_on[output] = element->serial;
     return true;
 }

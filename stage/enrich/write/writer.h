@@ -19,10 +19,10 @@ typedef VECTOR(Neighbour) NeighbourList;
 
 /* One join's, in one run. The owner sets the fields down to `edits` before writer_init. */
 typedef struct {
-    const Join *join;
+    const BoundLookup *bound;
     Window *window;
-    const Events *events;
-    const Codec *codec;
+    const Callbacks *callbacks;
+    const Transcoder *transcoder;
     const Warnings *warnings;
     EditList *edits;
 
@@ -48,7 +48,7 @@ static inline bool writer_failed(const Writer *writer) {
     FAIL_DOCUMENT((writer)->window->document->error,                                               \
                   window_place((writer)->window, (element)->start), __VA_ARGS__)
 
-/* These take the one row that answer_flatten leaves, and may change it. `scope` is the target's
+/* These take the one row that value_rows_flatten leaves, and may change it. `scope` is the target's
  * bindings. `attribute` is the name of the one that is the target, or empty for the element. */
 bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice *values);
 void write_text(Writer *writer, const Element *element, Slice attribute, Slice value);
@@ -62,7 +62,7 @@ bool write_elements(Writer *writer, const Element *element, Slice scope, TargetV
                     NeighbourList *neighbours);
 
 /* An ExistingFilter for the elements that a join, the context, writes. */
-ExistingFilter join_writes_element;
+ExistingFilter bound_lookup_writes_element;
 
 /* The rest is for the files that implement those. */
 
@@ -74,7 +74,7 @@ typedef enum {
     POLICY_APPEND,
     POLICY_UNSTATED
 } ExistingPolicy;
-ExistingPolicy join_existing_policy(const Join *join);
+ExistingPolicy bound_lookup_existing_policy(const BoundLookup *bound);
 
 /* The URI that a written name has where `writer->scope` holds; empty if it has none. */
 Slice writer_uri_of(const Writer *writer, Slice name);
@@ -114,7 +114,7 @@ void writer_add_quoted(Writer *writer, Slice value, char quote);
 __attribute__((always_inline)) static inline void writer_add_attribute(Writer *writer, Slice name,
                                                                        Slice value) {
     Buffer *text = &writer->edits->text;
-    bool plain = !writer->codec->repertoire && markup_is_short_and_plain(value);
+    bool plain = !writer->transcoder->writable_chars && markup_is_short_and_plain(value);
     char *room = buffer_room(text, name.size + SLACK + sizeof " =''"), *at = room;
     if (!room)
         return;
@@ -128,7 +128,7 @@ __attribute__((always_inline)) static inline void writer_add_attribute(Writer *w
     }
     text->size = size + (size_t)(at - room);
     if (!plain) {
-        markup_escape(text, value, IN_ATTRIBUTE, writer->codec->repertoire);
+        markup_escape(text, value, IN_ATTRIBUTE, writer->transcoder->writable_chars);
         buffer_add_byte(text, '"');
     }
 }

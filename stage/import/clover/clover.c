@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Project project;
-    Flow flow; /* each step's source is its Settings */
+    Flow flow; /* each step's source is its ProjectSettings */
     VECTOR(Edge) edges;
 } Graph;
 
@@ -29,21 +29,21 @@ static bool is_enabled(const Graph *graph, const FlowStep *step) {
     return !is_one_of(get(graph, step, "enabled"), "disabled passThrough never trash false");
 }
 
-static FlowStep *add_step(Graph *graph, const char *name, Settings settings, StepRole role) {
-    Work *work = graph->project.work;
-    Settings *kept = work_take(work, sizeof *kept);
+static FlowStep *add_step(Graph *graph, const char *name, ProjectSettings settings, StepRole role) {
+    ImportContext *import = graph->project.import;
+    ProjectSettings *kept = import_take(import, sizeof *kept);
     *kept = settings;
-    return flow_add(work, &graph->flow,
+    return flow_add(import, &graph->flow,
                     (FlowStep){name, .place = settings.place, role, .source = kept});
 }
 
 static void add_alias(const Graph *graph, FlowStep *step, const char *alias) {
     if (alias)
-        ADD(graph->project.work, step->aliases, alias);
+        ADD(graph->project.import, step->aliases, alias);
 }
 
 static void read_node(Graph *graph, xmlNode *node) {
-    Settings settings = project_settings(&graph->project, node, NULL);
+    ProjectSettings settings = project_settings(&graph->project, node, NULL);
     const char *type = project_get(&graph->project, &settings, "type");
     FlowStep *step =
         add_step(graph, or_else(project_get(&graph->project, &settings, "id"), "unnamed"), settings,
@@ -56,31 +56,32 @@ static void read_node(Graph *graph, xmlNode *node) {
     if (is_enabled(graph, step))
         return;
     if (step->role == STEP_LOOKUP)
-        NOTE(graph->project.work, step->place, "'%s' is left out, as it is disabled", step->name);
+        NOTE(graph->project.import, step->place, "'%s' is left out, as it is disabled", step->name);
     step->role = STEP_PASSES;
 }
 
 /* From NODE:PORT. */
 static FlowStep *read_end(const Graph *graph, xmlNode *edge, const char *name, const char **port) {
     Names parts =
-        work_split(graph->project.work, xml_attribute(graph->project.work, edge, name), ":");
+        import_split(graph->project.import, xml_attribute(graph->project.import, edge, name), ":");
     *port = parts.count > 1 ? parts.items[1] : "0";
     return parts.count ? flow_find(&graph->flow, parts.items[0]) : NULL;
 }
 
 static void read_edge(Graph *graph, xmlNode *node) {
-    Edge edge = {.metadata = xml_attribute(graph->project.work, node, "metadata"), xml_place(node)};
+    Edge edge = {.metadata = xml_attribute(graph->project.import, node, "metadata"),
+                 xml_place(node)};
     edge.from = read_end(graph, node, "fromNode", &edge.from_port);
     edge.to = read_end(graph, node, "toNode", &edge.to_port);
-    ADD(graph->project.work, graph->edges, edge);
+    ADD(graph->project.import, graph->edges, edge);
     /* What a join rejects is not the stream that it has added to. */
     bool rejected = edge.from && edge.from->role == STEP_LOOKUP && !same(edge.from_port, "0");
     if (edge.to && same(edge.to_port, "0"))
         edge.to->input =
-            rejected
-                ? add_step(graph, work_format(graph->project.work, "%s_rejects", edge.from->name),
-                           (Settings){.place = edge.place}, STEP_OTHER)
-                : edge.from;
+            rejected ? add_step(graph,
+                                import_format(graph->project.import, "%s_rejects", edge.from->name),
+                                (ProjectSettings){.place = edge.place}, STEP_OTHER)
+                     : edge.from;
 }
 
 static const Edge *find_edge(const Graph *graph, const FlowStep *step, bool outgoing,
@@ -119,25 +120,25 @@ static const char *transform_code(const Graph *graph, const FlowStep *join) {
     if (code || !url || strstr(url, ".java"))
         return code;
     Slice bytes = project_read(project, url, join->place, &path);
-    return files_decode(project->work, bytes,
+    return files_decode(project->import, bytes,
                         or_else(get(graph, join, "charset"), project->charset), path);
 }
 
 static void add_output(const Graph *graph, const FlowStep *join, JobLookup *lookup,
-                       const Settings *table) {
+                       const ProjectSettings *table) {
     const Project *project = &graph->project;
-    Work *work = project->work;
+    ImportContext *import = project->import;
     xmlNode *own = project_record(project, project_get(project, table, "metadata"), table->place);
     Transform transform = {
         transform_code(graph, join),
         join->place,
-        {xml_attribute(work, record_on(graph, find_edge(graph, join, false, "0")), "name"),
-         xml_attribute(work, own, "name")},
+        {xml_attribute(import, record_on(graph, find_edge(graph, join, false, "0")), "name"),
+         xml_attribute(import, own, "name")},
         clover_fields(project, record_on(graph, find_edge(graph, join, true, "0")))};
     if (transform.code && clover_apply_transform(project->job, lookup, &transform))
         return;
     if (transform.code || get(graph, join, "transformClass") || get(graph, join, "transformURL"))
-        NOTE(work, join->place,
+        NOTE(import, join->place,
              "the Java transform of '%s' cannot be carried over, so all the table's columns are "
              "taken; choose among them in valueMap, and name them in metadataMap",
              join->name);
@@ -145,7 +146,7 @@ static void add_output(const Graph *graph, const FlowStep *join, JobLookup *look
 }
 
 static JobLookup *add_table(const Graph *graph, const FlowStep *step, const char *id,
-                            const Settings *table, Names join_key) {
+                            const ProjectSettings *table, Names join_key) {
     const Project *project = &graph->project;
     xmlNode *record = record_on(graph, find_edge(graph, step, false, "0"));
     job_use_input(project->job, (Feed){step->input ? step->input->name : "a",
@@ -161,8 +162,8 @@ static void add_join(const Graph *graph, const FlowStep *join) {
     const char *id = project_require(project, join->source, "lookupTable");
     xmlNode *node = project_find(project, "LookupTable", id);
     if (!node)
-        REFUSE(project->work, join->place, "the graph has no lookup table '%s'", id);
-    Settings table = project_settings(project, node, "lookupConfig");
+        REFUSE(project->import, join->place, "the graph has no lookup table '%s'", id);
+    ProjectSettings table = project_settings(project, node, "lookupConfig");
     JobLookup *lookup =
         add_table(graph, join, id, &table, project_list(project, join->source, "joinKey"));
     lookup->on_miss = project_is_set(project, join->source, "leftOuterJoin") ? MISS_KEEP
@@ -178,10 +179,10 @@ static void add_lookup(Job *job, const FlowStep *step, void *context) {
         return;
     }
     xmlNode *node = project_find(&graph->project, "LookupTable", step->name);
-    Settings table = node ? project_settings(&graph->project, node, "lookupConfig")
-                          : *(const Settings *)step->source;
+    ProjectSettings table = node ? project_settings(&graph->project, node, "lookupConfig")
+                                 : *(const ProjectSettings *)step->source;
     if (node)
-        NOTE(job->work, step->place,
+        NOTE(job->import, step->place,
              "no join uses '%s'; any Java or CTL transform that does is not carried over, so check "
              "the paths of its keys, and onMiss",
              step->name);
@@ -189,7 +190,7 @@ static void add_lookup(Job *job, const FlowStep *step, void *context) {
 }
 
 static void add_unjoined(Graph *graph, xmlNode *node) {
-    Settings settings = project_settings(&graph->project, node, NULL);
+    ProjectSettings settings = project_settings(&graph->project, node, NULL);
     const char *id = project_require(&graph->project, &settings, "id");
     FOR_EACH (step, graph->flow)
         if (is_one_of(get(graph, *step, "type"), "LOOKUP_JOIN") &&
@@ -213,10 +214,10 @@ void clover_read_graph(Job *job, xmlNode *root) {
 }
 
 void clover_read_table(Job *job, const char *text) {
-    const char *path = job->work->request->job, *file = slice_end(path_folder(path));
+    const char *path = job->import->request->job, *file = slice_end(path_folder(path));
     Graph graph = {.project = project_open(job, NULL)};
-    Settings table = {properties_parse(job->work, text, path), {path, 1, 0}};
-    const char *stem = work_copy(job->work, (Slice){file, strcspn(file, ".")});
+    ProjectSettings table = {properties_parse(job->import, text, path), {path, 1, 0}};
+    const char *stem = import_copy(job->import, (Slice){file, strcspn(file, ".")});
     add_step(&graph, or_else(project_get(&graph.project, &table, "name"), or_else(stem, "table")),
              table, STEP_LOOKUP);
     flow_import(job, &graph.flow, table.place, "lookup table", add_lookup, &graph);

@@ -4,8 +4,8 @@
 #include "import/clover/properties.h"
 #include "import/job_files.h"
 
-static const char *caveat_of(const Project *project, const Settings *field,
-                             const Settings *record) {
+static const char *caveat_of(const Project *project, const ProjectSettings *field,
+                             const ProjectSettings *record) {
     return project_get(project, field, "default") ? "the default for an empty cell"
            : project_get(project, field, "nullValue") || project_get(project, record, "nullValue")
                ? "the text that stands for null"
@@ -14,7 +14,8 @@ static const char *caveat_of(const Project *project, const Settings *field,
                : NULL;
 }
 
-static Field read_field(const Project *project, const Settings *own, const Settings *record) {
+static Field read_field(const Project *project, const ProjectSettings *own,
+                        const ProjectSettings *record) {
     const char *locale =
         or_else(project_get(project, own, "locale"), project_get(project, record, "locale"));
     const char *format = project_get(project, own, "format");
@@ -22,7 +23,7 @@ static Field read_field(const Project *project, const Settings *own, const Setti
         format += strlen("joda:");
     Field field = {or_else(project_get(project, own, "name"), ""),
                    .type = type_named(project_get(project, own, "type")),
-                   .locale = locale ? work_replace(project->work, locale, ".", "_") : NULL,
+                   .locale = locale ? import_replace(project->import, locale, ".", "_") : NULL,
                    .caveat = caveat_of(project, own, record),
                    .trimmed = project_is_set(project, own, "trim")};
     if (field_type(&field) == KEY_DATE && format && !starts(format, "iso-8601:"))
@@ -33,38 +34,40 @@ static Field read_field(const Project *project, const Settings *own, const Setti
 Fields clover_fields(const Project *project, xmlNode *record) {
     Fields fields = {0};
     size_t position = 0;
-    Settings shared = record ? project_settings(project, record, NULL) : (Settings){0};
+    ProjectSettings shared =
+        record ? project_settings(project, record, NULL) : (ProjectSettings){0};
     FOR_NAMED (node, record, "Field") {
-        Settings own = project_settings(project, node, NULL);
+        ProjectSettings own = project_settings(project, node, NULL);
         Field field = read_field(project, &own, &shared);
         field.position = project_get(project, &own, "auto_filling") ? 0 : ++position;
-        ADD(project->work, fields, field);
+        ADD(project->import, fields, field);
     }
     return fields;
 }
 
-static const char *delimiter(const Project *project, const Settings *settings, const char *name) {
+static const char *delimiter(const Project *project, const ProjectSettings *settings,
+                             const char *name) {
     const char *text = project_get(project, settings, name);
-    return text ? properties_unescape(project->work, text, true) : NULL;
+    return text ? properties_unescape(project->import, text, true) : NULL;
 }
 
 /* A row ends with its last field's delimiter and then the record's. A separator there only adds an
  * empty cell, and \\| stands between alternatives. */
-static bool ends_with_line(Work *work, const char *last, const char *record,
+static bool ends_with_line(ImportContext *import, const char *last, const char *record,
                            const char *separator) {
     const char *end =
-        work_format(work, "%s%s", or_else(last, ""), or_else(record, last ? "" : "\n"));
-    end = work_replace(work, end + (starts(end, separator) ? strlen(separator) : 0), "\\|", "");
+        import_format(import, "%s%s", or_else(last, ""), or_else(record, last ? "" : "\n"));
+    end = import_replace(import, end + (starts(end, separator) ? strlen(separator) : 0), "\\|", "");
     return *end && !end[strspn(end, "\r\n")];
 }
 
 /* Finds the one separator, or else says why there is none. */
 static const char *read_delimiters(const Project *project, xmlNode *record, Feed *feed) {
-    Settings shared = project_settings(project, record, NULL);
+    ProjectSettings shared = project_settings(project, record, NULL);
     const char *between = delimiter(project, &shared, "fieldDelimiter"), *last = NULL;
     size_t count = 0;
     FOR_NAMED (node, record, "Field") {
-        Settings own = project_settings(project, node, NULL);
+        ProjectSettings own = project_settings(project, node, NULL);
         if (project_get(project, &own, "auto_filling"))
             continue;
         const char *separator = count++ ? or_else(last, between) : NULL;
@@ -76,13 +79,13 @@ static const char *read_delimiters(const Project *project, xmlNode *record, Feed
     feed->separator = or_else(feed->separator, or_else(between, "\x1F"));
     if (is_one_of(project_get(project, &shared, "type"), "fixed mixed"))
         return "has fields of fixed width";
-    return ends_with_line(project->work, last, delimiter(project, &shared, "recordDelimiter"),
+    return ends_with_line(project->import, last, delimiter(project, &shared, "recordDelimiter"),
                           feed->separator)
                ? NULL
                : "ends its rows with something other than a line end";
 }
 
-static size_t rows_skipped(const Project *project, const Settings *settings) {
+static size_t rows_skipped(const Project *project, const ProjectSettings *settings) {
     size_t count = 0;
     text_to_count(slice_of(or_else(project_get(project, settings, "skipSourceRows"),
                                    or_else(project_get(project, settings, "skipRows"), "0"))),
@@ -91,7 +94,7 @@ static size_t rows_skipped(const Project *project, const Settings *settings) {
 }
 
 /* A reader may trim fields that its metadata does not. */
-static void read_trimming(const Project *project, const Settings *source, Feed *feed) {
+static void read_trimming(const Project *project, const ProjectSettings *source, Feed *feed) {
     bool leading = project_is_set(project, source, "skipLeadingBlanks"),
          trailing = project_is_set(project, source, "skipTrailingBlanks"),
          both = project_is_set(project, source, "trim") || (leading && trailing);
@@ -102,10 +105,11 @@ static void read_trimming(const Project *project, const Settings *source, Feed *
     }
 }
 
-static void read_dialect(const Project *project, xmlNode *record, const Settings *source,
+static void read_dialect(const Project *project, xmlNode *record, const ProjectSettings *source,
                          Feed *feed) {
-    Settings shared = project_settings(project, record, NULL);
-    const Settings *quoting = project_get(project, source, "quotedStrings") ? source : &shared;
+    ProjectSettings shared = project_settings(project, record, NULL);
+    const ProjectSettings *quoting =
+        project_get(project, source, "quotedStrings") ? source : &shared;
     const char *quote = or_else(project_get(project, source, "quoteCharacter"),
                                 project_get(project, &shared, "quoteChar"));
     feed->quote = !project_is_set(project, quoting, "quotedStrings") ? ""
@@ -122,39 +126,42 @@ static void read_dialect(const Project *project, xmlNode *record, const Settings
                                ? "reads only some of the rows"
                                : read_delimiters(project, record, feed);
     if (obstacle)
-        feed_give_up(project->work, feed, obstacle);
+        feed_give_up(project->import, feed, obstacle);
     read_trimming(project, source, feed);
-    feed_check_dialect(project->work, feed);
+    feed_check_dialect(project->import, feed);
 }
 
-static void read_query(const Project *project, const Settings *table, Feed *feed) {
+static void read_query(const Project *project, const ProjectSettings *table, Feed *feed) {
     const char *id = project_get(project, table, "dbConnection");
     xmlNode *node = project_find(project, "Connection", id);
     node = node ? node : project_find(project, "DBConnection", id);
     /* A linked file is not opened: nothing in it could be used. */
-    Settings connection = node ? project_settings(project, node, NULL) : (Settings){0};
+    ProjectSettings connection =
+        node ? project_settings(project, node, NULL) : (ProjectSettings){0};
     const char *url = project_get(project, &connection, "dbURL");
-    feed_use_query(project->work, feed, project_get(project, table, "sqlQuery"), id,
+    feed_use_query(project->import, feed, project_get(project, table, "sqlQuery"), id,
                    or_else(url, "JDBC"), project_is_set(project, &connection, "passwordEncrypted"));
 }
 
-static void read_text(const Project *project, xmlNode *record, const Settings *source, Feed *feed) {
-    Work *work = project->work;
+static void read_text(const Project *project, xmlNode *record, const ProjectSettings *source,
+                      Feed *feed) {
+    ImportContext *import = project->import;
     const char *data = project_get(project, source, "data");
-    Names urls = work_split(work,
-                            or_else(project_get(project, source, "fileURL"),
-                                    project_get(project, source, "dataFileUrl")),
-                            ";");
+    Names urls = import_split(import,
+                              or_else(project_get(project, source, "fileURL"),
+                                      project_get(project, source, "dataFileUrl")),
+                              ";");
     feed->kind = urls.count ? FEED_FILE : data ? FEED_ROWS : FEED_ABSENT;
-    feed->text = data ? properties_unescape(work, data, true) : NULL;
+    feed->text = data ? properties_unescape(import, data, true) : NULL;
     FOR_EACH (url, urls)
-        feed_add_file(work, feed, project_path(project, *url));
+        feed_add_file(import, feed, project_path(project, *url));
     if (feed->kind != FEED_ABSENT)
         read_dialect(project, record, source, feed);
 }
 
-Feed clover_feed(const Project *project, const char *name, const Settings *table, Filler filler) {
-    Work *work = project->work;
+Feed clover_feed(const Project *project, const char *name, const ProjectSettings *table,
+                 Filler filler) {
+    ImportContext *import = project->import;
     const char *type = project_get(project, table, "type");
     xmlNode *record =
         project_record(project, project_get(project, table, "metadata"), table->place);
@@ -165,18 +172,18 @@ Feed clover_feed(const Project *project, const char *name, const Settings *table
     if (is_one_of(type, "dbLookup"))
         read_query(project, table, &feed);
     else if (is_one_of(type, "persistentLookup"))
-        feed_give_up(work, &feed, "is a JDBM file, which only CloverETL can read");
+        feed_give_up(import, &feed, "is a JDBM file, which only CloverETL can read");
     else if (feed.fields.count == 0)
-        feed_give_up(work, &feed, "has no metadata with fields");
+        feed_give_up(import, &feed, "has no metadata with fields");
     else if (filler.count == 0)
         read_text(project, record, table, &feed);
     else if (has_own || filler.count > 1)
-        feed_give_up(work, &feed, "gets rows from more than one source");
+        feed_give_up(import, &feed, "gets rows from more than one source");
     else if (is_one_of(component, "DATA_READER FLAT_FILE_READER DELIMITED_DATA_READER"))
         read_text(project, filler.record ? filler.record : record, filler.settings, &feed);
     else
-        feed_give_up(work, &feed,
-                     work_format(work, "gets rows from a %s as the graph runs",
-                                 or_else(component, "component")));
+        feed_give_up(import, &feed,
+                     import_format(import, "gets rows from a %s as the graph runs",
+                                   or_else(component, "component")));
     return feed;
 }

@@ -9,8 +9,9 @@ Fields clover_fields(const Project *project, xmlNode *record);
 /* The components whose rows are written into a table as the graph runs. */
 typedef struct {
     size_t count;
-    const Settings *settings; /* of one of them */
-    xmlNode *record;          /* on its edge, by which it reads; may be NULL */
+    const ProjectSettings *settings; /* of one of them */
+    xmlNode *record;                 /* on its edge, by which it reads; may be NULL */
 } Filler;
 
-Feed clover_feed(const Project *project, const char *name, const Settings *table, Filler filler);
+Feed clover_feed(const Project *project, const char *name, const ProjectSettings *table,
+                 Filler filler);

@@ -6,9 +6,9 @@
 
 enum {
     DEEPEST_PARAMETER = 32,
-    MOST_REFERENCES = 100000,
-    LONGEST_VALUE = 64 << 20,
-    MOST_FOLDERS_UP = 4
+    MAX_REFERENCES = 100000,
+    MAX_VALUE_SIZE = 64 << 20,
+    MAX_FOLDERS_UP = 4
 };
 
 #define WORKSPACE "workspace.prm"
@@ -25,13 +25,13 @@ static void add_filled(Filling *filling, const char *text, size_t depth) {
     for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));
          text = close + 1) {
         Slice name = slice_between(open + 2, close);
-        const char *given = pairs_find(&project->work->options->properties, name);
+        const char *given = pairs_find(&project->import->options->properties, name);
         const char *value = given ? given : pairs_find(&project->parameters, name);
         if (!value && slice_is(name, "PROJECT"))
             value = ".";
-        if (depth == DEEPEST_PARAMETER || ++filling->references > MOST_REFERENCES ||
-            filling->out->size > LONGEST_VALUE)
-            REFUSE(project->work, filling->place,
+        if (depth == DEEPEST_PARAMETER || ++filling->references > MAX_REFERENCES ||
+            filling->out->size > MAX_VALUE_SIZE)
+            REFUSE(project->import, filling->place,
                    "the parameter ${%.*s} refers to itself, or grows without end", SHOWN(name));
         buffer_add(filling->out, slice_between(text, value ? open : close + 1));
         if (value)
@@ -40,36 +40,37 @@ static void add_filled(Filling *filling, const char *text, size_t depth) {
     buffer_add_text(filling->out, text);
 }
 
-const char *project_get(const Project *project, const Settings *settings, const char *name) {
+const char *project_get(const Project *project, const ProjectSettings *settings, const char *name) {
     const char *value = pairs_find(&settings->values, slice_of(name));
     if (!filled(value))
         return NULL;
-    Filling filling = {project, settings->place, .out = work_buffer(project->work)};
+    Filling filling = {project, settings->place, .out = import_buffer(project->import)};
     add_filled(&filling, value, 0);
-    return work_text(project->work, filling.out);
+    return import_text(project->import, filling.out);
 }
 
-const char *project_require(const Project *project, const Settings *settings, const char *name) {
+const char *project_require(const Project *project, const ProjectSettings *settings,
+                            const char *name) {
     const char *value = project_get(project, settings, name);
     if (!value)
-        REFUSE(project->work, settings->place, "the lookup has no %s; is the file cut short?",
+        REFUSE(project->import, settings->place, "the lookup has no %s; is the file cut short?",
                name);
     return value;
 }
 
-bool project_is_set(const Project *project, const Settings *settings, const char *name) {
+bool project_is_set(const Project *project, const ProjectSettings *settings, const char *name) {
     return is_one_of(project_get(project, settings, name), "true yes t y 1");
 }
 
-Names project_list(const Project *project, const Settings *settings, const char *name) {
-    return work_split(project->work, project_get(project, settings, name), ";|:");
+Names project_list(const Project *project, const ProjectSettings *settings, const char *name) {
+    return import_split(project->import, project_get(project, settings, name), ";|:");
 }
 
-static xmlNode *find_in(Work *work, xmlNode *parent, const char *name, const char *id) {
+static xmlNode *find_in(ImportContext *import, xmlNode *parent, const char *name, const char *id) {
     FOR_CHILDREN (node, parent) {
-        if (node_is(node, name) && same(xml_attribute(work, node, "id"), id))
+        if (node_is(node, name) && same(xml_attribute(import, node, "id"), id))
             return node;
-        xmlNode *grouped = node_is(node, "MetadataGroup") ? find_in(work, node, name, id) : NULL;
+        xmlNode *grouped = node_is(node, "MetadataGroup") ? find_in(import, node, name, id) : NULL;
         if (grouped)
             return grouped;
     }
@@ -77,57 +78,59 @@ static xmlNode *find_in(Work *work, xmlNode *parent, const char *name, const cha
 }
 
 xmlNode *project_find(const Project *project, const char *name, const char *id) {
-    return find_in(project->work, project->global, name, id);
+    return find_in(project->import, project->global, name, id);
 }
 
 const char *project_path(const Project *project, const char *url) {
-    url = work_replace(project->work, url, "\\", "/");
+    url = import_replace(project->import, url, "\\", "/");
     while (starts(url, "./"))
         url += 1 + strspn(url + 1, "/");
     if (starts(url, "file:"))
         return url + strlen(starts(url, "file://") ? "file://" : "file:");
     if (starts(url, "gzip:(") && strchr(url, ')'))
-        return project_path(project, work_copy(project->work, slice_between(url + strlen("gzip:("),
-                                                                            strrchr(url, ')'))));
+        return project_path(
+            project,
+            import_copy(project->import, slice_between(url + strlen("gzip:("), strrchr(url, ')'))));
     bool relative = *url != '/' && !starts(url, "${") && !strchr(url, ':');
-    return relative ? work_format(project->work, "%s%s", project->root, url) : url;
+    return relative ? import_format(project->import, "%s%s", project->root, url) : url;
 }
 
 Slice project_read(const Project *project, const char *url, Place from, const char **path) {
-    Work *work = project->work;
-    *path = files_beside_job(work, project_path(project, url));
+    ImportContext *import = project->import;
+    *path = files_beside_job(import, project_path(project, url));
     if (!files_exists(*path))
-        REFUSE(work, from, "the linked file %s is not there%s", *path,
+        REFUSE(import, from, "the linked file %s is not there%s", *path,
                strstr(url, "${") ? "; give its parameter a value with -D NAME=VALUE" : "");
-    return files_load(work, *path, "the linked file");
+    return files_load(import, *path, "the linked file");
 }
 
-Settings project_settings(const Project *project, xmlNode *node, const char *link) {
-    Work *work = project->work;
-    Settings settings = {.place = xml_place(node)};
+ProjectSettings project_settings(const Project *project, xmlNode *node, const char *link) {
+    ImportContext *import = project->import;
+    ProjectSettings settings = {.place = xml_place(node)};
     for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next) {
         const char *name = (const char *)attribute->name;
-        ADD(work, settings.values, (Pair){name, .value = xml_attribute(work, node, name)});
+        ADD(import, settings.values, (Pair){name, .value = xml_attribute(import, node, name)});
     }
     FOR_NAMED (child, node, "attr")
-        ADD(work, settings.values,
-            (Pair){or_else(xml_attribute(work, child, "name"), ""),
-                   .value = xml_text(work, child, "")});
+        ADD(import, settings.values,
+            (Pair){or_else(xml_attribute(import, child, "name"), ""),
+                   .value = xml_text(import, child, "")});
     const char *url = link ? project_get(project, &settings, link) : NULL, *path;
     if (!url)
         return settings;
     Slice bytes = project_read(project, url, settings.place, &path);
-    Settings linked = {properties_parse(work, files_decode(work, bytes, "ISO-8859-1", path), path),
-                       {path, 1, 0}};
+    ProjectSettings linked = {
+        properties_parse(import, files_decode(import, bytes, "ISO-8859-1", path), path),
+        {path, 1, 0}};
     FOR_EACH (own, settings.values)
-        ADD(work, linked.values, *own);
+        ADD(import, linked.values, *own);
     return linked;
 }
 
 xmlNode *project_record(const Project *project, const char *reference, Place from) {
     xmlNode *metadata = project_find(project, "Metadata", reference);
     if (metadata) {
-        Settings settings = project_settings(project, metadata, NULL);
+        ProjectSettings settings = project_settings(project, metadata, NULL);
         from = settings.place;
         if (!(reference = project_get(project, &settings, "fileURL")))
             return xml_find(metadata, "Record");
@@ -136,9 +139,9 @@ xmlNode *project_record(const Project *project, const char *reference, Place fro
         return NULL;
     const char *path;
     Slice bytes = project_read(project, reference, from, &path);
-    xmlNode *root = files_is_xml(bytes) ? files_parse(project->work, bytes, path) : NULL;
+    xmlNode *root = files_is_xml(bytes) ? files_parse(project->import, bytes, path) : NULL;
     if (!root || !node_is(root, "Record"))
-        REFUSE(project->work, ((Place){path, 1, 0}), "this is not metadata: it has no <Record>");
+        REFUSE(project->import, ((Place){path, 1, 0}), "this is not metadata: it has no <Record>");
     return root;
 }
 
@@ -147,13 +150,13 @@ static void add_parameter(Project *project, Pair parameter, bool secure) {
     if (pairs_find(&project->parameters, slice_of(parameter.name)))
         return;
     if (secure || starts(parameter.value, "enc#"))
-        ADD(project->work, project->job->secrets, parameter.name);
+        ADD(project->import, project->job->secrets, parameter.name);
     else
-        ADD(project->work, project->parameters, parameter);
+        ADD(project->import, project->parameters, parameter);
 }
 
 static void read_parameter(Project *project, xmlNode *node) {
-    Settings settings = project_settings(project, node, NULL);
+    ProjectSettings settings = project_settings(project, node, NULL);
     Pair parameter = {pairs_find(&settings.values, SLICE("name")),
                       .value = pairs_find(&settings.values, SLICE("value"))};
     if (parameter.name && parameter.value)
@@ -161,15 +164,15 @@ static void read_parameter(Project *project, xmlNode *node) {
 }
 
 static void read_parameter_file(Project *project, const char *path) {
-    Work *work = project->work;
-    Slice bytes = files_load(work, path, "the parameters");
+    ImportContext *import = project->import;
+    Slice bytes = files_load(import, path, "the parameters");
     if (files_is_xml(bytes)) {
-        xmlNode *root = files_parse(work, bytes, path);
+        xmlNode *root = files_parse(import, bytes, path);
         FOR_NAMED (node, root, "GraphParameter")
             read_parameter(project, node);
         return;
     }
-    Pairs pairs = properties_parse(work, files_decode(work, bytes, "ISO-8859-1", path), path);
+    Pairs pairs = properties_parse(import, files_decode(import, bytes, "ISO-8859-1", path), path);
     /* Within Java properties it is the last that holds. */
     for (size_t i = pairs.count; i-- > 0;)
         add_parameter(project, pairs.items[i], false);
@@ -181,24 +184,25 @@ static void read_parameters(Project *project, xmlNode *parent, bool last_try) {
             read_parameters(project, node, last_try);
         if (!is_one_of(node_name(node), "GraphParameter GraphParameterFile Property"))
             continue;
-        Settings settings = project_settings(project, node, NULL);
+        ProjectSettings settings = project_settings(project, node, NULL);
         const char *url = project_get(project, &settings, "fileURL");
-        const char *path = url ? files_beside_job(project->work, project_path(project, url)) : NULL;
+        const char *path =
+            url ? files_beside_job(project->import, project_path(project, url)) : NULL;
         if (!path)
             read_parameter(project, node);
         else if (files_exists(path))
             read_parameter_file(project, path);
         else if (last_try)
-            NOTE(project->work, settings.place,
+            NOTE(project->import, settings.place,
                  "the parameters in %s are not there; give those that are needed with -D", path);
     }
 }
 
 /* Graphs and shared tables lie in folders below the project's, which has the workspace file. */
-static const char *find_root(Work *work) {
+static const char *find_root(ImportContext *import) {
     const char *root = "";
-    for (size_t i = 0; i <= MOST_FOLDERS_UP; i++, root = work_format(work, "../%s", root))
-        if (files_exists(files_beside_job(work, work_format(work, "%s" WORKSPACE, root))))
+    for (size_t i = 0; i <= MAX_FOLDERS_UP; i++, root = import_format(import, "../%s", root))
+        if (files_exists(files_beside_job(import, import_format(import, "%s" WORKSPACE, root))))
             return root;
     return NULL;
 }
@@ -212,13 +216,13 @@ static const char *default_charset(const char *version) {
 }
 
 Project project_open(Job *job, xmlNode *graph) {
-    Work *work = job->work;
-    const char *root = find_root(work);
-    Project project = {job, work, xml_find(graph, "Global"), or_else(root, ""),
-                       .charset =
-                           default_charset(or_else(xml_attribute(work, graph, "guiVersion"), ""))};
+    ImportContext *import = job->import;
+    const char *root = find_root(import);
+    Project project = {
+        job, import, xml_find(graph, "Global"), or_else(root, ""),
+        .charset = default_charset(or_else(xml_attribute(import, graph, "guiVersion"), ""))};
     if (!graph && root)
-        read_parameter_file(&project, files_beside_job(work, project_path(&project, WORKSPACE)));
+        read_parameter_file(&project, files_beside_job(import, project_path(&project, WORKSPACE)));
     /* A file's path may need a parameter that is defined after it. */
     read_parameters(&project, project.global, false);
     read_parameters(&project, project.global, true);

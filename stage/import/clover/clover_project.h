@@ -5,7 +5,7 @@
 
 typedef struct {
     Job *job;
-    Work *work;
+    ImportContext *import;
     xmlNode *global;     /* NULL for a shared table on its own */
     const char *root;    /* the project's folder from the job's: "", "../" and so on */
     const char *charset; /* the default */
@@ -16,21 +16,22 @@ typedef struct {
 typedef struct {
     Pairs values;
     Place place;
-} Settings;
+} ProjectSettings;
 
 /* `graph` may be NULL. */
 Project project_open(Job *job, xmlNode *graph);
 
 /* `link` names an attribute that may give a file of more settings, and may be NULL. */
-Settings project_settings(const Project *project, xmlNode *node, const char *link);
+ProjectSettings project_settings(const Project *project, xmlNode *node, const char *link);
 
 /* A template, in which only parameters that have no value are left; NULL if it is absent. */
-const char *project_get(const Project *project, const Settings *settings, const char *name);
-const char *project_require(const Project *project, const Settings *settings, const char *name);
-bool project_is_set(const Project *project, const Settings *settings, const char *name);
+const char *project_get(const Project *project, const ProjectSettings *settings, const char *name);
+const char *project_require(const Project *project, const ProjectSettings *settings,
+                            const char *name);
+bool project_is_set(const Project *project, const ProjectSettings *settings, const char *name);
 
 /* A list setting's items. */
-Names project_list(const Project *project, const Settings *settings, const char *name);
+Names project_list(const Project *project, const ProjectSettings *settings, const char *name);
 
 /* The element of <Global> with this name and id, which may be NULL; or NULL. */
 xmlNode *project_find(const Project *project, const char *name, const char *id);

@@ -7,35 +7,35 @@
 typedef struct {
     const Project *project;
     JobLookup *lookup;
-    const Settings *settings;
+    const ProjectSettings *settings;
     Names join_key;
 } Table;
 
-static const char *bare(Work *work, Slice name) {
+static const char *bare(ImportContext *import, Slice name) {
     name = text_trim(name);
-    return work_copy(work, slice_from(name, slice_starts(name, SLICE("$"))));
+    return import_copy(import, slice_from(name, slice_starts(name, SLICE("$"))));
 }
 
 /* A join key lists the input's fields in the order of the table's, or as $table=$input. */
 static const char *input_field(const Table *table, Names fields, size_t index) {
-    Work *work = table->project->work;
+    ImportContext *import = table->project->import;
     if (table->join_key.count == 0)
         return fields.items[index];
     if (table->join_key.count != fields.count)
-        REFUSE(work, table->lookup->place,
+        REFUSE(import, table->lookup->place,
                "the join key has %zu fields, but the table's key has %zu", table->join_key.count,
                fields.count);
     const char *chosen = table->join_key.items[index];
     FOR_EACH (item, table->join_key) {
         const char *equals = strchr(*item, '=');
-        if (equals && same(bare(work, slice_between(*item, equals)), fields.items[index]))
+        if (equals && same(bare(import, slice_between(*item, equals)), fields.items[index]))
             chosen = *item;
     }
-    return bare(work, slice_of(strchr(chosen, '=') ? strchr(chosen, '=') + 1 : chosen));
+    return bare(import, slice_of(strchr(chosen, '=') ? strchr(chosen, '=') + 1 : chosen));
 }
 
 static Field field_named(const Table *table, const char *name) {
-    return feed_field(table->project->work, &table->lookup->feed, name, table->settings->place);
+    return feed_field(table->project->import, &table->lookup->feed, name, table->settings->place);
 }
 
 static JobKey *add_key(const Table *table, Names fields, size_t index, Field field) {
@@ -53,7 +53,7 @@ static void add_keys(const Table *table, const char *setting) {
 
 /* Writes a setting that has the same name here, or else CloverETL's default. */
 static void carry(const Table *table, const char *name, const char *otherwise) {
-    ADD(table->project->work, table->lookup->settings,
+    ADD(table->project->import, table->lookup->settings,
         (Pair){name,
                .value = or_else(project_get(table->project, table->settings, name), otherwise)});
 }
@@ -74,7 +74,7 @@ static void describe_persistent(const Table *table) {
 }
 
 /* The `id` of "id = ?", for each ? that has such a name before it. */
-static Names compared_columns(Work *work, const char *query) {
+static Names compared_columns(ImportContext *import, const char *query) {
     Names columns = {0};
     for (const char *mark = query; (mark = strchr(mark, '?')); mark++) {
         const char *end = mark, *start;
@@ -83,22 +83,22 @@ static Names compared_columns(Work *work, const char *query) {
         for (start = end; start > query && name_continues_ascii(start[-1]) && start[-1] != '.';)
             start--;
         if (start < end && memchr(end, '=', (size_t)(mark - end)))
-            ADD(work, columns, work_copy(work, slice_between(start, end)));
+            ADD(import, columns, import_copy(import, slice_between(start, end)));
     }
     return columns;
 }
 
 static void describe_database(const Table *table) {
-    Work *work = table->project->work;
+    ImportContext *import = table->project->import;
     const char *query = project_require(table->project, table->settings, "sqlQuery");
     size_t count = sql_count_parameters(query);
-    Names columns = compared_columns(work, query);
+    Names columns = compared_columns(import, query);
     if (count == 0)
-        REFUSE(work, table->settings->place, "the query has no ?, so it has no key");
+        REFUSE(import, table->settings->place, "the query has no ?, so it has no key");
     if (columns.count != count) {
         columns = (Names){0};
         for (size_t i = 0; i < count; i++)
-            ADD(work, columns, work_format(work, "key%zu", i + 1));
+            ADD(import, columns, import_format(import, "key%zu", i + 1));
     }
     for (size_t i = 0; i < count; i++) {
         const Field *field = fields_find(table->lookup->feed.fields, columns.items[i]);
@@ -123,11 +123,11 @@ static void describe_ranges(const Table *table) {
     Names starts = project_list(project, table->settings, "startFields");
     Names ends = project_list(project, table->settings, "endFields");
     for (size_t i = starts.count ? fields.count : 1; i + 1 < fields.count; i += 2) {
-        ADD(project->work, starts, fields.items[i].name);
-        ADD(project->work, ends, fields.items[i + 1].name);
+        ADD(project->import, starts, fields.items[i].name);
+        ADD(project->import, ends, fields.items[i + 1].name);
     }
     if (starts.count == 0 || starts.count != ends.count)
-        REFUSE(project->work, table->settings->place,
+        REFUSE(project->import, table->settings->place,
                "a range table needs as many endFields as startFields, and at least one");
     for (size_t i = 0; i < starts.count; i++) {
         JobKey *key = add_key(table, starts, i, field_named(table, starts.items[i]));
@@ -139,7 +139,7 @@ static void describe_ranges(const Table *table) {
         const char *locale = project_get(project, table->settings, "locale");
         bool collates = locale || project_is_set(project, table->settings, "useI18N");
         key->field.locale =
-            collates ? work_replace(project->work, or_else(locale, "en"), ".", "_") : NULL;
+            collates ? import_replace(project->import, or_else(locale, "en"), ".", "_") : NULL;
         table->lookup->not_sql = collates ? "its collation" : table->lookup->not_sql;
     }
     table->lookup->on_multiple = MULTIPLE_ALL;
@@ -147,7 +147,7 @@ static void describe_ranges(const Table *table) {
 
 static void describe_spelling(const Table *table) {
     add_keys(table, "lookupKeyField");
-    ADD(table->project->work, table->lookup->settings, (Pair){"match", .value = "fuzzy"});
+    ADD(table->project->import, table->lookup->settings, (Pair){"match", .value = "fuzzy"});
     carry(table, "spellingThreshold", "230");
     carry(table, "editCosts", "CASE=10;TRANSPOSE=90;DELETE=95;INSERT=95;REPLACE=100");
     carry(table, "includeBestGuesses", "false");
@@ -157,25 +157,26 @@ static void describe_spelling(const Table *table) {
     if (field)
         field->is_distance = true;
     else if (distance)
-        ADD(table->project->work, table->lookup->feed.fields,
+        ADD(table->project->import, table->lookup->feed.fields,
             (Field){distance, .type = "number", .is_distance = true});
     table->lookup->on_multiple = MULTIPLE_ALL;
     table->lookup->not_sql = "its fuzzy matching";
 }
 
 /* A field that CloverETL fills by itself is in no file. */
-static void drop_automatic_fields(Work *work, Feed *feed) {
+static void drop_automatic_fields(ImportContext *import, Feed *feed) {
     Fields kept = {0};
     FOR_EACH (field, feed->fields)
         if (field->position || field->is_distance || feed->kind == FEED_ABSENT)
-            ADD(work, kept, *field);
+            ADD(import, kept, *field);
         else
-            ADD(work, feed->notes,
-                work_format(work, "the auto-filled field '%s' is not carried over", field->name));
+            ADD(import, feed->notes,
+                import_format(import, "the auto-filled field '%s' is not carried over",
+                              field->name));
     feed->fields = kept;
 }
 
-void clover_describe_table(const Project *project, JobLookup *lookup, const Settings *table,
+void clover_describe_table(const Project *project, JobLookup *lookup, const ProjectSettings *table,
                            Names join_key) {
     static const struct {
         const char *name;
@@ -190,12 +191,12 @@ void clover_describe_table(const Project *project, JobLookup *lookup, const Sett
         if (same_caseless(type, types[i].name)) {
             types[i].describe(&(Table){project, lookup, table, join_key});
             if (lookup->keys.count == 0)
-                REFUSE(project->work, table->place, "the lookup table has no key");
+                REFUSE(project->import, table->place, "the lookup table has no key");
             if (lookup->feed.kind != FEED_SQL)
-                drop_automatic_fields(project->work, &lookup->feed);
+                drop_automatic_fields(project->import, &lookup->feed);
             return;
         }
-    REFUSE(project->work, table->place,
+    REFUSE(project->import, table->place,
            "unknown type of lookup table '%s'; there are simpleLookup, dbLookup, rangeLookup, "
            "persistentLookup and aspellLookup",
            type);

@@ -5,5 +5,5 @@
 
 /* Gives the lookup its keys and settings. `join_key` is the join's; with none, the input's fields
  * are named as the table's. */
-void clover_describe_table(const Project *project, JobLookup *lookup, const Settings *table,
+void clover_describe_table(const Project *project, JobLookup *lookup, const ProjectSettings *table,
                            Names join_key);

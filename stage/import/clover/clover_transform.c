@@ -13,13 +13,13 @@ typedef struct {
     Job *job;
     JobLookup *lookup;
     const Transform *transform;
-    Stream result;
+    JobStream result;
     size_t depth;     /* of braces */
     bool in_function; /* the outermost braces are those of transform() */
 } Reader;
 
-static const char *without_comments(Work *work, const char *code) {
-    Buffer *out = work_buffer(work);
+static const char *without_comments(ImportContext *import, const char *code) {
+    Buffer *out = import_buffer(import);
     for (bool quoted = false; *code;) {
         const char *end;
         if (!quoted && starts(code, "//")) {
@@ -33,7 +33,7 @@ static const char *without_comments(Work *work, const char *code) {
             code += size;
         }
     }
-    return work_text(work, out);
+    return import_text(import, out);
 }
 
 /* Up to a ; or a brace that is neither in a string nor part of ${...}. */
@@ -50,14 +50,14 @@ static size_t statement_size(const char *code) {
 
 /* Takes $in.1.name, ${in.1.name}, $1.name, $record.name and $name; `side` is "in" or "out". */
 static Reference read_reference(const Reader *reader, Slice text, const char *side) {
-    Work *work = reader->job->work;
+    ImportContext *import = reader->job->import;
     text = text_trim(text);
     if (!slice_starts(text, SLICE("$")))
         return (Reference){.port = PORT_NONE};
     bool braced = slice_starts(text, SLICE("${")) && slice_end(text)[-1] == '}';
     const char *path =
-        work_copy(work, (Slice){text.data + 1 + braced, text.size - 1 - (braced ? 2 : 0)});
-    Names parts = work_split(work, path, ".");
+        import_copy(import, (Slice){text.data + 1 + braced, text.size - 1 - (braced ? 2 : 0)});
+    Names parts = import_split(import, path, ".");
     size_t first = parts.count == 3 && same(parts.items[0], side);
     const char *field = parts.count ? VECTOR_LAST(parts) : "";
     if (parts.count == 0 || parts.count - first > 2 ||
@@ -71,14 +71,14 @@ static Reference read_reference(const Reader *reader, Slice text, const char *si
                        field};
 }
 
-static void assign(Reader *reader, const char *name, Column *column) {
+static void assign(Reader *reader, const char *name, JobColumn *column) {
     column = job_renamed(reader->job, column, name);
     FOR_EACH (earlier, reader->result.columns)
         if (same((*earlier)->name, name)) {
             *earlier = column;
             return;
         }
-    ADD(reader->job->work, reader->result.columns, column);
+    ADD(reader->job->import, reader->result.columns, column);
 }
 
 static bool is_in_output(const Reader *reader, const char *name) {
@@ -129,13 +129,14 @@ static bool take_mapping(Reader *reader, Slice statement) {
     else
         assign(reader, to.field,
                job_new_column(job, reader->lookup->number,
-                              feed_field(job->work, &reader->lookup->feed, from.field,
+                              feed_field(job->import, &reader->lookup->feed, from.field,
                                          reader->transform->place)));
     return true;
 }
 
 static bool is_plain_return(const Reader *reader, Slice statement) {
-    Names words = work_split(reader->job->work, work_copy(reader->job->work, statement), " \t\n()");
+    Names words =
+        import_split(reader->job->import, import_copy(reader->job->import, statement), " \t\n()");
     return words.count == 2 && same(words.items[0], "return") &&
            is_one_of(words.items[1], "ALL OK 0 true");
 }
@@ -148,7 +149,7 @@ static void take_statement(Reader *reader, Slice statement, char end) {
     bool always_runs = reader->depth == 0 || (reader->depth == 1 && reader->in_function);
     if (statement.size && !function && !is_plain_return(reader, statement) &&
         !(always_runs && take_mapping(reader, statement)))
-        NOTE(reader->job->work, reader->transform->place,
+        NOTE(reader->job->import, reader->transform->place,
              "the transform of '%s' is more than plain mappings; this is not carried over: %.*s",
              reader->lookup->name, SHOWN(statement));
     if (end == '{')
@@ -158,7 +159,7 @@ static void take_statement(Reader *reader, Slice statement, char end) {
 }
 
 bool clover_apply_transform(Job *job, JobLookup *lookup, const Transform *transform) {
-    const char *code = without_comments(job->work, transform->code);
+    const char *code = without_comments(job->import, transform->code);
     if (!strstr(code, "function") && (strstr(code, "class ") || strstr(code, "import ")))
         return false;
     Reader reader = {job, lookup, .transform = transform};

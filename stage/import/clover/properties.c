@@ -17,9 +17,9 @@ static const char *add_units(Buffer *out, const char *text) {
     return count && units[0] && text_add_utf16(out, units, count) ? text : NULL;
 }
 
-const char *properties_unescape(Work *work, const char *text, bool keep_others) {
+const char *properties_unescape(ImportContext *import, const char *text, bool keep_others) {
     static const char letters[] = "ntrf\\", meanings[] = "\n\t\r\f\\";
-    Buffer *out = work_buffer(work);
+    Buffer *out = import_buffer(import);
     while (*text) {
         const char *letter = *text == '\\' && text[1] ? strchr(letters, text[1]) : NULL, *end;
         if (letter) {
@@ -33,7 +33,7 @@ const char *properties_unescape(Work *work, const char *text, bool keep_others) 
             text++;
         }
     }
-    return work_text(work, out);
+    return import_text(import, out);
 }
 
 static bool goes_on(Slice line) {
@@ -43,8 +43,8 @@ static bool goes_on(Slice line) {
     return count % 2;
 }
 
-static const char *take_entry(Work *work, const char **text, Place *place) {
-    Buffer *entry = work_buffer(work);
+static const char *take_entry(ImportContext *import, const char **text, Place *place) {
+    Buffer *entry = import_buffer(import);
     for (;;) {
         *text += strspn(*text, " \t\f");
         Slice line = take_line(text);
@@ -53,24 +53,25 @@ static const char *take_entry(Work *work, const char **text, Place *place) {
             return "";
         buffer_add(entry, slice_head(line, line.size - goes_on(line)));
         if (!goes_on(line))
-            return work_text(work, entry);
+            return import_text(import, entry);
         if (!**text)
-            REFUSE(work, *place, "the file is cut short: its last line is to be continued");
+            REFUSE(import, *place, "the file is cut short: its last line is to be continued");
     }
 }
 
-Pairs properties_parse(Work *work, const char *text, const char *path) {
+Pairs properties_parse(ImportContext *import, const char *text, const char *path) {
     Pairs pairs = {0};
     for (Place place = {.file = path}; *text;) {
-        const char *entry = take_entry(work, &text, &place), *end = entry;
+        const char *entry = take_entry(import, &text, &place), *end = entry;
         while (*end && !strchr("=: \t\f", *end))
             end += 1 + (*end == '\\' && end[1]);
         const char *value = end + strspn(end, " \t\f");
         value += *value == '=' || *value == ':';
         if (*entry)
-            ADD(work, pairs,
-                (Pair){properties_unescape(work, work_copy(work, slice_between(entry, end)), false),
-                       properties_unescape(work, value + strspn(value, " \t\f"), false), place});
+            ADD(import, pairs,
+                (Pair){properties_unescape(import, import_copy(import, slice_between(entry, end)),
+                                           false),
+                       properties_unescape(import, value + strspn(value, " \t\f"), false), place});
     }
     return pairs;
 }

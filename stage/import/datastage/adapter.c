@@ -2,11 +2,11 @@
 
 typedef struct {
     Job *job;
-    Stream in;
+    JobStream in;
     size_t table;
     Place place;
-    Stream assigned;
-    Stream replaced; /* the source of each that is assigned */
+    JobStream assigned;
+    JobStream replaced; /* the source of each that is assigned */
     Names kept, dropped;
 } Adapter;
 
@@ -21,49 +21,50 @@ void adapter_read_type(Tokens declaration, Field *field) {
     field->trimmed = field_type(field) == KEY_TEXT && size && *size >= '1' && *size <= '9';
 }
 
-static Column *source_named(Adapter *adapter, const char *name) {
-    Column *column = stream_find(&adapter->in, name);
+static JobColumn *source_named(Adapter *adapter, const char *name) {
+    JobColumn *column = stream_find(&adapter->in, name);
     if (column)
         return column;
     if (!adapter->in.open)
-        REFUSE(adapter->job->work, adapter->place,
+        REFUSE(adapter->job->import, adapter->place,
                "the link names the column '%s', which does not reach it; check --schema and -D",
                name);
     column = job_new_column(adapter->job, adapter->table, (Field){.name = name});
-    ADD(adapter->job->work, adapter->in.columns, column);
+    ADD(adapter->job->import, adapter->in.columns, column);
     return column;
 }
 
 /* NAME[:TYPE][=SOURCE], where the source may be in a conversion such as f[x](SOURCE). */
 static void read_assignment(Adapter *adapter, Tokens clause) {
-    Work *work = adapter->job->work;
+    ImportContext *import = adapter->job->import;
     Tokens left = osh_take(&clause, '=');
     const char *name = osh_at(osh_take(&left, ':'), 0, TOKEN_WORD);
     const char *source = or_else(osh_at(clause, 0, TOKEN_WORD), name), *conversion = NULL;
     const char *arguments = osh_at(clause, clause.count - 1, '(');
     if (arguments) {
         conversion = source;
-        source = osh_at(osh_tokens(work, arguments, adapter->place), 0, TOKEN_WORD);
+        source = osh_at(osh_tokens(import, arguments, adapter->place), 0, TOKEN_WORD);
     }
     if (!name || !source)
-        REFUSE(work, adapter->place, "a link's view or modify has a clause with no column's name");
-    Column *from = source_named(adapter, source), *to = job_renamed(adapter->job, from, name);
+        REFUSE(import, adapter->place,
+               "a link's view or modify has a clause with no column's name");
+    JobColumn *from = source_named(adapter, source), *to = job_renamed(adapter->job, from, name);
     adapter_read_type(left, &to->field);
     if (conversion)
-        to->field.caveat = work_format(work, "the conversion %s", conversion);
-    ADD(work, adapter->assigned.columns, to);
-    ADD(work, adapter->replaced.columns, from);
+        to->field.caveat = import_format(import, "the conversion %s", conversion);
+    ADD(import, adapter->assigned.columns, to);
+    ADD(import, adapter->replaced.columns, from);
 }
 
 static void read_clauses(Adapter *adapter, const char *text) {
-    Work *work = adapter->job->work;
-    for (Tokens tokens = osh_tokens(work, text, adapter->place); tokens.count;) {
+    ImportContext *import = adapter->job->import;
+    for (Tokens tokens = osh_tokens(import, text, adapter->place); tokens.count;) {
         Tokens clause = osh_take(&tokens, ';');
         const char *word = osh_at(clause, 0, TOKEN_WORD);
         bool listing = is_one_of(word, "keep drop") && osh_at(clause, 1, TOKEN_WORD);
         for (size_t i = 1; listing && i < clause.count; i++)
             if (clause.items[i].kind == TOKEN_WORD)
-                ADD(work, *(is_one_of(word, "keep") ? &adapter->kept : &adapter->dropped),
+                ADD(import, *(is_one_of(word, "keep") ? &adapter->kept : &adapter->dropped),
                     clause.items[i].text);
         if (!listing && clause.count && !(clause.count == 1 && is_one_of(word, "nowarn keep")))
             read_assignment(adapter, clause);
@@ -77,7 +78,7 @@ static bool is_listed(Names names, const char *name) {
     return false;
 }
 
-static bool holds(const Stream *stream, const Column *column) {
+static bool holds(const JobStream *stream, const JobColumn *column) {
     FOR_EACH (each, stream->columns)
         if (*each == column)
             return true;
@@ -85,8 +86,8 @@ static bool holds(const Stream *stream, const Column *column) {
 }
 
 /* A name that is kept again means the next table's column of that name. */
-static Column *kept_column(Adapter *adapter, const Stream *out, const char *name) {
-    Column *column = stream_find(&adapter->assigned, name);
+static JobColumn *kept_column(Adapter *adapter, const JobStream *out, const char *name) {
+    JobColumn *column = stream_find(&adapter->assigned, name);
     if (!column || !same(column->name, name))
         column = source_named(adapter, name);
     FOR_EACH (other, adapter->in.columns)
@@ -95,38 +96,38 @@ static Column *kept_column(Adapter *adapter, const Stream *out, const char *name
     return column;
 }
 
-static Stream keep_listed(Adapter *adapter) {
-    Work *work = adapter->job->work;
-    Stream out = {0};
+static JobStream keep_listed(Adapter *adapter) {
+    ImportContext *import = adapter->job->import;
+    JobStream out = {0};
     FOR_EACH (column, adapter->assigned.columns)
         if (!is_listed(adapter->kept, (*column)->name))
-            ADD(work, out.columns, *column);
+            ADD(import, out.columns, *column);
     FOR_EACH (name, adapter->kept) {
-        Column *column = kept_column(adapter, &out, *name);
+        JobColumn *column = kept_column(adapter, &out, *name);
         column->is_key = false;
         if (!holds(&out, column))
-            ADD(work, out.columns, column);
+            ADD(import, out.columns, column);
     }
     return out;
 }
 
-static Stream keep_all(const Adapter *adapter) {
-    Work *work = adapter->job->work;
-    Stream out = {.open = adapter->in.open};
+static JobStream keep_all(const Adapter *adapter) {
+    ImportContext *import = adapter->job->import;
+    JobStream out = {.open = adapter->in.open};
     FOR_EACH (column, adapter->in.columns) {
         for (size_t i = 0; i < adapter->replaced.columns.count; i++)
             if (adapter->replaced.columns.items[i] == *column)
-                ADD(work, out.columns, adapter->assigned.columns.items[i]);
-        const Column *usurper = stream_find(&adapter->assigned, (*column)->name);
+                ADD(import, out.columns, adapter->assigned.columns.items[i]);
+        const JobColumn *usurper = stream_find(&adapter->assigned, (*column)->name);
         if (!holds(&adapter->replaced, *column) && !is_listed(adapter->dropped, (*column)->name) &&
             !(usurper && same(usurper->name, (*column)->name)))
-            ADD(work, out.columns, *column);
+            ADD(import, out.columns, *column);
     }
     return out;
 }
 
-Stream adapter_apply(Job *job, Stream stream, const Link *link, size_t table) {
-    Tokens tokens = osh_tokens(job->work, link->adapter, link->place);
+JobStream adapter_apply(Job *job, JobStream stream, const Link *link, size_t table) {
+    Tokens tokens = osh_tokens(job->import, link->adapter, link->place);
     for (size_t i = 1; i < tokens.count; i++) {
         if (!osh_at(tokens, i, '(') || !is_one_of(osh_at(tokens, i - 1, TOKEN_WORD), "view modify"))
             continue;

@@ -8,4 +8,4 @@
 void adapter_read_type(Tokens declaration, Field *field);
 
 /* The columns after the link's adapter. One that is not in an open stream is from `table`. */
-Stream adapter_apply(Job *job, Stream stream, const Link *link, size_t table);
+JobStream adapter_apply(Job *job, JobStream stream, const Link *link, size_t table);

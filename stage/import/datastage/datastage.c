@@ -15,7 +15,7 @@ typedef struct {
     bool duplicates;
     OnMiss on_miss;
     JobLookup *lookup;
-    Stream columns;
+    JobStream columns;
 } Reference;
 
 typedef VECTOR(Reference) References;
@@ -26,7 +26,7 @@ typedef struct {
     const OshStage *stage;
 } Located;
 
-static OnMiss policy_named(Work *work, const char *word, Place place) {
+static OnMiss policy_named(ImportContext *import, const char *word, Place place) {
     static const char *const words[] = {[MISS_KEEP] = "continue",
                                         [MISS_FAIL] = "fail",
                                         [MISS_DROP] = "drop",
@@ -34,56 +34,57 @@ static OnMiss policy_named(Work *work, const char *word, Place place) {
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (same_caseless(word, words[i]))
             return (OnMiss)i;
-    REFUSE(work, place, "-ifNotFound is continue, drop, fail or reject, not '%s'", word);
+    REFUSE(import, place, "-ifNotFound is continue, drop, fail or reject, not '%s'", word);
 }
 
 /* Returns whether the option took `value`. */
-static bool take_option(Work *work, const OshStage *stage, Reference *table, const char *option,
-                        const char *value) {
+static bool take_option(ImportContext *import, const OshStage *stage, Reference *table,
+                        const char *option, const char *value) {
     if (same(option, "-key")) {
-        ADD(work, table->keys, (Key){.name = value});
+        ADD(import, table->keys, (Key){.name = value});
     } else if (same(option, "-ifNotFound")) {
-        table->on_miss = policy_named(work, value, stage->place);
+        table->on_miss = policy_named(import, value, stage->place);
     } else if (is_one_of(option, "-ci -cs") && table->keys.count) {
         VECTOR_LAST(table->keys).caseless = same(option, "-ci");
     } else if (same(option, "-allow_dups")) {
         table->duplicates = true;
     } else if (*option == '-' && !is_one_of(option, "-flag -diskpool -fileset")) {
-        NOTE(work, stage->place, "the option %s of '%s' is not carried over%s", option, stage->name,
+        NOTE(import, stage->place, "the option %s of '%s' is not carried over%s", option,
+             stage->name,
              same(option, "-name") ? ": it names compiled code, with any conditions and derivations"
                                    : "");
     }
     return is_one_of(option, "-key -ifNotFound");
 }
 
-static References read_options(Work *work, const OshStage *stage) {
-    Tokens tokens = osh_tokens(work, stage->options, stage->place);
+static References read_options(ImportContext *import, const OshStage *stage) {
+    Tokens tokens = osh_tokens(import, stage->options, stage->place);
     References tables = {0};
     Reference shared = {.on_miss = MISS_FAIL};
     for (size_t i = 0; i < tokens.count; i++) {
         const char *option = or_else(osh_at(tokens, i, TOKEN_WORD), "");
         if (same(option, "-table"))
-            ADD(work, tables, (Reference){.on_miss = shared.on_miss});
+            ADD(import, tables, (Reference){.on_miss = shared.on_miss});
         else
-            i += take_option(work, stage, tables.count ? &VECTOR_LAST(tables) : &shared, option,
+            i += take_option(import, stage, tables.count ? &VECTOR_LAST(tables) : &shared, option,
                              i + 1 < tokens.count ? tokens.items[i + 1].text : "");
     }
     if (tables.count == 0 || tables.count + 1 != stage->inputs.count)
-        REFUSE(work, stage->place,
+        REFUSE(import, stage->place,
                "'%s' has %zu -table but %zu inputs; each table needs a link, after the main one",
                stage->name, tables.count, stage->inputs.count);
     FOR_EACH (table, tables)
         if (table->keys.count == 0)
-            REFUSE(work, stage->place, "a -table of '%s' has no -key", stage->name);
+            REFUSE(import, stage->place, "a -table of '%s' has no -key", stage->name);
     return tables;
 }
 
 static void add_keys(Job *job, Reference *table) {
     JobLookup *lookup = table->lookup;
     FOR_EACH (key, table->keys) {
-        Column *column = stream_find(&table->columns, key->name);
-        Field field =
-            column ? column->field : feed_field(job->work, &lookup->feed, key->name, lookup->place);
+        JobColumn *column = stream_find(&table->columns, key->name);
+        Field field = column ? column->field
+                             : feed_field(job->import, &lookup->feed, key->name, lookup->place);
         job_add_key(job, lookup, job_column(job, key->name), field)->caseless = key->caseless;
         if (column) {
             column->is_key = true;
@@ -94,17 +95,17 @@ static void add_keys(Job *job, Reference *table) {
 
 static void add_reference(Job *job, const Located *at, Reference *table, size_t index,
                           size_t count) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     const Link *link = &at->stage->inputs.items[index + 1];
-    Feed feed = datastage_feed(work, at->script, link->name);
+    Feed feed = datastage_feed(import, at->script, link->name);
     const char *name =
-        count == 1 ? at->stage->name : work_format(work, "%s.%s", at->stage->name, feed.name);
+        count == 1 ? at->stage->name : import_format(import, "%s.%s", at->stage->name, feed.name);
     JobLookup *lookup = table->lookup = job_add_lookup(job, name, at->stage->place, feed);
     lookup->on_miss = table->on_miss;
     lookup->on_multiple = table->duplicates ? MULTIPLE_ALL : MULTIPLE_FIRST;
-    Stream columns = {.open = lookup->feed.fields.count == 0};
+    JobStream columns = {.open = lookup->feed.fields.count == 0};
     FOR_EACH (field, lookup->feed.fields)
-        ADD(work, columns.columns, job_new_column(job, lookup->number, *field));
+        ADD(import, columns.columns, job_new_column(job, lookup->number, *field));
     table->columns = adapter_apply(job, columns, link, lookup->number);
     add_keys(job, table);
 }
@@ -114,12 +115,12 @@ static size_t merge(Job *job, const References *tables) {
     size_t candidates = job->stream.open, owner = MAIN;
     Names taken = {0};
     FOR_EACH (column, job->stream.columns)
-        ADD(job->work, taken, (*column)->name);
+        ADD(job->import, taken, (*column)->name);
     FOR_EACH (table, *tables) {
         FOR_EACH (column, table->columns.columns) {
             (*column)->name =
-                name_apart(job->work, &taken, (*column)->name, (*column)->table, false);
-            ADD(job->work, job->stream.columns, *column);
+                name_apart(job->import, &taken, (*column)->name, (*column)->table, false);
+            ADD(job->import, job->stream.columns, *column);
         }
         candidates += table->columns.open;
         owner = table->columns.open ? table->lookup->number : owner;
@@ -137,12 +138,12 @@ static void add_output(Job *job, const OshStage *stage, const References *tables
     FOR_EACH (column, job->stream.columns)
         unplaced |= (*column)->table == UNPLACED;
     FOR_EACH (table, *tables) {
-        const char *property = feed_property(job->work, &table->lookup->feed);
+        const char *property = feed_property(job->import, &table->lookup->feed);
         table->lookup->takes_all = table->columns.open && (job->stream.open || unplaced);
         if (table->lookup->takes_all)
-            ADD(job->work, table->lookup->feed.notes,
-                work_format(
-                    job->work,
+            ADD(job->import, table->lookup->feed.notes,
+                import_format(
+                    job->import,
                     "the columns of '%s' are not known, so all are written, under their own "
                     "names; import with -D '%s=FILE' or --schema '%s=FILE' to apply the job's "
                     "choice",
@@ -153,15 +154,15 @@ static void add_output(Job *job, const OshStage *stage, const References *tables
 
 static void add_stage(Job *job, const FlowStep *step, void *context) {
     (void)context;
-    Work *work = job->work;
+    ImportContext *import = job->import;
     const Located *at = step->source;
-    References tables = read_options(work, at->stage);
+    References tables = read_options(import, at->stage);
     FOR_EACH (parameter, at->script->defaults)
-        ADD(work, job->defaults, *parameter);
+        ADD(import, job->defaults, *parameter);
     FOR_EACH (name, at->script->secrets)
-        ADD(work, job->secrets, *name);
+        ADD(import, job->secrets, *name);
     const Link *input = at->stage->inputs.items;
-    job_use_input(job, datastage_feed(work, at->script, input->name));
+    job_use_input(job, datastage_feed(import, at->script, input->name));
     job->stream = adapter_apply(job, job->stream, input, job_owner_of_unknown(job));
     for (size_t i = 0; i < tables.count; i++)
         add_reference(job, at, &tables.items[i], i, tables.count);
@@ -181,17 +182,17 @@ static StepRole role_of(const OshStage *stage) {
     return datastage_passes(stage) && !adapts ? STEP_PASSES : STEP_OTHER;
 }
 
-static void add_steps(Work *work, Flow *flow, const DsxJob *script) {
+static void add_steps(ImportContext *import, Flow *flow, const DsxJob *script) {
     size_t first = flow->count, count = script->stages.count;
     for (size_t i = 0; i < count; i++) {
         const OshStage *stage = &script->stages.items[i];
-        Located *at = work_take(work, sizeof *at);
+        Located *at = import_take(import, sizeof *at);
         *at = (Located){script, stage};
         FlowStep *step =
-            flow_add(work, flow,
+            flow_add(import, flow,
                      (FlowStep){stage->name, .place = stage->place, role_of(stage), .source = at});
         if (script->name)
-            ADD(work, step->aliases, work_format(work, "%s/%s", script->name, stage->name));
+            ADD(import, step->aliases, import_format(import, "%s/%s", script->name, stage->name));
     }
     for (size_t i = 0; i < count; i++) {
         const OshStage *stage = &script->stages.items[i];
@@ -205,7 +206,7 @@ static void add_steps(Work *work, Flow *flow, const DsxJob *script) {
             (role_of(producer) != STEP_LOOKUP || same(producer->outputs.items[0].name, link)))
             input = flow->items[first + (size_t)(producer - script->stages.items)];
         else
-            input = flow_add(work, flow, (FlowStep){link, .place = stage->place});
+            input = flow_add(import, flow, (FlowStep){link, .place = stage->place});
         flow->items[first + i]->input = input;
     }
 }
@@ -213,19 +214,19 @@ static void add_steps(Work *work, Flow *flow, const DsxJob *script) {
 static void import_scripts(Job *job, const DsxJobs *scripts) {
     Flow flow = {0};
     FOR_EACH (script, *scripts)
-        add_steps(job->work, &flow, script);
-    flow_import(job, &flow, (Place){job->work->request->job, 1, 0}, "compiled lookup stage",
+        add_steps(job->import, &flow, script);
+    flow_import(job, &flow, (Place){job->import->request->job, 1, 0}, "compiled lookup stage",
                 add_stage, NULL);
 }
 
 void datastage_read_export(Job *job, Slice bytes) {
-    DsxJobs scripts = dsx_parse(job->work, bytes, job->work->request->job);
+    DsxJobs scripts = dsx_parse(job->import, bytes, job->import->request->job);
     import_scripts(job, &scripts);
 }
 
 void datastage_read_script(Job *job, const char *text) {
     DsxJobs scripts = {0};
-    ADD(job->work, scripts,
-        (DsxJob){.stages = osh_parse(job->work, text, (Place){job->work->request->job, 1, 0})});
+    ADD(job->import, scripts,
+        (DsxJob){.stages = osh_parse(job->import, text, (Place){job->import->request->job, 1, 0})});
     import_scripts(job, &scripts);
 }

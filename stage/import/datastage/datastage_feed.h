@@ -10,4 +10,4 @@ const OshStage *datastage_producer(const DsxJob *script, const char *link);
 bool datastage_passes(const OshStage *stage);
 
 /* It is named after the stage at the start of the link. */
-Feed datastage_feed(Work *work, const DsxJob *script, const char *link);
+Feed datastage_feed(ImportContext *import, const DsxJob *script, const char *link);

@@ -10,7 +10,7 @@
 enum { IN_JOB = 1, IN_RECORD, IN_SUBRECORD };
 
 typedef struct {
-    Work *work;
+    ImportContext *import;
     const char *text;
     Place place;
     size_t depth;
@@ -23,8 +23,8 @@ typedef struct {
     Place lookup; /* of a Lookup stage in this job's design; its line is 0 if there is none */
 } Reader;
 
-static const char *unescape(Work *work, Slice text) {
-    Buffer *out = work_buffer(work);
+static const char *unescape(ImportContext *import, Slice text) {
+    Buffer *out = import_buffer(import);
     for (const char *at = text.data; at < slice_end(text); at++) {
         char *end = NULL;
         long character = starts(at, "\\(") ? strtol(at + 2, &end, 16) : 0;
@@ -36,22 +36,22 @@ static const char *unescape(Work *work, Slice text) {
         at += at + 1 < slice_end(text) && (starts(at, "\\\\") || starts(at, "\\\""));
         buffer_add_byte(out, *at);
     }
-    return work_text(work, out);
+    return import_text(import, out);
 }
 
 static const char *take_value(Reader *reader, Slice rest) {
     if (!slice_is(rest, LONG_MARK)) {
         bool quoted = rest.size >= 2 && *rest.data == '"';
-        return unescape(reader->work, quoted ? (Slice){rest.data + 1, rest.size - 2} : rest);
+        return unescape(reader->import, quoted ? (Slice){rest.data + 1, rest.size - 2} : rest);
     }
     Place start = reader->place;
     for (const char *first = reader->text; *reader->text;) {
         Slice line = take_line(&reader->text);
         reader->place.line++;
         if (slice_is(text_trim(line), LONG_MARK))
-            return unescape(reader->work, slice_between(first, line.data));
+            return unescape(reader->import, slice_between(first, line.data));
     }
-    REFUSE(reader->work, start, "the export is cut short: this " LONG_MARK " is never closed");
+    REFUSE(reader->import, start, "the export is cut short: this " LONG_MARK " is never closed");
 }
 
 static const char *get(const Pairs *pairs, const char *name) {
@@ -69,43 +69,43 @@ static Field column_of(const Pairs *column) {
 }
 
 static void end_subrecord(Reader *reader, DsxJob *job) {
-    Work *work = reader->work;
+    ImportContext *import = reader->import;
     const Pairs *own = &reader->subrecord;
     Pair parameter = {get(own, "Name"), .value = get(own, "Default")};
     if (same(reader->list, "Columns"))
-        ADD(work, reader->fields, column_of(own));
+        ADD(import, reader->fields, column_of(own));
     if (!same(reader->list, "Parameters") || !parameter.name || !filled(parameter.value))
         return;
     if (same(get(own, "ParamType"), "1") || starts(parameter.value, "{iisenc}"))
-        ADD(work, job->secrets, parameter.name);
+        ADD(import, job->secrets, parameter.name);
     else if (!is_one_of(parameter.value, "$PROJDEF $ENV $UNSET"))
-        ADD(work, job->defaults, parameter);
+        ADD(import, job->defaults, parameter);
 }
 
 /* A link's identifier is its stage's, then P and a number. */
 static void end_record(Reader *reader, DsxJob *job) {
-    Work *work = reader->work;
+    ImportContext *import = reader->import;
     const char *id = or_else(get(&reader->record, "Identifier"), "");
     const char *name = or_else(get(&reader->record, "Name"), ""), *pin = strrchr(id, 'P');
     if (pin && reader->fields.count)
-        ADD(work, job->links,
+        ADD(import, job->links,
             (LinkColumns){pairs_find(&reader->stage_names, slice_between(id, pin)), name,
                           reader->fields});
-    ADD(work, reader->stage_names, (Pair){id, .value = name});
+    ADD(import, reader->stage_names, (Pair){id, .value = name});
     if (same(id, "ROOT"))
         job->charset = get(&reader->record, "NLSMapName");
 }
 
 static void end_block(Reader *reader) {
     if (reader->depth == 0)
-        REFUSE(reader->work, reader->place, "this END has no BEGIN");
+        REFUSE(reader->import, reader->place, "this END has no BEGIN");
     DsxJob *job = reader->in_job ? &VECTOR_LAST(reader->jobs) : NULL;
     if (job && reader->depth == IN_SUBRECORD)
         end_subrecord(reader, job);
     else if (job && reader->depth == IN_RECORD)
         end_record(reader, job);
     else if (job && reader->depth == IN_JOB && reader->lookup.line && job->stages.count == 0)
-        NOTE(reader->work, reader->lookup,
+        NOTE(reader->import, reader->lookup,
              "the job '%s' has a Lookup stage but no script; compile it, and export it again",
              or_else(job->name, ""));
     reader->in_job &= --reader->depth > 0;
@@ -113,7 +113,7 @@ static void end_block(Reader *reader) {
 
 static void begin_block(Reader *reader, Slice kind) {
     if (++reader->depth == IN_JOB && slice_is(kind, "DSJOB")) {
-        ADD(reader->work, reader->jobs, (DsxJob){0});
+        ADD(reader->import, reader->jobs, (DsxJob){0});
         reader->in_job = true;
         reader->stage_names.count = reader->lookup.line = 0;
     } else if (reader->depth == IN_RECORD) {
@@ -124,38 +124,38 @@ static void begin_block(Reader *reader, Slice kind) {
 }
 
 static void take_setting(Reader *reader, Slice name, Slice rest) {
-    Work *work = reader->work;
+    ImportContext *import = reader->import;
     Place start = {reader->place.file, reader->place.line + 1, 0};
-    Pair setting = {work_copy(work, name), .value = take_value(reader, rest)};
+    Pair setting = {import_copy(import, name), .value = take_value(reader, rest)};
     if (!reader->in_job)
         return;
     DsxJob *job = &VECTOR_LAST(reader->jobs);
     if (slice_is(name, "OrchestrateCode")) {
-        job->stages = osh_parse(work, setting.value, start);
+        job->stages = osh_parse(import, setting.value, start);
     } else if (reader->depth == IN_JOB && slice_is(name, "Identifier")) {
         job->name = setting.value;
     } else if (reader->depth == IN_RECORD) {
-        ADD(work, reader->record, setting);
+        ADD(import, reader->record, setting);
         reader->list = setting.name;
         if (slice_is(name, "StageType") && same(setting.value, "PxLookup"))
             reader->lookup = reader->place;
     } else {
-        ADD(work, reader->subrecord, setting);
+        ADD(import, reader->subrecord, setting);
     }
 }
 
 /* Old exports name a language, such as ENGLISH, in place of the client's code page. */
-static const char *charset_of(Work *work, Slice bytes) {
+static const char *charset_of(ImportContext *import, Slice bytes) {
     const char *name = slice_find(slice_head(bytes, 1000), SLICE("CharacterSet \""));
     if (name) {
         name += strlen("CharacterSet \"");
-        name = work_copy(work, (Slice){name, strcspn(name, "\"\n")});
+        name = import_copy(import, (Slice){name, strcspn(name, "\"\n")});
     }
     return filled(name) && encoding_is_known(name) ? name : "windows-1252";
 }
 
-DsxJobs dsx_parse(Work *work, Slice bytes, const char *path) {
-    Reader reader = {work, files_decode(work, bytes, charset_of(work, bytes), path),
+DsxJobs dsx_parse(ImportContext *import, Slice bytes, const char *path) {
+    Reader reader = {import, files_decode(import, bytes, charset_of(import, bytes), path),
                      .place.file = path};
     while (*reader.text) {
         Slice line = text_trim(take_line(&reader.text));
@@ -170,6 +170,6 @@ DsxJobs dsx_parse(Work *work, Slice bytes, const char *path) {
             take_setting(&reader, name, rest);
     }
     if (reader.depth)
-        REFUSE(work, reader.place, "the export is cut short: a BEGIN has no END");
+        REFUSE(import, reader.place, "the export is cut short: a BEGIN has no END");
     return reader.jobs;
 }

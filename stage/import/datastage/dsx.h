@@ -20,4 +20,4 @@ typedef struct {
 
 typedef VECTOR(DsxJob) DsxJobs;
 
-DsxJobs dsx_parse(Work *work, Slice bytes, const char *path);
+DsxJobs dsx_parse(ImportContext *import, Slice bytes, const char *path);

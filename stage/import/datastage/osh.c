@@ -23,16 +23,16 @@ static const char *group_end(const char *at) {
 }
 
 /* Other backslashes stay, for paths and for '\t'. */
-static const char *unquote(Work *work, Slice text) {
-    Buffer *out = work_buffer(work);
+static const char *unquote(ImportContext *import, Slice text) {
+    Buffer *out = import_buffer(import);
     for (size_t at = 0; at < text.size; at++) {
         at += text.data[at] == '\\' && at + 1 < text.size && strchr("\\'", text.data[at + 1]);
         buffer_add_byte(out, text.data[at]);
     }
-    return work_text(work, out);
+    return import_text(import, out);
 }
 
-Tokens osh_tokens(Work *work, const char *text, Place place) {
+Tokens osh_tokens(ImportContext *import, const char *text, Place place) {
     Tokens tokens = {0};
     for (const char *start = text; *(text += strspn(text, " \t\n"));) {
         if (strchr("'\"([{", *text)) {
@@ -40,19 +40,19 @@ Tokens osh_tokens(Work *work, const char *text, Place place) {
             const char *end = quoted ? quote_end(text) : group_end(text);
             if (!end) {
                 place.line += slice_count(slice_between(start, text), '\n');
-                REFUSE(work, place, "the script is cut short: this %c is never closed", *text);
+                REFUSE(import, place, "the script is cut short: this %c is never closed", *text);
             }
             Slice inside = slice_between(text + 1, end);
-            ADD(work, tokens,
-                quoted ? (Token){TOKEN_QUOTED, unquote(work, inside)}
-                       : (Token){*text, work_copy(work, inside)});
+            ADD(import, tokens,
+                quoted ? (Token){TOKEN_QUOTED, unquote(import, inside)}
+                       : (Token){*text, import_copy(import, inside)});
             text = end + 1;
         } else if (strchr(";,=:", *text)) {
-            ADD(work, tokens, (Token){*text, ""});
+            ADD(import, tokens, (Token){*text, ""});
             text++;
         } else {
             Slice word = {text, strcspn(text, " \t\n'([{;,=:")};
-            ADD(work, tokens, (Token){TOKEN_WORD, work_copy(work, word)});
+            ADD(import, tokens, (Token){TOKEN_WORD, import_copy(import, word)});
             text += word.size;
         }
     }
@@ -75,8 +75,8 @@ const char *osh_at(Tokens tokens, size_t index, char kind) {
 }
 
 /* Each is its port, as in 0< or 1>, an adapter in brackets, and a quoted name. */
-static Links parse_links(Work *work, const char *text, Place place, bool *ended) {
-    Tokens tokens = osh_tokens(work, text, place);
+static Links parse_links(ImportContext *import, const char *text, Place place, bool *ended) {
+    Tokens tokens = osh_tokens(import, text, place);
     Links links = {0};
     for (size_t at = 0; at < tokens.count;) {
         if (osh_at(tokens, at, ';')) {
@@ -88,16 +88,16 @@ static Links parse_links(Work *work, const char *text, Place place, bool *ended)
         const char *name =
             or_else(osh_at(tokens, at, TOKEN_QUOTED), osh_at(tokens, at, TOKEN_WORD));
         if (!port || !strpbrk(port, "<>") || !name)
-            REFUSE(work, place, "the script is cut short or malformed: link %zu here is not whole",
-                   links.count);
-        ADD(work, links, (Link){name, or_else(adapter, ""), place});
+            REFUSE(import, place,
+                   "the script is cut short or malformed: link %zu here is not whole", links.count);
+        ADD(import, links, (Link){name, or_else(adapter, ""), place});
         at++;
     }
     return links;
 }
 
 typedef struct {
-    Work *work;
+    ImportContext *import;
     OshStages stages;
     bool ended; /* the last stage has had its ; */
 } Parser;
@@ -106,19 +106,19 @@ typedef struct {
 static void check_whole(const Parser *parser) {
     const OshStage *stage = parser->stages.count ? &VECTOR_LAST(parser->stages) : NULL;
     if (stage && !parser->ended && stage->outputs.count == 0)
-        REFUSE(parser->work, stage->place, "the script is cut short in the stage '%s'",
+        REFUSE(parser->import, stage->place, "the script is cut short in the stage '%s'",
                stage->name);
 }
 
 static void start_stage(Parser *parser, const char *name, Place place) {
-    ADD(parser->work, parser->stages, (OshStage){name, "", "", .place = place});
+    ADD(parser->import, parser->stages, (OshStage){name, "", "", .place = place});
     parser->ended = false;
 }
 
 static void take_section(Parser *parser, Slice heading, const char *body, Place place) {
-    Work *work = parser->work;
+    ImportContext *import = parser->import;
     if (slice_starts(heading, SLICE("STAGE:"))) {
-        start_stage(parser, work_copy(work, text_trim(slice_from(heading, strlen("STAGE:")))),
+        start_stage(parser, import_copy(import, text_trim(slice_from(heading, strlen("STAGE:")))),
                     place);
         return;
     }
@@ -131,19 +131,19 @@ static void take_section(Parser *parser, Slice heading, const char *body, Place 
     Slice text = text_trim(slice_of(body));
     place.line++;
     if (slice_is(heading, "Inputs"))
-        stage->inputs = parse_links(work, body, place, &parser->ended);
+        stage->inputs = parse_links(import, body, place, &parser->ended);
     else if (slice_is(heading, "Outputs"))
-        stage->outputs = parse_links(work, body, place, &parser->ended);
+        stage->outputs = parse_links(import, body, place, &parser->ended);
     else if (slice_is(heading, "Operator"))
-        stage->operation = work_copy(work, text);
+        stage->operation = import_copy(import, text);
     else if (slice_is(heading, "Operator options"))
         stage->options = body;
     parser->ended |= text.size && slice_end(text)[-1] == ';';
 }
 
-OshStages osh_parse(Work *work, const char *text, Place place) {
-    Parser parser = {.work = work};
-    Buffer *body = work_buffer(work);
+OshStages osh_parse(ImportContext *import, const char *text, Place place) {
+    Parser parser = {.import = import};
+    Buffer *body = import_buffer(import);
     Slice heading = SLICE("");
     for (Place start = place;; place.line++) {
         bool is_last = !*text;
@@ -153,7 +153,7 @@ OshStages osh_parse(Work *work, const char *text, Place place) {
             buffer_add_byte(body, '\n');
             continue;
         }
-        take_section(&parser, heading, work_text(work, body), start);
+        take_section(&parser, heading, import_text(import, body), start);
         if (is_last) {
             check_whole(&parser);
             return parser.stages;

@@ -15,7 +15,7 @@ typedef struct {
 typedef VECTOR(Token) Tokens;
 
 /* Fails at a quote or a bracket that is left open. */
-Tokens osh_tokens(Work *work, const char *text, Place place);
+Tokens osh_tokens(ImportContext *import, const char *text, Place place);
 
 /* Takes the tokens up to a `separator`, and that too, off `*tokens`. */
 Tokens osh_take(Tokens *tokens, char separator);
@@ -41,4 +41,4 @@ typedef struct {
 typedef VECTOR(OshStage) OshStages;
 
 /* `place` is that of the text's first line. */
-OshStages osh_parse(Work *work, const char *text, Place place);
+OshStages osh_parse(ImportContext *import, const char *text, Place place);

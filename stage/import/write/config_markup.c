@@ -2,22 +2,22 @@
 
 #include "document/markup.h"
 
-static void use_property(Markup *markup, Slice name) {
+static void use_property(ConfigMarkup *markup, Slice name) {
     FOR_EACH (used, markup->properties)
         if (slice_is(name, *used))
             return;
-    ADD(markup->work, markup->properties, work_copy(markup->work, name));
+    ADD(markup->import, markup->properties, import_copy(markup->import, name));
 }
 
 /* A ${ that nothing closes is text in a job, but an error in a configuration. */
-static const char *take_properties(Markup *markup, const char *text) {
+static const char *take_properties(ConfigMarkup *markup, const char *text) {
     for (const char *open = text; (open = strstr(open, "${"));) {
         const char *close = strchr(open, '}');
         if (!close) {
             use_property(markup, SLICE("$"));
-            return work_format(markup->work, "%s%s",
-                               work_copy(markup->work, slice_between(text, open)),
-                               template_quote(markup->work, open));
+            return import_format(markup->import, "%s%s",
+                                 import_copy(markup->import, slice_between(text, open)),
+                                 template_quote(markup->import, open));
         }
         use_property(markup, slice_between(open + 2, close));
         open = close;
@@ -26,7 +26,7 @@ static const char *take_properties(Markup *markup, const char *text) {
 }
 
 /* Line ends in text stay as they are, so that rows and queries can be read. */
-static void put_text(Markup *markup, const char *text) {
+static void put_text(ConfigMarkup *markup, const char *text) {
     for (text = take_properties(markup, text); *text;) {
         Slice line = {text, strcspn(text, "\n")};
         markup_escape(markup->out, line, IN_TEXT, NULL);
@@ -36,7 +36,7 @@ static void put_text(Markup *markup, const char *text) {
     }
 }
 
-static void put_tag(Markup *markup, const char *name, const Attribute *attributes) {
+static void put_tag(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes) {
     buffer_format(markup->out, "%*s<%s", 2 * (int)markup->depth, "", name);
     for (; attributes && attributes->name; attributes++) {
         if (!attributes->value)
@@ -48,7 +48,8 @@ static void put_tag(Markup *markup, const char *name, const Attribute *attribute
     }
 }
 
-void put_element(Markup *markup, const char *name, const Attribute *attributes, const char *text) {
+void put_element(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes,
+                 const char *text) {
     put_tag(markup, name, attributes);
     if (!text) {
         buffer_add_text(markup->out, "/>\n");
@@ -59,12 +60,12 @@ void put_element(Markup *markup, const char *name, const Attribute *attributes, 
     buffer_format(markup->out, "</%s>\n", name);
 }
 
-void put_start(Markup *markup, const char *name, const Attribute *attributes) {
+void put_start(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes) {
     put_tag(markup, name, attributes);
     buffer_add_text(markup->out, ">\n");
     markup->depth++;
 }
 
-void put_end(Markup *markup, const char *name) {
+void put_end(ConfigMarkup *markup, const char *name) {
     buffer_format(markup->out, "%*s</%s>\n", 2 * (int)--markup->depth, "", name);
 }

@@ -4,25 +4,26 @@
 #include "import/feed.h"
 
 typedef struct {
-    Work *work;
+    ImportContext *import;
     Buffer *out;
     size_t depth;
     Names properties; /* those that the values have used */
-} Markup;
+} ConfigMarkup;
 
 /* An attribute whose value is NULL is left out. */
 typedef struct {
     const char *name, *value;
-} Attribute;
+} MarkupAttribute;
 
-#define ATTRIBUTES(...) ((const Attribute[]){__VA_ARGS__, {0}})
+#define ATTRIBUTES(...) ((const MarkupAttribute[]){__VA_ARGS__, {0}})
 
 /* `attributes` may be NULL; so may `text`, for an empty element. */
-void put_element(Markup *markup, const char *name, const Attribute *attributes, const char *text);
-void put_start(Markup *markup, const char *name, const Attribute *attributes);
-void put_end(Markup *markup, const char *name);
+void put_element(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes,
+                 const char *text);
+void put_start(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes);
+void put_end(ConfigMarkup *markup, const char *name);
 
-static inline void put_setting(Markup *markup, const char *name, const char *text) {
+static inline void put_setting(ConfigMarkup *markup, const char *name, const char *text) {
     put_element(markup, name, NULL, text);
 }
 

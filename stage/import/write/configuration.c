@@ -9,37 +9,37 @@
 
 typedef struct {
     Job *job;
-    Markup markup;
+    ConfigMarkup markup;
     const char *record;
-    Stream written; /* the columns that become attributes */
+    JobStream written; /* the columns that become attributes */
 } Writer;
 
-static const char *xml_name(Work *work, const char *name, Place place) {
-    Buffer *out = work_buffer(work);
+static const char *xml_name(ImportContext *import, const char *name, Place place) {
+    Buffer *out = import_buffer(import);
     name_add_from_label(out, slice_of(name));
-    const char *valid = work_text(work, out);
+    const char *valid = import_text(import, out);
     if (!same(valid, name))
-        NOTE(work, place, "'%s' cannot be a name in XML, so it is '%s' there", name, valid);
+        NOTE(import, place, "'%s' cannot be a name in XML, so it is '%s' there", name, valid);
     return valid;
 }
 
-static void name_attribute(Writer *writer, Column *column, Names *taken) {
-    Work *work = writer->job->work;
+static void name_attribute(Writer *writer, JobColumn *column, Names *taken) {
+    ImportContext *import = writer->job->import;
     if (column->attribute || column->table == MAIN || column->table == UNPLACED)
         return;
     Place place = writer->job->lookups.items[column->table - 1]->place;
     column->attribute =
-        name_apart(work, taken, xml_name(work, column->name, place), column->table, false);
-    ADD(work, writer->written.columns, column);
+        name_apart(import, taken, xml_name(import, column->name, place), column->table, false);
+    ADD(import, writer->written.columns, column);
 }
 
 static void name_attributes(Writer *writer) {
     Job *job = writer->job;
     Names taken = {0};
     FOR_EACH (each, job->stream.columns) {
-        Column *column = *each;
+        JobColumn *column = *each;
         if (column->table == MAIN && !same(column->name, column->field.name))
-            NOTE(job->work, VECTOR_LAST(job->lookups)->place,
+            NOTE(job->import, VECTOR_LAST(job->lookups)->place,
                  "the job renames the input's '%s' to '%s'; in a document it stays as it is",
                  column->field.name, column->name);
         if (!column->is_key)
@@ -50,21 +50,21 @@ static void name_attributes(Writer *writer) {
             name_attribute(writer, *column, &taken);
 }
 
-static const char *path_to(Work *work, const Column *column, Place place) {
+static const char *path_to(ImportContext *import, const JobColumn *column, Place place) {
     if (column->attribute)
-        return work_format(work, "@%s", column->attribute);
-    const char *name = xml_name(work, column->field.name, place);
-    return column->table == UNPLACED ? work_format(work, "@%s | %s", name, name) : name;
+        return import_format(import, "@%s", column->attribute);
+    const char *name = xml_name(import, column->field.name, place);
+    return column->table == UNPLACED ? import_format(import, "@%s | %s", name, name) : name;
 }
 
-static void note_caveat(Work *work, const JobLookup *lookup, const Field *field) {
+static void note_caveat(ImportContext *import, const JobLookup *lookup, const Field *field) {
     if (field->caveat)
-        NOTE(work, lookup->place, "for '%s', this is not carried over: %s", field->name,
+        NOTE(import, lookup->place, "for '%s', this is not carried over: %s", field->name,
              field->caveat);
 }
 
-static const char *quoted_if(Work *work, bool wanted, const char *text) {
-    return wanted && filled(text) ? template_quote(work, text) : NULL;
+static const char *quoted_if(ImportContext *import, bool wanted, const char *text) {
+    return wanted && filled(text) ? template_quote(import, text) : NULL;
 }
 
 /* The input's locale, where the table's alone would not say how to read a document's key. */
@@ -81,125 +81,127 @@ static const char *document_locale(const JobKey *key) {
 }
 
 /* Java takes hh with no am or pm, which is a slip for HH. */
-static const char *with_whole_day(Work *work, const char *format, Place place) {
+static const char *with_whole_day(ImportContext *import, const char *format, Place place) {
     if (!format || !date_pattern_lacks_period(format))
         return format;
-    char *mended = (char *)work_copy(work, slice_of(format));
+    char *mended = (char *)import_copy(import, slice_of(format));
     bool quoted = false;
     for (char *at = mended; *at; at++) {
         quoted ^= *at == '\'';
         if (!quoted && (*at == 'h' || *at == 'K'))
             *at = 'H';
     }
-    NOTE(work, place, "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon",
-         format, mended);
+    NOTE(import, place,
+         "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon", format,
+         mended);
     return mended;
 }
 
 static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, bool trim) {
     static const char *const types[] = {"text", "number", "date"};
-    Work *work = writer->job->work;
+    ImportContext *import = writer->job->import;
     const Field *field = &key->field;
     KeyType type = field_type(field);
-    const char *label = source_label(work, &lookup->feed, field);
+    const char *label = source_label(import, &lookup->feed, field);
     const char *theirs = key->from->field.format;
     if (!theirs && field->format && field_type(&key->from->field) == KEY_DATE)
         theirs = "yyyy-MM-dd";
     if (type != KEY_DATE || same(theirs, field->format))
         theirs = NULL;
-    theirs = with_whole_day(work, theirs, lookup->place);
-    const char *ours = with_whole_day(work, type == KEY_DATE ? field->format : NULL, lookup->place);
+    theirs = with_whole_day(import, theirs, lookup->place);
+    const char *ours =
+        with_whole_day(import, type == KEY_DATE ? field->format : NULL, lookup->place);
     bool range = key->end.name != NULL, own_trim = type != KEY_TEXT || field->trimmed;
-    note_caveat(work, lookup, field);
+    note_caveat(import, lookup, field);
     put_element(&writer->markup, range ? "rangeKey" : "keyColumn",
-                ATTRIBUTES({"from", path_to(work, key->from, lookup->place)},
+                ATTRIBUTES({"from", path_to(import, key->from, lookup->place)},
                            {"start", range ? label : NULL},
-                           {"end", range ? source_label(work, &lookup->feed, &key->end) : NULL},
+                           {"end", range ? source_label(import, &lookup->feed, &key->end) : NULL},
                            {"startInclude", range ? truth(key->start_included) : NULL},
                            {"endInclude", range ? truth(key->end_included) : NULL},
-                           {"type", types[type]}, {"format", quoted_if(work, true, ours)},
-                           {"documentFormat", quoted_if(work, true, theirs)},
-                           {"locale", quoted_if(work, type != KEY_TEXT || range, field->locale)},
-                           {"documentLocale", quoted_if(work, true, document_locale(key))},
+                           {"type", types[type]}, {"format", quoted_if(import, true, ours)},
+                           {"documentFormat", quoted_if(import, true, theirs)},
+                           {"locale", quoted_if(import, type != KEY_TEXT || range, field->locale)},
+                           {"documentLocale", quoted_if(import, true, document_locale(key))},
                            {"ignoreCase", key->caseless ? "true" : NULL},
                            {"trim", own_trim == trim ? NULL : truth(own_trim)}),
                 range ? NULL : label);
 }
 
-static Stream values_of(const Writer *writer, const JobLookup *lookup) {
-    Stream values = {0};
+static JobStream values_of(const Writer *writer, const JobLookup *lookup) {
+    JobStream values = {0};
     FOR_EACH (column, writer->written.columns)
         if ((*column)->table == lookup->number && !(*column)->field.is_distance)
-            ADD(writer->job->work, values.columns, *column);
+            ADD(writer->job->import, values.columns, *column);
     return values;
 }
 
 /* One setting serves all the values. Numbers and dates do not care. */
-static bool choose_trim(Work *work, const JobLookup *lookup, const Stream *values) {
+static bool choose_trim(ImportContext *import, const JobLookup *lookup, const JobStream *values) {
     Names trimmed = {0}, untouched = {0};
     FOR_EACH (column, values->columns) {
         const Field *field = &(*column)->field;
         if (field->trimmed)
-            ADD(work, trimmed, field->name);
+            ADD(import, trimmed, field->name);
         else if (field_type(field) == KEY_TEXT)
-            ADD(work, untouched, field->name);
+            ADD(import, untouched, field->name);
     }
     if (trimmed.count && untouched.count)
-        NOTE(work, lookup->place,
+        NOTE(import, lookup->place,
              "the job trims %s but not %s; here no value is trimmed, unless you set trim",
-             work_list(work, trimmed), work_list(work, untouched));
+             import_list(import, trimmed), import_list(import, untouched));
     return untouched.count == 0 && !lookup->takes_all;
 }
 
-static const Column *first_of_field(const Stream *values, const Column *column) {
+static const JobColumn *first_of_field(const JobStream *values, const JobColumn *column) {
     FOR_EACH (earlier, values->columns)
         if (same((*earlier)->field.name, column->field.name))
             return *earlier;
     return column;
 }
 
-static void put_value_map(Writer *writer, const JobLookup *lookup, const Stream *values) {
-    Work *work = writer->job->work;
+static void put_value_map(Writer *writer, const JobLookup *lookup, const JobStream *values) {
+    ImportContext *import = writer->job->import;
     if (values->columns.count == 0) {
         put_element(&writer->markup, "valueMap", ATTRIBUTES({"columns", "none"}), NULL);
         return;
     }
     put_start(&writer->markup, "valueMap", NULL);
     FOR_EACH (each, values->columns) {
-        const Column *column = *each, *first = first_of_field(values, column);
+        const JobColumn *column = *each, *first = first_of_field(values, column);
         if (!same(or_else(first->fallback, ""), or_else(column->fallback, "")))
-            NOTE(work, lookup->place, "'%s' has the default of '%s', as they are one column",
+            NOTE(import, lookup->place, "'%s' has the default of '%s', as they are one column",
                  column->name, first->name);
         if (first != column)
             continue;
-        note_caveat(work, lookup, &column->field);
+        note_caveat(import, lookup, &column->field);
         put_element(&writer->markup, "column",
-                    ATTRIBUTES({"label", source_label(work, &lookup->feed, &column->field)},
-                               {"default", quoted_if(work, true, column->fallback)}),
+                    ATTRIBUTES({"label", source_label(import, &lookup->feed, &column->field)},
+                               {"default", quoted_if(import, true, column->fallback)}),
                     NULL);
     }
     put_end(&writer->markup, "valueMap");
 }
 
-static void put_renames(Writer *writer, const JobLookup *lookup, const Stream *values) {
-    Work *work = writer->job->work;
+static void put_renames(Writer *writer, const JobLookup *lookup, const JobStream *values) {
+    ImportContext *import = writer->job->import;
     bool any = false;
     FOR_EACH (column, values->columns)
-        any |= !same(source_label(work, &lookup->feed, &(*column)->field), (*column)->attribute);
+        any |= !same(source_label(import, &lookup->feed, &(*column)->field), (*column)->attribute);
     if (!any)
         return;
     put_start(&writer->markup, "metadataMap", NULL);
     FOR_EACH (column, values->columns)
         put_element(&writer->markup, "map",
-                    ATTRIBUTES({"from", source_label(work, &lookup->feed, &(*column)->field)},
+                    ATTRIBUTES({"from", source_label(import, &lookup->feed, &(*column)->field)},
                                {"to", (*column)->attribute}),
                     NULL);
     put_end(&writer->markup, "metadataMap");
 }
 
 static void put_policies(Writer *writer, const JobLookup *lookup) {
-    Work *work = writer->job->work;
-    Markup *markup = &writer->markup;
+    ImportContext *import = writer->job->import;
+    ConfigMarkup *markup = &writer->markup;
     FOR_EACH (setting, lookup->settings)
         put_setting(markup, setting->name, setting->value);
     FOR_EACH (column, writer->written.columns)
@@ -212,21 +214,22 @@ static void put_policies(Writer *writer, const JobLookup *lookup) {
     if (lookup->on_miss >= MISS_DROP)
         put_setting(markup, "recordElement", writer->record);
     if (lookup->on_multiple == MULTIPLE_ALL)
-        NOTE(work, lookup->place,
+        NOTE(import, lookup->place,
              "where several rows match, '%s' repeats the record; here their values are joined "
              "with ';'",
              lookup->name);
     if (lookup->on_miss == MISS_REJECT)
-        NOTE(work, lookup->place, "'%s' rejects records, so run with --rejects FILE", lookup->name);
+        NOTE(import, lookup->place, "'%s' rejects records, so run with --rejects FILE",
+             lookup->name);
 }
 
 static void put_lookup(Writer *writer, JobLookup *lookup) {
-    Work *work = writer->job->work;
-    Markup *markup = &writer->markup;
-    Stream values = values_of(writer, lookup);
-    bool trim = choose_trim(work, lookup, &values);
-    schema_prefer_labels(work, &lookup->feed);
-    put_start(markup, "component", ATTRIBUTES({"name", template_quote(work, lookup->name)}));
+    ImportContext *import = writer->job->import;
+    ConfigMarkup *markup = &writer->markup;
+    JobStream values = values_of(writer, lookup);
+    bool trim = choose_trim(import, lookup, &values);
+    schema_prefer_labels(import, &lookup->feed);
+    put_start(markup, "component", ATTRIBUTES({"name", template_quote(import, lookup->name)}));
     put_source(markup, &lookup->feed, lookup->place);
     put_setting(markup, "targetElement", writer->record);
     FOR_EACH (key, lookup->keys)
@@ -242,33 +245,34 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
 static bool stands_for_rows(const Job *job, const char *property) {
     FOR_EACH (lookup, job->lookups)
         if ((*lookup)->feed.kind == FEED_ABSENT &&
-            same(feed_property(job->work, &(*lookup)->feed), property))
+            same(feed_property(job->import, &(*lookup)->feed), property))
             return true;
     return false;
 }
 
 static void note_undefined(const Job *job, const char *property) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     bool secret = false;
     FOR_EACH (name, job->secrets)
         secret |= same(*name, property);
     if (stands_for_rows(job, property) ||
-        pairs_find(&work->options->properties, slice_of(property)))
+        pairs_find(&import->options->properties, slice_of(property)))
         return;
     const char *nested = pairs_find(&job->defaults, slice_of(property));
-    NOTE(work, (Place){.file = work->request->job}, "%s; run with -D '%s=VALUE'",
-         secret   ? work_format(work, "the value of ${%s} is encrypted", property)
-         : nested ? work_format(
-                        work, "${%s} has the default '%s', but a property cannot refer to another",
-                        property, nested)
-                  : work_format(work, "${%s} has no value", property),
+    NOTE(import, (Place){.file = import->request->job}, "%s; run with -D '%s=VALUE'",
+         secret ? import_format(import, "the value of ${%s} is encrypted", property)
+         : nested
+             ? import_format(import,
+                             "${%s} has the default '%s', but a property cannot refer to another",
+                             property, nested)
+             : import_format(import, "${%s} has no value", property),
          property);
 }
 
 /* The job's defaults for the properties that its lookups use; "" if there are none. */
 static const char *write_defaults(const Writer *writer) {
-    Work *work = writer->job->work;
-    Markup markup = {work, work_buffer(work), .depth = 2};
+    ImportContext *import = writer->job->import;
+    ConfigMarkup markup = {import, import_buffer(import), .depth = 2};
     FOR_EACH (name, writer->markup.properties) {
         const char *value =
             strcmp(*name, "$") == 0 ? "$" : pairs_find(&writer->job->defaults, slice_of(*name));
@@ -277,22 +281,24 @@ static const char *write_defaults(const Writer *writer) {
         else
             note_undefined(writer->job, *name);
     }
-    return work_text(work, markup.out);
+    return import_text(import, markup.out);
 }
 
 const char *configuration_write(Job *job) {
-    Work *work = job->work;
-    const char *record = or_else(work->request->record, "/*/*");
-    if (!xpath_parse(&work->memory, (Setting){.text = record}, &(Pairs){0}, work->error))
-        work_stop(work);
+    ImportContext *import = job->import;
+    const char *record = or_else(import->request->record, "/*/*");
+    if (!xpath_parse(&import->memory, (Setting){.text = record}, &(Pairs){0}, import->error))
+        import_stop(import);
     Writer writer = {
-        job, {work, work_buffer(work), .depth = 1}, .record = template_quote(work, record)};
+        job, {import, import_buffer(import), .depth = 1}, .record = template_quote(import, record)};
     name_attributes(&writer);
     FOR_EACH (lookup, job->lookups)
         put_lookup(&writer, *lookup);
-    const char *lookups = work_text(work, writer.markup.out), *defaults = write_defaults(&writer);
+    const char *lookups = import_text(import, writer.markup.out),
+               *defaults = write_defaults(&writer);
     if (!*defaults)
-        return work_format(work, "<components>\n%s</components>\n", lookups);
-    return work_format(work, "<application>\n  <properties>\n%s  </properties>\n%s</application>\n",
-                       defaults, lookups);
+        return import_format(import, "<components>\n%s</components>\n", lookups);
+    return import_format(import,
+                         "<application>\n  <properties>\n%s  </properties>\n%s</application>\n",
+                         defaults, lookups);
 }

@@ -16,28 +16,28 @@ static const char reserved[] =
     "similar some symmetric table tablesample then to trailing transaction true union unique "
     "update user using values variadic verbose when where window with";
 
-static const char *sql_name(Work *work, const char *name) {
+static const char *sql_name(ImportContext *import, const char *name) {
     static const char plain[] = "0123456789_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     if (*name > '9' && !name[strspn(name, plain)] && !is_one_of(name, reserved))
         return name;
-    return work_format(work, "\"%s\"", work_replace(work, name, "\"", "\"\""));
+    return import_format(import, "\"%s\"", import_replace(import, name, "\"", "\"\""));
 }
 
-static const char *sql_text(Work *work, const char *text) {
-    return work_format(work, "'%s'", work_replace(work, text, "'", "''"));
+static const char *sql_text(ImportContext *import, const char *text) {
+    return import_format(import, "'%s'", import_replace(import, text, "'", "''"));
 }
 
-static const char *alias_of(Work *work, size_t table) {
-    return table == MAIN ? "a" : work_format(work, "ref%zu", table);
+static const char *alias_of(ImportContext *import, size_t table) {
+    return table == MAIN ? "a" : import_format(import, "ref%zu", table);
 }
 
-static const char *sql_column(Work *work, size_t table, const char *name) {
-    return work_format(work, "%s.%s", alias_of(work, table), sql_name(work, name));
+static const char *sql_column(ImportContext *import, size_t table, const char *name) {
+    return import_format(import, "%s.%s", alias_of(import, table), sql_name(import, name));
 }
 
-static const char *table_name(Work *work, const Feed *feed) {
-    return sql_name(
-        work, or_else(list_find(work->request->tables, feed_property(work, feed)), feed->name));
+static const char *table_name(ImportContext *import, const Feed *feed) {
+    return sql_name(import, or_else(list_find(import->request->tables, feed_property(import, feed)),
+                                    feed->name));
 }
 
 /* A key that is never NULL in a row that matched; NULL if there are only ranges. */
@@ -49,34 +49,34 @@ static const char *witness(const JobLookup *lookup) {
 }
 
 static _Noreturn void refuse_unknown(const Job *job, const char *need) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     Names unknown = {0};
     if (job->input.fields.count == 0)
-        ADD(work, unknown, feed_property(work, &job->input));
+        ADD(import, unknown, feed_property(import, &job->input));
     FOR_EACH (lookup, job->lookups)
-        if ((*lookup)->feed.fields.count == 0 && ((*lookup)->takes_all || work->request->job))
-            ADD(work, unknown, feed_property(work, &(*lookup)->feed));
-    REFUSE(work, VECTOR_LAST(job->lookups)->place,
+        if ((*lookup)->feed.fields.count == 0 && ((*lookup)->takes_all || import->request->job))
+            ADD(import, unknown, feed_property(import, &(*lookup)->feed));
+    REFUSE(import, VECTOR_LAST(job->lookups)->place,
            "%s, but the columns of %s are not known; give them with --schema NAME=FILE, or as a "
            "file's header with -D NAME=FILE",
-           need, unknown.count ? work_list(work, unknown) : "a step between the lookups");
+           need, unknown.count ? import_list(import, unknown) : "a step between the lookups");
 }
 
-static const char *value_of(const Job *job, const Column *column) {
-    Work *work = job->work;
+static const char *value_of(const Job *job, const JobColumn *column) {
+    ImportContext *import = job->import;
     if (column->table == UNPLACED)
-        refuse_unknown(job, work_format(work, "'%s' must come from one table", column->name));
-    const char *value = sql_column(work, column->table, column->field.name);
+        refuse_unknown(job, import_format(import, "'%s' must come from one table", column->name));
+    const char *value = sql_column(import, column->table, column->field.name);
     if (column->field.caveat && column->table == MAIN)
-        NOTE(work, VECTOR_LAST(job->lookups)->place, "for '%s', this is not carried over: %s",
+        NOTE(import, VECTOR_LAST(job->lookups)->place, "for '%s', this is not carried over: %s",
              column->name, column->field.caveat);
     if (!filled(column->fallback))
         return value;
     /* A default is for a miss, and not for a NULL in the row that matched. */
     const char *key = or_else(witness(job->lookups.items[column->table - 1]), "_matched");
-    return work_format(work, "CASE WHEN %s IS NULL THEN %s ELSE %s END",
-                       sql_column(work, column->table, key), sql_text(work, column->fallback),
-                       value);
+    return import_format(import, "CASE WHEN %s IS NULL THEN %s ELSE %s END",
+                         sql_column(import, column->table, key), sql_text(import, column->fallback),
+                         value);
 }
 
 static bool has_defaults(const Job *job, const JobLookup *lookup) {
@@ -86,60 +86,62 @@ static bool has_defaults(const Job *job, const JobLookup *lookup) {
     return false;
 }
 
-static const char *folded(Work *work, const JobKey *key, const char *value) {
+static const char *folded(ImportContext *import, const JobKey *key, const char *value) {
     return key->caseless && field_type(&key->field) == KEY_TEXT
-               ? work_format(work, "UPPER(%s)", value)
+               ? import_format(import, "UPPER(%s)", value)
                : value;
 }
 
 /* The condition that `bound` has no time, and `value` lies on that day. It compares ISO texts,
  * since databases share no arithmetic on dates. */
-static const char *is_on_day(Work *work, const char *value, const char *bound) {
-    return work_format(work, "SUBSTR(CAST(%s AS CHAR(32)), 1, 10) = TRIM(CAST(%s AS CHAR(32)))",
-                       value, bound);
+static const char *is_on_day(ImportContext *import, const char *value, const char *bound) {
+    return import_format(import, "SUBSTR(CAST(%s AS CHAR(32)), 1, 10) = TRIM(CAST(%s AS CHAR(32)))",
+                         value, bound);
 }
 
 static const char *condition_of(const Job *job, const JobLookup *lookup, const JobKey *key) {
-    Work *work = job->work;
-    const char *own = folded(work, key, value_of(job, key->from));
-    const char *start = folded(work, key, sql_column(work, lookup->number, key->field.name));
+    ImportContext *import = job->import;
+    const char *own = folded(import, key, value_of(job, key->from));
+    const char *start = folded(import, key, sql_column(import, lookup->number, key->field.name));
     if (key->converted)
-        own = work_format(work, "CAST(%s AS NUMERIC)", own);
+        own = import_format(import, "CAST(%s AS NUMERIC)", own);
     if (!key->end.name)
-        return work_format(work, "%s = %s", own, start);
-    const char *end = folded(work, key, sql_column(work, lookup->number, key->end.name));
-    const char *above = work_format(work, "%s %s %s", own, key->start_included ? ">=" : ">", start);
-    const char *below = work_format(work, "%s %s %s", own, key->end_included ? "<=" : "<", end);
+        return import_format(import, "%s = %s", own, start);
+    const char *end = folded(import, key, sql_column(import, lookup->number, key->end.name));
+    const char *above =
+        import_format(import, "%s %s %s", own, key->start_included ? ">=" : ">", start);
+    const char *below = import_format(import, "%s %s %s", own, key->end_included ? "<=" : "<", end);
     if (field_type(&key->field) == KEY_DATE && !key->start_included)
-        above = work_format(work, "(%s AND NOT (%s))", above, is_on_day(work, own, start));
+        above = import_format(import, "(%s AND NOT (%s))", above, is_on_day(import, own, start));
     if (field_type(&key->field) == KEY_DATE && key->end_included)
-        below = work_format(work, "%s OR %s", below, is_on_day(work, own, end));
-    return work_format(work, "%s IS NOT NULL\n  AND (%s IS NULL OR %s)\n  AND (%s IS NULL OR %s)",
-                       own, start, above, end, below);
+        below = import_format(import, "%s OR %s", below, is_on_day(import, own, end));
+    return import_format(import,
+                         "%s IS NOT NULL\n  AND (%s IS NULL OR %s)\n  AND (%s IS NULL OR %s)", own,
+                         start, above, end, below);
 }
 
 static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
-    Work *work = job->work;
-    const char *table = table_name(work, &lookup->feed), *word = "ON";
+    ImportContext *import = job->import;
+    const char *table = table_name(import, &lookup->feed), *word = "ON";
     if (!witness(lookup) && has_defaults(job, lookup))
-        table = work_format(work, "(SELECT t.*, 1 AS _matched FROM %s AS t)", table);
+        table = import_format(import, "(SELECT t.*, 1 AS _matched FROM %s AS t)", table);
     buffer_format(out, "%s JOIN %s AS %s\n", lookup->on_miss == MISS_KEEP ? "LEFT" : "INNER", table,
-                  alias_of(work, lookup->number));
+                  alias_of(import, lookup->number));
     FOR_EACH (key, lookup->keys) {
         buffer_format(out, "  %s %s\n", word, condition_of(job, lookup, key));
         word = "AND";
     }
     FOR_EACH (condition, lookup->conditions) {
-        const char *column = sql_column(work, lookup->number, condition->name);
+        const char *column = sql_column(import, lookup->number, condition->name);
         buffer_format(out, *condition->value ? "  AND %s = %s\n" : "  AND COALESCE(%s, '') = %s\n",
-                      column, sql_text(work, condition->value));
+                      column, sql_text(import, condition->value));
     }
 }
 
 static void check_expressible(const Job *job) {
     FOR_EACH (lookup, job->lookups)
         if ((*lookup)->not_sql)
-            REFUSE(job->work, (*lookup)->place, "SQL cannot express '%s', because of %s",
+            REFUSE(job->import, (*lookup)->place, "SQL cannot express '%s', because of %s",
                    (*lookup)->name, (*lookup)->not_sql);
 }
 
@@ -147,11 +149,11 @@ static void check_expressible(const Job *job) {
 static Names result_names(const Job *job) {
     Names names = {0};
     FOR_EACH (column, job->stream.columns)
-        name_apart(job->work, &names, (*column)->name, (*column)->table, true);
+        name_apart(job->import, &names, (*column)->name, (*column)->table, true);
     return names;
 }
 
-static bool is_under_star(const Job *job, const Column *column) {
+static bool is_under_star(const Job *job, const JobColumn *column) {
     bool star = column->table == MAIN       ? job->stream.open
                 : column->table == UNPLACED ? false
                                             : job->lookups.items[column->table - 1]->takes_all;
@@ -159,30 +161,31 @@ static bool is_under_star(const Job *job, const Column *column) {
 }
 
 static Names select_list(const Job *job) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     Names names = result_names(job), items = {0};
     if (job->stream.open)
-        ADD(work, items, "a.*");
+        ADD(import, items, "a.*");
     for (size_t i = 0; i < names.count; i++) {
-        const Column *column = job->stream.columns.items[i];
+        const JobColumn *column = job->stream.columns.items[i];
         const char *value = value_of(job, column);
         if (!same(names.items[i], column->field.name) || filled(column->fallback))
-            value = work_format(work, "%s AS %s", value, sql_name(work, names.items[i]));
+            value = import_format(import, "%s AS %s", value, sql_name(import, names.items[i]));
         if (!is_under_star(job, column))
-            ADD(work, items, value);
+            ADD(import, items, value);
     }
     FOR_EACH (lookup, job->lookups)
         if ((*lookup)->takes_all)
-            ADD(work, items, work_format(work, "%s.*", alias_of(work, (*lookup)->number)));
+            ADD(import, items, import_format(import, "%s.*", alias_of(import, (*lookup)->number)));
     if (items.count == 0)
-        REFUSE(work, VECTOR_LAST(job->lookups)->place, "the job has no column that SQL can select");
+        REFUSE(import, VECTOR_LAST(job->lookups)->place,
+               "the job has no column that SQL can select");
     return items;
 }
 
 static void note_repeats(const Job *job) {
     FOR_EACH (lookup, job->lookups)
         if ((*lookup)->on_multiple != MULTIPLE_ALL && (*lookup)->on_multiple != MULTIPLE_FAIL) {
-            NOTE(job->work, (*lookup)->place,
+            NOTE(job->import, (*lookup)->place,
                  "a lookup takes one of the rows with a duplicate key, but a join gives a row for "
                  "each match");
             return;
@@ -190,18 +193,18 @@ static void note_repeats(const Job *job) {
 }
 
 static const char *build_select(const Job *job) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     check_expressible(job);
-    Buffer *out = work_buffer(work);
+    Buffer *out = import_buffer(import);
     Names items = select_list(job);
     for (size_t i = 0; i < items.count; i++)
         buffer_format(out, "%s\n  %s", i ? "," : "SELECT", items.items[i]);
-    const char *from =
-        work->request->from ? sql_name(work, work->request->from) : table_name(work, &job->input);
+    const char *from = import->request->from ? sql_name(import, import->request->from)
+                                             : table_name(import, &job->input);
     buffer_format(out, "\nFROM %s%s\n", from, same(from, "a") ? "" : " AS a");
     FOR_EACH (lookup, job->lookups)
         add_join(job, *lookup, out);
-    return work_text(work, out);
+    return import_text(import, out);
 }
 
 const char *select_write(Job *job) {
@@ -220,14 +223,14 @@ static void add_json_string(Buffer *out, const char *text) {
 }
 
 const char *select_write_schema(Job *job) {
-    Work *work = job->work;
+    ImportContext *import = job->import;
     build_select(job);
     bool open = job->stream.open;
     FOR_EACH (lookup, job->lookups)
         open |= (*lookup)->takes_all;
     if (open)
         refuse_unknown(job, "an output schema lists every column");
-    Buffer *out = work_buffer(work);
+    Buffer *out = import_buffer(import);
     Names names = result_names(job);
     for (size_t i = 0; i < names.count; i++) {
         buffer_add_text(out, i ? ",\n  {\"name\": " : "[\n  {\"name\": ");
@@ -237,5 +240,5 @@ const char *select_write_schema(Job *job) {
         buffer_add_byte(out, '}');
     }
     buffer_add_text(out, "\n]\n");
-    return work_text(work, out);
+    return import_text(import, out);
 }

@@ -103,7 +103,7 @@ static void drop_document(Tree *tree) {
     tree->bare.count = 0;
 }
 
-void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth) {
+void tree_open(Tree *tree, const OpenElements *open_elements, size_t depth) {
     tree->open = true;
     if (!tree->document)
         tree->current = (xmlNode *)(tree->document = xmlNewDoc(NULL));
@@ -112,19 +112,19 @@ void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth) {
         return;
     while (tree->bare.count > depth ||
            (tree->bare.count &&
-            VECTOR_LAST(tree->bare) != ancestors->levels.items[tree->bare.count - 1].serial)) {
+            VECTOR_LAST(tree->bare) != open_elements->levels.items[tree->bare.count - 1].serial)) {
         tree->current = tree->current->parent;
         remove_node(tree->current->children);
         tree->bare.count--;
     }
     for (size_t i = tree->bare.count; i < depth && !tree->failed; i++) {
-        add_element(tree, ancestors_at(ancestors, i));
-        tree->bare.items[tree->bare.count++] = ancestors->levels.items[i].serial;
+        add_element(tree, open_elements_at(open_elements, i));
+        tree->bare.items[tree->bare.count++] = open_elements->levels.items[i].serial;
     }
 }
 
 void tree_close(Tree *tree) {
-    if (tree->failed || tree->bare.count == 0 || tree_branch(tree->current))
+    if (tree->failed || tree->bare.count == 0 || tree_node_offsets(tree->current))
         drop_document(tree);
     else if (tree->current->children)
         remove_node(tree->current->children);
@@ -142,16 +142,16 @@ void tree_free(Tree *tree) {
     buffer_free(&tree->scratch);
 }
 
-void tree_start(Tree *tree, const Tag *tag, const Branch *branch) {
+void tree_start(Tree *tree, const Tag *tag, const NodeOffsets *offsets) {
     flush_text(tree);
-    Branch *copy = arena_take(&tree->elements, sizeof *copy);
+    NodeOffsets *copy = arena_take(&tree->elements, sizeof *copy);
     tree->failed |= !copy;
     if (tree->failed)
         return;
-    Branch *parent = tree->current->_private;
+    NodeOffsets *parent = tree->current->_private;
     if (parent)
         parent->element.has_children = true;
-    *copy = *branch;
+    *copy = *offsets;
     copy->text_start = copy->text_end = tree->text_size;
     add_element(tree, tag);
     tree->current->_private = copy;
@@ -161,14 +161,14 @@ void tree_end(Tree *tree, size_t end_tag, size_t end) {
     flush_text(tree);
     if (tree->failed)
         return;
-    Branch *branch = tree->current->_private;
-    branch->element.end_tag = end_tag;
-    branch->element.end = end;
-    branch->text_end = tree->text_size;
+    NodeOffsets *offsets = tree->current->_private;
+    offsets->element.end_tag = end_tag;
+    offsets->element.end = end;
+    offsets->text_end = tree->text_size;
     tree->current = tree->current->parent;
 }
 
-void tree_add_aside(Tree *tree, Slice target, Slice text) {
+void tree_add_comment_or_pi(Tree *tree, Slice target, Slice text) {
     flush_text(tree);
     Strings strings = terminate(tree, target, text);
     if (!tree->failed)

@@ -14,7 +14,7 @@ typedef struct {
     Slice scope;      /* the bindings that the query's prefixes need here */
     bool outside_key; /* as a target's child, it is no part of that target's key */
     bool is_target;
-} Branch;
+} NodeOffsets;
 
 /* A zeroed Tree is closed. Running out of memory sets `failed`, and later calls do nothing. */
 typedef struct {
@@ -29,17 +29,17 @@ typedef struct {
     bool failed;
 } Tree;
 
-/* Starts a tree below bare copies of the first `depth` ancestors. */
-void tree_open(Tree *tree, const Ancestors *ancestors, size_t depth);
+/* Starts a tree below bare copies of the first `depth` open_elements. */
+void tree_open(Tree *tree, const OpenElements *open_elements, size_t depth);
 /* Frees what was added since; once the tree is whole, that leaves its ancestors. */
 void tree_close(Tree *tree);
 void tree_free(Tree *tree);
 
-void tree_start(Tree *tree, const Tag *tag, const Branch *branch);
+void tree_start(Tree *tree, const Tag *tag, const NodeOffsets *offsets);
 void tree_end(Tree *tree, size_t end_tag, size_t end);
 
 /* A processing instruction or, if `target` is empty, a comment. */
-void tree_add_aside(Tree *tree, Slice target, Slice text);
+void tree_add_comment_or_pi(Tree *tree, Slice target, Slice text);
 
 static inline void tree_add_text(Tree *tree, Slice text) {
     buffer_add(&tree->text, text);
@@ -47,6 +47,6 @@ static inline void tree_add_text(Tree *tree, Slice text) {
 }
 
 /* NULL for a bare ancestor. */
-static inline Branch *tree_branch(const xmlNode *node) {
+static inline NodeOffsets *tree_node_offsets(const xmlNode *node) {
     return node->_private;
 }

@@ -8,7 +8,7 @@
 
 struct Start {
     xmlNode *node;
-    size_t unit;
+    size_t subtree_query;
 };
 
 struct Selected {
@@ -16,79 +16,82 @@ struct Selected {
     size_t serial, rank;
 };
 
-void grove_mark(Grove *grove, size_t unit) {
-    grove->tree.failed |= !VECTOR_ADD(grove->starts, (struct Start){grove->tree.current, unit});
+void subtree_add_start(SubtreeEvaluator *subtree, size_t subtree_query) {
+    subtree->tree.failed |=
+        !VECTOR_ADD(subtree->starts, (struct Start){subtree->tree.current, subtree_query});
 }
 
-static bool compile(Grove *grove, const char *xpath) {
-    xmlXPathCompExpr *compiled = VECTOR_RESERVE(grove->compiled, 1)
-                                     ? xmlXPathCtxtCompile(grove->context, BAD_CAST xpath)
+static bool compile(SubtreeEvaluator *subtree, const char *xpath) {
+    xmlXPathCompExpr *compiled = VECTOR_RESERVE(subtree->compiled, 1)
+                                     ? xmlXPathCtxtCompile(subtree->context, BAD_CAST xpath)
                                      : NULL;
-    return compiled && VECTOR_ADD(grove->compiled, compiled);
+    return compiled && VECTOR_ADD(subtree->compiled, compiled);
 }
 
 /* Grove.compiled has the units, then the parts, and then the parts' inputs. */
 static const char *xpath_at(const Query *query, size_t index) {
-    if (index < query->units.count)
-        return query->units.items[index].xpath;
-    index -= query->units.count;
+    if (index < query->subtree_queries.count)
+        return query->subtree_queries.items[index].xpath;
+    index -= query->subtree_queries.count;
     if (index < query->parts.count)
         return query->parts.items[index].xpath;
     return query->parts.items[index - query->parts.count].inputs_xpath;
 }
 
-static bool prepare(Grove *grove) {
-    const Query *query = grove->query;
-    size_t count = query->units.count + 2 * query->parts.count;
-    if (grove->compiled.count == count)
+static bool prepare(SubtreeEvaluator *subtree) {
+    const Query *query = subtree->query;
+    size_t count = query->subtree_queries.count + 2 * query->parts.count;
+    if (subtree->compiled.count == count)
         return true;
-    xmlXPathFreeContext(grove->context);
-    grove->context = xmlXPathNewContext(NULL);
-    if (!grove->context ||
-        xmlXPathRegisterFunc(grove->context, BAD_CAST NUMBER_TEXT_FUNCTION, number_text) != 0)
+    xmlXPathFreeContext(subtree->context);
+    subtree->context = xmlXPathNewContext(NULL);
+    if (!subtree->context ||
+        xmlXPathRegisterFunc(subtree->context, BAD_CAST NUMBER_TEXT_FUNCTION, number_text) != 0)
         return false;
-    xmlXPathContextSetCache(grove->context, 1, -1, 0);
+    xmlXPathContextSetCache(subtree->context, 1, -1, 0);
     FOR_EACH (binding, *query->namespaces)
-        if (xmlXPathRegisterNs(grove->context, BAD_CAST binding->name, BAD_CAST binding->value) !=
+        if (xmlXPathRegisterNs(subtree->context, BAD_CAST binding->name, BAD_CAST binding->value) !=
             0)
             return false;
-    for (size_t i = grove->compiled.count; i < count; i++)
-        if (!compile(grove, xpath_at(query, i)))
+    for (size_t i = subtree->compiled.count; i < count; i++)
+        if (!compile(subtree, xpath_at(query, i)))
             return false;
     return true;
 }
 
-static xmlXPathObject *evaluate(Grove *grove, size_t index, xmlNode *node) {
-    grove->context->doc = grove->tree.document;
-    grove->context->node = node;
-    grove->context->contextSize = grove->context->proximityPosition = 1;
-    return xmlXPathCompiledEval(grove->compiled.items[index], grove->context);
+static xmlXPathObject *evaluate(SubtreeEvaluator *subtree, size_t index, xmlNode *node) {
+    subtree->context->doc = subtree->tree.document;
+    subtree->context->node = node;
+    subtree->context->contextSize = subtree->context->proximityPosition = 1;
+    return xmlXPathCompiledEval(subtree->compiled.items[index], subtree->context);
 }
 
-static bool select_node(Grove *grove, xmlNode *node, Tally *tally) {
+static bool select_node(SubtreeEvaluator *subtree, xmlNode *node, TargetStats *stats) {
     if (node->type != XML_ELEMENT_NODE && node->type != XML_ATTRIBUTE_NODE)
         return true;
     xmlNode *element = node->type == XML_ELEMENT_NODE ? node : node->parent;
     size_t rank = 0;
     for (const xmlNode *before = node; node != element && before; before = before->prev)
         rank++;
-    tree_branch(element)->is_target = true;
-    tally->matches++;
-    tally->ever_matched = true;
-    return VECTOR_ADD(grove->selected,
-                      (struct Selected){element, node, tree_branch(element)->element.serial, rank});
+    tree_node_offsets(element)->is_target = true;
+    stats->matches++;
+    stats->ever_matched = true;
+    return VECTOR_ADD(
+        subtree->selected,
+        (struct Selected){element, node, tree_node_offsets(element)->element.serial, rank});
 }
 
-static bool select_all(Grove *grove, Tally *tallies) {
+static bool select_all(SubtreeEvaluator *subtree, TargetStats *target_stats) {
     bool ok = true;
-    for (size_t i = 0; ok && i < grove->starts.count; i++) {
-        struct Start start = grove->starts.items[i];
-        Tally *tally = &tallies[grove->query->units.items[start.unit].target];
-        xmlXPathObject *result = evaluate(grove, start.unit, start.node);
+    for (size_t i = 0; ok && i < subtree->starts.count; i++) {
+        struct Start start = subtree->starts.items[i];
+        TargetStats *stats =
+            &target_stats[subtree->query->subtree_queries.items[start.subtree_query].target];
+        xmlXPathObject *result = evaluate(subtree, start.subtree_query, start.node);
         const xmlNodeSet *nodes = result ? result->nodesetval : NULL;
         ok = result != NULL;
         for (int n = 0; ok && nodes && n < nodes->nodeNr; n++)
-            ok = select_node(grove, nodes->nodeTab[n], tally);
+            ok = select_node(subtree, nodes->nodeTab[n], stats);
         xmlXPathFreeObject(result);
     }
     return ok;
@@ -101,33 +104,34 @@ static int in_document_order(const void *left, const void *right) {
 }
 
 /* Frees `text`, which is NULL if making it failed. */
-static bool copy_value(Queue *queue, xmlChar *text, Value *value) {
-    *value = queue_copy(queue, slice_of_xml(text));
+static bool copy_value(MatchQueue *queue, xmlChar *text, Value *value) {
+    *value = match_queue_copy(queue, slice_of_xml(text));
     xmlFree(text);
     return text && !queue->copies.failed;
 }
 
-static bool share_text(Grove *grove, Queue *queue, xmlNode *element, Value *value) {
-    const Branch *own = tree_branch(element);
-    if (!grove->outer || own->text_end > grove->outer->text_end) {
-        grove->outer = own;
-        grove->outer_start = queue_text_end(queue);
+static bool share_text(SubtreeEvaluator *subtree, MatchQueue *queue, xmlNode *element,
+                       Value *value) {
+    const NodeOffsets *own = tree_node_offsets(element);
+    if (!subtree->outer || own->text_end > subtree->outer->text_end) {
+        subtree->outer = own;
+        subtree->outer_start = match_queue_text_end(queue);
         dom_add_text(&queue->text, element);
     }
-    *value = (Value){grove->outer_start + (own->text_start - grove->outer->text_start),
+    *value = (Value){subtree->outer_start + (own->text_start - subtree->outer->text_start),
                      own->text_end - own->text_start, .in_text = true};
-    return !queue->text.failed && value->start + value->size <= queue_text_end(queue);
+    return !queue->text.failed && value->start + value->size <= match_queue_text_end(queue);
 }
 
 /* Frees `text`, as copy_value does. */
-static bool add_node(Queue *queue, PartNodes *nodes, xmlChar *text) {
+static bool add_node(MatchQueue *queue, PartNodes *nodes, xmlChar *text) {
     Value value;
-    return copy_value(queue, text, &value) && queue_add_node(queue, nodes, value);
+    return copy_value(queue, text, &value) && match_queue_add_node(queue, nodes, value);
 }
 
 /* Adds the first of `set`, past its very first, whose text differs from that one's. */
-static bool add_other_node(Queue *queue, PartNodes *nodes, const xmlNodeSet *set) {
-    Slice first = text_trim(queue_read(queue, queue_node(queue, nodes->first)->value));
+static bool add_other_node(MatchQueue *queue, PartNodes *nodes, const xmlNodeSet *set) {
+    Slice first = text_trim(match_queue_read(queue, match_queue_node(queue, nodes->first)->value));
     for (int i = 1; i < set->nodeNr; i++) {
         xmlChar *text = xmlXPathCastNodeToString(set->nodeTab[i]);
         if (!text || !slice_equal(text_trim(slice_of_xml(text)), first))
@@ -137,15 +141,15 @@ static bool add_other_node(Queue *queue, PartNodes *nodes, const xmlNodeSet *set
     return true;
 }
 
-static bool add_nodes(Queue *queue, PartNodes *nodes, NodeChoice choice, xmlXPathObject *result,
-                      size_t most) {
+static bool add_nodes(MatchQueue *queue, PartNodes *nodes, NodeChoice choice,
+                      xmlXPathObject *result, size_t most) {
     /* Casting also puts a set of nodes in the document's order. */
     if (!add_node(queue, nodes, xmlXPathCastToString(result)))
         return false;
     const xmlNodeSet *set = choice == NODES_FIRST ? NULL : result->nodesetval;
     if (set && choice == NODES_FIRST_AND_OTHER)
         return add_other_node(queue, nodes, set);
-    for (int i = 1; set && i < set->nodeNr && queue_kept_size(queue) <= most; i++)
+    for (int i = 1; set && i < set->nodeNr && match_queue_kept_size(queue) <= most; i++)
         if (!add_node(queue, nodes, xmlXPathCastNodeToString(set->nodeTab[i])))
             return false;
     return true;
@@ -153,36 +157,36 @@ static bool add_nodes(Queue *queue, PartNodes *nodes, NodeChoice choice, xmlXPat
 
 /* A function such as number or substring-before gives NaN or nothing for text that has an unknown
  * entity. The part's value is then unknown too, and must not be taken for a miss. */
-static xmlXPathObject *evaluate_part(Grove *grove, size_t part, xmlNode *element) {
-    const Query *query = grove->query;
-    xmlXPathObject *result = evaluate(grove, query->units.count + part, element);
+static xmlXPathObject *evaluate_part(SubtreeEvaluator *subtree, size_t part, xmlNode *element) {
+    const Query *query = subtree->query;
+    xmlXPathObject *result = evaluate(subtree, query->subtree_queries.count + part, element);
     if (!result || result->type != XPATH_STRING)
         return result;
     Slice value = slice_of_xml(result->stringval);
     if (value.size && !slice_is(value, "NaN"))
         return result;
     xmlXPathObject *inputs =
-        evaluate(grove, query->units.count + query->parts.count + part, element);
+        evaluate(subtree, query->subtree_queries.count + query->parts.count + part, element);
     bool is_known = inputs && !slice_find(slice_of_xml(inputs->stringval), SLICE(UNKNOWN_TEXT));
     xmlXPathFreeObject(is_known ? inputs : result);
     return is_known ? result : inputs;
 }
 
-static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Selected *selected,
-                       size_t most) {
-    const Query *query = grove->query;
+static bool add_values(SubtreeEvaluator *subtree, MatchQueue *queue, Match *found,
+                       const struct Selected *selected, size_t most) {
+    const Query *query = subtree->query;
     if (query->has_own_part &&
-        !(selected->rank || grove->lost_text
+        !(selected->rank || subtree->lost_text
               ? copy_value(queue, xmlXPathCastNodeToString(selected->node), &found->own)
-              : share_text(grove, queue, selected->node, &found->own)))
+              : share_text(subtree, queue, selected->node, &found->own)))
         return false;
     for (size_t i = 0; i < query->parts.count; i++) {
         const Part *part = &query->parts.items[i];
         if (part->kind == PART_OWN)
             continue;
-        xmlXPathObject *result = evaluate_part(grove, i, selected->element);
-        bool ok =
-            result && add_nodes(queue, &queue_parts(queue, found)[i], part->nodes, result, most);
+        xmlXPathObject *result = evaluate_part(subtree, i, selected->element);
+        bool ok = result &&
+                  add_nodes(queue, &match_queue_parts(queue, found)[i], part->nodes, result, most);
         xmlXPathFreeObject(result);
         if (!ok)
             return false;
@@ -190,8 +194,9 @@ static bool add_values(Grove *grove, Queue *queue, Found *found, const struct Se
     return true;
 }
 
-static bool add_found(Grove *grove, Queue *queue, const struct Selected *selected, size_t most) {
-    Buffer *name = &grove->tree.scratch;
+static bool add_match(SubtreeEvaluator *subtree, MatchQueue *queue, const struct Selected *selected,
+                      size_t most) {
+    Buffer *name = &subtree->tree.scratch;
     name->size = 0;
     if (selected->rank) {
         const xmlAttr *attribute = (const xmlAttr *)selected->node;
@@ -199,73 +204,76 @@ static bool add_found(Grove *grove, Queue *queue, const struct Selected *selecte
             buffer_format(name, "%s:", (const char *)attribute->ns->prefix);
         buffer_add(name, slice_of_xml(attribute->name));
     }
-    Found *found = queue_add(queue, buffer_slice(name));
+    Match *found = match_queue_add(queue, buffer_slice(name));
     if (!found)
         return false;
-    const Branch *branch = tree_branch(selected->element);
-    found->element = branch->element;
-    found->scope_size = queue_copy(queue, branch->scope).size;
-    found->text_mark = grove->outer ? grove->outer_start : found->text_mark;
+    const NodeOffsets *offsets = tree_node_offsets(selected->element);
+    found->element = offsets->element;
+    found->scope_size = match_queue_copy(queue, offsets->scope).size;
+    found->text_mark = subtree->outer ? subtree->outer_start : found->text_mark;
     return !name->failed && !queue->copies.failed &&
-           add_values(grove, queue, found, selected, most);
+           add_values(subtree, queue, found, selected, most);
 }
 
 /* What the lookup wrote into a target in an earlier run is no part of its key. */
-static void remove_written_children(Grove *grove, xmlNode *target) {
+static void remove_written_children(SubtreeEvaluator *subtree, xmlNode *target) {
     for (xmlNode *child = xmlFirstElementChild(target), *next; child; child = next) {
         next = xmlNextElementSibling(child);
-        const Branch *branch = tree_branch(child);
-        if (!branch->outside_key || branch->is_target || branch->element.has_children)
+        const NodeOffsets *offsets = tree_node_offsets(child);
+        if (!offsets->outside_key || offsets->is_target || offsets->element.has_children)
             continue;
         xmlUnlinkNode(child);
         xmlFreeNode(child);
-        grove->lost_text = true;
+        subtree->lost_text = true;
     }
 }
 
-static bool search(Grove *grove, Queue *queue, Tally *tallies, size_t most) {
+static bool state(SubtreeEvaluator *subtree, MatchQueue *queue, TargetStats *target_stats,
+                  size_t most) {
     /* This makes sorting quick, but puts text after an element ahead of that one's descendants. */
-    if (!grove->query->sees_leaves)
-        xmlXPathOrderDocElems(grove->tree.document);
-    if (!prepare(grove) || !select_all(grove, tallies))
+    if (!subtree->query->sees_leaves)
+        xmlXPathOrderDocElems(subtree->tree.document);
+    if (!prepare(subtree) || !select_all(subtree, target_stats))
         return false;
-    struct Selected *all = grove->selected.items;
-    if (grove->selected.count > 1)
-        qsort(all, grove->selected.count, sizeof *all, in_document_order);
-    for (size_t i = 0; i < grove->selected.count; i++)
+    struct Selected *all = subtree->selected.items;
+    if (subtree->selected.count > 1)
+        qsort(all, subtree->selected.count, sizeof *all, in_document_order);
+    for (size_t i = 0; i < subtree->selected.count; i++)
         if (i == 0 || all[i].element != all[i - 1].element)
-            remove_written_children(grove, all[i].element);
-    for (size_t i = 0; i < grove->selected.count && queue_kept_size(queue) <= most; i++)
-        if ((i == 0 || all[i].node != all[i - 1].node) && !add_found(grove, queue, &all[i], most))
+            remove_written_children(subtree, all[i].element);
+    for (size_t i = 0; i < subtree->selected.count && match_queue_kept_size(queue) <= most; i++)
+        if ((i == 0 || all[i].node != all[i - 1].node) && !add_match(subtree, queue, &all[i], most))
             return false;
     return true;
 }
 
-bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, const Limits *limits, Error *error) {
-    size_t most = limits->of[LIMIT_HOLD] * 2 + queue_kept_size(queue);
-    Trap trap;
-    trap_set(&trap);
-    bool ok = !grove->tree.failed && search(grove, queue, tallies, most) && !trap.sprung;
-    trap_release(&trap);
-    grove_clear(grove);
-    return (ok || trap_report(&trap, XMLENRICH_ERROR_DOCUMENT, NULL, error)) &&
-           (queue_kept_size(queue) <= most ||
+bool subtree_evaluate(SubtreeEvaluator *subtree, MatchQueue *queue, TargetStats *target_stats,
+                      const Limits *limits, Error *error) {
+    size_t most = limits->of[LIMIT_HOLD] * 2 + match_queue_kept_size(queue);
+    XmlErrorCapture capture;
+    error_capture_begin(&capture);
+    bool ok =
+        !subtree->tree.failed && state(subtree, queue, target_stats, most) && !capture.has_error;
+    error_capture_end(&capture);
+    subtree_clear(subtree);
+    return (ok || error_capture_report(&capture, XMLENRICH_ERROR_DOCUMENT, NULL, error)) &&
+           (match_queue_kept_size(queue) <= most ||
             FAIL_LIMIT(limits, LIMIT_HOLD, "the text of the keys in this tree", NOWHERE, error));
 }
 
-void grove_clear(Grove *grove) {
-    tree_close(&grove->tree);
-    grove->starts.count = grove->selected.count = 0;
-    grove->outer = NULL;
-    grove->lost_text = false;
+void subtree_clear(SubtreeEvaluator *subtree) {
+    tree_close(&subtree->tree);
+    subtree->starts.count = subtree->selected.count = 0;
+    subtree->outer = NULL;
+    subtree->lost_text = false;
 }
 
-void grove_free(Grove *grove) {
-    tree_free(&grove->tree);
-    FOR_EACH (compiled, grove->compiled)
+void subtree_free(SubtreeEvaluator *subtree) {
+    tree_free(&subtree->tree);
+    FOR_EACH (compiled, subtree->compiled)
         xmlXPathFreeCompExpr(*compiled);
-    xmlXPathFreeContext(grove->context);
-    free(grove->compiled.items);
-    free(grove->starts.items);
-    free(grove->selected.items);
+    xmlXPathFreeContext(subtree->context);
+    free(subtree->compiled.items);
+    free(subtree->starts.items);
+    free(subtree->selected.items);
 }

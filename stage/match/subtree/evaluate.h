@@ -15,17 +15,18 @@ typedef struct {
     xmlXPathContext *context;
     VECTOR(xmlXPathCompExpr *) compiled; /* the units', then the parts' */
     /* The last element whose text was copied, and where to. Those inside it share that copy. */
-    const Branch *outer;
+    const NodeOffsets *outer;
     size_t outer_start;
     bool lost_text; /* children were removed, so the branches' offsets in the text are wrong */
-} Grove;
+} SubtreeEvaluator;
 
 /* Has the XPath of a unit start from the tree's current node. */
-void grove_mark(Grove *grove, size_t unit);
+void subtree_add_start(SubtreeEvaluator *subtree, size_t subtree_query);
 
-/* Adds what the finished tree holds to `queue`, counts it in `tallies`, and closes the tree.
+/* Adds what the finished tree holds to `queue`, counts it in `target_stats`, and closes the tree.
  * Errors have no place. */
-bool grove_harvest(Grove *grove, Queue *queue, Tally *tallies, const Limits *limits, Error *error);
+bool subtree_evaluate(SubtreeEvaluator *subtree, MatchQueue *queue, TargetStats *target_stats,
+                      const Limits *limits, Error *error);
 
-void grove_clear(Grove *grove);
-void grove_free(Grove *grove);
+void subtree_clear(SubtreeEvaluator *subtree);
+void subtree_free(SubtreeEvaluator *subtree);

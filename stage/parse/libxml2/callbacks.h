@@ -9,7 +9,7 @@
 
 /* The parser's `_private` points to this. */
 typedef struct {
-    Finder *finder;
+    Selector *selector;
     xmlParserCtxt *parser; /* the document's; the text of an entity may get one of its own */
     size_t shift;          /* added to the parser's offsets, modulo SIZE_MAX + 1 */
     bool failed;           /* the document's Error says why */
@@ -19,26 +19,26 @@ typedef struct {
     VECTOR(Attribute) attributes;
     Buffer strings;
     xmlEntity unknown, html; /* given to libxml2 for entities that are not declared */
-} Events;
+} Callbacks;
 
-void events_fill_handler(xmlSAXHandler *handler);
+void callbacks_fill_handler(xmlSAXHandler *handler);
 
 /* Before each document. */
-void events_reset(Events *events, Finder *finder, xmlParserCtxt *parser, size_t shift);
-void events_free(Events *events);
+void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser, size_t shift);
+void callbacks_free(Callbacks *callbacks);
 
-static inline size_t events_offset(const Events *events) {
-    return libxml_offset(events->parser) + events->shift;
+static inline size_t callbacks_offset(const Callbacks *callbacks) {
+    return libxml_offset(callbacks->parser) + callbacks->shift;
 }
 
-static inline const Document *events_document(const Events *events) {
-    return events->finder->window->document;
+static inline const Document *callbacks_document(const Callbacks *callbacks) {
+    return callbacks->selector->window->document;
 }
 
-static inline Place events_place(const Events *events) {
-    return window_place(events->finder->window, events_offset(events));
+static inline Place callbacks_place(const Callbacks *callbacks) {
+    return window_place(callbacks->selector->window, callbacks_offset(callbacks));
 }
 
 /* The replacement text of a general entity. If the document does not declare it, that is HTML's
  * character of that name; and otherwise UNKNOWN_TEXT. */
-Slice events_entity_text(const Events *events, Slice name);
+Slice callbacks_entity_text(const Callbacks *callbacks, Slice name);

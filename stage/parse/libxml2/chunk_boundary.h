@@ -8,24 +8,24 @@
 #include "base/vector.h"
 #include "document/window.h"
 
-typedef enum { FRAME_CONTENT, FRAME_TAG, FRAME_DOCTYPE, FRAME_SUBSET } FrameMode;
+typedef enum { WITHIN_CONTENT, WITHIN_TAG, WITHIN_DOCTYPE, WITHIN_SUBSET } BoundaryMode;
 
 /* Zero it, and set `at` and `whole` to where reading starts. */
 typedef struct {
     size_t whole; /* all before this offset may be passed on */
     size_t at;
-    FrameMode mode;
+    BoundaryMode mode;
     const char *closer; /* what ends the comment, quoted text or the like that is open; or NULL */
     size_t attributes;
     /* Characters in the internal subset's processing instructions that libxml2, looking ahead for
      * the subset's end, would take for markup. */
     VECTOR(size_t) misleading;
-} Framer;
+} ChunkBoundary;
 
 /* Moves `whole` on as far as the window allows. Fails past the limit on attributes, which also
  * bounds the choices in a declaration: checking either for duplicates takes libxml2 quadratic time.
  */
-bool framer_advance(Framer *framer, Window *window);
+bool chunk_boundary_advance(ChunkBoundary *boundary, Window *window);
 
 /* What has started at `whole` and not yet ended, for people; NULL if nothing has. */
-const char *framer_unfinished(const Framer *framer);
+const char *chunk_boundary_unfinished(const ChunkBoundary *boundary);

@@ -5,14 +5,14 @@
 #include "parse/libxml2/callbacks.h"
 
 /* Counts `size` bytes that are not in the document against the limit on expansion. */
-bool guard_expand(Events *events, size_t size);
+bool dtd_limit_expand(Callbacks *callbacks, size_t size);
 
 /* The same for a reference to `entity`, which may be NULL; and applies to its text the limit that
  * the framer applies to the document's own. */
-bool guard_reference(Events *events, const xmlEntity *entity);
+bool dtd_limit_reference(Callbacks *callbacks, const xmlEntity *entity);
 
 /* Before a declaration in the DTD; `element` is NULL unless it gives that an attribute. */
-bool guard_declaration(Events *events, const xmlChar *element);
+bool dtd_limit_declaration(Callbacks *callbacks, const xmlChar *element);
 
 /* For a start tag of `count` attributes, which `parser` has read. */
-bool guard_tag(Events *events, const xmlParserCtxt *parser, size_t count);
+bool dtd_limit_tag(Callbacks *callbacks, const xmlParserCtxt *parser, size_t count);

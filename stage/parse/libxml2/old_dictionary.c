@@ -16,7 +16,7 @@ static bool move_namespaces(const xmlParserCtxt *parser) {
 }
 
 /* The first dictionary has the DTD's names, and stays behind each later one. */
-bool names_renew(FullNames *full, xmlParserCtxt *parser) {
+bool dictionary_renew(FullDictionaries *full, xmlParserCtxt *parser) {
     int inherited = full->count ? xmlDictSize(full->items[0]) : 0;
     if (xmlDictSize(parser->dict) - inherited < FULL + parser->nsNr || parser->nameNr == 0)
         return true;
@@ -30,26 +30,26 @@ bool names_renew(FullNames *full, xmlParserCtxt *parser) {
     return move_namespaces(parser);
 }
 
-size_t names_cost(const xmlParserCtxt *parser) {
+size_t dictionary_cost(const xmlParserCtxt *parser) {
     size_t count = (size_t)xmlDictSize(parser->dict);
     return count * count / 64;
 }
 
 #else
 
-bool names_renew(FullNames *full, xmlParserCtxt *parser) {
+bool dictionary_renew(FullDictionaries *full, xmlParserCtxt *parser) {
     (void)full, (void)parser;
     return true;
 }
 
-size_t names_cost(const xmlParserCtxt *parser) {
+size_t dictionary_cost(const xmlParserCtxt *parser) {
     (void)parser;
     return 0;
 }
 
 #endif
 
-void names_free(FullNames *full) {
+void dictionaries_free(FullDictionaries *full) {
     FOR_EACH (dictionary, *full)
         xmlDictFree(*dictionary);
     free(full->items);

@@ -8,15 +8,15 @@
 #include "base/vector.h"
 
 /* The dictionaries that a parser has filled. Open elements may still have their names there. */
-typedef VECTOR(xmlDict *) FullNames;
+typedef VECTOR(xmlDict *) FullDictionaries;
 
 /* Gives the parser an empty dictionary if its own is full. Call it between two pushes. False if
  * memory ran out. */
-bool names_renew(FullNames *full, xmlParserCtxt *parser);
+bool dictionary_renew(FullDictionaries *full, xmlParserCtxt *parser);
 
 /* After the parser has been freed. */
-void names_free(FullNames *full);
+void dictionaries_free(FullDictionaries *full);
 
 /* What filling the parser's dictionary has cost, in bytes of entity text. It counts only where it
  * cannot be renewed: in a DTD, or in one entity. */
-size_t names_cost(const xmlParserCtxt *parser);
+size_t dictionary_cost(const xmlParserCtxt *parser);

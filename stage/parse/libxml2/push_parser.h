@@ -6,23 +6,23 @@
 #include "parse/libxml2/old_dictionary.h"
 #include "parse/scanner/scanner.h"
 
-/* A zeroed Sax is ready for a document. */
+/* A zeroed PushParser is ready for a document. */
 typedef struct {
     xmlParserCtxt *parser; /* NULL until the document's first bytes have come */
-    Events events;
-    Framer framer;
-    FullNames names;
+    Callbacks callbacks;
+    ChunkBoundary boundary;
+    FullDictionaries names;
     size_t fed; /* the offset up to which the parser has been given the document */
-} Sax;
+} PushParser;
 
 /* Reads on in the finder's window, to its end if that is the document's. */
-bool sax_read(Sax *sax, Finder *finder, bool last);
+bool push_parser_read(PushParser *push_parser, Selector *selector, bool last);
 
 /* Has the parser stand where the scanner stopped, by giving it the prolog and the open tags. */
-bool sax_take_over(Sax *sax, Finder *finder, const Scanner *scanner);
+bool push_parser_take_over(PushParser *push_parser, Selector *selector, const Scanner *scanner);
 
 /* No event is still to come from before this offset. */
-size_t sax_offset(const Sax *sax);
+size_t push_parser_offset(const PushParser *push_parser);
 
-void sax_reset(Sax *sax);
-void sax_free(Sax *sax);
+void push_parser_reset(PushParser *push_parser);
+void push_parser_free(PushParser *push_parser);

@@ -9,30 +9,30 @@
 #define RARE __attribute__((noinline)) static
 
 /* Past these, libxml2 is left to apply its own bounds. */
-enum { LONGEST_NAME = 10000, LONGEST_PROLOG = 10000, MOST_ATTRIBUTES = 256 };
+enum { MAX_NAME_SIZE = 10000, MAX_PROLOG_SIZE = 10000, MAX_ATTRIBUTES = 256 };
 
 /* One call's view. The bytes from `begin` to `end` are valid characters, and are marked. What
  * follows may be read, up to the window's zeros, but nothing that touches it is accepted. */
 typedef struct {
     Scanner *scanner;
-    Finder *finder;
+    Selector *selector;
     const char *begin, *end;
     const Marks *marks;
     size_t base; /* the offset of `begin` */
-    size_t most_attributes;
+    size_t max_attributes;
     bool failed;
 } Scan;
 
 /* A function that takes a construct returns where it ends, or else NULL. Then the scanner waits
  * for more bytes, unless it has been put in doubt. */
-__attribute__((cold)) RARE const char *doubt(Scan *scan) {
-    scan->scanner->in_doubt = true;
+__attribute__((cold)) RARE const char *give_up(Scan *scan) {
+    scan->scanner->gave_up = true;
     return NULL;
 }
 
 /* For something unexpected at `at`, which near the end may be only a beginning. */
 __attribute__((cold)) RARE const char *stuck(Scan *scan, const char *at) {
-    return scan->end - at > (ptrdiff_t)sizeof "<![CDATA[" ? doubt(scan) : NULL;
+    return scan->end - at > (ptrdiff_t)sizeof "<![CDATA[" ? give_up(scan) : NULL;
 }
 
 static const char *unless_failed(Scan *scan, bool ok, const char *at) {
@@ -42,7 +42,7 @@ static const char *unless_failed(Scan *scan, bool ok, const char *at) {
 }
 
 __attribute__((cold)) RARE bool out_of_memory(const Scan *scan) {
-    return FAIL_MEMORY(scan->finder->window->document->error);
+    return FAIL_MEMORY(scan->selector->window->document->error);
 }
 
 static size_t offset_of(const Scan *scan, const char *at) {
@@ -70,7 +70,7 @@ static inline const char *skip_space(const char *at) {
 
 RARE const char *skip_other_name(const Scan *scan, const char *start) {
     Slice rest =
-        slice_head(slice_between(start, start < scan->end ? scan->end : start), LONGEST_NAME);
+        slice_head(slice_between(start, start < scan->end ? scan->end : start), MAX_NAME_SIZE);
     size_t size = name_length(rest);
     if (size && size < rest.size && start[size] == ':')
         size += 1 + name_length(slice_from(rest, size + 1));
@@ -80,11 +80,11 @@ RARE const char *skip_other_name(const Scan *scan, const char *start) {
 /* Passes `name` or `prefix:name`, if one is there. */
 static inline const char *skip_name(const Scan *scan, const char *start) {
     const char *at = name_skip_ascii(start);
-    if ((*at == '>' || *at == ' ' || *at == '=') && at - start < LONGEST_NAME)
+    if ((*at == '>' || *at == ' ' || *at == '=') && at - start < MAX_NAME_SIZE)
         return at;
     if (*at == ':' && at > start && name_starts_ascii(at[1]))
         at = name_skip_ascii(at + 1);
-    bool plain = (signed char)*at >= 0 && *at != ':' && at - start < LONGEST_NAME;
+    bool plain = (signed char)*at >= 0 && *at != ':' && at - start < MAX_NAME_SIZE;
     return plain ? at : skip_other_name(scan, start);
 }
 
@@ -98,8 +98,8 @@ static Slice as_lines(Scan *scan, Slice text) {
 }
 
 static inline bool give_text(Scan *scan, const char *start, const char *end) {
-    return !finder_is_listening(scan->finder) || start == end ||
-           finder_text(scan->finder, as_lines(scan, slice_between(start, end)));
+    return !selector_is_listening(scan->selector) || start == end ||
+           selector_text(scan->selector, as_lines(scan, slice_between(start, end)));
 }
 
 /* Sets `character` to a negative number for an entity that the unread DTD may declare. */
@@ -118,7 +118,7 @@ static const char *skip_reference(Scan *scan, const char *start, int32_t *charac
         return stuck(scan, at);
     *character = markup_character(slice_between(name, at));
     bool unknown = name_starts_ascii(*name) && prolog_allows_any_entity(&scan->scanner->prolog);
-    return (*character >= 0 || unknown) && at - name < LONGEST_NAME ? at + 1 : doubt(scan);
+    return (*character >= 0 || unknown) && at - name < MAX_NAME_SIZE ? at + 1 : give_up(scan);
 }
 
 /* The scanner takes no internal subset, so no declaration outranks HTML's names. */
@@ -131,7 +131,7 @@ RARE bool add_undeclared(void *context, Slice name, Buffer *out) {
 static const char *take_reference(Scan *scan, const char *start) {
     int32_t character;
     const char *end = skip_reference(scan, start, &character);
-    if (!end || !finder_is_listening(scan->finder))
+    if (!end || !selector_is_listening(scan->selector))
         return end;
     Buffer *decoded = &scan->scanner->decoded;
     decoded->size = 0;
@@ -139,7 +139,7 @@ static const char *take_reference(Scan *scan, const char *start) {
         add_undeclared(NULL, slice_between(start + 1, end - 1), decoded);
     else
         text_add_character(decoded, character);
-    return unless_failed(scan, finder_text(scan->finder, buffer_slice(decoded)), end);
+    return unless_failed(scan, selector_text(scan->selector, buffer_slice(decoded)), end);
 }
 
 /* Leaves the value as it is written, and sets `raw` if that is not what it means. */
@@ -173,8 +173,8 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
     const char *at = skip_name(scan, start);
     if (at == start)
         return stuck(scan, at);
-    if (tag->count == scan->most_attributes)
-        return doubt(scan);
+    if (tag->count == scan->max_attributes)
+        return give_up(scan);
     Attribute *attribute = &scan->scanner->attributes.items[tag->count];
     *attribute = (Attribute){.name = slice_between(start, at)};
     if (*at != '=' && *(at = skip_space(at)) != '=')
@@ -184,9 +184,9 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
         return NULL;
     for (size_t i = 0; i < tag->count; i++)
         if (slice_equal(tag->attributes[i].name, attribute->name))
-            return doubt(scan);
+            return give_up(scan);
     tag->count++;
-    return is_declaration(attribute->name) && is_odd_declaration(attribute) ? doubt(scan) : at;
+    return is_declaration(attribute->name) && is_odd_declaration(attribute) ? give_up(scan) : at;
 }
 
 /* No value grows by being decoded, so with room for the whole tag none of them moves. */
@@ -218,8 +218,8 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
         return stuck(scan, at);
     at += 1 + empty;
     tag.end = offset_of(scan, at);
-    bool ok = (!raw || decode_values(scan, &tag)) && finder_start(scan->finder, &tag) &&
-              (empty ? finder_end(scan->finder, tag.start, tag.end)
+    bool ok = (!raw || decode_values(scan, &tag)) && selector_start(scan->selector, &tag) &&
+              (empty ? selector_end(scan->selector, tag.start, tag.end)
                      : VECTOR_ADD(scanner->open,
                                   (OpenTag){tag.start, tag.name.size, tag.end - tag.start, 0}) ||
                            out_of_memory(scan));
@@ -235,7 +235,7 @@ static inline const char *take_end_tag(Scan *scan, const char *start) {
     if ((size_t)(scan->end - start) <= open->name_size + 2)
         return NULL;
     if (!slice_equal((Slice){start + 2, open->name_size}, (Slice){tag + 1, open->name_size}))
-        return doubt(scan);
+        return give_up(scan);
     const char *at = start + 2 + open->name_size;
     if (*at != '>' && *(at = skip_space(at)) != '>')
         return stuck(scan, at);
@@ -245,8 +245,8 @@ static inline const char *take_end_tag(Scan *scan, const char *start) {
         scanner->saved_count--;
     }
     scanner->open.count--;
-    return unless_failed(scan,
-                         finder_end(scan->finder, offset_of(scan, start), offset_of(scan, at)), at);
+    return unless_failed(
+        scan, selector_end(scan->selector, offset_of(scan, start), offset_of(scan, at)), at);
 }
 
 static inline bool ends_cdata(const char *at) {
@@ -261,10 +261,10 @@ static const char *take_cdata(Scan *scan, const char *content) {
                            : unless_failed(scan, give_text(scan, content, at), at + strlen("]]>"));
 }
 
-static const char *give_aside(Scan *scan, Slice target, Slice text, const char *end) {
+static const char *give_comment_or_pi(Scan *scan, Slice target, Slice text, const char *end) {
     return unless_failed(scan,
-                         !finder_is_listening(scan->finder) ||
-                             finder_aside(scan->finder, target, as_lines(scan, text)),
+                         !selector_is_listening(scan->selector) ||
+                             selector_comment_or_pi(scan->selector, target, as_lines(scan, text)),
                          end);
 }
 
@@ -272,15 +272,15 @@ RARE const char *take_comment(Scan *scan, const char *content) {
     const char *at = slice_find(slice_between(content, scan->end), SLICE("--"));
     if (!at || at[2] != '>')
         return at ? stuck(scan, at) : NULL;
-    return give_aside(scan, SLICE(""), slice_between(content, at), at + 3);
+    return give_comment_or_pi(scan, SLICE(""), slice_between(content, at), at + 3);
 }
 
 RARE const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolog *, Slice)) {
-    Slice rest = slice_head(slice_between(start, scan->end), LONGEST_PROLOG);
+    Slice rest = slice_head(slice_between(start, scan->end), MAX_PROLOG_SIZE);
     const char *at = memchr(rest.data, '>', rest.size);
     if (!at)
         return stuck(scan, slice_end(rest));
-    return take(&scan->scanner->prolog, slice_between(start, at + 1)) ? at + 1 : doubt(scan);
+    return take(&scan->scanner->prolog, slice_between(start, at + 1)) ? at + 1 : give_up(scan);
 }
 
 RARE const char *take_instruction(Scan *scan, const char *start) {
@@ -292,15 +292,15 @@ RARE const char *take_instruction(Scan *scan, const char *start) {
     if (slice_equal_caseless(target, SLICE("xml")))
         return offset_of(scan, start) == scan->scanner->first
                    ? take_prolog(scan, start, prolog_take_declaration)
-                   : doubt(scan);
+                   : give_up(scan);
     const char *end = slice_find(slice_between(at, scan->end), SLICE("?>"));
-    return end ? give_aside(scan, target, slice_between(at, end), end + 2) : NULL;
+    return end ? give_comment_or_pi(scan, target, slice_between(at, end), end + 2) : NULL;
 }
 
 static inline const char *take_markup(Scan *scan, const char *at) {
-    bool inside = scan->finder->depth > 0, before = scan->finder->serial == 0;
+    bool inside = scan->selector->depth > 0, before = scan->selector->serial == 0;
     if (at[1] == '/')
-        return inside ? take_end_tag(scan, at) : doubt(scan);
+        return inside ? take_end_tag(scan, at) : give_up(scan);
     if (at[1] == '?')
         return take_instruction(scan, at);
     if (at[1] != '!')
@@ -316,12 +316,12 @@ static inline const char *take_markup(Scan *scan, const char *at) {
 static inline const char *take_text(Scan *scan, const char *start) {
     if (*start == '<')
         return start;
-    if (scan->finder->depth == 0)
+    if (scan->selector->depth == 0)
         return skip_space(start);
     const char *stop = next_mark(scan, start, false);
     for (; *stop == ']'; stop = next_mark(scan, stop + 1, false))
         if (ends_cdata(stop))
-            return doubt(scan);
+            return give_up(scan);
     if (stop == scan->end)
         stop = markup_text_cut(start, stop);
     return unless_failed(scan, give_text(scan, start, stop), stop);
@@ -333,9 +333,9 @@ __attribute__((flatten, noinline)) static const char *take_all(Scan *scan) {
         const char *stop = take_text(scan, at);
         if (!stop)
             return at;
-        at = *stop == '<'                          ? take_markup(scan, stop)
-             : *stop == '&' && scan->finder->depth ? take_reference(scan, stop)
-                                                   : stuck(scan, stop);
+        at = *stop == '<'                            ? take_markup(scan, stop)
+             : *stop == '&' && scan->selector->depth ? take_reference(scan, stop)
+                                                     : stuck(scan, stop);
         if (!at)
             return stop;
     }
@@ -357,54 +357,54 @@ static void save_open_tags(Scanner *scanner, Window *window) {
     }
 }
 
-static bool scan_text(Scanner *scanner, Finder *finder, Slice text) {
-    Window *window = finder->window;
+static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
+    Window *window = selector->window;
     if (!VECTOR_RESERVE(scanner->marks, text.size / BLOCK + 1) ||
-        !VECTOR_RESERVE(scanner->attributes, MOST_ATTRIBUTES))
+        !VECTOR_RESERVE(scanner->attributes, MAX_ATTRIBUTES))
         return FAIL_MEMORY(window->document->error);
-    scanner->in_doubt = !marks_make(window->document->marker, text, scanner->marks.items);
-    if (scanner->in_doubt)
+    scanner->gave_up = !marks_make(window->document->marker, text, scanner->marks.items);
+    if (scanner->gave_up)
         return true;
     Scan scan = {scanner,
-                 finder,
+                 selector,
                  text.data,
                  slice_end(text),
                  scanner->marks.items,
                  scanner->at,
-                 smaller(MOST_ATTRIBUTES, window->document->limits->of[LIMIT_ATTRIBUTES]),
+                 smaller(MAX_ATTRIBUTES, window->document->limits->of[LIMIT_ATTRIBUTES]),
                  false};
     scanner->at = offset_of(&scan, take_all(&scan));
     save_open_tags(scanner, window);
     /* There may be too many namespaces in scope, and only libxml2's side counts them. */
-    scanner->in_doubt |=
+    scanner->gave_up |=
         scanner->saved.size / strlen(" xmlns=''") > limits_longest_list(window->document->limits);
     return !scan.failed &&
            (!(scanner->saved.failed || scanner->decoded.failed) || out_of_memory(&scan));
 }
 
-bool scanner_read(Scanner *scanner, Finder *finder, ScanExtent extent) {
+bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent) {
     enum { SHORT = 1024 };
-    const Window *window = finder->window;
+    const Window *window = selector->window;
     size_t end = window_end(window);
     if (extent == SCAN_SOME && end < scanner->retry_at)
         return true;
     if (scanner->at == 0 && slice_starts(buffer_slice(&window->bytes), BYTE_ORDER_MARK))
         scanner->at = scanner->first = BYTE_ORDER_MARK.size;
     Slice text = text_whole_characters(window_between(window, scanner->at, end));
-    if (text.size && !scan_text(scanner, finder, text))
+    if (text.size && !scan_text(scanner, selector, text))
         return false;
     /* Trying long markup again only when it has doubled keeps the time linear. */
     size_t left = end - scanner->at;
     scanner->retry_at = left > SHORT ? end + left : 0;
     if (extent == SCAN_LAST)
-        scanner->in_doubt |= left || finder->root_end_tag == SIZE_MAX;
+        scanner->gave_up |= left || selector->root_end_tag == SIZE_MAX;
     return true;
 }
 
 void scanner_reset(Scanner *scanner) {
     scanner->at = scanner->first = scanner->retry_at = scanner->open.count = scanner->saved_count =
         0;
-    scanner->in_doubt = false;
+    scanner->gave_up = false;
     scanner->prolog = (Prolog){0};
     buffer_clear(&scanner->saved);
     buffer_clear(&scanner->decoded);

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     size_t at;    /* all before this offset has been accepted */
     size_t first; /* the offset after the byte order mark */
-    bool in_doubt;
+    bool gave_up;
     size_t retry_at; /* where the window must reach before unfinished markup is tried again */
     Prolog prolog;
 
@@ -38,7 +38,7 @@ typedef enum {
 } ScanExtent;
 
 /* Reads on in the finder's window. False only if the finder fails, or memory runs out. */
-bool scanner_read(Scanner *scanner, Finder *finder, ScanExtent extent);
+bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent);
 
 void scanner_reset(Scanner *scanner);
 void scanner_free(Scanner *scanner);

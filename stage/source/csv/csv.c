@@ -6,7 +6,7 @@
 #include "source/csv/misreading.h"
 
 typedef struct {
-    const Load *load;
+    const SourceRead *load;
     Decoder decoder;
     Dialect dialect;
     Splitter splitter;
@@ -46,7 +46,7 @@ __attribute__((noinline)) static bool pass_non_row(Tabular *table, Slice text, b
 }
 
 /* Gives the next row that is neither blank nor a comment. After the last its count is 0. */
-static inline bool next_row(Tabular *table, Row *row) {
+static inline bool next_row(Tabular *table, CsvRow *row) {
     for (table->after_blank = false;;) {
         Slice text;
         if (!splitter_peek(&table->splitter, &text))
@@ -70,7 +70,7 @@ static inline bool next_row(Tabular *table, Row *row) {
 }
 
 /* Reads the header, or without labels the first row. */
-static bool read_first_row(Tabular *table, Row *row) {
+static bool read_first_row(Tabular *table, CsvRow *row) {
     Sample *sample = malloc(sizeof *sample);
     if (!sample)
         return FAIL_MEMORY(table->load->error);
@@ -103,7 +103,7 @@ static bool number_columns(Tabular *table, Arena *names) {
     return done == table->width;
 }
 
-static void add_advice(const Tabular *table, const Row *first, Buffer *out) {
+static void add_advice(const Tabular *table, const CsvRow *first, Buffer *out) {
     if (!table->has_labels)
         buffer_format(out, "; if line %zu holds the labels, set hasColumnLabels to true",
                       first->line);
@@ -116,8 +116,8 @@ static void add_advice(const Tabular *table, const Row *first, Buffer *out) {
                       dialect_separator_name(&table->dialect));
 }
 
-static bool send_header(Tabular *table, const Row *first) {
-    const Load *load = table->load;
+static bool send_header(Tabular *table, const CsvRow *first) {
+    const SourceRead *load = table->load;
     table->width = table->has_labels ? first->count : larger(first->count, table->width);
     table->labelled =
         table->has_labels ? cells_filled_width(first->cells, first->count) : table->width;
@@ -139,7 +139,7 @@ static bool send_header(Tabular *table, const Row *first) {
     return sent;
 }
 
-__attribute__((noinline)) static const Slice *pad_short_row(Tabular *table, const Row *row) {
+__attribute__((noinline)) static const Slice *pad_short_row(Tabular *table, const CsvRow *row) {
     if (!table->warned_short && row->count < table->labelled) {
         send_warning(table->load->warnings, place_of(table, row->line),
                      "this row is short, with %zu of %zu cells; here and in later short rows the "
@@ -153,7 +153,7 @@ __attribute__((noinline)) static const Slice *pad_short_row(Tabular *table, cons
 }
 
 /* A row with more cells than the header may have been shifted, so only empty ones are spare. */
-__attribute__((noinline)) static bool check_long_row(const Tabular *table, const Row *row) {
+__attribute__((noinline)) static bool check_long_row(const Tabular *table, const CsvRow *row) {
     size_t filled = cells_filled_width(row->cells, row->count);
     if (filled <= table->labelled)
         return true;
@@ -167,9 +167,9 @@ __attribute__((noinline)) static bool check_long_row(const Tabular *table, const
                       dialect_separator_name(&table->dialect), has_backslash ? ", escape" : "");
 }
 
-static inline bool send_row(void *context, const Row *row, bool may_be_note) {
+static inline bool send_row(void *context, const CsvRow *row, bool may_be_note) {
     Tabular *table = context;
-    const Load *load = table->load;
+    const SourceRead *load = table->load;
     RowPlace place = {place_of(table, row->line), 0, may_be_note ? ROW_MAY_BE_NOTE : 0};
     /* An escape can stand for any character. */
     if (table->decoder.suits_xml && !table->dialect.escape)
@@ -188,7 +188,7 @@ static bool fail_empty(const Tabular *table) {
 }
 
 __attribute__((flatten, noinline)) static bool send_other_rows(Tabular *table) {
-    for (Row row; next_row(table, &row);) {
+    for (CsvRow row; next_row(table, &row);) {
         if (row.count == 0)
             return true;
         if (!misreading_check(&table->misreading, &row, table->width))
@@ -207,7 +207,7 @@ static bool send_rows(Tabular *table) {
     table->may_start_non_row[(unsigned char)*mark] = true;
     table->may_start_non_row[' '] = true;
     table->may_start_non_row[(unsigned char)*BYTE_ORDER_MARK.data] = true;
-    Row row = {0};
+    CsvRow row = {0};
     if (!read_first_row(table, &row))
         return false;
     if (row.count == 0 || cells_filled_width(row.cells, row.count) == 0)
@@ -222,7 +222,7 @@ static bool send_rows(Tabular *table) {
     return true;
 }
 
-static bool read_from(const Load *load, ByteSource source) {
+static bool read_from(const SourceRead *load, ByteSource source) {
     const FileSpec *spec = &load->spec->file;
     Tabular table = {.load = load, .has_labels = spec->has_labels.value != 0};
     bool done = decoder_open(&table.decoder, source, &spec->encoding, load->error) &&
@@ -240,7 +240,7 @@ static bool read_from(const Load *load, ByteSource source) {
     return done;
 }
 
-bool tabular_read(const Load *load) {
+bool tabular_read(const SourceRead *load) {
     ByteFile file;
     if (!byte_file_open(&file, &load->spec->file.name, load))
         return false;
@@ -260,7 +260,7 @@ static void add_without_indent(Buffer *out, Slice text) {
     }
 }
 
-bool tabular_read_rows(const Load *load) {
+bool tabular_read_rows(const SourceRead *load) {
     Slice text = slice_of(load->spec->rows.text);
     Place place = load->spec->rows.place;
     /* The line that only holds the start tag is no row, whatever skipRows says. */

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "source/csv/file_kind.h"
 
-enum { READ_SIZE = 128 << 10, LONGEST_CHARACTER = 4 };
+enum { READ_SIZE = 128 << 10, MAX_CHARACTER_SIZE = 4 };
 
 /* Appends READ_SIZE bytes, or all that are left. */
 static bool read_more(Decoder *decoder, Buffer *out) {
@@ -41,7 +41,7 @@ static void check_utf8(Decoder *decoder) {
     size_t valid = suits_xml ? whole.size : utf8_length(fresh);
     decoder->suits_xml &= suits_xml;
     decoder->ready += valid;
-    decoder->broken = fresh.size - valid >= (decoder->ended ? 1 : LONGEST_CHARACTER);
+    decoder->broken = fresh.size - valid >= (decoder->ended ? 1 : MAX_CHARACTER_SIZE);
 }
 
 static void convert(Decoder *decoder) {

@@ -11,7 +11,7 @@ enum { VIEW = 384 << 10 };
 typedef struct {
     Dialect *dialect;
     Decoder *decoder;
-    const Load *load;
+    const SourceRead *load;
     Sample *sample;
     size_t at;
 } Preamble;
@@ -197,7 +197,7 @@ static bool read_preamble(Preamble *preamble, const FileSpec *spec) {
            decoder_advance(preamble->decoder, preamble->at);
 }
 
-bool dialect_read(Dialect *dialect, Decoder *decoder, const Load *load) {
+bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *load) {
     dialect_init(dialect, &load->spec->file, decoder->source.first_line);
     Preamble preamble = {
         .dialect = dialect, .decoder = decoder, .load = load, .sample = malloc(sizeof(Sample))};

@@ -22,7 +22,7 @@ typedef struct {
 
 /* Moves the decoder past skipRows and Excel's "sep=;" line, and leaves the first rows in its
  * window. The separator is the configured one, else that line's, else what those rows show. */
-bool dialect_read(Dialect *dialect, Decoder *decoder, const Load *load);
+bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *load);
 
 /* The separator as a configuration would give it. */
 const char *dialect_separator_name(const Dialect *dialect);

@@ -2,7 +2,7 @@
 
 #include "source/labels.h"
 
-enum { MOST_WARNINGS = 5, LONGEST_NOTE = 4096, PROFILED_COLUMNS = 64 };
+enum { MAX_WARNINGS = 5, MAX_NOTE_SIZE = 4096, PROFILED_COLUMNS = 64 };
 
 typedef enum {
     ROW_PLAIN,
@@ -12,7 +12,7 @@ typedef enum {
     ROW_TOTAL_OR_NOTE, /* skipped wherever it is */
 } RowKind;
 
-void footer_init(Footer *footer, const Load *load, const char *file, RowTaker taker) {
+void footer_init(Footer *footer, const SourceRead *load, const char *file, RowTaker taker) {
     const char *comment = load->spec->file.comment.text;
     *footer = (Footer){.load = load, .file = file, .taker = taker, .is_off = comment && !*comment};
     word_starts_init(&footer->starts);
@@ -29,21 +29,21 @@ bool footer_take_header(Footer *footer, const Header *header) {
 }
 
 /* The index of the row's first filled cell. */
-static size_t find_lead(const Row *row) {
+static size_t find_lead(const CsvRow *row) {
     size_t lead = 0;
     while (lead + 1 < row->count && !cell_is_filled(row->cells[lead]))
         lead++;
     return lead;
 }
 
-static Slice lead_of(const Row *row) {
+static Slice lead_of(const CsvRow *row) {
     return text_trim_invisible(row->cells[find_lead(row)]);
 }
 
 static void warn_of_skipped(Footer *footer, size_t line, Slice text, const char *what,
                             const char *advice) {
     footer->last_skipped_line = larger(footer->last_skipped_line, line);
-    if (++footer->skipped <= MOST_WARNINGS)
+    if (++footer->skipped <= MAX_WARNINGS)
         send_warning(footer->load->warnings, (Place){footer->file, line, 0},
                      "skipped '%.*s', which seems to be %s; set comment to none if it is a row%s",
                      SHOWN(text), what, advice);
@@ -53,7 +53,7 @@ void footer_warn_of_comment(Footer *footer, size_t line, Slice text) {
     warn_of_skipped(footer, line, text_trim(text), "a comment", ", or to '#' if it is not");
 }
 
-static void skip_row(Footer *footer, const Row *row, const char *what) {
+static void skip_row(Footer *footer, const CsvRow *row, const char *what) {
     warn_of_skipped(footer, row->line, lead_of(row), what, "");
 }
 
@@ -85,7 +85,7 @@ static bool is_close(double amount, double sum, size_t rows) {
 }
 
 /* Whether each filled cell after the first starts with a space, as the parts of a sentence do. */
-static bool is_spaced(const Row *row) {
+static bool is_spaced(const CsvRow *row) {
     size_t width = cells_filled_width(row->cells, row->count);
     for (size_t i = 1; i < width; i++)
         if (!slice_starts(row->cells[i], SLICE(" ")))
@@ -93,7 +93,7 @@ static bool is_spaced(const Row *row) {
     return width > 1;
 }
 
-static void add_to_profile(RowProfile *profile, const Row *row, bool after_blank) {
+static void add_to_profile(RowProfile *profile, const CsvRow *row, bool after_blank) {
     if (profile->count == PROFILED_ROWS)
         return;
     profile->after_blank += after_blank && profile->count;
@@ -131,7 +131,7 @@ static bool has_numeric_keys(const RowProfile *profile) {
 }
 
 /* Whether the row holds the sum of all the rows above it, or of those since the last total. */
-static bool holds_sum(const RowProfile *profile, const Row *row) {
+static bool holds_sum(const RowProfile *profile, const CsvRow *row) {
     if (!profile->summed || profile->summed >= row->count || profile->count == PROFILED_ROWS ||
         !cell_has_digit(row->cells[profile->summed]))
         return false;
@@ -149,7 +149,7 @@ static bool names_group(Slice lead, const char *group) {
 
 /* Whether a row that holds the sum may do so by chance: it repeats the one row above it, is zero,
  * or is 3 after 1 and 2. */
-static bool sum_may_be_chance(const Footer *footer, const Row *row) {
+static bool sum_may_be_chance(const Footer *footer, const CsvRow *row) {
     const RowProfile *profile = &footer->profile;
     if (footer->has_totals || names_group(lead_of(row), footer->last_key))
         return false;
@@ -157,7 +157,7 @@ static bool sum_may_be_chance(const Footer *footer, const Row *row) {
 }
 
 /* Whether the row leaves a column empty that all the first rows fill. */
-static bool has_gap(const Footer *footer, const Row *row) {
+static bool has_gap(const Footer *footer, const CsvRow *row) {
     for (size_t i = 0; i < smaller(footer->width, PROFILED_COLUMNS); i++)
         if (!(footer->profile.ever_empty >> i & 1) &&
             (i >= row->count || !cell_is_filled(row->cells[i])))
@@ -181,14 +181,14 @@ static bool is_worded_amount(Slice cell) {
 }
 
 /* Whether a cell after the lead has text that is no amount, as no total does. */
-static bool has_other_text(const Row *row, size_t lead) {
+static bool has_other_text(const CsvRow *row, size_t lead) {
     for (size_t i = lead + 1; i < row->count; i++)
         if (cell_has_letter(row->cells[i]) && !is_worded_amount(row->cells[i]))
             return true;
     return false;
 }
 
-static RowKind judge_total(const Footer *footer, const Row *row, TotalWording wording,
+static RowKind judge_total(const Footer *footer, const CsvRow *row, TotalWording wording,
                            bool set_apart) {
     const RowProfile *profile = &footer->profile;
     size_t lead = find_lead(row);
@@ -222,7 +222,7 @@ static bool is_rule(Slice cell) {
 }
 
 /* Judges a row that is one cell, or one sentence that the separator has split. */
-static RowKind judge_text(const Footer *footer, const Row *row, bool set_apart) {
+static RowKind judge_text(const Footer *footer, const CsvRow *row, bool set_apart) {
     const RowProfile *profile = &footer->profile;
     Slice lead = lead_of(row);
     size_t words = cell_count_words(lead);
@@ -255,7 +255,7 @@ static bool is_formula_error(Slice cell) {
            cell_ends_with(cell, "##");
 }
 
-static RowKind judge(const Footer *footer, const Row *row, bool after_blank) {
+static RowKind judge(const Footer *footer, const CsvRow *row, bool after_blank) {
     const RowProfile *profile = &footer->profile;
     Slice lead = lead_of(row);
     if (*lead.data == '#' && !footer->load->spec->file.comment.text && cell_count_words(lead) == 1)
@@ -291,7 +291,7 @@ static RowKind judge(const Footer *footer, const Row *row, bool after_blank) {
     return as_text == ROW_PLAIN ? kind : as_text;
 }
 
-static bool repeats_header(const Footer *footer, const Row *row) {
+static bool repeats_header(const Footer *footer, const CsvRow *row) {
     if (footer->header.numbered || cells_filled_width(row->cells, row->count) != footer->width)
         return false;
     for (size_t i = 0; i < footer->width; i++)
@@ -300,7 +300,7 @@ static bool repeats_header(const Footer *footer, const Row *row) {
     return true;
 }
 
-static bool hold(Footer *footer, const Row *row) {
+static bool hold(Footer *footer, const CsvRow *row) {
     Slice *cells = arena_take(&footer->held_cells, row->count * sizeof *cells);
     if (!cells)
         return FAIL_MEMORY(footer->load->error);
@@ -310,7 +310,7 @@ static bool hold(Footer *footer, const Row *row) {
             return FAIL_MEMORY(footer->load->error);
     }
     footer->held[footer->held_count++] =
-        (Row){.cells = cells, .count = row->count, .line = row->line, .text = SLICE("")};
+        (CsvRow){.cells = cells, .count = row->count, .line = row->line, .text = SLICE("")};
     return true;
 }
 
@@ -336,7 +336,7 @@ static void skip_held(Footer *footer) {
     forget_held(footer);
 }
 
-bool footer_take_row(Footer *footer, const Row *row, bool after_blank) {
+bool footer_take_row(Footer *footer, const CsvRow *row, bool after_blank) {
     if (footer->is_off)
         return footer->taker.take(footer->taker.context, row, false);
     if (repeats_header(footer, row)) {
@@ -346,14 +346,14 @@ bool footer_take_row(Footer *footer, const Row *row, bool after_blank) {
         footer->after_total = false;
         return true;
     }
-    RowKind kind = row->text.size > LONGEST_NOTE ? ROW_PLAIN : judge(footer, row, after_blank);
+    RowKind kind = row->text.size > MAX_NOTE_SIZE ? ROW_PLAIN : judge(footer, row, after_blank);
     if (kind == ROW_TOTAL_OR_NOTE) {
         skip_row(footer, row, "a total or a note");
         restart_subtotal(&footer->profile);
         footer->after_total = footer->has_totals = true;
         return true;
     }
-    if (kind == ROW_NOTE_IF_LAST && footer->held_count < MOST_HELD_ROWS)
+    if (kind == ROW_NOTE_IF_LAST && footer->held_count < MAX_HELD_ROWS)
         return hold(footer, row);
     if (!send_held(footer))
         return false;
@@ -373,9 +373,9 @@ void footer_finish(Footer *footer) {
                      "this row is named like a total, but does not hold the sum of the rows above, "
                      "so it is not skipped as one; set comment to none if that is right");
     skip_held(footer);
-    if (footer->skipped > MOST_WARNINGS)
+    if (footer->skipped > MAX_WARNINGS)
         send_warning(warnings, (Place){footer->file, footer->last_skipped_line, 0},
                      "skipped %zu more lines that seem to be comments, totals, notes or headers, "
                      "the last of them here",
-                     footer->skipped - MOST_WARNINGS);
+                     footer->skipped - MAX_WARNINGS);
 }

@@ -9,7 +9,7 @@
 
 /* Where the rows that are kept go. `take` fills the load's Error if it fails. */
 typedef struct {
-    bool (*take)(void *context, const Row *row, bool may_be_note);
+    bool (*take)(void *context, const CsvRow *row, bool may_be_note);
     void *context;
 } RowTaker;
 
@@ -29,10 +29,10 @@ typedef struct {
     bool is_serial; /* each amount has been one more than the last, as row numbers are */
 } RowProfile;
 
-enum { PROFILED_ROWS = 500, MOST_HELD_ROWS = 50 };
+enum { PROFILED_ROWS = 500, MAX_HELD_ROWS = 50 };
 
 typedef struct {
-    const Load *load;
+    const SourceRead *load;
     const char *file;
     RowTaker taker;
     bool is_off;   /* comment is none */
@@ -44,7 +44,7 @@ typedef struct {
     bool after_total;  /* no plain row has come since a total or a note was skipped */
     bool has_totals;   /* one has been skipped among the rows */
     char last_key[64]; /* the start of the latest plain row's first cell */
-    Row held[MOST_HELD_ROWS];
+    CsvRow held[MAX_HELD_ROWS];
     size_t held_count;
     Arena held_cells;
     size_t skipped, last_skipped_line;
@@ -52,14 +52,14 @@ typedef struct {
 } Footer;
 
 /* `file` is the name for warnings. */
-void footer_init(Footer *footer, const Load *load, const char *file, RowTaker taker);
+void footer_init(Footer *footer, const SourceRead *load, const char *file, RowTaker taker);
 void footer_free(Footer *footer);
 
 /* False if memory ran out. */
 bool footer_take_header(Footer *footer, const Header *header);
 
 /* Whether the row is so plainly a row that it need not be given to footer_take_row. */
-static inline bool footer_can_ignore(const Footer *footer, const Row *row, bool after_blank) {
+static inline bool footer_can_ignore(const Footer *footer, const CsvRow *row, bool after_blank) {
     if (footer->profile.count < PROFILED_ROWS || footer->held_count || footer->after_total ||
         after_blank)
         return footer->is_off;
@@ -78,7 +78,7 @@ static inline bool footer_can_ignore(const Footer *footer, const Row *row, bool 
 }
 
 /* Sends the row on, holds it or skips it. It has a filled cell. */
-__attribute__((noinline)) bool footer_take_row(Footer *footer, const Row *row, bool after_blank);
+__attribute__((noinline)) bool footer_take_row(Footer *footer, const CsvRow *row, bool after_blank);
 
 /* Skips the rows that are still held at the end of the table. */
 void footer_finish(Footer *footer);

@@ -2,7 +2,7 @@
 
 #include "source/csv/cells.h"
 
-enum { MOST_TITLE_ROWS = 30 };
+enum { MAX_TITLE_ROWS = 30 };
 
 /* Labels so common that a row which has them is likely a header. */
 static const char *const usual_labels[] = {
@@ -129,7 +129,7 @@ static Top read_top(const Sample *sample, bool has_labels) {
 
 /* Whether the narrow rows are titles above a table, and not the first rows of a list. */
 static bool are_titles(const Sample *sample, const Top *top, bool has_labels) {
-    if (top->narrow == 0 || top->narrow > MOST_TITLE_ROWS || top->split == 0 || top->has_address)
+    if (top->narrow == 0 || top->narrow > MAX_TITLE_ROWS || top->split == 0 || top->has_address)
         return false;
     const Outline *first = &sample->rows[top->narrow];
     if (has_labels ? cell_is_numeric(first->cells[0]) : top->has_key && !first->after_blank)
@@ -233,7 +233,7 @@ static bool is_header_below(const Sample *sample, size_t start, size_t index) {
 
 /* The index of the header, given that it is no higher than row `start`. */
 static size_t pass_wide_titles(const Sample *sample, size_t start) {
-    for (size_t i = start + 1; i < sample->count && i <= MOST_TITLE_ROWS; i++) {
+    for (size_t i = start + 1; i < sample->count && i <= MAX_TITLE_ROWS; i++) {
         /* Files that were joined repeat their header. */
         if (slice_equal(sample->rows[i].cells[0], sample->rows[start].cells[0]) &&
             sample->rows[i].filled == sample->rows[start].filled)
@@ -246,7 +246,7 @@ static size_t pass_wide_titles(const Sample *sample, size_t start) {
 
 /* The same for the first row of a table without labels, where less can be told. */
 static size_t pass_prose(const Sample *sample, size_t start) {
-    for (; start + 1 < sample->count && start < MOST_TITLE_ROWS; start++) {
+    for (; start + 1 < sample->count && start < MAX_TITLE_ROWS; start++) {
         const Outline *row = &sample->rows[start], *next = row + 1;
         bool differs = row->count < next->filled_width || next->after_blank ||
                        (!cell_has_digit(row->cells[0]) && has_digits_below(sample, start, 0));
@@ -265,7 +265,7 @@ static size_t count_list_titles(const Sample *sample, bool has_labels) {
     const Outline *rows = sample->rows;
     if (sample->count > 1 && is_fence(rows))
         return 1;
-    for (size_t i = 1; has_labels && i + 1 < sample->count && i <= MOST_TITLE_ROWS; i++) {
+    for (size_t i = 1; has_labels && i + 1 < sample->count && i <= MAX_TITLE_ROWS; i++) {
         if (cell_count_words(rows[i - 1].cells[0]) < 2)
             break;
         if (rows[i].after_blank && is_like_header(sample, i))
@@ -305,7 +305,7 @@ static bool is_comment_the_header(const Sample *sample) {
     return !outline_is_spaced(comment) || outline_is_spaced(first);
 }
 
-static void warn_of_titles(const Sample *sample, const Heading *heading, const Load *load,
+static void warn_of_titles(const Sample *sample, const Heading *heading, const SourceRead *load,
                            const char *file) {
     Slice title = text_trim(first_line_of(sample->rows->text));
     if (sample->rows->filled == 1 && sample->rows->filled_width <= OUTLINE_CELLS)
@@ -318,7 +318,8 @@ static void warn_of_titles(const Sample *sample, const Heading *heading, const L
 }
 
 /* Warns if the header, which is row `index`, might be a row, a title or not the only header. */
-static void warn_of_header(const Sample *sample, size_t index, const Load *load, const char *file) {
+static void warn_of_header(const Sample *sample, size_t index, const SourceRead *load,
+                           const char *file) {
     const Outline *row = &sample->rows[index], *comment = &sample->comment;
     Place place = {file, row->line, 0};
     Slice shown = text_trim(first_line_of(row->text));
@@ -345,7 +346,7 @@ static void warn_of_header(const Sample *sample, size_t index, const Load *load,
                      SHOWN(shown));
 }
 
-static Heading take_comment(const Sample *sample, const Load *load, const char *file) {
+static Heading take_comment(const Sample *sample, const SourceRead *load, const char *file) {
     const Outline *comment = &sample->comment;
     bool has_label = count_usual_labels(comment) > 0;
     if (!has_label && sample->count && (outline_is_spaced(comment) || !is_like_data(sample, 0)))
@@ -356,7 +357,7 @@ static Heading take_comment(const Sample *sample, const Load *load, const char *
     return (Heading){comment, 0, comment->count};
 }
 
-Heading heading_find(const Sample *sample, const Load *load, const char *file) {
+Heading heading_find(const Sample *sample, const SourceRead *load, const char *file) {
     const FileSpec *spec = &load->spec->file;
     bool has_labels = spec->has_labels.value;
     Top top = read_top(sample, has_labels);

@@ -4,7 +4,7 @@
 #include "source/csv/escape.h"
 #include "source/csv/sample.h"
 
-void misreading_init(Misreading *misreading, const Splitter *splitter, const Load *load) {
+void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *load) {
     const FileSpec *spec = &load->spec->file;
     *misreading = (Misreading){.splitter = splitter,
                                .load = load,
@@ -15,7 +15,7 @@ void misreading_init(Misreading *misreading, const Splitter *splitter, const Loa
             escape_has_plain_backslash(decoder_window(splitter->decoder));
 }
 
-static Place place_of(const Misreading *misreading, const Row *row) {
+static Place place_of(const Misreading *misreading, const CsvRow *row) {
     return (Place){misreading->splitter->decoder->source.name, row->line, 0};
 }
 
@@ -34,7 +34,7 @@ static bool has_backslash_before_letter(Slice cell) {
 }
 
 /* Whether the backslash that ends cell `index` seems to escape the quote or separator after it. */
-static bool escapes_cell_end(const Misreading *misreading, const Row *row, size_t index,
+static bool escapes_cell_end(const Misreading *misreading, const CsvRow *row, size_t index,
                              size_t last_stray_quote) {
     const Splitter *splitter = misreading->splitter;
     Slice cell = row->cells[index];
@@ -60,7 +60,7 @@ static bool holds_escape(const Splitter *splitter, Slice cell, bool was_quoted) 
 }
 
 /* The index of the last unquoted cell that ends with a quote, or 0. */
-static size_t find_last_stray_quote(const Splitter *splitter, const Row *row) {
+static size_t find_last_stray_quote(const Splitter *splitter, const CsvRow *row) {
     for (size_t i = row->count; i-- > 1;) {
         Slice cell = text_trim(row->cells[i]);
         if (cell.size && slice_end(cell)[-1] == splitter->quote &&
@@ -70,7 +70,7 @@ static size_t find_last_stray_quote(const Splitter *splitter, const Row *row) {
     return 0;
 }
 
-static bool check_escapes(Misreading *misreading, const Row *row) {
+static bool check_escapes(Misreading *misreading, const CsvRow *row) {
     const Splitter *splitter = misreading->splitter;
     if (!misreading->has_plain_backslashes)
         misreading->has_plain_backslashes = escape_has_plain_backslash(row->text);
@@ -93,7 +93,7 @@ static bool check_escapes(Misreading *misreading, const Row *row) {
 }
 
 /* Fails if a single quote opens one cell and closes a later one, as in 7,'Oak, red'. */
-static bool check_single_quotes(const Misreading *misreading, const Row *row) {
+static bool check_single_quotes(const Misreading *misreading, const CsvRow *row) {
     const Slice *opening = NULL;
     for (size_t i = 0; i < row->count; i++) {
         Slice cell = text_trim(row->cells[i]);
@@ -121,7 +121,7 @@ static bool is_like_row(const Outline *line, const Outline *first, size_t width)
 }
 
 /* Whether the row's lines would be rows if quotes were plain text, as two ditto marks are. */
-static bool has_swallowed_rows(const Splitter *splitter, const Row *row, size_t width) {
+static bool has_swallowed_rows(const Splitter *splitter, const CsvRow *row, size_t width) {
     Dialect plain = {.quote = NO_QUOTE};
     memcpy(plain.separator, splitter->separator.data, splitter->separator.size);
     Outline first, line;
@@ -137,7 +137,7 @@ static bool has_swallowed_rows(const Splitter *splitter, const Row *row, size_t 
     return first.count >= width && 2 * rows > lines;
 }
 
-bool misreading_examine(Misreading *misreading, const Row *row, size_t width) {
+bool misreading_examine(Misreading *misreading, const CsvRow *row, size_t width) {
     const Splitter *splitter = misreading->splitter;
     Slice text = row->text;
     if (splitter->sees_backslash && misreading->checks_escapes &&

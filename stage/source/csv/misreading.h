@@ -6,22 +6,22 @@
 
 typedef struct {
     const Splitter *splitter;
-    const Load *load;
+    const SourceRead *load;
     bool checks_escapes, checks_single_quotes; /* unless escape or quote is stated */
     bool has_plain_backslashes; /* the table has some that cannot be escapes, as paths do */
     bool warned_swallowed;
 } Misreading;
 
 /* The splitter has not yet been used. */
-void misreading_init(Misreading *misreading, const Splitter *splitter, const Load *load);
+void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *load);
 
 /* For misreading_check. */
-__attribute__((noinline)) bool misreading_examine(Misreading *misreading, const Row *row,
+__attribute__((noinline)) bool misreading_examine(Misreading *misreading, const CsvRow *row,
                                                   size_t width);
 
 /* Fails if the splitter's latest row seems to have escapes or single quotes, and warns if one of
  * its cells seems to have swallowed rows of `width` cells. */
-static inline bool misreading_check(Misreading *misreading, const Row *row, size_t width) {
+static inline bool misreading_check(Misreading *misreading, const CsvRow *row, size_t width) {
     const Splitter *splitter = misreading->splitter;
     bool is_plain =
         !splitter->sees_backslash && !splitter->sees_apostrophe && splitter->line == row->line + 1;

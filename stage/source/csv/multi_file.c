@@ -3,7 +3,7 @@
 #include "source/labels.h"
 
 typedef struct {
-    const Load *load;
+    const SourceRead *load;
     Arena strings;
     Header first;   /* its count is 0 until there is one */
     size_t *origin; /* for each of its columns, the current file's; SIZE_MAX if that has none */
@@ -56,10 +56,10 @@ static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
     return merge->load->sink.row(merge->load->sink.context, merge->cells, place);
 }
 
-bool files_read(const Load *load) {
+bool files_read(const SourceRead *load) {
     Merge merge = {.load = load};
     SourceSpec single = {.kind = SOURCE_FILE};
-    Load part = *load;
+    SourceRead part = *load;
     part.spec = &single;
     part.sink = (RowSink){take_header, take_row, &merge};
     bool ok = true;

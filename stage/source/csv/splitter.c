@@ -364,7 +364,7 @@ static void unwrap_formulas(Splitter *splitter, size_t count) {
     }
 }
 
-bool splitter_next(Splitter *splitter, Row *row) {
+bool splitter_next(Splitter *splitter, CsvRow *row) {
     row->line = splitter->cell_line = splitter->line;
     splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
     if (!parse_row(splitter))

@@ -13,7 +13,7 @@ typedef struct {
     size_t count;       /* 0 for an empty line */
     size_t line;        /* where the row begins */
     Slice text;         /* as it stands in the table, with its line end */
-} Row;
+} CsvRow;
 
 /* A cell of the row in progress. It is an offset because the buffers may still move. */
 typedef struct {
@@ -65,7 +65,7 @@ static inline bool splitter_peek(Splitter *splitter, Slice *text) {
     return true;
 }
 
-bool splitter_next(Splitter *splitter, Row *row);
+bool splitter_next(Splitter *splitter, CsvRow *row);
 bool splitter_skip_line(Splitter *splitter);
 
 /* Passes `size` bytes of the text that was peeked at. */

@@ -12,8 +12,8 @@
 enum {
     DEFAULT_LOGIN_SECONDS = 10,
     DEFAULT_KEY_SECONDS = 30,
-    MOST_SECONDS = INT_MAX / 1000 - 10, /* databases keep milliseconds in an int */
-    MOST_DIAGNOSTICS = 4
+    MAX_SECONDS = INT_MAX / 1000 - 10, /* databases keep milliseconds in an int */
+    MAX_DIAGNOSTICS = 4
 };
 
 /* How long a database has to end a query by itself, before the watchdog does. */
@@ -34,7 +34,7 @@ static void add_diagnostics(Buffer *out, Connection *connection, SQLSMALLINT typ
     *connection->state = '\0';
     connection->native_code = 0;
     buffer_clear(&connection->complaint);
-    for (int record = 1; record <= MOST_DIAGNOSTICS; record++) {
+    for (int record = 1; record <= MAX_DIAGNOSTICS; record++) {
         char state[SQL_SQLSTATE_SIZE + 1] = "", message[1024] = "";
         SQLINTEGER native;
         SQLSMALLINT size;
@@ -47,7 +47,7 @@ static void add_diagnostics(Buffer *out, Connection *connection, SQLSMALLINT typ
         }
         buffer_add_text(&connection->complaint, message);
         buffer_clear(&masked);
-        login_add_masked(&masked, text_trim(slice_of(message)), connection->spec);
+        connection_string_add_masked(&masked, text_trim(slice_of(message)), connection->spec);
         buffer_add_text(out, record == 1 ? ": " : "; ");
         add_as_one_line(out, buffer_slice(&masked));
         buffer_format(out, " (SQLSTATE %s)", state);
@@ -112,7 +112,7 @@ static bool allocate_link(Connection *connection) {
 
 bool connection_has_setting(const Connection *connection, const char *name) {
     Buffer value = {0};
-    bool found = login_add_setting(&value, connection->spec, name);
+    bool found = connection_string_add_setting(&value, connection->spec, name);
     buffer_free(&value);
     return found;
 }
@@ -126,12 +126,12 @@ static void add_default(Buffer *string, const Connection *connection, const char
 static size_t login_seconds(const SqlSpec *spec) {
     if (!spec->login_timeout.given)
         return DEFAULT_LOGIN_SECONDS;
-    return smaller(spec->login_timeout.value, MOST_SECONDS);
+    return smaller(spec->login_timeout.value, MAX_SECONDS);
 }
 
 static size_t query_seconds(const SqlSpec *spec) {
     if (spec->query_timeout.given)
-        return smaller(spec->query_timeout.value, MOST_SECONDS);
+        return smaller(spec->query_timeout.value, MAX_SECONDS);
     return spec->parameters ? DEFAULT_KEY_SECONDS : 0;
 }
 
@@ -139,7 +139,7 @@ static void add_driver_attributes(Buffer *string, const Connection *connection) 
     switch (connection->driver) {
     case DRIVER_SQLITE:
         /* The driver would turn a misspelt path into a new, empty database. */
-        if (!login_attribute(buffer_slice(string), "NoCreat").data)
+        if (!connection_string_attribute(buffer_slice(string), "NoCreat").data)
             buffer_add_text(string, "NoCreat=1;");
         add_default(string, connection, "StepAPI", 1);
         if (connection->timeout)
@@ -168,7 +168,7 @@ static void start_clock(Connection *connection) {
 
 static bool log_in(Connection *connection, Buffer *string) {
     bool sqlite = connection->driver == DRIVER_SQLITE;
-    login_add_string(string, connection->spec);
+    connection_string_add_whole(string, connection->spec);
     add_driver_attributes(string, connection);
     const char *text = buffer_text(string);
     if (string->failed)
@@ -274,7 +274,7 @@ static bool set_up_mariadb(const Connection *connection) {
              "collation_connection = IF(@@character_set_connection = 'utf8mb4', "
              "@@collation_connection, 'utf8mb4_general_ci'), time_zone = '+00:00', "
              "sql_select_limit = 18446744073709551615, max_error_count = %d, sql_notes = %d",
-             MOST_WARNINGS, connection->spec->parameters > 0);
+             MAX_WARNINGS, connection->spec->parameters > 0);
     if (!set(connection, command))
         return false;
     /* MySQL lacks this variable. */
@@ -354,7 +354,7 @@ void connection_end(Connection *connection) {
 bool connection_open(Connection *connection, const SqlSpec *spec, Error *error) {
     *connection = (Connection){.spec = spec,
                                .error = error,
-                               .driver = login_driver(spec),
+                               .driver = connection_string_driver(spec),
                                .timeout = query_seconds(spec),
                                .socket = -1};
     connection->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);

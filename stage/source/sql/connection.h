@@ -13,7 +13,7 @@
 #include <sqlext.h>
 
 /* How many of a statement's warnings MariaDB is asked to keep, which is the most that it can. */
-enum { MOST_WARNINGS = 65535 };
+enum { MAX_WARNINGS = 65535 };
 
 /* Zeroed, it is closed. It must not move while it is open. */
 typedef struct {

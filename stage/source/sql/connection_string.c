@@ -4,7 +4,7 @@
 
 #include <odbcinst.h>
 
-enum { LONGEST_INI_VALUE = 1024 };
+enum { MAX_INI_VALUE_SIZE = 1024 };
 
 /* One NAME=VALUE of a connection string. Text with no '=' is a value with no name. */
 typedef struct {
@@ -65,7 +65,7 @@ static bool contains_caseless(Slice text, Slice part) {
     return find_caseless(text, part) < text.size;
 }
 
-Slice login_attribute(Slice connection_string, const char *name) {
+Slice connection_string_attribute(Slice connection_string, const char *name) {
     for (Attribute attribute; next_attribute(&connection_string, &attribute);)
         if (is_named(&attribute, name))
             return attribute.value;
@@ -74,13 +74,13 @@ Slice login_attribute(Slice connection_string, const char *name) {
 
 /* An entry of one of unixODBC's files, kept in `room`. Empty if there is none. */
 static Slice ini_value(const char *file, Slice section, const char *name,
-                       char room[LONGEST_INI_VALUE]) {
-    char terminated[LONGEST_INI_VALUE] = "";
+                       char room[MAX_INI_VALUE_SIZE]) {
+    char terminated[MAX_INI_VALUE_SIZE] = "";
     if (section.size == 0 || section.size >= sizeof terminated)
         return SLICE("");
     memcpy(terminated, section.data, section.size);
     *room = '\0';
-    SQLGetPrivateProfileString(terminated, name, "", room, LONGEST_INI_VALUE, file);
+    SQLGetPrivateProfileString(terminated, name, "", room, MAX_INI_VALUE_SIZE, file);
     return slice_of(room);
 }
 
@@ -88,15 +88,15 @@ static Slice string_of(const SqlSpec *spec) {
     return slice_of(spec->connection_string.text ? spec->connection_string.text : "");
 }
 
-static Slice setting(const SqlSpec *spec, const char *name, char room[LONGEST_INI_VALUE]) {
-    Slice value = login_attribute(string_of(spec), name);
+static Slice setting(const SqlSpec *spec, const char *name, char room[MAX_INI_VALUE_SIZE]) {
+    Slice value = connection_string_attribute(string_of(spec), name);
     if (value.size)
         return value;
-    return ini_value("odbc.ini", login_attribute(string_of(spec), "DSN"), name, room);
+    return ini_value("odbc.ini", connection_string_attribute(string_of(spec), "DSN"), name, room);
 }
 
-bool login_add_setting(Buffer *out, const SqlSpec *spec, const char *name) {
-    char room[LONGEST_INI_VALUE];
+bool connection_string_add_setting(Buffer *out, const SqlSpec *spec, const char *name) {
+    char room[MAX_INI_VALUE_SIZE];
     Slice value = setting(spec, name, room);
     buffer_add(out, value);
     return value.size > 0;
@@ -107,12 +107,12 @@ static Slice last_name(Slice path) {
     return slash ? slice_between(slash + 1, slice_end(path)) : path;
 }
 
-Driver login_driver(const SqlSpec *spec) {
+Driver connection_string_driver(const SqlSpec *spec) {
     static const char *const libraries[] = {[DRIVER_SQLITE] = "sqlite",
                                             [DRIVER_POSTGRESQL] = "psqlodbc",
                                             [DRIVER_MARIADB] = "maodbc",
                                             [DRIVER_FREETDS] = "tdsodbc"};
-    char name_room[LONGEST_INI_VALUE], library_room[LONGEST_INI_VALUE];
+    char name_room[MAX_INI_VALUE_SIZE], library_room[MAX_INI_VALUE_SIZE];
     Slice name = setting(spec, "Driver", name_room);
     Slice library = ini_value("odbcinst.ini", name, "Driver", library_room);
     Slice file = last_name(library.size ? library : name);
@@ -146,10 +146,10 @@ static void add_uri_path(Buffer *out, Slice uri) {
     }
 }
 
-bool login_add_database_file(Buffer *out, const SqlSpec *spec) {
-    if (login_driver(spec) != DRIVER_SQLITE)
+bool connection_string_add_database_file(Buffer *out, const SqlSpec *spec) {
+    if (connection_string_driver(spec) != DRIVER_SQLITE)
         return false;
-    char room[LONGEST_INI_VALUE];
+    char room[MAX_INI_VALUE_SIZE];
     Slice name = setting(spec, "Database", room), scheme = SLICE("file:");
     size_t start = out->size;
     if (!slice_starts(name, scheme))
@@ -175,7 +175,7 @@ static Slice take_libpq_value(Slice *rest) {
 
 /* The value of `name` among libpq's options in the attribute pqopt; or empty. */
 static Slice libpq_option(Slice string, const char *name) {
-    Slice rest = login_attribute(string, "pqopt"), found = SLICE("");
+    Slice rest = connection_string_attribute(string, "pqopt"), found = SLICE("");
     for (size_t equals; (equals = find_any(rest, 0, "=")) < rest.size;) {
         Slice own_name = text_trim(slice_head(rest, equals));
         rest = text_trim(slice_from(rest, equals + 1));
@@ -233,7 +233,7 @@ static void add_server_identity(Buffer *out, const SqlSpec *spec) {
         bool is_user = strcmp(parts[i].label, "user") == 0;
         Slice value = is_user && spec->user.text ? slice_of(spec->user.text) : SLICE("");
         for (const char *const *name = parts[i].names; *name && value.size == 0; name++)
-            value = login_attribute(string, *name);
+            value = connection_string_attribute(string, *name);
         /* An address may be written as user:password@host. */
         const char *at_sign = value.size && !is_user ? memrchr(value.data, '@', value.size) : NULL;
         if (at_sign)
@@ -243,12 +243,13 @@ static void add_server_identity(Buffer *out, const SqlSpec *spec) {
             add_part(out, parts[i].label, libpq_option(string, parts[i].libpq_name));
     }
     add_part(out, "schema", search_path_in(libpq_option(string, "options"), " "));
-    add_part(out, "schema", search_path_in(login_attribute(string, "ConnSettings"), ";"));
+    add_part(out, "schema",
+             search_path_in(connection_string_attribute(string, "ConnSettings"), ";"));
 }
 
-void login_add_identity(Buffer *out, const SqlSpec *spec) {
+void connection_string_add_identity(Buffer *out, const SqlSpec *spec) {
     Buffer path = {0};
-    if (login_add_database_file(&path, spec))
+    if (connection_string_add_database_file(&path, spec))
         buffer_add(out, last_name(buffer_slice(&path)));
     else
         add_server_identity(out, spec);
@@ -278,7 +279,7 @@ static bool is_replaced(const Attribute *attribute, const SqlSpec *spec) {
            (spec->password.text && (is_named(attribute, "PWD") || is_named(attribute, "Password")));
 }
 
-void login_add_string(Buffer *out, const SqlSpec *spec) {
+void connection_string_add_whole(Buffer *out, const SqlSpec *spec) {
     Slice rest = slice_of(spec->connection_string.text);
     for (Attribute attribute; next_attribute(&rest, &attribute);) {
         if (!text_trim(attribute.whole).size || is_replaced(&attribute, spec))
@@ -357,9 +358,9 @@ static size_t revealed_of_any(Slice message, size_t at, const SqlSpec *spec, Sli
     return longest;
 }
 
-void login_add_masked(Buffer *out, Slice message, const SqlSpec *spec) {
-    char room[LONGEST_INI_VALUE];
-    Slice source = login_attribute(string_of(spec), "DSN");
+void connection_string_add_masked(Buffer *out, Slice message, const SqlSpec *spec) {
+    char room[MAX_INI_VALUE_SIZE];
+    Slice source = connection_string_attribute(string_of(spec), "DSN");
     Slice dsn_password = ini_value("odbc.ini", source, "Password", room);
     if (dsn_password.size == 0)
         dsn_password = ini_value("odbc.ini", source, "PWD", room);

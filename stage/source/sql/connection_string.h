@@ -5,10 +5,10 @@
 #include "config/config.h"
 
 /* The value of the first attribute called `name`, without its braces; `data` is NULL if none. */
-Slice login_attribute(Slice connection_string, const char *name);
+Slice connection_string_attribute(Slice connection_string, const char *name);
 
 /* Appends what the connection string, or else its DSN, says for `name`. False if neither has it. */
-bool login_add_setting(Buffer *out, const SqlSpec *spec, const char *name);
+bool connection_string_add_setting(Buffer *out, const SqlSpec *spec, const char *name);
 
 typedef enum {
     DRIVER_OTHER,
@@ -19,19 +19,19 @@ typedef enum {
 } Driver;
 
 /* The driver that the connection string or its DSN names. Nothing is loaded. */
-Driver login_driver(const SqlSpec *spec);
+Driver connection_string_driver(const SqlSpec *spec);
 
 /* Appends the path of the SQLite file that the connection opens. False if there is none. */
-bool login_add_database_file(Buffer *out, const SqlSpec *spec);
+bool connection_string_add_database_file(Buffer *out, const SqlSpec *spec);
 
 /* Appends a text that says which database is meant, and holds no secret. It does not depend on the
  * password, on timeouts, or on the order and letter case of the attributes' names. For SQLite it is
  * the file's name without its folder. Compiled tables store it, so its form must not change. */
-void login_add_identity(Buffer *out, const SqlSpec *spec);
+void connection_string_add_identity(Buffer *out, const SqlSpec *spec);
 
 /* Appends the connection string, with the user and password of `spec` in place of its own. */
-void login_add_string(Buffer *out, const SqlSpec *spec);
+void connection_string_add_whole(Buffer *out, const SqlSpec *spec);
 
 /* Appends a driver's `message`, with *** for each password in `spec` and any telling piece of one.
  * A driver that splits a password at a ';' quotes only pieces. */
-void login_add_masked(Buffer *out, Slice message, const SqlSpec *spec);
+void connection_string_add_masked(Buffer *out, Slice message, const SqlSpec *spec);

@@ -47,10 +47,10 @@ static bool take_warning(Connection *connection, const ServerWarning *warning, s
     if (is_about_conversion(warning->code))
         buffer_add_text(&connection->complaint, warning->message);
     bool shown = warnings && number == 1 && strcmp(warning->level, "Note") != 0;
-    if (!limit && !shown && number < MOST_WARNINGS)
+    if (!limit && !shown && number < MAX_WARNINGS)
         return true;
     Buffer masked = {0};
-    login_add_masked(&masked, slice_of(warning->message), connection->spec);
+    connection_string_add_masked(&masked, slice_of(warning->message), connection->spec);
     if (limit)
         error_set(connection->error, XMLENRICH_ERROR_TABLE, place,
                   "the database cut the query's result; raise %s. It says: %s", limit,

@@ -10,7 +10,7 @@
 /* A key that no type but text can hold, and that no table is likely to. */
 #define STAND_IN SLICE("~xmlenrich~")
 
-static size_t parameter_count(const Session *session) {
+static size_t parameter_count(const PreparedQuery *session) {
     return session->connection.spec->parameters;
 }
 
@@ -35,7 +35,8 @@ static SQLSMALLINT convert_number(SqlParameter *parameter, Slice number) {
 }
 
 /* `key` is NULL for SQL's NULL. */
-static SQLRETURN bind_key(Session *session, SQLHSTMT statement, size_t index, const SqlKey *key) {
+static SQLRETURN bind_key(PreparedQuery *session, SQLHSTMT statement, size_t index,
+                          const SqlKey *key) {
     SqlParameter *parameter = &session->parameters[index];
     Driver driver = session->connection.driver;
     SQLUSMALLINT number = (SQLUSMALLINT)(index + 1);
@@ -60,7 +61,7 @@ static SQLRETURN bind_key(Session *session, SQLHSTMT statement, size_t index, co
 }
 
 /* `keys` is NULL to bind NULL to all. */
-static bool bind_keys(Session *session, SQLHSTMT statement, const SqlKey *keys) {
+static bool bind_keys(PreparedQuery *session, SQLHSTMT statement, const SqlKey *keys) {
     for (size_t i = 0; i < parameter_count(session); i++) {
         SQLRETURN result = bind_key(session, statement, i, keys ? &keys[i] : NULL);
         if (!connection_check(&session->connection, statement, result))
@@ -69,7 +70,7 @@ static bool bind_keys(Session *session, SQLHSTMT statement, const SqlKey *keys) 
     return true;
 }
 
-static bool execute(Session *session, SQLHSTMT statement, const SqlKey *keys) {
+static bool execute(PreparedQuery *session, SQLHSTMT statement, const SqlKey *keys) {
     return bind_keys(session, statement, keys) &&
            connection_check(&session->connection, statement, SQLExecute(statement));
 }
@@ -96,7 +97,7 @@ static bool prepare_query(Connection *connection) {
     return ok;
 }
 
-static void describe_parameter(Session *session, size_t index) {
+static void describe_parameter(PreparedQuery *session, size_t index) {
     const Connection *connection = &session->connection;
     SqlParameter *parameter = &session->parameters[index];
     bool postgresql = connection->driver == DRIVER_POSTGRESQL;
@@ -111,7 +112,7 @@ static void describe_parameter(Session *session, size_t index) {
     parameter->takes_day = type == SQL_TYPE_DATE;
 }
 
-static bool open_session(Session *session, const Load *load) {
+static bool open_session(PreparedQuery *session, const SourceRead *load) {
     const SqlSpec *spec = &load->spec->sql;
     Connection *connection = &session->connection;
     session->parameters = calloc(spec->parameters, sizeof *session->parameters);
@@ -134,15 +135,15 @@ static bool open_session(Session *session, const Load *load) {
     return true;
 }
 
-void session_close(Session *session) {
+void prepared_query_close(PreparedQuery *session) {
     connection_close(&session->connection);
     free(session->parameters);
     free(session->stand_ins);
-    *session = (Session){0};
+    *session = (PreparedQuery){0};
 }
 
 /* Some statements, such as a procedure's call, have no columns until they run. */
-static bool describe_by_running(Session *session, Results *results) {
+static bool describe_by_running(PreparedQuery *session, Results *results) {
     Connection *connection = &session->connection;
     SQLHSTMT statement = connection->statement;
     if (!connection_start_transaction(connection))
@@ -166,7 +167,7 @@ static bool describe_by_running(Session *session, Results *results) {
     return ok;
 }
 
-static bool describe(Session *session, Results *results) {
+static bool describe(PreparedQuery *session, Results *results) {
     Connection *connection = &session->connection;
     SQLSMALLINT width = 0;
     if (!bind_keys(session, connection->statement, NULL))
@@ -179,8 +180,8 @@ static bool describe(Session *session, Results *results) {
     return results_check_found(results);
 }
 
-bool session_describe(const Load *load) {
-    Session session = {0};
+bool prepared_query_describe(const SourceRead *load) {
+    PreparedQuery session = {0};
     bool done = open_session(&session, load);
     if (done) {
         Results results;
@@ -188,12 +189,12 @@ bool session_describe(const Load *load) {
         done = describe(&session, &results);
         results_free(&results);
     }
-    session_close(&session);
+    prepared_query_close(&session);
     return done;
 }
 
 /* Runs the query. `*rows` becomes the number that were sent. */
-static bool run(Session *session, const Load *load, const SqlKey *keys, size_t *rows) {
+static bool run(PreparedQuery *session, const SourceRead *load, const SqlKey *keys, size_t *rows) {
     Connection *connection = &session->connection;
     *connection->state = '\0';
     connection->native_code = 0;
@@ -222,12 +223,12 @@ static bool ignore_row(void *context, const Slice *cells, const RowPlace *place)
 
 /* Runs the query for the session's `stand_ins`, to see what the database says, and undoes it.
  * False if the connection failed. */
-static bool try_stand_ins(Session *session, const Load *load, bool *succeeded) {
+static bool try_stand_ins(PreparedQuery *session, const SourceRead *load, bool *succeeded) {
     Connection *connection = &session->connection;
     if (!connection_start_transaction(connection))
         return false;
     Error ignored;
-    Load trial = *load;
+    SourceRead trial = *load;
     trial.sink = (RowSink){ignore_header, ignore_row, NULL};
     trial.error = connection->error = &ignored;
     size_t rows;
@@ -276,7 +277,7 @@ static bool lost_only_z(Slice complaint, Slice key) {
 /* Judges a complaint about a value that could not be converted. It may be about a value in the
  * table that equals a key, so it is a miss only if a stand-in for that key is complained of too.
  * `otherwise` is the result if no key is at fault. */
-static Asked judge_conversion(Session *session, const Load *load, const SqlKey *keys,
+static Asked judge_conversion(PreparedQuery *session, const SourceRead *load, const SqlKey *keys,
                               Asked otherwise) {
     const Buffer *complaint = &session->connection.complaint;
     size_t count = parameter_count(session), suspects = 0, suspect = 0;
@@ -303,7 +304,7 @@ static Asked judge_conversion(Session *session, const Load *load, const SqlKey *
 }
 
 /* MariaDB refuses to compare a column with a text that its character set cannot hold. */
-static Asked judge_characters(Session *session, const Load *load, const SqlKey *keys) {
+static Asked judge_characters(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
     bool suspected = false, succeeded = false;
     for (size_t i = 0; i < parameter_count(session); i++) {
         bool ascii = text_is_ascii(keys[i].text);
@@ -319,7 +320,7 @@ static bool is_data_exception(const Connection *connection) {
     return strncmp(connection->state, "22", 2) == 0;
 }
 
-static bool run_key_check(Session *session, const SqlKey *keys) {
+static bool run_key_check(PreparedQuery *session, const SqlKey *keys) {
     bool passed = execute(session, session->connection.spare, keys);
     SQLFreeStmt(session->connection.spare, SQL_CLOSE);
     return passed;
@@ -327,7 +328,7 @@ static bool run_key_check(Session *session, const SqlKey *keys) {
 
 /* PostgreSQL has one class of errors for a bad key and for bad data in a table. The keys are at
  * fault if a statement that reads no table refuses them too, and accepts NULLs. */
-static Asked judge_on_postgresql(Session *session, const SqlKey *keys) {
+static Asked judge_on_postgresql(PreparedQuery *session, const SqlKey *keys) {
     Connection *connection = &session->connection;
     Error ignored, *error = connection->error;
     connection->error = &ignored;
@@ -345,7 +346,7 @@ static Asked judge_on_postgresql(Session *session, const SqlKey *keys) {
     return refused ? ASKED_MISS : ASKED_FAILED;
 }
 
-static Asked judge_failure(Session *session, const Load *load, const SqlKey *keys) {
+static Asked judge_failure(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
     const Connection *connection = &session->connection;
     if (connection_is_late(connection))
         return ASKED_FAILED;
@@ -360,7 +361,7 @@ static Asked judge_failure(Session *session, const Load *load, const SqlKey *key
 
 /* An SQLite column with no declared type may hold a number as text, which equals no number. Fills
  * `stand_ins` with the keys to ask for next, and returns whether they differ. */
-static bool numbers_as_text(Session *session, const SqlKey *keys) {
+static bool numbers_as_text(PreparedQuery *session, const SqlKey *keys) {
     bool differ = false;
     for (size_t i = 0; i < parameter_count(session); i++) {
         session->stand_ins[i] = keys[i];
@@ -372,7 +373,7 @@ static bool numbers_as_text(Session *session, const SqlKey *keys) {
     return differ;
 }
 
-static Asked ask(Session *session, const Load *load, const SqlKey *keys) {
+static Asked ask(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
     const Connection *connection = &session->connection;
     for (size_t i = 0; i < parameter_count(session); i++)
         if (session->parameters[i].takes_day && keys[i].type == KEY_DATE &&
@@ -388,7 +389,7 @@ static Asked ask(Session *session, const Load *load, const SqlKey *keys) {
     return ASKED_ROWS;
 }
 
-Asked session_ask(Session *session, const Load *load, const SqlKey *keys) {
+Asked prepared_query_ask(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
     Connection *connection = &session->connection;
     if (session->prepared)
         connection_begin(connection, load->error);
@@ -400,6 +401,6 @@ Asked session_ask(Session *session, const Load *load, const SqlKey *keys) {
         return asked;
     if (!connection_check_time(connection))
         asked = ASKED_TIMED_OUT;
-    session_close(session);
+    prepared_query_close(session);
     return asked;
 }

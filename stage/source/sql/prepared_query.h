@@ -28,7 +28,7 @@ typedef struct {
     bool key_check_prepared; /* on the spare statement, for PostgreSQL */
     SqlParameter *parameters;
     SqlKey *stand_ins; /* room for the keys of a trial */
-} Session;
+} PreparedQuery;
 
 typedef enum {
     ASKED_ROWS, /* perhaps none */
@@ -38,9 +38,9 @@ typedef enum {
 } Asked;
 
 /* Sends the query's header to the load's sink, and commits nothing. */
-bool session_describe(const Load *load);
+bool prepared_query_describe(const SourceRead *load);
 
 /* Connects if need be, and sends the header and the rows for these keys, one for each ?, to the
  * load's sink. After a failure or a timeout the session is not connected. */
-Asked session_ask(Session *session, const Load *load, const SqlKey *keys);
-void session_close(Session *session);
+Asked prepared_query_ask(PreparedQuery *session, const SourceRead *load, const SqlKey *keys);
+void prepared_query_close(PreparedQuery *session);

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-void results_init(Results *results, Connection *connection, const Load *load) {
+void results_init(Results *results, Connection *connection, const SourceRead *load) {
     *results = (Results){.load = load,
                          .connection = connection,
                          .values = {.statement = connection->statement,
@@ -51,7 +51,7 @@ static bool describe_column(Results *results, size_t index) {
 
 bool results_send_header(Results *results, size_t width) {
     results->width = width;
-    const Load *load = results->load;
+    const SourceRead *load = results->load;
     results->labels = calloc(results->width, sizeof *results->labels);
     results->cells = calloc(results->width, sizeof *results->cells);
     results->types = calloc(results->width, sizeof *results->types);
@@ -68,7 +68,7 @@ bool results_send_header(Results *results, size_t width) {
 }
 
 static bool fail_value(const Results *results, ValueResult result, size_t row, size_t index) {
-    const Load *load = results->load;
+    const SourceRead *load = results->load;
     char what[320];
     snprintf(what, sizeof what, "%sthe value in row %zu, column '%.*s'",
              result == VALUE_FAILED ? "cannot read " : "", row, SHOWN(results->labels[index]));

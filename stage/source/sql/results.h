@@ -6,7 +6,7 @@
 #include "source/sql/value.h"
 
 typedef struct {
-    const Load *load;
+    const SourceRead *load;
     Connection *connection;
     ValueReader values;
     size_t width; /* 0 until the result set is found */
@@ -18,7 +18,7 @@ typedef struct {
 } Results;
 
 /* The connection must be open. */
-void results_init(Results *results, Connection *connection, const Load *load);
+void results_init(Results *results, Connection *connection, const SourceRead *load);
 void results_free(Results *results);
 
 /* Reads all that the executed statement gives. It may be called for several statements in turn, of

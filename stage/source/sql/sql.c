@@ -34,9 +34,9 @@ static bool send_rows(Results *results) {
     return run(results, sql);
 }
 
-bool odbc_read(const Load *load) {
+bool odbc_read(const SourceRead *load) {
     if (load->spec->sql.parameters)
-        return session_describe(load);
+        return prepared_query_describe(load);
     Connection connection;
     bool done = connection_open(&connection, &load->spec->sql, load->error);
     if (done) {

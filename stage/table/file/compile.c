@@ -122,17 +122,17 @@ static bool describe_rows(const Compiler *compiler, const Header *header) {
     return true;
 }
 
-static bool read_source(Compiler *compiler, const Loading *given) {
-    Loading loading = *given;
-    loading.outlet = (Outlet){take_row, compiler};
-    Store store = {0};
-    if (!store_add(&store, compiler->lookup))
+static bool read_source(Compiler *compiler, const LoadOptions *given) {
+    LoadOptions load_options = *given;
+    load_options.row_sink = (KeyedRowSink){take_row, compiler};
+    LoadedSource source = {0};
+    if (!loaded_source_add(&source, compiler->lookup))
         return FAIL_MEMORY(compiler->error);
     bool ok = provenance_record(&compiler->provenance, compiler->manifest, compiler->error) &&
-              store_load(&store, &loading, compiler->error) &&
+              loaded_source_load(&source, &load_options, compiler->error) &&
               provenance_confirm(&compiler->provenance, compiler->error) &&
-              describe_rows(compiler, &store.header);
-    store_free(&store);
+              describe_rows(compiler, &source.header);
+    loaded_source_free(&source);
     return ok;
 }
 
@@ -206,10 +206,11 @@ static bool replace_file(Compiler *compiler, const Warnings *warnings) {
     return false;
 }
 
-bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *error) {
+bool compiled_write(const LookupSpec *lookup, const LoadOptions *load_options, Error *error) {
     Compiler compiler;
     bool ok = compiler_init(&compiler, lookup, error) && check_destination(&compiler) &&
-              read_source(&compiler, loading) && replace_file(&compiler, loading->warnings);
+              read_source(&compiler, load_options) &&
+              replace_file(&compiler, load_options->warnings);
     compiler_free(&compiler);
     /* The code for output is that of documents. */
     if (!ok && error->code == XMLENRICH_ERROR_OUTPUT)

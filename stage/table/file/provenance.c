@@ -96,10 +96,10 @@ typedef struct {
 
 static bool find_database(DatabaseFacts *database, const SqlSpec *spec, Error *error) {
     Buffer identity = {0}, name = {0};
-    login_add_identity(&identity, spec);
+    connection_string_add_identity(&identity, spec);
     database->identity = spell_hash(XXH3_128bits(identity.data, identity.size));
     errno = 0;
-    database->has_file = login_add_database_file(&name, spec) &&
+    database->has_file = connection_string_add_database_file(&name, spec) &&
                          realpath(buffer_text(&name), database->path) &&
                          look_at(database->path, &database->file);
     if (database->has_file)
@@ -181,7 +181,7 @@ bool provenance_confirm(const Provenance *provenance, Error *error) {
 /* False where the connection's DSN is not defined. */
 static bool names_a_driver(const SqlSpec *spec) {
     Buffer driver = {0};
-    bool named = login_add_setting(&driver, spec, "Driver");
+    bool named = connection_string_add_setting(&driver, spec, "Driver");
     buffer_free(&driver);
     return named;
 }

@@ -15,8 +15,8 @@ bool stored_row_is_whole(Slice row, size_t width) {
     return true;
 }
 
-void row_search_init(RowSearch *search, const Table *table, Slice key, Probe *probe) {
-    *search = (RowSearch){.table = table, .key = key, .hash = stored_hash(key), .probe = probe};
+void row_search_init(RowSearch *search, const Table *table, Slice key, LookupResult *result) {
+    *search = (RowSearch){.table = table, .key = key, .hash = stored_hash(key), .result = result};
 }
 
 bool row_search_offer(const RowSearch *search, Slice row) {
@@ -27,6 +27,6 @@ bool row_search_offer(const RowSearch *search, Slice row) {
         return true;
     if (!stored_row_is_whole(row, search->table->width))
         return false;
-    probe_add_packed(search->probe, row);
+    lookup_result_add_packed(search->result, row);
     return true;
 }

@@ -11,7 +11,7 @@ static inline bool stored_take_field(Slice *rest, Slice *field) {
     size_t head = 0;
     while (head < rest->size && rest->data[head] & MORE_BITS)
         head++;
-    if (head == rest->size || head >= LONGEST_SIZE - 1)
+    if (head == rest->size || head >= MAX_SIZE_BYTES - 1)
         return false;
     *field = field_at(rest->data);
     if (field->size >= rest->size - head)
@@ -28,10 +28,10 @@ typedef struct {
     const Table *table;
     Slice key;
     uint64_t hash;
-    Probe *probe; /* receives them */
+    LookupResult *result; /* receives them */
 } RowSearch;
 
-void row_search_init(RowSearch *search, const Table *table, Slice key, Probe *probe);
+void row_search_init(RowSearch *search, const Table *table, Slice key, LookupResult *result);
 
 /* Adds `row` to the probe if it has the key. False if the row is malformed. */
 bool row_search_offer(const RowSearch *search, Slice row);

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 enum {
-    BUCKET_SIZE = 1024,    /* on average, at most */
-    ROWS_PER_BUCKET = 16,  /* likewise; more would crowd the bucket's filter */
-    MOST_IN_BUCKET = 2048, /* bytes of one key's rows */
+    BUCKET_SIZE = 1024,   /* on average, at most */
+    ROWS_PER_BUCKET = 16, /* likewise; more would crowd the bucket's filter */
+    MAX_IN_BUCKET = 2048, /* bytes of one key's rows */
     WRITE_SIZE = 1 << 18
 };
 
@@ -131,7 +131,7 @@ void table_writer_add_key(TableWriter *writer, const SortedRow *rows, size_t cou
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += rows[i].row.size;
-    if (size > MOST_IN_BUCKET)
+    if (size > MAX_IN_BUCKET)
         add_overflow(writer, rows, count);
     else
         add_rows(&writer->bucket_bytes, rows, count);

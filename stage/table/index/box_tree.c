@@ -16,7 +16,7 @@ static Node child(Node node, bool second) {
                   second ? node.end : middle};
 }
 
-static uint32_t *bounds_of(const Boxes *boxes, Node node) {
+static uint32_t *bounds_of(const BoxTree *boxes, Node node) {
     return boxes->bounds + node.number * 2 * boxes->dimensions;
 }
 
@@ -24,8 +24,8 @@ static uint64_t centre(const uint32_t *box, size_t dimension) {
     return (uint64_t)box[2 * dimension] + box[2 * dimension + 1];
 }
 
-static void swap(const Boxes *boxes, size_t one, size_t other) {
-    uint32_t *a = boxes_at(boxes, one), *b = boxes_at(boxes, other);
+static void swap(const BoxTree *boxes, size_t one, size_t other) {
+    uint32_t *a = box_tree_at(boxes, one), *b = box_tree_at(boxes, other);
     for (size_t i = 0; i <= 2 * boxes->dimensions; i++) {
         uint32_t kept = a[i];
         a[i] = b[i];
@@ -34,15 +34,15 @@ static void swap(const Boxes *boxes, size_t one, size_t other) {
 }
 
 /* Puts the lower half of the node's boxes, by their centres, before the upper half. */
-static void halve(const Boxes *boxes, Node node, size_t dimension) {
+static void halve(const BoxTree *boxes, Node node, size_t dimension) {
     size_t middle = child(node, true).start, start = node.start, end = node.end;
     unsigned short dice[3] = {1, 2, 3};
     while (end - start > 1) {
         uint64_t pivot =
-            centre(boxes_at(boxes, start + (size_t)nrand48(dice) % (end - start)), dimension);
+            centre(box_tree_at(boxes, start + (size_t)nrand48(dice) % (end - start)), dimension);
         size_t less = start, more = end;
         for (size_t i = start; i < more;) {
-            uint64_t own = centre(boxes_at(boxes, i), dimension);
+            uint64_t own = centre(box_tree_at(boxes, i), dimension);
             if (own < pivot)
                 swap(boxes, i++, less++);
             else if (own > pivot)
@@ -57,14 +57,14 @@ static void halve(const Boxes *boxes, Node node, size_t dimension) {
 }
 
 /* Sets the node's bounds, and returns whether its boxes' centres differ in that dimension. */
-static bool measure(const Boxes *boxes, Node node, size_t dimension) {
+static bool measure(const BoxTree *boxes, Node node, size_t dimension) {
     uint32_t low = UINT32_MAX, high = 0;
     bool differ = false;
     for (size_t i = node.start; i < node.end; i++) {
-        const uint32_t *box = boxes_at(boxes, i);
+        const uint32_t *box = box_tree_at(boxes, i);
         low = (uint32_t)smaller(low, box[2 * dimension]);
         high = (uint32_t)larger(high, box[2 * dimension + 1]);
-        differ |= centre(box, dimension) != centre(boxes_at(boxes, node.start), dimension);
+        differ |= centre(box, dimension) != centre(box_tree_at(boxes, node.start), dimension);
     }
     bounds_of(boxes, node)[2 * dimension] = low;
     bounds_of(boxes, node)[2 * dimension + 1] = high;
@@ -72,7 +72,7 @@ static bool measure(const Boxes *boxes, Node node, size_t dimension) {
 }
 
 /* The other dimensions take turns, from the one after `last`. */
-static void build(const Boxes *boxes, Node node, size_t last) {
+static void build(const BoxTree *boxes, Node node, size_t last) {
     size_t chosen = SIZE_MAX;
     for (size_t turn = 1; turn <= boxes->dimensions; turn++) {
         size_t dimension = (last + turn) % boxes->dimensions;
@@ -87,7 +87,7 @@ static void build(const Boxes *boxes, Node node, size_t last) {
     build(boxes, child(node, true), last);
 }
 
-bool boxes_build(Boxes *boxes) {
+bool box_tree_build(BoxTree *boxes) {
     size_t leaves = 1;
     while (leaves * LEAF < boxes->count)
         leaves *= 2;
@@ -97,7 +97,7 @@ bool boxes_build(Boxes *boxes) {
     return boxes->bounds != NULL;
 }
 
-void boxes_free(Boxes *boxes) {
+void box_tree_free(BoxTree *boxes) {
     free(boxes->boxes);
     free(boxes->bounds);
 }
@@ -109,8 +109,8 @@ static bool holds(const uint32_t *box, const uint32_t *point, size_t dimensions)
     return inside;
 }
 
-void boxes_find(const Boxes *boxes, const uint32_t *point, void (*found)(void *, uint32_t),
-                void *context) {
+void box_tree_find(const BoxTree *boxes, const uint32_t *point, void (*found)(void *, uint32_t),
+                   void *context) {
     Node waiting[64] = {{1, 0, boxes->count}};
     for (size_t count = 1; count;) {
         Node node = waiting[--count];
@@ -121,7 +121,7 @@ void boxes_find(const Boxes *boxes, const uint32_t *point, void (*found)(void *,
             __builtin_prefetch(below);
             __builtin_prefetch(below + 8 * boxes->dimensions);
         } else {
-            __builtin_prefetch(boxes_at(boxes, node.start));
+            __builtin_prefetch(box_tree_at(boxes, node.start));
         }
         if (node.end - node.start > LEAF) {
             for (size_t second = 0; second < 2; second++) {
@@ -131,7 +131,7 @@ void boxes_find(const Boxes *boxes, const uint32_t *point, void (*found)(void *,
             continue;
         }
         for (size_t i = node.start; i < node.end; i++)
-            if (holds(boxes_at(boxes, i), point, boxes->dimensions))
-                found(context, boxes_at(boxes, i)[2 * boxes->dimensions]);
+            if (holds(box_tree_at(boxes, i), point, boxes->dimensions))
+                found(context, box_tree_at(boxes, i)[2 * boxes->dimensions]);
     }
 }

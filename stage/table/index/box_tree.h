@@ -11,16 +11,16 @@ typedef struct {
     size_t dimensions, count;
     uint32_t *boxes;  /* the caller's to allocate and fill; building reorders them */
     uint32_t *bounds; /* of each node of a balanced tree over them, laid out as a heap */
-} Boxes;
+} BoxTree;
 
-static inline uint32_t *boxes_at(const Boxes *boxes, size_t index) {
+static inline uint32_t *box_tree_at(const BoxTree *boxes, size_t index) {
     return boxes->boxes + index * (2 * boxes->dimensions + 1);
 }
 
 /* False if memory ran out. Boxes that differ in the first dimension are parted by it first. */
-bool boxes_build(Boxes *boxes);
-void boxes_free(Boxes *boxes);
+bool box_tree_build(BoxTree *boxes);
+void box_tree_free(BoxTree *boxes);
 
 /* Calls `found` with the number of each. */
-void boxes_find(const Boxes *boxes, const uint32_t *point, void (*found)(void *, uint32_t),
-                void *context);
+void box_tree_find(const BoxTree *boxes, const uint32_t *point, void (*found)(void *, uint32_t),
+                   void *context);

@@ -19,7 +19,7 @@ bool compiled_exists(const LookupSpec *lookup) {
 }
 
 bool compiled_has_format_1_keys(const Table *table) {
-    return table->kind == &compiled_kind && ((const Compiled *)table->index)->file.version == 1;
+    return table->kind == &compiled_index && ((const Compiled *)table->index)->file.version == 1;
 }
 
 static void release(void *index) {
@@ -66,7 +66,7 @@ static bool fail_to_read(const Table *table, int status, Error *error) {
                           : strerror(status));
 }
 
-static bool send_header(const json_t *manifest, const Load *load, const char *path) {
+static bool send_header(const json_t *manifest, const SourceRead *load, const char *path) {
     const json_t *stored = json_object_get(manifest, "labels");
     size_t count = json_array_size(stored);
     if (count == 0)
@@ -85,7 +85,7 @@ static bool send_header(const json_t *manifest, const Load *load, const char *pa
     return ok;
 }
 
-static bool take_manifest(Table *table, const json_t *manifest, const Load *load) {
+static bool take_manifest(Table *table, const json_t *manifest, const SourceRead *load) {
     Compiled *compiled = table->index;
     const LookupSpec *lookup = table->lookup;
     if (!manifest_check(manifest, compiled->file.version, lookup, load->error) ||
@@ -101,12 +101,12 @@ static bool take_manifest(Table *table, const json_t *manifest, const Load *load
     return true;
 }
 
-bool compiled_open(Table *table, const Load *load) {
+bool compiled_open(Table *table, const SourceRead *load) {
     const char *path = table->lookup->table_file.text;
     Compiled *compiled = calloc(1, sizeof *compiled);
     if (!compiled)
         return FAIL_MEMORY(load->error);
-    table->kind = &compiled_kind;
+    table->kind = &compiled_index;
     table->index = compiled;
     json_t *manifest;
     int status = table_file_open(&compiled->file, path, &manifest);
@@ -117,34 +117,34 @@ bool compiled_open(Table *table, const Load *load) {
     return ok;
 }
 
-static int find_exactly(const Table *table, Slice key, Probe *probe) {
+static int find_exactly(const Table *table, Slice key, LookupResult *result) {
     Compiled *compiled = table->index;
     RowSearch search;
-    row_search_init(&search, table, key, probe);
+    row_search_init(&search, table, key, result);
     return table_file_find(&compiled->file, &search);
 }
 
-static int find_longest(const Table *table, Slice key, Probe *probe) {
+static int find_longest(const Table *table, Slice key, LookupResult *result) {
     const Compiled *compiled = table->index;
     int status = 0;
-    for (size_t i = compiled->sizes.count; i-- && !status && probe->matches.count == 0;)
+    for (size_t i = compiled->sizes.count; i-- && !status && result->matches.count == 0;)
         if (compiled->sizes.items[i] <= key.size) {
-            status = find_exactly(table, slice_head(key, compiled->sizes.items[i]), probe);
-            probe->inexact = compiled->sizes.items[i] < key.size;
+            status = find_exactly(table, slice_head(key, compiled->sizes.items[i]), result);
+            result->inexact = compiled->sizes.items[i] < key.size;
         }
     return status;
 }
 
-static void find(const Table *table, Slice key, Probe *probe) {
-    int status = key_search_for(table->lookup) == SEARCH_EXACT ? find_exactly(table, key, probe)
-                                                               : find_longest(table, key, probe);
+static void find(const Table *table, Slice key, LookupResult *result) {
+    int status = key_search_for(table->lookup) == SEARCH_EXACT ? find_exactly(table, key, result)
+                                                               : find_longest(table, key, result);
     if (!status)
         return;
-    probe->matches.count = 0;
-    fail_to_read(table, status, &probe->error);
+    result->matches.count = 0;
+    fail_to_read(table, status, &result->error);
 }
 
-const Kind compiled_kind = {NULL, find, release};
+const IndexType compiled_index = {NULL, find, release};
 
 bool compiled_add_digest(const Table *table, Digest *digest, Error *error) {
     const Compiled *compiled = table->index;

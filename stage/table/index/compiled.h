@@ -4,14 +4,14 @@
 #include "base/digest.h"
 #include "table/index.h"
 
-extern const Kind compiled_kind;
+extern const IndexType compiled_index;
 
 /* Whether the lookup names a table file that is there. */
 bool compiled_exists(const LookupSpec *lookup);
 
 /* Opens and checks the table's file, gives its header to the load's sink, and sets the table's
  * kind, index and count of rows. */
-bool compiled_open(Table *table, const Load *load);
+bool compiled_open(Table *table, const SourceRead *load);
 
 /* Whether the table is a file of format 1, whose keys are spelt as release 0.2.0 spelt them. */
 bool compiled_has_format_1_keys(const Table *table);
@@ -23,4 +23,4 @@ bool compiled_add_digest(const Table *table, Digest *digest, Error *error);
 bool compiled_check_sharing(const LookupSpec *first, const LookupSpec *second, Error *error);
 
 /* Reads the lookup's source and replaces its table file, wholly or not at all. */
-bool compiled_write(const LookupSpec *lookup, const Loading *loading, Error *error);
+bool compiled_write(const LookupSpec *lookup, const LoadOptions *load_options, Error *error);

@@ -65,7 +65,7 @@ static void *build(const Table *table) {
         ok = VECTOR_ADD(keys, key);
     if (ok && keys.count)
         qsort(keys.items, keys.count, sizeof key, slices_in_order);
-    uint32_t path[LONGEST_FUZZY_KEY], depth = 0;
+    uint32_t path[MAX_FUZZY_KEY_SIZE], depth = 0;
     FOR_EACH (sorted, keys)
         ok = ok && add_key(trie, *sorted, hash_find(table->rows, *sorted), path, &depth);
     free(keys.items);
@@ -87,7 +87,7 @@ static const size_t unit_costs[COST_COUNT] = {
 typedef struct {
     const Table *table;
     const Node *nodes;
-    Probe *probe;
+    LookupResult *result;
     Metric metric;
     size_t size;                     /* of the wanted key, in characters */
     const uint32_t *wanted, *folded; /* its characters, from index 1 */
@@ -180,13 +180,14 @@ static size_t measure(const Search *walking, const Node *node, bool caseless) {
 }
 
 /* A key that repeats in the table stands for its last row, unless onMultiple says otherwise. */
-static void add_matches(const Table *table, Probe *probe, Rows rows, size_t distance, size_t rank) {
-    size_t first = probe->matches.count;
+static void add_matches(const Table *table, LookupResult *result, Rows rows, size_t distance,
+                        size_t rank) {
+    size_t first = result->matches.count;
     if (!table->lookup->on_multiple.given)
         rows.first = rows.last;
-    probe_add(probe, table, rows, distance);
-    for (size_t i = first; i < probe->matches.count; i++)
-        probe->matches.items[i].rank = rank;
+    lookup_result_add(result, table, rows, distance);
+    for (size_t i = first; i < result->matches.count; i++)
+        result->matches.items[i].rank = rank;
 }
 
 /* Case ranks only the keys that need no other edit. Otherwise a document in capitals would favour
@@ -197,7 +198,7 @@ static void take_caseless(const Search *search, const Node *node, size_t found) 
         return;
     size_t distance = measure(search, node, false);
     size_t rank = counts_edits && found == 0 ? distance : FAR + measure(search, node, true);
-    add_matches(search->table, search->probe, node->rows, distance, rank);
+    add_matches(search->table, search->result, node->rows, distance, rank);
 }
 
 static void take_if_near(Search *search, const Node *node, bool only_nearest) {
@@ -205,13 +206,13 @@ static void take_if_near(Search *search, const Node *node, bool only_nearest) {
     if (distance > search->bound)
         return;
     if (only_nearest && distance < search->bound) {
-        search->probe->matches.count = 0;
+        search->result->matches.count = 0;
         set_bound(search, distance);
     }
     if (search->metric.caseless)
         take_caseless(search, node, distance);
     else
-        add_matches(search->table, search->probe, node->rows, distance, distance);
+        add_matches(search->table, search->result, node->rows, distance, distance);
 }
 
 static void walk(Search *search, size_t bound, bool only_nearest) {
@@ -236,9 +237,9 @@ static void walk(Search *search, size_t bound, bool only_nearest) {
 static bool prepare(Search *search, Slice key) {
     const Trie *trie = search->table->index;
     size_t levels = trie->deepest + 1, room = key.size + 2;
-    if (!VECTOR_RESERVE(search->probe->numbers, 2 * room + (2 + 2 * room) * levels))
+    if (!VECTOR_RESERVE(search->result->numbers, 2 * room + (2 + 2 * room) * levels))
         return false;
-    uint32_t *wanted = search->probe->numbers.items, *folded = wanted + room;
+    uint32_t *wanted = search->result->numbers.items, *folded = wanted + room;
     for (size_t at = 0; at < key.size;) {
         wanted[++search->size] = (uint32_t)text_next(key, &at);
         folded[search->size] = fold(wanted[search->size]);
@@ -254,7 +255,7 @@ static bool prepare(Search *search, Slice key) {
 }
 
 static bool is_settled(const Search *search) {
-    return search->probe->matches.count || search->probe->failed;
+    return search->result->matches.count || search->result->failed;
 }
 
 /* Finds the nearest keys, if they are within `most`. A narrow search is so much quicker that it
@@ -304,18 +305,18 @@ static void find_by_threshold(Search *search, bool all) {
         find_nearest(search, widen(search, threshold), FAR - 1);
 }
 
-static void find(const Table *table, Slice key, Probe *probe) {
+static void find(const Table *table, Slice key, LookupResult *result) {
     const LookupSpec *lookup = table->lookup;
-    Search search = {.table = table, .probe = probe};
-    if (key.size > LONGEST_FUZZY_KEY || table->row_count == 0)
+    Search search = {.table = table, .result = result};
+    if (key.size > MAX_FUZZY_KEY_SIZE || table->row_count == 0)
         return;
     /* The key itself never loses by a tie, even with another that an edit of no cost reaches. */
     if (!lookup->on_multiple.given)
-        add_matches(table, probe, hash_find(table->rows, key), 0, 0);
+        add_matches(table, result, hash_find(table->rows, key), 0, 0);
     if (is_settled(&search))
         return;
     if (!prepare(&search, key)) {
-        probe->failed = true;
+        result->failed = true;
         return;
     }
     bool all = lookup->on_multiple.value == MULTIPLE_ALL;
@@ -323,9 +324,9 @@ static void find(const Table *table, Slice key, Probe *probe) {
         find_by_threshold(&search, all);
     else
         find_by_edits(&search, all);
-    probe->inexact = probe->matches.count > 0;
-    FOR_EACH (match, probe->matches)
-        probe->inexact &= match->distance > 0;
+    result->inexact = result->matches.count > 0;
+    FOR_EACH (match, result->matches)
+        result->inexact &= match->distance > 0;
 }
 
-const Kind fuzzy_kind = {build, find, release};
+const IndexType fuzzy_index = {build, find, release};

@@ -1,7 +1,7 @@
 #define HASH_NONFATAL_OOM 1
 /* Keys come from documents, and anyone can make uthash's own function collide. */
 #define HASH_FUNCTION(key, size, hash)                                                             \
-    ((hash) = hash_of_key(asker->builder.rows, (Slice){key, size}))
+    ((hash) = hash_of_key(per_key->builder.rows, (Slice){key, size}))
 #include "table/index/per_key_sql.h"
 
 #include "source/sql/prepared_query.h"
@@ -18,78 +18,79 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t mutex; /* guards all, so threads that want one key ask for it once */
-    Session session;
-    Load load;
+    PreparedQuery session;
+    SourceRead load;
     Table columns; /* the builder's own */
     Builder builder;
     Buffer rows, row, texts;
     VECTOR(SqlKey) values;
     Cached *cache;
-} Asker;
+} PerKeyQuery;
 
-static void forget(Asker *asker, Cached *cached) {
-    HASH_DELETE(hh, asker->cache, cached);
+static void forget(PerKeyQuery *per_key, Cached *cached) {
+    HASH_DELETE(hh, per_key->cache, cached);
     free(cached);
 }
 
 static void release(void *index) {
-    Asker *asker = index;
-    if (!asker)
+    PerKeyQuery *per_key = index;
+    if (!per_key)
         return;
-    Cached *cached = asker->cache;
-    HASH_CLEAR(hh, asker->cache);
+    Cached *cached = per_key->cache;
+    HASH_CLEAR(hh, per_key->cache);
     for (Cached *next; cached; cached = next) {
         next = cached->hh.next;
         free(cached);
     }
-    session_close(&asker->session);
-    hash_free(asker->builder.rows);
-    builder_free(&asker->builder);
-    free(asker->columns.columns.items);
-    free(asker->values.items);
-    buffer_free(&asker->rows);
-    buffer_free(&asker->row);
-    buffer_free(&asker->texts);
-    free(asker);
+    prepared_query_close(&per_key->session);
+    hash_free(per_key->builder.rows);
+    builder_free(&per_key->builder);
+    free(per_key->columns.columns.items);
+    free(per_key->values.items);
+    buffer_free(&per_key->rows);
+    buffer_free(&per_key->row);
+    buffer_free(&per_key->texts);
+    free(per_key);
 }
 
 static bool take_header(void *context, const Header *header) {
-    const Asker *asker = context;
-    const Header *first = asker->columns.header;
+    const PerKeyQuery *per_key = context;
+    const Header *first = per_key->columns.header;
     bool same = header->count == first->count;
     for (size_t i = 0; same && i < header->count; i++)
         same = slice_equal(header->labels[i], first->labels[i]);
-    return same || FAIL_TABLE(asker->load.error, header->place, "the query's columns have changed");
+    return same ||
+           FAIL_TABLE(per_key->load.error, header->place, "the query's columns have changed");
 }
 
 static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
-    return builder_add_row(&((Asker *)context)->builder, cells, place);
+    return builder_add_row(&((PerKeyQuery *)context)->builder, cells, place);
 }
 
 static bool keep_row(void *context, Slice key, const Slice *values, size_t count,
                      const RowPlace *place) {
     (void)place;
-    Asker *asker = context;
-    asker->row.size = 0;
-    row_pack(&asker->row, key, values, count);
-    row_pack(&asker->rows, buffer_slice(&asker->row), NULL, 0);
-    return !(asker->row.failed || asker->rows.failed) || FAIL_MEMORY(asker->load.error);
+    PerKeyQuery *per_key = context;
+    per_key->row.size = 0;
+    row_pack(&per_key->row, key, values, count);
+    row_pack(&per_key->rows, buffer_slice(&per_key->row), NULL, 0);
+    return !(per_key->row.failed || per_key->rows.failed) || FAIL_MEMORY(per_key->load.error);
 }
 
-void *query_open(const Table *table, const Loading *loading, Error *error) {
-    Asker *asker = calloc(1, sizeof *asker);
-    if (!asker && !FAIL_MEMORY(error))
+void *per_key_sql_open(const Table *table, const LoadOptions *load_options, Error *error) {
+    PerKeyQuery *per_key = calloc(1, sizeof *per_key);
+    if (!per_key && !FAIL_MEMORY(error))
         return NULL;
-    asker->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    asker->load = (Load){&table->lookup->source, loading->limits, loading->warnings,
-                         .sink = {take_header, take_row, asker}};
-    asker->columns = (Table){.lookup = table->lookup, .header = table->header};
-    asker->builder =
-        (Builder){table->lookup, loading->warnings, error, .outlet = {keep_row, asker}};
-    if (builder_open(&asker->builder, table->header) &&
-        builder_add_table(&asker->builder, &asker->columns) && builder_start(&asker->builder))
-        return asker;
-    release(asker);
+    per_key->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    per_key->load = (SourceRead){&table->lookup->source, load_options->limits,
+                                 load_options->warnings, .sink = {take_header, take_row, per_key}};
+    per_key->columns = (Table){.lookup = table->lookup, .header = table->header};
+    per_key->builder =
+        (Builder){table->lookup, load_options->warnings, error, .row_sink = {keep_row, per_key}};
+    if (builder_open(&per_key->builder, table->header) &&
+        builder_add_table(&per_key->builder, &per_key->columns) && builder_start(&per_key->builder))
+        return per_key;
+    release(per_key);
     return NULL;
 }
 
@@ -108,91 +109,91 @@ static void add_as_sql(Buffer *out, Slice part, size_t type) {
     }
 }
 
-static bool split(Asker *asker, const LookupSpec *lookup, Slice key) {
-    buffer_clear(&asker->texts);
-    asker->values.count = 0;
+static bool split(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key) {
+    buffer_clear(&per_key->texts);
+    per_key->values.count = 0;
     FOR_EACH (spec, lookup->keys) {
         const char *joint = memchr(key.data, KEY_JOINT, key.size);
-        size_t start = asker->texts.size;
-        add_as_sql(&asker->texts, slice_between(key.data, joint ? joint : slice_end(key)),
+        size_t start = per_key->texts.size;
+        add_as_sql(&per_key->texts, slice_between(key.data, joint ? joint : slice_end(key)),
                    spec->type.value);
         key = joint ? slice_between(joint + 1, slice_end(key)) : key;
-        if (!VECTOR_ADD(asker->values,
-                        (SqlKey){{"", asker->texts.size - start}, (KeyType)spec->type.value}))
+        if (!VECTOR_ADD(per_key->values,
+                        (SqlKey){{"", per_key->texts.size - start}, (KeyType)spec->type.value}))
             return false;
     }
     size_t start = 0;
-    FOR_EACH (value, asker->values) {
-        value->text = buffer_part(&asker->texts, start, value->text.size);
+    FOR_EACH (value, per_key->values) {
+        value->text = buffer_part(&per_key->texts, start, value->text.size);
         start += value->text.size;
     }
-    return !asker->texts.failed;
+    return !per_key->texts.failed;
 }
 
-static Asked ask_once(Asker *asker) {
-    buffer_clear(&asker->rows);
-    buffer_clear(&asker->row);
-    asker->builder.position = 0;
-    return session_ask(&asker->session, &asker->load, asker->values.items);
+static Asked ask_once(PerKeyQuery *per_key) {
+    buffer_clear(&per_key->rows);
+    buffer_clear(&per_key->row);
+    per_key->builder.position = 0;
+    return prepared_query_ask(&per_key->session, &per_key->load, per_key->values.items);
 }
 
 /* A connection that has been idle may have been dropped, so a failure on one gets a second try. */
-static bool ask(Asker *asker, const LookupSpec *lookup, Slice key, Error *error) {
-    if (!split(asker, lookup, key))
+static bool ask(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key, Error *error) {
+    if (!split(per_key, lookup, key))
         return FAIL_MEMORY(error);
     Error failure;
-    asker->load.error = asker->builder.error = &failure;
-    bool was_idle = asker->session.prepared;
-    Asked asked = ask_once(asker);
+    per_key->load.error = per_key->builder.error = &failure;
+    bool was_idle = per_key->session.prepared;
+    Asked asked = ask_once(per_key);
     if (asked == ASKED_FAILED && was_idle)
-        asked = ask_once(asker);
-    asker->load.error = asker->builder.error = NULL;
+        asked = ask_once(per_key);
+    per_key->load.error = per_key->builder.error = NULL;
     if (asked == ASKED_MISS)
-        buffer_clear(&asker->rows);
+        buffer_clear(&per_key->rows);
     return asked == ASKED_ROWS || asked == ASKED_MISS || error_export(error, &failure);
 }
 
 /* Frees `cached` if there is no memory to index it: the key is then only asked for again. */
-static void put_last(Asker *asker, Cached *cached, size_t key_size) {
-    HASH_ADD_KEYPTR(hh, asker->cache, cached->bytes, (unsigned)key_size, cached);
+static void put_last(PerKeyQuery *per_key, Cached *cached, size_t key_size) {
+    HASH_ADD_KEYPTR(hh, per_key->cache, cached->bytes, (unsigned)key_size, cached);
     if (!cached->hh.tbl)
         free(cached);
 }
 
-static void remember(Asker *asker, const SqlSpec *spec, Slice key, Slice rows) {
-    bool wanted = spec->most_cached.value && (rows.size || spec->store_misses.value);
+static void remember(PerKeyQuery *per_key, const SqlSpec *spec, Slice key, Slice rows) {
+    bool wanted = spec->max_cached.value && (rows.size || spec->store_misses.value);
     Cached *cached = wanted ? malloc(sizeof *cached + key.size + rows.size) : NULL;
     if (!cached)
         return;
     cached->size = rows.size;
     memcpy(mempcpy(cached->bytes, key.data, key.size), rows.data, rows.size);
-    if (asker->cache && HASH_COUNT(asker->cache) >= spec->most_cached.value)
-        forget(asker, asker->cache);
-    put_last(asker, cached, key.size);
+    if (per_key->cache && HASH_COUNT(per_key->cache) >= spec->max_cached.value)
+        forget(per_key, per_key->cache);
+    put_last(per_key, cached, key.size);
 }
 
-static void give_rows(Probe *probe, Slice rows) {
+static void give_rows(LookupResult *result, Slice rows) {
     while (rows.size) {
         Slice row = field_at(rows.data);
-        probe_add_packed(probe, row);
+        lookup_result_add_packed(result, row);
         rows = slice_between(slice_end(row), slice_end(rows));
     }
 }
 
-static void find(const Table *table, Slice key, Probe *probe) {
-    Asker *asker = table->index;
-    pthread_mutex_lock(&asker->mutex);
+static void find(const Table *table, Slice key, LookupResult *result) {
+    PerKeyQuery *per_key = table->index;
+    pthread_mutex_lock(&per_key->mutex);
     Cached *cached;
-    HASH_FIND(hh, asker->cache, key.data, (unsigned)key.size, cached);
+    HASH_FIND(hh, per_key->cache, key.data, (unsigned)key.size, cached);
     if (cached) {
-        give_rows(probe, (Slice){cached->bytes + key.size, cached->size});
-        HASH_DELETE(hh, asker->cache, cached);
-        put_last(asker, cached, key.size);
-    } else if (ask(asker, table->lookup, key, &probe->error)) {
-        give_rows(probe, buffer_slice(&asker->rows));
-        remember(asker, &table->lookup->source.sql, key, buffer_slice(&asker->rows));
+        give_rows(result, (Slice){cached->bytes + key.size, cached->size});
+        HASH_DELETE(hh, per_key->cache, cached);
+        put_last(per_key, cached, key.size);
+    } else if (ask(per_key, table->lookup, key, &result->error)) {
+        give_rows(result, buffer_slice(&per_key->rows));
+        remember(per_key, &table->lookup->source.sql, key, buffer_slice(&per_key->rows));
     }
-    pthread_mutex_unlock(&asker->mutex);
+    pthread_mutex_unlock(&per_key->mutex);
 }
 
-const Kind query_kind = {NULL, find, release};
+const IndexType per_key_sql_index = {NULL, find, release};

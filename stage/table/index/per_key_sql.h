@@ -3,8 +3,8 @@
 
 #include "table/index.h"
 
-extern const Kind query_kind;
+extern const IndexType per_key_sql_index;
 
-/* The index for a table whose columns are known; NULL on failure. `loading`'s limits and warnings
- * must outlive it. */
-void *query_open(const Table *table, const Loading *loading, Error *error);
+/* The index for a table whose columns are known; NULL on failure. `load_options`'s limits and
+ * warnings must outlive it. */
+void *per_key_sql_open(const Table *table, const LoadOptions *load_options, Error *error);

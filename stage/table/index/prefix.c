@@ -11,16 +11,16 @@ static void *build(const Table *table) {
     return sizes;
 }
 
-static void find(const Table *table, Slice key, Probe *probe) {
+static void find(const Table *table, Slice key, LookupResult *result) {
     const unsigned char *sizes = table->index;
     Rows rows = {0};
     for (size_t size = smaller(key.size, hash_longest_key(table->rows)); size && !rows.first;
          size--) {
         if (sizes[size / 8] >> size % 8 & 1)
             rows = hash_find(table->rows, slice_head(key, size));
-        probe->inexact = size < key.size;
+        result->inexact = size < key.size;
     }
-    probe_add(probe, table, rows, 0);
+    lookup_result_add(result, table, rows, 0);
 }
 
-const Kind longest_kind = {build, find, free};
+const IndexType prefix_index = {build, find, free};

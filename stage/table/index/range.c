@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Scale *scales;
-    Boxes boxes;
+    BoxTree boxes;
     VECTOR(const Row *) rows;
 } Ranges;
 
@@ -28,7 +28,7 @@ static void release(void *index) {
     }
     free(ranges->scales);
     free(ranges->rows.items);
-    boxes_free(&ranges->boxes);
+    box_tree_free(&ranges->boxes);
     free(ranges);
 }
 
@@ -95,7 +95,7 @@ static void place_rows(Ranges *ranges, const LookupSpec *lookup, size_t dimensio
     const KeySpec *spec =
         dimension ? &lookup->keys.items[lookup_exact_count(lookup) + dimension - 1] : NULL;
     for (size_t i = 0; i < ranges->rows.count; i++) {
-        uint32_t *box = boxes_at(&ranges->boxes, i), *sides = box + 2 * dimension;
+        uint32_t *box = box_tree_at(&ranges->boxes, i), *sides = box + 2 * dimension;
         Slice bounds[2];
         read_bounds(ranges->rows.items[i], dimension, bounds);
         const Scale *scale = &ranges->scales[dimension];
@@ -125,7 +125,7 @@ static bool fill(Ranges *ranges, const Table *table) {
             return false;
         place_rows(ranges, table->lookup, i);
     }
-    return boxes_build(&ranges->boxes);
+    return box_tree_build(&ranges->boxes);
 }
 
 static void *build(const Table *table) {
@@ -138,29 +138,29 @@ static void *build(const Table *table) {
 
 typedef struct {
     const Table *table;
-    Probe *probe;
+    LookupResult *result;
 } Finding;
 
 static void take_row(void *context, uint32_t number) {
     const Finding *finding = context;
     const Row *row = ((const Ranges *)finding->table->index)->rows.items[number];
-    probe_add(finding->probe, finding->table, (Rows){row, row}, 0);
+    lookup_result_add(finding->result, finding->table, (Rows){row, row}, 0);
 }
 
-static void find(const Table *table, Slice key, Probe *probe) {
+static void find(const Table *table, Slice key, LookupResult *result) {
     const Ranges *ranges = table->index;
-    if (!VECTOR_RESERVE(probe->numbers, ranges->boxes.dimensions)) {
-        probe->failed = true;
+    if (!VECTOR_RESERVE(result->numbers, ranges->boxes.dimensions)) {
+        result->failed = true;
         return;
     }
-    uint32_t *point = probe->numbers.items;
+    uint32_t *point = result->numbers.items;
     for (size_t i = ranges->boxes.dimensions; --i;) {
         const char *joint = memrchr(key.data, KEY_JOINT, key.size);
         point[i] = rank_of(&ranges->scales[i], slice_between(joint + 1, slice_end(key)));
         key = slice_between(key.data, joint);
     }
     point[0] = rank_of(&ranges->scales[0], key);
-    boxes_find(&ranges->boxes, point, take_row, &(Finding){table, probe});
+    box_tree_find(&ranges->boxes, point, take_row, &(Finding){table, result});
 }
 
-const Kind range_kind = {build, find, release};
+const IndexType range_index = {build, find, release};
