@@ -26,10 +26,11 @@ static bool find_lookup(const Stage *stage, const char *name, size_t *index, Err
 
 /* The run's keyer for a lookup, with no keys in it; or NULL. */
 static KeyBuilder *key_builder_for(Run *run, size_t index, Error *error) {
-    if (!run->keyers && !(run->keyers = calloc(run->stage->count, sizeof *run->keyers)) &&
+    if (!run->key_builders &&
+        !(run->key_builders = calloc(run->stage->count, sizeof *run->key_builders)) &&
         !FAIL_MEMORY(error))
         return NULL;
-    KeyBuilder *key_builder = &run->keyers[index];
+    KeyBuilder *key_builder = &run->key_builders[index];
     key_builder_clear(key_builder);
     if (key_builder->lookup ||
         key_builder_open(key_builder, run->stage->lookups[index].spec, SIDE_DOCUMENT, error))

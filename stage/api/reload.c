@@ -80,17 +80,17 @@ static bool fill(SharedSource *loaded, Stage *stage, size_t first, const LoadOpt
     for (size_t i = first; i < stage->count; i++) {
         Lookup *lookup = &stage->lookups[i];
         if ((i == first || share_a_reading(lookup->spec, stage->lookups[first].spec)) &&
-            !(loaded_source_add(&loaded->source, lookup->spec) &&
-              VECTOR_ADD(loaded->bound_lookups, (BoundLookup){.lookup = lookup})))
+            !loaded_source_add(&loaded->source, lookup->spec))
             return FAIL_MEMORY(error);
     }
     if (!loaded_source_load(&loaded->source, load_options, error))
         return false;
-    for (size_t i = 0; i < loaded->bound_lookups.count; i++) {
-        BoundLookup *bound = &loaded->bound_lookups.items[i];
-        bound->table = &loaded->source.tables.items[i];
-        bound->load_seconds = loaded->source.load_seconds;
-        if (!bound_lookup_prepare(bound, error))
+    if (!VECTOR_RESERVE(loaded->bound_lookups, loaded->source.tables.count))
+        return FAIL_MEMORY(error);
+    FOR_EACH (table, loaded->source.tables) {
+        Lookup *lookup = &stage->lookups[table->lookup - stage->config.lookups.items];
+        BoundLookup *bound = &loaded->bound_lookups.items[loaded->bound_lookups.count++];
+        if (!bound_lookup_init(bound, lookup, table, loaded->source.load_seconds, error))
             return false;
     }
     return true;

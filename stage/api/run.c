@@ -36,10 +36,14 @@ static void free_passes(Run *run) {
     run->count = run->generation = 0;
 }
 
-/* There is a pass even with no join, so that documents are still checked. */
+/* Makes the passes for the current TableSet, each writing to the next. A stage with no lookup still
+ * gets one pass, so that documents are checked. */
 static bool chain_passes(Run *run) {
     const Stage *stage = run->stage;
-    PassContext context = {&run->document, &run->transcoder, &stage->warnings, &run->reject_sink};
+    RunContext context = {.document = &run->document,
+                          .transcoder = &run->transcoder,
+                          .warnings = &stage->warnings,
+                          .rejects = &run->reject_sink};
     free_passes(run);
     run->passes = calloc(stage->count + 1, sizeof *run->passes);
     if (!run->passes)
@@ -54,8 +58,10 @@ static bool chain_passes(Run *run) {
             return false;
         first += count;
     } while (first < stage->count);
-    run->transcoder.decoded = reader_input(&run->passes->reader);
-    run->transcoder.window = &run->passes->reader.window;
+    Reader *reader = &run->passes->reader;
+    transcoder_free(&run->transcoder);
+    transcoder_init(&run->transcoder, reader_input(reader), &reader->window,
+                    (Sink){write_output, run});
     run->generation = run->table_set->generation;
     return true;
 }
@@ -71,9 +77,8 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
     run->stage = stage;
     run->output = (Callback){write, context};
     run->reject_sink = (Sink){write_reject, run};
-    run->document = (Document){NULL, &stage->limits, &run->error, stage->marker};
-    run->transcoder.forced = stage->input_encoding;
-    run->transcoder.output = (Sink){write_output, run};
+    run->document =
+        (Document){.limits = &stage->limits, .error = &run->error, .marker = stage->marker};
     return run;
 }
 
@@ -86,9 +91,9 @@ void xmlenrich_run_free(xmlenrich_run *run) {
         return;
     free_passes(run);
     transcoder_free(&run->transcoder);
-    for (size_t i = 0; run->keyers && i < run->stage->count; i++)
-        key_builder_close(&run->keyers[i]);
-    free(run->keyers);
+    for (size_t i = 0; run->key_builders && i < run->stage->count; i++)
+        key_builder_close(&run->key_builders[i]);
+    free(run->key_builders);
     table_set_release(run->stage, run->table_set);
     free(run);
 }
@@ -103,7 +108,7 @@ Run *run_borrow(Stage *stage, Error *error) {
 }
 
 void run_return(Run *run) {
-    /* Its buffers are as large as its largest document needed. */
+    /* A run's buffers stay as large as its largest document needed. */
     enum { WORTH_KEEPING = 1 << 20 };
     if (!run || run->bytes > WORTH_KEEPING) {
         xmlenrich_run_free(run);
@@ -125,8 +130,8 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     run->bytes = 0;
     table_set_release(run->stage, run->table_set);
     run->table_set = table_set_hold(run->stage);
-    transcoder_reset(&run->transcoder);
     bool ok = run->generation == run->table_set->generation || chain_passes(run);
+    transcoder_reset(&run->transcoder, run->stage->input_encoding);
     for (size_t i = 0; ok && i < run->count; i++)
         ok = pass_reset(&run->passes[i]);
     if (!ok)
@@ -149,7 +154,7 @@ char *xmlenrich_room(xmlenrich_run *run, size_t size) {
     return direct ? reader_room(&run->passes->reader, size) : NULL;
 }
 
-static bool drain(Run *run) {
+static bool finish_passes(Run *run) {
     if (!transcoder_decode(&run->transcoder, SLICE(""), true))
         return false;
     for (Pass *pass = run->passes; pass < run->passes + run->count; pass++) {
@@ -161,7 +166,7 @@ static bool drain(Run *run) {
     return transcoder_encode(&run->transcoder, SLICE(""), true);
 }
 
-static void report(Run *run, bool ok) {
+static void add_to_statistics(Run *run, bool ok) {
     Stage *stage = run->stage;
     run->outcome = 0;
     pthread_mutex_lock(&stage->mutex);
@@ -174,9 +179,8 @@ static void report(Run *run, bool ok) {
         stage->totals.scanned += pass->reader.scanner.at;
         run->outcome |= pass->splicer.changed ? XMLENRICH_CHANGED : 0U;
         for (size_t n = 0; n < pass->count; n++)
-            run->outcome |= enricher_report(&pass->enrichers[n], ok && !run->defers_counts)
-                                ? XMLENRICH_HAD_TARGET
-                                : 0U;
+            if (enricher_report(&pass->enrichers[n], ok && !run->defers_counts))
+                run->outcome |= XMLENRICH_HAD_TARGET;
     }
     pthread_mutex_unlock(&stage->mutex);
 }
@@ -184,8 +188,8 @@ static void report(Run *run, bool ok) {
 bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error) {
     if (run->state == RUN_IDLE)
         xmlenrich_begin(run, NULL);
-    bool ok = run->state == RUN_READING && drain(run);
-    report(run, ok);
+    bool ok = run->state == RUN_READING && finish_passes(run);
+    add_to_statistics(run, ok);
     table_set_release(run->stage, run->table_set);
     run->table_set = NULL;
     run->state = RUN_IDLE;

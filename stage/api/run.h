@@ -1,4 +1,5 @@
-/* One document after another: decoded, taken through the passes, and encoded again. */
+/* A run enriches one document after another: it decodes each, takes it through a chain of passes,
+ * and encodes it again. */
 #pragma once
 
 #include "api/stage.h"
@@ -16,9 +17,9 @@ typedef struct xmlenrich_run {
     Callback output, rejects;
     Sink reject_sink;
 
-    /* The plan is held only during a document, so that an idle run keeps no old table alive. */
+    /* `table_set` is held only during a document, so that an idle run keeps no old table alive. */
     TableSet *table_set;
-    size_t generation; /* of the plan that the passes were made for; 0 if they are not whole */
+    size_t generation; /* of the TableSet that `passes` were made for; 0 if there are none */
     Pass *passes;
     size_t count;
     Transcoder transcoder;
@@ -29,18 +30,17 @@ typedef struct xmlenrich_run {
     char name[sizeof((Error *)NULL)->file];
     size_t bytes;
     unsigned outcome;
-    bool defers_counts; /* its owner adds them to the stage, once a document has been written */
+    bool defers_counts; /* the run's owner adds the counts to the stage, once output is written */
 
-    KeyBuilder
-        *keyers; /* for direct lookups: NULL, or one for each lookup, opened when it is needed */
+    KeyBuilder *key_builders; /* for api/get.c: NULL, or one for each lookup, opened on first use */
     struct xmlenrich_run *next_spare;
 } Run;
 
-/* Making a run costs more than a small document does, so the stage keeps them for the calls that
- * take none. The borrower sets `output`. Returning accepts NULL. */
+/* Making a run costs more than a small document does, so the stage keeps spare runs for the public
+ * calls that take none. The borrower sets `output`. run_return accepts NULL. */
 Run *run_borrow(Stage *stage, Error *error);
 void run_return(Run *run);
 
-/* These tell of the document that was last finished. `counts` gets one for each lookup. */
+/* These two describe the document last finished. `counts` gets one item for each lookup. */
 void run_get_counts(const Run *run, Counts *counts);
 bool run_was_malformed(const Run *run);

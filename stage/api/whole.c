@@ -1,8 +1,9 @@
-/* A whole document in one call: bytes, or the host's tree. */
+/* The public calls that enrich a whole document at once: as bytes, or as the caller's libxml2
+ * tree. */
 #include "api/dom/replay_edits.h"
 #include "api/run.h"
 
-static bool gather(void *context, const char *bytes, size_t size) {
+static bool append_output(void *context, const char *bytes, size_t size) {
     Buffer *output = context;
     buffer_add(output, (Slice){bytes, size});
     return !output->failed;
@@ -15,7 +16,7 @@ char *xmlenrich_enrich(xmlenrich_stage *stage, const char *bytes, size_t size, s
     Run *run = run_borrow(stage, &failure);
     bool ok = false;
     if (run) {
-        run->output = (Callback){gather, &output};
+        run->output = (Callback){append_output, &output};
         buffer_room(&output, size + size / 4);
         xmlenrich_feed(run, bytes, size, NULL);
         ok = xmlenrich_finish(run, &failure);
@@ -37,36 +38,40 @@ static bool discard(void *context, const char *bytes, size_t size) {
     return true;
 }
 
-/* Leaves each pass's edits in a journal, of which there is one for each lookup. */
+/* Enriches `text`, which is UTF-8, only to fill `journals` with the edits of each pass. */
 static bool record_edits(Run *run, Slice text, EditList *journals, Error *error) {
     run->output = (Callback){discard, NULL};
-    run->transcoder.forced = NULL;
     xmlenrich_begin(run, NULL);
+    transcoder_reset(&run->transcoder, NULL);
     for (size_t i = 0; i < run->count; i++)
         run->passes[i].splicer.journal = &journals[i];
     xmlenrich_feed(run, text.data, text.size, NULL);
     bool ok = xmlenrich_finish(run, error);
     for (size_t i = 0; i < run->count; i++) {
         run->passes[i].splicer.journal = NULL;
-        ok = ok && (!journals[i].text.failed || FAIL_MEMORY(error));
+        if (ok && journals[i].text.failed)
+            ok = FAIL_MEMORY(error);
     }
-    run->transcoder.forced = run->stage->input_encoding;
     return ok;
 }
 
 bool xmlenrich_enrich_tree(xmlenrich_stage *stage, xmlDoc *document, xmlenrich_error *error) {
     Error failure;
-    DomEditor editor = {.document = document};
+    DomEditor editor = {0};
     EditList *journals = calloc(stage->count + 1, sizeof *journals);
-    Run *run = journals || FAIL_MEMORY(&failure) ? run_borrow(stage, &failure) : NULL;
-    bool ok = run && dom_editor_write_out(&editor, &failure) &&
+    if (!journals) {
+        error_set(&failure, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        return error_export(error, &failure);
+    }
+    Run *run = run_borrow(stage, &failure);
+    bool ok = run && dom_editor_init(&editor, document, &failure) &&
               record_edits(run, buffer_slice(&editor.text), journals, &failure);
-    for (size_t i = 0; journals && i <= stage->count; i++) {
+    for (size_t i = 0; i <= stage->count; i++) {
         ok = ok && dom_editor_apply(&editor, &journals[i], &failure);
         edits_free(&journals[i]);
     }
     run_return(run);
     free(journals);
-    buffer_free(&editor.text);
+    dom_editor_free(&editor);
     return ok || error_export(error, &failure);
 }

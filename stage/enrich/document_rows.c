@@ -2,11 +2,15 @@
 
 #include "source/xml.h"
 
+void document_rows_init(DocumentRows *rows, Enricher *enricher, QueryState *query_state) {
+    *rows = (DocumentRows){.query_state = query_state, .enricher = enricher};
+}
+
 static bool send_rows(void *context, const SourceRead *load) {
-    DocumentRows *own = context;
-    Window *window = &own->enricher->reader->window;
+    DocumentRows *rows = context;
+    Window *window = &rows->enricher->reader->window;
     return xml_rows_send_header(load, (Place){.file = window->document->name}) &&
-           xml_rows_send_all(load, own->state, window);
+           xml_rows_send_all(load, rows->query_state, window);
 }
 
 typedef struct {
@@ -14,37 +18,38 @@ typedef struct {
     bool is_first; /* this is the first document whose rows have caused a warning */
 } RowWarnings;
 
-/* What is wrong with one document's rows is likely wrong with the next million's too. */
+/* Passes on the warnings of one document only, since later documents are likely to repeat them. */
 static void warn_for_one_document(void *context, const Error *warning) {
-    RowWarnings *own = context;
-    const Warnings *warnings = own->writer->warnings;
+    RowWarnings *row_warnings = context;
+    const Warnings *warnings = row_warnings->writer->warnings;
     if (!warnings->callback)
         return;
-    own->is_first |= lookup_may_warn(own->writer->bound->lookup, ONCE_DOCUMENT_ROWS);
-    if (own->is_first)
+    row_warnings->is_first |=
+        lookup_may_warn(row_warnings->writer->bound->lookup, ONCE_DOCUMENT_ROWS);
+    if (row_warnings->is_first)
         warnings->callback(warnings->context, warning);
 }
 
-bool document_rows_load(DocumentRows *own, Enricher *enricher) {
+bool document_rows_load(DocumentRows *rows) {
+    Enricher *enricher = rows->enricher;
     const Document *document = enricher->reader->window.document;
     const Lookup *lookup = enricher->writer.bound->lookup;
     RowWarnings row_warnings = {&enricher->writer, false};
     Warnings warnings = {warn_for_one_document, &row_warnings};
-    LoadOptions load_options = {document->limits, &warnings, .read = send_rows, .context = own};
-    own->enricher = enricher;
-    if (!loaded_source_add(&own->source, lookup->spec))
+    LoadOptions load_options = {document->limits, &warnings, .read = send_rows, .context = rows};
+    if (!loaded_source_add(&rows->source, lookup->spec))
         return FAIL_MEMORY(document->error);
-    if (!loaded_source_load(&own->source, &load_options, document->error)) {
+    if (!loaded_source_load(&rows->source, &load_options, document->error)) {
         if (document->error->code == XMLENRICH_ERROR_TABLE)
             document->error->code = XMLENRICH_ERROR_DOCUMENT;
         return false;
     }
-    enricher_use_table(enricher, own->source.tables.items, &own->hints);
-    return !lookup->misses || miss_hints_build(&own->hints, enricher->table) ||
+    enricher_use_table(enricher, rows->source.tables.items, &rows->hints);
+    return !lookup->misses || miss_hints_build(&rows->hints, enricher->table) ||
            FAIL_MEMORY(document->error);
 }
 
-void document_rows_clear(DocumentRows *own) {
-    loaded_source_free(&own->source);
-    miss_hints_free(&own->hints);
+void document_rows_clear(DocumentRows *rows) {
+    loaded_source_free(&rows->source);
+    miss_hints_free(&rows->hints);
 }

@@ -19,26 +19,27 @@ static void locate_own_matches(Enricher *enricher) {
     KeyBuilder *key_builder = &enricher->key_builder;
     for (size_t i = 0; i < key_builder->parts.count; i++) {
         KeyPart *part = &key_builder->parts.items[i];
-        part->locates_matches =
-            part->spec->pattern.text && enricher->state->query->parts.items[i].kind == PART_OWN;
+        part->locates_matches = part->spec->pattern.text &&
+                                enricher->query_state->query->parts.items[i].kind == PART_OWN;
         key_builder->locates_matches |= part->locates_matches;
     }
 }
 
-bool enricher_init(Enricher *enricher) {
-    const Lookup *lookup = lookup_of(enricher);
+bool enricher_init(Enricher *enricher, const BoundLookup *bound, const RunContext *context,
+                   Reader *reader, QueryState *query_state, EditList *edits) {
+    const Lookup *lookup = bound->lookup;
     const LookupSpec *spec = lookup->spec;
-    enricher->value_rows.bound = enricher->writer.bound;
-    enricher->trims_own = spec->keys.items->trim.value && !spec->keys.items->pattern.text;
-    if (!writer_init(&enricher->writer))
+    *enricher = (Enricher){.reader = reader, .query_state = query_state};
+    value_rows_init(&enricher->value_rows, bound);
+    enricher->trims_own_text = spec->keys.items->trim.value && !spec->keys.items->pattern.text;
+    if (!writer_init(&enricher->writer, bound, context, reader, edits))
         return FAIL_MEMORY(error_of(enricher));
     if (!key_builder_open(&enricher->key_builder, spec, SIDE_DOCUMENT, error_of(enricher)))
         return false;
     if (spec->write.form.value == WRITE_TEXT)
         locate_own_matches(enricher);
     if (lookup_writes_elements(lookup))
-        neighbours_init(&enricher->neighbours, enricher->reader, enricher->state,
-                        &enricher->writer);
+        neighbours_init(&enricher->neighbours, reader, query_state, &enricher->writer);
     return true;
 }
 
@@ -69,38 +70,39 @@ void enricher_free(Enricher *enricher) {
 }
 
 size_t enricher_ready(const Enricher *enricher, size_t end) {
-    const MatchQueue *queue = &enricher->state->queue;
-    bool elements = enricher->state->existing != NULL;
+    const MatchQueue *queue = &enricher->query_state->queue;
+    bool writes_elements = enricher->query_state->existing != NULL;
     size_t at = queue->taken;
-    for (; at < queue->found.count; at++) {
-        const Match *found = &queue->found.items[at];
-        if (found->awaited || found->element.start >= end ||
-            (elements && !neighbours_are_known(&enricher->neighbours, &found->element)))
+    for (; at < queue->matches.count; at++) {
+        const Match *target = &queue->matches.items[at];
+        if (target->awaited || target->element.start >= end ||
+            (writes_elements && !neighbours_are_known(&enricher->neighbours, &target->element)))
             break;
     }
     return at - queue->taken;
 }
 
-/* Leaves a part that may take only its first node with that one. */
-static void drop_other_node(Enricher *enricher, const Match *found, KeyPart *part) {
+/* Cuts a key part that selected several nodes, but may use only the first, down to that one. */
+static void drop_other_node(Enricher *enricher, const Match *target, KeyPart *part) {
     part->nodes.count = 1;
     if (lookup_may_warn(lookup_of(enricher), ONCE_OTHER_NODE))
         send_warning(
-            enricher->writer.warnings, place_of(enricher, &found->element),
+            enricher->writer.warnings, place_of(enricher, &target->element),
             "'%s' selects both '%.*s' and '%.*s'; a path that leaves the target takes only "
             "its first node, here and later",
             part->spec->from.text, SHOWN(text_trim(part->nodes.items[0])),
             SHOWN(text_trim(part->nodes.items[1])));
 }
 
-__attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, const Match *found) {
+__attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, const Match *target) {
     KeyBuilder *key_builder = &enricher->key_builder;
     for (size_t i = 0; i < key_builder->parts.count; i++) {
         KeyPart *part = &key_builder->parts.items[i];
-        if (!query_state_values(enricher->state, found, i, &part->nodes))
+        if (!query_state_values(enricher->query_state, target, i, &part->nodes))
             return FAIL_MEMORY(error_of(enricher));
-        if (part->nodes.count > 1 && enricher->state->query->parts.items[i].nodes != NODES_ALL)
-            drop_other_node(enricher, found, part);
+        if (part->nodes.count > 1 &&
+            enricher->query_state->query->parts.items[i].nodes != NODES_ALL)
+            drop_other_node(enricher, target, part);
     }
     const Slices *nodes = &key_builder->parts.items->nodes;
     return key_builder->plain && nodes->count == 1
@@ -109,21 +111,22 @@ __attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, cons
                : key_builder_add_nodes(key_builder, error_of(enricher));
 }
 
-static bool make_keys(Enricher *enricher, const Match *found) {
-    if (found->element.in_entity) {
+static bool make_keys(Enricher *enricher, const Match *target) {
+    if (target->element.in_entity) {
         if (lookup_may_warn(lookup_of(enricher), ONCE_IN_ENTITY))
-            send_warning(enricher->writer.warnings, place_of(enricher, &found->element),
+            send_warning(enricher->writer.warnings, place_of(enricher, &target->element),
                          "a target inside an entity's text is left alone, as are any later ones");
         return true;
     }
-    Slice own = match_queue_read(&enricher->state->queue, found->own);
-    bool one_part = enricher->state->queue.width == 0 && enricher->key_builder.parts.count == 1;
-    if (one_part && enricher->trims_own)
+    Slice own = match_queue_read(&enricher->query_state->queue, target->own);
+    bool one_part =
+        enricher->query_state->queue.width == 0 && enricher->key_builder.parts.count == 1;
+    if (one_part && enricher->trims_own_text)
         own = trim_cache_trim(&enricher->trim_cache, own);
     if (one_part ? key_builder_add(&enricher->key_builder, &own, error_of(enricher))
-                 : add_keys_of_parts(enricher, found))
+                 : add_keys_of_parts(enricher, target))
         return true;
-    error_locate(error_of(enricher), place_of(enricher, &found->element));
+    error_locate(error_of(enricher), place_of(enricher, &target->element));
     return false;
 }
 
@@ -179,14 +182,14 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
                      SHOWN(label));
 }
 
-static bool make_all_keys(Enricher *enricher, const Match *found, size_t count) {
+static bool make_all_keys(Enricher *enricher, const Match *targets, size_t count) {
     key_builder_clear(&enricher->key_builder);
     arena_empty(&enricher->result.rows);
     enricher->trim_cache = (TrimCache){0};
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     for (size_t i = 0; i < count; i++) {
-        if (!make_keys(enricher, &found[i]))
+        if (!make_keys(enricher, &targets[i]))
             return false;
         enricher->key_ends.items[i] = enricher->key_builder.keys.count;
     }
@@ -198,9 +201,9 @@ static void start_cursor(const Enricher *enricher, HashCursor *cursor) {
                       enricher->table->kind ? 0 : enricher->key_builder.keys.count);
 }
 
-/* For a kind of table: leaves the matches in the probe, and the first of them in `rows`. */
-__attribute__((noinline)) static bool lookup_result_for(Enricher *enricher, size_t key,
-                                                        const Match *target, Rows *rows) {
+/* For a table with an IndexType: leaves the matching rows in `result`, and the first in `rows`. */
+__attribute__((noinline)) static bool find_in_index(Enricher *enricher, size_t key,
+                                                    const Match *target, Rows *rows) {
     LookupResult *result = &enricher->result;
     if (!index_find(enricher->table, enricher->key_builder.keys.items[key],
                     enricher->key_builder.shown.items[key], result))
@@ -215,7 +218,7 @@ __attribute__((noinline)) static bool lookup_result_for(Enricher *enricher, size
 static inline bool look_up(Enricher *enricher, HashCursor *cursor, const Match *target,
                            Rows *rows) {
     *rows = hash_cursor_next(cursor);
-    if (enricher->table->kind && !lookup_result_for(enricher, cursor->at - 1, target, rows))
+    if (enricher->table->kind && !find_in_index(enricher, cursor->at - 1, target, rows))
         return false;
     if (rows->first)
         enricher->counts.hits++;
@@ -224,16 +227,16 @@ static inline bool look_up(Enricher *enricher, HashCursor *cursor, const Match *
     return true;
 }
 
-static bool write_as_text(Enricher *enricher, const Match *found, TargetValues rows) {
+static bool write_as_text(Enricher *enricher, const Match *target, TargetValues rows) {
     Writer *writer = &enricher->writer;
-    const Element *element = &found->element;
-    const MatchQueue *queue = &enricher->state->queue;
-    Slice attribute = match_queue_attribute(queue, found);
+    const Element *element = &target->element;
+    const MatchQueue *queue = &enricher->query_state->queue;
+    Slice attribute = match_queue_attribute(queue, target);
     if (element->has_children && attribute.size == 0 && !element->in_entity)
         return FAIL_AT(writer, element,
                        "writeAs text cannot change a target that has child elements");
     if (rows.ranges) {
-        write_matches(writer, element, attribute, match_queue_read(queue, found->own), rows);
+        write_matches(writer, element, attribute, match_queue_read(queue, target->own), rows);
     } else if (rows.count) {
         value_rows_flatten(&enricher->value_rows, &rows);
         write_text(writer, element, attribute, rows.values[0]);
@@ -241,15 +244,15 @@ static bool write_as_text(Enricher *enricher, const Match *found, TargetValues r
     return true;
 }
 
-static bool write_target(Enricher *enricher, const Match *found, TargetValues rows) {
+static bool write_target(Enricher *enricher, const Match *target, TargetValues rows) {
     Writer *writer = &enricher->writer;
-    const Element *element = &found->element;
+    const Element *element = &target->element;
     size_t form = lookup_of(enricher)->spec->write.form.value;
     if (enricher->value_rows.failed)
         return FAIL_MEMORY(error_of(enricher));
     if (form == WRITE_TEXT)
-        return write_as_text(enricher, found, rows);
-    Slice scope = match_queue_scope(&enricher->state->queue, found);
+        return write_as_text(enricher, target, rows);
+    Slice scope = match_queue_scope(&enricher->query_state->queue, target);
     if (form != WRITE_ATTRIBUTES)
         return neighbours_collect(&enricher->neighbours, element, rows.count > 0) &&
                (rows.count == 0 ||
@@ -264,33 +267,34 @@ static bool check_memory(const Enricher *enricher) {
 }
 
 /* A key whose text is unknown might hit, so it can neither remove a record nor let it pass. */
-static bool fail_unknown(const Enricher *enricher, const Match *found) {
-    return FAIL_DOCUMENT(error_of(enricher), place_of(enricher, &found->element),
+static bool fail_unknown(const Enricher *enricher, const Match *target) {
+    return FAIL_DOCUMENT(error_of(enricher), place_of(enricher, &target->element),
                          "this key uses an entity whose text is not in the document, so onMiss %s "
                          "cannot tell whether it misses; declare the entity in the DOCTYPE's "
                          "internal subset",
                          on_miss_words[lookup_of(enricher)->spec->on_miss.value]);
 }
 
-static bool fail_miss(const Enricher *enricher, const Match *found, Slice key) {
+static bool fail_miss(const Enricher *enricher, const Match *target, Slice key) {
     const LookupSpec *spec = lookup_of(enricher)->spec;
     bool fails = spec->on_miss.value == MISS_FAIL;
     return FAIL(error_of(enricher), fails ? XMLENRICH_ERROR_MISS : XMLENRICH_ERROR_DOCUMENT,
-                place_of(enricher, &found->element),
+                place_of(enricher, &target->element),
                 "the key '%.*s' is not in the table of '%s', and onMiss is %s%s", SHOWN(key),
                 spec->name, on_miss_words[spec->on_miss.value],
                 fails ? "" : ", but it lies in no recordElement");
 }
 
-/* What stands in the way of writing, unless onMiss is keep. */
+/* What keeps a target or record from being written, unless onMiss is keep. */
 typedef struct {
-    size_t missed;        /* the first key that found no row, or SIZE_MAX */
+    size_t missed;        /* the index of the first key that found no row, or SIZE_MAX */
     const Match *unknown; /* the first target that has a key whose text is unknown, or NULL */
 } Obstacles;
 
-/* Adds the values for one target's keys to the answer. */
-static inline bool answer_keys(Enricher *enricher, HashCursor *cursor, const Match *target,
-                               size_t end, Obstacles *obstacles) {
+/* Looks up one target's keys, which end at the index `end`, and adds their values to
+ * `value_rows`. */
+static inline bool look_up_target_keys(Enricher *enricher, HashCursor *cursor, const Match *target,
+                                       size_t end, Obstacles *obstacles) {
     bool keeps = lookup_of(enricher)->spec->on_miss.value == MISS_KEEP;
     const KeyBuilder *key_builder = &enricher->key_builder;
     while (cursor->at < end) {
@@ -315,57 +319,59 @@ static inline bool answer_keys(Enricher *enricher, HashCursor *cursor, const Mat
     return true;
 }
 
-/* The targets' keys have been made. */
-static bool write_all(Enricher *enricher, const Match *found, size_t count) {
+/* Looks up and writes each target in turn. make_all_keys has made their keys. */
+static bool write_targets(Enricher *enricher, const Match *targets, size_t count) {
     ValueRows *value_rows = &enricher->value_rows;
     Obstacles obstacles = {SIZE_MAX, NULL};
     HashCursor cursor;
     start_cursor(enricher, &cursor);
     for (size_t i = 0; i < count; i++) {
         value_rows_clear(value_rows);
-        if (!answer_keys(enricher, &cursor, &found[i], enricher->key_ends.items[i], &obstacles))
+        if (!look_up_target_keys(enricher, &cursor, &targets[i], enricher->key_ends.items[i],
+                                 &obstacles))
             return false;
         if (obstacles.missed != SIZE_MAX)
-            return fail_miss(enricher, &found[i],
+            return fail_miss(enricher, &targets[i],
                              enricher->key_builder.shown.items[obstacles.missed]);
         if (obstacles.unknown)
             return fail_unknown(enricher, obstacles.unknown);
-        if (!write_target(enricher, &found[i],
+        if (!write_target(enricher, &targets[i],
                           value_rows_slice(value_rows, 0, value_rows->values.count)))
             return false;
     }
     return check_memory(enricher);
 }
 
-bool enricher_take(Enricher *enricher, const Match *found, size_t count) {
+bool enricher_take(Enricher *enricher, const Match *targets, size_t count) {
     enum { BATCH = 1024 };
-    for (size_t size; (size = smaller(count, BATCH)); found += size, count -= size)
-        if (!make_all_keys(enricher, found, size) || !write_all(enricher, found, size))
+    for (size_t size; (size = smaller(count, BATCH)); targets += size, count -= size)
+        if (!make_all_keys(enricher, targets, size) || !write_targets(enricher, targets, size))
             return false;
     return true;
 }
 
-/* The answer has the values of all the record's targets. */
-static bool write_record(Enricher *enricher, const Match *found, size_t count) {
+/* Writes the targets of a record, all of whose values are in `value_rows`. */
+static bool write_record(Enricher *enricher, const Match *targets, size_t count) {
     const size_t *ends = enricher->value_ends.items;
     for (size_t i = 0, start = 0; i < count; start = ends[i++])
-        if (!write_target(enricher, &found[i],
+        if (!write_target(enricher, &targets[i],
                           value_rows_slice(&enricher->value_rows, start, ends[i])))
             return false;
     return check_memory(enricher);
 }
 
-/* The existing siblings of a target that is removed are still its own, and no other target's. */
-static bool pass_over_record(Enricher *enricher, const Match *found, size_t count) {
-    for (size_t i = 0; enricher->state->existing && i < count; i++)
-        if (!neighbours_collect(&enricher->neighbours, &found[i].element, false))
+/* A target that is removed still claims its existing siblings, so that no other target gets
+ * them. */
+static bool pass_over_record(Enricher *enricher, const Match *targets, size_t count) {
+    for (size_t i = 0; enricher->query_state->existing && i < count; i++)
+        if (!neighbours_collect(&enricher->neighbours, &targets[i].element, false))
             return false;
     return true;
 }
 
-bool enricher_take_record(Enricher *enricher, const Match *found, size_t count,
+bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count,
                           const Slice **missed) {
-    if (!make_all_keys(enricher, found, count))
+    if (!make_all_keys(enricher, targets, count))
         return false;
     if (!VECTOR_RESERVE(enricher->value_ends, count))
         return FAIL_MEMORY(error_of(enricher));
@@ -374,17 +380,18 @@ bool enricher_take_record(Enricher *enricher, const Match *found, size_t count,
     start_cursor(enricher, &cursor);
     value_rows_clear(&enricher->value_rows);
     for (size_t i = 0; i < count; i++) {
-        if (!answer_keys(enricher, &cursor, &found[i], enricher->key_ends.items[i], &obstacles))
+        if (!look_up_target_keys(enricher, &cursor, &targets[i], enricher->key_ends.items[i],
+                                 &obstacles))
             return false;
         enricher->value_ends.items[i] = enricher->value_rows.values.count;
     }
     *missed =
         obstacles.missed == SIZE_MAX ? NULL : &enricher->key_builder.shown.items[obstacles.missed];
     if (*missed)
-        return pass_over_record(enricher, found, count);
+        return pass_over_record(enricher, targets, count);
     if (obstacles.unknown)
         return fail_unknown(enricher, obstacles.unknown);
-    return write_record(enricher, found, count);
+    return write_record(enricher, targets, count);
 }
 
 bool enricher_report(const Enricher *enricher, bool adds_counts) {
@@ -394,9 +401,9 @@ bool enricher_report(const Enricher *enricher, bool adds_counts) {
     for (size_t i = 0; lookup->counts.hits == 0 && i < enricher->missed.count; i++)
         key_sample_add(&lookup->missed, slice_of(enricher->missed.keys[i]));
     bool any = false;
-    for (size_t i = 0; i < enricher->state->target_count; i++) {
-        target_stats_merge(&lookup->target_stats[i], &enricher->state->target_stats[i]);
-        any |= enricher->state->target_stats[i].matches > 0;
+    for (size_t i = 0; i < enricher->query_state->target_count; i++) {
+        target_stats_merge(&lookup->target_stats[i], &enricher->query_state->target_stats[i]);
+        any |= enricher->query_state->target_stats[i].matches > 0;
     }
     return any;
 }

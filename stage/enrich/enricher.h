@@ -1,4 +1,5 @@
-/* One join at work in one run: it looks up what a search has found, and makes the edits. */
+/* An Enricher applies one lookup within one run: it makes keys from the targets that the lookup's
+ * query has matched, looks them up, and has its Writer make the edits. */
 #pragma once
 
 #include "enrich/neighbours.h"
@@ -6,19 +7,18 @@
 #include "key/trim_cache.h"
 #include "parse/reader.h"
 
-/* Zero it, and set `reader`, `state` and the writer's first fields. */
 typedef struct {
     Reader *reader;
-    QueryState *state;
+    QueryState *query_state; /* of the lookup's targets */
     Writer writer;
 
-    const Table *table; /* the join's, or one made from the document */
+    const Table *table; /* the BoundLookup's, or one made from the document */
     const MissHints *hints;
-    Counts counts;    /* in the document at hand */
-    KeySample missed; /* likewise */
+    Counts counts;    /* in the current document */
+    KeySample missed; /* in the current document */
     KeyBuilder key_builder;
     TrimCache trim_cache;
-    bool trims_own; /* the key's first part is trimmed before all else */
+    bool trims_own_text; /* the key's first part is trimmed before all else */
 
     VECTOR(size_t) key_ends, value_ends; /* for each target, where its keys and its values end */
     Neighbours neighbours;               /* only for a lookup that writes elements */
@@ -27,25 +27,26 @@ typedef struct {
 } Enricher;
 
 /* Free the enricher even if this fails. */
-bool enricher_init(Enricher *enricher);
+bool enricher_init(Enricher *enricher, const BoundLookup *bound, const RunContext *context,
+                   Reader *reader, QueryState *query_state, EditList *edits);
 void enricher_reset(Enricher *enricher);
 void enricher_free(Enricher *enricher);
 
 void enricher_use_table(Enricher *enricher, const Table *table, const MissHints *hints);
 
-/* How many of the search's waiting targets that start before `end` can be taken now. */
+/* How many of the waiting targets that start before the offset `end` can be taken now. */
 size_t enricher_ready(const Enricher *enricher, size_t end);
 
 /* Looks up targets that lie in no record, and makes their edits. A miss fails unless onMiss is
  * keep. */
-bool enricher_take(Enricher *enricher, const Match *found, size_t count);
+bool enricher_take(Enricher *enricher, const Match *targets, size_t count);
 
-/* The same for all the targets of one record. If a key misses, nothing is written, and `*missed`
- * points to the first such until the next call; otherwise it is NULL. Fails if only a key whose
- * text is unknown could decide. */
-bool enricher_take_record(Enricher *enricher, const Match *found, size_t count,
+/* Like enricher_take, for all the targets of one record. If keys miss, nothing is written, and
+ * `*missed` points to the first of them until the next call; otherwise it is NULL. Fails if no key
+ * misses but the text of one is unknown. */
+bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count,
                           const Slice **missed);
 
-/* Adds what the document's targets matched, and its counts if asked, to the lookup's. Returns
- * whether it had a target. The caller holds the stage's mutex. */
+/* Adds the document's target statistics, and its counts if asked, to those of the Lookup. Returns
+ * whether the document had a target. The caller holds the stage's mutex. */
 bool enricher_report(const Enricher *enricher, bool adds_counts);

@@ -4,7 +4,7 @@
 #include "source/file_version.h"
 #include "table/index/compiled.h"
 
-/* The answer is only a hint, so it may not cost much. */
+/* The search gives only a hint, so it must be cheap. */
 enum { MAX_ROWS_SEARCHED = 1000000 };
 
 void key_sample_add(KeySample *sample, Slice key) {
@@ -24,10 +24,10 @@ typedef struct {
     size_t rows;
 } ColumnSearch;
 
-static void try_cell(ColumnSearch *state, size_t column, Slice cell) {
+static void try_cell(ColumnSearch *search, size_t column, Slice cell) {
     cell = text_trim(cell);
-    for (size_t i = 0; i < state->key_count; i++)
-        state->found[column] |= (unsigned)slice_equal(cell, state->keys[i]) << i;
+    for (size_t i = 0; i < search->key_count; i++)
+        search->found[column] |= (unsigned)slice_equal(cell, search->keys[i]) << i;
 }
 
 static bool take_header(void *context, const Header *header) {
@@ -36,28 +36,28 @@ static bool take_header(void *context, const Header *header) {
 
 static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
     (void)place;
-    ColumnSearch *state = context;
-    for (size_t column = 0; column < state->header->count; column++)
-        try_cell(state, column, cells[column]);
-    return ++state->rows < MAX_ROWS_SEARCHED;
+    ColumnSearch *search = context;
+    for (size_t column = 0; column < search->header->count; column++)
+        try_cell(search, column, cells[column]);
+    return ++search->rows < MAX_ROWS_SEARCHED;
 }
 
-static void search_source(ColumnSearch *state, const SourceSpec *source, const Limits *limits) {
+static void search_source(ColumnSearch *search, const SourceSpec *source, const Limits *limits) {
     Error ignored = {0};
     source_read(&(SourceRead){.spec = source,
                               .limits = limits,
                               .warnings = &(Warnings){0},
-                              .sink = {.header = take_header, .row = take_row, .context = state},
+                              .sink = {.header = take_header, .row = take_row, .context = search},
                               .error = &ignored});
 }
 
-static void search_memory(ColumnSearch *state, const Table *table) {
+static void search_memory(ColumnSearch *search, const Table *table) {
     Slice *values = calloc(table->width + 1, sizeof *values), key;
     for (const Row *at = NULL;
-         values && state->rows++ < MAX_ROWS_SEARCHED && hash_next_key(table->rows, &at, &key);) {
+         values && search->rows++ < MAX_ROWS_SEARCHED && hash_next_key(table->rows, &at, &key);) {
         row_values(hash_find(table->rows, key).first, values, table->width);
         FOR_EACH (column, table->columns)
-            try_cell(state, column->cell, values[column->value]);
+            try_cell(search, column->cell, values[column->value]);
     }
     free(values);
 }
@@ -73,26 +73,26 @@ Slice key_sample_find_column(const KeySample *sample, const Table *table, const 
     const LookupSpec *lookup = table->lookup;
     if (sample->count == 0 || lookup->keys.count > 1 || lookup->range_count)
         return SLICE("");
-    ColumnSearch state = {.key_count = sample->count,
-                          .header = table->header,
-                          .found = calloc(table->header->count, sizeof *state.found)};
-    if (!state.found)
+    ColumnSearch search = {.key_count = sample->count,
+                           .header = table->header,
+                           .found = calloc(table->header->count, sizeof *search.found)};
+    if (!search.found)
         return SLICE("");
     for (size_t i = 0; i < sample->count; i++)
-        state.keys[i] = slice_of(sample->keys[i]);
+        search.keys[i] = slice_of(sample->keys[i]);
     if (can_read_again(lookup))
-        search_source(&state, &lookup->source, limits);
+        search_source(&search, &lookup->source, limits);
     else
-        search_memory(&state, table);
+        search_memory(&search, table);
     Slice best = SLICE("");
     int most = 0;
     for (size_t column = 0; column < table->header->count; column++) {
-        int count = __builtin_popcount(state.found[column]);
+        int count = __builtin_popcount(search.found[column]);
         if (column != table->key_cell && count > most) {
             most = count;
             best = table->header->labels[column];
         }
     }
-    free(state.found);
+    free(search.found);
     return best;
 }

@@ -1,4 +1,5 @@
-/* A few of the keys that missed, and the search for the column that has them. */
+/* Keeps a few of the keys that missed, and searches the table for a column that has them, so that a
+ * wrongly chosen key column can be pointed out. */
 #pragma once
 
 #include "table/table.h"
@@ -11,7 +12,7 @@ typedef struct {
     char keys[MAX_SAMPLE_KEYS][MAX_SAMPLE_KEY_SIZE + 1];
 } KeySample;
 
-/* Keeps `key` if there is room, and it is neither empty nor there already. */
+/* Keeps `key`, unless it is empty, too long or in the sample already, or the sample is full. */
 void key_sample_add(KeySample *sample, Slice key);
 
 /* The label of the column, other than the key's, that has the most of the sample's keys; empty if

@@ -8,6 +8,7 @@ Slice lookup_bound_uri(const Lookup *lookup, Slice name) {
     return slice_of(uri ? uri : "");
 }
 
+/* Has each target come with the namespace bindings that writing `name` will need. */
 static bool watch_prefix(Lookup *lookup, Setting name, Error *error) {
     Slice text = slice_of(name.text ? name.text : ""), prefix = name_prefix(text);
     if (prefix.size == 0 || slice_is(prefix, "xml"))
@@ -44,13 +45,13 @@ static bool compile_targets(Lookup *lookup, bool whole_tree, Error *error) {
     const LookupSpec *spec = lookup->spec;
     Query *query = &lookup->targets;
     SettingList parts = {0};
-    bool ok = true;
+    if (!VECTOR_RESERVE(parts, spec->keys.count))
+        return FAIL_MEMORY(error);
     FOR_EACH (key, spec->keys)
-        ok = ok && (VECTOR_ADD(parts, key->from) || FAIL_MEMORY(error));
-    ok = ok && query_compile(query,
-                             &(QuerySpec){&spec->targets, &parts, &spec->namespaces,
-                                          .whole_tree = whole_tree, .all_nodes = true},
-                             error);
+        parts.items[parts.count++] = key->from;
+    QuerySpec query_spec = {&spec->targets, &parts, &spec->namespaces, .whole_tree = whole_tree,
+                            .all_nodes = true};
+    bool ok = query_compile(query, &query_spec, error);
     free(parts.items);
     query->needs_end = spec->write.form.value == WRITE_TEXT
                            ? count_attribute_paths(query) < query->paths.count
@@ -76,7 +77,7 @@ static bool compile_records(Lookup *lookup, Error *error) {
                record.text);
 }
 
-/* Each run has keyers of its own, but a fault in their settings should be found now. */
+/* Each run opens KeyBuilders of its own, but a fault in their settings should be found now. */
 static bool check_keys(const LookupSpec *spec, Error *error) {
     KeyBuilder key_builder = {0};
     bool ok = key_builder_open(&key_builder, spec, SIDE_DOCUMENT, error);

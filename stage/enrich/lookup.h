@@ -1,5 +1,5 @@
-/* A lookup component as it lives in a stage: what it finds, and how it has fared. This part stays
- * the same when tables are loaded again. */
+/* The part of a lookup that stays the same when its table is reloaded: its compiled queries, its
+ * statistics, and the warnings that it has given. */
 #pragma once
 
 #include "enrich/key_sample.h"
@@ -20,7 +20,7 @@ typedef enum {
     ONCE_OTHER_NODE,
     ONCE_NO_TARGET,
     ONCE_COUNT
-} Once;
+} OneTimeWarning;
 
 typedef struct {
     size_t hits, misses; /* of keys */
@@ -43,7 +43,7 @@ typedef struct {
     const LookupSpec *spec;
     Query targets, records, rows; /* the last is for rows that come from the document */
     atomic_bool warned[ONCE_COUNT];
-    Misses *misses; /* NULL unless they are to be explained */
+    Misses *misses; /* NULL unless misses are to be explained */
 
     /* Guarded by the stage's mutex. */
     Counts counts;
@@ -64,18 +64,18 @@ static inline bool lookup_writes_elements(const Lookup *lookup) {
 }
 
 static inline bool lookup_removes_records(const Lookup *lookup) {
-    return lookup->spec->on_miss.value >= MISS_DROP;
+    return lookup->spec->on_miss.value == MISS_DROP || lookup->spec->on_miss.value == MISS_REJECT;
 }
 
-/* Warns, once, of the keyer's first unreadable key. */
+/* Warns, once, of the first key that `key_builder` could not read. */
 void lookup_warn_unreadable(Lookup *lookup, const KeyBuilder *key_builder, const Warnings *warnings,
                             Place place);
 
-static inline bool lookup_has_warned(Lookup *lookup, Once kind) {
+static inline bool lookup_has_warned(Lookup *lookup, OneTimeWarning kind) {
     return atomic_load_explicit(&lookup->warned[kind], memory_order_relaxed);
 }
 
-/* True for only one caller. */
-static inline bool lookup_may_warn(Lookup *lookup, Once kind) {
+/* True for only the first caller with this `kind`, on any thread. */
+static inline bool lookup_may_warn(Lookup *lookup, OneTimeWarning kind) {
     return !lookup_has_warned(lookup, kind) && !atomic_exchange(&lookup->warned[kind], true);
 }

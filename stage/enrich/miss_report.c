@@ -32,7 +32,7 @@ static Slice loosen(Slice key, MissHint hint, Buffer *scratch) {
     return buffer_slice(scratch);
 }
 
-static int compare(const void *left, const void *right) {
+static int compare_hashes(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
 }
@@ -49,7 +49,7 @@ bool miss_hints_build(MissHints *hints, const Table *table) {
         }
         if (hints->changed[hint].count)
             qsort(hints->changed[hint].items, hints->changed[hint].count, sizeof(uint64_t),
-                  compare);
+                  compare_hashes);
     }
     bool ok = !scratch.failed;
     buffer_free(&scratch);
@@ -69,13 +69,12 @@ unsigned miss_hints_try(const MissHints *hints, const Table *table, Slice key, B
         uint64_t hash = XXH3_64bits(loose.data, loose.size);
         size_t count = hints->changed[hint].count;
         if (hash_find(table->rows, loose).first ||
-            (count && bsearch(&hash, hints->changed[hint].items, count, sizeof hash, compare)))
+            (count &&
+             bsearch(&hash, hints->changed[hint].items, count, sizeof hash, compare_hashes)))
             mended |= 1U << hint;
     }
     return mended;
 }
-
-#define XXH_INLINE_ALL
 
 enum { COUNTERS = 1024 };
 
@@ -146,7 +145,7 @@ static bool ranks_above(const MissedKey *a, const MissedKey *b) {
     return slice_compare((Slice){a->text, a->size}, (Slice){b->text, b->size}) < 0;
 }
 
-static void offer(MissSummary *summary, const MissedKey *key) {
+static void add_if_frequent(MissSummary *summary, const MissedKey *key) {
     size_t at = summary->key_count;
     summary->key_count = smaller(at + 1, MAX_FREQUENT_KEYS);
     for (; at && ranks_above(key, &summary->keys[at - 1]); at--)
@@ -161,6 +160,6 @@ void misses_summarise(Misses *misses, MissSummary *summary) {
     pthread_mutex_lock(&misses->mutex);
     memcpy(summary->mended, misses->mended, sizeof summary->mended);
     for (size_t i = 0; i < misses->used; i++)
-        offer(summary, &misses->keys[i]);
+        add_if_frequent(summary, &misses->keys[i]);
     pthread_mutex_unlock(&misses->mutex);
 }

@@ -1,4 +1,5 @@
-/* Telling whether a looser setting would have turned a miss into a hit. */
+/* Explains a lookup's misses: which keys missed most often, and which looser setting would have
+ * turned a miss into a hit. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,8 +9,8 @@ typedef enum { HINT_CASE, HINT_MARKS, HINT_NUMBER, HINT_COUNT } MissHint;
 
 extern const char *const hint_names[HINT_COUNT];
 
-/* For each setting, the sorted hashes of the keys that it would change, as it would have them.
- * Zeroed, it is empty. */
+/* For each MissHint, the sorted hashes of the table's keys that the setting would change, in their
+ * changed form. A zeroed MissHints is empty. */
 typedef struct {
     VECTOR(uint64_t) changed[HINT_COUNT];
 } MissHints;
@@ -18,14 +19,11 @@ typedef struct {
 bool miss_hints_build(MissHints *hints, const Table *table);
 void miss_hints_free(MissHints *hints);
 
-/* A bit for each MissHint that would make `key`, which has missed, hit. Only exact matching is
- * tried.
- */
+/* A bit for each MissHint that would make the missed `key` hit. Only exact matching is tried. */
 unsigned miss_hints_try(const MissHints *hints, const Table *table, Slice key, Buffer *scratch);
 
-/* Why a lookup's keys missed: the most frequent of them, in bounded memory, and what would have
- * mended them. Any thread may call these. */
-
+/* Counts a lookup's most frequent missed keys, in bounded memory, and the misses that each MissHint
+ * would have mended. Any thread may call the misses_ functions. */
 typedef struct Misses Misses;
 
 enum { MAX_MISSED_KEY_SIZE = 200, MAX_FREQUENT_KEYS = 10 };
@@ -33,7 +31,7 @@ enum { MAX_MISSED_KEY_SIZE = 200, MAX_FREQUENT_KEYS = 10 };
 typedef struct {
     char text[MAX_MISSED_KEY_SIZE];
     size_t size;
-    size_t count; /* exact until more than a thousand different keys have missed; then a floor */
+    size_t count; /* exact until over a thousand different keys have missed; then a lower bound */
 } MissedKey;
 
 typedef struct {
@@ -46,6 +44,6 @@ typedef struct {
 Misses *misses_new(void);
 void misses_free(Misses *misses);
 
-/* `mended` is what miss_hints_try says. */
+/* `mended` is the result of miss_hints_try. */
 void misses_note(Misses *misses, Slice key, unsigned mended);
 void misses_summarise(Misses *misses, MissSummary *summary);

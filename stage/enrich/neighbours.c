@@ -2,15 +2,16 @@
 
 enum { DEFAULT_DISTANCE = 4 << 20 };
 
-void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *state, Writer *writer) {
+void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *query_state,
+                     Writer *writer) {
     size_t hold = reader->window.document->limits->of[LIMIT_HOLD];
     *neighbours =
         (Neighbours){.reader = reader,
-                     .state = state,
+                     .query_state = query_state,
                      .writer = writer,
                      .max_distance = smaller(hold / 4, larger(hold / 64, DEFAULT_DISTANCE))};
     existing_init(&neighbours->existing, bound_lookup_writes_element, writer->bound);
-    selector_track_existing(&reader->selector, state, &neighbours->existing);
+    selector_track_existing(&reader->selector, query_state, &neighbours->existing);
 }
 
 void neighbours_reset(Neighbours *neighbours) {
@@ -31,17 +32,17 @@ static bool are_siblings(const Neighbours *neighbours) {
 static size_t searched_offset(const Neighbours *neighbours) {
     if (neighbours->reader->ended)
         return SIZE_MAX;
-    return query_state_has_tree(neighbours->state) ? neighbours->state->tree_start
-                                                   : reader_offset(neighbours->reader);
+    return query_state_has_tree(neighbours->query_state) ? neighbours->query_state->tree_start
+                                                         : reader_offset(neighbours->reader);
 }
 
 /* The offset by which the target's later siblings must end. Sets `*is_final` if another target
  * stands there. */
 static size_t find_limit(const Neighbours *neighbours, const Element *target, bool *is_final) {
-    const MatchQueue *queue = &neighbours->state->queue;
+    const MatchQueue *queue = &neighbours->query_state->queue;
     size_t limit = target->end + neighbours->max_distance;
     for (const Match *next = match_queue_first_from(queue, target->end);
-         next && next <= &VECTOR_LAST(queue->found) && next->element.start < limit; next++) {
+         next && next <= &VECTOR_LAST(queue->matches) && next->element.start < limit; next++) {
         *is_final = next->element.depth <= target->depth && !next->element.in_entity;
         if (*is_final)
             return next->element.start;
@@ -58,7 +59,7 @@ bool neighbours_are_known(const Neighbours *neighbours, const Element *target) {
 }
 
 /* NULL if memory ran out. */
-static ParentState *state_at(Neighbours *neighbours, size_t depth) {
+static ParentState *parent_state_at(Neighbours *neighbours, size_t depth) {
     while (neighbours->parents.count <= depth)
         if (!VECTOR_ADD(neighbours->parents, (ParentState){0})) {
             error_set(neighbours->reader->window.document->error, XMLENRICH_ERROR_MEMORY, NOWHERE,
@@ -80,18 +81,19 @@ static bool allow_distant(const Neighbours *neighbours, const Element *element) 
                 neighbours->max_distance);
 }
 
-/* Settles the elements that start before `offset`. All the targets before it have been collected,
- * so an element that follows one of them and is not assigned lies too far from it. */
+/* Checks the existing elements that start before `offset`. All the targets before `offset` have
+ * been collected, so an element that follows one of them and is not assigned lies too far from
+ * it. */
 static bool check_until(Neighbours *neighbours, size_t offset) {
     for (ExistingElement *existing;
          (existing = existing_at(&neighbours->existing, neighbours->checked + 1)) &&
          existing->element.start < offset;
          neighbours->checked++) {
-        const ParentState *state = state_at(neighbours, existing->element.depth);
-        if (!state)
+        const ParentState *parent_state = parent_state_at(neighbours, existing->element.depth);
+        if (!parent_state)
             return false;
-        bool follows_target = state->parent == existing->element.parent;
-        if (follows_target && !existing->assigned && state->writes &&
+        bool follows_target = parent_state->parent == existing->element.parent;
+        if (follows_target && !existing->assigned && parent_state->writes &&
             !allow_distant(neighbours, &existing->element))
             return false;
         existing->assigned |= follows_target || !are_siblings(neighbours);
@@ -111,26 +113,26 @@ static bool collect_children(Neighbours *neighbours, const Element *target) {
     for (size_t number = existing_first_after(list, target->serial);
          (existing = existing_at(list, number)) && existing->element.start < target->end; number++)
         if (existing->element.parent == target->serial &&
-            !match_queue_has_element_at(&neighbours->state->queue, existing->element.start) &&
+            !match_queue_has_element_at(&neighbours->query_state->queue, existing->element.start) &&
             !assign(neighbours, existing))
             return false;
     return true;
 }
 
 static bool collect_siblings(Neighbours *neighbours, const Element *target, bool writes) {
-    ParentState *state = state_at(neighbours, target->depth);
-    if (!state)
+    ParentState *parent_state = parent_state_at(neighbours, target->depth);
+    if (!parent_state)
         return false;
     /* Several keys of one element come as several targets. */
-    bool wrote =
-        state->parent == target->parent && state->latest_target == target->serial && state->writes;
-    if (state->parent != target->parent)
-        state->first_target = target->serial;
-    state->parent = target->parent;
-    state->latest_target = target->serial;
-    state->writes = writes || wrote;
-    bool is_first = state->first_target == target->serial, is_final = false;
-    bool has_distant = is_first && state->far_parent == target->parent;
+    bool wrote = parent_state->parent == target->parent &&
+                 parent_state->latest_target == target->serial && parent_state->writes;
+    if (parent_state->parent != target->parent)
+        parent_state->first_target = target->serial;
+    parent_state->parent = target->parent;
+    parent_state->latest_target = target->serial;
+    parent_state->writes = writes || wrote;
+    bool is_first = parent_state->first_target == target->serial, is_final = false;
+    bool has_distant = is_first && parent_state->far_parent == target->parent;
     size_t limit = find_limit(neighbours, target, &is_final);
     const ExistingList *list = &neighbours->existing;
     ExistingElement *existing;
@@ -164,8 +166,8 @@ bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writ
 
 bool neighbours_release(Neighbours *neighbours) {
     ExistingList *list = &neighbours->existing;
-    size_t offset =
-        smaller(match_queue_oldest_needed(&neighbours->state->queue), searched_offset(neighbours));
+    size_t offset = smaller(match_queue_oldest_needed(&neighbours->query_state->queue),
+                            searched_offset(neighbours));
     if (!check_until(neighbours, offset))
         return false;
     for (; list->released < neighbours->checked; list->released++) {

@@ -1,4 +1,4 @@
-/* Which existing elements belong to which target.
+/* Decides which target owns each existing element: one in the input that the lookup would write.
  *
  * A child belongs to its parent. A sibling belongs to the nearest target before it in the same
  * parent, or else to the first. The document is held between a sibling and its target, so their
@@ -10,25 +10,26 @@
 
 /* What is known of the latest parent, at one depth, that has a target or an existing element. */
 typedef struct {
-    size_t parent;                      /* its serial, if it has had a target */
+    size_t parent;                      /* the parent's serial, if it has had a target */
     size_t first_target, latest_target; /* serials too */
-    bool writes;                        /* its latest target has values */
-    size_t far_parent; /* its serial, if an element was released while it waited for a target */
+    bool writes;                        /* the latest target has values */
+    size_t far_parent; /* the parent's serial, if an element was released before any target came */
 } ParentState;
 
 typedef struct {
     Reader *reader;
-    QueryState *state;
+    QueryState *query_state; /* of the targets */
     Writer *writer;
     ExistingList existing;
     size_t max_distance;
-    size_t checked; /* how many existing elements the targets have gone past */
-    VECTOR(ParentState) parents;
-    NeighbourList found; /* what neighbours_collect gave */
+    size_t checked;              /* how many existing elements the targets have gone past */
+    VECTOR(ParentState) parents; /* by depth */
+    NeighbourList found;         /* what neighbours_collect gave */
 } Neighbours;
 
-/* Has the reader track the elements that the writer's join writes. `neighbours` must not move. */
-void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *state, Writer *writer);
+/* Has `reader` track the elements that the writer's lookup writes. `neighbours` must not move. */
+void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *query_state,
+                     Writer *writer);
 void neighbours_reset(Neighbours *neighbours);
 
 /* Also accepts a zeroed Neighbours. */

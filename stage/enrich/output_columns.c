@@ -14,7 +14,8 @@ static OutputColumn *find_output(const BoundLookup *bound, Slice name) {
     return NULL;
 }
 
-/* Gives `name` its place in the order; a mapped one gets its columns later, in the map's order. */
+/* Appends the output `name`. If it is `mapped` by metadataMap, name_outputs adds its columns later,
+ * in the map's order. */
 static bool add_output(BoundLookup *bound, Slice name, const Column *column, bool mapped,
                        Error *error) {
     const OutputColumn *taken = find_output(bound, name);
@@ -28,9 +29,9 @@ static bool add_output(BoundLookup *bound, Slice name, const Column *column, boo
     OutputColumn output = {{arena_copy(&bound->strings, name), name.size},
                            .mapped = mapped,
                            .chosen = mapped || bound->lookup->spec->columns.count};
-    return (output.name.data && VECTOR_ADD(bound->outputs, output) &&
-            (mapped || VECTOR_ADD(VECTOR_LAST(bound->outputs).columns, column))) ||
-           FAIL_MEMORY(error);
+    if (!output.name.data || !VECTOR_ADD(bound->outputs, output))
+        return FAIL_MEMORY(error);
+    return mapped || VECTOR_ADD(VECTOR_LAST(bound->outputs).columns, column) || FAIL_MEMORY(error);
 }
 
 static const Column *find_renamed(const Table *table, const Pair *rename, Error *error) {
@@ -68,7 +69,8 @@ static bool name_column(BoundLookup *bound, const Column *column, const Column *
     return ok;
 }
 
-/* Otherwise the output would no longer hold what selected the target, and nobody would be told. */
+/* Refuses to overwrite, unasked, an attribute that the lookup's own XPath reads: the output would
+ * no longer hold what selected the target. */
 static bool check_own_reads(const BoundLookup *bound, Error *error) {
     const Lookup *lookup = bound->lookup;
     FOR_EACH (output, bound->outputs)
@@ -102,7 +104,7 @@ static bool name_outputs(BoundLookup *bound, Error *error) {
     return true;
 }
 
-/* It is the last output, and has no column. */
+/* Adds editDistanceField as the last output, which has no column. */
 static bool add_distance(BoundLookup *bound, Error *error) {
     Setting name = bound->lookup->spec->fuzzy.distance_field;
     if (name.text && find_output(bound, slice_of(name.text)))
@@ -151,15 +153,17 @@ static void find_short_cuts(BoundLookup *bound) {
         bound->may_repeat_a_name |= (*path)->attribute != NULL;
 }
 
-bool bound_lookup_prepare(BoundLookup *bound, Error *error) {
+bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
+                       Error *error) {
+    *bound = (BoundLookup){.lookup = lookup, .table = table, .load_seconds = load_seconds};
     if (!name_outputs(bound, error) || !check_text_has_one_column(bound, error) ||
         !add_distance(bound, error))
         return false;
     choose_fallbacks(bound);
     find_short_cuts(bound);
-    return check_own_reads(bound, error) &&
-           (!bound->lookup->misses || miss_hints_build(&bound->hints, bound->table) ||
-            FAIL_MEMORY(error));
+    if (!check_own_reads(bound, error))
+        return false;
+    return !lookup->misses || miss_hints_build(&bound->hints, table) || FAIL_MEMORY(error);
 }
 
 void bound_lookup_free(BoundLookup *bound) {
@@ -182,7 +186,7 @@ bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup
     /* A prefix may be declared as it is written, or turn out to be another's alias. */
     if (writer->prefixes.count || reader->prefixes.count)
         return false;
-    /* Through id() it may read any attribute that a DTD makes an ID. */
+    /* Through id(), `later` may read any attribute that a DTD makes an ID. */
     if (reader->scope == SCOPE_DOCUMENT)
         return false;
     FOR_EACH (output, earlier->outputs)

@@ -1,4 +1,5 @@
-/* A lookup together with one version of its table, and the names that it writes. Immutable. */
+/* A BoundLookup is a Lookup together with one version of its table, and the output columns that
+ * follow from the two. It does not change once it is made. */
 #pragma once
 
 #include "enrich/lookup.h"
@@ -13,13 +14,12 @@ static inline bool is_no_value(Slice value) {
 
 typedef struct {
     Slice name;                     /* with a NUL after it */
-    VECTOR(const Column *) columns; /* the first of them that has a value gives it */
+    VECTOR(const Column *) columns; /* the first with a value gives the output's value */
     Slice fallback;                 /* for a miss; may be empty, or NO_VALUE */
     bool mapped;                    /* by metadataMap */
     bool chosen;                    /* the user named it, in valueMap or metadataMap */
 } OutputColumn;
 
-/* Zero it, and set the first three fields. */
 typedef struct {
     Lookup *lookup;
     const Table *table;
@@ -27,14 +27,15 @@ typedef struct {
 
     VECTOR(OutputColumn) outputs;
     bool has_fallback;
-    bool is_direct;         /* each output is the row's value of the same number */
+    bool is_direct;         /* output N is simply value N of a table row */
     bool may_repeat_a_name; /* a name has a prefix, or may be written by two keys of one element */
     MissHints hints;        /* empty unless misses are to be explained */
     Arena strings;
 } BoundLookup;
 
-/* Free the join even if this fails. */
-bool bound_lookup_prepare(BoundLookup *bound, Error *error);
+/* Free `bound` even if this fails. */
+bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
+                       Error *error);
 void bound_lookup_free(BoundLookup *bound);
 
 static inline Slice bound_lookup_value_separator(const BoundLookup *bound) {

@@ -6,7 +6,7 @@ static bool take_targets(Pass *pass, QueryState *state) {
     size_t count = 0;
     for (Enricher *enricher = pass->enrichers; enricher < pass->enrichers + pass->count;
          enricher++) {
-        if (enricher->state != state)
+        if (enricher->query_state != state)
             continue;
         count = count ? count : enricher_ready(enricher, SIZE_MAX);
         if (!enricher_take(enricher, match_queue_waiting(&state->queue), count))
@@ -16,11 +16,11 @@ static bool take_targets(Pass *pass, QueryState *state) {
     return true;
 }
 
-static bool take_match(Pass *pass) {
+static bool take_matches(Pass *pass) {
     Selector *selector = &pass->reader.selector;
-    if (pass->document_rows.state && !pass->reader.ended)
+    if (pass->document_rows.query_state && !pass->reader.ended)
         return true;
-    if (pass->document_rows.state && !document_rows_load(&pass->document_rows, pass->enrichers))
+    if (pass->document_rows.query_state && !document_rows_load(&pass->document_rows))
         return false;
     if (pass->filter.records && !record_filter_take_ready(&pass->filter))
         return false;
@@ -32,20 +32,18 @@ static bool take_match(Pass *pass) {
     return !selector->tracker || neighbours_release(&pass->enrichers->neighbours);
 }
 
-static bool advance(void *context) {
+static bool on_progress(void *context) {
     Pass *pass = context;
-    return take_match(pass) && splice_until(&pass->splicer, &pass->reader.window, pass->edits,
-                                            pass->count, reader_oldest_needed(&pass->reader));
+    return take_matches(pass) && splice_until(&pass->splicer, &pass->reader.window, pass->edits,
+                                              pass->count, reader_oldest_needed(&pass->reader));
 }
 
-/* The first of `bound_lookups` whose search the one at `index` can use too. */
-static size_t first_alike(const BoundLookup *const *bound_lookups, size_t index) {
-    const Lookup *own = bound_lookups[index]->lookup;
-    for (size_t i = 0; i < index; i++) {
-        const Lookup *other = bound_lookups[i]->lookup;
-        if (same_targets(own->spec, other->spec))
+/* The index of the first lookup whose QueryState the lookup at `index` can share. */
+static size_t first_with_same_targets(const BoundLookup *const *bound_lookups, size_t index) {
+    const Lookup *lookup = bound_lookups[index]->lookup;
+    for (size_t i = 0; i < index; i++)
+        if (same_targets(lookup->spec, bound_lookups[i]->lookup->spec))
             return i;
-    }
     return index;
 }
 
@@ -57,19 +55,19 @@ static bool start_reader(Pass *pass, const Document *document,
     size_t count = 0;
     for (size_t i = 0; i < pass->count; i++) {
         const Lookup *lookup = bound_lookups[i]->lookup;
-        if (first_alike(bound_lookups, i) == i)
+        if (first_with_same_targets(bound_lookups, i) == i)
             queries[count++] = &lookup->targets;
         if (lookup_removes_records(lookup))
             queries[count++] = &lookup->records;
         if (source_is_document(&lookup->spec->source))
             queries[count++] = &lookup->rows;
     }
-    bool ok = reader_init(&pass->reader, document, queries, count, advance, pass);
+    bool ok = reader_init(&pass->reader, document, queries, count, on_progress, pass);
     free(queries);
     return ok;
 }
 
-static QueryState *search_for(const Pass *pass, const Query *query) {
+static QueryState *state_of(const Pass *pass, const Query *query) {
     const Selector *selector = &pass->reader.selector;
     for (size_t i = 0; i < selector->count; i++)
         if (selector->states[i].query == query)
@@ -77,26 +75,19 @@ static QueryState *search_for(const Pass *pass, const Query *query) {
     return NULL;
 }
 
-static bool start_enricher(Pass *pass, const PassContext *context,
+static bool start_enricher(Pass *pass, const RunContext *context,
                            const BoundLookup *const *bound_lookups, size_t index) {
     const Lookup *lookup = bound_lookups[index]->lookup;
     Enricher *enricher = &pass->enrichers[index];
-    enricher->reader = &pass->reader;
-    enricher->state =
-        search_for(pass, &bound_lookups[first_alike(bound_lookups, index)]->lookup->targets);
-    enricher->writer = (Writer){.bound = bound_lookups[index],
-                                .window = &pass->reader.window,
-                                .callbacks = &pass->reader.push_parser.callbacks,
-                                .transcoder = context->transcoder,
-                                .warnings = context->warnings,
-                                .edits = &pass->edits[index]};
-    pass->filter =
-        (RecordFilter){enricher, search_for(pass, &lookup->records), .rejects = context->rejects};
-    pass->document_rows.state = search_for(pass, &lookup->rows);
-    return enricher_init(enricher);
+    const Query *targets =
+        &bound_lookups[first_with_same_targets(bound_lookups, index)]->lookup->targets;
+    record_filter_init(&pass->filter, enricher, state_of(pass, &lookup->records), context->rejects);
+    document_rows_init(&pass->document_rows, enricher, state_of(pass, &lookup->rows));
+    return enricher_init(enricher, bound_lookups[index], context, &pass->reader,
+                         state_of(pass, targets), &pass->edits[index]);
 }
 
-bool pass_init(Pass *pass, const PassContext *context, const BoundLookup *const *bound_lookups,
+bool pass_init(Pass *pass, const RunContext *context, const BoundLookup *const *bound_lookups,
                size_t count, Sink output) {
     pass->splicer.sink = output;
     pass->enrichers = calloc(count + 1, sizeof *pass->enrichers);
@@ -128,7 +119,7 @@ bool pass_reset(Pass *pass) {
         enricher_reset(&pass->enrichers[i]);
         edits_clear(&pass->edits[i]);
     }
-    if (pass->document_rows.state)
+    if (pass->document_rows.query_state)
         document_rows_clear(&pass->document_rows);
     pass->filter.record_end = 0;
     pass->filter.dropped_root = false;

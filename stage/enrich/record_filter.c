@@ -2,7 +2,144 @@
 
 #include "base/text.h"
 #include "document/markup.h"
-#include "enrich/excerpt.h"
+
+/* ---- Copying a record out of its document ---- */
+
+typedef struct {
+    Reader *reader;
+    const Element *element;
+    Buffer value;
+} Excerpt;
+
+static bool fail_unknown(const Excerpt *excerpt, Slice name) {
+    Window *window = &excerpt->reader->window;
+    return FAIL_DOCUMENT(window->document->error, window_place(window, excerpt->element->start),
+                         "this record cannot be moved to the rejects: the text of the entity "
+                         "'%.*s' is unknown",
+                         SHOWN(name));
+}
+
+/* The parser has already expanded every reference, so entities nest and grow within the limits. */
+static bool find_entity(const Excerpt *excerpt, Slice name, Slice *text) {
+    *text = callbacks_entity_text(&excerpt->reader->push_parser.callbacks, name);
+    return !slice_is(*text, UNKNOWN_TEXT) || fail_unknown(excerpt, name);
+}
+
+static bool decode_entity(void *context, Slice name, Buffer *out) {
+    Slice text;
+    return find_entity(context, name, &text) &&
+           markup_decode(out, text, true, decode_entity, context);
+}
+
+/* The first reference in `text` that needs a DTD; its data is NULL if there is none. */
+static Slice find_reference(Slice text) {
+    for (const char *at; (at = memchr(text.data, '&', text.size));) {
+        text = slice_between(at + 1, slice_end(text));
+        Slice name = slice_between(text.data, memchr(text.data, ';', text.size));
+        if (markup_character(name) < 0)
+            return name;
+    }
+    return (Slice){NULL, 0};
+}
+
+static void add_quoted(Buffer *out, Slice value) {
+    buffer_add_byte(out, '"');
+    markup_escape(out, value, IN_ATTRIBUTE, NULL);
+    buffer_add_byte(out, '"');
+}
+
+/* `rest` is a start tag from past its name on. */
+static bool add_attributes(Excerpt *excerpt, Slice rest, Buffer *out) {
+    const char *copied = rest.data;
+    for (RawAttribute attribute; markup_next_attribute(&rest, &attribute);) {
+        if (!find_reference(attribute.quoted).data)
+            continue;
+        excerpt->value.size = 0;
+        if (!markup_decode(&excerpt->value, markup_unquoted(&attribute), true, decode_entity,
+                           excerpt))
+            return false;
+        buffer_add(out, slice_between(copied, attribute.quoted.data));
+        add_quoted(out, buffer_slice(&excerpt->value));
+        copied = rest.data;
+    }
+    buffer_add(out, slice_between(copied, slice_end(rest)));
+    return true;
+}
+
+static bool has_attribute(Slice rest, Slice name) {
+    for (RawAttribute attribute; markup_next_attribute(&rest, &attribute);)
+        if (slice_equal(attribute.name, name))
+            return true;
+    return false;
+}
+
+static bool add_tag(Excerpt *excerpt, Slice tag, Slice scope, Buffer *out) {
+    Slice rest = slice_from(tag, 1 + markup_name(tag).size);
+    buffer_add(out, slice_between(tag.data, rest.data));
+    while (scope.size) {
+        Slice name = slice_of(scope.data), value = slice_of(slice_end(name) + 1);
+        scope = slice_from(scope, name.size + value.size + 2);
+        if (slice_find(value, SLICE(UNKNOWN_TEXT)))
+            return fail_unknown(excerpt, name);
+        if (!has_attribute(rest, name)) {
+            buffer_format(out, " %s=", name.data);
+            add_quoted(out, value);
+        }
+    }
+    return add_attributes(excerpt, rest, out);
+}
+
+static bool add_content(Excerpt *excerpt, Slice content, Slice scope, Buffer *out);
+
+static bool add_text(Excerpt *excerpt, Slice text, Buffer *out) {
+    for (Slice name, replacement; (name = find_reference(text)).data;) {
+        buffer_add(out, slice_between(text.data, name.data - 1));
+        if (!find_entity(excerpt, name, &replacement) ||
+            !add_content(excerpt, replacement, SLICE(""), out))
+            return false;
+        text = slice_between(slice_end(name) + 1, slice_end(text));
+    }
+    /* Pieces that were apart must not come together as "]]>". */
+    const char *angle = memchr(text.data, '>', smaller(text.size, 2));
+    if (angle && out->size && out->data[out->size - 1] == ']') {
+        buffer_add(out, slice_between(text.data, angle));
+        buffer_add_text(out, "&gt;");
+        text = slice_between(angle + 1, slice_end(text));
+    }
+    buffer_add(out, text);
+    return true;
+}
+
+static bool add_content(Excerpt *excerpt, Slice content, Slice scope, Buffer *out) {
+    Slice token;
+    for (TokenKind kind; (kind = markup_next_token(&content, &token)) != TOKEN_NONE;
+         scope.size = 0) {
+        if (kind == TOKEN_CLOSE || kind == TOKEN_OTHER)
+            buffer_add(out, token);
+        else if (!(kind == TOKEN_TEXT ? add_text(excerpt, token, out)
+                                      : add_tag(excerpt, token, scope, out)))
+            return false;
+    }
+    return true;
+}
+
+/* Appends the element so that it means the same on its own: with entities expanded, and with the
+ * declarations of `scope` (see open_elements_add_scope). Fails at an entity of unknown text. */
+static bool add_excerpt(Buffer *out, Reader *reader, const Element *element, Slice scope) {
+    Excerpt excerpt = {reader, element, {0}};
+    bool ok = add_content(&excerpt, window_between(&reader->window, element->start, element->end),
+                          scope, out);
+    out->failed |= excerpt.value.failed;
+    buffer_free(&excerpt.value);
+    return ok;
+}
+
+/* ---- Removing records ---- */
+
+void record_filter_init(RecordFilter *filter, Enricher *enricher, QueryState *records,
+                        const Sink *rejects) {
+    *filter = (RecordFilter){.enricher = enricher, .records = records, .rejects = rejects};
+}
 
 static void add_label(Buffer *out, const char *name, Slice value, Buffer *scratch) {
     buffer_clear(scratch);
@@ -23,7 +160,7 @@ static bool reject(RecordFilter *filter, const Match *record, Slice key) {
     add_label(out, "key", key, &writer->scratch);
     add_label(out, "document", slice_of(document->name ? document->name : ""), &writer->scratch);
     buffer_format(out, " line=\"%zu\">", window_line(writer->window, record->element.start));
-    if (!excerpt_add(out, filter->enricher->reader, &record->element,
+    if (!add_excerpt(out, filter->enricher->reader, &record->element,
                      match_queue_read(&filter->records->queue, record->own)))
         return false;
     buffer_add_text(out, "</reject>");
@@ -46,8 +183,8 @@ static bool remove_record(RecordFilter *filter, const Match *record, Slice key) 
 /* The first waiting record that is not inside another or inside an entity; or NULL. */
 static const Match *next_record(RecordFilter *filter) {
     MatchQueue *queue = &filter->records->queue;
-    for (; queue->taken < queue->found.count; queue->taken++) {
-        const Match *record = &queue->found.items[queue->taken];
+    for (; queue->taken < queue->matches.count; queue->taken++) {
+        const Match *record = &queue->matches.items[queue->taken];
         if (!record->element.in_entity && record->element.start >= filter->record_end)
             return record;
     }
@@ -58,13 +195,13 @@ static const Match *next_record(RecordFilter *filter) {
 static bool are_all_before(const QueryState *state, size_t count, size_t end) {
     const MatchQueue *queue = &state->queue;
     size_t next = queue->taken + count;
-    return (next == queue->found.count || queue->found.items[next].element.start >= end) &&
+    return (next == queue->matches.count || queue->matches.items[next].element.start >= end) &&
            (!query_state_has_tree(state) || state->tree_start >= end);
 }
 
 static bool take_record(RecordFilter *filter, const Match *record, size_t count) {
     Enricher *enricher = filter->enricher;
-    const Match *found = match_queue_waiting(&enricher->state->queue);
+    const Match *targets = match_queue_waiting(&enricher->query_state->queue);
     const Slice *missed;
     Writer *writer = &enricher->writer;
     if (count == 0 && lookup_may_warn(writer->bound->lookup, ONCE_NO_TARGET))
@@ -72,10 +209,10 @@ static bool take_record(RecordFilter *filter, const Match *record, size_t count)
                      "this record has no target, so onMiss does not apply and it is kept, as are "
                      "any later ones; with the record as targetElement and the key in keyColumn's "
                      "from, it would be a miss");
-    if (!enricher_take_record(enricher, found, count, &missed) ||
+    if (!enricher_take_record(enricher, targets, count, &missed) ||
         (missed && !remove_record(filter, record, *missed)))
         return false;
-    enricher->state->queue.taken += count;
+    enricher->query_state->queue.taken += count;
     filter->records->queue.taken++;
     filter->record_end = record->element.end;
     return true;
@@ -83,7 +220,7 @@ static bool take_record(RecordFilter *filter, const Match *record, size_t count)
 
 bool record_filter_take_ready(RecordFilter *filter) {
     Enricher *enricher = filter->enricher;
-    MatchQueue *targets = &enricher->state->queue;
+    MatchQueue *targets = &enricher->query_state->queue;
     for (;;) {
         const Match *record = next_record(filter);
         size_t count = enricher_ready(enricher, record ? record->element.start : SIZE_MAX);
@@ -92,10 +229,10 @@ bool record_filter_take_ready(RecordFilter *filter) {
         targets->taken += count;
         if (!record || record->awaited ||
             (record->element.serial == 1 && !enricher->reader->ended) ||
-            !are_all_before(enricher->state, 0, record->element.start))
+            !are_all_before(enricher->query_state, 0, record->element.start))
             return true;
         count = enricher_ready(enricher, record->element.end);
-        if (!are_all_before(enricher->state, count, record->element.end))
+        if (!are_all_before(enricher->query_state, count, record->element.end))
             return true;
         if (!take_record(filter, record, count))
             return false;

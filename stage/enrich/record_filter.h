@@ -1,18 +1,21 @@
-/* Dropping or rejecting the records in which a key misses. */
+/* Removes the records in which a key misses, for onMiss drop and reject. A rejected record is also
+ * copied to the rejects. */
 #pragma once
 
 #include "enrich/enricher.h"
 
-/* Zero it, and set the first three fields. */
 typedef struct {
     Enricher *enricher;
-    QueryState *records;
+    QueryState *records; /* NULL if the lookup removes none */
     const Sink *rejects;
 
-    size_t record_end; /* of the last one taken: those that start before it are nested */
+    size_t record_end; /* of the last record taken: a record that starts before this is nested */
     bool dropped_root;
-    Buffer reject;
+    Buffer reject; /* the <reject> element being made */
 } RecordFilter;
 
-/* Takes the targets and the records that are ready. */
+void record_filter_init(RecordFilter *filter, Enricher *enricher, QueryState *records,
+                        const Sink *rejects);
+
+/* Enriches or removes the records that are ready, and enriches the targets outside records. */
 bool record_filter_take_ready(RecordFilter *filter);

@@ -24,7 +24,7 @@ static void add_row(ValueRows *value_rows, const Row *row) {
             row ? value_of(output, value_rows->stored.items) : output->fallback;
 }
 
-void value_rows_add_any(ValueRows *value_rows, Rows rows) {
+void value_rows_add_slowly(ValueRows *value_rows, Rows rows) {
     size_t policy = value_rows->bound->lookup->spec->on_multiple.value;
     if (!rows.first) {
         if (value_rows->bound->has_fallback)
@@ -50,7 +50,7 @@ void value_rows_add_matches(ValueRows *value_rows, const LookupResult *result) {
     if (value_rows->values.count == 0)
         arena_empty(&value_rows->distances);
     if (result->matches.count == 0)
-        value_rows_add_any(value_rows, (Rows){0});
+        value_rows_add_slowly(value_rows, (Rows){0});
     FOR_EACH (match, result->matches) {
         add_row(value_rows, match->row);
         if (value_rows->bound->lookup->spec->fuzzy.distance_field.text)

@@ -1,26 +1,31 @@
-/* The values that a target's keys give: a row of them for each table row that counts. */
+/* Collects the values to write for a target: one row of values for each table row that its keys
+ * found, or for the defaults. */
 #pragma once
 
 #include "enrich/output_columns.h"
 #include "key/key.h"
 #include "table/index.h"
 
-/* Zero it, and set `bound`. Running out of memory sets `failed`. */
+/* Running out of memory sets `failed`. */
 typedef struct {
     const BoundLookup *bound;
     Slices values;     /* for each row, one for each output; may be empty, or NO_VALUE */
     TextRanges ranges; /* if matches are replaced in place: for each row, where its key stands */
-    Slices stored;
-    Buffer joined;
-    Arena distances;
+    Slices stored;     /* the values of one table row */
+    Buffer joined;     /* the text that value_rows_flatten made */
+    Arena distances;   /* the digits of edit distances */
     bool failed;
 } ValueRows;
+
+static inline void value_rows_init(ValueRows *value_rows, const BoundLookup *bound) {
+    *value_rows = (ValueRows){.bound = bound};
+}
 
 static inline void value_rows_clear(ValueRows *value_rows) {
     value_rows->values.count = value_rows->ranges.count = 0;
 }
 
-void value_rows_add_any(ValueRows *value_rows, Rows rows);
+void value_rows_add_slowly(ValueRows *value_rows, Rows rows);
 
 /* Adds the rows that onMultiple chooses or, for a miss, the defaults. */
 static inline void value_rows_add(ValueRows *value_rows, Rows rows) {
@@ -30,24 +35,24 @@ static inline void value_rows_add(ValueRows *value_rows, Rows rows) {
         row_values(rows.first, value_rows->values.items + value_rows->values.count, width);
         value_rows->values.count += width;
     } else {
-        value_rows_add_any(value_rows, rows);
+        value_rows_add_slowly(value_rows, rows);
     }
 }
 
-/* The same for what a kind of table has found. */
+/* Like value_rows_add, for the rows that an IndexType has found. */
 void value_rows_add_matches(ValueRows *value_rows, const LookupResult *result);
 
 /* Gives `range` to the rows that have been added since the last call. */
 void value_rows_locate(ValueRows *value_rows, TextRange range);
 
-/* The rows of one target, within an answer. Whoever writes them may change them. */
+/* The rows of one target, within a ValueRows. The Writer may change them. */
 typedef struct {
     Slice *values;
     size_t count;            /* of values */
     const TextRange *ranges; /* NULL unless matches are replaced in place */
 } TargetValues;
 
-/* The answer's values from `start` up to `end`. */
+/* The values from the index `start` up to `end`. */
 static inline TargetValues value_rows_slice(const ValueRows *value_rows, size_t start, size_t end) {
     if (start == end)
         return (TargetValues){0};

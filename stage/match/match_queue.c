@@ -1,12 +1,12 @@
 #include "match/match_queue.h"
 
 Match *match_queue_add(MatchQueue *queue, Slice attribute) {
-    if (!VECTOR_RESERVE(queue->found, 1) ||
+    if (!VECTOR_RESERVE(queue->matches, 1) ||
         (queue->width && !VECTOR_RESERVE(queue->parts, queue->width)))
         return NULL;
     for (size_t i = 0; i < queue->width; i++)
         queue->parts.items[queue->parts.count++] = (PartNodes){0};
-    Match *found = &queue->found.items[queue->found.count++];
+    Match *found = &queue->matches.items[queue->matches.count++];
 
     found->own = (Value){0};
     found->attribute_size = attribute.size;
@@ -39,42 +39,42 @@ bool match_queue_add_node(MatchQueue *queue, PartNodes *part, Value value) {
 
 size_t match_queue_ready(const MatchQueue *queue, size_t most) {
     size_t count = 0;
-    most = smaller(most, queue->found.count - queue->taken);
-    while (count < most && queue->found.items[queue->taken + count].awaited == 0)
+    most = smaller(most, queue->matches.count - queue->taken);
+    while (count < most && queue->matches.items[queue->taken + count].awaited == 0)
         count++;
     return count;
 }
 
 const Match *match_queue_first_from(const MatchQueue *queue, size_t offset) {
-    size_t low = queue->taken, high = queue->found.count;
+    size_t low = queue->taken, high = queue->matches.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (queue->found.items[middle].element.start < offset)
+        if (queue->matches.items[middle].element.start < offset)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < queue->found.count ? &queue->found.items[low] : NULL;
+    return low < queue->matches.count ? &queue->matches.items[low] : NULL;
 }
 
 bool match_queue_has_element_at(const MatchQueue *queue, size_t offset) {
     for (const Match *found = match_queue_first_from(queue, offset);
-         found && found <= &VECTOR_LAST(queue->found) && found->element.start == offset; found++)
+         found && found <= &VECTOR_LAST(queue->matches) && found->element.start == offset; found++)
         if (!found->element.in_entity)
             return true;
     return false;
 }
 
 size_t match_queue_oldest_needed(const MatchQueue *queue) {
-    return queue->taken < queue->found.count ? queue->found.items[queue->taken].element.start
-                                             : SIZE_MAX;
+    return queue->taken < queue->matches.count ? queue->matches.items[queue->taken].element.start
+                                               : SIZE_MAX;
 }
 
 void match_queue_compact(MatchQueue *queue) {
-    size_t left = queue->found.count - queue->taken;
+    size_t left = queue->matches.count - queue->taken;
     if (queue->taken == 0 || queue->taken < left)
         return;
-    const Match *first = queue->found.items + queue->taken;
+    const Match *first = queue->matches.items + queue->taken;
     size_t text = left ? first->text_mark - queue->text_base : queue->text.size;
     size_t copies = left ? first->copies_mark - queue->copies_base : queue->copies.size;
     buffer_drop_front(&queue->text, text);
@@ -91,20 +91,20 @@ void match_queue_compact(MatchQueue *queue) {
     if (queue->parts.count)
         memmove(queue->parts.items, match_queue_parts(queue, first),
                 queue->parts.count * sizeof(PartNodes));
-    memmove(queue->found.items, first, left * sizeof *first);
-    queue->found.count = left;
+    memmove(queue->matches.items, first, left * sizeof *first);
+    queue->matches.count = left;
     queue->matches_base += queue->taken;
     queue->taken = 0;
 }
 
 void match_queue_clear(MatchQueue *queue) {
-    queue->found.count = queue->parts.count = queue->nodes.count = queue->taken = 0;
+    queue->matches.count = queue->parts.count = queue->nodes.count = queue->taken = 0;
     buffer_clear(&queue->text);
     buffer_clear(&queue->copies);
 }
 
 void match_queue_free(MatchQueue *queue) {
-    free(queue->found.items);
+    free(queue->matches.items);
     free(queue->parts.items);
     free(queue->nodes.items);
     buffer_free(&queue->text);

@@ -48,7 +48,7 @@ typedef struct {
 
 /* A zeroed queue is empty. Numbers count all that was ever found. */
 typedef struct {
-    VECTOR(Match) found;
+    VECTOR(Match) matches;
     VECTOR(PartNodes) parts; /* `width` for each found */
     VECTOR(NodeValue) nodes;
     size_t width;
@@ -73,11 +73,11 @@ static inline size_t match_queue_text_end(const MatchQueue *queue) {
 static inline Match *match_queue_numbered(MatchQueue *queue, size_t number) {
     return number < queue->matches_base + queue->taken
                ? NULL
-               : &queue->found.items[number - queue->matches_base];
+               : &queue->matches.items[number - queue->matches_base];
 }
 
 static inline PartNodes *match_queue_parts(const MatchQueue *queue, const Match *found) {
-    return queue->parts.items + (size_t)(found - queue->found.items) * queue->width;
+    return queue->parts.items + (size_t)(found - queue->matches.items) * queue->width;
 }
 
 /* NULL for the number 0. */
@@ -119,7 +119,7 @@ static inline Slice match_queue_scope(const MatchQueue *queue, const Match *foun
 }
 
 static inline const Match *match_queue_waiting(const MatchQueue *queue) {
-    return queue->found.items ? queue->found.items + queue->taken : NULL;
+    return queue->matches.items ? queue->matches.items + queue->taken : NULL;
 }
 
 /* How many from `taken` on, up to `most`, are whole. */

@@ -121,7 +121,7 @@ static size_t find_own_rank(const Query *query, const TagContext *tag_context, s
 /* Fills a part from the target itself and, unless that settles it, starts its paths from there. A
  * part that wants all its nodes is awaited until the target ends. */
 static bool seek_below(QueryState *state, const Opening *opening, Match *found, size_t part) {
-    size_t number = state->queue.matches_base + state->queue.found.count - 1;
+    size_t number = state->queue.matches_base + state->queue.matches.count - 1;
     bool all = wants_all_nodes(state, part);
     for (size_t rank = 0;
          (rank = find_own_rank(state->query, &opening->tag_context, part, rank)) != SIZE_MAX;
@@ -191,7 +191,7 @@ bool query_state_add_target(QueryState *state, const Opening *opening, size_t ra
         found->own = copy_scope(queue, opening->tag_context.open_elements);
     found->awaited = found->own.in_text || query->needs_end;
     /* Its own ending goes in first, so that it comes after those of its parts. */
-    size_t number = queue->matches_base + queue->found.count - 1;
+    size_t number = queue->matches_base + queue->matches.count - 1;
     if ((found->awaited || queue->width) && !await_end(state, opening, number, THE_TARGET))
         return false;
     return (queue->width == 0 || seek_parts(state, opening, found)) && !queue->copies.failed;

@@ -323,8 +323,8 @@ size_t selector_oldest_needed(const Selector *selector) {
     size_t oldest_needed = SIZE_MAX;
     FOR_EACH_STATE(state, selector) {
         const MatchQueue *queue = &state->queue;
-        bool root_waits = queue->taken < queue->found.count &&
-                          queue->found.items[queue->taken].element.serial == 1;
+        bool root_waits = queue->taken < queue->matches.count &&
+                          queue->matches.items[queue->taken].element.serial == 1;
         if (state->query->holds_prolog && (selector->serial == 0 || root_waits))
             return 0;
         oldest_needed = smaller(oldest_needed, query_state_oldest_needed(state));

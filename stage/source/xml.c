@@ -50,7 +50,7 @@ static void sender_free(RowSender *sender) {
 
 static bool send_row(RowSender *sender, const QueryState *state, Window *window) {
     const SourceRead *load = sender->load;
-    const Match *found = &state->queue.found.items[state->queue.taken];
+    const Match *found = &state->queue.matches.items[state->queue.taken];
     Slice *cells = sender->cells;
     RowPlace place = {
         {window->document->name, window_line(window, found->element.start), 0}, 0, false};
@@ -111,9 +111,8 @@ static bool parse(XmlFile *file, ByteSource source) {
         !reader_reset(&file->reader))
         return false;
     file->reader.window.is_table = true;
-    file->transcoder.decoded = reader_input(&file->reader);
-    file->transcoder.window = &file->reader.window;
-    file->transcoder.read_only = true;
+    transcoder_init(&file->transcoder, reader_input(&file->reader), &file->reader.window,
+                    (Sink){0});
     char piece[1 << 14];
     for (size_t size = 1; size;)
         if (!source.read(source.context, piece, sizeof piece, &size) ||
@@ -142,7 +141,10 @@ static bool read_file(XmlFile *file) {
 bool xml_read(const SourceRead *load) {
     const XmlSpec *spec = &load->spec->xml;
     XmlFile file = {.load = load,
-                    .document = {spec->name.text, load->limits, load->error, marker_choose()}};
+                    .document = {.name = spec->name.text,
+                                 .limits = load->limits,
+                                 .error = load->error,
+                                 .marker = marker_choose()}};
     bool ok = sender_init(&file.sender, load) && xml_rows_send_header(load, spec->rows.place) &&
               (!spec->name.text ||
                (xml_rows_compile(&file.query, spec, false, load->error) && read_file(&file)));

@@ -5,20 +5,20 @@
 #include "document/markup.h"
 #include "document/tag.h"
 
-/* The namespace of `name` at `scope`; leaves in `local` what the node is then called. A name whose
+/* Returns the namespace of `name` at `scope`, and leaves the node's name in `local`. A name whose
  * prefix is not declared stays whole, as libxml2's parser leaves it. */
 static xmlNs *resolve(xmlNode *scope, Slice name, bool takes_default, Buffer *local) {
     Slice prefix = name_prefix(name);
     buffer_add(local, prefix);
-    xmlNs *space =
+    xmlNs *ns =
         prefix.size || takes_default
             ? xmlSearchNs(scope->doc, scope, prefix.size ? BAD_CAST buffer_text(local) : NULL)
             : NULL;
-    space = space && space->href && *space->href ? space : NULL;
+    ns = ns && ns->href && *ns->href ? ns : NULL;
     local->size = 0;
-    buffer_add(local, space ? name_local(name) : name);
+    buffer_add(local, ns ? name_local(name) : name);
     buffer_text(local);
-    return space;
+    return ns;
 }
 
 static void move_after(xmlNode *element, xmlAttr *last, xmlAttr *previous) {
@@ -66,9 +66,9 @@ static bool declare_namespaces(xmlNode *element, Slice markup) {
         prefix.size = uri.size = 0;
         buffer_add(&prefix, declared_prefix(raw.name));
         markup_decode(&uri, markup_unquoted(&raw), true, NULL, NULL);
-        const xmlNs *space =
+        const xmlNs *ns =
             xmlNewNs(element, BAD_CAST buffer_text(&uri), BAD_CAST buffer_text(&prefix));
-        ok = space && space->href && space->prefix && !prefix.failed && !uri.failed;
+        ok = ns && ns->href && ns->prefix && !prefix.failed && !uri.failed;
     }
     buffer_free(&prefix);
     buffer_free(&uri);
@@ -82,7 +82,7 @@ static bool set_attributes(xmlNode *element, Slice markup) {
     for (RawAttribute raw; ok && markup_next_attribute(&markup, &raw);) {
         if (is_declaration(raw.name))
             continue;
-        xmlNs *space = resolve_attribute(element, raw.name, &name);
+        xmlNs *ns = resolve_attribute(element, raw.name, &name);
         value.size = 0;
         markup_decode(&value, markup_unquoted(&raw), true, NULL, NULL);
         bool has_entity = slice_find(buffer_slice(&value), SLICE(UNKNOWN_TEXT));
@@ -94,7 +94,7 @@ static bool set_attributes(xmlNode *element, Slice markup) {
         const xmlAttr *last = last_attribute(element);
         xmlAttr *set = name.failed || value.failed
                            ? NULL
-                           : xmlSetNsProp(element, space, BAD_CAST name.data, BAD_CAST value.data);
+                           : xmlSetNsProp(element, ns, BAD_CAST name.data, BAD_CAST value.data);
         /* Unlike xmlSetNsProp, this reads references. */
         if (set && has_entity)
             xmlNodeSetContent((xmlNode *)set, BAD_CAST value.data);
@@ -117,10 +117,10 @@ bool nodes_remove_attribute(xmlNode *element, Slice markup) {
     RawAttribute raw;
     markup_next_attribute(&markup, &raw);
     Buffer name = {0};
-    xmlNs *space = resolve_attribute(element, raw.name, &name);
+    xmlNs *ns = resolve_attribute(element, raw.name, &name);
     bool ok = !name.failed;
     if (ok)
-        xmlUnsetNsProp(element, space, BAD_CAST name.data);
+        xmlUnsetNsProp(element, ns, BAD_CAST name.data);
     buffer_free(&name);
     return ok;
 }
@@ -129,25 +129,25 @@ static Slice inside(Slice markup, const char *opener, const char *closer) {
     return slice_between(markup.data + strlen(opener), slice_end(markup) - strlen(closer));
 }
 
-/* Makes a node of what `*markup` starts with, and takes that off. An element is left empty. */
+/* Takes the first node off `*markup` and returns it. An element is left for fill_element. */
 static xmlNode *new_node(xmlDoc *document, Slice *markup, Buffer *text) {
-    Slice own;
-    TokenKind kind = markup_next_node(markup, &own);
+    Slice token;
+    TokenKind kind = markup_next_node(markup, &token);
     text->size = 0;
     if (kind == TOKEN_OPEN || kind == TOKEN_EMPTY) {
-        buffer_add(text, markup_name(own));
+        buffer_add(text, markup_name(token));
         return xmlNewDocNode(document, NULL, BAD_CAST buffer_text(text), NULL);
     }
-    if (slice_starts(own, SLICE("<![CDATA["))) {
-        Slice content = inside(own, "<![CDATA[", "]]>");
+    if (slice_starts(token, SLICE("<![CDATA["))) {
+        Slice content = inside(token, "<![CDATA[", "]]>");
         return xmlNewCDataBlock(document, BAD_CAST content.data, (int)content.size);
     }
-    if (slice_starts(own, SLICE("<!--"))) {
-        buffer_add(text, inside(own, "<!--", "-->"));
+    if (slice_starts(token, SLICE("<!--"))) {
+        buffer_add(text, inside(token, "<!--", "-->"));
         return xmlNewDocComment(document, BAD_CAST buffer_text(text));
     }
     if (kind == TOKEN_OTHER) {
-        Slice content = inside(own, "<?", "?>");
+        Slice content = inside(token, "<?", "?>");
         size_t target = name_length(content);
         buffer_add(text, slice_head(content, target));
         buffer_add_byte(text, '\0');
@@ -155,21 +155,21 @@ static xmlNode *new_node(xmlDoc *document, Slice *markup, Buffer *text) {
         const xmlChar *both = BAD_CAST buffer_text(text);
         return text->failed ? NULL : xmlNewDocPI(document, both, both + target + 1);
     }
-    /* Text is taken up to its first reference, or that is taken alone. */
-    bool is_reference = *own.data == '&';
-    const char *stop = memchr(own.data, is_reference ? ';' : '&', own.size);
-    own = slice_between(own.data, stop ? stop + is_reference : slice_end(own));
-    *markup = slice_between(slice_end(own), slice_end(*markup));
-    if (is_reference && markup_character(inside(own, "&", ";")) < 0) {
-        buffer_add(text, own);
+    /* Take a reference alone, or else the text up to the first reference. */
+    bool is_reference = *token.data == '&';
+    const char *stop = memchr(token.data, is_reference ? ';' : '&', token.size);
+    token = slice_between(token.data, stop ? stop + is_reference : slice_end(token));
+    *markup = slice_between(slice_end(token), slice_end(*markup));
+    if (is_reference && markup_character(inside(token, "&", ";")) < 0) {
+        buffer_add(text, token);
         return xmlNewReference(document, BAD_CAST buffer_text(text));
     }
-    markup_decode(text, own, false, NULL, NULL);
+    markup_decode(text, token, false, NULL, NULL);
     return xmlNewDocText(document, BAD_CAST buffer_text(text));
 }
 
-/* Gives a new element, which is in its place, its namespace, attributes and content. */
-static bool fill(xmlNode *element, Slice markup) {
+/* Gives a new element, already linked into the tree, its namespace, attributes and content. */
+static bool fill_element(xmlNode *element, Slice markup) {
     Slice tag;
     TokenKind kind = markup_next_token(&markup, &tag);
     Slice attributes = slice_from(tag, 1 + markup_name(tag).size);
@@ -187,7 +187,7 @@ static bool fill(xmlNode *element, Slice markup) {
                          slice_between(markup.data, memrchr(markup.data, '<', markup.size))));
 }
 
-/* `next` is the child that they go in front of, or NULL for the end. */
+/* Inserts the nodes of `markup` in front of the child `next`, or at the end if that is NULL. */
 static bool insert(xmlNode *parent, xmlNode *next, Slice markup) {
     Buffer text = {0};
     bool ok = true;
@@ -200,7 +200,7 @@ static bool insert(xmlNode *parent, xmlNode *next, Slice markup) {
         if (!ok)
             xmlFreeNode(node);
         else if (is_element)
-            ok = fill(node, slice_between(start, markup.data));
+            ok = fill_element(node, slice_between(start, markup.data));
     }
     buffer_free(&text);
     return ok;

@@ -1,10 +1,10 @@
-/* Changing a libxml2 tree by the markup that a lookup writes: attributes, character data, or
- * elements that have no child elements. Each is false if memory ran out. */
+/* Changes a libxml2 tree by the markup that a lookup writes: attributes, character data, or
+ * elements that have no child elements. Each function returns false if memory ran out. */
 #pragma once
 
 #include "base/libxml.h"
 
-/* Those that are new go in front of the others. */
+/* Attributes that `element` does not have yet go in front of its others. */
 bool nodes_set_attributes(xmlNode *element, Slice markup);
 
 /* `markup` is the attribute as it is written. */

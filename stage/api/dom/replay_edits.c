@@ -26,15 +26,21 @@ static xmlSaveCtxt *open_saver(Buffer *text) {
 #endif
 }
 
-bool dom_editor_write_out(DomEditor *editor, Error *error) {
+void dom_editor_free(DomEditor *editor) {
+    buffer_free(&editor->text);
+}
+
+bool dom_editor_init(DomEditor *editor, xmlDoc *document, Error *error) {
+    *editor = (DomEditor){.document = document};
     const xmlNode *root = xmlDocGetRootElement(editor->document);
     if (editor->document->type != XML_DOCUMENT_NODE || !root)
         return FAIL_DOCUMENT(error, NOWHERE, "the tree %s",
                              root ? "is HTML, not XML" : "has no root element");
     XmlErrorCapture capture;
     error_capture_begin(&capture);
-    /* An element from an earlier call is known by its bytes, so it must be spelt as lookups spell
-     * it. Without an encoding, libxml2 would write character references in attributes. */
+    /* An element that an earlier call wrote is recognised by its bytes, so it must be spelt as
+     * lookups spell it. Without an encoding, libxml2 would write character references in
+     * attributes. */
     xmlChar *host_encoding = (xmlChar *)editor->document->encoding;
     editor->document->encoding = BAD_CAST "UTF-8";
     xmlSaveCtxt *saver = open_saver(&editor->text);
@@ -49,7 +55,8 @@ bool dom_editor_write_out(DomEditor *editor, Error *error) {
     return ok || error_capture_report(&capture, XMLENRICH_ERROR_DOCUMENT, NULL, error);
 }
 
-/* An edit in terms of the tree. All are found before any is made, since making them moves nodes. */
+/* An Edit in terms of the tree. All changes are listed before any is made, since they move
+ * nodes. */
 typedef struct {
     bool (*make)(xmlNode *element, Slice markup);
     xmlNode *element;
@@ -60,33 +67,35 @@ typedef struct {
 typedef struct {
     const DomEditor *editor;
     const EditList *edits;
-    size_t done;
-    xmlNode *open;   /* the element, or the document, whose content this is */
-    xmlNode *closed; /* its last child element so far; or NULL */
+    size_t done;     /* how many of `edits` have become changes */
+    xmlNode *open;   /* the element, or the document, whose content is being read */
+    xmlNode *closed; /* the last child element of `open` so far; or NULL */
     bool just_closed;
     VECTOR(Change) changes;
     Arena strings;
-} Walk;
+} Replay;
 
-/* For a value that replaces another: the attribute as it will be written. */
-static Slice with_name(Walk *walk, Slice tag, const char *old_value, Slice value) {
+/* The whole attribute in `tag`, from the space before its name, with `value` for `old_value`. */
+static Slice attribute_with_value(Replay *replay, Slice tag, const char *old_value, Slice value) {
     const char *name = memrchr(tag.data, ' ', (size_t)(old_value - tag.data));
     size_t size = name ? (size_t)(old_value - name) : 0;
-    char *whole = name ? arena_take(&walk->strings, size + value.size) : NULL;
+    char *whole = name ? arena_take(&replay->strings, size + value.size) : NULL;
     if (!whole)
         return (Slice){NULL, 0};
     memcpy(mempcpy(whole, name, size), value.data, value.size);
     return (Slice){whole, size + value.size};
 }
 
-/* `element` is the one that the token starts, if it starts one. */
-static Change interpret(Walk *walk, const Edit *edit, Slice token, xmlNode *element) {
-    const char *at = walk->editor->text.data + edit->offset;
-    Slice markup = buffer_part(&walk->edits->text, edit->start, edit->size);
+/* Tells from its place and text what an edit within `token` means. `element` is the element that
+ * `token` starts, or NULL. */
+static Change change_for_edit(Replay *replay, const Edit *edit, Slice token, xmlNode *element) {
+    const char *at = replay->editor->text.data + edit->offset;
+    Slice markup = buffer_part(&replay->edits->text, edit->start, edit->size);
     if (at > token.data && markup.size == 0)
         return (Change){nodes_remove_attribute, element, {at, edit->removed}};
     if (at > token.data && *markup.data == '"')
-        return (Change){nodes_set_attributes, element, with_name(walk, token, at, markup)};
+        return (Change){nodes_set_attributes, element,
+                        attribute_with_value(replay, token, at, markup)};
     if (at > token.data && *markup.data == ' ')
         return (Change){nodes_set_attributes, element, markup};
     /* An empty-element tag is opened with >content</name. */
@@ -96,45 +105,51 @@ static Change interpret(Walk *walk, const Edit *edit, Slice token, xmlNode *elem
     if (edit->removed && element)
         return (Change){nodes_remove, element, markup};
     if (edit->removed || *markup.data != '<')
-        return (Change){nodes_replace_content, walk->open, markup};
-    return walk->just_closed ? (Change){nodes_add_after, walk->closed, markup}
-           : element         ? (Change){nodes_add_before, element, markup}
-                             : (Change){nodes_append, walk->open, markup};
+        return (Change){nodes_replace_content, replay->open, markup};
+    if (replay->just_closed)
+        return (Change){nodes_add_after, replay->closed, markup};
+    return element ? (Change){nodes_add_before, element, markup}
+                   : (Change){nodes_append, replay->open, markup};
 }
 
-static bool take_token(Walk *walk, TokenKind kind, Slice token, Error *error) {
+static bool take_token(Replay *replay, TokenKind kind, Slice token, Error *error) {
     bool starts = kind == TOKEN_OPEN || kind == TOKEN_EMPTY;
     xmlNode *element = NULL;
     if (starts || kind == TOKEN_CLOSE)
-        element =
-            walk->closed ? xmlNextElementSibling(walk->closed) : xmlFirstElementChild(walk->open);
-    if (starts != (element != NULL) || (kind == TOKEN_CLOSE && !walk->open->parent) ||
+        element = replay->closed ? xmlNextElementSibling(replay->closed)
+                                 : xmlFirstElementChild(replay->open);
+    if (starts != (element != NULL) || (kind == TOKEN_CLOSE && !replay->open->parent) ||
         (kind == TOKEN_EMPTY && element->children))
         return FAIL_DOCUMENT(error, NOWHERE, "the tree has markup in a node that is no element");
-    size_t end = (size_t)(slice_end(token) - walk->editor->text.data);
-    for (; walk->done < walk->edits->edits.count; walk->done++) {
-        const Edit *edit = &walk->edits->edits.items[walk->done];
+    size_t end = (size_t)(slice_end(token) - replay->editor->text.data);
+    for (; replay->done < replay->edits->edits.count; replay->done++) {
+        const Edit *edit = &replay->edits->edits.items[replay->done];
         if (edit->offset >= end)
             break;
-        Change change = interpret(walk, edit, token, element);
-        if (!change.markup.data || !VECTOR_ADD(walk->changes, change))
+        Change change = change_for_edit(replay, edit, token, element);
+        if (!change.markup.data || !VECTOR_ADD(replay->changes, change))
             return FAIL_MEMORY(error);
     }
-    walk->just_closed = kind == TOKEN_EMPTY || kind == TOKEN_CLOSE;
-    if (starts || kind == TOKEN_CLOSE)
-        walk->closed = kind == TOKEN_CLOSE ? walk->open : kind == TOKEN_EMPTY ? element : NULL;
-    if (kind == TOKEN_OPEN || kind == TOKEN_CLOSE)
-        walk->open = kind == TOKEN_OPEN ? element : walk->open->parent;
+    replay->just_closed = kind == TOKEN_EMPTY || kind == TOKEN_CLOSE;
+    if (kind == TOKEN_OPEN) {
+        replay->closed = NULL;
+        replay->open = element;
+    } else if (kind == TOKEN_CLOSE) {
+        replay->closed = replay->open;
+        replay->open = replay->open->parent;
+    } else if (kind == TOKEN_EMPTY) {
+        replay->closed = element;
+    }
     return true;
 }
 
-static bool make_changes(const Walk *walk, Error *error) {
+static bool make_changes(const Replay *replay, Error *error) {
     XmlErrorCapture capture;
     error_capture_begin(&capture);
     bool ok = true;
     /* From the end, so that nothing is changed inside what an earlier change has freed. */
-    for (size_t i = walk->changes.count; ok && i-- > 0;) {
-        const Change *change = &walk->changes.items[i];
+    for (size_t i = replay->changes.count; ok && i-- > 0;) {
+        const Change *change = &replay->changes.items[i];
         ok = change->make(change->element, change->markup);
     }
     error_capture_end(&capture);
@@ -158,16 +173,16 @@ static bool edit_text(DomEditor *editor, const EditList *edits, Error *error) {
 bool dom_editor_apply(DomEditor *editor, const EditList *edits, Error *error) {
     if (edits->edits.count == 0)
         return true;
-    Walk walk = {editor, edits, .open = (xmlNode *)editor->document};
-
+    Replay replay = {.editor = editor, .edits = edits, .open = (xmlNode *)editor->document};
     Slice rest = slice_from(buffer_slice(&editor->text), editor->root), token;
     bool ok = true;
-    /* To the very end: text that is written unescaped, as XSLT can leave it, may hold tags, and
-     * then edits would go to the wrong elements. That only shows when one side runs out. */
+    /* Read on past the last edit: text that is written unescaped, as XSLT can leave it, may hold
+     * tags, which would send edits to the wrong elements. That shows only when the text or the tree
+     * runs out before the other. */
     for (TokenKind kind; ok && (kind = markup_next_token(&rest, &token)) != TOKEN_NONE;)
-        ok = take_token(&walk, kind, token, error);
-    ok = ok && make_changes(&walk, error) && edit_text(editor, edits, error);
-    free(walk.changes.items);
-    arena_free(&walk.strings);
+        ok = take_token(&replay, kind, token, error);
+    ok = ok && make_changes(&replay, error) && edit_text(editor, edits, error);
+    free(replay.changes.items);
+    arena_free(&replay.strings);
     return ok;
 }

@@ -5,7 +5,12 @@
 
 enum { STEP = 1 << 16 };
 
-void transcoder_reset(Transcoder *transcoder) {
+void transcoder_init(Transcoder *transcoder, Sink decoded, Window *window, Sink output) {
+    *transcoder = (Transcoder){.decoded = decoded, .window = window, .output = output};
+}
+
+void transcoder_reset(Transcoder *transcoder, const char *forced) {
+    transcoder->forced = forced;
     if (transcoder->converts) {
         conversion_close(&transcoder->in);
         conversion_close(&transcoder->back);
@@ -21,7 +26,7 @@ void transcoder_reset(Transcoder *transcoder) {
 }
 
 void transcoder_free(Transcoder *transcoder) {
-    transcoder_reset(transcoder);
+    transcoder_reset(transcoder, NULL);
     FOR_EACH (known, transcoder->known)
         uset_close(known->writable_chars);
     free(transcoder->known.items);
@@ -95,7 +100,7 @@ static bool fail_unfaithful(Transcoder *transcoder) {
 static bool convert(Transcoder *transcoder, Slice bytes, bool last) {
     transcoder->text.size = 0;
     bool valid = conversion_run(&transcoder->in, bytes, last, &transcoder->text);
-    bool faithful = !valid || transcoder->read_only || comes_back(transcoder, bytes, last);
+    bool faithful = !valid || !transcoder->output.write || comes_back(transcoder, bytes, last);
     if (transcoder->text.failed || transcoder->unchecked.failed || transcoder->returned.failed)
         return FAIL_MEMORY(error_of(transcoder));
     if (!faithful)

@@ -1,4 +1,4 @@
-/* A document's own encoding: into UTF-8 on the way in, and back on the way out. */
+/* Converts a document from its own encoding into UTF-8 for reading, and back for writing. */
 #pragma once
 
 #include "base/convert.h"
@@ -15,27 +15,30 @@ typedef struct {
     USet *writable_chars;
 } KnownEncoding;
 
-/* Zero it, set the fields down to `read_only`, and reset it before each document. */
 typedef struct {
-    const char *forced; /* the encoding to use whatever the document says, or NULL */
+    const char *forced; /* the encoding to use whatever the document says; or NULL */
     Sink decoded;       /* gets the input in UTF-8, byte order mark included */
-    Window *window;     /* where that ends up, to give errors a place */
-    Sink output;
-    bool read_only; /* then nothing is written, and bytes need not come back the same */
+    Window *window;     /* that `decoded` fills; gives errors their place */
+    Sink output; /* has no `write` for a table, whose bytes need not convert back unchanged */
 
     const USet *writable_chars; /* the characters that the encoding has; NULL for all */
     char name[MAX_ENCODING_SIZE];
-    VECTOR(KnownEncoding) known; /* from earlier documents, since a repertoire is slow to make */
-    bool decided, converts;
-    Buffer head; /* the first bytes, until they tell the encoding */
-    Conversion in, back, out;
-    Buffer text, unchecked, returned, encoded;
+    VECTOR(KnownEncoding)
+    known;                      /* from earlier documents, since `writable_chars` is slow to make */
+    bool decided, converts;     /* the encoding is known; and it is not UTF-8 */
+    Buffer head;                /* the first bytes, until they tell the encoding */
+    Conversion in, back, out;   /* `back` checks that the input survives the round trip */
+    Buffer text, encoded;       /* the latest results of `in` and `out` */
+    Buffer unchecked, returned; /* input, and results of `back`, still to be compared */
 } Transcoder;
 
-void transcoder_reset(Transcoder *transcoder);
+void transcoder_init(Transcoder *transcoder, Sink decoded, Window *window, Sink output);
 void transcoder_free(Transcoder *transcoder);
 
-/* Fails at bytes that are not in the encoding, or that would not come back the same. */
+/* Call this between documents. `forced` may be NULL. */
+void transcoder_reset(Transcoder *transcoder, const char *forced);
+
+/* Fails at bytes that are not in the encoding, or that would not convert back unchanged. */
 bool transcoder_decode(Transcoder *transcoder, Slice bytes, bool last);
 
 bool transcoder_encode(Transcoder *transcoder, Slice text, bool last);

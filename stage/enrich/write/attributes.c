@@ -74,8 +74,8 @@ static bool allow_replacing(Writer *writer, const Element *element, const Output
     return true;
 }
 
-static bool meet_existing(Writer *writer, const Element *element, size_t output,
-                          const RawAttribute *old, Slice value) {
+static bool apply_policy(Writer *writer, const Element *element, size_t output,
+                         const RawAttribute *old, Slice value) {
     ExistingPolicy policy = bound_lookup_existing_policy(writer->bound);
     if (value.size == 0) {
         if (policy != POLICY_REPLACE || is_no_value(value))
@@ -111,7 +111,8 @@ static bool is_same_attribute(const Writer *writer, Slice written, Slice found) 
            slice_equal(uri, scope_uri(buffer_slice(&writer->scope), name_prefix(found)));
 }
 
-/* Deals with the values whose attributes the tag has already, and takes them out of `values`. */
+/* Applies onExisting where the tag has an output's attribute, and takes that value out of
+ * `values`. */
 static bool write_over_existing(Writer *writer, const Element *element, Slice *values) {
     const BoundLookup *bound = writer->bound;
     bool has_prefixes = bound->lookup->targets.prefixes.count > 0;
@@ -122,7 +123,7 @@ static bool write_over_existing(Writer *writer, const Element *element, Slice *v
             if (has_prefixes ? !is_same_attribute(writer, name, old.name)
                              : !slice_equal(name, old.name))
                 continue;
-            if (!meet_existing(writer, element, i, &old, values[i]))
+            if (!apply_policy(writer, element, i, &old, values[i]))
                 return false;
             values[i] = NO_VALUE;
         }

@@ -1,4 +1,5 @@
-/* Writing values as elements, inside a target or after it, with regard to those that it has. */
+/* Writes values as elements, inside a target or after it, and applies onExisting to the elements
+ * that are there already. */
 #include "base/name.h"
 #include "base/text.h"
 #include "config/validate.h"
@@ -7,16 +8,15 @@
 /* One target's elements being written. */
 typedef struct {
     Writer *writer;
-    const WriteSpec *shape;
+    const WriteSpec *spec;
     const Element *target;
     Slice scope;
     TargetValues rows; /* a value is emptied once it has its element */
 } ElementWrite;
 
-/* Whether nothing tells the elements of one output from another's. They all count as the first's.
- */
-static bool outputs_look_alike(const WriteSpec *shape) {
-    return shape->element.text && !shape->name_attribute.text;
+/* Whether all outputs have elements of one form. Those then count as the first output's. */
+static bool outputs_look_alike(const WriteSpec *spec) {
+    return spec->element.text && !spec->name_attribute.text;
 }
 
 /* Whether `found`, a name in the tag at `tag_context`, is the one that the lookup writes as
@@ -48,23 +48,23 @@ bool bound_lookup_writes_element(const void *context, const TagContext *tag_cont
                                  ExistingElement *existing) {
     const BoundLookup *bound = context;
     const Lookup *lookup = bound->lookup;
-    const WriteSpec *shape = &lookup->spec->write;
+    const WriteSpec *spec = &lookup->spec->write;
     Slice name = tag_context->tag->name;
-    if (shape->element.text &&
-        !is_written_name(lookup, slice_of(shape->element.text), name, tag_context))
+    if (spec->element.text &&
+        !is_written_name(lookup, slice_of(spec->element.text), name, tag_context))
         return false;
     Slice label =
-        shape->name_attribute.text ? find_name_attribute(lookup, tag_context) : name_local(name);
+        spec->name_attribute.text ? find_name_attribute(lookup, tag_context) : name_local(name);
     for (size_t i = 0; label.data && i < bound->outputs.count; i++) {
-        Slice own = bound->outputs.items[i].name;
-        if (shape->name_attribute.text
-                ? !slice_equal(own, label)
-                : !shape->element.text && !is_written_name(lookup, own, name, tag_context))
+        Slice output_name = bound->outputs.items[i].name;
+        if (spec->name_attribute.text
+                ? !slice_equal(output_name, label)
+                : !spec->element.text && !is_written_name(lookup, output_name, name, tag_context))
             continue;
         existing->output = i;
         /* A key that asks for this child by name is meant to read it. */
         existing->outside_key =
-            shape->form.value == WRITE_CHILDREN && !query_parts_mention(&lookup->targets, label);
+            spec->form.value == WRITE_CHILDREN && !query_parts_mention(&lookup->targets, label);
         return true;
     }
     return false;
@@ -84,9 +84,9 @@ static Slice text_of(Setting setting) {
 static bool add_element(const ElementWrite *write, const OutputColumn *output, Slice value) {
     Writer *writer = write->writer;
     Buffer *text = &writer->edits->text, *declarations = &writer->decoded;
-    Slice name = write->shape->element.text ? text_of(write->shape->element) : output->name;
-    Slice name_attribute = text_of(write->shape->name_attribute);
-    Slice value_attribute = text_of(write->shape->value_attribute);
+    Slice name = write->spec->element.text ? text_of(write->spec->element) : output->name;
+    Slice name_attribute = text_of(write->spec->name_attribute);
+    Slice value_attribute = text_of(write->spec->value_attribute);
     writer->scope.size = declarations->size = 0;
     buffer_add(&writer->scope, write->scope);
     if (!spell(write, false, &name, declarations) ||
@@ -137,7 +137,7 @@ static bool is_listed(const char *names, Slice name) {
 
 /* Where new children go: ahead of the first that `before` lists, or else at the end. */
 static size_t find_children_offset(const ElementWrite *write) {
-    const char *before = write->shape->before.text;
+    const char *before = write->spec->before.text;
     Slice rest = writer_content_of(write->writer, write->target), node;
     for (TokenKind kind; before && (kind = markup_next_node(&rest, &node)) != TOKEN_NONE;)
         if ((kind == TOKEN_OPEN || kind == TOKEN_EMPTY) && is_listed(before, markup_name(node)))
@@ -171,7 +171,7 @@ static bool add_after(const ElementWrite *write, const Element *element, size_t 
 typedef struct {
     Neighbour *neighbours;
     size_t count;
-    size_t first, step;
+    size_t first, step; /* the index of the first value, and the distance to each next */
 } OutputElements;
 
 /* The index of the output's first filled value from `at` on; past the rows if there is none. */
@@ -187,7 +187,7 @@ static Slice name_of(const Writer *writer, const Element *element) {
 
 /* The valueAttribute as an existing element spells it, which may be with another prefix. */
 static Slice value_attribute_of(const ElementWrite *write, const Element *element) {
-    Slice name = text_of(write->shape->value_attribute);
+    Slice name = text_of(write->spec->value_attribute);
     Slice rest = writer_attributes_of(write->writer, element);
     for (RawAttribute old; name_prefix(name).size && markup_next_attribute(&rest, &old);)
         if (name_prefix(old.name).size && !is_declaration(old.name) &&
@@ -202,7 +202,7 @@ static bool read_value(const ElementWrite *write, Neighbour *neighbour) {
     /* No table has this value, so an element that holds others never equals one. */
     Slice value = SLICE(UNKNOWN_TEXT);
     RawAttribute old;
-    if (write->shape->value_attribute.text)
+    if (write->spec->value_attribute.text)
         value = writer_find_attribute(writer, element, value_attribute_of(write, element), &old)
                     ? writer_decode(writer, markup_unquoted(&old), true)
                     : SLICE("");
@@ -238,7 +238,8 @@ static bool has_any_value(const ElementWrite *write, const OutputElements *group
     return false;
 }
 
-/* The elements take the values in turn. Spare elements go, and spare values follow the last. */
+/* The existing elements take the values in turn. Spare elements are removed, and spare values are
+ * added after the last element. */
 static bool replace_existing(const ElementWrite *write, const OutputElements *group) {
     EditList *edits = write->writer->edits;
     if (!has_any_value(write, group))
@@ -279,9 +280,9 @@ static void match_values(const ElementWrite *write, const OutputElements *group)
     for (size_t i = group->first; (i = next_filled(write, group, i)) < write->rows.count;
          i += group->step) {
         Neighbour wanted = {.value = write->rows.values[i]};
-        Neighbour *same = bsearch(&wanted, all, group->count, sizeof *all, by_value);
-        if (same) {
-            same->matched = true;
+        Neighbour *equal = bsearch(&wanted, all, group->count, sizeof *all, by_value);
+        if (equal) {
+            equal->matched = true;
             write->rows.values[i].size = 0;
         }
     }
@@ -292,11 +293,11 @@ static void match_values(const ElementWrite *write, const OutputElements *group)
     qsort(all, group->count, sizeof *all, by_output_and_place);
 }
 
-/* Whether it has no value, and no attribute that could stand for one. */
+/* Whether an existing element has no value, and no attribute that could stand for one. */
 static bool is_placeholder(const ElementWrite *write, const Neighbour *neighbour) {
     Slice rest = writer_attributes_of(write->writer, &neighbour->existing->element);
-    Slice name = name_local(text_of(write->shape->name_attribute));
-    Slice value = name_local(text_of(write->shape->value_attribute));
+    Slice name = name_local(text_of(write->spec->name_attribute));
+    Slice value = name_local(text_of(write->spec->value_attribute));
     for (RawAttribute old; markup_next_attribute(&rest, &old);)
         if (!is_declaration(old.name) && !slice_equal(name_local(old.name), name) &&
             !slice_equal(name_local(old.name), value))
@@ -324,7 +325,7 @@ static bool fill_or_refuse(const ElementWrite *write, const OutputElements *grou
     return true;
 }
 
-static bool meet_existing(const ElementWrite *write, const OutputElements *group) {
+static bool apply_policy(const ElementWrite *write, const OutputElements *group) {
     ExistingPolicy policy = bound_lookup_existing_policy(write->writer->bound);
     if (policy == POLICY_REPLACE)
         return replace_existing(write, group);
@@ -346,21 +347,21 @@ static bool meet_existing(const ElementWrite *write, const OutputElements *group
     return policy == POLICY_APPEND || fill_or_refuse(write, group, example);
 }
 
-static bool meet_all_existing(const ElementWrite *write, NeighbourList *neighbours) {
+static bool apply_policy_to_all(const ElementWrite *write, NeighbourList *neighbours) {
     FOR_EACH (neighbour, *neighbours)
         if (!read_value(write, neighbour))
             return false;
     Neighbour *all = neighbours->items;
     if (neighbours->count > 1)
         qsort(all, neighbours->count, sizeof *all, by_output_and_place);
-    size_t step = outputs_look_alike(write->shape) ? 1 : write->writer->bound->outputs.count;
+    size_t step = outputs_look_alike(write->spec) ? 1 : write->writer->bound->outputs.count;
     for (size_t start = 0, end = 0; start < neighbours->count; start = end) {
         size_t output = all[start].existing->output;
         while (end < neighbours->count && all[end].existing->output == output)
             end++;
         OutputElements group = {
             .neighbours = all + start, .count = end - start, .first = output, .step = step};
-        if (!meet_existing(write, &group))
+        if (!apply_policy(write, &group))
             return false;
     }
     return true;
@@ -376,7 +377,7 @@ static bool has_filled_value(TargetValues rows) {
 bool write_elements(Writer *writer, const Element *element, Slice scope, TargetValues rows,
                     NeighbourList *neighbours) {
     ElementWrite write = {.writer = writer,
-                          .shape = &writer->bound->lookup->spec->write,
+                          .spec = &writer->bound->lookup->spec->write,
                           .target = element,
                           .scope = scope,
                           .rows = rows};
@@ -385,11 +386,11 @@ bool write_elements(Writer *writer, const Element *element, Slice scope, TargetV
     if (!may_remove && !has_filled_value(rows))
         return true;
     arena_empty(&writer->strings);
-    if (!writer_claim(writer, element, 0) || !meet_all_existing(&write, neighbours))
+    if (!writer_claim(writer, element, 0) || !apply_policy_to_all(&write, neighbours))
         return false;
     if (!has_filled_value(rows))
         return true;
-    if (write.shape->form.value == WRITE_CHILDREN)
+    if (write.spec->form.value == WRITE_CHILDREN)
         return add_children(&write);
     if (element->depth == 1)
         return FAIL_AT(writer, element,

@@ -1,8 +1,8 @@
-/* Replacing a pattern's matches where they stand in a target's text. All around them keeps its
- * bytes: references, line ends, CDATA sections and comments. */
+/* Replaces a pattern's matches where they stand in a target's text. Everything around the matches
+ * keeps its bytes: references, line ends, CDATA sections and comments. */
 #include "enrich/write/writer.h"
 
-/* The new raw text is being appended to the edits' text. */
+/* The progress through one target, whose new raw text is being appended to the edits' text. */
 typedef struct {
     Writer *writer;
     TargetValues rows;

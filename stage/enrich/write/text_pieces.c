@@ -8,7 +8,7 @@ TextPieces text_pieces_init(Slice raw, bool in_attribute, const Callbacks *callb
         .rest = raw, .callbacks = callbacks, .in_attribute = in_attribute, .scratch = scratch};
 }
 
-/* The parser has been through every reference, so their nesting and size are within limits. */
+/* The parser has already expanded every reference, so entities nest and grow within the limits. */
 static bool add_entity(void *context, Slice name, Buffer *out) {
     const TextPieces *pieces = context;
     return markup_decode(out, callbacks_entity_text(pieces->callbacks, name), pieces->in_attribute,
@@ -19,7 +19,7 @@ static size_t size_through(Slice text, size_t skipped, Slice closer) {
     return (size_t)(slice_find(slice_from(text, skipped), closer) - text.data) + closer.size;
 }
 
-/* The size of the markup that the rest starts with, or 0. */
+/* The size of the comment, instruction or CDATA delimiter that `rest` starts with; or 0. */
 static size_t take_markup(TextPieces *pieces) {
     Slice rest = pieces->rest;
     Slice delimiter = pieces->in_cdata ? SLICE("]]>") : SLICE("<![CDATA[");

@@ -1,5 +1,5 @@
-/* Raw text, from an attribute's value or an element with no child element, in pieces that each come
- * with the text that a parser makes of them. */
+/* Splits raw text, from an attribute's value or an element with no child element, into pieces that
+ * each come with the text that a parser makes of them. */
 #pragma once
 
 #include "parse/libxml2/callbacks.h"
@@ -20,7 +20,7 @@ typedef struct {
 TextPieces text_pieces_init(Slice raw, bool in_attribute, const Callbacks *callbacks,
                             Buffer *scratch);
 
-/* False after the last. */
+/* Returns false when no piece is left. */
 bool text_pieces_next(TextPieces *pieces, TextPiece *piece);
 
 /* Appends the text of all the pieces. */

@@ -3,7 +3,14 @@
 #include "base/name.h"
 #include "document/markup.h"
 
-bool writer_init(Writer *writer) {
+bool writer_init(Writer *writer, const BoundLookup *bound, const RunContext *context,
+                 Reader *reader, EditList *edits) {
+    *writer = (Writer){.bound = bound,
+                       .window = &reader->window,
+                       .callbacks = &reader->push_parser.callbacks,
+                       .transcoder = context->transcoder,
+                       .warnings = context->warnings,
+                       .edits = edits};
     writer->written_on = calloc(writer->bound->outputs.count + 1, sizeof *writer->written_on);
     return writer->written_on != NULL;
 }
@@ -48,7 +55,8 @@ Slice writer_uri_of(const Writer *writer, Slice name) {
     return bound.size ? bound : scope_uri(buffer_slice(&writer->scope), name_prefix(name));
 }
 
-/* Leaves in the scratch a prefix that is free: `wanted`, or else that with a number after it. */
+/* Declares a free prefix for `uri`, and leaves it in `scratch`: `wanted`, with a number if need
+ * be. */
 static void declare(Writer *writer, Slice wanted, Slice uri, Buffer *declarations) {
     Buffer *prefix = &writer->scratch;
     buffer_add(prefix, wanted);

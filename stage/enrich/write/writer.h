@@ -1,4 +1,5 @@
-/* Turning a target and its values into edits. */
+/* A Writer turns a target and its values into edits. attributes.c, elements.c and replace_matches.c
+ * each write one form; writer.c has what they share. */
 #pragma once
 
 #include "document/edits.h"
@@ -6,7 +7,15 @@
 #include "document/markup.h"
 #include "enrich/values.h"
 #include "enrich/write/text_pieces.h"
-#include "match/existing_elements.h"
+#include "parse/reader.h"
+
+/* What all the passes, enrichers and writers of a run share. */
+typedef struct {
+    const Document *document;
+    const Transcoder *transcoder;
+    const Warnings *warnings;
+    const Sink *rejects;
+} RunContext;
 
 /* An existing element that belongs to the target being written. */
 typedef struct {
@@ -17,7 +26,7 @@ typedef struct {
 
 typedef VECTOR(Neighbour) NeighbourList;
 
-/* One join's, in one run. The owner sets the fields down to `edits` before writer_init. */
+/* There is one for each lookup in each run. */
 typedef struct {
     const BoundLookup *bound;
     Window *window;
@@ -30,12 +39,13 @@ typedef struct {
     Buffer scope;        /* the bindings where names are being written */
     size_t scope_serial; /* of the element whose attributes `scope` is for */
     Buffer scratch, decoded;
-    Arena strings; /* for one target */
-    VECTOR(size_t) order;
+    Arena strings;        /* for one target */
+    VECTOR(size_t) order; /* for write_matches: the rows, in the order of their matches */
 } Writer;
 
 /* False if memory ran out. Free the writer either way. */
-bool writer_init(Writer *writer);
+bool writer_init(Writer *writer, const BoundLookup *bound, const RunContext *context,
+                 Reader *reader, EditList *edits);
 void writer_reset(Writer *writer);
 void writer_free(Writer *writer);
 
@@ -48,8 +58,9 @@ static inline bool writer_failed(const Writer *writer) {
     FAIL_DOCUMENT((writer)->window->document->error,                                               \
                   window_place((writer)->window, (element)->start), __VA_ARGS__)
 
-/* These take the one row that value_rows_flatten leaves, and may change it. `scope` is the target's
- * bindings. `attribute` is the name of the one that is the target, or empty for the element. */
+/* These two take the one row that value_rows_flatten leaves, and may change it. `scope` has the
+ * target's namespace bindings. `attribute` names the target if that is an attribute, or is
+ * empty. */
 bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice *values);
 void write_text(Writer *writer, const Element *element, Slice attribute, Slice value);
 
@@ -61,10 +72,10 @@ void write_matches(Writer *writer, const Element *element, Slice attribute, Slic
 bool write_elements(Writer *writer, const Element *element, Slice scope, TargetValues rows,
                     NeighbourList *neighbours);
 
-/* An ExistingFilter for the elements that a join, the context, writes. */
+/* Recognises the elements that a lookup writes. The context is its BoundLookup. */
 ExistingFilter bound_lookup_writes_element;
 
-/* The rest is for the files that implement those. */
+/* ---- For the files in this folder only ---- */
 
 /* The policy that onExisting states, or that holds without it. */
 typedef enum {
@@ -110,7 +121,8 @@ Slice writer_decode(Writer *writer, Slice raw, bool in_attribute);
 /* Appends a value to the edits' text, for an attribute between the quotes `quote`. */
 void writer_add_quoted(Writer *writer, Slice value, char quote);
 
-/* Both texts must have slack, as those of tables, configurations and answers do. */
+/* SLACK bytes past `name` and `value` must be readable, as in tables, configurations and
+ * ValueRows. */
 __attribute__((always_inline)) static inline void writer_add_attribute(Writer *writer, Slice name,
                                                                        Slice value) {
     Buffer *text = &writer->edits->text;
@@ -133,8 +145,9 @@ __attribute__((always_inline)) static inline void writer_add_attribute(Writer *w
     }
 }
 
-/* An empty-element tag must be opened for content to go in. Begin returns where the edit's text
- * starts; end makes the edit, which otherwise replaces `removed` bytes at `offset`. */
+/* These two go around new content, and open an empty-element tag if need be. The first returns
+ * `start`. The second makes the edit, which replaces `removed` bytes at `offset` if there is an end
+ * tag. */
 size_t writer_begin_content(Writer *writer, const Element *element);
 void writer_end_content(Writer *writer, const Element *element, size_t start, size_t offset,
                         size_t removed);
