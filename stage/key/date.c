@@ -35,6 +35,7 @@ void date_add_closing_key(Buffer *out, const Date *date) {
     add_time(out, &time, date->fraction);
 }
 
+/* Takes the first byte off `*text` if that byte is in `any`. */
 static bool accept(Slice *text, const char *any) {
     bool found = text->size && *text->data && strchr(any, *text->data);
     *text = slice_from(*text, found);
@@ -51,7 +52,7 @@ static bool take_field(Slice *text, size_t digits, size_t most, int *field) {
 }
 
 /* Takes two digits, with or without a colon in front, if they are there. */
-static bool take_sixtieths(Slice *text, int *field) {
+static bool take_minutes_or_seconds(Slice *text, int *field) {
     bool there = accept(text, ":") || (text->size && is_digit(*text->data));
     return !there || take_field(text, 2, 59, field);
 }
@@ -72,8 +73,8 @@ static bool take_day(Slice *text, struct tm *time) {
 
 static bool take_time(Slice *text, struct tm *time, Slice *fraction) {
     size_t size = text->size;
-    if (!take_field(text, 2, 23, &time->tm_hour) || !take_sixtieths(text, &time->tm_min) ||
-        !take_sixtieths(text, &time->tm_sec))
+    if (!take_field(text, 2, 23, &time->tm_hour) || !take_minutes_or_seconds(text, &time->tm_min) ||
+        !take_minutes_or_seconds(text, &time->tm_sec))
         return false;
     bool has_seconds = size - text->size >= strlen("hhmmss");
     if (!has_seconds || !accept(text, ".,"))
@@ -85,7 +86,7 @@ static bool take_time(Slice *text, struct tm *time, Slice *fraction) {
 static bool take_offset(Slice *text, time_t *offset) {
     int sign = slice_starts(*text, SLICE("-")) ? -1 : 1, hours = 0, minutes = 0;
     if (!accept(text, "Zz") && accept(text, "+-") &&
-        !(take_field(text, 2, 23, &hours) && take_sixtieths(text, &minutes)))
+        !(take_field(text, 2, 23, &hours) && take_minutes_or_seconds(text, &minutes)))
         return false;
     *offset = (time_t)sign * (hours * 60 + minutes) * 60;
     return true;

@@ -1,11 +1,12 @@
-/* Dates as keys: instants, in the proleptic Gregorian calendar and in UTC unless they say else. */
+/* Parses ISO 8601 dates and spells dates as keys. A key is an instant in UTC, in the proleptic
+ * Gregorian calendar. A date that names no zone is in UTC. */
 #pragma once
 
 #include "base/buffer.h"
 
 #include <time.h>
 
-/* The smallest thing that a date's text names. */
+/* The smallest unit that a date's text gives. */
 typedef enum { DATE_INSTANT, DATE_DAY, DATE_MONTH, DATE_YEAR } DatePrecision;
 
 /* A date as it is written. */
@@ -23,5 +24,5 @@ bool date_parse(Slice text, Date *date);
 void date_add_key(Buffer *out, const Date *date);
 
 /* Appends a key that sorts after every instant of the date's day, month or year, and before every
- * later one. For a date with a time, that is its own key. */
+ * later instant. For a date with a time, this is the key of date_add_key. */
 void date_add_closing_key(Buffer *out, const Date *date);

@@ -70,10 +70,10 @@ static bool is_pattern(const char *pattern) {
             return false;
         any |= field.letter != 0;
     }
-    bool slip = (has_any_of(pattern, "D") && has_any_of(pattern, "M")) ||
-                (has_any_of(pattern, "Y") && !has_any_of(pattern, "w")) ||
-                (has_any_of(pattern, "m") && !has_any_of(pattern, "HhKks"));
-    return any && !slip && slice_count(slice_of(pattern), '\'') % 2 == 0;
+    bool has_mistaken_letter = (has_any_of(pattern, "D") && has_any_of(pattern, "M")) ||
+                               (has_any_of(pattern, "Y") && !has_any_of(pattern, "w")) ||
+                               (has_any_of(pattern, "m") && !has_any_of(pattern, "HhKks"));
+    return any && !has_mistaken_letter && slice_count(slice_of(pattern), '\'') % 2 == 0;
 }
 
 static DatePrecision precision_of(const char *pattern) {
@@ -93,10 +93,10 @@ static void note_month_name(DatePattern *date, PatternField field) {
         date->month_names = wide ? UDAT_STANDALONE_MONTHS : UDAT_STANDALONE_SHORT_MONTHS;
 }
 
-/* Notes what the pattern has, and appends the pattern that ICU is given. That has one letter for a
- * day, month or hour that may have one digit, and for the fraction. Returns how much of it
- * `before_fraction` is to read. */
-static size_t rewrite(DatePattern *date, const char *pattern, Buffer *out) {
+/* Records in `date` which fields `pattern` has, and appends to `out` the pattern that ICU is given,
+ * which has a single letter for the fraction and for a day, month or hour that may have one digit.
+ * Returns the size of the prefix of `out` that `date->before_fraction` is to read. */
+static size_t analyse_pattern(DatePattern *date, const char *pattern, Buffer *out) {
     size_t before_fraction = 0;
     PatternField previous = {0, SLICE("")}, field = take_field(&pattern);
     while (field.text.size) {
@@ -142,7 +142,7 @@ static bool open_formats(DatePattern *date, const char *pattern, const char *loc
         return false;
     ucal_setAttribute(date->calendar, UCAL_LENIENT, false);
     Buffer own = {0};
-    size_t head = rewrite(date, pattern, &own);
+    size_t head = analyse_pattern(date, pattern, &own);
     if (!own.failed)
         date->format = open_format(buffer_slice(&own), locale, date->calendar);
     if (date->format && head)
@@ -152,6 +152,7 @@ static bool open_formats(DatePattern *date, const char *pattern, const char *loc
 }
 
 bool date_pattern_open(DatePattern *date, const char *pattern, const char *locale, Error *error) {
+    *date = (DatePattern){0};
     if (!is_pattern(pattern))
         return FAIL_CONFIG(
             error, NOWHERE,
@@ -191,7 +192,7 @@ static bool replace(DateText *text, int32_t start, int32_t end, const UChar *wor
     return true;
 }
 
-/* Reads fields into the calendar. Returns how far it came, or -1. */
+/* Parses `text` into `calendar`. Returns the number of UTF-16 units read, or -1. */
 static int32_t read_fields(const UDateFormat *format, UCalendar *calendar, const DateText *text) {
     UErrorCode status = U_ZERO_ERROR;
     int32_t parsed = 0;
@@ -200,7 +201,7 @@ static int32_t read_fields(const UDateFormat *format, UCalendar *calendar, const
     return U_SUCCESS(status) ? parsed : -1;
 }
 
-/* Copies the digits of the fraction to the pattern, and leaves only the first in `text`. */
+/* Copies the fraction's digits to `pattern->fraction`, and leaves only the first in `text`. */
 static bool take_fraction(DatePattern *pattern, DateText *text) {
     int32_t start = 0;
     if (pattern->before_fraction)
@@ -253,15 +254,15 @@ static bool next_word(const DateText *text, int32_t *start, int32_t *end) {
     return *end > *start;
 }
 
-/* Feeds name their zones as RFC 822 does. ICU knows those names only in some locales, and only for
- * the letter z. Puts the offset for such a name; false if there is none. */
+/* Replaces an RFC 822 zone name, as feeds use, with its offset; false if `text` has none. ICU knows
+ * these names only in some locales, and only for the letter z. */
 static bool replace_mail_zone(DateText *text) {
     static const UChar zones[][2][6] = {{u"UT", u"+0000"},  {u"UTC", u"+0000"}, {u"GMT", u"+0000"},
                                         {u"EST", u"-0500"}, {u"EDT", u"-0400"}, {u"CST", u"-0600"},
                                         {u"CDT", u"-0500"}, {u"MST", u"-0700"}, {u"MDT", u"-0600"},
                                         {u"PST", u"-0800"}, {u"PDT", u"-0700"}};
     for (int32_t start, end = 0; next_word(text, &start, &end);) {
-        /* GMT+1 is no name. */
+        /* The GMT of GMT+1 is part of an offset. */
         if (end < text->count && text->units[end] != ' ')
             continue;
         for (size_t i = 0; i < COUNT_OF(zones); i++)
@@ -282,11 +283,11 @@ static void get_month(const DatePattern *pattern, UDateFormatSymbolType kind, in
 
 /* The one month that has a name which starts with `word`, counted from 0; or -1. */
 static int32_t find_month(const DatePattern *pattern, const UChar *word, int32_t size) {
-    enum { SHORTEST = 3 };
+    enum { MIN_NAME_SIZE = 3 };
     static const UDateFormatSymbolType kinds[] = {
         UDAT_MONTHS, UDAT_SHORT_MONTHS, UDAT_STANDALONE_MONTHS, UDAT_STANDALONE_SHORT_MONTHS};
     int32_t found = -1;
-    for (int32_t month = 0; size >= SHORTEST && month < MONTHS; month++)
+    for (int32_t month = 0; size >= MIN_NAME_SIZE && month < MONTHS; month++)
         for (size_t i = 0; i < COUNT_OF(kinds) && found != month; i++) {
             UChar name[MAX_MONTH_SIZE];
             get_month(pattern, kinds[i], month, name);

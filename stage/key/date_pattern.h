@@ -6,7 +6,7 @@
 
 #include <unicode/udat.h>
 
-/* For one thread. */
+/* A compiled pattern. Only one thread may use it at a time. */
 typedef struct {
     UDateFormat *format;
     UCalendar *calendar; /* holds the fields of the date being read */
@@ -19,17 +19,19 @@ typedef struct {
     /* ICU keeps only milliseconds, so the digits of a fraction of a second are read apart. */
     bool has_fraction;
     UDateFormat *before_fraction; /* reads up to the fraction; NULL if nothing precedes it */
-    bool fraction_abuts;   /* it follows other digits, and `before_fraction` reads its first */
+    bool fraction_abuts; /* the fraction follows other digits, and `before_fraction` reads its first
+                            digit too */
     size_t fraction_width; /* 0 for as many digits as there are */
     Buffer fraction;
 } DatePattern;
 
-/* `date` starts zeroed; close it even if this fails. `locale` may be NULL. Errors have no place. */
+/* Call date_pattern_close even if this fails. `locale` may be NULL. The caller adds the place to an
+ * error. */
 bool date_pattern_open(DatePattern *date, const char *pattern, const char *locale, Error *error);
 void date_pattern_close(DatePattern *date);
 
-/* False if `text` is not such a date. The fraction lasts until the next call. `units` is scratch,
- * and is marked as failed if memory runs out. */
+/* False if `text` does not fit the pattern. `date->fraction` is valid until the next call. `units`
+ * is scratch space, and is marked as failed if memory runs out. */
 bool date_pattern_parse(DatePattern *pattern, Slice text, Date *date, Buffer *units);
 
 /* Whether the pattern counts hours up to 12, but does not say in which half of the day. */

@@ -15,8 +15,8 @@ static size_t span_without(Slice text, const char *stops) {
     return size;
 }
 
-/* Leaves in `*text` what follows the host and its port. `bare` is false if it has a user or a port.
- */
+/* Returns the host of a URL, and leaves in `*text` what follows the host and its port. `*bare` is
+ * false if the URL has a user or a port. */
 static Slice take_host(Slice *text, bool *bare) {
     size_t scheme = span_without(*text, "/?#");
     if ((scheme == 0 || text->data[scheme - 1] == ':') &&
@@ -32,21 +32,21 @@ static Slice take_host(Slice *text, bool *bare) {
     return slice_head(host, size);
 }
 
-/* As browsers have it: in lower case, and in Punycode. Empty if it is no name. */
-static Slice to_ascii(Slice host, char *room) {
+/* Converts `host` as browsers do, to lower case and Punycode. Empty if it is not a valid name. */
+static Slice to_ascii(Slice host, char *storage) {
     UErrorCode status = U_ZERO_ERROR;
     UIDNAInfo info = UIDNA_INFO_INITIALIZER;
     UIDNA *idna = uidna_openUTS46(UIDNA_NONTRANSITIONAL_TO_ASCII, &status);
-    int32_t size = uidna_nameToASCII_UTF8(idna, host.data, (int32_t)host.size, room, MAX_HOST_SIZE,
-                                          &info, &status);
+    int32_t size = uidna_nameToASCII_UTF8(idna, host.data, (int32_t)host.size, storage,
+                                          MAX_HOST_SIZE, &info, &status);
     uidna_close(idna);
     uint32_t harmless =
         UIDNA_ERROR_HYPHEN_3_4 | UIDNA_ERROR_LEADING_HYPHEN | UIDNA_ERROR_TRAILING_HYPHEN;
-    return (Slice){room, U_SUCCESS(status) && !(info.errors & ~harmless) ? (size_t)size : 0};
+    return (Slice){storage, U_SUCCESS(status) && !(info.errors & ~harmless) ? (size_t)size : 0};
 }
 
-/* Decodes the percent escapes into `room`. Empty if one is faulty. */
-static Slice unescape(Slice host, char *room) {
+/* Decodes the percent escapes of `host` into `storage`. Empty if an escape is malformed. */
+static Slice unescape(Slice host, char *storage) {
     size_t size = 0;
     for (size_t at = 0; at < host.size; at++) {
         char byte = host.data[at];
@@ -58,9 +58,9 @@ static Slice unescape(Slice host, char *room) {
             byte = (char)strtol(digits, NULL, 16);
             at += 2;
         }
-        room[size++] = byte;
+        storage[size++] = byte;
     }
-    return (Slice){room, size};
+    return (Slice){storage, size};
 }
 
 /* Whether `host` has a character that ends a host in a URL, or that no name holds. */
@@ -76,10 +76,11 @@ bool host_add_key(Buffer *out, Slice text, unsigned rules) {
     Slice host = take_host(&text, &bare);
     if (host.size > MAX_HOST_SIZE || (whole_site && (!bare || (text.size && !slice_is(text, "/")))))
         return false;
-    /* Lists of sites often spell "and all below it" so. */
-    if (whole_site)
-        host =
-            slice_from(host, slice_starts(host, SLICE("*.")) ? 2 : slice_starts(host, SLICE(".")));
+    /* Lists of sites often write *.example.com or .example.com to include subdomains. */
+    if (whole_site && slice_starts(host, SLICE("*.")))
+        host = slice_from(host, 2);
+    else if (whole_site && slice_starts(host, SLICE(".")))
+        host = slice_from(host, 1);
     /* In brackets, a percent sign starts the zone of an IPv6 address. */
     bool escaped = !(rules & HOST_KEEP_ESCAPES) && memchr(host.data, '%', host.size) &&
                    !slice_starts(host, SLICE("["));
@@ -135,15 +136,15 @@ bool network_add_key(Buffer *out, Slice text) {
     if (size >= sizeof address)
         return false;
     memcpy(address, text.data, size);
-    bool six = strchr(address, ':');
-    size_t bits = six ? 128 : 32, prefix = bits;
+    bool is_ipv6 = strchr(address, ':');
+    size_t bits = is_ipv6 ? 128 : 32, prefix = bits;
     struct in6_addr parsed = {0};
-    if (inet_pton(six ? AF_INET6 : AF_INET, address, &parsed) != 1 ||
+    if (inet_pton(is_ipv6 ? AF_INET6 : AF_INET, address, &parsed) != 1 ||
         (size < text.size && !text_to_count(slice_from(text, size + 1), &prefix)) || prefix > bits)
         return false;
-    /* A server that listens on both logs IPv4 clients as ::ffff:a.b.c.d. */
-    bool mapped = six && IN6_IS_ADDR_V4MAPPED(&parsed) && prefix >= MAPPED_BITS;
-    buffer_add_byte(out, six && !mapped ? '6' : '4');
+    /* A dual-stack server logs IPv4 clients as ::ffff:a.b.c.d. */
+    bool mapped = is_ipv6 && IN6_IS_ADDR_V4MAPPED(&parsed) && prefix >= MAPPED_BITS;
+    buffer_add_byte(out, is_ipv6 && !mapped ? '6' : '4');
     for (size_t i = mapped ? MAPPED_BITS : 0; i < bits; i++) {
         bool set = parsed.s6_addr[i / 8] >> (7 - i % 8) & 1;
         if (i < prefix)

@@ -1,15 +1,16 @@
-/* Hosts and networks as keys, spelt so that one begins with every key that covers it. */
+/* Spells host names and IP addresses as keys for a longest-prefix search: the key of a domain or
+ * network is a prefix of the key of everything inside it. */
 #pragma once
 
 #include "base/buffer.h"
 
 typedef enum {
-    HOST_WHOLE_SITE = 1,  /* a user, a port or a path is a fault */
+    HOST_WHOLE_SITE = 1,  /* refuse a URL that has a user, a port or a path */
     HOST_KEEP_ESCAPES = 2 /* percent escapes are not decoded */
 } HostRule;
 
-/* Appends the labels of a host, or of a URL's host, from the last to the first. False if there is
- * none. `rules` is any of HostRule. */
+/* Appends the labels of a host name, or of a URL's host, from the last to the first. False if
+ * `text` has no valid host. `rules` is a set of HostRule flags. */
 bool host_add_key(Buffer *out, Slice text, unsigned rules);
 
 /* An IP address without its port, its brackets and its zone. Other text comes back as it is. */

@@ -1,4 +1,5 @@
-/* From the texts of a key's parts to the bytes that are compared, for tables and for documents. */
+/* Builds keys: turns the texts of a key's parts into the bytes that are compared. Table rows and
+ * documents go through the same code, so that equal values give equal bytes. */
 #pragma once
 
 #include "base/text.h"
@@ -10,6 +11,7 @@
 /* Stands between the parts of a composite key. No document can hold it. */
 #define KEY_JOINT '\x02'
 
+/* Where the texts come from. Each side has its own pattern, format and locale settings. */
 typedef enum { SIDE_TABLE, SIDE_DOCUMENT } Side;
 
 /* A range of bytes in a text. */
@@ -19,68 +21,71 @@ typedef struct {
 
 typedef VECTOR(TextRange) TextRanges;
 
+/* One part of a key, with the ICU objects that its settings need. */
 typedef struct {
     const KeySpec *spec;
     URegularExpression *pattern;
     UNumberFormat *number;
-    bool takes_xml_numbers; /* as well as those of `number` */
+    bool takes_xml_numbers; /* XML Schema's form is accepted as well as the locale's */
     DatePattern date;
     UCollator *collator;
-    bool locates_matches; /* set by the keyer's owner, for a part that has a pattern and one node */
+    bool locates_matches; /* fill `ranges`; the caller sets this, given a pattern and one node */
 
     Slices nodes;      /* the input: the text of each node, or of the one cell */
-    Slices texts;      /* those that are not empty, or what the pattern picked from them */
-    TextRanges ranges; /* if it locates matches: where each of `texts` stands in the node */
+    Slices texts;      /* the nodes that are not empty, or what `pattern` picked from them */
+    TextRanges ranges; /* with `locates_matches`: where each of `texts` stands in the node */
     size_t chosen;     /* which of `texts` goes into the key being made */
 } KeyPart;
 
-/* For one thread, as ICU's objects are. */
+/* Only one thread may use a KeyBuilder at a time, because it holds ICU objects. */
 typedef struct {
     const LookupSpec *lookup;
     Side side;
     bool plain; /* one text part, no pattern, no folding, and trimmed */
     VECTOR(KeyPart) parts;
-    size_t count;         /* how many of them a key is made from: in a table, not the ranges */
+    size_t count;         /* how many `parts` go into a key; a table's ranges do not */
     size_t longest;       /* a key that is sure to be longer than this need not be made */
-    bool format_1;        /* keys are spelt as in a table file of format 1 */
-    bool locates_matches; /* set by the owner, if any part does */
+    bool format_1;        /* keys are spelt as in a compiled table of format 1 */
+    bool locates_matches; /* the caller sets this if it sets that of any part */
 
-    /* The keys made since they were last cleared. One that can match nothing is empty. */
+    /* The keys made since key_builder_clear. A key that can match nothing is empty. */
     Slices keys;
-    Slices shown;      /* each as it was written, for messages; parts have | between them */
-    TextRanges ranges; /* if it locates matches: what each key covers; empty if nothing matched */
+    Slices shown;      /* each key as written, for messages, with | between its parts */
+    TextRanges ranges; /* with `locates_matches`: the text that each key covers, or empty */
     const KeyPart *unreadable_part; /* of the first key that is unreadable; or NULL */
     Slice unreadable_text;
-    bool awaits_end;   /* key_builder_make_bound has made a start, and not yet its end */
-    Slice range_start; /* that start */
-    Slice range_first; /* the first value that the start's text stands for */
-    Arena made;
-    Buffer scratch, units, typed;
+    bool awaits_end;     /* key_builder_make_bound has made a start, and not yet its end */
+    Slice range_start;   /* the bound that was made for that start */
+    Slice range_first;   /* the first value that the start's text stands for */
+    Arena made;          /* holds the bytes of keys and bounds */
+    Buffer scratch;      /* the key being made */
+    Buffer units, typed; /* UTF-16 for ICU; a value before it becomes a sort key */
 } KeyBuilder;
 
-/* An empty key points at one of these if its text does not parse as its type, or holds an entity
- * whose text is unknown. */
+/* The `data` of an empty key is `unreadable_key` if a part does not parse as its type, and
+ * `unknown_key` if a part holds an entity whose text is unknown. */
 extern const char unreadable_key[], unknown_key[];
 
-/* Close `key_builder`, which starts zeroed, even if this fails. */
-bool key_builder_open(KeyBuilder *key_builder, const LookupSpec *lookup, Side side, Error *error);
-void key_builder_close(KeyBuilder *key_builder);
+/* Call key_builder_close even if this fails. */
+bool key_builder_open(KeyBuilder *builder, const LookupSpec *lookup, Side side, Error *error);
+void key_builder_close(KeyBuilder *builder);
 
-static inline void key_builder_clear(KeyBuilder *key_builder) {
-    key_builder->keys.count = key_builder->shown.count = key_builder->ranges.count = 0;
-    key_builder->unreadable_part = NULL;
-    key_builder->units.failed = key_builder->awaits_end = false;
-    if (key_builder->made.blocks)
-        arena_empty(&key_builder->made);
+static inline void key_builder_clear(KeyBuilder *builder) {
+    builder->keys.count = builder->shown.count = builder->ranges.count = 0;
+    builder->unreadable_part = NULL;
+    builder->units.failed = builder->awaits_end = false;
+    if (builder->made.blocks)
+        arena_empty(&builder->made);
 }
 
 /* Adds a key for each combination of the parts' `nodes`, which the caller has filled. */
-bool key_builder_add_nodes(KeyBuilder *key_builder, Error *error);
+bool key_builder_add_nodes(KeyBuilder *builder, Error *error);
 
-/* Fills `error` with why the first unreadable key is so. It has no place. */
-void key_builder_explain_unreadable(const KeyBuilder *key_builder, Error *error);
+/* Fills `error`, without a place, with the reason why `unreadable_part` did not parse. */
+void key_builder_explain_unreadable(const KeyBuilder *builder, Error *error);
 
-__attribute__((noinline)) bool key_builder_add_any(KeyBuilder *key_builder, const Slice *texts,
+/* key_builder_add without its shortcut for plain keys. */
+__attribute__((noinline)) bool key_builder_add_any(KeyBuilder *builder, const Slice *texts,
                                                    Error *error);
 
 static inline size_t key_trimmed_size(Slice text) {
@@ -88,8 +93,8 @@ static inline size_t key_trimmed_size(Slice text) {
     return ascii_ends ? text.size : text_trim_invisible(text).size;
 }
 
-/* Whether `text` is short, needs no trimming, and is surely in NFC, which changes nothing below
- * U+0300. It has no control character either, so it holds no unknown text. */
+/* Whether `text` is its own key: short, trimmed, free of control characters (and so of unknown
+ * text), and surely in NFC, which changes nothing below U+0300. */
 static inline bool key_is_ready(Slice text) {
     enum { SHORT = 128 };
     if (text.size == 0 || text.size > SHORT || key_trimmed_size(text) != text.size)
@@ -106,18 +111,20 @@ static inline bool key_is_ready(Slice text) {
     return at == text.size;
 }
 
-/* Adds at least one key, and more under a pattern. They may point into `texts`, one for each part.
- * On the table's side, a part that does not parse as its type fails; on the document's, a number
- * that reads two ways. Errors have no place. */
-static inline bool key_builder_add(KeyBuilder *key_builder, const Slice *texts, Error *error) {
-    if (!key_builder->plain || !key_is_ready(texts[0]))
-        return key_builder_add_any(key_builder, texts, error);
-    return (VECTOR_ADD(key_builder->keys, texts[0]) &&
-            (key_builder->side == SIDE_TABLE || VECTOR_ADD(key_builder->shown, texts[0]))) ||
-           FAIL_MEMORY(error);
+/* Adds the key for `texts`, which has one text for each part; a pattern may give several keys. Keys
+ * may point into `texts`. Fails if a table's text does not parse as its type, or a document's
+ * number reads two ways. The caller adds the place to an error. */
+static inline bool key_builder_add(KeyBuilder *builder, const Slice *texts, Error *error) {
+    if (!builder->plain || !key_is_ready(texts[0]))
+        return key_builder_add_any(builder, texts, error);
+    if (!VECTOR_ADD(builder->keys, texts[0]))
+        return FAIL_MEMORY(error);
+    if (builder->side == SIDE_DOCUMENT && !VECTOR_ADD(builder->shown, texts[0]))
+        return FAIL_MEMORY(error);
+    return true;
 }
 
-/* Makes the start of a row's range and, at the next call, its end. A bound is empty if it is
- * unlimited, and lasts as the keys do. Errors have no place. */
-bool key_builder_make_bound(KeyBuilder *key_builder, size_t range, Slice text, Slice *bound,
+/* Makes the start of a row's range and, at the next call, its end. `*bound` is empty if it is
+ * unlimited, and is valid until key_builder_clear. The caller adds the place to an error. */
+bool key_builder_make_bound(KeyBuilder *builder, size_t range, Slice text, Slice *bound,
                             Error *error);

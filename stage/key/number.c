@@ -23,7 +23,7 @@ static bool parse_exponent(Slice text, int64_t *exponent) {
     return true;
 }
 
-/* Appends the digits without zeros at either end, and adjusts `exponent` for those. */
+/* Appends the digits without leading and trailing zeros, and adjusts `*exponent` to match. */
 static void add_significant(Buffer *out, Slice whole, Slice fraction, int64_t *exponent) {
     while (fraction.size && slice_end(fraction)[-1] == '0')
         fraction.size--;
@@ -39,7 +39,7 @@ static void add_significant(Buffer *out, Slice whole, Slice fraction, int64_t *e
 }
 
 bool number_add_key(Buffer *out, Slice text) {
-    enum { PLAIN_ZEROS = 20 };
+    enum { MAX_PLAIN_ZEROS = 20 };
     bool negative = take_sign(&text);
     Slice whole = text_take_digits(&text), fraction = SLICE("");
     if (slice_starts(text, SLICE("."))) {
@@ -55,7 +55,7 @@ bool number_add_key(Buffer *out, Slice text) {
     if (out->size - start == negative) {
         out->size = start;
         buffer_add_byte(out, '0');
-    } else if (exponent >= 0 && exponent <= PLAIN_ZEROS) {
+    } else if (exponent >= 0 && exponent <= MAX_PLAIN_ZEROS) {
         buffer_add(out, (Slice){"00000000000000000000", (size_t)exponent});
     } else {
         buffer_format(out, "e%lld", (long long)exponent);
@@ -119,7 +119,7 @@ bool number_add_local_key(Buffer *out, Slice text, const UNumberFormat *format, 
     int32_t size = unum_parseDecimal(format, (const void *)units->data, count, &parsed, plain,
                                      sizeof plain, &status);
     bool whole = U_SUCCESS(status) && parsed == count;
-    /* As with dates, ICU may not say that it had no memory. */
+    /* ICU may not report that it ran out of memory. */
     out->failed |= errno == ENOMEM;
     return whole && number_add_key(out, (Slice){plain, (size_t)size});
 }

@@ -1,4 +1,4 @@
-/* Numbers as keys: exact decimals, each in one spelling. */
+/* Spells numbers as keys. A key is an exact decimal, and equal numbers have the same key. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,14 +8,14 @@
 /* Appends the key of a number written as XML Schema and SQL do; false if `text` is not one. */
 bool number_add_key(Buffer *out, Slice text);
 
-/* Whether the point in such a number could instead stand between groups of digits. */
+/* Whether the point in `text`, which number_add_key accepts, could instead group digits. */
 bool number_may_be_grouped(Slice text);
 
 /* Appends the number that a key stands for, with no exponent unless that is huge. */
 void number_add_plain(Buffer *out, Slice key);
 
-/* Strict, with the locale's decimal and grouping marks. NULL if memory ran out. */
+/* Opens a strict parser for the locale's decimal and grouping marks. NULL if memory ran out. */
 UNumberFormat *number_open(const char *locale);
 
-/* The same for a number written as `format` has it. `units` is scratch. */
+/* Like number_add_key, for a number in the locale of `format`. `units` is scratch space. */
 bool number_add_local_key(Buffer *out, Slice text, const UNumberFormat *format, Buffer *units);

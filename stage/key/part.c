@@ -9,27 +9,29 @@ static bool check_locale(Setting locale, Error *error) {
     UErrorCode status = U_ZERO_ERROR;
     if (locale.text)
         ures_close(ures_open(NULL, locale.text, &status));
-    return (U_SUCCESS(status) && status != U_USING_DEFAULT_WARNING) ||
-           FAIL_CONFIG(error, locale.place, "unknown locale '%s'", locale.text);
+    if (U_FAILURE(status) || status == U_USING_DEFAULT_WARNING)
+        return FAIL_CONFIG(error, locale.place, "unknown locale '%s'", locale.text);
+    return true;
 }
 
-static Setting locale_of(const KeyBuilder *key_builder, const KeySpec *spec) {
-    bool own = key_builder->side == SIDE_DOCUMENT && spec->document_locale.text;
+static Setting locale_of(const KeyBuilder *builder, const KeySpec *spec) {
+    bool own = builder->side == SIDE_DOCUMENT && spec->document_locale.text;
     return own ? spec->document_locale : spec->locale;
 }
 
-static Setting format_of(const KeyBuilder *key_builder, const KeySpec *spec) {
-    return key_builder->side == SIDE_TABLE ? spec->format : spec->document_format;
+static Setting format_of(const KeyBuilder *builder, const KeySpec *spec) {
+    return builder->side == SIDE_TABLE ? spec->format : spec->document_format;
 }
 
-bool part_open(KeyBuilder *key_builder, KeyPart *part, Error *error) {
+bool part_open(KeyBuilder *builder, KeyPart *part, Error *error) {
     const KeySpec *spec = part->spec;
-    Setting pattern = key_builder->side == SIDE_TABLE ? spec->table_pattern : spec->pattern;
-    Setting format = format_of(key_builder, spec), locale = locale_of(key_builder, spec);
-    if (!check_locale(locale, error) ||
-        (pattern.text && !(part->pattern = pattern_open(pattern, error))))
+    Setting pattern = builder->side == SIDE_TABLE ? spec->table_pattern : spec->pattern;
+    Setting format = format_of(builder, spec), locale = locale_of(builder, spec);
+    if (!check_locale(locale, error))
         return false;
-    part->takes_xml_numbers = key_builder->side == SIDE_DOCUMENT && !spec->document_locale.text;
+    if (pattern.text && !(part->pattern = pattern_open(pattern, error)))
+        return false;
+    part->takes_xml_numbers = builder->side == SIDE_DOCUMENT && !spec->document_locale.text;
     if (spec->type.value == KEY_NUMBER && locale.text && !(part->number = number_open(locale.text)))
         return FAIL_MEMORY(error);
     UErrorCode status = U_ZERO_ERROR;
@@ -42,49 +44,48 @@ bool part_open(KeyBuilder *key_builder, KeyPart *part, Error *error) {
     return false;
 }
 
-unsigned key_form_of(const KeyBuilder *key_builder, const KeySpec *key) {
-    unsigned no_marks = FORM_NO_MARKS | (key_builder->format_1 ? FORM_NO_KANA_MARKS : 0U);
+unsigned key_form_of(const KeyBuilder *builder, const KeySpec *key) {
+    unsigned no_marks = FORM_NO_MARKS | (builder->format_1 ? FORM_NO_KANA_MARKS : 0U);
     return (key->ignore_case.value ? FORM_FOLD_CASE : 0U) |
-           (key_builder->lookup->remove_marks.value ? no_marks : 0U);
+           (builder->lookup->remove_marks.value ? no_marks : 0U);
 }
 
 bool text_is_unmatchable(Slice text) {
     return memchr(text.data, UNKNOWN_TEXT[0], text.size) || memchr(text.data, KEY_JOINT, text.size);
 }
 
-static PartOutcome made_if(bool parsed) {
+static PartResult made_if(bool parsed) {
     return parsed ? PART_MADE : PART_UNPARSED;
 }
 
-static PartOutcome add_number(KeyBuilder *key_builder, const KeyPart *part, Slice text,
-                              Buffer *out) {
+static PartResult add_number(KeyBuilder *builder, const KeyPart *part, Slice text, Buffer *out) {
     if (!part->number)
         return made_if(number_add_key(out, text));
     size_t start = out->size;
     if (!part->takes_xml_numbers || !number_add_key(out, text))
-        return made_if(number_add_local_key(out, text, part->number, &key_builder->units));
+        return made_if(number_add_local_key(out, text, part->number, &builder->units));
     size_t end = out->size;
     bool differs =
         number_may_be_grouped(text) &&
-        number_add_local_key(out, text, part->number, &key_builder->units) &&
+        number_add_local_key(out, text, part->number, &builder->units) &&
         !slice_equal(buffer_part(out, start, end - start), buffer_part(out, end, out->size - end));
     out->size = end;
     return differs ? PART_AMBIGUOUS : PART_MADE;
 }
 
-static PartOutcome add_date(KeyBuilder *key_builder, KeyPart *part, Slice text, Edge edge,
-                            Buffer *out) {
+static PartResult add_date(KeyBuilder *builder, KeyPart *part, Slice text, DateEdge edge,
+                           Buffer *out) {
     Date date;
-    bool parsed = part->date.format
-                      ? date_pattern_parse(&part->date, text, &date, &key_builder->units)
-                      : date_parse(text, &date);
+    bool parsed = part->date.format ? date_pattern_parse(&part->date, text, &date, &builder->units)
+                                    : date_parse(text, &date);
     if (!parsed)
         return PART_UNPARSED;
-    /* A date with no time is its calendar day. Format 1 has the instant at which that day begins
-     * in its zone, and has only milliseconds from a pattern. */
-    if (date.precision != DATE_INSTANT && !key_builder->format_1)
+    /* A date with no time is its calendar day, whatever its zone. A compiled table of format 1
+     * instead has the instant at which that day begins in its zone, and only milliseconds from a
+     * pattern. */
+    if (date.precision != DATE_INSTANT && !builder->format_1)
         date.offset = 0;
-    if (part->date.format && key_builder->format_1)
+    if (part->date.format && builder->format_1)
         date.fraction = slice_head(date.fraction, 3);
     if (edge == EDGE_CLOSING)
         date_add_closing_key(out, &date);
@@ -93,22 +94,22 @@ static PartOutcome add_date(KeyBuilder *key_builder, KeyPart *part, Slice text, 
     return PART_MADE;
 }
 
-static PartOutcome add_typed(KeyBuilder *key_builder, KeyPart *part, Slice text, Edge edge,
-                             Buffer *out) {
+static PartResult add_typed(KeyBuilder *builder, KeyPart *part, Slice text, DateEdge edge,
+                            Buffer *out) {
     if (part->spec->type.value == KEY_NUMBER)
-        return add_number(key_builder, part, text, out);
+        return add_number(builder, part, text, out);
     if (part->spec->type.value == KEY_DATE)
-        return add_date(key_builder, part, text, edge, out);
-    text_add_normalised(out, text, key_form_of(key_builder, part->spec));
+        return add_date(builder, part, text, edge, out);
+    text_add_normalised(out, text, key_form_of(builder, part->spec));
     return PART_MADE;
 }
 
-PartOutcome part_add_ordered(KeyBuilder *key_builder, KeyPart *part, Slice text, Edge edge) {
-    Buffer *out = &key_builder->scratch;
-    buffer_clear(&key_builder->typed);
-    PartOutcome outcome = add_typed(key_builder, part, text, edge, &key_builder->typed);
-    Slice typed = buffer_slice(&key_builder->typed);
-    out->failed |= key_builder->typed.failed;
+PartResult part_add_ordered(KeyBuilder *builder, KeyPart *part, Slice text, DateEdge edge) {
+    Buffer *out = &builder->scratch;
+    buffer_clear(&builder->typed);
+    PartResult outcome = add_typed(builder, part, text, edge, &builder->typed);
+    Slice typed = buffer_slice(&builder->typed);
+    out->failed |= builder->typed.failed;
     if (outcome != PART_MADE || out->failed || typed.size == 0)
         return outcome;
     if (part->spec->type.value == KEY_NUMBER)
@@ -116,50 +117,48 @@ PartOutcome part_add_ordered(KeyBuilder *key_builder, KeyPart *part, Slice text,
     if (part->spec->type.value == KEY_DATE)
         sort_key_add_date(out, typed);
     else if (part->collator)
-        sort_key_add_collated(out, typed, part->collator, &key_builder->units);
+        sort_key_add_collated(out, typed, part->collator, &builder->units);
     else
         buffer_add(out, typed);
     return PART_MADE;
 }
 
 /* Only the last part of a key matches other than exactly. */
-static size_t match_of(const KeyBuilder *key_builder, const KeyPart *part) {
-    return part == &VECTOR_LAST(key_builder->parts) ? key_builder->lookup->match.value
-                                                    : MATCH_EXACT;
+static size_t match_of(const KeyBuilder *builder, const KeyPart *part) {
+    return part == &VECTOR_LAST(builder->parts) ? builder->lookup->match.value : MATCH_EXACT;
 }
 
-static PartOutcome add_spelt(KeyBuilder *key_builder, KeyPart *part, Slice text) {
-    Buffer *out = &key_builder->scratch;
-    bool in_table = key_builder->side == SIDE_TABLE;
-    switch (match_of(key_builder, part)) {
+static PartResult add_for_match(KeyBuilder *builder, KeyPart *part, Slice text) {
+    Buffer *out = &builder->scratch;
+    bool in_table = builder->side == SIDE_TABLE;
+    switch (match_of(builder, part)) {
     case MATCH_DOMAIN:
         return made_if(host_add_key(out, text,
                                     (in_table ? HOST_WHOLE_SITE : 0U) |
-                                        (key_builder->format_1 ? HOST_KEEP_ESCAPES : 0U)));
+                                        (builder->format_1 ? HOST_KEEP_ESCAPES : 0U)));
     case MATCH_CIDR:
         return made_if(network_add_key(out, in_table ? text : address_of_endpoint(text)));
     case MATCH_FUZZY:
-        add_typed(key_builder, part, text, EDGE_OPENING, out);
+        add_typed(builder, part, text, EDGE_OPENING, out);
         return made_if(!in_table || out->size <= MAX_FUZZY_KEY_SIZE);
     default:
-        return part->spec->start.text ? part_add_ordered(key_builder, part, text, EDGE_OPENING)
-                                      : add_typed(key_builder, part, text, EDGE_OPENING, out);
+        return part->spec->start.text ? part_add_ordered(builder, part, text, EDGE_OPENING)
+                                      : add_typed(builder, part, text, EDGE_OPENING, out);
     }
 }
 
-PartOutcome part_add(KeyBuilder *key_builder, KeyPart *part, Slice text) {
+PartResult part_add(KeyBuilder *builder, KeyPart *part, Slice text) {
     /* Short of dropping marks, no form shrinks text to less than a quarter. This spares the work on
      * a target that holds a whole page. */
-    bool too_long = part->spec->type.value == KEY_TEXT &&
-                    !key_builder->lookup->remove_marks.value &&
-                    text.size / 4 > key_builder->longest;
+    bool too_long = part->spec->type.value == KEY_TEXT && !builder->lookup->remove_marks.value &&
+                    text.size / 4 > builder->longest;
     if (text.size == 0 || too_long)
         return PART_EMPTY;
     if (text_is_unmatchable(text))
         return PART_UNKNOWN;
-    size_t start = key_builder->scratch.size;
-    PartOutcome outcome = add_spelt(key_builder, part, text);
-    return outcome == PART_MADE && key_builder->scratch.size == start ? PART_EMPTY : outcome;
+    size_t start = builder->scratch.size;
+    PartResult outcome = add_for_match(builder, part, text);
+    return outcome == PART_MADE && builder->scratch.size == start ? PART_EMPTY : outcome;
 }
 
 /* What is wrong with a key that its kind of match cannot use; NULL for the other kinds. */
@@ -177,14 +176,12 @@ static const char *fault_for_match(size_t match, bool in_table) {
     }
 }
 
-bool part_fail_unparsed(const KeyBuilder *key_builder, const KeyPart *part, Slice text,
-                        Error *error) {
+bool part_fail_unparsed(const KeyBuilder *builder, const KeyPart *part, Slice text, Error *error) {
     const KeySpec *spec = part->spec;
-    bool in_table = key_builder->side == SIDE_TABLE;
+    bool in_table = builder->side == SIDE_TABLE;
     xmlenrich_code code = in_table ? XMLENRICH_ERROR_TABLE : XMLENRICH_ERROR_DOCUMENT;
-    const char *fault = fault_for_match(match_of(key_builder, part), in_table);
-    const char *locale = locale_of(key_builder, spec).text,
-               *format = format_of(key_builder, spec).text;
+    const char *fault = fault_for_match(match_of(builder, part), in_table);
+    const char *locale = locale_of(builder, spec).text, *format = format_of(builder, spec).text;
     const char *locale_name = in_table ? "locale" : "documentLocale";
     const char *format_name = in_table ? "format" : "documentFormat";
     if (fault)

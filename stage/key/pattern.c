@@ -38,7 +38,9 @@ bool pattern_match(URegularExpression *pattern, Slice text, Slices *matches, Err
     utext_close(&input);
     if (status == U_MEMORY_ALLOCATION_ERROR)
         return FAIL_MEMORY(error);
-    return U_SUCCESS(status) ||
-           FAIL(error, XMLENRICH_ERROR_LIMIT, NOWHERE,
-                "the key's pattern backtracks too much on '%.*s'; make it simpler", SHOWN(text));
+    if (U_FAILURE(status))
+        return FAIL(error, XMLENRICH_ERROR_LIMIT, NOWHERE,
+                    "the key's pattern backtracks too much on '%.*s'; make it simpler",
+                    SHOWN(text));
+    return true;
 }

@@ -8,6 +8,6 @@
 /* NULL on failure. Close it with uregex_close. */
 URegularExpression *pattern_open(Setting pattern, Error *error);
 
-/* Appends each match that is not empty, or its first group if there is one. Errors have no place.
- */
+/* Appends each match that is not empty, or its first group if the pattern has groups. The caller
+ * adds the place to an error. */
 bool pattern_match(URegularExpression *pattern, Slice text, Slices *matches, Error *error);

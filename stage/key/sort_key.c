@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 
-enum { LOWEST = 3, BASE = 250, MAX_EXPONENT = 30000 };
+enum { LOWEST_BYTE = 3, BASE = 250, MAX_EXPONENT = 30000 };
 enum { NEGATIVE = 'n', ZERO = 'o', POSITIVE = 'p' };
 
-static void add_place(Buffer *out, int value, bool reversed) {
-    buffer_add_byte(out, (char)(LOWEST + (reversed ? BASE - value : value)));
+static void add_base_digit(Buffer *out, int value, bool reversed) {
+    buffer_add_byte(out, (char)(LOWEST_BYTE + (reversed ? BASE - value : value)));
 }
 
 /* Two digits a byte; other characters are passed over. */
@@ -16,11 +16,11 @@ static void add_digits(Buffer *out, Slice text, bool reversed) {
         if (!is_digit(text.data[i]))
             continue;
         if (first >= 0)
-            add_place(out, first * 10 + text.data[i] - '0', reversed);
+            add_base_digit(out, first * 10 + text.data[i] - '0', reversed);
         first = first >= 0 ? -1 : text.data[i] - '0';
     }
     if (first >= 0)
-        add_place(out, first * 10, reversed);
+        add_base_digit(out, first * 10, reversed);
 }
 
 bool sort_key_add_number(Buffer *out, Slice key) {
@@ -42,20 +42,21 @@ bool sort_key_add_number(Buffer *out, Slice key) {
     while (slice_end(digits)[-1] == '0')
         digits.size--;
     buffer_add_byte(out, negative ? NEGATIVE : POSITIVE);
-    add_place(out, (int)(exponent / BASE), negative);
-    add_place(out, (int)(exponent % BASE), negative);
+    add_base_digit(out, (int)(exponent / BASE), negative);
+    add_base_digit(out, (int)(exponent % BASE), negative);
     add_digits(out, digits, negative);
     /* So that -1 comes after -1.01. */
     if (negative)
-        add_place(out, -1, true);
+        add_base_digit(out, -1, true);
     return true;
 }
 
 void sort_key_add_date(Buffer *out, Slice key) {
     /* An offset can move the first or the last day of the calendar out of four digits. */
-    buffer_add_byte(out, (char)(key.data[0] == '-'   ? NEGATIVE
-                                : key.data[4] == '-' ? ZERO
-                                                     : POSITIVE));
+    if (key.data[0] == '-')
+        buffer_add_byte(out, NEGATIVE);
+    else
+        buffer_add_byte(out, key.data[4] == '-' ? ZERO : POSITIVE);
     add_digits(out, key, false);
 }
 
@@ -67,9 +68,9 @@ void sort_key_add_collated(Buffer *out, Slice text, const UCollator *collator, B
     if (key)
         ucol_getSortKey(collator, (const void *)units->data, count, key, size);
     for (int32_t i = 0; key && i < size; i++) {
-        if (key[i] <= LOWEST)
-            buffer_add_byte(out, LOWEST);
-        buffer_add_byte(out, (char)(key[i] <= LOWEST ? key[i] + LOWEST : key[i]));
+        if (key[i] <= LOWEST_BYTE)
+            buffer_add_byte(out, LOWEST_BYTE);
+        buffer_add_byte(out, (char)(key[i] <= LOWEST_BYTE ? key[i] + LOWEST_BYTE : key[i]));
     }
     free(key);
 }

@@ -1,6 +1,6 @@
-/* Values for ranges, spelt so that their bytes are in the values' order. No byte is below 3, so
- * they can stand in a composite key. Numbers and dates are short, since a search looks at the first
- * eight bytes first. */
+/* Sort keys for ranges: values spelt so that comparing their bytes compares the values. No byte is
+ * below 3, so a sort key cannot hold KEY_JOINT. Numbers and dates are kept short, since a search
+ * compares the first eight bytes first. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <unicode/ucol.h>
 
-/* These are given the keys of number.h and date.h. False if the exponent is too large. */
+/* `key` comes from number_add_key or date_add_key. False if the number's exponent is too large. */
 bool sort_key_add_number(Buffer *out, Slice key);
 void sort_key_add_date(Buffer *out, Slice key);
 
-/* `units` is scratch. */
+/* Appends the sort key of `text` in the collator's order. `units` is scratch space. */
 void sort_key_add_collated(Buffer *out, Slice text, const UCollator *collator, Buffer *units);

@@ -18,7 +18,7 @@ Slice trim_cache_trim_long(TrimCache *trim_cache, Slice text) {
     Slice trailing = slice_between(slice_end(bare), slice_end(text));
     if (!touches(trim_cache->leading, slice_end(leading)))
         trim_cache->leading = leading;
-    /* The short ends of elements that come between two levels must not displace theirs. */
+    /* Keep an outer element's long run rather than the short run of an element inside it. */
     if (trim_cache->trailing.size == 0 || trailing.size > trim_cache->trailing.size ||
         (uintptr_t)slice_end(trim_cache->trailing) < (uintptr_t)text.data)
         trim_cache->trailing = trailing;

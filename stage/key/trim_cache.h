@@ -4,14 +4,14 @@
 
 #include "base/text.h"
 
-/* Runs of white space that have been read. Zero it whenever the texts move or change. */
+/* Runs of white space that are known. Empty when zeroed; zero it when the texts move or change. */
 typedef struct {
     Slice leading, trailing;
 } TrimCache;
 
 __attribute__((noinline)) Slice trim_cache_trim_long(TrimCache *trim_cache, Slice text);
 
-/* May leave short texts as they are. Texts come in the order in which they start. */
+/* Trims `text`, unless it is short. Pass texts in the order in which they start. */
 static inline Slice trim_cache_trim(TrimCache *trim_cache, Slice text) {
     enum { LONG = 256 };
     return text.size < LONG ? text : trim_cache_trim_long(trim_cache, text);

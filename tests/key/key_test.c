@@ -1,3 +1,4 @@
+/* Tests which spellings of a key in a document find a key in a table. */
 #include "key/key.h"
 #include "support/job.h"
 
@@ -19,7 +20,7 @@ static bool finds(const char *settings, const char *stored, const char *key) {
     return hit;
 }
 
-/* Keys have | between them. */
+/* `hits` and `misses` are lists of keys with | between them. */
 static void check(const char *settings, const char *stored, const char *hits, const char *misses) {
     for (int wanted = 0; wanted < 2; wanted++) {
         char *keys = strdup(wanted ? hits : misses), *rest = keys;

@@ -1,8 +1,9 @@
+/* Tests that CSV bytes are decoded and split into the right cells, or refused with a message. */
 #include "table_case.h"
 
 #include <criterion/criterion.h>
 
-Test(tabular, cells) {
+Test(csv, cells) {
     static const Case cases[] = {
         {"plain", IN("a,b\n1,2\n"), "a|b/1|2/"},
         {"no last line end", IN("a,b\n1,\"2\""), "a|b/1|2/"},
@@ -25,7 +26,7 @@ Test(tabular, cells) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(tabular, separators) {
+Test(csv, separators) {
     static const Case cases[] = {
         {"tab wins", IN("a,b,c\td\n1\t2\n"), "a,b,c|d/1|2/"},
         {"empty tab cells", IN("a\tb\tc\n\t \"2\" \t\n"), "a|b|c/|2|/"},
@@ -49,7 +50,7 @@ Test(tabular, separators) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(tabular, headers) {
+Test(csv, headers) {
     static const Case cases[] = {
         {"as Excel saves it",
          IN("\xEF\xBB\xBFTrees;;\r\n;;\r\n\"ID\";Name ;\r\n7;\"Oak; red\"  ;\r\n\r\n8; Elm;\r\n;;"),
@@ -72,7 +73,7 @@ Test(tabular, headers) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(tabular, encodings) {
+Test(csv, encodings) {
     static const Case cases[] = {
         {"UTF-8", IN("é,b\nż,🌲"), "é|b/ż|🌲/"},
         {"two marks", IN("\xEF\xBB\xBF\xEF\xBB\xBF\"a\",b"), "a|b/"},
@@ -99,7 +100,7 @@ Test(tabular, encodings) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(tabular, errors) {
+Test(csv, errors) {
     static const Case cases[] = {
         {"no bytes", IN(""), NULL, "no bytes"},
         {"blank", IN("\n ,\n"), NULL, "blank"},
@@ -118,7 +119,7 @@ Test(tabular, errors) {
 
 /* The row's size is odd and it repeats more often than a read has bytes, so some read ends at each
  * of its bytes: inside a character, a separator, a doubled quote and a CRLF. */
-Test(tabular, rows_across_reads) {
+Test(csv, rows_across_reads) {
     enum { ROWS = 140000 };
     static const char row[] = "\"é\"\"\r\n\"§ 🌲\"xy \r\n";
     _Static_assert((sizeof row - 1) % 2 == 1, "the row's size must be odd");
@@ -148,7 +149,7 @@ static void run_large(Case test, const char *before, const char *middle, const c
     buffer_free(&bytes);
 }
 
-Test(tabular, large_input) {
+Test(csv, large_input) {
     run_large(
         (Case){"many skipped rows", .table = "a|b/1|2/", .lines = "300002 ", .skip_rows = 300000},
         "", "x\r\n", "a;b\n1;2\n");
@@ -167,7 +168,7 @@ Test(tabular, large_input) {
               "a,b\n", ",", "\n");
 }
 
-Test(tabular, long_cell) {
+Test(csv, long_cell) {
     Buffer table = {0};
     buffer_add_text(&table, "a|b/");
     add_repeated(&table, "é§\"\n", 300000);
@@ -199,7 +200,7 @@ static void load_with(const Folder *folder, Slice text, const char *separator, B
     buffer_free(&path);
 }
 
-Test(tabular, a_separator_of_several_bytes_acts_like_a_comma) {
+Test(csv, a_separator_of_several_bytes_acts_like_a_comma) {
     static const char *const parts[] = {"a", "b", ",", ",", "\"", "\"c\"", " ", "\t", "\n", "\r"};
     unsigned short seed[3] = {1, 2, 3};
     Folder folder = folder_make();
@@ -219,14 +220,14 @@ Test(tabular, a_separator_of_several_bytes_acts_like_a_comma) {
     folder_remove(&folder);
 }
 
-Test(tabular, unreadable_files) {
+Test(csv, unreadable_files) {
     Folder folder = folder_make();
     check_case(&(Case){"a folder", .says = "cannot read the table"}, folder.path);
     folder_remove(&folder);
     check_case(&(Case){"missing", .says = folder.path}, folder.path);
 }
 
-Test(tabular, a_refusal_stops_the_load) {
+Test(csv, a_refusal_stops_the_load) {
     Folder folder = folder_make();
     Buffer path = {0};
     folder_write(&folder, "t.csv", SLICE("a,b\n1,2\n3,4\n"), &path);

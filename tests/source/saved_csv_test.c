@@ -6,7 +6,7 @@
 #define TREES "id,name\n7,Oak\n8,Elm\n"
 #define LOADED "id|name/7|Oak/8|Elm/"
 
-Test(saved, comments) {
+Test(saved_csv, comments) {
     static const Case cases[] = {
         {"above", IN("# trees, by number\n# say \"hi\n" TREES), LOADED, .lines = "4 5 "},
         {"among", IN("id,name\n# old\n7,Oak\n  # \"a\n#---\n8,Elm\n"), LOADED, .lines = "3 6 "},
@@ -34,7 +34,7 @@ Test(saved, comments) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(saved, footers) {
+Test(saved_csv, footers) {
     static const Case cases[] = {
         {"total", IN("c,n,x\nA,a,1\nB,b,2\nTotal,,1250\n"), "c|n|x/A|a|1/B|b|2/", "'Total'", 4},
         {"sum", IN("c;x\nA;1,5\nB;2\nSumme;3,5\n"), "c|x/A|1,5/B|2/", "'Summe'", 4},
@@ -60,7 +60,7 @@ Test(saved, footers) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(saved, rows_that_resemble_footers) {
+Test(saved_csv, rows_that_resemble_footers) {
     static const Case cases[] = {
         {"no value", IN(TREES "\n9,\n"), LOADED "9|/"},
         {"short", IN(TREES "9\n"), LOADED "9|/", "short", 4},
@@ -93,7 +93,7 @@ Test(saved, rows_that_resemble_footers) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(saved, a_long_table_has_the_same_footers) {
+Test(saved_csv, a_long_table_has_the_same_footers) {
     static const char *const footers[] = {"Total,9\n", "\nOslo Total,\n", "(9 rows)\n",
                                           "c,x\n",     "Source: a, b\n",  "\nNot final\n"};
     for (size_t i = 0; i < COUNT_OF(footers); i++) {
@@ -111,7 +111,7 @@ Test(saved, a_long_table_has_the_same_footers) {
     }
 }
 
-Test(saved, titles) {
+Test(saved_csv, titles) {
     static const Case cases[] = {
         {"as wide", IN("Trees, 2024\n" TREES), LOADED, "'Trees, 2024'", 1},
         {"narrower", IN("Trees, old\na,b,c\nx,y,z\n"), "a|b|c/x|y|z/", "title", 1},
@@ -143,7 +143,7 @@ Test(saved, titles) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(saved, lists_and_separators) {
+Test(saved_csv, lists_and_separators) {
     static const Case cases[] = {
         {"paths", IN("p\n/a;x\n/b;y\n"), "p//a;x//b;y/", "one column", 2},
         {"names", IN("who\nAnn\nLee, Bo\nDoe, Jo\n"), "who/Ann/Lee, Bo/Doe, Jo/", "one column", 3},
@@ -164,7 +164,7 @@ Test(saved, lists_and_separators) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(saved, cells) {
+Test(saved_csv, cells) {
     static const Case cases[] = {
         {"formulas", IN("=\"id\",b\n=\"007\",\"=\"\"01\"\"\"\n=\"\",=\"a\"&\"b\"\n"),
          "id|b/007|01/|=\"a\"&\"b\"/"},
@@ -184,7 +184,7 @@ Test(saved, cells) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(saved, escapes) {
+Test(saved_csv, escapes) {
     static const Case cases[] = {
         {"read", IN("a,b\nx\\, y, \"6\\\" \"\"\\\\\" \n\\\"z,C:\\dir\n"),
          "a|b/x, y|6\" \"\\/\"z|C:\\dir/", .escape = "\\"},
@@ -205,7 +205,7 @@ Test(saved, escapes) {
     run_cases(cases, COUNT_OF(cases));
 }
 
-Test(saved, kinds_of_file) {
+Test(saved_csv, kinds_of_file) {
     static const Case cases[] = {
         {"ORC", IN("ORC\x11\0\0\n"), NULL, "an ORC file"},
         {"Avro", IN("Obj\x01\x04"), NULL, "Avro"},

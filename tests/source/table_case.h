@@ -8,8 +8,8 @@ typedef struct {
     Slice bytes;
     const char *table; /* NULL if the load fails */
     const char *says;  /* in the error, or in the first warning; NULL if there is neither */
-    size_t line;       /* of that message */
-    const char *lines; /* of the rows, if they are to be checked */
+    size_t line;       /* the line that the message names */
+    const char *lines; /* the lines of the rows, if they are to be checked */
     const char *advice;
 
     const char *separator, *quote, *encoding, *escape, *comment;
@@ -23,5 +23,5 @@ typedef struct {
 /* Loads the file at `path`, in place of the case's bytes. */
 void check_case(const Case *test, const char *path);
 
-/* Loads each from a file and from a pipe. */
+/* Loads each case from a file and from a pipe. */
 void run_cases(const Case *cases, size_t count);

@@ -2,6 +2,21 @@
 
 #include <unicode/uchar.h>
 
+Slice first_line_of(Slice text) {
+    size_t size = 0;
+    while (size < text.size && !is_line_end(text.data[size]))
+        size++;
+    bool two_bytes = slice_starts(slice_from(text, size), SLICE("\r\n"));
+    return slice_head(text, size + 1 + two_bytes);
+}
+
+size_t count_lines(Slice text) {
+    size_t lines = slice_count(text, '\r');
+    for (size_t i = 0; i < text.size; i++)
+        lines += text.data[i] == '\n' && (i == 0 || text.data[i - 1] != '\r');
+    return lines;
+}
+
 size_t cells_count_filled(const Slice *cells, size_t count) {
     size_t filled = 0;
     for (size_t i = 0; i < count; i++)

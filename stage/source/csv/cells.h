@@ -1,4 +1,4 @@
-/* What the text of a cell looks like, for telling rows from headers, titles and notes. */
+/* Tests on the text of lines and cells, for telling rows from headers, titles and notes. */
 #pragma once
 
 #include "base/text.h"
@@ -7,12 +7,24 @@ static inline bool is_ascii_letter(char byte) {
     return (unsigned char)((byte | 0x20) - 'a') < 26;
 }
 
-/* Whether it has more than white space and invisible characters. */
+static inline bool is_line_end(char byte) {
+    return byte == '\n' || byte == '\r';
+}
+
+static inline bool is_usual_separator(char byte) {
+    return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
+}
+
+/* The first line of `text`, with its line end. */
+Slice first_line_of(Slice text);
+
+size_t count_lines(Slice text);
+
+/* Whether `cell` has more than white space and invisible characters. */
 static inline bool cell_is_filled(Slice cell) {
     return cell.size && ((signed char)*cell.data > ' ' || text_trim_invisible(cell).size);
 }
 
-/* How many of the cells are filled. */
 size_t cells_count_filled(const Slice *cells, size_t count);
 
 /* The number of cells up to the last filled one. */
@@ -24,12 +36,12 @@ static inline size_t cells_filled_width(const Slice *cells, size_t count) {
 
 bool cell_has_digit(Slice cell);
 
-/* Whether it has a digit and no letter, as numbers, prices, dates and IPv4 addresses do. */
+/* Whether `cell` has a digit and no letter, as numbers, prices, dates and IPv4 addresses do. */
 bool cell_is_numeric(Slice cell);
 
 bool cell_has_letter(Slice cell);
 
-/* How many runs of text it has between spaces. */
+/* Words are separated by spaces. */
 size_t cell_count_words(Slice cell);
 
 /* These two ignore the case of ASCII letters. */

@@ -1,6 +1,6 @@
 #include "source/csv/decoder.h"
 
-#include "base/text.h"
+#include "source/csv/cells.h"
 #include "source/csv/file_kind.h"
 
 enum { READ_SIZE = 128 << 10, MAX_CHARACTER_SIZE = 4 };
@@ -20,7 +20,8 @@ static bool read_more(Decoder *decoder, Buffer *out) {
     return true;
 }
 
-/* Nearly every table passes the scanner's check, which is quick and says more. */
+/* Whether `text` is valid UTF-8 that XML can hold. This check is quicker than utf8_length, and
+ * nearly every table passes it. */
 static bool is_xml_text(Decoder *decoder, Slice text) {
     return decoder->marker && VECTOR_RESERVE(decoder->marks, text.size / BLOCK + 1) &&
            marks_make(decoder->marker, text, decoder->marks.items);
@@ -51,7 +52,8 @@ static void convert(Decoder *decoder) {
     buffer_clear(&decoder->raw);
 }
 
-static void settle_window_end(Decoder *decoder) {
+/* Holds back a CR that an LF may follow, and gives the last line a line end if it has none. */
+static void adjust_window_end(Decoder *decoder) {
     Buffer *text = &decoder->text;
     if (decoder->ready) {
         char last = text->data[decoder->ready - 1];
@@ -71,7 +73,7 @@ static bool decode(Decoder *decoder) {
     else
         check_utf8(decoder);
     decoder->ended |= decoder->broken;
-    settle_window_end(decoder);
+    adjust_window_end(decoder);
     return !decoder->text.failed || FAIL_MEMORY(decoder->error);
 }
 
@@ -82,14 +84,17 @@ static void drop(Decoder *decoder, size_t size) {
 
 bool decoder_advance(Decoder *decoder, size_t used) {
     drop(decoder, used);
-    return decoder->ended ||
-           (read_more(decoder, decoder->converts ? &decoder->raw : &decoder->text) &&
-            decode(decoder));
+    if (decoder->ended)
+        return true;
+    return read_more(decoder, decoder->converts ? &decoder->raw : &decoder->text) &&
+           decode(decoder);
 }
 
 static bool check_kind(const Decoder *decoder, const char *kind) {
-    return !kind || FAIL_TABLE(decoder->error, ((Place){.file = decoder->source.name}),
-                               "the table is not CSV or TSV but %s", kind);
+    if (!kind)
+        return true;
+    return FAIL_TABLE(decoder->error, ((Place){.file = decoder->source.name}),
+                      "the table is not CSV or TSV but %s", kind);
 }
 
 static bool check_bytes(const Decoder *decoder, Slice head, const Setting *encoding) {
@@ -155,8 +160,9 @@ bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, 
 }
 
 bool decoder_check_end(const Decoder *decoder, size_t line) {
-    return !decoder->broken ||
-           FAIL_TABLE(decoder->error, ((Place){decoder->source.name, line, 0}),
+    if (!decoder->broken)
+        return true;
+    return FAIL_TABLE(decoder->error, ((Place){decoder->source.name, line, 0}),
                       "this line has bytes that are not %s; set encoding to the table's own%s",
                       decoder->encoding, decoder->converts ? "" : ", such as windows-1252");
 }

@@ -14,23 +14,19 @@ typedef struct {
     const char *encoding;
     bool converts; /* false for UTF-8, which is only checked */
     Conversion conversion;
-    Buffer raw;     /* bytes on their way to the conversion */
+    Buffer raw;     /* bytes that have been read but not yet converted */
     Buffer text;    /* the window, and after it the few bytes that are not ready */
     size_t ready;   /* the size of the window */
     bool line_open; /* the text so far stops in the middle of a line */
-    bool ended;     /* no more will come */
+    bool ended;     /* the window reaches the end of the text, or the first invalid byte */
     bool broken;    /* what follows the window is not in the encoding */
     bool suits_xml; /* it is known that XML can hold every character so far */
-    Marker *marker;
+    Marker *marker; /* the XML scanner's SIMD classifier, used here to validate UTF-8 */
     VECTOR(Marks) marks;
 } Decoder;
 
-static inline bool is_line_end(char byte) {
-    return byte == '\n' || byte == '\r';
-}
-
-/* Reads the first window. Refuses no bytes at all, and files that are known not to be CSV. Close
- * the decoder either way. */
+/* Reads the first window. Fails on an empty file, and on one that is known not to be CSV. Call
+ * decoder_close even if this fails. */
 bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, Error *error);
 
 /* Valid until the decoder next advances. */
@@ -41,7 +37,7 @@ static inline Slice decoder_window(const Decoder *decoder) {
 /* Drops the window's first `used` bytes and, unless it has `ended`, adds more at its end. */
 bool decoder_advance(Decoder *decoder, size_t used);
 
-/* For a reader that has used up an ended window and is on `line`: fails if that was not all. */
+/* Call after the last window is used up. Fails, at `line`, if invalid bytes ended the text. */
 bool decoder_check_end(const Decoder *decoder, size_t line);
 
 void decoder_close(Decoder *decoder);

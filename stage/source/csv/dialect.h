@@ -1,15 +1,12 @@
-/* Working out how a table's cells are separated and quoted, and passing the lines that skipRows
- * covers. */
+/* How a table's cells are separated, quoted and escaped. */
 #pragma once
 
-#include "source/csv/decoder.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 /* No UTF-8 text has these bytes. */
 #define NO_QUOTE '\xFF'
 #define NO_SEPARATOR "\xFD"
-
-/* The separators that are detected, the likeliest first. */
-#define USUAL_SEPARATORS "\t,;|"
 
 typedef struct {
     char separator[5];   /* one character and a NUL; NO_SEPARATOR in a list of one column */
@@ -20,13 +17,7 @@ typedef struct {
     size_t first_line;   /* the line on which the decoder's window now starts */
 } Dialect;
 
-/* Moves the decoder past skipRows and Excel's "sep=;" line, and leaves the first rows in its
- * window. The separator is the configured one, else that line's, else what those rows show. */
-bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *load);
-
 /* The separator as a configuration would give it. */
-const char *dialect_separator_name(const Dialect *dialect);
-
-static inline bool is_usual_separator(char byte) {
-    return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
+static inline const char *dialect_separator_name(const Dialect *dialect) {
+    return *dialect->separator == '\t' ? "tab" : dialect->separator;
 }

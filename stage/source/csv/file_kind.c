@@ -1,7 +1,6 @@
 #include "source/csv/file_kind.h"
 
 #include "source/csv/cells.h"
-#include "source/csv/sample.h"
 
 enum { HEAD_SIZE = 1024 };
 

@@ -7,14 +7,112 @@ enum { MAX_WARNINGS = 5, MAX_NOTE_SIZE = 4096, PROFILED_COLUMNS = 64 };
 typedef enum {
     ROW_PLAIN,
     ROW_DOUBTFUL,      /* kept, unless its key cannot be read */
-    ROW_LIKE_TOTAL,    /* the same, but if it ends the table it gets a warning */
+    ROW_LIKE_TOTAL,    /* like ROW_DOUBTFUL, but gets a warning if it ends the table */
     ROW_NOTE_IF_LAST,  /* skipped unless a plain row follows */
     ROW_TOTAL_OR_NOTE, /* skipped wherever it is */
 } RowKind;
 
-void footer_init(Footer *footer, const SourceRead *load, const char *file, RowTaker taker) {
+typedef enum {
+    TOTAL_NONE,
+    TOTAL_IN_PHRASE, /* "Total for Oslo", "Oslo Total" or "Total Recall" */
+    TOTAL_WORD,      /* "Total" or "Sum", which may be a key too */
+    TOTAL_SURE       /* "Grand total" or "Total:" */
+} TotalWording;
+
+/* Every word in these three lists has at least three bytes, for word_start_hash. */
+static const char *const sure_totals[] = {"grand total",     "grand totals",  "subtotal",
+                                          "sub-total",       "sub total",     "subtotals",
+                                          "gesamtsumme",     "zwischensumme", "gesamtergebnis",
+                                          "sous-total",      "total général", "total general",
+                                          "totale generale", "total geral",   "eindtotaal",
+                                          "subtotaal",       "subtotale",     NULL};
+
+static const char *const totals[] = {"total",  "totals",  "sum",    "summe",  "gesamt", "insgesamt",
+                                     "totale", "totaal",  "totalt", "totaux", "summa",  "suma",
+                                     "somme",  "soma",    "razem",  "celkem", "toplam", "yhteensä",
+                                     "i alt",  "average", "Итого",  "Всего",  "итого",  "合计",
+                                     "合計",   "总计",    "小计",   "小計",   "합계",   NULL};
+
+static const char *const notes[] = {
+    "source",  "sources",  "note",      "notes",     "footnote",     "generated",    "exported",
+    "printed", "created",  "updated",   "copyright", "last updated", "data source",  "disclaimer",
+    "quelle",  "hinweis",  "anmerkung", "stand",     "fuente",       "fonte",        "bron",
+    "nota",    "remarque", "rows",      "records",   "row count",    "record count", NULL};
+
+static const char *const counted[] = {"row",       "rows",   "row(s)", "record", "records",
+                                      "record(s)", "zeilen", "lignes", "filas",  NULL};
+
+/* The wording_ functions take a trimmed cell. */
+static TotalWording wording_of_total(Slice cell) {
+    size_t size = cell_leading_word(cell, sure_totals);
+    if (size)
+        return TOTAL_SURE;
+    size = cell_leading_word(cell, totals);
+    if (size == 0)
+        return cell_ends_with(cell, " total") ? TOTAL_IN_PHRASE : TOTAL_NONE;
+    Slice rest = text_trim(slice_from(cell, size));
+    if (rest.size == 0)
+        return TOTAL_WORD;
+    /* "Total: 3", but not "Total: A Memoir". */
+    const char *colon = memchr(rest.data, ':', rest.size);
+    if (!colon)
+        return TOTAL_IN_PHRASE;
+    rest = text_trim(slice_between(colon + 1, slice_end(rest)));
+    return rest.size == 0 || is_digit(*rest.data) ? TOTAL_SURE : TOTAL_IN_PHRASE;
+}
+
+/* Whether `cell` starts with a word such as "Source" or "Exported". */
+static bool wording_starts_note(Slice cell) {
+    return cell_leading_word(cell, notes) > 0;
+}
+
+/* "(3 rows)", "3 rows affected" or "3 rows selected." */
+static bool is_row_count(Slice cell) {
+    if (cell.size > 2 && *cell.data == '(' && slice_end(cell)[-1] == ')')
+        cell = (Slice){cell.data + 1, cell.size - 2};
+    return text_take_digits(&cell).size && slice_starts(cell, SLICE(" ")) &&
+           cell_leading_word(slice_from(cell, 1), counted);
+}
+
+/* Whether `cell` can only be a note: "Source: ...", "(3 rows)", a code fence and the like. */
+static bool wording_is_note(Slice cell) {
+    Slice after = slice_from(cell, cell_leading_word(cell, notes));
+    if (after.size < cell.size && (slice_starts(after, SLICE(": ")) || slice_is(after, ":")))
+        return true;
+    /* The last two end a PostgreSQL dump and a DOS file. */
+    return is_row_count(cell) || slice_is(cell, "```") || slice_starts(cell, SLICE("© ")) ||
+           slice_is(cell, "\\.") || slice_is(cell, "\x1A");
+}
+
+/* Whether `cell` is a word such as END or <EOF>, with which some programs close a file. */
+static bool wording_is_end_mark(Slice cell) {
+    static const char *const marks[] = {"END", "EOF", "ENDE", "FIN", "TRAILER", "End", NULL};
+    while (cell.size && *cell.data && strchr("*-=<[( ", *cell.data))
+        cell = slice_from(cell, 1);
+    while (cell.size && slice_end(cell)[-1] && strchr("*-=>]). ", slice_end(cell)[-1]))
+        cell.size--;
+    for (size_t i = 0; marks[i]; i++)
+        if (slice_is(cell, marks[i]))
+            return true;
+    return false;
+}
+
+static void add_words(WordStarts *starts, const char *const *words) {
+    for (; *words; words++)
+        starts->has[word_start_hash(*words)] = true;
+}
+
+static void word_starts_init(WordStarts *starts) {
+    *starts = (WordStarts){0};
+    add_words(starts, sure_totals);
+    add_words(starts, totals);
+    add_words(starts, notes);
+    starts->has[word_start_hash("© ")] = true;
+}
+
+void footer_init(Footer *footer, const SourceRead *load, const char *file, CsvRowSink sink) {
     const char *comment = load->spec->file.comment.text;
-    *footer = (Footer){.load = load, .file = file, .taker = taker, .is_off = comment && !*comment};
+    *footer = (Footer){.load = load, .file = file, .sink = sink, .is_off = comment && !*comment};
     word_starts_init(&footer->starts);
 }
 
@@ -28,16 +126,15 @@ bool footer_take_header(Footer *footer, const Header *header) {
     return header_copy(&footer->header, header, &footer->labels);
 }
 
-/* The index of the row's first filled cell. */
-static size_t find_lead(const CsvRow *row) {
+static size_t first_filled_index(const CsvRow *row) {
     size_t lead = 0;
     while (lead + 1 < row->count && !cell_is_filled(row->cells[lead]))
         lead++;
     return lead;
 }
 
-static Slice lead_of(const CsvRow *row) {
-    return text_trim_invisible(row->cells[find_lead(row)]);
+static Slice first_filled_cell(const CsvRow *row) {
+    return text_trim_invisible(row->cells[first_filled_index(row)]);
 }
 
 static void warn_of_skipped(Footer *footer, size_t line, Slice text, const char *what,
@@ -54,7 +151,7 @@ void footer_warn_of_comment(Footer *footer, size_t line, Slice text) {
 }
 
 static void skip_row(Footer *footer, const CsvRow *row, const char *what) {
-    warn_of_skipped(footer, row->line, lead_of(row), what, "");
+    warn_of_skipped(footer, row->line, first_filled_cell(row), what, "");
 }
 
 /* Reads an amount such as 1,250.50 or 1.250,50 well enough to compare sums. */
@@ -99,7 +196,7 @@ static void add_to_profile(RowProfile *profile, const CsvRow *row, bool after_bl
     profile->after_blank += after_blank && profile->count;
     profile->count++;
     profile->numeric_keys += cell_is_numeric(row->cells[0]);
-    profile->most_key_words = larger(profile->most_key_words, cell_count_words(row->cells[0]));
+    profile->max_key_words = larger(profile->max_key_words, cell_count_words(row->cells[0]));
     profile->spaced += is_spaced(row);
     profile->alone += cells_count_filled(row->cells, row->count) == 1;
     profile->colon_keys += cell_ends_with(row->cells[0], ":");
@@ -151,7 +248,7 @@ static bool names_group(Slice lead, const char *group) {
  * or is 3 after 1 and 2. */
 static bool sum_may_be_chance(const Footer *footer, const CsvRow *row) {
     const RowProfile *profile = &footer->profile;
-    if (footer->has_totals || names_group(lead_of(row), footer->last_key))
+    if (footer->has_totals || names_group(first_filled_cell(row), footer->last_key))
         return false;
     return profile->count == 1 || profile->sum == 0 || profile->is_serial;
 }
@@ -180,7 +277,7 @@ static bool is_worded_amount(Slice cell) {
     return space && slice_between(before.data, space).size <= strlen("EUR");
 }
 
-/* Whether a cell after the lead has text that is no amount, as no total does. */
+/* Whether a cell after cell `lead` has text that is not an amount, which no total has. */
 static bool has_other_text(const CsvRow *row, size_t lead) {
     for (size_t i = lead + 1; i < row->count; i++)
         if (cell_has_letter(row->cells[i]) && !is_worded_amount(row->cells[i]))
@@ -191,7 +288,7 @@ static bool has_other_text(const CsvRow *row, size_t lead) {
 static RowKind judge_total(const Footer *footer, const CsvRow *row, TotalWording wording,
                            bool set_apart) {
     const RowProfile *profile = &footer->profile;
-    size_t lead = find_lead(row);
+    size_t lead = first_filled_index(row);
     bool is_odd_key = has_numeric_keys(profile) && (lead == 0 || wording != TOTAL_IN_PHRASE);
     if (has_other_text(row, lead))
         return wording == TOTAL_SURE && is_odd_key ? ROW_NOTE_IF_LAST : ROW_DOUBTFUL;
@@ -224,16 +321,16 @@ static bool is_rule(Slice cell) {
 /* Judges a row that is one cell, or one sentence that the separator has split. */
 static RowKind judge_text(const Footer *footer, const CsvRow *row, bool set_apart) {
     const RowProfile *profile = &footer->profile;
-    Slice lead = lead_of(row);
+    Slice lead = first_filled_cell(row);
     size_t words = cell_count_words(lead);
     if (!cell_has_letter(lead))
         return is_rule(lead) && footer->width > 1 ? ROW_NOTE_IF_LAST : ROW_PLAIN;
     if (words == 1 && cell_has_digit(lead))
         return ROW_PLAIN;
-    bool is_odd_key = has_numeric_keys(profile) && find_lead(row) == 0;
+    bool is_odd_key = has_numeric_keys(profile) && first_filled_index(row) == 0;
     if (wording_is_end_mark(lead) && (is_odd_key || (footer->width > 1 && !profile->alone)))
         return ROW_NOTE_IF_LAST;
-    bool is_longer = words > profile->most_key_words + 1;
+    bool is_longer = words > profile->max_key_words + 1;
     if (footer->width == 1 || is_spaced(row)) {
         if ((is_odd_key && words > 1) || (is_longer && set_apart))
             return ROW_NOTE_IF_LAST;
@@ -249,7 +346,7 @@ static RowKind judge_text(const Footer *footer, const CsvRow *row, bool set_apar
     return ROW_DOUBTFUL;
 }
 
-/* Whether it is what a spreadsheet shows for a formula that failed, such as #N/A or #REF!. */
+/* Whether `cell` is what a spreadsheet shows for a formula that failed, such as #N/A or #REF!. */
 static bool is_formula_error(Slice cell) {
     return slice_is(cell, "#N/A") || cell_ends_with(cell, "!") || cell_ends_with(cell, "?") ||
            cell_ends_with(cell, "##");
@@ -257,7 +354,7 @@ static bool is_formula_error(Slice cell) {
 
 static RowKind judge(const Footer *footer, const CsvRow *row, bool after_blank) {
     const RowProfile *profile = &footer->profile;
-    Slice lead = lead_of(row);
+    Slice lead = first_filled_cell(row);
     if (*lead.data == '#' && !footer->load->spec->file.comment.text && cell_count_words(lead) == 1)
         return is_formula_error(lead) ? ROW_PLAIN : ROW_DOUBTFUL;
     bool is_alone = cells_count_filled(row->cells, row->count) == 1;
@@ -268,7 +365,7 @@ static RowKind judge(const Footer *footer, const CsvRow *row, bool after_blank) 
             return ROW_TOTAL_OR_NOTE;
         bool fills_columns = footer->width > 2 && row->count == footer->width;
         bool is_odd_key = cell_ends_with(lead, ":") ? !profile->colon_keys
-                                                    : profile->most_key_words < 2 && !fills_columns;
+                                                    : profile->max_key_words < 2 && !fills_columns;
         bool is_odd = is_text || is_odd_key || has_gap(footer, row);
         return profile->count && is_odd ? ROW_NOTE_IF_LAST : ROW_DOUBTFUL;
     }
@@ -323,7 +420,7 @@ static void forget_held(Footer *footer) {
 static bool send_held(Footer *footer) {
     for (size_t i = 0; i < footer->held_count; i++) {
         add_to_profile(&footer->profile, &footer->held[i], false);
-        if (!footer->taker.take(footer->taker.context, &footer->held[i], true))
+        if (!footer->sink.take(footer->sink.context, &footer->held[i], true))
             return false;
     }
     forget_held(footer);
@@ -338,7 +435,7 @@ static void skip_held(Footer *footer) {
 
 bool footer_take_row(Footer *footer, const CsvRow *row, bool after_blank) {
     if (footer->is_off)
-        return footer->taker.take(footer->taker.context, row, false);
+        return footer->sink.take(footer->sink.context, row, false);
     if (repeats_header(footer, row)) {
         skip_held(footer);
         skip_row(footer, row, "the header again");
@@ -363,7 +460,7 @@ bool footer_take_row(Footer *footer, const CsvRow *row, bool after_blank) {
     Slice key = slice_head(text_trim(row->cells[0]), sizeof footer->last_key - 1);
     memcpy(footer->last_key, key.data, key.size);
     footer->last_key[key.size] = '\0';
-    return footer->taker.take(footer->taker.context, row, kind != ROW_PLAIN);
+    return footer->sink.take(footer->sink.context, row, kind != ROW_PLAIN);
 }
 
 void footer_finish(Footer *footer) {

@@ -4,25 +4,43 @@
  * Whatever is skipped gets a warning. */
 #pragma once
 
-#include "source/csv/footer_words.h"
+#include "source/csv/cells.h"
 #include "source/csv/splitter.h"
+
+/* A Bloom filter of how the words for totals and notes start, which spares most rows the search. */
+typedef struct {
+    bool has[4096];
+} WordStarts;
+
+/* `text` has at least three bytes. */
+static inline size_t word_start_hash(const char *text) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    return (bytes[0] & 31U) << 7 ^ (bytes[1] & 31U) << 4 ^ (bytes[2] & 31U);
+}
+
+/* False if the cell neither starts with the word of a total or a note nor ends with "total". */
+static inline bool word_starts_may_match(const WordStarts *starts, Slice cell) {
+    return cell.size >= 3 && (starts->has[word_start_hash(cell.data)] ||
+                              (slice_end(cell)[-1] == 'l' && slice_end(cell)[-2] == 'a'));
+}
 
 /* Where the rows that are kept go. `take` fills the load's Error if it fails. */
 typedef struct {
     bool (*take)(void *context, const CsvRow *row, bool may_be_note);
     void *context;
-} RowTaker;
+} CsvRowSink;
 
 /* What the table's first rows have in common. */
 typedef struct {
     size_t count;
-    size_t numeric_keys;   /* rows whose first cell is a number */
-    size_t most_key_words; /* in a first cell */
-    size_t after_blank, spaced;
-    size_t alone;        /* rows with one filled cell */
-    size_t colon_keys;   /* rows whose first cell ends with a colon */
-    uint64_t ever_empty; /* a bit for each of the first columns */
-    size_t summed;       /* the column that is added up, or 0 */
+    size_t numeric_keys;  /* rows whose first cell is a number */
+    size_t max_key_words; /* in a first cell */
+    size_t after_blank;   /* rows that follow a blank row */
+    size_t spaced;        /* rows with a space after each separator */
+    size_t alone;         /* rows with one filled cell */
+    size_t colon_keys;    /* rows whose first cell ends with a colon */
+    uint64_t ever_empty;  /* bit i is set if some row leaves column i empty */
+    size_t summed;        /* the column that is added up, or 0 */
     double sum, subtotal;
     size_t subtotal_count; /* of the rows in `subtotal` */
     double last_amount;
@@ -34,15 +52,15 @@ enum { PROFILED_ROWS = 500, MAX_HELD_ROWS = 50 };
 typedef struct {
     const SourceRead *load;
     const char *file;
-    RowTaker taker;
+    CsvRowSink sink;
     bool is_off;   /* comment is none */
-    Header header; /* in `labels` */
+    Header header; /* a copy, whose strings are in `labels` */
     size_t width;  /* of its labelled columns */
     Arena labels;
     WordStarts starts;
     RowProfile profile;
     bool after_total;  /* no plain row has come since a total or a note was skipped */
-    bool has_totals;   /* one has been skipped among the rows */
+    bool has_totals;   /* a total or a note has been skipped among the rows */
     char last_key[64]; /* the start of the latest plain row's first cell */
     CsvRow held[MAX_HELD_ROWS];
     size_t held_count;
@@ -52,14 +70,14 @@ typedef struct {
 } Footer;
 
 /* `file` is the name for warnings. */
-void footer_init(Footer *footer, const SourceRead *load, const char *file, RowTaker taker);
+void footer_init(Footer *footer, const SourceRead *load, const char *file, CsvRowSink sink);
 void footer_free(Footer *footer);
 
 /* False if memory ran out. */
 bool footer_take_header(Footer *footer, const Header *header);
 
 /* Whether the row is so plainly a row that it need not be given to footer_take_row. */
-static inline bool footer_can_ignore(const Footer *footer, const CsvRow *row, bool after_blank) {
+static inline bool footer_is_plain_row(const Footer *footer, const CsvRow *row, bool after_blank) {
     if (footer->profile.count < PROFILED_ROWS || footer->held_count || footer->after_total ||
         after_blank)
         return footer->is_off;
@@ -77,7 +95,7 @@ static inline bool footer_can_ignore(const Footer *footer, const CsvRow *row, bo
     return false;
 }
 
-/* Sends the row on, holds it or skips it. It has a filled cell. */
+/* Sends `row` to the sink, holds it back or skips it. `row` must have a filled cell. */
 __attribute__((noinline)) bool footer_take_row(Footer *footer, const CsvRow *row, bool after_blank);
 
 /* Skips the rows that are still held at the end of the table. */

@@ -22,7 +22,7 @@ static size_t usual_label_of(Slice cell) {
     return SIZE_MAX;
 }
 
-/* How many different ones the row has. */
+/* How many different `usual_labels` the row has. */
 static size_t count_usual_labels(const Outline *row) {
     uint64_t seen = 0;
     for (size_t i = 0; i < OUTLINE_CELLS; i++) {
@@ -44,7 +44,7 @@ static bool has_digits_below(const Sample *sample, size_t above, size_t column) 
 }
 
 /* Whether the row has a number where the rows below it have. */
-static bool is_like_data(const Sample *sample, size_t index) {
+static bool looks_like_data(const Sample *sample, size_t index) {
     const Outline *row = &sample->rows[index];
     for (size_t i = 0; i < OUTLINE_CELLS; i++)
         if (cell_is_numeric(row->cells[i]) &&
@@ -66,7 +66,7 @@ static bool has_placeholder(const Outline *row) {
 
 /* Whether the row has a word right above a column of digits, as a header has. */
 static bool heads_digits(const Sample *sample, size_t index) {
-    if (index + 1 == sample->count || is_like_data(sample, index))
+    if (index + 1 == sample->count || looks_like_data(sample, index))
         return false;
     const Outline *row = &sample->rows[index];
     for (size_t i = 0; i < OUTLINE_CELLS; i++)
@@ -76,9 +76,9 @@ static bool heads_digits(const Sample *sample, size_t index) {
     return false;
 }
 
-static bool is_like_header(const Sample *sample, size_t index) {
+static bool looks_like_header(const Sample *sample, size_t index) {
     return heads_digits(sample, index) ||
-           (count_usual_labels(&sample->rows[index]) && !is_like_data(sample, index));
+           (count_usual_labels(&sample->rows[index]) && !looks_like_data(sample, index));
 }
 
 /* Whether the cell is a path, a URL, a host or a mail address, which no title or label is. */
@@ -103,14 +103,16 @@ static bool has_one_cell(const Outline *row, bool has_labels) {
 
 /* The rows of one cell at the top of a sample, and how the rest are split. */
 typedef struct {
-    size_t narrow, split, unsplit;
-    bool has_phrase;  /* one of the narrow rows has several words */
-    bool has_key;     /* the last narrow row and the row after it both start with a number */
-    bool has_address; /* either of those starts with an address */
-} Top;
+    size_t narrow;         /* rows of one cell at the top */
+    size_t split, unsplit; /* rows below the narrow ones with several cells, and with one */
+    bool has_phrase;       /* one of the narrow rows has several words */
+    bool has_key;          /* the last narrow row and the row after it both start with a number */
+    bool has_address; /* the row after the narrow ones starts with an address; without labels, the
+                         last narrow row must too */
+} LeadingRows;
 
-static Top read_top(const Sample *sample, bool has_labels) {
-    Top top = {0};
+static LeadingRows read_leading_rows(const Sample *sample, bool has_labels) {
+    LeadingRows top = {0};
     const Outline *rows = sample->rows;
     for (; top.narrow < sample->count && has_one_cell(&rows[top.narrow], has_labels); top.narrow++)
         top.has_phrase |=
@@ -128,7 +130,7 @@ static Top read_top(const Sample *sample, bool has_labels) {
 }
 
 /* Whether the narrow rows are titles above a table, and not the first rows of a list. */
-static bool are_titles(const Sample *sample, const Top *top, bool has_labels) {
+static bool are_titles(const Sample *sample, const LeadingRows *top, bool has_labels) {
     if (top->narrow == 0 || top->narrow > MAX_TITLE_ROWS || top->split == 0 || top->has_address)
         return false;
     const Outline *first = &sample->rows[top->narrow];
@@ -138,7 +140,7 @@ static bool are_titles(const Sample *sample, const Top *top, bool has_labels) {
         return true;
     if (top->unsplit >= top->split + (top->split > 1))
         return false;
-    if (is_like_header(sample, top->narrow))
+    if (looks_like_header(sample, top->narrow))
         return true;
     if (count_usual_labels(sample->rows) && !first->after_blank)
         return false;
@@ -152,7 +154,7 @@ static bool are_titles(const Sample *sample, const Top *top, bool has_labels) {
 }
 
 bool heading_is_list(const Sample *sample, bool has_labels) {
-    Top top = read_top(sample, has_labels);
+    LeadingRows top = read_leading_rows(sample, has_labels);
     /* Without labels, the first key of a list of addresses may hold the separator too. */
     if (top.narrow == 0 && !has_labels && top.unsplit > top.split)
         return is_address(sample->rows->cells[0]) && sample->rows->filled > 1;
@@ -187,7 +189,7 @@ static bool has_number(const Outline *row) {
     return false;
 }
 
-/* What speaks for a row as the header. */
+/* A row that may be the header, and how strong the evidence is. */
 typedef struct {
     const Outline *row;
     bool is_likely, is_sure;
@@ -202,7 +204,7 @@ static bool is_title_above(const Sample *sample, size_t index, const Candidate *
         return header->is_likely;
     if (count_usual_labels(row))
         return header->is_sure && set_apart && !heads_digits(sample, index);
-    if (header->is_sure || (prose && has_number(row) && !is_like_data(sample, index)))
+    if (header->is_sure || (prose && has_number(row) && !looks_like_data(sample, index)))
         return true;
     if (narrower)
         return prose || set_apart || header->is_likely;
@@ -215,7 +217,7 @@ static bool is_title_above(const Sample *sample, size_t index, const Candidate *
 /* Whether row `index` is the header, and all from `start` up to it are titles. */
 static bool is_header_below(const Sample *sample, size_t start, size_t index) {
     const Outline *row = &sample->rows[index];
-    if (row->filled < 2 || is_like_data(sample, index) || is_prose(row, row))
+    if (row->filled < 2 || looks_like_data(sample, index) || is_prose(row, row))
         return false;
     /* The header is at least as wide as the row below it, which no title has to be. */
     if (index + 1 == sample->count || row[1].filled_width > row->count)
@@ -234,7 +236,7 @@ static bool is_header_below(const Sample *sample, size_t start, size_t index) {
 /* The index of the header, given that it is no higher than row `start`. */
 static size_t pass_wide_titles(const Sample *sample, size_t start) {
     for (size_t i = start + 1; i < sample->count && i <= MAX_TITLE_ROWS; i++) {
-        /* Files that were joined repeat their header. */
+        /* Concatenated files repeat their header. */
         if (slice_equal(sample->rows[i].cells[0], sample->rows[start].cells[0]) &&
             sample->rows[i].filled == sample->rows[start].filled)
             break;
@@ -244,7 +246,7 @@ static size_t pass_wide_titles(const Sample *sample, size_t start) {
     return start;
 }
 
-/* The same for the first row of a table without labels, where less can be told. */
+/* Like pass_wide_titles, for the first row of a table without labels, where less can be told. */
 static size_t pass_prose(const Sample *sample, size_t start) {
     for (; start + 1 < sample->count && start < MAX_TITLE_ROWS; start++) {
         const Outline *row = &sample->rows[start], *next = row + 1;
@@ -252,7 +254,7 @@ static size_t pass_prose(const Sample *sample, size_t start) {
                        (!cell_has_digit(row->cells[0]) && has_digits_below(sample, start, 0));
         /* A key such as "Alien: Covenant" reads as prose, but its row fits the columns. */
         bool fits = row->count == next->count && !next->after_blank && !outline_is_spaced(row) &&
-                    !cell_ends_with(row->cells[0], ":") && is_like_data(sample, start);
+                    !cell_ends_with(row->cells[0], ":") && looks_like_data(sample, start);
         if (!differs || fits || !is_prose(row, next) || cell_is_numeric(row->cells[0]) ||
             (*row->text.data == '#' && !outline_is_spaced(row)))
             break;
@@ -268,13 +270,13 @@ static size_t count_list_titles(const Sample *sample, bool has_labels) {
     for (size_t i = 1; has_labels && i + 1 < sample->count && i <= MAX_TITLE_ROWS; i++) {
         if (cell_count_words(rows[i - 1].cells[0]) < 2)
             break;
-        if (rows[i].after_blank && is_like_header(sample, i))
+        if (rows[i].after_blank && looks_like_header(sample, i))
             return i;
     }
     return 0;
 }
 
-static size_t count_titles(const Sample *sample, const FileSpec *spec, const Top *top) {
+static size_t count_titles(const Sample *sample, const FileSpec *spec, const LeadingRows *top) {
     bool has_labels = spec->has_labels.value;
     if (spec->skip_rows.given && spec->skip_rows.value == 0)
         return 0;
@@ -294,9 +296,9 @@ static bool is_comment_the_header(const Sample *sample) {
     if (comment->count < first->filled_width || comment->filled_width > first->count ||
         slice_find(comment->cells[0], SLICE(": ")))
         return false;
-    if (is_like_data(sample, 0) || is_address(first->cells[0]))
+    if (looks_like_data(sample, 0) || is_address(first->cells[0]))
         return true;
-    if (is_like_header(sample, 0) && count_usual_labels(first) >= count_usual_labels(comment))
+    if (looks_like_header(sample, 0) && count_usual_labels(first) >= count_usual_labels(comment))
         return false;
     if (count_usual_labels(comment))
         return true;
@@ -332,14 +334,14 @@ static void warn_of_header(const Sample *sample, size_t index, const SourceRead 
                      "hasColumnLabels to false (--no-header)",
                      SHOWN(shown));
     else if (index == 0 && comment->line && comment->count == row->count &&
-             !is_like_header(sample, 0))
+             !looks_like_header(sample, 0))
         send_warning(load->warnings, place,
                      "'%.*s' is taken for the header, and line %zu for a comment; set comment to "
                      "'#' if that is right, and else to none",
                      SHOWN(shown), comment->line);
     else if (has_rows && !load->spec->file.skip_rows.given && outline_is_spaced(row) &&
-             !outline_is_spaced(row + 1) && !is_like_header(sample, index) &&
-             !is_like_data(sample, index + 1))
+             !outline_is_spaced(row + 1) && !looks_like_header(sample, index) &&
+             !looks_like_data(sample, index + 1))
         send_warning(load->warnings, place,
                      "'%.*s' is taken for the header, but may be a title; set skipRows to say "
                      "where the table starts",
@@ -349,7 +351,7 @@ static void warn_of_header(const Sample *sample, size_t index, const SourceRead 
 static Heading take_comment(const Sample *sample, const SourceRead *load, const char *file) {
     const Outline *comment = &sample->comment;
     bool has_label = count_usual_labels(comment) > 0;
-    if (!has_label && sample->count && (outline_is_spaced(comment) || !is_like_data(sample, 0)))
+    if (!has_label && sample->count && (outline_is_spaced(comment) || !looks_like_data(sample, 0)))
         send_warning(load->warnings, (Place){file, comment->line, 0},
                      "'%.*s' is taken for the header; set comment to none if that is right, and "
                      "else to '#'",
@@ -360,7 +362,7 @@ static Heading take_comment(const Sample *sample, const SourceRead *load, const 
 Heading heading_find(const Sample *sample, const SourceRead *load, const char *file) {
     const FileSpec *spec = &load->spec->file;
     bool has_labels = spec->has_labels.value;
-    Top top = read_top(sample, has_labels);
+    LeadingRows top = read_leading_rows(sample, has_labels);
     size_t titles = count_titles(sample, spec, &top);
     if (has_labels && titles == 0 && sample->comment.line && is_comment_the_header(sample))
         return take_comment(sample, load, file);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/csv/sample.h"
+#include "source/source.h"
 
 typedef struct {
     const Outline *first; /* the header, or without labels the first row; NULL if there is none */

@@ -1,8 +1,37 @@
 #include "source/csv/misreading.h"
 
 #include "source/csv/cells.h"
-#include "source/csv/escape.h"
 #include "source/csv/sample.h"
+
+/* Whether the backslash at `at` is that of C:\ or .\, or starts a path such as \\server. */
+static bool starts_path(Slice text, size_t at) {
+    const char *here = text.data + at;
+    bool doubled = at + 1 < text.size && here[1] == '\\';
+    if (doubled)
+        return (at == 0 || strchr("\t,;|\"\r\n", here[-1])) && at + 2 < text.size &&
+               (is_ascii_letter(here[2]) || is_digit(here[2]));
+    if (at >= 2 && here[-1] == ':')
+        return is_ascii_letter(here[-2]) && (at == 2 || !is_ascii_letter(here[-3]));
+    return at >= 1 && here[-1] == '.' && (at == 1 || strchr(".\t,;|\"\r\n", here[-2]));
+}
+
+/* Whether `text` has a backslash that no database dump would write, such as those of C:\dir. */
+static bool has_plain_backslash(Slice text) {
+    for (size_t at = 0; at < text.size; at += 2) {
+        const char *found = memchr(text.data + at, '\\', text.size - at);
+        if (!found)
+            break;
+        at = (size_t)(found - text.data);
+        if (starts_path(text, at))
+            return true;
+        if (at + 1 == text.size)
+            break;
+        bool is_null = found[1] == 'N' && (at + 2 == text.size || !is_ascii_letter(found[2]));
+        if (!is_null && !strchr("tnr0\\\"',;|.\t\r\n", found[1]))
+            return true;
+    }
+    return false;
+}
 
 void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *load) {
     const FileSpec *spec = &load->spec->file;
@@ -11,8 +40,7 @@ void misreading_init(Misreading *misreading, const Splitter *splitter, const Sou
                                .checks_escapes = !spec->escape.text,
                                .checks_single_quotes = !spec->quote.text && splitter->quote == '"'};
     if (splitter->sees_backslash)
-        misreading->has_plain_backslashes =
-            escape_has_plain_backslash(decoder_window(splitter->decoder));
+        misreading->has_plain_backslashes = has_plain_backslash(decoder_window(splitter->decoder));
 }
 
 static Place place_of(const Misreading *misreading, const CsvRow *row) {
@@ -40,7 +68,7 @@ static bool escapes_cell_end(const Misreading *misreading, const CsvRow *row, si
     Slice cell = row->cells[index];
     if (splitter_was_quoted(splitter, index))
         return index < last_stray_quote;
-    if (cell.size == 1 || escape_has_plain_backslash(cell) || has_backslash_before_letter(cell))
+    if (cell.size == 1 || has_plain_backslash(cell) || has_backslash_before_letter(cell))
         return false;
     if (index + 1 == row->count)
         return *splitter->separator.data == '\t' && !misreading->has_plain_backslashes;
@@ -73,7 +101,7 @@ static size_t find_last_stray_quote(const Splitter *splitter, const CsvRow *row)
 static bool check_escapes(Misreading *misreading, const CsvRow *row) {
     const Splitter *splitter = misreading->splitter;
     if (!misreading->has_plain_backslashes)
-        misreading->has_plain_backslashes = escape_has_plain_backslash(row->text);
+        misreading->has_plain_backslashes = has_plain_backslash(row->text);
     size_t last_stray_quote = find_last_stray_quote(splitter, row);
     for (size_t i = 0; i < row->count; i++) {
         Slice cell = row->cells[i];

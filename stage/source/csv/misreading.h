@@ -8,14 +8,14 @@ typedef struct {
     const Splitter *splitter;
     const SourceRead *load;
     bool checks_escapes, checks_single_quotes; /* unless escape or quote is stated */
-    bool has_plain_backslashes; /* the table has some that cannot be escapes, as paths do */
+    bool has_plain_backslashes; /* the table has backslashes that are no escapes, as in paths */
     bool warned_swallowed;
 } Misreading;
 
-/* The splitter has not yet been used. */
+/* Call before the first row is read from `splitter`. */
 void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *load);
 
-/* For misreading_check. */
+/* The slow path of misreading_check. */
 __attribute__((noinline)) bool misreading_examine(Misreading *misreading, const CsvRow *row,
                                                   size_t width);
 

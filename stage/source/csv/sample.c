@@ -1,25 +1,9 @@
 #include "source/csv/sample.h"
 
 #include "source/csv/cells.h"
-#include "source/csv/comment.h"
 
 /* A sample of long rows stops at ENOUGH_TEXT bytes once it has ENOUGH_ROWS. */
 enum { ENOUGH_TEXT = 32 << 10, ENOUGH_ROWS = 16 };
-
-Slice first_line_of(Slice text) {
-    size_t size = 0;
-    while (size < text.size && !is_line_end(text.data[size]))
-        size++;
-    bool two_bytes = slice_starts(slice_from(text, size), SLICE("\r\n"));
-    return slice_head(text, size + 1 + two_bytes);
-}
-
-size_t count_lines(Slice text) {
-    size_t lines = slice_count(text, '\r');
-    for (size_t i = 0; i < text.size; i++)
-        lines += text.data[i] == '\n' && (i == 0 || text.data[i - 1] != '\r');
-    return lines;
-}
 
 static bool may_end_cell(const Dialect *dialect, char byte) {
     return is_line_end(byte) || is_usual_separator(byte) || (byte && byte == *dialect->separator);
@@ -103,7 +87,72 @@ void outline_read(Outline *row, const Dialect *dialect, Slice text) {
     row->text = slice_between(text.data, slice_end(first_line_of(rest)));
 }
 
-/* Takes the line or the row that `text` starts with, and returns it. */
+static Slice without_indent(Slice text) {
+    while (slice_starts(text, SLICE(" ")))
+        text = slice_from(text, 1);
+    return text;
+}
+
+/* Whether `text` starts with the configured comment mark. */
+static bool comment_is_stated(const Dialect *dialect, Slice text) {
+    /* Between spaces that separate, the mark would stand in a later cell. */
+    if (*dialect->separator != ' ')
+        text = without_indent(text);
+    return *dialect->comment && slice_starts(text, slice_of(dialect->comment));
+}
+
+/* Whether the line has several words before any separator, and a space after that separator. */
+static bool is_sentence(Slice line) {
+    size_t size = 0;
+    while (size < line.size && !is_usual_separator(line.data[size]))
+        size++;
+    bool splits = size + 1 < line.size && line.data[size + 1] != ' ';
+    return !splits && cell_count_words(slice_head(line, size)) > 1;
+}
+
+/* Whether `text` starts as comments do and keys seldom do: "# note" or "#---", but not "#7". */
+static bool comment_is_likely(Slice text) {
+    text = without_indent(text);
+    if (!slice_starts(text, SLICE("#")) || cell_starts_with(text, "# of "))
+        return false;
+    if (text.size == 1 || (text.data[1] && strchr(" \r\n#-=*!", text.data[1])))
+        return true;
+    return !is_digit(text.data[1]) && is_sentence(text_trim(first_line_of(text)));
+}
+
+static LineKind judge_likely(const Dialect *dialect, Slice text, size_t width, bool has_hash_keys) {
+    Outline line;
+    outline_read(&line, dialect, first_line_of(text));
+    if (width == 1)
+        return LINE_SEEMS_COMMENT;
+    if (line.filled == 1)
+        return LINE_IS_COMMENT;
+    /* "##,heading" and "#-1,Oak" have a key of one word. */
+    bool fits = line.filled_width <= width && line.count >= width;
+    bool is_like_key =
+        cell_count_words(line.cells[0]) == 1 || (has_hash_keys && !outline_is_spaced(&line));
+    if (fits && is_like_key && *dialect->separator != ' ')
+        return LINE_IS_ROW;
+    return fits || !outline_is_spaced(&line) ? LINE_SEEMS_COMMENT : LINE_IS_COMMENT;
+}
+
+LineKind comment_judge(const Dialect *dialect, Slice text, size_t width, bool has_hash_keys) {
+    if (dialect->comment)
+        return comment_is_stated(dialect, text) ? LINE_IS_COMMENT : LINE_IS_ROW;
+    if (!slice_starts(without_indent(text), SLICE("#")))
+        return LINE_IS_ROW;
+    if (comment_is_likely(text))
+        return judge_likely(dialect, text, width, has_hash_keys);
+    if (has_hash_keys || width == 1)
+        return LINE_IS_ROW;
+    Outline row;
+    outline_read(&row, dialect, text);
+    /* "#7,Oak, red" is a row that lacks quotes, and is to be refused. */
+    bool too_wide = row.filled_width > width && !cell_has_digit(row.cells[0]);
+    return row.count == 1 || too_wide ? LINE_SEEMS_COMMENT : LINE_IS_ROW;
+}
+
+/* Adds the row or comment that `text` starts with to the sample, and returns its text. */
 static Slice take_row(Sample *sample, const Dialect *dialect, Slice text, size_t line,
                       bool *after_blank) {
     if (dialect->comment && comment_is_stated(dialect, text))

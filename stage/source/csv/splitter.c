@@ -1,8 +1,6 @@
 #include "source/csv/splitter.h"
 
-#include "base/text.h"
-#include "source/csv/escape.h"
-#include "source/csv/sample.h"
+#include "source/csv/cells.h"
 
 /* libcsv's separator is one byte, so a longer one is given to it as this, which UTF-8 lacks. */
 static const char wide_separator = '\xFE';
@@ -53,6 +51,12 @@ __attribute__((cold, noinline)) static bool fail_long_cell(const Splitter *split
                       cell_place(splitter), splitter->decoder->error);
 }
 
+/* libcsv's callbacks cannot return a failure, so they set `failed`. */
+static void stop_for_memory(Splitter *splitter) {
+    (void)FAIL_MEMORY(splitter->decoder->error);
+    splitter->failed = true;
+}
+
 /* Steps over what libcsv takes for space. The cell's end always stops it. */
 static size_t skip_spaces(const Splitter *splitter, const char *text, size_t at) {
     while ((text[at] == ' ' || text[at] == '\t') && text[at] != *splitter->separator.data)
@@ -70,17 +74,18 @@ static void add_unquoted(Splitter *splitter, Slice cell) {
     buffer_add(&splitter->unquoted, cell);
 }
 
-/* libcsv strips the spaces around a cell and does not say where it stood. Following it through the
- * text gets them back, and saves copying any cell that has no quotes. */
-__attribute__((noinline)) static Span locate_cell(Splitter *splitter, Slice cell) {
+/* libcsv strips the spaces around a cell and does not say where the cell stood. Finding the cell in
+ * the row's text gets the spaces back, and saves copying a cell that has no quotes. */
+__attribute__((noinline)) static CellSpan locate_cell(Splitter *splitter, Slice cell) {
     const char *text = row_text(splitter).data;
     size_t start = splitter->cell_start, end = skip_spaces(splitter, text, start);
-    Span span = {.start = start, .quoted = text[end] == splitter->quote};
+    CellSpan span = {.start = start, .quoted = text[end] == splitter->quote};
     if (span.quoted) {
         span.start = splitter->unquoted.size;
         add_unquoted(splitter, cell);
         span.size = splitter->unquoted.size - span.start;
-        splitter->failed = splitter->unquoted.failed && !FAIL_MEMORY(splitter->decoder->error);
+        if (splitter->unquoted.failed)
+            stop_for_memory(splitter);
         end += 2 + span.size + slice_count(cell, splitter->quote);
         end = skip_spaces(splitter, text, end);
     } else {
@@ -92,14 +97,14 @@ __attribute__((noinline)) static Span locate_cell(Splitter *splitter, Slice cell
 }
 
 /* Most cells stand in the text just as libcsv gives them, or so between two quotes. */
-static inline bool locate_plain_cell(Splitter *splitter, Slice cell, Span *span) {
+static inline bool locate_plain_cell(Splitter *splitter, Slice cell, CellSpan *span) {
     const char *text = splitter->decoder->text.data + splitter->row_start + splitter->cell_start;
     size_t quoted = *text == splitter->quote, size = cell.size + 2 * quoted;
     if ((unsigned char)*text <= ' ' || splitter->separator.size > 1 ||
         (quoted && memchr(cell.data, splitter->quote, cell.size)) ||
         (text[size] != *splitter->separator.data && !is_line_end(text[size])))
         return false;
-    *span = (Span){splitter->cell_start + quoted, cell.size, false};
+    *span = (CellSpan){splitter->cell_start + quoted, cell.size, false};
     splitter->cell_start += size + 1;
     return true;
 }
@@ -109,19 +114,53 @@ static void on_cell(void *data, size_t size, void *context) {
     if (splitter->failed)
         return;
     if (!VECTOR_RESERVE(splitter->spans, 1)) {
-        splitter->failed = !FAIL_MEMORY(splitter->decoder->error);
+        stop_for_memory(splitter);
         return;
     }
-    Span *span = &splitter->spans.items[splitter->spans.count++];
+    CellSpan *span = &splitter->spans.items[splitter->spans.count++];
     if (!locate_plain_cell(splitter, (Slice){data, size}, span))
         *span = locate_cell(splitter, (Slice){data, size});
-    if (span->size > splitter->limits->of[LIMIT_CELL])
-        splitter->failed = !fail_long_cell(splitter, false);
+    if (span->size > splitter->limits->of[LIMIT_CELL]) {
+        fail_long_cell(splitter, false);
+        splitter->failed = true;
+    }
     splitter->cell_line = splitter->line;
 }
 
-/* Puts in `unquoted` what a cell with escapes stands for. That is made from the text, since libcsv
- * was given other bytes in place of each escape. */
+/* What PostgreSQL and MySQL write after a backslash, and the characters that they mean. */
+static const char escape_letters[] = "tnrbfv0Z", meanings[] = "\t\n\r\b\f\v\0\x1A";
+
+static void add_escaped(Buffer *out, char escape, char byte, bool is_separator) {
+    const char *letter = escape == '\\' && byte ? strchr(escape_letters, byte) : NULL;
+    if (letter) {
+        buffer_add_byte(out, meanings[letter - escape_letters]);
+        return;
+    }
+    /* Some programs escape only quotes and separators, and leave C:\dir as it is. */
+    if (byte != escape && !is_separator &&
+        (is_ascii_letter(byte) || is_digit(byte) || (signed char)byte < 0))
+        buffer_add_byte(out, escape);
+    buffer_add_byte(out, byte);
+}
+
+/* Appends `text` with its escapes decoded and each doubled `quote` made single. */
+static void add_unescaped(Buffer *out, Slice text, char escape, char quote, Slice separator) {
+    if (escape == '\\' && slice_is(text, "\\N"))
+        return;
+    for (size_t i = 0; i < text.size; i++) {
+        char byte = text.data[i];
+        if (byte == escape && i + 1 < text.size) {
+            i++;
+            add_escaped(out, escape, text.data[i], slice_starts(slice_from(text, i), separator));
+            continue;
+        }
+        buffer_add_byte(out, byte);
+        i += byte == quote;
+    }
+}
+
+/* Appends a cell to `unquoted` with its escapes decoded. The cell is taken from the row's text,
+ * since libcsv was given other bytes in place of each escape. */
 static void on_escaped_cell(void *data, size_t size, void *context) {
     Splitter *splitter = context;
     size_t start = splitter->cell_start, kept = splitter->unquoted.size;
@@ -139,10 +178,10 @@ static void on_escaped_cell(void *data, size_t size, void *context) {
         raw = (Slice){raw.data + 1, raw.size - 2};
     }
     splitter->unquoted.size = kept;
-    escape_add_decoded(&splitter->unquoted, raw, splitter->escape, quote, splitter->separator);
-    VECTOR_LAST(splitter->spans) = (Span){kept, splitter->unquoted.size - kept, true};
+    add_unescaped(&splitter->unquoted, raw, splitter->escape, quote, splitter->separator);
+    VECTOR_LAST(splitter->spans) = (CellSpan){kept, splitter->unquoted.size - kept, true};
     if (splitter->unquoted.failed)
-        splitter->failed = !FAIL_MEMORY(splitter->decoder->error);
+        stop_for_memory(splitter);
 }
 
 static void on_row_end(int byte, void *context) {
@@ -254,7 +293,7 @@ static bool check_unfinished_row(const Splitter *splitter) {
     /* Quotes are doubled in the text, and may have spaces around them. */
     if (splitter->fed > splitter->cell_start + 2 * limits->of[LIMIT_CELL] + PIECE_SIZE)
         return fail_long_cell(splitter, splitter->parser.quoted);
-    size_t held = splitter->fed + splitter->spans.count * sizeof(Span);
+    size_t held = splitter->fed + splitter->spans.count * sizeof(CellSpan);
     if (held / 2 <= larger(limits->of[LIMIT_HOLD] / 2, 2 * limits->of[LIMIT_CELL]))
         return true;
     Error *error = splitter->decoder->error;
@@ -374,7 +413,7 @@ bool splitter_next(Splitter *splitter, CsvRow *row) {
         return FAIL_MEMORY(splitter->decoder->error);
     const char *text = row_text(splitter).data, *unquoted = buffer_slice(&splitter->unquoted).data;
     for (size_t i = 0; i < row->count; i++) {
-        Span span = splitter->spans.items[i];
+        CellSpan span = splitter->spans.items[i];
         splitter->cells.items[i] = (Slice){(span.quoted ? unquoted : text) + span.start, span.size};
     }
     if (splitter->sees_equals && memchr(text, '=', splitter->fed)) {
@@ -404,7 +443,7 @@ bool splitter_skip_line(Splitter *splitter) {
 }
 
 bool splitter_was_quoted(const Splitter *splitter, size_t cell) {
-    Span span = splitter->spans.items[cell];
+    CellSpan span = splitter->spans.items[cell];
     return span.quoted ||
            (span.start && row_text(splitter).data[span.start - 1] == splitter->quote);
 }

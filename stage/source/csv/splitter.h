@@ -1,9 +1,10 @@
-/* Text into rows of cells, through libcsv. Knows nothing of headers or widths.
+/* Splits decoded text into rows of cells with libcsv. Knows nothing of headers or widths.
  *
  * Lines end in LF, CRLF or CR. An unquoted cell keeps the spaces around it, and a quote inside it
  * is text. Spaces around a quoted cell are dropped. */
 #pragma once
 
+#include "source/csv/decoder.h"
 #include "source/csv/dialect.h"
 
 #include <csv.h>
@@ -15,11 +16,11 @@ typedef struct {
     Slice text;         /* as it stands in the table, with its line end */
 } CsvRow;
 
-/* A cell of the row in progress. It is an offset because the buffers may still move. */
+/* A cell of the row in progress, kept as an offset because the buffers may still move. */
 typedef struct {
     size_t start, size;
-    bool quoted; /* it lies in `unquoted`; else in the text, counted from the start of the row */
-} Span;
+    bool quoted; /* `start` is in Splitter.unquoted; else it counts from the start of the row */
+} CellSpan;
 
 typedef struct {
     Decoder *decoder;
@@ -33,11 +34,11 @@ typedef struct {
     bool sees_return, sees_equals, sees_backslash, sees_apostrophe;
 
     size_t row_start;       /* in the decoder's window */
-    size_t cell_start, fed; /* from the start of the row */
+    size_t cell_start, fed; /* offsets in the row; libcsv has been given `fed` bytes */
     size_t line, cell_line; /* of `fed` and of `cell_start` */
     bool row_ended, failed;
     bool is_escaped; /* the byte at `fed` follows an escape character */
-    VECTOR(Span) spans;
+    VECTOR(CellSpan) spans;
     VECTOR(Slice) cells;
     Buffer unquoted;
 } Splitter;
@@ -50,11 +51,12 @@ void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
 
 enum { PEEK_SIZE = 64 << 10 };
 
-/* For splitter_peek. */
+/* The slow path of splitter_peek. */
 bool splitter_fill(Splitter *splitter, Slice *text);
 
 /* Gives the text from where the next row starts: at least PEEK_SIZE bytes, or all that is left,
- * which is empty at the end of the table. Call it before each of the next three. */
+ * which is empty at the end of the table. Call this before splitter_next, splitter_skip_line and
+ * splitter_skip. */
 static inline bool splitter_peek(Splitter *splitter, Slice *text) {
     const Decoder *decoder = splitter->decoder;
     splitter->row_start += splitter->fed;

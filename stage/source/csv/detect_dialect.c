@@ -1,13 +1,125 @@
-#include "source/csv/dialect.h"
+/* Skips the lines above a table, and detects its separator and quote from its first rows. */
+#include "source/csv/detect_dialect.h"
 
-#include "base/text.h"
+#include "source/csv/cells.h"
 #include "source/csv/heading.h"
-#include "source/csv/separator.h"
+
+typedef struct {
+    char best;          /* 0 if no row has any of the usual separators */
+    char rival;         /* one that does just as well, or 0 */
+    size_t line, count; /* of the first row that `best` splits, and its cells */
+} SeparatorChoice;
+
+/* The separators that are detected, the likeliest first. The one that splits the first rows most
+ * consistently is chosen. */
+static const char candidates[] = "\t,;|";
+enum { CANDIDATES = sizeof candidates - 1 };
+
+/* How one candidate splits one row. */
+typedef struct {
+    size_t count;
+    bool is_weak; /* every separator could be text: before a space, or a decimal comma */
+} Split;
+
+/* What counts against a candidate, the gravest first, and then how many cells it makes. */
+typedef struct {
+    size_t missed;    /* rows that only other candidates split; a split that is not weak counts 2 */
+    size_t irregular; /* rows with another number of cells than the commonest */
+    bool is_weak;
+    size_t count;
+} Score;
+
+static Split split_with(const Outline *row, const Dialect *dialect, char candidate) {
+    if (!memchr(row->text.data, candidate, row->text.size))
+        return (Split){1, true};
+    Dialect trial = *dialect;
+    trial.separator[0] = candidate;
+    Outline split;
+    outline_read(&split, &trial, row->text);
+    size_t weak = split.spaced + (candidate == ',' ? split.in_numbers : 0);
+    if (candidate == '\t')
+        return (Split){split.count, split.filled < 2};
+    return (Split){split.count, weak + 1 >= split.count};
+}
+
+static size_t cost_of_missing(const Split *splits) {
+    size_t cost = 0;
+    for (size_t i = 0; i < CANDIDATES; i++)
+        if (splits[i].count > 1)
+            cost = larger(cost, splits[i].is_weak ? 1 : 2);
+    return cost;
+}
+
+static Score score_of(Split (*splits)[CANDIDATES], size_t rows, size_t candidate) {
+    Score score = {.is_weak = true};
+    size_t split_rows = 0, commonest = 0;
+    for (size_t i = 0; i < rows; i++) {
+        Split split = splits[i][candidate];
+        if (split.count == 1) {
+            score.missed += cost_of_missing(splits[i]);
+            continue;
+        }
+        split_rows++;
+        score.is_weak &= split.is_weak;
+        size_t alike = 0;
+        for (size_t j = 0; j < rows; j++)
+            alike += splits[j][candidate].count == split.count;
+        if (alike > commonest) {
+            commonest = alike;
+            score.count = split.count;
+        }
+    }
+    score.irregular = split_rows - commonest;
+    return score;
+}
+
+/* Negative if `score` is better than `best`, which is that of `candidate`; 0 if they tie. */
+static int compare(Score score, Score best, char candidate) {
+    if (score.missed != best.missed)
+        return score.missed < best.missed ? -1 : 1;
+    /* Text seldom holds a tab, so tabs in every row outweigh rows of uneven length. */
+    if (candidate == '\t' && !best.is_weak)
+        return 1;
+    if (score.is_weak != best.is_weak)
+        return best.is_weak ? -1 : 1;
+    if (score.irregular != best.irregular)
+        return score.irregular < best.irregular ? -1 : 1;
+    return (score.count < best.count) - (score.count > best.count);
+}
+
+/* `dialect` and `sample` have no separator yet. */
+static SeparatorChoice choose_separator(const Sample *sample, const Dialect *dialect) {
+    Split splits[SAMPLE_ROWS][CANDIDATES];
+    for (size_t i = 0; i < sample->count; i++)
+        for (size_t j = 0; j < CANDIDATES; j++)
+            splits[i][j] = split_with(&sample->rows[i], dialect, candidates[j]);
+    SeparatorChoice choice = {0};
+    Score best = {0};
+    for (size_t j = 0; j < CANDIDATES; j++) {
+        Score score = score_of(splits, sample->count, j);
+        if (score.count == 0)
+            continue;
+        int order = choice.best ? compare(score, best, choice.best) : -1;
+        if (order == 0)
+            choice.rival = candidates[j];
+        if (order >= 0)
+            continue;
+        size_t first = 0;
+        while (first + 1 < sample->count && splits[first][j].count == 1)
+            first++;
+        best = score;
+        choice = (SeparatorChoice){.best = candidates[j],
+                                   .line = sample->rows[first].line,
+                                   .count = splits[first][j].count};
+    }
+    return choice;
+}
 
 /* How much text to have in view when judging the first rows. */
-enum { VIEW = 384 << 10 };
+enum { VIEW_SIZE = 384 << 10 };
 
-/* The text that is still to be looked at starts `at` bytes into the decoder's window. */
+/* The state of reading the lines above the first row. The unread text starts `at` bytes into the
+ * decoder's window. */
 typedef struct {
     Dialect *dialect;
     Decoder *decoder;
@@ -27,7 +139,7 @@ static Place place_of(const Preamble *preamble, size_t line) {
 static bool pass(Preamble *preamble, size_t size) {
     preamble->dialect->first_line += count_lines(slice_head(in_view(preamble), size));
     preamble->at += size;
-    while (in_view(preamble).size < VIEW && !preamble->decoder->ended) {
+    while (in_view(preamble).size < VIEW_SIZE && !preamble->decoder->ended) {
         if (!decoder_advance(preamble->decoder, preamble->at))
             return false;
         preamble->at = 0;
@@ -52,7 +164,7 @@ static bool reach_first_row(Preamble *preamble) {
         sample_read(preamble->sample, preamble->dialect, in_view(preamble));
         if (preamble->sample->count || preamble->decoder->ended)
             return true;
-        Slice half = slice_head(in_view(preamble), VIEW / 2);
+        Slice half = slice_head(in_view(preamble), VIEW_SIZE / 2);
         size_t size = half.size + first_line_of(slice_from(in_view(preamble), half.size)).size;
         if (size == in_view(preamble).size)
             return true;
@@ -61,6 +173,7 @@ static bool reach_first_row(Preamble *preamble) {
     }
 }
 
+/* Sets the separator, unless `dialect` has one already. */
 static void offer_separator(Dialect *dialect, Slice separator) {
     if (!*dialect->separator && separator.size < sizeof dialect->separator)
         memcpy(dialect->separator, separator.data, separator.size);
@@ -90,7 +203,7 @@ static SeparatorChoice try_dialect(const Preamble *preamble, Dialect *trial) {
     sample_read(preamble->sample, trial, in_view(preamble));
     if (*trial->separator)
         return choice;
-    choice = separator_choose(preamble->sample, trial);
+    choice = choose_separator(preamble->sample, trial);
     trial->separator[0] = choice.best;
     sample_read(preamble->sample, trial, in_view(preamble));
     return choice;
@@ -156,7 +269,7 @@ static bool detect_separator(const Preamble *preamble) {
     return true;
 }
 
-static bool check_marks(const Dialect *dialect, const FileSpec *spec, Error *error) {
+static bool check_special_characters(const Dialect *dialect, const FileSpec *spec, Error *error) {
     Place place = spec->quote.text ? spec->quote.place : spec->separator.place;
     char separator = dialect->separator[0];
     if (is_xml_space(dialect->quote))
@@ -193,7 +306,8 @@ static bool read_preamble(Preamble *preamble, const FileSpec *spec) {
         return false;
     if (!spec->quote.text && *dialect->separator != '\'')
         detect_single_quotes(preamble);
-    return detect_separator(preamble) && check_marks(dialect, spec, preamble->decoder->error) &&
+    return detect_separator(preamble) &&
+           check_special_characters(dialect, spec, preamble->decoder->error) &&
            decoder_advance(preamble->decoder, preamble->at);
 }
 
@@ -206,8 +320,4 @@ bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *load) {
     bool done = read_preamble(&preamble, &load->spec->file);
     free(preamble.sample);
     return done;
-}
-
-const char *dialect_separator_name(const Dialect *dialect) {
-    return *dialect->separator == '\t' ? "tab" : dialect->separator;
 }
