@@ -13,7 +13,7 @@ void import_out_of_memory(ImportContext *import) {
     import_stop(import);
 }
 
-void *import_take(ImportContext *import, size_t size) {
+void *import_alloc(ImportContext *import, size_t size) {
     void *memory = arena_take(&import->memory, size);
     if (!memory)
         import_out_of_memory(import);
@@ -25,12 +25,12 @@ void *import_grow(ImportContext *import, void *items, size_t count, size_t *capa
     if (items && count < *capacity)
         return items;
     *capacity = count * 2 + 4;
-    void *grown = import_take(import, *capacity * item_size);
+    void *grown = import_alloc(import, *capacity * item_size);
     return items ? memcpy(grown, items, count * item_size) : grown;
 }
 
 const char *import_copy(ImportContext *import, Slice text) {
-    return memcpy(import_take(import, text.size + 1), text.data, text.size);
+    return memcpy(import_alloc(import, text.size + 1), text.data, text.size);
 }
 
 const char *import_format(ImportContext *import, const char *format, ...) {
@@ -40,7 +40,7 @@ const char *import_format(ImportContext *import, const char *format, ...) {
     va_end(arguments);
     if (size < 0)
         import_out_of_memory(import);
-    char *text = import_take(import, (size_t)size + 1);
+    char *text = import_alloc(import, (size_t)size + 1);
     va_start(arguments, format);
     vsnprintf(text, (size_t)size + 1, format, arguments);
     va_end(arguments);
@@ -48,7 +48,7 @@ const char *import_format(ImportContext *import, const char *format, ...) {
 }
 
 Buffer *import_buffer(ImportContext *import) {
-    Buffer *buffer = import_take(import, sizeof *buffer);
+    Buffer *buffer = import_alloc(import, sizeof *buffer);
     ADD(import, import->buffers, buffer);
     return buffer;
 }
@@ -90,6 +90,13 @@ const char *import_list(ImportContext *import, Names names) {
     FOR_EACH (name, names)
         buffer_format(out, "%s'%s'", out->size ? ", " : "", *name);
     return import_text(import, out);
+}
+
+bool names_have(Names names, const char *name) {
+    FOR_EACH (each, names)
+        if (same(*each, name))
+            return true;
+    return false;
 }
 
 const char *list_find(ImportList list, const char *name) {

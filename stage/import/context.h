@@ -1,7 +1,8 @@
-/* One import's memory, failure and notes.
+/* The memory, errors and warnings of one import, and helpers for its strings.
  *
- * All that an import makes lasts until it ends, and a failure jumps straight there. So nothing in
- * this folder frees memory or returns an error, and no function gives NULL unless it says so. */
+ * Everything that an import allocates lasts until import_free, and an error longjmps back to
+ * import_run. So no other code in this folder frees memory or returns an error, and no function
+ * returns NULL unless its comment says so. */
 #pragma once
 
 #include "base/dom.h"
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef VECTOR(const char *) Names;
 
-/* Appends to a vector whose items are in the work's memory. */
+/* Appends to a vector whose items are in `import->memory`. */
 #define ADD(import, vector, ...)                                                                   \
     do {                                                                                           \
         __typeof__(*(vector).items) added = (__VA_ARGS__);                                         \
@@ -34,7 +35,7 @@ typedef VECTOR(const char *) Names;
 __attribute__((returns_nonnull)) void *import_grow(ImportContext *import, void *items, size_t count,
                                                    size_t *capacity, size_t item_size);
 
-/* Ends the import with the error that has been filled. */
+/* Ends the import. import_stop expects `import->error` to be filled. */
 _Noreturn void import_stop(ImportContext *import);
 _Noreturn void import_out_of_memory(ImportContext *import);
 
@@ -44,13 +45,13 @@ _Noreturn void import_out_of_memory(ImportContext *import);
 
 #define NOTE(import, ...) send_warning(&(import)->options->warnings, __VA_ARGS__)
 
-/* Zeroed. */
-__attribute__((returns_nonnull)) void *import_take(ImportContext *import, size_t size);
+/* The memory is zeroed. */
+__attribute__((returns_nonnull)) void *import_alloc(ImportContext *import, size_t size);
 __attribute__((returns_nonnull)) const char *import_copy(ImportContext *import, Slice text);
 __attribute__((returns_nonnull, format(printf, 2, 3))) const char *
 import_format(ImportContext *import, const char *format, ...);
 
-/* An empty buffer, and then its contents, which leaves it empty again. */
+/* import_buffer makes an empty buffer. import_text returns a copy of its text, and empties it. */
 __attribute__((returns_nonnull)) Buffer *import_buffer(ImportContext *import);
 __attribute__((returns_nonnull)) const char *import_text(ImportContext *import, Buffer *buffer);
 
@@ -60,15 +61,17 @@ const char *import_replace(ImportContext *import, const char *text, const char *
 /* The parts between any of `separators`, trimmed, without the empty ones. */
 Names import_split(ImportContext *import, const char *text, const char *separators);
 
-/* For people to read. */
+/* The names in quotes and with commas between them, for a message. */
 const char *import_list(ImportContext *import, Names names);
+
+bool names_have(Names names, const char *name);
 
 /* The value of the last NAME=VALUE for `name`, or NULL. */
 const char *list_find(ImportList list, const char *name);
 
 void import_free(ImportContext *import);
 
-/* NULL equals nothing. */
+/* String equality, where NULL equals nothing, not even NULL. */
 static inline bool same(const char *a, const char *b) {
     return a && b && strcmp(a, b) == 0;
 }

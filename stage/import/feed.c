@@ -12,7 +12,9 @@ const char *type_named(const char *word) {
 
 KeyType field_type(const Field *field) {
     const char *type = type_named(field->type);
-    return same(type, "number") ? KEY_NUMBER : same(type, "date") ? KEY_DATE : KEY_TEXT;
+    if (same(type, "number"))
+        return KEY_NUMBER;
+    return same(type, "date") ? KEY_DATE : KEY_TEXT;
 }
 
 Field *fields_find(Fields fields, const char *name) {
@@ -88,7 +90,7 @@ void feed_check_dialect(ImportContext *import, Feed *feed) {
                                    feed->quote));
 }
 
-/* Neither -D nor --connection can give a name that has one of these. */
+/* Replaces with _ each character in `unfit`, which -D or --connection could not take in a name. */
 static const char *plain_name(ImportContext *import, const char *name, const char *unfit) {
     char *copy = (char *)import_copy(import, slice_of(name));
     for (char *at = copy; (at = strpbrk(at, unfit));)

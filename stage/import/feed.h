@@ -1,4 +1,5 @@
-/* The rows that reach a lookup: their fields, and where they are if the job says so.
+/* A Feed is a table that an ETL job reads, as its main input or for a lookup: the fields, and the
+ * file, inline rows or query that the rows come from.
  *
  * A "template" is text in which ${NAME} is a property, as in a configuration. */
 #pragma once
@@ -12,17 +13,19 @@ typedef struct {
     size_t position;   /* in a file's row, from 1 */
     const char *type;  /* as an output schema gives it; NULL if it is not known */
     const char *format, *locale;
-    const char *caveat; /* what the tool does to it and xmlenrich does not; may be NULL */
+    const char *caveat; /* what the ETL tool does to the field and xmlenrich does not; or NULL */
     bool trimmed;
-    bool is_distance; /* it is in no source: a fuzzy match fills it */
+    bool is_distance; /* a fuzzy match fills the field; no source has it */
 } Field;
 
 typedef VECTOR(Field) Fields;
 
+/* FEED_ABSENT: the job does not hold the rows, so the user must supply them as a file. */
 typedef enum { FEED_ABSENT, FEED_FILE, FEED_ROWS, FEED_SQL } FeedKind;
 
-/* How a file's header, the last of the rows that are skipped, bears on where a field is. */
-typedef enum { HEADER_IGNORED, HEADER_PLACES, HEADER_LABELS } HeaderUse;
+/* How a file's header, which is the last of the skipped rows, is used: not at all; by the ETL tool,
+ * to find fields that have moved; or by the configuration, as column labels. */
+typedef enum { HEADER_IGNORED, HEADER_REORDERS, HEADER_LABELS } HeaderUse;
 
 typedef struct {
     const char *name; /* of its step, stage or table */
@@ -35,7 +38,7 @@ typedef struct {
     size_t skip_rows;
     HeaderUse header;
     const char *text;       /* a template: the rows, or the query */
-    const char *connection; /* its name */
+    const char *connection; /* the name of the query's connection */
 } Feed;
 
 /* "number", "date" or "string", for what one of the tools calls a type. */
@@ -46,16 +49,16 @@ static inline const char *field_label(const Field *field) {
     return or_else(field->label, field->name);
 }
 
-/* By name, or else ignoring case; NULL if there is none. */
+/* Finds a field by its exact name, or else ignoring case; NULL if there is none. */
 Field *fields_find(Fields fields, const char *name);
 
-/* Fails if the feed's fields are known and this is not among them. */
+/* The field called `name`. Fails if the feed's fields are known and it is not among them. */
 Field feed_field(ImportContext *import, const Feed *feed, const char *name, Place place);
 
 /* The template that stands for exactly `text`. */
 const char *template_quote(ImportContext *import, const char *text);
 
-/* Makes the feed absent, because of `reason`, which follows "it". */
+/* Makes the feed FEED_ABSENT, with a note. `reason` completes "is not carried over: it ...". */
 void feed_give_up(ImportContext *import, Feed *feed, const char *reason);
 
 /* Adds a file, given as a path or URL of any system, or gives up if it is not a local one. */
@@ -64,7 +67,7 @@ void feed_add_file(ImportContext *import, Feed *feed, const char *url);
 /* Gives up unless the separator and the quote are ones that a configuration can have. */
 void feed_check_dialect(ImportContext *import, Feed *feed);
 
-/* Makes it a query. `address` says where the database is, and may be NULL. */
+/* Makes the feed FEED_SQL. `address` says where the database is, and may be NULL. */
 void feed_use_query(ImportContext *import, Feed *feed, const char *query, const char *connection,
                     const char *address, bool encrypted);
 

@@ -13,14 +13,14 @@ typedef struct {
     bool taken;
 } Peek;
 
-/* Stops the reading, which has given all that is wanted. */
+/* Copies the header, and returns false so that no rows are read. */
 static bool take_header(void *context, const Header *header) {
     Peek *peek = context;
     peek->taken = header_copy(&peek->header, header, peek->memory) || FAIL_MEMORY(peek->error);
     return false;
 }
 
-/* None if it cannot be read; the work's error then says why. */
+/* The source's labelled columns. None if it cannot be read; `import->error` then says why. */
 static Fields peek_at(ImportContext *import, const SourceSpec *source) {
     Peek peek = {&import->memory, .error = import->error};
     import->error->code = XMLENRICH_OK;
@@ -42,8 +42,8 @@ Fields schema_of_source(ImportContext *import, const SourceSpec *source) {
     return fields;
 }
 
-/* Jansson's values cannot be held across a failure, so this one reports none. */
-static bool copy_fields(const json_t *list, Field *fields, Arena *memory, bool *starved) {
+/* False if `list` is not a schema. Must not end the import, since the longjmp would leak `list`. */
+static bool copy_fields(const json_t *list, Field *fields, Arena *memory, bool *no_memory) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         const char *name = json_string_value(json_object_get(item, "name"));
@@ -52,7 +52,7 @@ static bool copy_fields(const json_t *list, Field *fields, Arena *memory, bool *
             return false;
         fields[i] = (Field){arena_copy(memory, slice_of(name)),
                             .type = arena_copy(memory, slice_of(or_else(type, "string")))};
-        *starved |= !fields[i].name || !fields[i].type;
+        *no_memory |= !fields[i].name || !fields[i].type;
     }
     return json_array_size(list) > 0;
 }
@@ -66,9 +66,9 @@ static Fields read_schema(ImportContext *import, const char *path) {
                "the schema is not JSON: %s", fault.text);
     size_t count = json_array_size(list);
     Field *items = arena_take(&import->memory, count * sizeof *items);
-    bool starved = !items, valid = items && copy_fields(list, items, &import->memory, &starved);
+    bool no_memory = !items, valid = items && copy_fields(list, items, &import->memory, &no_memory);
     json_decref(list);
-    if (starved)
+    if (no_memory)
         import_out_of_memory(import);
     if (!valid)
         REFUSE(import, (Place){.file = path},
@@ -87,7 +87,7 @@ void schema_complete(ImportContext *import, Feed *feed) {
                 field->type = fields_find(given, field->name)->type;
         feed->fields = feed->fields.count ? feed->fields : given;
     } else if (file && feed->fields.count == 0) {
-        /* A run takes it from the configuration's folder, which is the job's. */
+        /* A run resolves the path from the configuration's folder, which is the job's. */
         const char *beside = files_beside_job(import, file);
         SourceSpec source = {
             SOURCE_FILE,
@@ -114,8 +114,9 @@ void schema_prefer_labels(ImportContext *import, Feed *feed) {
     Fields header = feed->kind == FEED_FILE ? read_header(import, feed) : (Fields){0};
     FOR_EACH (field, feed->fields) {
         const Field *labelled = fields_find(header, field_label(field));
-        if (!field->is_distance &&
-            (!labelled || (labelled->position != field->position && feed->header != HEADER_PLACES)))
+        bool agrees =
+            labelled && (labelled->position == field->position || feed->header == HEADER_REORDERS);
+        if (!agrees && !field->is_distance)
             return;
     }
     if (header.count)

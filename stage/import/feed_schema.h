@@ -3,11 +3,11 @@
 
 #include "import/feed.h"
 
-/* Takes the types, or all the fields, from its --schema; or else, if the job does not give them,
- * the fields from the header of the file that -D gives for it. */
+/* Fills in the feed's types, or all its fields, from its --schema. Without one, unknown fields are
+ * taken from the header of the file that -D gives for the feed. */
 void schema_complete(ImportContext *import, Feed *feed);
 
-/* If the feed's file is at hand and its header agrees with the job, goes by its labels. */
+/* Sets HEADER_LABELS if the feed's file can be read and its header agrees with the job. */
 void schema_prefer_labels(ImportContext *import, Feed *feed);
 
 /* The labelled columns of a source. */

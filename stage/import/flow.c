@@ -1,12 +1,12 @@
 #include "import/flow.h"
 
-/* Far beyond any real job. Following the links takes time in proportion to its square. */
+/* Far beyond any real job. Following the links takes time quadratic in the number of steps. */
 enum { MAX_STEPS = 20000 };
 
 FlowStep *flow_add(ImportContext *import, Flow *flow, FlowStep step) {
     if (flow->count == MAX_STEPS)
         REFUSE(import, step.place, "the file has more than %d steps; export fewer jobs", MAX_STEPS);
-    FlowStep *kept = import_take(import, sizeof *kept);
+    FlowStep *kept = import_alloc(import, sizeof *kept);
     *kept = step;
     ADD(import, *flow, kept);
     return kept;
@@ -20,10 +20,7 @@ FlowStep *flow_find(const Flow *flow, const char *name) {
 }
 
 static bool answers_to(const FlowStep *step, const char *name) {
-    FOR_EACH (alias, step->aliases)
-        if (same(*alias, name))
-            return true;
-    return same(step->name, name);
+    return same(step->name, name) || names_have(step->aliases, name);
 }
 
 static void measure_depth(ImportContext *import, const Flow *flow, FlowStep *step) {
@@ -32,7 +29,7 @@ static void measure_depth(ImportContext *import, const Flow *flow, FlowStep *ste
             REFUSE(import, step->place, "the steps before '%s' form a loop", step->name);
 }
 
-/* The most exact name of each. */
+/* The lookups' names for a message, with an alias in place of a name that repeats. */
 static const char *list_lookups(ImportContext *import, const Flow *flow) {
     Names names = {0};
     FOR_EACH (step, *flow)
@@ -43,12 +40,12 @@ static const char *list_lookups(ImportContext *import, const Flow *flow) {
     return import_list(import, names);
 }
 
-static Flow choose(ImportContext *import, const Flow *flow) {
+static Flow choose_lookups(ImportContext *import, const Flow *flow) {
     const char *wanted = import->request->step;
     Flow chosen = {0};
     FOR_EACH (each, *flow) {
         FlowStep *step = *each;
-        if (step->role == STEP_FOREIGN && !wanted)
+        if (step->role == STEP_UNSUPPORTED && !wanted)
             NOTE(import, step->place, "'%s' is a kind of lookup that cannot be imported",
                  step->name);
         if (step->role != STEP_LOOKUP || (wanted && !answers_to(step, wanted)))
@@ -63,14 +60,16 @@ static Flow choose(ImportContext *import, const Flow *flow) {
     return chosen;
 }
 
-/* What earlier lookups added may have been used on the way, so it is written whatever follows. */
-static void lose_track(Job *job) {
+/* Steps that are not imported may use the columns that earlier lookups added, so marks those
+ * columns as needed. */
+static void keep_added_columns(Job *job) {
     FOR_EACH (column, job->stream.columns)
         (*column)->needed |= !(*column)->is_key;
     job->stream.open = true;
 }
 
-static void follow(Job *job, const FlowStep *previous, const FlowStep *step) {
+/* Warns or fails unless rows go unchanged from the lookup `previous` to the lookup `step`. */
+static void check_steps_between(Job *job, const FlowStep *previous, const FlowStep *step) {
     ImportContext *import = job->import;
     Names between = {0};
     const FlowStep *above = step->input;
@@ -79,7 +78,7 @@ static void follow(Job *job, const FlowStep *previous, const FlowStep *step) {
             ADD(import, between, above->name);
     if (!step->input || (above && between.count == 0))
         return;
-    lose_track(job);
+    keep_added_columns(job);
     if (above) {
         NOTE(import, step->place, "the steps between '%s' and '%s' are not carried over: %s",
              previous->name, step->name, import_list(import, between));
@@ -101,7 +100,7 @@ void flow_import(Job *job, const Flow *flow, Place place, const char *what, Flow
                  void *context) {
     ImportContext *import = job->import;
     const char *wanted = import->request->step;
-    Flow chosen = choose(import, flow);
+    Flow chosen = choose_lookups(import, flow);
     if (chosen.count == 0 || (wanted && chosen.count > 1)) {
         const char *names = list_lookups(import, flow);
         if (!*names)
@@ -111,7 +110,7 @@ void flow_import(Job *job, const Flow *flow, Place place, const char *what, Flow
     }
     for (size_t i = 0; i < chosen.count; i++) {
         if (i)
-            follow(job, chosen.items[i - 1], chosen.items[i]);
+            check_steps_between(job, chosen.items[i - 1], chosen.items[i]);
         add(job, chosen.items[i], context);
     }
 }

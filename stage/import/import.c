@@ -1,4 +1,4 @@
-/* Tells what kind a job is, and takes it from its reader to a writer. */
+/* Detects which tool a job is from, reads it into a Job, and passes that to a writer. */
 #include "base/text.h"
 #include "import/job_files.h"
 #include "import/readers.h"
@@ -35,7 +35,7 @@ static void read_job(Job *job, const char *path) {
         read_xml_job(job, files_parse(import, bytes, path));
         return;
     }
-    /* What marks each kind is ASCII, and every byte is a character of this encoding. */
+    /* The markers of each format are ASCII, and ISO-8859-1 decodes any bytes. */
     bool binary = strlen(bytes.data) < bytes.size && (unsigned char)*bytes.data < 0xFE;
     const char *text = binary ? "" : files_decode(import, bytes, "ISO-8859-1", path);
     if (has_line(text, "BEGIN ", "HEADER") || has_line(text, "BEGIN ", "DSJOB"))
@@ -95,7 +95,7 @@ static char *produce(ImportContext *import, const Config *config) {
     return copy;
 }
 
-static char *attempt(ImportContext *import, const Config *config) {
+static char *produce_or_null(ImportContext *import, const Config *config) {
     if (setjmp(import->exit))
         return NULL;
     return produce(import, config);
@@ -106,8 +106,9 @@ char *import_run(const ImportRequest *request, const xmlenrich_options *options,
     libxml_start();
     Config config = {0};
     ImportContext import = {request, options, .error = error};
-    char *text =
-        request->job || config_read(&config, options, error) ? attempt(&import, &config) : NULL;
+    char *text = request->job || config_read(&config, options, error)
+                     ? produce_or_null(&import, &config)
+                     : NULL;
     import_free(&import);
     config_free(&config);
     return text;

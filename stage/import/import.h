@@ -1,5 +1,5 @@
-/* Other tools' lookups as a configuration, and joins as SQL. This belongs to the command, not to
- * the library, and is the only header of this folder that the command sees. */
+/* Converts the lookups of an ETL job to a configuration, and a job or a configuration to SQL. This
+ * is part of the command, not the library, and is the only header here that cli/ includes. */
 #pragma once
 
 #include "xmlenrich.h"
@@ -15,7 +15,7 @@ typedef struct {
 /* Any string may be NULL. */
 typedef struct {
     ImportProduct product;
-    const char *job;    /* its path; without one, the joins are the options' configurations' */
+    const char *job; /* the job's path; if NULL, the configurations in the options are converted */
     const char *record; /* the XPath of a row */
     const char *step;   /* the one lookup to take */
     const char *from;   /* the SQL table of the documents' rows */

@@ -10,15 +10,13 @@ void job_use_input(Job *job, Feed feed) {
         return;
     schema_complete(job->import, &feed);
     job->input = feed;
-    job->stream.open = feed.fields.count == 0;
-    FOR_EACH (field, feed.fields)
-        ADD(job->import, job->stream.columns, job_new_column(job, MAIN, *field));
+    job->stream = job_new_stream(job, MAIN, feed.fields);
 }
 
 JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed) {
     ImportContext *import = job->import;
     schema_complete(import, &feed);
-    JobLookup *lookup = import_take(import, sizeof *lookup);
+    JobLookup *lookup = import_alloc(import, sizeof *lookup);
     *lookup = (JobLookup){name, place, job->lookups.count + 1, .feed = feed};
     ADD(import, job->lookups, lookup);
     return lookup;
@@ -29,10 +27,17 @@ JobColumn *job_new_column(Job *job, size_t table, Field field) {
         REFUSE(job->import, (Place){.file = job->import->request->job},
                "the lookups have more than %d columns; take one at a time with --step",
                MAX_COLUMNS);
-    JobColumn *column = import_take(job->import, sizeof *column);
+    JobColumn *column = import_alloc(job->import, sizeof *column);
     *column = (JobColumn){field.name, table, .field = field};
     ADD(job->import, job->columns, column);
     return column;
+}
+
+JobStream job_new_stream(Job *job, size_t table, Fields fields) {
+    JobStream stream = {.open = fields.count == 0};
+    FOR_EACH (field, fields)
+        ADD(job->import, stream.columns, job_new_column(job, table, *field));
+    return stream;
 }
 
 JobColumn *stream_find(const JobStream *stream, const char *name) {
@@ -46,10 +51,10 @@ JobColumn *stream_find(const JobStream *stream, const char *name) {
     return near;
 }
 
-size_t job_owner_of_unknown(const Job *job) {
+size_t job_default_table(const Job *job) {
     FOR_EACH (lookup, job->lookups)
         if ((*lookup)->takes_all)
-            return UNPLACED;
+            return UNKNOWN_TABLE;
     return MAIN;
 }
 
@@ -57,7 +62,7 @@ JobColumn *job_column(Job *job, const char *name) {
     JobColumn *column = stream_find(&job->stream, name);
     if (column)
         return column;
-    size_t table = job_owner_of_unknown(job);
+    size_t table = job_default_table(job);
     column = job_new_column(job, table, (Field){.name = name});
     if (job->stream.open && table == MAIN)
         ADD(job->import, job->stream.columns, column);
@@ -102,8 +107,8 @@ static bool is_taken(const Names *taken, const char *name, bool caseless) {
     return false;
 }
 
-const char *name_apart(ImportContext *import, Names *taken, const char *name, size_t table,
-                       bool caseless) {
+const char *unique_name(ImportContext *import, Names *taken, const char *name, size_t table,
+                        bool caseless) {
     if (is_taken(taken, name, caseless))
         name = import_format(import, "%s_ref%zu", name, table);
     if (is_taken(taken, name, caseless))

@@ -6,9 +6,9 @@
 
 #include <stdint.h>
 
-/* Which table a column is from: the main input, or else the lookup of this number, from 1. */
+/* A column's `table` is MAIN (the main input), a lookup's `number`, or UNKNOWN_TABLE. */
 enum { MAIN = 0 };
-#define UNPLACED SIZE_MAX
+#define UNKNOWN_TABLE SIZE_MAX
 
 typedef struct {
     const char *name; /* in the stream */
@@ -16,15 +16,15 @@ typedef struct {
     Field field;           /* in that table */
     const char *fallback;  /* the value on a miss; may be NULL */
     bool is_key;           /* a table's key, which only repeats the main input's */
-    bool needed;           /* it is written even if it leaves the stream */
-    bool is_element;       /* a configuration writes it as one */
+    bool needed;           /* the column is written even if it leaves the stream */
+    bool is_element;       /* the configuration writes the column as an element */
     const char *attribute; /* its name in a document, once that has been chosen */
 } JobColumn;
 
 /* The columns of rows at some point in a job. */
 typedef struct {
     VECTOR(JobColumn *) columns;
-    bool open; /* there may be more */
+    bool open; /* there may be more columns than are known */
 } JobStream;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     const char *name;
     Place place;
-    size_t number;
+    size_t number; /* its position in Job.lookups, from 1 */
     Feed feed;
     VECTOR(JobKey) keys;
     OnMultiple on_multiple;
@@ -53,13 +53,13 @@ typedef struct {
     ImportContext *import;
     Feed input;
     VECTOR(JobLookup *) lookups;
-    VECTOR(JobColumn *) columns; /* all that there have been */
+    VECTOR(JobColumn *) columns; /* every column made so far */
     JobStream stream;            /* after the lookups so far */
     Pairs defaults;              /* of properties, as plain text */
     Names secrets;               /* properties whose values the job holds encrypted */
 } Job;
 
-/* Says what the first lookup receives. Later calls do nothing. */
+/* Sets the main input, which the first lookup receives. Later calls do nothing. */
 void job_use_input(Job *job, Feed feed);
 
 JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed);
@@ -67,24 +67,27 @@ JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed);
 /* A new column, in no stream yet. */
 JobColumn *job_new_column(Job *job, size_t table, Field field);
 
-/* The first of that name, or else ignoring case; NULL if there is none. */
+/* A stream with a new column for each field. It is open if `fields` is empty. */
+JobStream job_new_stream(Job *job, size_t table, Fields fields);
+
+/* Finds a column by its exact name, or else ignoring case; NULL if there is none. */
 JobColumn *stream_find(const JobStream *stream, const char *name);
 
-/* Whose a column is that the job's stream is not known to have. */
-size_t job_owner_of_unknown(const Job *job);
+/* The table to assume for a column that the job's stream is not known to have. */
+size_t job_default_table(const Job *job);
 
-/* The column of that name in the job's stream, known or not. */
+/* The column called `name` in the job's stream; a new column if the stream has none. */
 JobColumn *job_column(Job *job, const char *name);
 
 /* The column itself if it has this name, or else a copy that does. */
 JobColumn *job_renamed(Job *job, JobColumn *column, const char *name);
 
-/* Adds an exact key. One whose type is not known takes that of `from`. */
+/* Adds an exact key. If the type of `field` is not known, the key has the type of `from`. */
 JobKey *job_add_key(Job *job, JobLookup *lookup, JobColumn *from, Field field);
 
 /* Adds to the job's stream all the lookup's fields but its keys. */
 void job_add_values(Job *job, JobLookup *lookup);
 
-/* `name` if it is not among `taken`, or else with _refN after it; and it is added to them. */
-const char *name_apart(ImportContext *import, Names *taken, const char *name, size_t table,
-                       bool caseless);
+/* Returns `name`, with the suffix _ref<table> if `taken` has it, and adds the result to `taken`. */
+const char *unique_name(ImportContext *import, Names *taken, const char *name, size_t table,
+                        bool caseless);

@@ -3,28 +3,28 @@
 
 #include "import/context.h"
 
-/* `what` is for the message, as in "the job". There is a NUL after the bytes. */
+/* Reads a whole file, and puts a NUL after it. `what` names it in messages, as in "the job". */
 Slice files_load(ImportContext *import, const char *path, const char *what);
 
-/* As UTF-8 with LF line ends. A byte order mark overrules `encoding`. */
+/* Converts `bytes` to UTF-8 with LF line ends. A byte order mark overrules `encoding`. */
 const char *files_decode(ImportContext *import, Slice bytes, const char *encoding,
                          const char *path);
 
 /* Whether the first character, after any byte order mark and white space, is `<`. */
 bool files_is_xml(Slice bytes);
 
-/* Gives the root. */
+/* Parses `bytes` as XML and returns the root element. */
 xmlNode *files_parse(ImportContext *import, Slice bytes, const char *path);
 
-/* A path that is relative to the job's folder, as one that can be opened. */
+/* Resolves `path` from the job's folder. */
 const char *files_beside_job(ImportContext *import, const char *path);
 bool files_exists(const char *path);
 
 /* Takes a line, without its end, off `*text`. */
 Slice take_line(const char **text);
 
-/* These three take NULL for a node, and give NULL if there is no such thing. A path has a / between
- * the names of its elements. */
+/* These three return NULL if `node` is NULL or has no such element or attribute. A `path` is
+ * element names with / between them; "" is `node` itself. */
 xmlNode *xml_find(xmlNode *node, const char *path);
 const char *xml_text(ImportContext *import, xmlNode *node, const char *path);
 const char *xml_attribute(ImportContext *import, const xmlNode *node, const char *name);

@@ -1,4 +1,5 @@
-/* A configuration as a job, for SQL. A key's column is named after the node that holds it. */
+/* Reads a configuration into a Job, so that it can be written as SQL joins. A key's column is named
+ * after the node that holds the key. */
 #include "base/name.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"

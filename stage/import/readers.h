@@ -1,4 +1,5 @@
-/* What fills a job, and what is written from one. A file each. */
+/* The readers, which fill a Job from one tool's format, and the writers, which turn it into text.
+ */
 #pragma once
 
 #include "import/job.h"

@@ -6,12 +6,13 @@
 
 static const char *caveat_of(const Project *project, const ProjectSettings *field,
                              const ProjectSettings *record) {
-    return project_get(project, field, "default") ? "the default for an empty cell"
-           : project_get(project, field, "nullValue") || project_get(project, record, "nullValue")
-               ? "the text that stands for null"
-           : is_one_of(project_get(project, field, "type"), "boolean")
-               ? "the type boolean; its text is taken as it is"
-               : NULL;
+    if (project_get(project, field, "default"))
+        return "the default for an empty cell";
+    if (project_get(project, field, "nullValue") || project_get(project, record, "nullValue"))
+        return "the text that stands for null";
+    if (is_one_of(project_get(project, field, "type"), "boolean"))
+        return "the type boolean; its text is taken as it is";
+    return NULL;
 }
 
 static Field read_field(const Project *project, const ProjectSettings *own,
@@ -61,7 +62,7 @@ static bool ends_with_line(ImportContext *import, const char *last, const char *
     return *end && !end[strspn(end, "\r\n")];
 }
 
-/* Finds the one separator, or else says why there is none. */
+/* Sets `feed->separator` and returns NULL, or returns why the file cannot be read as CSV. */
 static const char *read_delimiters(const Project *project, xmlNode *record, Feed *feed) {
     ProjectSettings shared = project_settings(project, record, NULL);
     const char *between = delimiter(project, &shared, "fieldDelimiter"), *last = NULL;
@@ -112,19 +113,21 @@ static void read_dialect(const Project *project, xmlNode *record, const ProjectS
         project_get(project, source, "quotedStrings") ? source : &shared;
     const char *quote = or_else(project_get(project, source, "quoteCharacter"),
                                 project_get(project, &shared, "quoteChar"));
-    feed->quote = !project_is_set(project, quoting, "quotedStrings") ? ""
-                  : quote && !same(quote, "both")                    ? quote
-                                                                     : "\"";
+    feed->quote = quote && !same(quote, "both") ? quote : "\"";
+    if (!project_is_set(project, quoting, "quotedStrings"))
+        feed->quote = "";
     feed->encoding =
         or_else(project_get(project, source, "charset"),
                 or_else(project_get(project, source, "dataFileCharset"), project->charset));
     feed->skip_rows = larger(rows_skipped(project, &shared), rows_skipped(project, source));
-    const char *obstacle = is_one_of(project_get(project, source, "dataType"), "fixed")
-                               ? "has fields of fixed width"
-                           : project_get(project, source, "numRecords") ||
-                                   project_get(project, source, "numSourceRecords")
-                               ? "reads only some of the rows"
-                               : read_delimiters(project, record, feed);
+    const char *obstacle;
+    if (is_one_of(project_get(project, source, "dataType"), "fixed"))
+        obstacle = "has fields of fixed width";
+    else if (project_get(project, source, "numRecords") ||
+             project_get(project, source, "numSourceRecords"))
+        obstacle = "reads only some of the rows";
+    else
+        obstacle = read_delimiters(project, record, feed);
     if (obstacle)
         feed_give_up(project->import, feed, obstacle);
     read_trimming(project, source, feed);
@@ -151,7 +154,9 @@ static void read_text(const Project *project, xmlNode *record, const ProjectSett
                               or_else(project_get(project, source, "fileURL"),
                                       project_get(project, source, "dataFileUrl")),
                               ";");
-    feed->kind = urls.count ? FEED_FILE : data ? FEED_ROWS : FEED_ABSENT;
+    if (urls.count == 0 && !data)
+        return;
+    feed->kind = urls.count ? FEED_FILE : FEED_ROWS;
     feed->text = data ? properties_unescape(import, data, true) : NULL;
     FOR_EACH (url, urls)
         feed_add_file(import, feed, project_path(project, *url));
@@ -160,7 +165,7 @@ static void read_text(const Project *project, xmlNode *record, const ProjectSett
 }
 
 Feed clover_feed(const Project *project, const char *name, const ProjectSettings *table,
-                 Filler filler) {
+                 TableLoaders loaders) {
     ImportContext *import = project->import;
     const char *type = project_get(project, table, "type");
     xmlNode *record =
@@ -168,19 +173,19 @@ Feed clover_feed(const Project *project, const char *name, const ProjectSettings
     Feed feed = {name, .fields = clover_fields(project, record)};
     bool has_own = project_get(project, table, "fileURL") || project_get(project, table, "data") ||
                    project_get(project, table, "dataFileUrl");
-    const char *component = filler.count ? project_get(project, filler.settings, "type") : NULL;
+    const char *component = loaders.count ? project_get(project, loaders.settings, "type") : NULL;
     if (is_one_of(type, "dbLookup"))
         read_query(project, table, &feed);
     else if (is_one_of(type, "persistentLookup"))
         feed_give_up(import, &feed, "is a JDBM file, which only CloverETL can read");
     else if (feed.fields.count == 0)
         feed_give_up(import, &feed, "has no metadata with fields");
-    else if (filler.count == 0)
+    else if (loaders.count == 0)
         read_text(project, record, table, &feed);
-    else if (has_own || filler.count > 1)
+    else if (has_own || loaders.count > 1)
         feed_give_up(import, &feed, "gets rows from more than one source");
     else if (is_one_of(component, "DATA_READER FLAT_FILE_READER DELIMITED_DATA_READER"))
-        read_text(project, filler.record ? filler.record : record, filler.settings, &feed);
+        read_text(project, loaders.record ? loaders.record : record, loaders.settings, &feed);
     else
         feed_give_up(import, &feed,
                      import_format(import, "gets rows from a %s as the graph runs",

@@ -1,7 +1,7 @@
 /* The rows of a CloverETL lookup table: its metadata, and its file, data or query. */
 #pragma once
 
-#include "import/clover/clover_project.h"
+#include "import/clover/project.h"
 
 /* `record` may be NULL. */
 Fields clover_fields(const Project *project, xmlNode *record);
@@ -10,8 +10,8 @@ Fields clover_fields(const Project *project, xmlNode *record);
 typedef struct {
     size_t count;
     const ProjectSettings *settings; /* of one of them */
-    xmlNode *record;                 /* on its edge, by which it reads; may be NULL */
-} Filler;
+    xmlNode *record;                 /* the metadata on that component's edge; may be NULL */
+} TableLoaders;
 
 Feed clover_feed(const Project *project, const char *name, const ProjectSettings *table,
-                 Filler filler);
+                 TableLoaders loaders);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "import/job_files.h"
 
-/* A run of \uXXXX is UTF-16, in which a character may take two. */
+/* Decodes one \uXXXX, or two that are a surrogate pair, and returns their end; NULL if invalid. */
 static const char *add_units(Buffer *out, const char *text) {
     uint16_t units[2];
     size_t count = 0;
@@ -36,7 +36,7 @@ const char *properties_unescape(ImportContext *import, const char *text, bool ke
     return import_text(import, out);
 }
 
-static bool goes_on(Slice line) {
+static bool is_continued(Slice line) {
     size_t count = 0;
     while (count < line.size && line.data[line.size - 1 - count] == '\\')
         count++;
@@ -51,8 +51,8 @@ static const char *take_entry(ImportContext *import, const char **text, Place *p
         place->line++;
         if (entry->size == 0 && line.size && strchr("#!", *line.data))
             return "";
-        buffer_add(entry, slice_head(line, line.size - goes_on(line)));
-        if (!goes_on(line))
+        buffer_add(entry, slice_head(line, line.size - is_continued(line)));
+        if (!is_continued(line))
             return import_text(import, entry);
         if (!**text)
             REFUSE(import, *place, "the file is cut short: its last line is to be continued");

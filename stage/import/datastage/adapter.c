@@ -6,7 +6,7 @@ typedef struct {
     size_t table;
     Place place;
     JobStream assigned;
-    JobStream replaced; /* the source of each that is assigned */
+    JobStream replaced; /* the source of each column in `assigned` */
     Names kept, dropped;
 } Adapter;
 
@@ -71,13 +71,6 @@ static void read_clauses(Adapter *adapter, const char *text) {
     }
 }
 
-static bool is_listed(Names names, const char *name) {
-    FOR_EACH (listed, names)
-        if (same(*listed, name))
-            return true;
-    return false;
-}
-
 static bool holds(const JobStream *stream, const JobColumn *column) {
     FOR_EACH (each, stream->columns)
         if (*each == column)
@@ -100,7 +93,7 @@ static JobStream keep_listed(Adapter *adapter) {
     ImportContext *import = adapter->job->import;
     JobStream out = {0};
     FOR_EACH (column, adapter->assigned.columns)
-        if (!is_listed(adapter->kept, (*column)->name))
+        if (!names_have(adapter->kept, (*column)->name))
             ADD(import, out.columns, *column);
     FOR_EACH (name, adapter->kept) {
         JobColumn *column = kept_column(adapter, &out, *name);
@@ -118,9 +111,9 @@ static JobStream keep_all(const Adapter *adapter) {
         for (size_t i = 0; i < adapter->replaced.columns.count; i++)
             if (adapter->replaced.columns.items[i] == *column)
                 ADD(import, out.columns, adapter->assigned.columns.items[i]);
-        const JobColumn *usurper = stream_find(&adapter->assigned, (*column)->name);
-        if (!holds(&adapter->replaced, *column) && !is_listed(adapter->dropped, (*column)->name) &&
-            !(usurper && same(usurper->name, (*column)->name)))
+        const JobColumn *namesake = stream_find(&adapter->assigned, (*column)->name);
+        if (!holds(&adapter->replaced, *column) && !names_have(adapter->dropped, (*column)->name) &&
+            !(namesake && same(namesake->name, (*column)->name)))
             ADD(import, out.columns, *column);
     }
     return out;
@@ -132,7 +125,7 @@ JobStream adapter_apply(Job *job, JobStream stream, const Link *link, size_t tab
         if (!osh_at(tokens, i, '(') || !is_one_of(osh_at(tokens, i - 1, TOKEN_WORD), "view modify"))
             continue;
         Adapter adapter = {job, stream, table, .place = link->place};
-        /* So that adding to it copies it, and leaves the caller's as it is. */
+        /* With no capacity, ADD copies the vector, and so leaves the caller's stream as it is. */
         adapter.in.columns.capacity = 0;
         read_clauses(&adapter, tokens.items[i].text);
         stream = adapter.kept.count ? keep_listed(&adapter) : keep_all(&adapter);

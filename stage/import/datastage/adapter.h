@@ -7,5 +7,6 @@
 /* Takes the type from a declaration such as `nullable string[4]`. */
 void adapter_read_type(Tokens declaration, Field *field);
 
-/* The columns after the link's adapter. One that is not in an open stream is from `table`. */
+/* The columns after the link's adapter. If `stream` is open, a column that it lacks is taken to
+ * come from `table`. */
 JobStream adapter_apply(Job *job, JobStream stream, const Link *link, size_t table);

@@ -1,4 +1,4 @@
-/* The lookup stages of a DataStage script. Each reference link is one lookup here. */
+/* Reads the Lookup stages of a DataStage job. Each reference link becomes one JobLookup. */
 #include "import/datastage/adapter.h"
 #include "import/datastage/datastage_feed.h"
 #include "import/flow.h"
@@ -9,22 +9,22 @@ typedef struct {
     bool caseless;
 } Key;
 
-/* What follows one -table. */
+/* A link that brings a lookup table, with the options that follow its -table. */
 typedef struct {
     VECTOR(Key) keys;
     bool duplicates;
     OnMiss on_miss;
     JobLookup *lookup;
     JobStream columns;
-} Reference;
+} ReferenceLink;
 
-typedef VECTOR(Reference) References;
+typedef VECTOR(ReferenceLink) ReferenceLinks;
 
-/* A flow step's source. */
+/* What FlowStep.source points at. */
 typedef struct {
     const DsxJob *script;
     const OshStage *stage;
-} Located;
+} ScriptStage;
 
 static OnMiss policy_named(ImportContext *import, const char *word, Place place) {
     static const char *const words[] = {[MISS_KEEP] = "continue",
@@ -38,7 +38,7 @@ static OnMiss policy_named(ImportContext *import, const char *word, Place place)
 }
 
 /* Returns whether the option took `value`. */
-static bool take_option(ImportContext *import, const OshStage *stage, Reference *table,
+static bool take_option(ImportContext *import, const OshStage *stage, ReferenceLink *table,
                         const char *option, const char *value) {
     if (same(option, "-key")) {
         ADD(import, table->keys, (Key){.name = value});
@@ -57,14 +57,14 @@ static bool take_option(ImportContext *import, const OshStage *stage, Reference 
     return is_one_of(option, "-key -ifNotFound");
 }
 
-static References read_options(ImportContext *import, const OshStage *stage) {
+static ReferenceLinks read_options(ImportContext *import, const OshStage *stage) {
     Tokens tokens = osh_tokens(import, stage->options, stage->place);
-    References tables = {0};
-    Reference shared = {.on_miss = MISS_FAIL};
+    ReferenceLinks tables = {0};
+    ReferenceLink shared = {.on_miss = MISS_FAIL};
     for (size_t i = 0; i < tokens.count; i++) {
         const char *option = or_else(osh_at(tokens, i, TOKEN_WORD), "");
         if (same(option, "-table"))
-            ADD(import, tables, (Reference){.on_miss = shared.on_miss});
+            ADD(import, tables, (ReferenceLink){.on_miss = shared.on_miss});
         else
             i += take_option(import, stage, tables.count ? &VECTOR_LAST(tables) : &shared, option,
                              i + 1 < tokens.count ? tokens.items[i + 1].text : "");
@@ -79,7 +79,7 @@ static References read_options(ImportContext *import, const OshStage *stage) {
     return tables;
 }
 
-static void add_keys(Job *job, Reference *table) {
+static void add_keys(Job *job, ReferenceLink *table) {
     JobLookup *lookup = table->lookup;
     FOR_EACH (key, table->keys) {
         JobColumn *column = stream_find(&table->columns, key->name);
@@ -93,7 +93,7 @@ static void add_keys(Job *job, Reference *table) {
     }
 }
 
-static void add_reference(Job *job, const Located *at, Reference *table, size_t index,
+static void add_reference(Job *job, const ScriptStage *at, ReferenceLink *table, size_t index,
                           size_t count) {
     ImportContext *import = job->import;
     const Link *link = &at->stage->inputs.items[index + 1];
@@ -103,15 +103,13 @@ static void add_reference(Job *job, const Located *at, Reference *table, size_t 
     JobLookup *lookup = table->lookup = job_add_lookup(job, name, at->stage->place, feed);
     lookup->on_miss = table->on_miss;
     lookup->on_multiple = table->duplicates ? MULTIPLE_ALL : MULTIPLE_FIRST;
-    JobStream columns = {.open = lookup->feed.fields.count == 0};
-    FOR_EACH (field, lookup->feed.fields)
-        ADD(import, columns.columns, job_new_column(job, lookup->number, *field));
+    JobStream columns = job_new_stream(job, lookup->number, lookup->feed.fields);
     table->columns = adapter_apply(job, columns, link, lookup->number);
     add_keys(job, table);
 }
 
-/* Adds the tables' columns to the stream. Returns whose any other column must be. */
-static size_t merge(Job *job, const References *tables) {
+/* Adds the tables' columns to the stream. Returns the table to assume for any other column. */
+static size_t merge(Job *job, const ReferenceLinks *tables) {
     size_t candidates = job->stream.open, owner = MAIN;
     Names taken = {0};
     FOR_EACH (column, job->stream.columns)
@@ -119,16 +117,16 @@ static size_t merge(Job *job, const References *tables) {
     FOR_EACH (table, *tables) {
         FOR_EACH (column, table->columns.columns) {
             (*column)->name =
-                name_apart(job->import, &taken, (*column)->name, (*column)->table, false);
+                unique_name(job->import, &taken, (*column)->name, (*column)->table, false);
             ADD(job->import, job->stream.columns, *column);
         }
         candidates += table->columns.open;
         owner = table->columns.open ? table->lookup->number : owner;
     }
-    return candidates > 1 ? UNPLACED : owner;
+    return candidates > 1 ? UNKNOWN_TABLE : owner;
 }
 
-static void add_output(Job *job, const OshStage *stage, const References *tables) {
+static void add_output(Job *job, const OshStage *stage, const ReferenceLinks *tables) {
     size_t owner = merge(job, tables);
     bool main_open = job->stream.open, unplaced = false;
     FOR_EACH (table, *tables)
@@ -136,7 +134,7 @@ static void add_output(Job *job, const OshStage *stage, const References *tables
     if (stage->outputs.count)
         job->stream = adapter_apply(job, job->stream, stage->outputs.items, owner);
     FOR_EACH (column, job->stream.columns)
-        unplaced |= (*column)->table == UNPLACED;
+        unplaced |= (*column)->table == UNKNOWN_TABLE;
     FOR_EACH (table, *tables) {
         const char *property = feed_property(job->import, &table->lookup->feed);
         table->lookup->takes_all = table->columns.open && (job->stream.open || unplaced);
@@ -155,15 +153,15 @@ static void add_output(Job *job, const OshStage *stage, const References *tables
 static void add_stage(Job *job, const FlowStep *step, void *context) {
     (void)context;
     ImportContext *import = job->import;
-    const Located *at = step->source;
-    References tables = read_options(import, at->stage);
+    const ScriptStage *at = step->source;
+    ReferenceLinks tables = read_options(import, at->stage);
     FOR_EACH (parameter, at->script->defaults)
         ADD(import, job->defaults, *parameter);
     FOR_EACH (name, at->script->secrets)
         ADD(import, job->secrets, *name);
     const Link *input = at->stage->inputs.items;
     job_use_input(job, datastage_feed(import, at->script, input->name));
-    job->stream = adapter_apply(job, job->stream, input, job_owner_of_unknown(job));
+    job->stream = adapter_apply(job, job->stream, input, job_default_table(job));
     for (size_t i = 0; i < tables.count; i++)
         add_reference(job, at, &tables.items[i], i, tables.count);
     add_output(job, at->stage, &tables);
@@ -172,10 +170,11 @@ static void add_stage(Job *job, const FlowStep *step, void *context) {
 /* A Lookup stage with conditions or ranges is compiled, and then runs as a transform. */
 static StepRole role_of(const OshStage *stage) {
     bool compiled = same(stage->operation, "transform") && strstr(stage->options, "-table");
-    if (same(stage->operation, "lookup") || compiled)
-        return strstr(stage->options, "-createOnly") ? STEP_OTHER
-               : strstr(stage->options, "-range")    ? STEP_FOREIGN
-                                                     : STEP_LOOKUP;
+    if (same(stage->operation, "lookup") || compiled) {
+        if (strstr(stage->options, "-createOnly"))
+            return STEP_OTHER;
+        return strstr(stage->options, "-range") ? STEP_UNSUPPORTED : STEP_LOOKUP;
+    }
     bool adapts = false;
     FOR_EACH (link, stage->outputs)
         adapts |= strchr(link->adapter, '=') != NULL;
@@ -186,11 +185,11 @@ static void add_steps(ImportContext *import, Flow *flow, const DsxJob *script) {
     size_t first = flow->count, count = script->stages.count;
     for (size_t i = 0; i < count; i++) {
         const OshStage *stage = &script->stages.items[i];
-        Located *at = import_take(import, sizeof *at);
-        *at = (Located){script, stage};
-        FlowStep *step =
-            flow_add(import, flow,
-                     (FlowStep){stage->name, .place = stage->place, role_of(stage), .source = at});
+        ScriptStage *at = import_alloc(import, sizeof *at);
+        *at = (ScriptStage){script, stage};
+        FlowStep *step = flow_add(
+            import, flow,
+            (FlowStep){stage->name, .place = stage->place, .role = role_of(stage), .source = at});
         if (script->name)
             ADD(import, step->aliases, import_format(import, "%s/%s", script->name, stage->name));
     }

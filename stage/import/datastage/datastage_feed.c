@@ -2,7 +2,7 @@
 
 #include "import/datastage/adapter.h"
 
-enum { MAX_PASSED = 100 };
+enum { MAX_TRACE_DEPTH = 100 };
 
 static const Link *output_named(const OshStage *stage, const char *name) {
     FOR_EACH (link, stage->outputs)
@@ -35,7 +35,7 @@ static const char *template_of(ImportContext *import, const char *text) {
     return import_text(import, out);
 }
 
-/* From {name=value, ...}. */
+/* Parses the inside of {name=value, ...}. */
 static Pairs read_properties(ImportContext *import, const char *text, Place place) {
     Pairs pairs = {0};
     for (Tokens tokens = osh_tokens(import, or_else(text, ""), place); tokens.count;) {
@@ -61,9 +61,8 @@ static const char *character_named(ImportContext *import, const char *name) {
         if (same(name, named[i][0]))
             return named[i][1];
     char *end = NULL;
-    long code = starts(name, "\\x")  ? strtol(name + 2, &end, 16)
-                : starts(name, "\\") ? strtol(name + 1, &end, 8)
-                                     : 0;
+    bool is_hex = starts(name, "\\x");
+    long code = *name == '\\' ? strtol(name + 1 + is_hex, &end, is_hex ? 16 : 8) : 0;
     return code > 0 && code < 0x80 && !*end ? import_format(import, "%c", (char)code)
                                             : template_of(import, name);
 }
@@ -90,11 +89,12 @@ static void read_field(ImportContext *import, Feed *feed, Tokens declaration, co
         timed |= same(token->text, "timestamp");
     const char *format = property(&own, shared, timed ? "timestamp_format" : "date_format");
     field.format = format && field_type(&field) == KEY_DATE ? date_pattern(import, format) : NULL;
-    field.caveat = filled(property(&own, shared, "null_field")) ? "the text that stands for null"
-                   : filled(property(&own, shared, "default"))  ? "the default for a bad value"
-                                                                : NULL;
-    const char *quote = pairs_find(&own, SLICE("quote")),
-               *delimiter = pairs_find(&own, SLICE("delim"));
+    if (filled(property(&own, shared, "null_field")))
+        field.caveat = "the text that stands for null";
+    else if (filled(property(&own, shared, "default")))
+        field.caveat = "the default for a bad value";
+    const char *quote = pairs_find(&own, SLICE("quote"));
+    const char *delimiter = pairs_find(&own, SLICE("delim"));
     if (quote && !*feed->quote)
         feed->quote = character_named(import, quote);
     if (delimiter && !same(delimiter, "end") &&
@@ -187,13 +187,10 @@ static void read_connector(ImportContext *import, Feed *feed, const OshStage *st
                        strstr(stage->options, "<Password") != NULL);
 }
 
-/* The fields after an adapter. The columns on the way belong to no job. */
+/* The fields after the link's adapter. A scratch Job keeps these columns out of the real one. */
 static Fields adapt(ImportContext *import, Fields fields, const Link *link) {
     Job scratch = {.import = import};
-    JobStream stream = {.open = fields.count == 0};
-    FOR_EACH (field, fields)
-        ADD(import, stream.columns, job_new_column(&scratch, MAIN, *field));
-    stream = adapter_apply(&scratch, stream, link, MAIN);
+    JobStream stream = adapter_apply(&scratch, job_new_stream(&scratch, MAIN, fields), link, MAIN);
     Fields adapted = {0};
     FOR_EACH (column, stream.columns) {
         Field field = (*column)->field;
@@ -204,9 +201,10 @@ static Fields adapt(ImportContext *import, Fields fields, const Link *link) {
     return stream.open ? (Fields){0} : adapted;
 }
 
+/* Follows `link` upstream, through stages that pass rows on, to the stage that reads the rows. */
 static Feed trace(ImportContext *import, const DsxJob *script, const char *link, const char *name,
                   size_t depth) {
-    const OshStage *stage = depth < MAX_PASSED ? datastage_producer(script, link) : NULL;
+    const OshStage *stage = depth < MAX_TRACE_DEPTH ? datastage_producer(script, link) : NULL;
     Feed feed = {name, .encoding = or_else(script->charset, "UTF-8")};
     if (!stage)
         return feed;

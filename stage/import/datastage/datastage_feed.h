@@ -9,5 +9,5 @@ const OshStage *datastage_producer(const DsxJob *script, const char *link);
 /* Whether the stage gives the rows that it receives, perhaps on other partitions. */
 bool datastage_passes(const OshStage *stage);
 
-/* It is named after the stage at the start of the link. */
+/* The feed on `link`, named after the stage at the start of the link. */
 Feed datastage_feed(ImportContext *import, const DsxJob *script, const char *link);

@@ -16,7 +16,7 @@ typedef struct {
     size_t depth;
     bool in_job;
     DsxJobs jobs;
-    Pairs record, subrecord; /* what has been read of each */
+    Pairs record, subrecord; /* the settings read so far of the open record and subrecord */
     const char *list;        /* the record's last setting, which says what its subrecords are */
     Pairs stage_names;       /* by identifier */
     Fields fields;
@@ -61,11 +61,12 @@ static const char *get(const Pairs *pairs, const char *name) {
 /* The types are ODBC's numbers. */
 static Field column_of(const Pairs *column) {
     const char *type = get(column, "SqlType");
-    return (Field){or_else(get(column, "Name"), ""),
-                   .type = is_one_of(type, "2 3 4 5 6 7 8 -5 -6") ? "number"
-                           : is_one_of(type, "9 11 91 93")        ? "date"
-                                                                  : "string",
-                   .trimmed = is_one_of(type, "1 -8")};
+    Field field = {.name = or_else(get(column, "Name"), ""), .trimmed = is_one_of(type, "1 -8")};
+    if (is_one_of(type, "2 3 4 5 6 7 8 -5 -6"))
+        field.type = "number";
+    else
+        field.type = is_one_of(type, "9 11 91 93") ? "date" : "string";
+    return field;
 }
 
 static void end_subrecord(Reader *reader, DsxJob *job) {

@@ -22,7 +22,7 @@ static const char *group_end(const char *at) {
     return NULL;
 }
 
-/* Other backslashes stay, for paths and for '\t'. */
+/* Decodes \\ and \'. Other backslashes stay, for paths and for '\t'. */
 static const char *unquote(ImportContext *import, Slice text) {
     Buffer *out = import_buffer(import);
     for (size_t at = 0; at < text.size; at++) {
@@ -74,7 +74,7 @@ const char *osh_at(Tokens tokens, size_t index, char kind) {
                                                                     : NULL;
 }
 
-/* Each is its port, as in 0< or 1>, an adapter in brackets, and a quoted name. */
+/* A link is its port, as in 0< or 1>, an adapter in brackets, and a quoted name. */
 static Links parse_links(ImportContext *import, const char *text, Place place, bool *ended) {
     Tokens tokens = osh_tokens(import, text, place);
     Links links = {0};

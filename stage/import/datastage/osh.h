@@ -17,7 +17,7 @@ typedef VECTOR(Token) Tokens;
 /* Fails at a quote or a bracket that is left open. */
 Tokens osh_tokens(ImportContext *import, const char *text, Place place);
 
-/* Takes the tokens up to a `separator`, and that too, off `*tokens`. */
+/* Returns the tokens before the first `separator`, and takes them and it off `*tokens`. */
 Tokens osh_take(Tokens *tokens, char separator);
 
 /* The text of the token at `index` if it is of this kind; or NULL. */

@@ -1,11 +1,26 @@
-/* A job as a configuration. A row is a record, its fields are the record's children, and what the
- * lookups add becomes its attributes. */
+/* Writes a Job as a configuration. A row of the main input is a record in a document, its fields
+ * are the record's children, and what the lookups add becomes the record's attributes. */
 #include "base/name.h"
+#include "document/markup.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"
-#include "import/write/config_source.h"
 #include "key/date_pattern.h"
 #include "xpath/parse.h"
+
+/* The output, with one element to a line. In values, ${NAME} is a property. */
+typedef struct {
+    ImportContext *import;
+    Buffer *out;
+    size_t depth;
+    Names properties; /* the properties that the values have used */
+} ConfigMarkup;
+
+/* An attribute whose value is NULL is left out. */
+typedef struct {
+    const char *name, *value;
+} MarkupAttribute;
+
+#define ATTRIBUTES(...) ((const MarkupAttribute[]){__VA_ARGS__, {0}})
 
 typedef struct {
     Job *job;
@@ -13,6 +28,159 @@ typedef struct {
     const char *record;
     JobStream written; /* the columns that become attributes */
 } Writer;
+
+static void use_property(ConfigMarkup *markup, Slice name) {
+    const char *copy = import_copy(markup->import, name);
+    if (!names_have(markup->properties, copy))
+        ADD(markup->import, markup->properties, copy);
+}
+
+/* A ${ that nothing closes is text in a job, but an error in a configuration. */
+static const char *take_properties(ConfigMarkup *markup, const char *text) {
+    for (const char *open = text; (open = strstr(open, "${"));) {
+        const char *close = strchr(open, '}');
+        if (!close) {
+            use_property(markup, SLICE("$"));
+            return import_format(markup->import, "%s%s",
+                                 import_copy(markup->import, slice_between(text, open)),
+                                 template_quote(markup->import, open));
+        }
+        use_property(markup, slice_between(open + 2, close));
+        open = close;
+    }
+    return text;
+}
+
+/* Line ends in text stay as they are, so that rows and queries can be read. */
+static void put_text(ConfigMarkup *markup, const char *text) {
+    for (text = take_properties(markup, text); *text;) {
+        Slice line = {text, strcspn(text, "\n")};
+        markup_escape(markup->out, line, IN_TEXT, NULL);
+        text += line.size;
+        if (*text)
+            buffer_add_byte(markup->out, *text++);
+    }
+}
+
+static void put_tag(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes) {
+    buffer_format(markup->out, "%*s<%s", 2 * (int)markup->depth, "", name);
+    for (; attributes && attributes->name; attributes++) {
+        if (!attributes->value)
+            continue;
+        buffer_format(markup->out, " %s=\"", attributes->name);
+        markup_escape(markup->out, slice_of(take_properties(markup, attributes->value)),
+                      IN_ATTRIBUTE, NULL);
+        buffer_add_byte(markup->out, '"');
+    }
+}
+
+/* `attributes` may be NULL; so may `text`, for an empty element. */
+static void put_element(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes,
+                        const char *text) {
+    put_tag(markup, name, attributes);
+    if (!text) {
+        buffer_add_text(markup->out, "/>\n");
+        return;
+    }
+    buffer_add_byte(markup->out, '>');
+    put_text(markup, text);
+    buffer_format(markup->out, "</%s>\n", name);
+}
+
+static void put_start(ConfigMarkup *markup, const char *name, const MarkupAttribute *attributes) {
+    put_tag(markup, name, attributes);
+    buffer_add_text(markup->out, ">\n");
+    markup->depth++;
+}
+
+static void put_end(ConfigMarkup *markup, const char *name) {
+    buffer_format(markup->out, "%*s</%s>\n", 2 * (int)--markup->depth, "", name);
+}
+
+static void put_setting(ConfigMarkup *markup, const char *name, const char *text) {
+    put_element(markup, name, NULL, text);
+}
+
+static const char *bool_word(bool flag) {
+    return flag ? "true" : "false";
+}
+
+static bool is_labelled(const Feed *feed) {
+    return feed->kind == FEED_ABSENT || feed->kind == FEED_SQL || feed->header == HEADER_LABELS;
+}
+
+/* What the configuration calls `field` of `feed`, as a template. */
+static const char *source_label(ImportContext *import, const Feed *feed, const Field *field) {
+    if (feed->kind == FEED_ABSENT)
+        return template_quote(import, field->name);
+    return is_labelled(feed) ? template_quote(import, field_label(field))
+                             : import_format(import, "column%zu", field->position);
+}
+
+static const char *spell_separator(ImportContext *import, const char *separator) {
+    if (same(separator, "\t"))
+        return "tab";
+    return (unsigned char)*separator < ' ' ? import_format(import, "U+%04X", *separator)
+                                           : separator;
+}
+
+static void put_dialect(ConfigMarkup *markup, const Feed *feed) {
+    size_t skipped = feed->skip_rows - (is_labelled(feed) && feed->skip_rows);
+    put_setting(markup, "separator", spell_separator(markup->import, feed->separator));
+    put_setting(markup, "quote", or_else(feed->quote, "none"));
+    put_setting(markup, "hasColumnLabels", bool_word(is_labelled(feed)));
+    /* The ETL tools take each line as it stands, and look for no title, comment or footer. */
+    put_setting(markup, "skipRows", import_format(markup->import, "%zu", skipped));
+    put_setting(markup, "comment", "none");
+    put_setting(markup, "escape", "none");
+}
+
+static void put_files(ConfigMarkup *markup, const Feed *feed) {
+    FOR_EACH (file, feed->files) {
+        if (feed->files.count > 1)
+            put_start(markup, "file", NULL);
+        put_setting(markup, "fileName", *file);
+        if (feed->files.count > 1)
+            put_end(markup, "file");
+    }
+    put_setting(markup, "encoding", feed->encoding);
+    put_dialect(markup, feed);
+}
+
+static void put_absent(ConfigMarkup *markup, const Feed *feed, Place place) {
+    ImportContext *import = markup->import;
+    const char *property = feed_property(import, feed);
+    put_element(markup, "fileName", NULL, import_format(import, "${%s}", property));
+    put_setting(markup, "hasColumnLabels", "true");
+    if (!pairs_find(&import->options->properties, slice_of(property)))
+        NOTE(import, place,
+             "the job does not hold the rows of '%s'; export them as CSV with a header, and run "
+             "with -D '%s=FILE'",
+             feed->name, property);
+}
+
+/* Writes where the rows of `feed` come from, and warns at `place` of what is not carried over. */
+static void put_source(ConfigMarkup *markup, const Feed *feed, Place place) {
+    ImportContext *import = markup->import;
+    FOR_EACH (note, feed->notes)
+        NOTE(import, place, "%s", *note);
+    switch (feed->kind) {
+    case FEED_ABSENT:
+        put_absent(markup, feed, place);
+        break;
+    case FEED_FILE:
+        put_files(markup, feed);
+        break;
+    case FEED_ROWS:
+        put_setting(markup, "rows", import_format(import, "\n%s", feed->text));
+        put_dialect(markup, feed);
+        break;
+    case FEED_SQL:
+        put_setting(markup, "connectionPoolName", template_quote(import, feed->connection));
+        put_setting(markup, "sqlQuery", feed->text);
+        break;
+    }
+}
 
 static const char *xml_name(ImportContext *import, const char *name, Place place) {
     Buffer *out = import_buffer(import);
@@ -25,11 +193,11 @@ static const char *xml_name(ImportContext *import, const char *name, Place place
 
 static void name_attribute(Writer *writer, JobColumn *column, Names *taken) {
     ImportContext *import = writer->job->import;
-    if (column->attribute || column->table == MAIN || column->table == UNPLACED)
+    if (column->attribute || column->table == MAIN || column->table == UNKNOWN_TABLE)
         return;
     Place place = writer->job->lookups.items[column->table - 1]->place;
     column->attribute =
-        name_apart(import, taken, xml_name(import, column->name, place), column->table, false);
+        unique_name(import, taken, xml_name(import, column->name, place), column->table, false);
     ADD(import, writer->written.columns, column);
 }
 
@@ -54,7 +222,7 @@ static const char *path_to(ImportContext *import, const JobColumn *column, Place
     if (column->attribute)
         return import_format(import, "@%s", column->attribute);
     const char *name = xml_name(import, column->field.name, place);
-    return column->table == UNPLACED ? import_format(import, "@%s | %s", name, name) : name;
+    return column->table == UNKNOWN_TABLE ? import_format(import, "@%s | %s", name, name) : name;
 }
 
 static void note_caveat(ImportContext *import, const JobLookup *lookup, const Field *field) {
@@ -80,21 +248,21 @@ static const char *document_locale(const JobKey *key) {
     return field_type(input) == KEY_NUMBER ? NULL : table->locale;
 }
 
-/* Java takes hh with no am or pm, which is a slip for HH. */
-static const char *with_whole_day(ImportContext *import, const char *format, Place place) {
+/* Java accepts hh with no am or pm, which is a mistake for HH. */
+static const char *with_24_hours(ImportContext *import, const char *format, Place place) {
     if (!format || !date_pattern_lacks_period(format))
         return format;
-    char *mended = (char *)import_copy(import, slice_of(format));
+    char *corrected = (char *)import_copy(import, slice_of(format));
     bool quoted = false;
-    for (char *at = mended; *at; at++) {
+    for (char *at = corrected; *at; at++) {
         quoted ^= *at == '\'';
         if (!quoted && (*at == 'h' || *at == 'K'))
             *at = 'H';
     }
     NOTE(import, place,
          "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon", format,
-         mended);
-    return mended;
+         corrected);
+    return corrected;
 }
 
 static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, bool trim) {
@@ -103,28 +271,28 @@ static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, 
     const Field *field = &key->field;
     KeyType type = field_type(field);
     const char *label = source_label(import, &lookup->feed, field);
-    const char *theirs = key->from->field.format;
-    if (!theirs && field->format && field_type(&key->from->field) == KEY_DATE)
-        theirs = "yyyy-MM-dd";
-    if (type != KEY_DATE || same(theirs, field->format))
-        theirs = NULL;
-    theirs = with_whole_day(import, theirs, lookup->place);
-    const char *ours =
-        with_whole_day(import, type == KEY_DATE ? field->format : NULL, lookup->place);
+    const char *input_format = key->from->field.format;
+    if (!input_format && field->format && field_type(&key->from->field) == KEY_DATE)
+        input_format = "yyyy-MM-dd";
+    if (type != KEY_DATE || same(input_format, field->format))
+        input_format = NULL;
+    input_format = with_24_hours(import, input_format, lookup->place);
+    const char *table_format =
+        with_24_hours(import, type == KEY_DATE ? field->format : NULL, lookup->place);
     bool range = key->end.name != NULL, own_trim = type != KEY_TEXT || field->trimmed;
     note_caveat(import, lookup, field);
     put_element(&writer->markup, range ? "rangeKey" : "keyColumn",
                 ATTRIBUTES({"from", path_to(import, key->from, lookup->place)},
                            {"start", range ? label : NULL},
                            {"end", range ? source_label(import, &lookup->feed, &key->end) : NULL},
-                           {"startInclude", range ? truth(key->start_included) : NULL},
-                           {"endInclude", range ? truth(key->end_included) : NULL},
-                           {"type", types[type]}, {"format", quoted_if(import, true, ours)},
-                           {"documentFormat", quoted_if(import, true, theirs)},
+                           {"startInclude", range ? bool_word(key->start_included) : NULL},
+                           {"endInclude", range ? bool_word(key->end_included) : NULL},
+                           {"type", types[type]}, {"format", quoted_if(import, true, table_format)},
+                           {"documentFormat", quoted_if(import, true, input_format)},
                            {"locale", quoted_if(import, type != KEY_TEXT || range, field->locale)},
                            {"documentLocale", quoted_if(import, true, document_locale(key))},
                            {"ignoreCase", key->caseless ? "true" : NULL},
-                           {"trim", own_trim == trim ? NULL : truth(own_trim)}),
+                           {"trim", own_trim == trim ? NULL : bool_word(own_trim)}),
                 range ? NULL : label);
 }
 
@@ -136,7 +304,8 @@ static JobStream values_of(const Writer *writer, const JobLookup *lookup) {
     return values;
 }
 
-/* One setting serves all the values. Numbers and dates do not care. */
+/* The value of <trim>, which applies to all columns. It makes no difference to numbers and dates.
+ */
 static bool choose_trim(ImportContext *import, const JobLookup *lookup, const JobStream *values) {
     Names trimmed = {0}, untouched = {0};
     FOR_EACH (column, values->columns) {
@@ -211,7 +380,7 @@ static void put_policies(Writer *writer, const JobLookup *lookup) {
         }
     put_setting(markup, "onMultiple", on_multiple_words[lookup->on_multiple]);
     put_setting(markup, "onMiss", on_miss_words[lookup->on_miss]);
-    if (lookup->on_miss >= MISS_DROP)
+    if (lookup->on_miss == MISS_DROP || lookup->on_miss == MISS_REJECT)
         put_setting(markup, "recordElement", writer->record);
     if (lookup->on_multiple == MULTIPLE_ALL)
         NOTE(import, lookup->place,
@@ -234,7 +403,7 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
     put_setting(markup, "targetElement", writer->record);
     FOR_EACH (key, lookup->keys)
         put_key(writer, lookup, key, trim);
-    put_setting(markup, "trim", truth(trim));
+    put_setting(markup, "trim", bool_word(trim));
     if (!lookup->takes_all)
         put_value_map(writer, lookup, &values);
     put_renames(writer, lookup, &values);
@@ -252,20 +421,18 @@ static bool stands_for_rows(const Job *job, const char *property) {
 
 static void note_undefined(const Job *job, const char *property) {
     ImportContext *import = job->import;
-    bool secret = false;
-    FOR_EACH (name, job->secrets)
-        secret |= same(*name, property);
     if (stands_for_rows(job, property) ||
         pairs_find(&import->options->properties, slice_of(property)))
         return;
     const char *nested = pairs_find(&job->defaults, slice_of(property));
-    NOTE(import, (Place){.file = import->request->job}, "%s; run with -D '%s=VALUE'",
-         secret ? import_format(import, "the value of ${%s} is encrypted", property)
-         : nested
-             ? import_format(import,
-                             "${%s} has the default '%s', but a property cannot refer to another",
-                             property, nested)
-             : import_format(import, "${%s} has no value", property),
+    const char *reason = import_format(import, "${%s} has no value", property);
+    if (names_have(job->secrets, property))
+        reason = import_format(import, "the value of ${%s} is encrypted", property);
+    else if (nested)
+        reason = import_format(import,
+                               "${%s} has the default '%s', but a property cannot refer to another",
+                               property, nested);
+    NOTE(import, (Place){.file = import->request->job}, "%s; run with -D '%s=VALUE'", reason,
          property);
 }
 

@@ -1,4 +1,4 @@
-/* A job as one SELECT, and the schema of its result. */
+/* Writes a Job as one SQL SELECT, or as the JSON schema of that SELECT's result. */
 #include "import/readers.h"
 
 #include <jansson.h>
@@ -41,7 +41,7 @@ static const char *table_name(ImportContext *import, const Feed *feed) {
 }
 
 /* A key that is never NULL in a row that matched; NULL if there are only ranges. */
-static const char *witness(const JobLookup *lookup) {
+static const char *non_null_key(const JobLookup *lookup) {
     FOR_EACH (key, lookup->keys)
         if (!key->end.name)
             return key->field.name;
@@ -64,7 +64,7 @@ static _Noreturn void refuse_unknown(const Job *job, const char *need) {
 
 static const char *value_of(const Job *job, const JobColumn *column) {
     ImportContext *import = job->import;
-    if (column->table == UNPLACED)
+    if (column->table == UNKNOWN_TABLE)
         refuse_unknown(job, import_format(import, "'%s' must come from one table", column->name));
     const char *value = sql_column(import, column->table, column->field.name);
     if (column->field.caveat && column->table == MAIN)
@@ -73,7 +73,7 @@ static const char *value_of(const Job *job, const JobColumn *column) {
     if (!filled(column->fallback))
         return value;
     /* A default is for a miss, and not for a NULL in the row that matched. */
-    const char *key = or_else(witness(job->lookups.items[column->table - 1]), "_matched");
+    const char *key = or_else(non_null_key(job->lookups.items[column->table - 1]), "_matched");
     return import_format(import, "CASE WHEN %s IS NULL THEN %s ELSE %s END",
                          sql_column(import, column->table, key), sql_text(import, column->fallback),
                          value);
@@ -87,9 +87,8 @@ static bool has_defaults(const Job *job, const JobLookup *lookup) {
 }
 
 static const char *folded(ImportContext *import, const JobKey *key, const char *value) {
-    return key->caseless && field_type(&key->field) == KEY_TEXT
-               ? import_format(import, "UPPER(%s)", value)
-               : value;
+    bool folds = key->caseless && field_type(&key->field) == KEY_TEXT;
+    return folds ? import_format(import, "UPPER(%s)", value) : value;
 }
 
 /* The condition that `bound` has no time, and `value` lies on that day. It compares ISO texts,
@@ -123,7 +122,7 @@ static const char *condition_of(const Job *job, const JobLookup *lookup, const J
 static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
     ImportContext *import = job->import;
     const char *table = table_name(import, &lookup->feed), *word = "ON";
-    if (!witness(lookup) && has_defaults(job, lookup))
+    if (!non_null_key(lookup) && has_defaults(job, lookup))
         table = import_format(import, "(SELECT t.*, 1 AS _matched FROM %s AS t)", table);
     buffer_format(out, "%s JOIN %s AS %s\n", lookup->on_miss == MISS_KEEP ? "LEFT" : "INNER", table,
                   alias_of(import, lookup->number));
@@ -145,19 +144,20 @@ static void check_expressible(const Job *job) {
                    (*lookup)->name, (*lookup)->not_sql);
 }
 
-/* One for each column of the stream. */
+/* A distinct name for each column of the job's stream. */
 static Names result_names(const Job *job) {
     Names names = {0};
     FOR_EACH (column, job->stream.columns)
-        name_apart(job->import, &names, (*column)->name, (*column)->table, true);
+        unique_name(job->import, &names, (*column)->name, (*column)->table, true);
     return names;
 }
 
+/* Whether a `table.*` in the select list already gives the column. */
 static bool is_under_star(const Job *job, const JobColumn *column) {
-    bool star = column->table == MAIN       ? job->stream.open
-                : column->table == UNPLACED ? false
-                                            : job->lookups.items[column->table - 1]->takes_all;
-    return star && same(column->name, column->field.name);
+    if (column->table == UNKNOWN_TABLE || !same(column->name, column->field.name))
+        return false;
+    return column->table == MAIN ? job->stream.open
+                                 : job->lookups.items[column->table - 1]->takes_all;
 }
 
 static Names select_list(const Job *job) {

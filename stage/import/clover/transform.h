@@ -6,10 +6,10 @@
 typedef struct {
     const char *code;
     Place place;
-    const char *record_names[2]; /* which may stand for the two ports; each may be NULL */
+    const char *record_names[2]; /* code may use these for the input and the table; or NULL */
     Fields output;               /* none if they are not known */
 } Transform;
 
-/* Makes the job's stream what the transform gives, and names all in it that is more than a mapping.
- * False, with the stream as it was, if the code is Java. */
+/* Sets the job's stream to the transform's output, and warns of each statement that is more than a
+ * mapping. Returns false, and leaves the stream as it was, if the code is Java. */
 bool clover_apply_transform(Job *job, JobLookup *lookup, const Transform *transform);

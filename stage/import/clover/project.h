@@ -1,4 +1,4 @@
-/* What surrounds a CloverETL lookup: parameters, settings, linked files and metadata. */
+/* Reads what a CloverETL lookup refers to: parameters, settings, linked files and metadata. */
 #pragma once
 
 #include "import/job.h"
@@ -8,7 +8,7 @@ typedef struct {
     ImportContext *import;
     xmlNode *global;     /* NULL for a shared table on its own */
     const char *root;    /* the project's folder from the job's: "", "../" and so on */
-    const char *charset; /* the default */
+    const char *charset; /* the default for the project's files */
     Pairs parameters;
 } Project;
 
@@ -24,7 +24,8 @@ Project project_open(Job *job, xmlNode *graph);
 /* `link` names an attribute that may give a file of more settings, and may be NULL. */
 ProjectSettings project_settings(const Project *project, xmlNode *node, const char *link);
 
-/* A template, in which only parameters that have no value are left; NULL if it is absent. */
+/* A setting with its parameters expanded; ${NAME} stays if NAME has no value. For an absent
+ * setting, project_get returns NULL and project_require fails. */
 const char *project_get(const Project *project, const ProjectSettings *settings, const char *name);
 const char *project_require(const Project *project, const ProjectSettings *settings,
                             const char *name);
@@ -33,7 +34,7 @@ bool project_is_set(const Project *project, const ProjectSettings *settings, con
 /* A list setting's items. */
 Names project_list(const Project *project, const ProjectSettings *settings, const char *name);
 
-/* The element of <Global> with this name and id, which may be NULL; or NULL. */
+/* The element in <Global> with this name and id; NULL if there is none, or `id` is NULL. */
 xmlNode *project_find(const Project *project, const char *name, const char *id);
 
 /* A file's URL in the project, as a path from the job's folder. */
@@ -42,5 +43,6 @@ const char *project_path(const Project *project, const char *url);
 /* Reads a linked file, whose path for messages goes to `*path`. */
 Slice project_read(const Project *project, const char *url, Place from, const char **path);
 
-/* The <Record> of a metadata's id or file; NULL if `reference` is, or it comes from a database. */
+/* The <Record> for `reference`, which is a <Metadata>'s id or a file's URL. NULL if `reference` is
+ * NULL or the metadata comes from a database. */
 xmlNode *project_record(const Project *project, const char *reference, Place from);

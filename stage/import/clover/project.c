@@ -1,11 +1,11 @@
-#include "import/clover/clover_project.h"
+#include "import/clover/project.h"
 
 #include "base/text.h"
 #include "import/clover/properties.h"
 #include "import/job_files.h"
 
 enum {
-    DEEPEST_PARAMETER = 32,
+    MAX_PARAMETER_DEPTH = 32,
     MAX_REFERENCES = 100000,
     MAX_VALUE_SIZE = 64 << 20,
     MAX_FOLDERS_UP = 4
@@ -18,10 +18,10 @@ typedef struct {
     Place place;
     Buffer *out;
     size_t references;
-} Filling;
+} Expansion;
 
-static void add_filled(Filling *filling, const char *text, size_t depth) {
-    const Project *project = filling->project;
+static void add_expanded(Expansion *expansion, const char *text, size_t depth) {
+    const Project *project = expansion->project;
     for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));
          text = close + 1) {
         Slice name = slice_between(open + 2, close);
@@ -29,24 +29,24 @@ static void add_filled(Filling *filling, const char *text, size_t depth) {
         const char *value = given ? given : pairs_find(&project->parameters, name);
         if (!value && slice_is(name, "PROJECT"))
             value = ".";
-        if (depth == DEEPEST_PARAMETER || ++filling->references > MAX_REFERENCES ||
-            filling->out->size > MAX_VALUE_SIZE)
-            REFUSE(project->import, filling->place,
+        if (depth == MAX_PARAMETER_DEPTH || ++expansion->references > MAX_REFERENCES ||
+            expansion->out->size > MAX_VALUE_SIZE)
+            REFUSE(project->import, expansion->place,
                    "the parameter ${%.*s} refers to itself, or grows without end", SHOWN(name));
-        buffer_add(filling->out, slice_between(text, value ? open : close + 1));
+        buffer_add(expansion->out, slice_between(text, value ? open : close + 1));
         if (value)
-            add_filled(filling, value, depth + 1);
+            add_expanded(expansion, value, depth + 1);
     }
-    buffer_add_text(filling->out, text);
+    buffer_add_text(expansion->out, text);
 }
 
 const char *project_get(const Project *project, const ProjectSettings *settings, const char *name) {
     const char *value = pairs_find(&settings->values, slice_of(name));
     if (!filled(value))
         return NULL;
-    Filling filling = {project, settings->place, .out = import_buffer(project->import)};
-    add_filled(&filling, value, 0);
-    return import_text(project->import, filling.out);
+    Expansion expansion = {project, settings->place, .out = import_buffer(project->import)};
+    add_expanded(&expansion, value, 0);
+    return import_text(project->import, expansion.out);
 }
 
 const char *project_require(const Project *project, const ProjectSettings *settings,
@@ -173,7 +173,7 @@ static void read_parameter_file(Project *project, const char *path) {
         return;
     }
     Pairs pairs = properties_parse(import, files_decode(import, bytes, "ISO-8859-1", path), path);
-    /* Within Java properties it is the last that holds. */
+    /* In a properties file, the last definition of a name holds. */
     for (size_t i = pairs.count; i-- > 0;)
         add_parameter(project, pairs.items[i], false);
 }
@@ -218,9 +218,10 @@ static const char *default_charset(const char *version) {
 Project project_open(Job *job, xmlNode *graph) {
     ImportContext *import = job->import;
     const char *root = find_root(import);
-    Project project = {
-        job, import, xml_find(graph, "Global"), or_else(root, ""),
-        .charset = default_charset(or_else(xml_attribute(import, graph, "guiVersion"), ""))};
+    const char *version = or_else(xml_attribute(import, graph, "guiVersion"), "");
+    Project project = {.job = job, .import = import, .root = or_else(root, "")};
+    project.global = xml_find(graph, "Global");
+    project.charset = default_charset(version);
     if (!graph && root)
         read_parameter_file(&project, files_beside_job(import, project_path(&project, WORKSPACE)));
     /* A file's path may need a parameter that is defined after it. */

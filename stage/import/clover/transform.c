@@ -1,4 +1,4 @@
-#include "import/clover/clover_transform.h"
+#include "import/clover/transform.h"
 
 #include "base/text.h"
 
@@ -36,7 +36,7 @@ static const char *without_comments(ImportContext *import, const char *code) {
     return import_text(import, out);
 }
 
-/* Up to a ; or a brace that is neither in a string nor part of ${...}. */
+/* The size of `code` up to a ; or a brace that is neither in a string nor part of ${...}. */
 static size_t statement_size(const char *code) {
     const char *at = code;
     for (bool quoted = false; *at && (quoted || !strchr(";{}", *at)); at++) {
