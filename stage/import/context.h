@@ -7,7 +7,7 @@
 
 #include "base/dom.h"
 #include "config/stage_options.h"
-#include "import/import.h"
+#include "import/request.h"
 
 #include <setjmp.h>
 

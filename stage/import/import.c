@@ -1,4 +1,6 @@
 /* Detects which tool a job is from, reads it into a Job, and passes that to a writer. */
+#include "import/import.h"
+
 #include "base/text.h"
 #include "import/job_files.h"
 #include "import/readers.h"
@@ -49,25 +51,18 @@ static void read_job(Job *job, const char *path) {
                bytes.size ? "" : ": the file is empty");
 }
 
-static bool names_a_feed(const Job *job, const char *name) {
-    FOR_EACH (lookup, job->lookups)
-        if (same(feed_property(job->import, &(*lookup)->feed), name))
-            return true;
-    return same(feed_property(job->import, &job->input), name);
-}
-
+/* Warns of each NAME=VALUE in `list` whose NAME is not one of the job's tables. */
 static void check_names(const Job *job, ImportList list, const char *option) {
     ImportContext *import = job->import;
+    Names names = {0};
+    ADD(import, names, feed_property(import, &job->input));
+    FOR_EACH (lookup, job->lookups)
+        ADD(import, names, feed_property(import, &(*lookup)->feed));
     for (size_t i = 0; i < list.count; i++) {
         const char *name = import_copy(import, (Slice){list.items[i], strcspn(list.items[i], "=")});
-        if (names_a_feed(job, name))
-            continue;
-        Names names = {0};
-        ADD(import, names, feed_property(import, &job->input));
-        FOR_EACH (lookup, job->lookups)
-            ADD(import, names, feed_property(import, &(*lookup)->feed));
-        NOTE(import, NOWHERE, "%s %s has no effect, because the tables are %s", option, name,
-             import_list(import, names));
+        if (!names_have(names, name))
+            NOTE(import, NOWHERE, "%s %s has no effect, because the tables are %s", option, name,
+                 import_list(import, names));
     }
 }
 
