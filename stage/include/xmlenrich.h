@@ -1,4 +1,6 @@
 /* xmlenrich: join XML documents against a lookup table. This header is the library's manual.
+ * A lookup is one component of a configuration: a table, the targets that give its keys, and what
+ * to write. A stage is the opened set of lookups, with their tables loaded. Open one like this:
  *
  *     xmlenrich_error error;
  *     xmlenrich_options *options = xmlenrich_options_new();
@@ -11,7 +13,7 @@
  *     char *result = xmlenrich_enrich(stage, bytes, size, &result_size, &error);
  *     free(result);
  *
- * One of any size goes through a run, in pieces:
+ * A larger document goes through a run, in pieces:
  *
  *     xmlenrich_run *run = xmlenrich_run_new(stage, write, context, &error);
  *     while (there is input)
@@ -33,14 +35,15 @@
  * runs belong to one thread at a time. A stage does not survive fork() if it uses a database, or
  * if another thread is in a call on it.
  *
- * Callbacks. One runs on the thread that made the call, and must return: no longjmp, and no C++
- * exception. It may use other runs and stages. It must not use the run that called it, nor reload
- * or close its stage; and one that runs during xmlenrich_open has no stage to use yet.
+ * Callbacks. A callback runs on the thread that made the call, and must return: no longjmp, and no
+ * C++ exception. It may use other runs and stages. It must not use the run that called it, nor
+ * reload or close its stage. A callback that runs during xmlenrich_open has no stage to use yet.
  *
- * The host. The library never prints, exits or aborts, and starts no thread. It leaves the locale,
- * the signals, and libxml2's handlers and defaults as they are, and none of them changes a result.
- * (An ODBC driver may do otherwise.) It reads the environment for ${properties}, ASPIRE_HOME and
- * XMLENRICH_SCANNER. Call xmlCleanupParser, if at all, only after the last xmlenrich_close.
+ * The calling program. The library never prints, exits or aborts, and starts no thread. It leaves
+ * the locale, the signals, and libxml2's handlers and defaults as they are, and none of them
+ * changes a result. (An ODBC driver may do otherwise.) The library reads the environment for
+ * ${properties}, ASPIRE_HOME and XMLENRICH_SCANNER. Call xmlCleanupParser, if at all, only after
+ * the last xmlenrich_close.
  *
  * Compatibility. What is declared here keeps working in every later release.
  */
@@ -71,11 +74,11 @@ typedef enum {
     XMLENRICH_ERROR_MISS      /* a key missed, and onMiss is fail */
 } xmlenrich_code;
 
-/* Both strings may quote users' bytes as they are: escape them before showing them. */
+/* `file` and `message` may quote input bytes as they are: escape both before showing them. */
 typedef struct {
     xmlenrich_code code;
     size_t line;   /* from 1; 0 if there is none */
-    size_t column; /* likewise */
+    size_t column; /* from 1; 0 if there is none */
     char file[1024];
     char message[2048];
 } xmlenrich_error;
@@ -106,7 +109,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "input-encoding"  NAME              the documents' encoding, whatever they declare
  *     "engine"          auto, libxml2 or tree
  *     "explain-misses"  true or false     whether the statistics say why keys missed, at some cost
- *     "compile"         true or false     whether opening first writes each lookup's tableFile
+ *     "compile"         true or false     whether opening first writes each compiled table
  */
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
                            xmlenrich_error *error);
@@ -117,25 +120,25 @@ typedef void xmlenrich_warning_fn(void *context, const xmlenrich_error *warning)
 void xmlenrich_options_on_warning(xmlenrich_options *options, xmlenrich_warning_fn *callback,
                                   void *context);
 
-/* Told now and then how far xmlenrich_open has come with a table: `rows` so far, from `done` of
- * `total` bytes. `total` is 0 if it is not known. */
+/* Called now and then while xmlenrich_open loads a table, with the `rows` read so far from `done`
+ * of `total` bytes. `total` is 0 if it is not known. */
 typedef void xmlenrich_progress_fn(void *context, const char *lookup, size_t rows, size_t done,
                                    size_t total);
 void xmlenrich_options_on_progress(xmlenrich_options *options, xmlenrich_progress_fn *callback,
                                    void *context);
 
-/* Has the lookup component of this name take its rows from `callback`, in place of any source that
- * it names. xmlenrich_open calls it, and so does each xmlenrich_reload. It gives xmlenrich_add_row
- * the column labels and then every row, and returns false if it could not: the load then fails.
- * Lookups with the same callback and context may share one call. A tableFile that exists is used
- * instead, with no call, until "compile" writes it again. */
+/* Makes the lookup named `lookup` take its rows from `callback`, in place of any other source.
+ * xmlenrich_open calls the callback, and so does each xmlenrich_reload. The callback passes the
+ * column labels and then every row to xmlenrich_add_row. If it returns false, the load fails.
+ * Lookups with the same callback and context may share one call. If the lookup's compiled table
+ * exists, that is used and the callback is not called, unless the option "compile" is set. */
 typedef struct xmlenrich_rows xmlenrich_rows;
 typedef bool xmlenrich_rows_fn(void *context, xmlenrich_rows *rows);
 bool xmlenrich_options_on_rows(xmlenrich_options *options, const char *lookup,
                                xmlenrich_rows_fn *callback, void *context, xmlenrich_error *error);
 
-/* Only for that callback. Each row has as many cells as there are labels; a NULL cell is empty.
- * False means that the load has failed, and will say why: stop. */
+/* Call this only from an xmlenrich_rows_fn. Each row has as many cells as there are labels; a NULL
+ * cell is empty. If this returns false, stop: the load has failed, and will report the cause. */
 bool xmlenrich_add_row(xmlenrich_rows *rows, const char *const *cells, size_t count);
 
 /* ---- Stage: the lookups, with their tables loaded ---- */
@@ -148,27 +151,27 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
 /* Free the stage's runs first. */
 void xmlenrich_close(xmlenrich_stage *stage);
 
-/* Loads again each table that comes from SQL, from the host or from a file that has changed, while
- * runs go on. A document sees only the tables that were there when it began. A table that fails to
- * load, or is still being written, stays as it was, the others are still replaced, and the call
- * fails; a bad file is reported only once. To learn whether a file is open for writing, it takes a
- * lease for an instant, which may send the process a SIGURG. */
+/* Loads again each table that comes from SQL, from a callback or from a file that has changed,
+ * while runs go on. A document sees only the tables that were there when it began. If a table fails
+ * to load or is still being written, it stays as it was and the call fails, but the other tables
+ * are still replaced. A bad file is reported only once. To learn whether a file is open for
+ * writing, the call takes a lease on it for an instant, which may send the process a SIGURG. */
 bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error);
 
 typedef enum { XMLENRICH_FAILED = -1, XMLENRICH_MISS, XMLENRICH_HIT } xmlenrich_answer;
 
 /* Looks up one key, given as its `count` parts in UTF-8. On a hit, `callback` gets each name that
- * the lookup writes, in order, with its value (which may be empty, and has no NUL after it; those
- * of several rows are joined as in an attribute).
- * `lookup` is a component's name, and may be NULL if there is only one. */
+ * the lookup writes, in order, with its value. A value may be empty, and has no NUL after it. The
+ * values of several rows are joined as in an attribute.
+ * `lookup` is the lookup's name, and may be NULL if the stage has only one lookup. */
 typedef void xmlenrich_value_fn(void *context, const char *name, const char *value, size_t size);
 xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
                                size_t count, xmlenrich_value_fn *callback, void *context,
                                xmlenrich_error *error);
 
 /* Describes the tables, the targets and the documents finished so far, as a JSON object to which
- * later releases may add fields. Keys count only in documents that did not fail. Release it with
- * free(). */
+ * later releases may add fields. Keys count only in documents that did not fail. Release the result
+ * with free(). */
 char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error);
 
 /* Sends a warning for each target that has matched nothing in the documents finished so far, and
@@ -178,15 +181,15 @@ void xmlenrich_warn_unmatched(xmlenrich_stage *stage);
 /* ---- A whole document in one call. A record that onMiss would reject fails it: use a run. ---- */
 
 /* Returns the result, in the document's own encoding, and sets `*result_size`, unless that is NULL.
- * A NUL follows it, and is not counted. Release it with free(). */
+ * A NUL follows the result, and is not counted. Release the result with free(). */
 char *xmlenrich_enrich(xmlenrich_stage *stage, const char *bytes, size_t size, size_t *result_size,
                        xmlenrich_error *error);
 
-/* Makes the same edits in an xmlDocPtr, which must come from the libxml2 that this library is
+/* Enriches an xmlDocPtr in place. The tree must come from the libxml2 that this library is
  * linked with. Nodes stay where they are, except that a dropped record, and the content that an
  * edit replaces, are freed. After a failure the tree is as it was, unless memory ran out. The tree
- * is read as libxml2 writes it, without indenting: that must be well-formed, and lines in messages
- * are its lines. */
+ * is read as libxml2 writes it, without indenting. That text must be well-formed, and messages
+ * count lines in it. */
 struct _xmlDoc; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 bool xmlenrich_enrich_tree(xmlenrich_stage *stage, struct _xmlDoc *document,
                            xmlenrich_error *error);
@@ -210,13 +213,13 @@ void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void
  * new or finished run starts a document with no name. */
 void xmlenrich_begin(xmlenrich_run *run, const char *name);
 
-/* Takes the document's next bytes, not compressed, in pieces of any size; writes all that is
- * settled. After a failure, it returns the same error until xmlenrich_finish or xmlenrich_begin. */
+/* Takes the document's next bytes, not compressed, in pieces of any size, and writes the output
+ * that later input cannot change. After a failure, each call returns the same error until
+ * xmlenrich_finish or xmlenrich_begin. */
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error);
 
-/* Optional, to save a copy: room for the next `size` bytes, to be read into and then given, from
- * its start, to the very next xmlenrich_feed. NULL if there is none; then use a buffer of your own.
- */
+/* Optional, to save a copy. Returns a buffer for the next `size` bytes: read into it, and pass its
+ * start to the very next xmlenrich_feed. If this returns NULL, use a buffer of your own. */
 char *xmlenrich_room(xmlenrich_run *run, size_t size);
 
 /* Ends the document. The root's end tag is written only here, and only if all is well, so the
