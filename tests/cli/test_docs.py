@@ -1,4 +1,4 @@
-"""Runs the commands that the README, docs/ and --help show.
+"""Runs the commands that the README, docs/ and --help show, and checks the manual's links.
 
 usage: python3 test_docs.py PROGRAM
 
@@ -22,6 +22,18 @@ NEED_AN_INSTALLATION = {"installing.md", "embedding.md", "scaling-out.md"}
 
 def blocks(page: Path, language: str) -> list[str]:
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def prose(page: Path) -> str:
+    """The page without its code blocks."""
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+
+
+def anchors(page: Path) -> set[str]:
+    """The anchors that GitHub gives the page's headings, and the page's own <a id> anchors."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    implied = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+    return implied | set(re.findall(r'<a id="(.*?)"', prose(page)))
 
 
 def examples_in(block: str) -> list[tuple[str, str]]:
@@ -55,9 +67,27 @@ def check_page(page: Path) -> None:
     for block in blocks(page, "sh"):
         if re.search(r"^(xmlenrich|stage/run) ", block, re.M):
             raise Failure(f"this belongs in a console block:\n{block}")
-    for target in re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text("utf-8")):
-        if not (page.parent / target).exists():
-            raise Failure(f"the link to {target} leads nowhere")
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            raise Failure(f"the link to {path}#{anchor} leads nowhere")
+
+
+def check_elements_documented() -> None:
+    """The reference has a row for each element, and names each of its attributes and words."""
+    source = (ROOT / "stage/config/element_table.c").read_text("utf-8")
+    rules = source.partition("element_rules[] = {")[2].partition("\n};")[0]
+    elements = set(re.findall(r'^ *\{"(\w+)"', rules, re.M))
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    tables = re.findall(r"^\| element \|.*\n((?:\|.*\n)+)", reference, re.M)
+    first_cells = re.findall(r"^\|([^|]*)", "".join(tables), re.M)
+    documented = set(re.findall(r"`(\w+)`", "".join(first_cells)))
+    if not elements or elements != documented:
+        raise Failure(f"the code and the reference differ on {sorted(elements ^ documented)}")
+    in_code_spans = set(re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", reference))))
+    missing = set(re.findall(r'"(\w+)"', rules)) - in_code_spans
+    if missing:
+        raise Failure(f"the reference does not mention {sorted(missing)}")
 
 
 def check_help_examples(text: str, folder: Path, program: Path) -> None:
@@ -76,6 +106,7 @@ def check_options_documented(text: str) -> None:
 
 
 def tests(program: Path):
+    yield "the elements in the reference", check_elements_documented
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
         yield page.name, check_page, page
         with tempfile.TemporaryDirectory() as name:
