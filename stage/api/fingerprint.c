@@ -12,7 +12,7 @@ static Slice fields_of(const Row *row, size_t value_count) {
 }
 
 static void add_rows(Hasher *hasher, const Table *table) {
-    size_t hidden = table->kind ? VALUE_BOUNDS + 2 * table->lookup->range_count : 0;
+    size_t hidden = table_is_exact(table) ? 0 : VALUE_BOUNDS + 2 * table->lookup->range_count;
     Slice key;
     for (const Row *at = NULL; hash_next_key(table->rows, &at, &key);) {
         Rows rows = hash_find(table->rows, key);
@@ -30,7 +30,7 @@ static bool add_join(Digest *digest, const BoundLookup *bound, Hasher *hasher, E
         digest_add(digest, slice_of(binding->name));
         digest_add(digest, slice_of(binding->value));
     }
-    if (bound->table->kind == &compiled_index)
+    if (bound->table->type == &compiled_index)
         return compiled_add_digest(bound->table, digest, error);
     add_rows(hasher, bound->table);
     digest_add_digest(digest, hasher_finish(hasher));

@@ -62,17 +62,15 @@ static bool make_keys(KeyBuilder *key_builder, const Table *table, const char *c
 
 static xmlenrich_answer look_up(ValueRows *value_rows, const KeyBuilder *key_builder,
                                 LookupResult *result, Error *error) {
-    const Table *table = value_rows->bound->table;
+    lookup_result_start(result, value_rows->bound->table, &key_builder->keys, &key_builder->shown);
     bool hit = false;
-    for (size_t i = 0; i < key_builder->keys.count; i++) {
-        Rows rows = table->kind ? (Rows){0} : hash_find(table->rows, key_builder->keys.items[i]);
-        if (!table->kind)
-            value_rows_add(value_rows, rows);
-        else if (index_find(table, key_builder->keys.items[i], key_builder->shown.items[i], result))
-            value_rows_add_matches(value_rows, result);
-        else if (!error_export(error, &result->error))
+    while (result->next < key_builder->keys.count) {
+        if (!lookup_result_find_next(result)) {
+            *error = result->error;
             return XMLENRICH_FAILED;
-        hit |= rows.first || result->matches.count;
+        }
+        value_rows_add(value_rows, result);
+        hit |= lookup_result_is_hit(result);
     }
     TargetValues rows = value_rows_slice(value_rows, 0, value_rows->values.count);
     value_rows_flatten(value_rows, &rows);

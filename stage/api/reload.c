@@ -70,17 +70,21 @@ static void table_set_use(TableSet *table_set, const Stage *stage, size_t first,
         table_set->bound_lookups[bound->lookup - stage->lookups] = bound;
 }
 
-static bool share_a_reading(const LookupSpec *a, const LookupSpec *b) {
-    return !a->table_file.text && !b->table_file.text && !a->source.sql.parameters &&
-           same_source(a, b);
+/* Sets `*shares` to whether one reading of a source serves both lookups. */
+static bool share_a_reading(const LookupSpec *a, const LookupSpec *b, bool *shares) {
+    *shares = a == b;
+    bool may_share = !a->table_file.text && !b->table_file.text && !a->source.sql.parameters;
+    return *shares || !may_share || sources_compare(&a->source, &b->source, shares);
 }
 
 static bool fill(SharedSource *loaded, Stage *stage, size_t first, const LoadOptions *load_options,
                  Error *error) {
     for (size_t i = first; i < stage->count; i++) {
         Lookup *lookup = &stage->lookups[i];
-        if ((i == first || share_a_reading(lookup->spec, stage->lookups[first].spec)) &&
-            !loaded_source_add(&loaded->source, lookup->spec))
+        bool shares;
+        if (!share_a_reading(lookup->spec, stage->lookups[first].spec, &shares))
+            return FAIL_MEMORY(error);
+        if (shares && !loaded_source_add(&loaded->source, lookup->spec))
             return FAIL_MEMORY(error);
     }
     if (!loaded_source_load(&loaded->source, load_options, error))
@@ -160,7 +164,7 @@ static bool load_watched(SharedSource *loaded, Stage *stage, size_t first, Progr
     bool ok = fill(loaded, stage, first, &load_options, error);
     if (old)
         await_quiet(spec, writers_are_known);
-    bool is_csv = spec->source.kind != SOURCE_XML && !compiled_exists(spec);
+    bool is_csv = source_is_csv(&spec->source) && !compiled_exists(spec);
     return check_unchanged(&loaded->files, error) && ok &&
            (!old || !is_csv || check_not_cut_short(&loaded->files, &old->files, error));
 }
@@ -198,8 +202,7 @@ bool stage_load(Stage *stage, Progress progress, Error *error) {
 static bool is_stale(Stage *stage, size_t first) {
     const LookupSpec *spec = stage->lookups[first].spec;
     FileVersion version = file_version_take(spec);
-    bool has_no_file = spec->source.kind == SOURCE_SQL || spec->source.kind == SOURCE_HOST;
-    if (has_no_file && !compiled_exists(spec))
+    if (spec->source.type && spec->source.type->reloads_always && !compiled_exists(spec))
         return true;
     if (version.has_pipe || version.digest == stage->tried[first])
         return false;
@@ -239,7 +242,7 @@ static bool renew(Stage *stage, TableSet *table_set, bool *changed, Error *error
 bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
     Error failure;
     bool changed = false;
-    pthread_mutex_lock(&stage->load_options);
+    pthread_mutex_lock(&stage->reload_mutex);
     TableSet *table_set = table_set_new(stage, &failure);
     bool ok = table_set && renew(stage, table_set, &changed, &failure);
     if (changed) {
@@ -251,6 +254,6 @@ bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
     } else {
         table_set_free(stage, table_set);
     }
-    pthread_mutex_unlock(&stage->load_options);
+    pthread_mutex_unlock(&stage->reload_mutex);
     return ok || error_export(error, &failure);
 }

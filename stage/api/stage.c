@@ -28,7 +28,7 @@ static bool compare_table_files(const LookupSpec *a, const LookupSpec *b, bool *
 }
 
 static bool has_source(const LookupSpec *spec) {
-    return spec->source.kind != SOURCE_NONE;
+    return spec->source.type != NULL;
 }
 
 static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool compiling,
@@ -38,7 +38,10 @@ static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool c
         return false;
     if (!same || (!compiling && !compiled_exists(first)))
         return true;
-    if (compiling && has_source(first) && has_source(second) && !same_source(first, second))
+    bool has_two_sources = compiling && has_source(first) && has_source(second);
+    if (has_two_sources && !sources_compare(&first->source, &second->source, &same))
+        return FAIL_MEMORY(error);
+    if (!same)
         return FAIL_CONFIG(
             error, second->table_file.place,
             "'%s' and '%s' have different sources, so each needs a tableFile of its own",
@@ -112,7 +115,7 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
     libxml_start();
     Stage *stage = calloc(1, sizeof *stage);
     if (stage)
-        stage->mutex = stage->load_options = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        stage->mutex = stage->reload_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (stage ? configure(stage, options, &failure) : FAIL_MEMORY(&failure))
         return stage;
     xmlenrich_close(stage);
@@ -135,6 +138,6 @@ void xmlenrich_close(xmlenrich_stage *stage) {
     free(stage->lookups);
     config_free(&stage->config);
     pthread_mutex_destroy(&stage->mutex);
-    pthread_mutex_destroy(&stage->load_options);
+    pthread_mutex_destroy(&stage->reload_mutex);
     free(stage);
 }

@@ -36,7 +36,7 @@ typedef struct xmlenrich_stage {
     Totals totals;
     struct xmlenrich_run *spare; /* a list of runs that calls without one may borrow */
 
-    pthread_mutex_t load_options; /* held during a reload; guards these */
+    pthread_mutex_t reload_mutex; /* held during a reload; guards these */
     uint64_t *tried;  /* for each lookup, the digest of its files when last they were read */
     bool *had_writer; /* and whether one of them was open for writing at the last look */
 } Stage;

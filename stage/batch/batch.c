@@ -11,7 +11,7 @@
 /* The path of the SQLite file that `spec` reads, if it reads one, is kept in `paths`. */
 static bool list_database(const LookupSpec *spec, Arena *paths, LookupFiles *files) {
     Buffer path = {0};
-    bool has_file = spec->source.kind == SOURCE_SQL &&
+    bool has_file = spec->source.type == &odbc_source &&
                     connection_string_add_database_file(&path, &spec->source.sql);
     const char *copy = has_file ? arena_copy(paths, buffer_slice(&path)) : NULL;
     bool failed = path.failed || (has_file && !copy);

@@ -104,7 +104,7 @@ static bool pool_init(WorkerPool *pool, const BatchWork *work) {
                      .threads = settings->framing ? settings->jobs : smaller(settings->jobs, files),
                      .taking = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < stage->count; i++)
-        pool->filters |= lookup_removes_records(&stage->lookups[i]);
+        pool->filters |= spec_removes_records(stage->lookups[i].spec);
     return ordered_output_init(&pool->order, work->delivery, pool->threads) &&
            (!settings->framing ||
             stream_init(&pool->stream, settings, work->inputs, stage->limits.of[LIMIT_HOLD],

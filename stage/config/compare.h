@@ -1,13 +1,13 @@
-/* Telling when two lookups can share work. */
+/* Comparing settings, to tell when two lookups can share work. */
 #pragma once
 
 #include "config/config.h"
 
-/* Whether they read the same rows. */
-bool same_source(const LookupSpec *a, const LookupSpec *b);
+bool same_text(Setting a, Setting b);
+bool same_pairs(const Pairs *a, const Pairs *b);
 
-/* Whether, from the same rows, they keep the same ones under the same keys. */
+/* Whether two lookups that read the same rows would keep the same rows under the same keys. */
 bool same_index(const LookupSpec *a, const LookupSpec *b);
 
-/* Whether they find the same targets, and read the same values from them. */
+/* Whether two lookups find the same targets, and read the same values from them. */
 bool same_targets(const LookupSpec *a, const LookupSpec *b);

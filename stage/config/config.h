@@ -12,23 +12,20 @@ typedef struct {
 
 typedef VECTOR(Setting) SettingList;
 
-/* The same for true or false, a whole number, or the index of one of several words. */
+/* A setting that is a whole number, or true or false. `given` is false if it has its default. */
 typedef struct {
     size_t value;
     bool given;
     Place place;
 } Number;
 
-typedef enum {
-    SOURCE_FILE,
-    SOURCE_FILES,
-    SOURCE_ROWS,
-    SOURCE_XML,
-    SOURCE_SQL,
-    SOURCE_KINDS, /* how many a configuration can name */
-    SOURCE_HOST,
-    SOURCE_NONE /* there is only a table file */
-} SourceKind;
+/* A setting that is one of several words, as a value of `Enum`. */
+#define CHOICE(Enum)                                                                               \
+    struct {                                                                                       \
+        Enum value;                                                                                \
+        bool given;                                                                                \
+        Place place;                                                                               \
+    }
 
 typedef struct {
     Setting name;      /* a path that can be opened as it is */
@@ -57,14 +54,17 @@ typedef struct {
     Pairs namespaces;            /* borrowed from the lookup */
 } XmlSpec;
 
+/* Where a lookup's rows come from. */
 typedef struct {
-    SourceKind kind;
+    const struct SourceType *type; /* NULL if there is only a compiled table */
+    Place place;                   /* of the element that chose the type */
+    void *settings;                /* the type's own, of its `settings_size`; zeroed at first */
+
+    /* Settings that several types share, or that code outside source/ reads. */
     FileSpec file;          /* for `rows` too, and the defaults of `files` */
     VECTOR(FileSpec) files; /* Aspire's file nodes */
-    Setting rows;
     XmlSpec xml;
     SqlSpec sql;
-    HostRows host;
 } SourceSpec;
 
 typedef enum { KEY_TEXT, KEY_NUMBER, KEY_DATE } KeyType;
@@ -73,7 +73,7 @@ typedef enum { KEY_TEXT, KEY_NUMBER, KEY_DATE } KeyType;
 typedef struct {
     Setting column; /* absent means the first */
     Setting from;
-    Number type;
+    CHOICE(KeyType) type;
     Setting format, document_format, locale, document_locale;
     Setting pattern, table_pattern;
     Number ignore_case, trim; /* the lookup's, unless they are given */
@@ -88,10 +88,7 @@ typedef struct {
 
 typedef enum { IMPLIED_ALL, IMPLIED_NONE } ImpliedColumns;
 
-typedef enum { MATCH_EXACT, MATCH_FUZZY, MATCH_PREFIX, MATCH_DOMAIN, MATCH_CIDR } MatchKind;
 typedef enum { COST_CASE, COST_TRANSPOSE, COST_DELETE, COST_INSERT, COST_REPLACE, COST_COUNT } Cost;
-
-extern const char *const match_words[];
 
 /* Together these keep every distance below 2^30. */
 enum { MAX_FUZZY_KEY_SIZE = 1000, MAX_COST = 100000 };
@@ -110,7 +107,7 @@ typedef struct {
 typedef enum { WRITE_ATTRIBUTES, WRITE_TEXT, WRITE_CHILDREN, WRITE_SIBLINGS } WriteAs;
 
 typedef struct {
-    Number form;
+    CHOICE(WriteAs) form;
     Setting element, name_attribute, value_attribute;
     Setting before; /* names with | between them */
     bool appends;   /* elements are added beside existing ones, unless onExisting is given */
@@ -133,26 +130,41 @@ typedef struct {
     Setting table_file;
     Pairs conditions; /* where's column and equals */
     Number initial_size;
-    VECTOR(KeySpec) keys; /* at least one */
-    size_t range_count;   /* how many of them, the last, are rangeKeys */
-    Number match;
+    VECTOR(KeySpec) keys;          /* at least one */
+    size_t range_count;            /* how many of them, the last, are rangeKeys */
+    const struct IndexType *match; /* how the last key part is matched */
+    Place match_place;
     FuzzySpec fuzzy;
     Number ignore_case, remove_marks, trim;
     VECTOR(ColumnSpec) columns; /* valueMap; if it is empty, `implied` decides */
-    Number implied;
-    Number on_multiple;
+    CHOICE(ImpliedColumns) implied;
+    CHOICE(OnMultiple) on_multiple;
 
     SettingList targets;
     Pairs namespaces; /* prefix and URI */
     Pairs renames;    /* metadataMap's from and to */
     WriteSpec write;
     Setting value_separator;
-    Number on_existing, on_miss;
+    CHOICE(OnExisting) on_existing;
+    CHOICE(OnMiss) on_miss;
     Setting record;
 } LookupSpec;
 
 static inline size_t lookup_exact_count(const LookupSpec *lookup) {
     return lookup->keys.count - lookup->range_count;
+}
+
+static inline bool spec_writes_elements(const LookupSpec *lookup) {
+    return lookup->write.form.value == WRITE_CHILDREN || lookup->write.form.value == WRITE_SIBLINGS;
+}
+
+static inline bool spec_removes_records(const LookupSpec *lookup) {
+    return lookup->on_miss.value == MISS_DROP || lookup->on_miss.value == MISS_REJECT;
+}
+
+/* Whether the rows come from each document. Reading such a source gives only its header. */
+static inline bool source_is_document(const SourceSpec *source) {
+    return source->xml.rows.text && !source->xml.name.text;
 }
 
 typedef struct {

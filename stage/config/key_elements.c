@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-const char *const match_words[] = {"exact", "fuzzy", "prefix", "domain", "cidr", NULL};
+const char *const XXX[] = {"exact", "fuzzy", "prefix", "domain", "cidr", NULL};
 static const char *const type_words[] = {"text", "number", "date", NULL};
 
 bool read_key(Reading *reading, xmlNode *node, const ElementRule *rule, void *field) {

@@ -1,168 +1,176 @@
 #include "config/lookup_elements.h"
 
-#include "base/text.h"
+#include "config/index_type.h"
 #include "config/key_elements.h"
-#include "config/sql_text.h"
+#include "config/source_type.h"
 #include "config/validate.h"
 
-/* For each kind of source, the element that gives it and Aspire's switch for it. */
-static const struct {
-    const char *element, *flag;
-} sources[SOURCE_KINDS] = {
-    [SOURCE_FILE] = {"fileName", "initializeFromTabularFile"},
-    [SOURCE_FILES] = {"file", "initializeFromFiles"},
-    [SOURCE_ROWS] = {"rows", NULL},
-    [SOURCE_XML] = {"xmlSource", NULL},
-    [SOURCE_SQL] = {"sqlQuery", "initializeFromSQL"},
-};
+#define FOR_EACH_SOURCE_TYPE(type)                                                                 \
+    for (const SourceType *const *type##_at = source_types, *(type); ((type) = *type##_at);        \
+         type##_at++)
 
+/* The reading of one component's elements. */
 typedef struct {
     Reading *reading;
     LookupSpec *lookup;
-    Number flags[SOURCE_KINDS];
-    const xmlNode *seen[MAX_ELEMENTS];
-} Walk;
+    VECTOR(const SourceType *) switched_on, switched_off; /* by Aspire's initializeFrom... */
+    VECTOR(const ElementRule *) seen;                     /* the rules that may not repeat */
+} ComponentReader;
 
-/* Aspire's file nodes may stand inside their switch. */
-static xmlNode *source_node(xmlNode *component, size_t kind) {
-    xmlNode *node = node_child(component, sources[kind].element);
-    xmlNode *flag = kind == SOURCE_FILES ? node_child(component, sources[kind].flag) : NULL;
-    return node || !flag ? node : xmlFirstElementChild(flag);
+static xmlNode *switch_node(xmlNode *component, const SourceType *type) {
+    return type->aspire_switch ? node_child(component, type->aspire_switch) : NULL;
+}
+
+/* The element that chooses `type`, or NULL. An element that repeats, as Aspire's file nodes do, may
+ * also stand inside its switch. */
+static xmlNode *source_node(xmlNode *component, const SourceType *type) {
+    xmlNode *node = node_child(component, type->element), *parent = switch_node(component, type);
+    bool may_nest = parent && type->elements->repeats;
+    return !node && may_nest ? xmlFirstElementChild(parent) : node;
 }
 
 bool lookup_recognised(xmlNode *component) {
-    for (size_t kind = 0; kind < SOURCE_KINDS; kind++)
-        if (source_node(component, kind))
+    FOR_EACH_SOURCE_TYPE (type)
+        if (source_node(component, type))
             return true;
     return node_child(component, "targetElement") != NULL;
 }
 
-static const ElementRule *find_rule(Reading *reading, xmlNode *node) {
+static bool check_known(Reading *reading, xmlNode *node) {
     Nearest nearest = {.wanted = slice_of(node_name(node))};
-    for (const ElementRule *rule = element_rules; rule->name; rule++) {
-        if (node_is(node, rule->name))
-            return rule;
-        nearest_offer(&nearest, rule->name);
-    }
-    node_unknown(reading, node, nearest.best);
-    return NULL;
+    FOR_EACH_SOURCE_TYPE (type)
+        if (element_rule_find(type->elements, node, &nearest))
+            return true;
+    return element_rule_find(element_rules, node, &nearest) ||
+           node_unknown(reading, node, nearest.best);
 }
 
-/* Comes first, so that a misspelt element is not reported as a missing one. */
+/* Runs before all else, so that a misspelt element is not reported as a missing one. */
 static bool check_names(Reading *reading, xmlNode *parent) {
     FOR_CHILDREN (child, parent)
-        if (node_is(child, "config") ? !check_names(reading, child) : !find_rule(reading, child))
+        if (node_is(child, "config") ? !check_names(reading, child) : !check_known(reading, child))
             return false;
     return node_check_no_text(reading, parent);
 }
 
-static bool read_flags(Walk *walk, xmlNode *component) {
-    for (size_t kind = 0; kind < SOURCE_KINDS; kind++) {
-        xmlNode *node = sources[kind].flag ? node_child(component, sources[kind].flag) : NULL;
+static bool read_switches(ComponentReader *reader, xmlNode *component) {
+    Reading *reading = reader->reading;
+    FOR_EACH_SOURCE_TYPE (type) {
+        xmlNode *node = switch_node(component, type);
+        if (!node || xmlFirstElementChild(node))
+            continue;
         Setting text;
-        if (node && !xmlFirstElementChild(node) &&
-            !(node_text(walk->reading, node, &text) &&
-              setting_flag(walk->reading, node_name(node), text, &walk->flags[kind])))
+        Number on;
+        if (!node_text(reading, node, &text) || !setting_flag(reading, node_name(node), text, &on))
             return false;
+        if (on.value ? !VECTOR_ADD(reader->switched_on, type)
+                     : !VECTOR_ADD(reader->switched_off, type))
+            return FAIL_MEMORY(reading->error);
     }
     return true;
-}
-
-static bool switched_off(const Walk *walk, size_t kind) {
-    return walk->flags[kind].given && !walk->flags[kind].value;
-}
-
-static bool take_host_rows(const Walk *walk) {
-    SourceSpec *source = &walk->lookup->source;
-    FOR_EACH (rows, walk->reading->options->host_rows)
-        if (strcmp(rows->lookup, walk->lookup->name) == 0) {
-            source->kind = SOURCE_HOST;
-            source->host = (HostRows){walk->lookup->name, rows->callback, rows->context};
-        }
-    return source->kind == SOURCE_HOST;
 }
 
 /* A source that is switched on outranks one that is merely there, as in Aspire. */
-static bool choose_source(Walk *walk, xmlNode *component) {
-    Reading *reading = walk->reading;
-    bool any_on = false, found = false;
-    for (size_t kind = 0; kind < SOURCE_KINDS; kind++)
-        any_on |= walk->flags[kind].value;
-    for (size_t kind = 0; kind < SOURCE_KINDS; kind++) {
-        xmlNode *node = source_node(component, kind);
-        if (walk->flags[kind].value && !node)
-            return FAIL_CONFIG(reading->error, walk->flags[kind].place, "%s needs a <%s>",
-                               sources[kind].flag, sources[kind].element);
-        if (!node || switched_off(walk, kind) || (any_on && !walk->flags[kind].value))
+static bool may_be_chosen(const ComponentReader *reader, const SourceType *type) {
+    FOR_EACH (on, reader->switched_on)
+        if (*on == type)
+            return true;
+    FOR_EACH (off, reader->switched_off)
+        if (*off == type)
+            return false;
+    return reader->switched_on.count == 0;
+}
+
+static bool use_source(ComponentReader *reader, const SourceType *type, Place place) {
+    SourceSpec *source = &reader->lookup->source;
+    source->type = type;
+    source->place = place;
+    source->settings = calloc(1, type->settings_size + 1);
+    return source->settings || FAIL_MEMORY(reader->reading->error);
+}
+
+static bool choose_configured_source(ComponentReader *reader, xmlNode *component) {
+    Reading *reading = reader->reading;
+    const SourceSpec *source = &reader->lookup->source;
+    FOR_EACH_SOURCE_TYPE (type) {
+        xmlNode *node = source_node(component, type);
+        if (!may_be_chosen(reader, type))
             continue;
-        if (found)
+        if (!node && reader->switched_on.count)
+            return FAIL_CONFIG(reading->error, node_place(reading, switch_node(component, type)),
+                               "%s needs a <%s>", type->aspire_switch, type->element);
+        if (node && source->type)
             return FAIL_CONFIG(reading->error, node_place(reading, node),
                                "a lookup has exactly one source, but this has both %s and %s",
-                               sources[walk->lookup->source.kind].element, node_name(node));
-        walk->lookup->source.kind = (SourceKind)kind;
-        found = true;
-    }
-    if (!found)
-        walk->lookup->source.kind = SOURCE_NONE;
-    return found || node_child(component, "tableFile") ||
-           FAIL_CONFIG(reading->error, walk->lookup->place,
-                       "the lookup has no source of rows: it needs a fileName, rows, xmlSource or "
-                       "sqlQuery that no initializeFrom... element switches off");
-}
-
-/* Whether the element concerns the chosen source. Warns if it was not switched off on purpose. */
-static bool applies(const Walk *walk, const ElementRule *rule, const xmlNode *node) {
-    SourceKind chosen = walk->lookup->source.kind;
-    if (!rule->sources || rule->sources & 1U << chosen)
-        return true;
-    for (size_t kind = 0; kind < SOURCE_KINDS; kind++)
-        if (chosen == SOURCE_HOST || (rule->sources & 1U << kind && switched_off(walk, kind)))
+                               source->type->element, node_name(node));
+        if (node && !use_source(reader, type, node_place(reading, node)))
             return false;
-    send_warning(&walk->reading->options->warnings, node_place(walk->reading, node),
-                 "%s has no effect, because the rows come from %s", rule->name,
-                 chosen == SOURCE_NONE ? "tableFile" : sources[chosen].element);
-    return false;
+    }
+    if (!source->type && !node_child(component, "tableFile"))
+        return FAIL_CONFIG(reading->error, reader->lookup->place,
+                           "the lookup has no source of rows: it needs a fileName, rows, xmlSource "
+                           "or sqlQuery that no initializeFrom... element switches off");
+    return true;
 }
 
-static bool read_element(Walk *walk, xmlNode *node) {
-    Reading *reading = walk->reading;
-    const ElementRule *rule = find_rule(reading, node);
-    if (!rule || !applies(walk, rule, node))
-        return rule != NULL;
-    const xmlNode **seen = &walk->seen[rule - element_rules];
-    if (*seen && !rule->repeats)
-        return FAIL_CONFIG(reading->error, node_place(reading, node), "%s is given twice",
-                           rule->name);
-    *seen = node;
+/* Rows from the calling program outrank any source that the component names. */
+static bool choose_source(ComponentReader *reader, xmlNode *component) {
+    LookupSpec *lookup = reader->lookup;
+    const HostRows *given = NULL;
+    FOR_EACH (rows, reader->reading->options->host_rows)
+        if (strcmp(rows->lookup, lookup->name) == 0)
+            given = rows;
+    if (!given)
+        return choose_configured_source(reader, component);
+    if (!use_source(reader, &callback_source, NOWHERE))
+        return false;
+    *(HostRows *)lookup->source.settings =
+        (HostRows){lookup->name, given->callback, given->context};
+    return true;
+}
+
+/* Warns of an element of another source, unless that source was replaced or switched off. */
+static void warn_of_no_effect(const ComponentReader *reader, const xmlNode *node) {
+    const SourceType *chosen = reader->lookup->source.type;
+    FOR_EACH (off, reader->switched_off)
+        if (element_rule_find((*off)->elements, node, NULL))
+            return;
+    if (chosen != &callback_source)
+        send_warning(&reader->reading->options->warnings, node_place(reader->reading, node),
+                     "%s has no effect, because the rows come from %s", node_name(node),
+                     chosen ? chosen->element : "tableFile");
+}
+
+static bool read_element(ComponentReader *reader, xmlNode *node) {
+    Reading *reading = reader->reading;
+    LookupSpec *lookup = reader->lookup;
+    const ElementRule *rule = element_rule_find(element_rules, node, NULL);
+    if (!rule && lookup->source.type)
+        rule = element_rule_find(lookup->source.type->elements, node, NULL);
+    if (!rule) {
+        warn_of_no_effect(reader, node);
+        return true;
+    }
+    FOR_EACH (seen, reader->seen)
+        if (*seen == rule)
+            return FAIL_CONFIG(reading->error, node_place(reading, node), "%s is given twice",
+                               rule->name);
+    if (!rule->repeats && !VECTOR_ADD(reader->seen, rule))
+        return FAIL_MEMORY(reading->error);
+    char *base = rule->in_settings ? lookup->source.settings : (void *)lookup;
     return node_check_attributes(reading, node, rule->attributes) &&
-           rule->read(reading, node, rule, (char *)walk->lookup + rule->offset);
+           rule->read(reading, node, rule, base + rule->offset);
 }
 
-static bool read_elements(Walk *walk, xmlNode *parent) {
+static bool read_elements(ComponentReader *reader, xmlNode *parent) {
     FOR_CHILDREN (child, parent)
-        if (!(node_is(child, "config") ? read_elements(walk, child) : read_element(walk, child)))
+        if (!(node_is(child, "config") ? read_elements(reader, child)
+                                       : read_element(reader, child)))
             return false;
     return true;
 }
 
-static void inherit(FileSpec *file, const FileSpec *shared) {
-    file->separator = file->separator.text ? file->separator : shared->separator;
-    file->quote = file->quote.text ? file->quote : shared->quote;
-    file->escape = file->escape.text ? file->escape : shared->escape;
-    file->comment = file->comment.text ? file->comment : shared->comment;
-    file->encoding = file->encoding.text ? file->encoding : shared->encoding;
-    file->has_labels = file->has_labels.given ? file->has_labels : shared->has_labels;
-    file->skip_rows = file->skip_rows.given ? file->skip_rows : shared->skip_rows;
-}
-
 static bool fill_defaults(LookupSpec *lookup, Error *error) {
-    FOR_EACH (file, lookup->source.files)
-        inherit(file, &lookup->source.file);
-    lookup->source.xml.namespaces = lookup->namespaces;
-    SqlSpec *sql = &lookup->source.sql;
-    sql->parameters = sql_count_parameters(sql->query.text);
-    sql->max_cached.value = sql->max_cached.given ? sql->max_cached.value : 10000;
-    sql->store_misses.value |= !sql->store_misses.given;
     lookup->trim.value |= !lookup->trim.given;
     if (lookup->keys.count == 0 && !VECTOR_ADD(lookup->keys, (KeySpec){0}))
         return FAIL_MEMORY(error);
@@ -173,10 +181,8 @@ static bool fill_defaults(LookupSpec *lookup, Error *error) {
         key->from.text = key->from.text ? key->from.text : ".";
         key->document_format = key->document_format.text ? key->document_format : key->format;
     }
-    for (size_t i = 0; i < smaller(lookup->keys.count, 64); i++)
-        if (lookup->keys.items[i].type.value == KEY_NUMBER)
-            sql->number_parameters |= UINT64_C(1) << i;
-    return true;
+    const SourceType *type = lookup->source.type;
+    return !type || !type->complete || type->complete(lookup, error);
 }
 
 /* Bindings from the options come last, so that they win. */
@@ -192,16 +198,21 @@ static bool add_shared_namespaces(Reading *reading, LookupSpec *lookup) {
 }
 
 bool lookup_read(Reading *reading, xmlNode *component, LookupSpec *lookup) {
-    Walk walk = {.reading = reading, .lookup = lookup};
+    ComponentReader reader = {.reading = reading, .lookup = lookup};
+    lookup->match = &exact_index;
     lookup->fuzzy = DEFAULT_FUZZY;
-    return check_names(reading, component) && read_flags(&walk, component) &&
-           (take_host_rows(&walk) || choose_source(&walk, component)) &&
-           read_elements(&walk, component) && add_shared_namespaces(reading, lookup) &&
-           fill_defaults(lookup, reading->error) &&
-           lookup_check(lookup, &reading->options->warnings, reading->error);
+    bool ok = check_names(reading, component) && read_switches(&reader, component) &&
+              choose_source(&reader, component) && read_elements(&reader, component) &&
+              add_shared_namespaces(reading, lookup) && fill_defaults(lookup, reading->error) &&
+              lookup_check(lookup, &reading->options->warnings, reading->error);
+    free(reader.switched_on.items);
+    free(reader.switched_off.items);
+    free(reader.seen.items);
+    return ok;
 }
 
 void lookup_free(LookupSpec *lookup) {
+    free(lookup->source.settings);
     free(lookup->source.files.items);
     free(lookup->source.xml.labels.items);
     free(lookup->source.xml.selects.items);

@@ -178,13 +178,17 @@ bool node_unknown(Reading *reading, xmlNode *node, const char *nearest) {
                        nearest);
 }
 
+/* Every CHOICE is laid out as this one, because compilers give small enums the size of an int. */
+typedef CHOICE(unsigned) AnyChoice;
+_Static_assert(sizeof(OnMiss) == sizeof(unsigned), "enums must not be short");
+
 bool setting_choice(Reading *reading, const char *name, Setting setting, const char *const *words,
-                    Number *number) {
+                    void *choice) {
     if (!setting.text)
         return true;
     for (size_t i = 0; words[i]; i++)
         if (slice_equal_caseless(text_trim(slice_of(setting.text)), slice_of(words[i]))) {
-            *number = (Number){i, true, setting.place};
+            memcpy(choice, &(AnyChoice){(unsigned)i, true, setting.place}, sizeof(AnyChoice));
             return true;
         }
     Buffer list = {0};
@@ -197,7 +201,12 @@ bool setting_choice(Reading *reading, const char *name, Setting setting, const c
 }
 
 bool setting_flag(Reading *reading, const char *name, Setting setting, Number *number) {
-    return setting_choice(reading, name, setting, WORDS("false", "true"), number);
+    AnyChoice flag = {0};
+    if (!setting_choice(reading, name, setting, WORDS("false", "true"), &flag))
+        return false;
+    if (flag.given)
+        *number = (Number){flag.value, true, flag.place};
+    return true;
 }
 
 bool setting_count(Reading *reading, const char *name, Setting setting, Number *number) {

@@ -48,11 +48,12 @@ bool node_unknown(Reading *reading, xmlNode *node, const char *nearest);
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* These parse a setting called `name`, and leave `number` alone if it is absent. */
+/* These parse a setting called `name`, and leave their result alone if it is absent. `choice`
+ * points to a CHOICE, whose enum is in the order of `words`. */
 bool setting_flag(Reading *reading, const char *name, Setting setting, Number *number);
 bool setting_count(Reading *reading, const char *name, Setting setting, Number *number);
 bool setting_choice(Reading *reading, const char *name, Setting setting, const char *const *words,
-                    Number *number);
+                    void *choice);
 
 /* Makes a relative path start at the configuration's home. */
 bool setting_resolve_path(Reading *reading, Setting *path);

@@ -2,22 +2,13 @@
 
 #include "base/name.h"
 #include "base/text.h"
+#include "config/index_type.h"
 
 Slice take_listed_name(Slice *list) {
     const char *bar = memchr(list->data, '|', list->size);
     Slice name = slice_between(list->data, bar ? bar : slice_end(*list));
     *list = slice_from(*list, name.size + (bar != NULL));
     return text_trim(name);
-}
-
-static bool check_connection(const SqlSpec *sql, Error *error) {
-    if (sql->connection_string.text && sql->pool.text)
-        return FAIL_CONFIG(error, sql->pool.place,
-                           "give either connectionString or connectionPoolName, not both");
-    if (!sql->connection_string.text && !sql->pool.text)
-        return FAIL_CONFIG(error, sql->query.place,
-                           "sqlQuery needs a connectionString or a connectionPoolName");
-    return true;
 }
 
 static bool check_key(const KeySpec *key, size_t count, Error *error) {
@@ -63,14 +54,21 @@ static bool check_before(const WriteSpec *write, Error *error) {
     return true;
 }
 
-static bool check_shape(const WriteSpec *write, Error *error) {
+static const char *element_only_attribute(const WriteSpec *write) {
+    if (write->element.text)
+        return "element";
+    if (write->name_attribute.text)
+        return "nameAttribute";
+    return write->value_attribute.text ? "valueAttribute" : NULL;
+}
+
+static bool check_shape(const LookupSpec *lookup, Error *error) {
+    const WriteSpec *write = &lookup->write;
     const char *name = write->name_attribute.text, *value = write->value_attribute.text;
     Place place = write->element.place;
-    if ((write->element.text || name || value) && write->form.value < WRITE_CHILDREN)
+    if (element_only_attribute(write) && !spec_writes_elements(lookup))
         return FAIL_CONFIG(error, place, "%s needs writeAs to be children or siblings",
-                           write->element.text ? "element"
-                           : name              ? "nameAttribute"
-                                               : "valueAttribute");
+                           element_only_attribute(write));
     if (name && !write->element.text)
         return FAIL_CONFIG(error, place,
                            "nameAttribute needs element too, for the element's own name");
@@ -84,7 +82,7 @@ static bool check_shape(const WriteSpec *write, Error *error) {
 
 static bool check_misses(const LookupSpec *lookup, Error *error) {
     const char *policy = on_miss_words[lookup->on_miss.value];
-    if (lookup->on_miss.value >= MISS_DROP && !lookup->record.text)
+    if (spec_removes_records(lookup) && !lookup->record.text)
         return FAIL_CONFIG(error, lookup->on_miss.place,
                            "onMiss %s needs a recordElement: the XPath of what is removed", policy);
     FOR_EACH (column, lookup->columns) {
@@ -98,38 +96,67 @@ static bool check_misses(const LookupSpec *lookup, Error *error) {
     return true;
 }
 
-static bool check_match(const LookupSpec *lookup, Error *error) {
-    const FuzzySpec *fuzzy = &lookup->fuzzy;
-    size_t kind = lookup->match.value;
-    const char *stray = fuzzy->threshold.given       ? "spellingThreshold"
-                        : fuzzy->costs.given         ? "editCosts"
-                        : fuzzy->best_guesses.given  ? "includeBestGuesses"
-                        : fuzzy->distance_field.text ? "editDistanceField"
-                                                     : NULL;
-    if (stray && kind != MATCH_FUZZY)
-        return FAIL_CONFIG(error, lookup->place, "%s needs match to be fuzzy", stray);
-    const char *against = lookup->range_count ? "a rangeKey"
-                          : VECTOR_LAST(lookup->keys).type.value != KEY_TEXT
-                              ? "a type other than text"
-                          : kind == MATCH_FUZZY && lookup->keys.count > 1 ? "a second keyColumn"
-                                                                          : NULL;
-    if (against && kind != MATCH_EXACT)
-        return FAIL_CONFIG(error, lookup->match.place, "match %s does not go with %s",
-                           match_words[kind], against);
-    return (lookup->write.name_attribute.text ? check_text : check_name)(fuzzy->distance_field,
-                                                                         error);
+/* The name of a setting that is given and that only fuzzy matching reads; or NULL. */
+static const char *fuzzy_setting(const FuzzySpec *fuzzy) {
+    if (fuzzy->threshold.given)
+        return "spellingThreshold";
+    if (fuzzy->costs.given)
+        return "editCosts";
+    if (fuzzy->best_guesses.given)
+        return "includeBestGuesses";
+    return fuzzy->distance_field.text ? "editDistanceField" : NULL;
 }
 
-static bool check_table_file(const LookupSpec *lookup, Error *error) {
-    const SourceSpec *source = &lookup->source;
-    const char *against = lookup->range_count                  ? "a rangeKey"
-                          : lookup->match.value == MATCH_FUZZY ? "match fuzzy"
-                          : source->sql.parameters             ? "a sqlQuery that has a ?"
-                          : source->kind == SOURCE_XML && !source->xml.name.text
-                              ? "an xmlSource that has no fileName"
-                              : NULL;
-    return !against || !lookup->table_file.text ||
-           FAIL_CONFIG(error, lookup->table_file.place, "tableFile does not go with %s", against);
+/* What keeps the lookup's keys from being matched other than exactly; or NULL. */
+static const char *obstacle_to_match(const LookupSpec *lookup) {
+    if (lookup->range_count)
+        return "a rangeKey";
+    if (VECTOR_LAST(lookup->keys).type.value != KEY_TEXT)
+        return "a type other than text";
+    return lookup->match->is_fuzzy && lookup->keys.count > 1 ? "a second keyColumn" : NULL;
+}
+
+static bool check_match(const LookupSpec *lookup, Error *error) {
+    const char *setting = fuzzy_setting(&lookup->fuzzy), *obstacle = obstacle_to_match(lookup);
+    if (setting && !lookup->match->is_fuzzy)
+        return FAIL_CONFIG(error, lookup->place, "%s needs match to be fuzzy", setting);
+    if (obstacle && lookup->match != &exact_index)
+        return FAIL_CONFIG(error, lookup->match_place, "match %s does not go with %s",
+                           lookup->match->word, obstacle);
+    return (lookup->write.name_attribute.text ? check_text
+                                              : check_name)(lookup->fuzzy.distance_field, error);
+}
+
+static bool check_compilable(const LookupSpec *lookup, Error *error) {
+    Place place = lookup->table_file.place;
+    if (!lookup->table_file.text)
+        return true;
+    if (lookup->range_count)
+        return FAIL_CONFIG(error, place, "tableFile does not go with a rangeKey");
+    if (lookup->match->compiled_search == SEARCH_NONE)
+        return FAIL_CONFIG(error, place, "tableFile does not go with match %s",
+                           lookup->match->word);
+    if (lookup->source.sql.parameters)
+        return FAIL_CONFIG(error, place, "tableFile does not go with a sqlQuery that has a ?");
+    if (source_is_document(&lookup->source))
+        return FAIL_CONFIG(error, place,
+                           "tableFile does not go with an xmlSource that has no fileName");
+    return true;
+}
+
+/* The name of a setting that changes how keys are compared; or NULL. */
+static const char *comparison_setting(const LookupSpec *lookup) {
+    FOR_EACH (key, lookup->keys) {
+        if (key->table_pattern.text)
+            return "tablePattern";
+        if (key->ignore_case.value)
+            return "ignoreCase";
+    }
+    if (lookup->range_count)
+        return "rangeKey";
+    if (lookup->match != &exact_index)
+        return "match";
+    return lookup->remove_marks.value ? "removeDiacriticalMarks" : NULL;
 }
 
 /* With a query for each key, it is the database that compares. */
@@ -139,15 +166,7 @@ static bool check_parameters(const LookupSpec *lookup, Error *error) {
         return !(sql->max_cached.given || sql->store_misses.given) ||
                FAIL_CONFIG(error, sql->query.place, "%s needs a sqlQuery that has a ?",
                            sql->max_cached.given ? "maxCached" : "storeNulls");
-    const char *against = lookup->range_count                  ? "rangeKey"
-                          : lookup->match.value != MATCH_EXACT ? "match"
-
-                          : lookup->remove_marks.value ? "removeDiacriticalMarks"
-                                                       : NULL;
-    FOR_EACH (key, lookup->keys)
-        against = key->table_pattern.text  ? "tablePattern"
-                  : key->ignore_case.value ? "ignoreCase"
-                                           : against;
+    const char *against = comparison_setting(lookup);
     if (against)
         return FAIL_CONFIG(error, sql->query.place,
                            "%s does not go with a sqlQuery that has a ?; say it in the query",
@@ -163,7 +182,7 @@ static void warn_of_no_effect(const LookupSpec *lookup, const Warnings *warnings
         lookup->on_multiple.value == MULTIPLE_ALL || lookup->on_existing.value == EXISTING_APPEND;
     FOR_EACH (key, lookup->keys)
         joins |= key->pattern.text || strcmp(key->from.text, ".") != 0;
-    if (lookup->value_separator.text && (!joins || lookup->write.form.value >= WRITE_CHILDREN))
+    if (lookup->value_separator.text && (!joins || spec_writes_elements(lookup)))
         send_warning(warnings, lookup->value_separator.place,
                      "valueSeparator has no effect: it joins values in an attribute or text, under "
                      "onMultiple all, onExisting append, a pattern or a from");
@@ -190,8 +209,7 @@ bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *err
                 (Setting){rename->value, rename->place}, error))
             return false;
     warn_of_no_effect(lookup, warnings);
-    return check_match(lookup, error) && check_table_file(lookup, error) &&
-           check_parameters(lookup, error) && check_shape(&lookup->write, error) &&
-           check_misses(lookup, error) && check_text(lookup->value_separator, error) &&
-           (lookup->source.kind != SOURCE_SQL || check_connection(&lookup->source.sql, error));
+    return check_match(lookup, error) && check_compilable(lookup, error) &&
+           check_parameters(lookup, error) && check_shape(lookup, error) &&
+           check_misses(lookup, error) && check_text(lookup->value_separator, error);
 }

@@ -38,7 +38,7 @@ bool enricher_init(Enricher *enricher, const BoundLookup *bound, const RunContex
         return false;
     if (spec->write.form.value == WRITE_TEXT)
         locate_own_matches(enricher);
-    if (lookup_writes_elements(lookup))
+    if (spec_writes_elements(lookup->spec))
         neighbours_init(&enricher->neighbours, reader, query_state, &enricher->writer);
     return true;
 }
@@ -47,7 +47,8 @@ void enricher_use_table(Enricher *enricher, const Table *table, const MissHints 
     enricher->table = table;
     enricher->hints = hints;
     enricher->key_builder.format_1 = compiled_has_format_1_keys(table);
-    enricher->key_builder.longest = table->kind ? SIZE_MAX : hash_longest_key(table->rows);
+    enricher->key_builder.longest =
+        table_is_exact(table) ? hash_longest_key(table->rows) : SIZE_MAX;
 }
 
 void enricher_reset(Enricher *enricher) {
@@ -175,7 +176,7 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
         misses_note(lookup->misses, shown,
                     miss_hints_try(enricher->hints, table, key, &enricher->writer.scratch));
     if (slice_equal(shown, label) && label.size && !table->header->numbered &&
-        lookup->spec->source.kind < SOURCE_XML && lookup_may_warn(lookup, ONCE_HEADER))
+        source_is_csv(&lookup->spec->source) && lookup_may_warn(lookup, ONCE_HEADER))
         send_warning(enricher->writer.warnings, place_of(enricher, element),
                      "the key '%.*s' missed, but is the label of the table's key column; if the "
                      "table has no header, set hasColumnLabels to false (--no-header)",
@@ -184,7 +185,6 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
 
 static bool make_all_keys(Enricher *enricher, const Match *targets, size_t count) {
     key_builder_clear(&enricher->key_builder);
-    arena_empty(&enricher->result.rows);
     enricher->trim_cache = (TrimCache){0};
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
@@ -193,37 +193,23 @@ static bool make_all_keys(Enricher *enricher, const Match *targets, size_t count
             return false;
         enricher->key_ends.items[i] = enricher->key_builder.keys.count;
     }
+    lookup_result_start(&enricher->result, enricher->table, &enricher->key_builder.keys,
+                        &enricher->key_builder.shown);
     return true;
 }
 
-static void start_cursor(const Enricher *enricher, HashCursor *cursor) {
-    hash_cursor_start(cursor, enricher->table->rows, enricher->key_builder.keys.items,
-                      enricher->table->kind ? 0 : enricher->key_builder.keys.count);
-}
-
-/* For a table with an IndexType: leaves the matching rows in `result`, and the first in `rows`. */
-__attribute__((noinline)) static bool find_in_index(Enricher *enricher, size_t key,
-                                                    const Match *target, Rows *rows) {
+/* Looks up the next key, which is `target`'s, and counts it. */
+static inline bool look_up(Enricher *enricher, const Match *target) {
     LookupResult *result = &enricher->result;
-    if (!index_find(enricher->table, enricher->key_builder.keys.items[key],
-                    enricher->key_builder.shown.items[key], result))
+    if (!lookup_result_find_next(result))
         return FAIL(error_of(enricher), result->error.code, place_of(enricher, &target->element),
                     "%s", result->error.message);
-    rows->first = result->matches.count ? result->matches.items->row : NULL;
-    enricher->counts.inexact += rows->first && result->inexact;
-    return true;
-}
-
-/* Looks up the cursor's next key, which is `target`'s, and counts it. */
-static inline bool look_up(Enricher *enricher, HashCursor *cursor, const Match *target,
-                           Rows *rows) {
-    *rows = hash_cursor_next(cursor);
-    if (enricher->table->kind && !find_in_index(enricher, cursor->at - 1, target, rows))
-        return false;
-    if (rows->first)
-        enricher->counts.hits++;
-    else
-        note_miss(enricher, &target->element, cursor->at - 1);
+    if (!lookup_result_is_hit(result)) {
+        note_miss(enricher, &target->element, result->next - 1);
+        return true;
+    }
+    enricher->counts.hits++;
+    enricher->counts.inexact += result->inexact;
     return true;
 }
 
@@ -247,7 +233,7 @@ static bool write_as_text(Enricher *enricher, const Match *target, TargetValues 
 static bool write_target(Enricher *enricher, const Match *target, TargetValues rows) {
     Writer *writer = &enricher->writer;
     const Element *element = &target->element;
-    size_t form = lookup_of(enricher)->spec->write.form.value;
+    WriteAs form = lookup_of(enricher)->spec->write.form.value;
     if (enricher->value_rows.failed)
         return FAIL_MEMORY(error_of(enricher));
     if (form == WRITE_TEXT)
@@ -293,26 +279,23 @@ typedef struct {
 
 /* Looks up one target's keys, which end at the index `end`, and adds their values to
  * `value_rows`. */
-static inline bool look_up_target_keys(Enricher *enricher, HashCursor *cursor, const Match *target,
-                                       size_t end, Obstacles *obstacles) {
+static inline bool look_up_target_keys(Enricher *enricher, const Match *target, size_t end,
+                                       Obstacles *obstacles) {
     bool keeps = lookup_of(enricher)->spec->on_miss.value == MISS_KEEP;
     const KeyBuilder *key_builder = &enricher->key_builder;
-    while (cursor->at < end) {
-        Rows rows;
-        if (!look_up(enricher, cursor, target, &rows))
+    while (enricher->result.next < end) {
+        size_t key = enricher->result.next;
+        if (!look_up(enricher, target))
             return false;
-        size_t key = cursor->at - 1;
-        if (!rows.first && key_builder->keys.items[key].data == unknown_key) {
+        bool hit = lookup_result_is_hit(&enricher->result);
+        if (!hit && key_builder->keys.items[key].data == unknown_key) {
             if (!keeps && !obstacles->unknown)
                 obstacles->unknown = target;
             continue;
         }
-        if (!rows.first && !keeps)
+        if (!hit && !keeps)
             obstacles->missed = smaller(obstacles->missed, key);
-        if (enricher->table->kind)
-            value_rows_add_matches(&enricher->value_rows, &enricher->result);
-        else
-            value_rows_add(&enricher->value_rows, rows);
+        value_rows_add(&enricher->value_rows, &enricher->result);
         if (key_builder->locates_matches)
             value_rows_locate(&enricher->value_rows, key_builder->ranges.items[key]);
     }
@@ -323,12 +306,9 @@ static inline bool look_up_target_keys(Enricher *enricher, HashCursor *cursor, c
 static bool write_targets(Enricher *enricher, const Match *targets, size_t count) {
     ValueRows *value_rows = &enricher->value_rows;
     Obstacles obstacles = {SIZE_MAX, NULL};
-    HashCursor cursor;
-    start_cursor(enricher, &cursor);
     for (size_t i = 0; i < count; i++) {
         value_rows_clear(value_rows);
-        if (!look_up_target_keys(enricher, &cursor, &targets[i], enricher->key_ends.items[i],
-                                 &obstacles))
+        if (!look_up_target_keys(enricher, &targets[i], enricher->key_ends.items[i], &obstacles))
             return false;
         if (obstacles.missed != SIZE_MAX)
             return fail_miss(enricher, &targets[i],
@@ -376,12 +356,9 @@ bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count
     if (!VECTOR_RESERVE(enricher->value_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     Obstacles obstacles = {SIZE_MAX, NULL};
-    HashCursor cursor;
-    start_cursor(enricher, &cursor);
     value_rows_clear(&enricher->value_rows);
     for (size_t i = 0; i < count; i++) {
-        if (!look_up_target_keys(enricher, &cursor, &targets[i], enricher->key_ends.items[i],
-                                 &obstacles))
+        if (!look_up_target_keys(enricher, &targets[i], enricher->key_ends.items[i], &obstacles))
             return false;
         enricher->value_ends.items[i] = enricher->value_rows.values.count;
     }

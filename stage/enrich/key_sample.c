@@ -65,7 +65,7 @@ static void search_memory(ColumnSearch *search, const Table *table) {
 static bool can_read_again(const LookupSpec *lookup) {
     if (compiled_exists(lookup))
         return false;
-    return lookup->source.kind == SOURCE_ROWS ||
+    return lookup->source.type == &inline_rows_source ||
            (source_file(&lookup->source, 0) && !file_version_take(lookup).has_pipe);
 }
 

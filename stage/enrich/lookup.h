@@ -58,15 +58,6 @@ void lookup_release(Lookup *lookup);
 /* The URI that the configuration binds the prefix of `name` to; empty if there is none. */
 Slice lookup_bound_uri(const Lookup *lookup, Slice name);
 
-static inline bool lookup_writes_elements(const Lookup *lookup) {
-    size_t form = lookup->spec->write.form.value;
-    return form == WRITE_CHILDREN || form == WRITE_SIBLINGS;
-}
-
-static inline bool lookup_removes_records(const Lookup *lookup) {
-    return lookup->spec->on_miss.value == MISS_DROP || lookup->spec->on_miss.value == MISS_REJECT;
-}
-
 /* Warns, once, of the first key that `key_builder` could not read. */
 void lookup_warn_unreadable(Lookup *lookup, const KeyBuilder *key_builder, const Warnings *warnings,
                             Place place);

@@ -12,13 +12,13 @@ const char *const hint_names[HINT_COUNT] = {"ignoreCase", "removeDiacriticalMark
 
 static void add_as_numbers(Buffer *out, Slice key) {
     for (;;) {
-        const char *joint = memchr(key.data, KEY_JOINT, key.size);
+        const char *joint = memchr(key.data, KEY_SEPARATOR, key.size);
         Slice part = slice_between(key.data, joint ? joint : slice_end(key));
         if (!number_add_key(out, part))
             buffer_add(out, part);
         if (!joint)
             return;
-        buffer_add_byte(out, KEY_JOINT);
+        buffer_add_byte(out, KEY_SEPARATOR);
         key = slice_from(key, part.size + 1);
     }
 }
@@ -39,7 +39,7 @@ static int compare_hashes(const void *left, const void *right) {
 
 bool miss_hints_build(MissHints *hints, const Table *table) {
     Buffer scratch = {0};
-    for (MissHint hint = 0; !table->kind && hint < HINT_COUNT; hint++) {
+    for (MissHint hint = 0; table_is_exact(table) && hint < HINT_COUNT; hint++) {
         Slice key;
         for (const Row *at = NULL; !scratch.failed && hash_next_key(table->rows, &at, &key);) {
             Slice loose = loosen(key, hint, &scratch);
@@ -64,7 +64,7 @@ void miss_hints_free(MissHints *hints) {
 
 unsigned miss_hints_try(const MissHints *hints, const Table *table, Slice key, Buffer *scratch) {
     unsigned mended = 0;
-    for (MissHint hint = 0; key.size && !table->kind && hint < HINT_COUNT; hint++) {
+    for (MissHint hint = 0; key.size && table_is_exact(table) && hint < HINT_COUNT; hint++) {
         Slice loose = loosen(key, hint, scratch);
         uint64_t hash = XXH3_64bits(loose.data, loose.size);
         size_t count = hints->changed[hint].count;

@@ -175,8 +175,8 @@ void bound_lookup_free(BoundLookup *bound) {
 }
 
 static bool only_adds_attributes(const Lookup *lookup) {
-    return lookup->spec->write.form.value == WRITE_ATTRIBUTES && !lookup_removes_records(lookup) &&
-           !source_is_document(&lookup->spec->source);
+    return lookup->spec->write.form.value == WRITE_ATTRIBUTES &&
+           !spec_removes_records(lookup->spec) && !source_is_document(&lookup->spec->source);
 }
 
 bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup *later) {

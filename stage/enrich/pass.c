@@ -57,7 +57,7 @@ static bool start_reader(Pass *pass, const Document *document,
         const Lookup *lookup = bound_lookups[i]->lookup;
         if (first_with_same_targets(bound_lookups, i) == i)
             queries[count++] = &lookup->targets;
-        if (lookup_removes_records(lookup))
+        if (spec_removes_records(lookup->spec))
             queries[count++] = &lookup->records;
         if (source_is_document(&lookup->spec->source))
             queries[count++] = &lookup->rows;

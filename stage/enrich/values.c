@@ -24,19 +24,6 @@ static void add_row(ValueRows *value_rows, const Row *row) {
             row ? value_of(output, value_rows->stored.items) : output->fallback;
 }
 
-void value_rows_add_slowly(ValueRows *value_rows, Rows rows) {
-    size_t policy = value_rows->bound->lookup->spec->on_multiple.value;
-    if (!rows.first) {
-        if (value_rows->bound->has_fallback)
-            add_row(value_rows, NULL);
-    } else if (policy == MULTIPLE_ALL) {
-        for (const Row *row = rows.first; row; row = rows_next(rows, row))
-            add_row(value_rows, row);
-    } else {
-        add_row(value_rows, policy == MULTIPLE_FIRST ? rows.first : rows.last);
-    }
-}
-
 static void set_distance(ValueRows *value_rows, size_t distance) {
     char digits[24];
     Slice text = {digits, (size_t)snprintf(digits, sizeof digits, "%zu", distance)};
@@ -46,11 +33,17 @@ static void set_distance(ValueRows *value_rows, size_t distance) {
         VECTOR_LAST(value_rows->values) = text;
 }
 
-void value_rows_add_matches(ValueRows *value_rows, const LookupResult *result) {
+void value_rows_add_slowly(ValueRows *value_rows, const LookupResult *result) {
+    OnMultiple policy = value_rows->bound->lookup->spec->on_multiple.value;
+    Rows rows = result->rows;
     if (value_rows->values.count == 0)
         arena_empty(&value_rows->distances);
-    if (result->matches.count == 0)
-        value_rows_add_slowly(value_rows, (Rows){0});
+    if (!lookup_result_is_hit(result) && value_rows->bound->has_fallback)
+        add_row(value_rows, NULL);
+    if (rows.first && policy != MULTIPLE_ALL)
+        add_row(value_rows, policy == MULTIPLE_FIRST ? rows.first : rows.last);
+    for (const Row *row = rows.first; row && policy == MULTIPLE_ALL; row = rows_next(rows, row))
+        add_row(value_rows, row);
     FOR_EACH (match, result->matches) {
         add_row(value_rows, match->row);
         if (value_rows->bound->lookup->spec->fuzzy.distance_field.text)

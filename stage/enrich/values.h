@@ -25,22 +25,21 @@ static inline void value_rows_clear(ValueRows *value_rows) {
     value_rows->values.count = value_rows->ranges.count = 0;
 }
 
-void value_rows_add_slowly(ValueRows *value_rows, Rows rows);
+/* value_rows_add without its shortcut for one row of an exact table. */
+void value_rows_add_slowly(ValueRows *value_rows, const LookupResult *result);
 
 /* Adds the rows that onMultiple chooses or, for a miss, the defaults. */
-static inline void value_rows_add(ValueRows *value_rows, Rows rows) {
+static inline void value_rows_add(ValueRows *value_rows, const LookupResult *result) {
+    Rows rows = result->rows;
     size_t width = value_rows->bound->outputs.count;
     if (rows.first && rows.first == rows.last && value_rows->bound->is_direct && width &&
         VECTOR_RESERVE(value_rows->values, width)) {
         row_values(rows.first, value_rows->values.items + value_rows->values.count, width);
         value_rows->values.count += width;
     } else {
-        value_rows_add_slowly(value_rows, rows);
+        value_rows_add_slowly(value_rows, result);
     }
 }
-
-/* Like value_rows_add, for the rows that an IndexType has found. */
-void value_rows_add_matches(ValueRows *value_rows, const LookupResult *result);
 
 /* Gives `range` to the rows that have been added since the last call. */
 void value_rows_locate(ValueRows *value_rows, TextRange range);

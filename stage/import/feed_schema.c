@@ -90,7 +90,7 @@ void schema_complete(ImportContext *import, Feed *feed) {
         /* A run resolves the path from the configuration's folder, which is the job's. */
         const char *beside = files_beside_job(import, file);
         SourceSpec source = {
-            SOURCE_FILE,
+            .type = &csv_file_source,
             .file = {.name.text = files_exists(beside) ? beside : file, .has_labels.value = true}};
         feed->fields = schema_of_source(import, &source);
     }
@@ -101,12 +101,13 @@ static Fields read_header(ImportContext *import, const Feed *feed) {
         strstr(feed->quote, "${") || strstr(feed->encoding, "${"))
         return (Fields){0};
     const char *path = files_beside_job(import, feed->files.items[0]);
-    SourceSpec source = {SOURCE_FILE, .file = {.name.text = path,
-                                               .separator.text = feed->separator,
-                                               .quote.text = feed->quote,
-                                               .encoding.text = feed->encoding,
-                                               .has_labels.value = true,
-                                               .skip_rows.value = feed->skip_rows - 1}};
+    SourceSpec source = {.type = &csv_file_source,
+                         .file = {.name.text = path,
+                                  .separator.text = feed->separator,
+                                  .quote.text = feed->quote,
+                                  .encoding.text = feed->encoding,
+                                  .has_labels.value = true,
+                                  .skip_rows.value = feed->skip_rows - 1}};
     return files_exists(path) ? peek_at(import, &source) : (Fields){0};
 }
 

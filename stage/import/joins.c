@@ -1,6 +1,7 @@
 /* Reads a configuration into a Job, so that it can be written as SQL joins. A key's column is named
  * after the node that holds the key. */
 #include "base/name.h"
+#include "config/index_type.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"
 #include "xpath/parse.h"
@@ -80,10 +81,11 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
         for (const Pair *earlier = spec->renames.items; earlier < rename; earlier++)
             if (same(earlier->value, rename->value))
                 return import_format(import, "several columns mapped to '%s'", rename->value);
-    return spec->match.value ? import_format(import, "match %s", match_words[spec->match.value])
-           : spec->remove_marks.value    ? "removeDiacriticalMarks"
-           : spec->source.sql.parameters ? "its query for each key"
-                                         : NULL;
+    if (spec->match != &exact_index)
+        return import_format(import, "match %s", spec->match->word);
+    if (spec->remove_marks.value)
+        return "removeDiacriticalMarks";
+    return spec->source.sql.parameters ? "its query for each key" : NULL;
 }
 
 static bool needs_header(const LookupSpec *spec) {
@@ -155,7 +157,7 @@ static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
         REFUSE(import, spec->place, "SQL cannot express '%s', because of %s", spec->name, obstacle);
     JobLookup *lookup = job_add_lookup(job, spec->name, spec->place, (Feed){.name = spec->name});
     if (lookup->feed.fields.count == 0 && needs_header(spec)) {
-        if (spec->source.kind == SOURCE_NONE)
+        if (!spec->source.type)
             REFUSE(import, spec->place,
                    "'%s' has only a table file; give its columns with --schema", spec->name);
         lookup->feed.fields = schema_of_source(import, &spec->source);

@@ -1,5 +1,6 @@
 #include "key/key.h"
 
+#include "config/index_type.h"
 #include "document/markup.h"
 #include "key/part.h"
 
@@ -25,8 +26,7 @@ bool key_builder_open(KeyBuilder *builder, const LookupSpec *lookup, Side side, 
             return FAIL_MEMORY(error);
         builder->plain = lookup->keys.count == 1 && !part->pattern &&
                          spec->type.value == KEY_TEXT && key_form_of(builder, spec) == FORM_NFC &&
-                         spec->trim.value && !lookup->range_count &&
-                         lookup->match.value == MATCH_EXACT;
+                         spec->trim.value && !lookup->range_count && lookup->match == &exact_index;
     }
     return true;
 }
@@ -189,7 +189,7 @@ static bool add_key(KeyBuilder *builder, Error *error) {
     const char *fault = NULL;
     for (size_t i = 0; i < builder->count; i++) {
         if (i || only_ranges)
-            buffer_add_byte(&builder->scratch, KEY_JOINT);
+            buffer_add_byte(&builder->scratch, KEY_SEPARATOR);
         if (!add_part(builder, &builder->parts.items[i], &fault, error))
             return false;
     }

@@ -9,7 +9,7 @@
 #include "key/sort_key.h"
 
 /* Stands between the parts of a composite key. No document can hold it. */
-#define KEY_JOINT '\x02'
+#define KEY_SEPARATOR '\x02'
 
 /* Where the texts come from. Each side has its own pattern, format and locale settings. */
 typedef enum { SIDE_TABLE, SIDE_DOCUMENT } Side;

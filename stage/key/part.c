@@ -1,6 +1,6 @@
 #include "key/part.h"
 
-#include "key/host_and_ip.h"
+#include "config/index_type.h"
 
 #include <unicode/ures.h>
 
@@ -51,7 +51,8 @@ unsigned key_form_of(const KeyBuilder *builder, const KeySpec *key) {
 }
 
 bool text_is_unmatchable(Slice text) {
-    return memchr(text.data, UNKNOWN_TEXT[0], text.size) || memchr(text.data, KEY_JOINT, text.size);
+    return memchr(text.data, UNKNOWN_TEXT[0], text.size) ||
+           memchr(text.data, KEY_SEPARATOR, text.size);
 }
 
 static PartResult made_if(bool parsed) {
@@ -124,27 +125,22 @@ PartResult part_add_ordered(KeyBuilder *builder, KeyPart *part, Slice text, Date
 }
 
 /* Only the last part of a key matches other than exactly. */
-static size_t match_of(const KeyBuilder *builder, const KeyPart *part) {
-    return part == &VECTOR_LAST(builder->parts) ? builder->lookup->match.value : MATCH_EXACT;
+static const IndexType *match_of(const KeyBuilder *builder, const KeyPart *part) {
+    return part == &VECTOR_LAST(builder->parts) ? builder->lookup->match : &exact_index;
 }
 
 static PartResult add_for_match(KeyBuilder *builder, KeyPart *part, Slice text) {
     Buffer *out = &builder->scratch;
+    const IndexType *match = match_of(builder, part);
     bool in_table = builder->side == SIDE_TABLE;
-    switch (match_of(builder, part)) {
-    case MATCH_DOMAIN:
-        return made_if(host_add_key(out, text,
-                                    (in_table ? HOST_WHOLE_SITE : 0U) |
-                                        (builder->format_1 ? HOST_KEEP_ESCAPES : 0U)));
-    case MATCH_CIDR:
-        return made_if(network_add_key(out, in_table ? text : address_of_endpoint(text)));
-    case MATCH_FUZZY:
-        add_typed(builder, part, text, EDGE_OPENING, out);
-        return made_if(!in_table || out->size <= MAX_FUZZY_KEY_SIZE);
-    default:
-        return part->spec->start.text ? part_add_ordered(builder, part, text, EDGE_OPENING)
-                                      : add_typed(builder, part, text, EDGE_OPENING, out);
-    }
+    if (part->spec->start.text)
+        return part_add_ordered(builder, part, text, EDGE_OPENING);
+    PartResult result =
+        match->spell_key
+            ? made_if(match->spell_key(out, text, (KeyOrigin){in_table, builder->format_1}))
+            : add_typed(builder, part, text, EDGE_OPENING, out);
+    bool too_long = in_table && match->max_key_size && out->size > match->max_key_size;
+    return too_long ? PART_UNPARSED : result;
 }
 
 PartResult part_add(KeyBuilder *builder, KeyPart *part, Slice text) {
@@ -161,26 +157,12 @@ PartResult part_add(KeyBuilder *builder, KeyPart *part, Slice text) {
     return outcome == PART_MADE && builder->scratch.size == start ? PART_EMPTY : outcome;
 }
 
-/* What is wrong with a key that its kind of match cannot use; NULL for the other kinds. */
-static const char *fault_for_match(size_t match, bool in_table) {
-    switch (match) {
-    case MATCH_FUZZY:
-        return "is longer than 1000 bytes, which is too long for match fuzzy";
-    case MATCH_DOMAIN:
-        return in_table ? "is not a host name alone; for ports and paths there is match prefix"
-                        : "is not a host name, or a URL that has one";
-    case MATCH_CIDR:
-        return "is not an IP address, or a network with no bits set past its prefix";
-    default:
-        return NULL;
-    }
-}
-
 bool part_fail_unparsed(const KeyBuilder *builder, const KeyPart *part, Slice text, Error *error) {
     const KeySpec *spec = part->spec;
     bool in_table = builder->side == SIDE_TABLE;
     xmlenrich_code code = in_table ? XMLENRICH_ERROR_TABLE : XMLENRICH_ERROR_DOCUMENT;
-    const char *fault = fault_for_match(match_of(builder, part), in_table);
+    const IndexType *match = match_of(builder, part);
+    const char *fault = in_table ? match->bad_table_key : match->bad_document_key;
     const char *locale = locale_of(builder, spec).text, *format = format_of(builder, spec).text;
     const char *locale_name = in_table ? "locale" : "documentLocale";
     const char *format_name = in_table ? "format" : "documentFormat";

@@ -27,7 +27,7 @@ PartResult part_add_ordered(KeyBuilder *builder, KeyPart *part, Slice text, Date
 bool part_fail_unparsed(const KeyBuilder *builder, const KeyPart *part, Slice text, Error *error);
 bool part_fail_ambiguous(const KeyPart *part, Slice text, Error *error);
 
-/* Whether `text` holds UNKNOWN_TEXT or KEY_JOINT. */
+/* Whether `text` holds UNKNOWN_TEXT or KEY_SEPARATOR. */
 bool text_is_unmatchable(Slice text);
 
 /* The TextForm in which the lookup compares text. */

@@ -1,6 +1,6 @@
 /* Sort keys for ranges: values spelt so that comparing their bytes compares the values. No byte is
- * below 3, so a sort key cannot hold KEY_JOINT. Numbers and dates are kept short, since a search
- * compares the first eight bytes first. */
+ * below 3, so a sort key cannot hold KEY_SEPARATOR. Numbers and dates are kept short, since a
+ * search compares the first eight bytes first. */
 #pragma once
 
 #include "base/buffer.h"

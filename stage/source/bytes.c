@@ -47,7 +47,7 @@ void byte_file_close(ByteFile *file) {
     input_free(file->input);
 }
 
-static bool read_text(void *context, char *bytes, size_t room, size_t *size) {
+static bool read_from_text(void *context, char *bytes, size_t room, size_t *size) {
     Slice *text = context;
     *size = smaller(room, text->size);
     memcpy(bytes, text->data, *size);
@@ -56,5 +56,5 @@ static bool read_text(void *context, char *bytes, size_t room, size_t *size) {
 }
 
 ByteSource byte_text_source(Slice *text, Place place) {
-    return (ByteSource){read_text, text, place.file, larger(place.line, 1)};
+    return (ByteSource){read_from_text, text, place.file, larger(place.line, 1)};
 }

@@ -1,9 +1,10 @@
-/* Rows that the host's callback gives. */
+/* The source whose rows the calling program gives, through xmlenrich_add_row. */
 #include "base/text.h"
 #include "source/source.h"
 
 struct xmlenrich_rows {
     const SourceRead *load;
+    const HostRows *host;
     size_t width; /* 0 until the labels have come */
     size_t count;
     bool failed;
@@ -26,7 +27,7 @@ static bool copy_cells(xmlenrich_rows *rows, const char *const *cells, size_t co
         }
         if (!text_is_utf8(cell))
             return FAIL_TABLE(load->error, NOWHERE, "row %zu of '%s': cell %zu is not UTF-8",
-                              rows->count, load->spec->host.lookup, i + 1);
+                              rows->count, rows->host->lookup, i + 1);
         cell = rows->width ? cell : text_trim(cell);
         if (!(rows->cells.items[i] = (Slice){arena_copy(&rows->copies, cell), cell.size}).data)
             return FAIL_MEMORY(load->error);
@@ -38,7 +39,7 @@ static bool add_row(xmlenrich_rows *rows, const char *const *cells, size_t count
     const SourceRead *load = rows->load;
     if (count == 0 || (rows->width && count != rows->width))
         return FAIL_TABLE(load->error, NOWHERE, "row %zu of '%s' has %zu cells, for %zu labels",
-                          rows->count, load->spec->host.lookup, count, rows->width);
+                          rows->count, rows->host->lookup, count, rows->width);
     if (!copy_cells(rows, cells, count))
         return false;
     if (rows->width)
@@ -54,9 +55,9 @@ bool xmlenrich_add_row(xmlenrich_rows *rows, const char *const *cells, size_t co
     return !rows->failed;
 }
 
-bool host_read(const SourceRead *load) {
-    const HostRows *host = &load->spec->host;
-    xmlenrich_rows rows = {.load = load};
+static bool read_rows(const SourceRead *load) {
+    const HostRows *host = load->spec->settings;
+    xmlenrich_rows rows = {.load = load, .host = host};
     bool whole = host->callback(host->context, &rows);
     free(rows.cells.items);
     arena_free(&rows.copies);
@@ -66,3 +67,22 @@ bool host_read(const SourceRead *load) {
                        whole ? "gave no column labels" : "could not give all the rows",
                        host->lookup));
 }
+
+static json_t *describe(const SourceSpec *source) {
+    (void)source;
+    return json_object();
+}
+
+static bool same_origin(const SourceSpec *one, const SourceSpec *other) {
+    const HostRows *a = one->settings, *b = other->settings;
+    return a->callback == b->callback && a->context == b->context;
+}
+
+const SourceType callback_source = {
+    .elements = (const ElementRule[]){{0}},
+    .settings_size = sizeof(HostRows),
+    .read_rows = read_rows,
+    .describe = describe,
+    .same_origin = same_origin,
+    .reloads_always = true,
+};

@@ -1,16 +1,43 @@
 #include "source/source.h"
 
-bool source_read(const SourceRead *load) {
-    static bool (*const readers[])(const SourceRead *) = {
-        [SOURCE_FILE] = tabular_read,      [SOURCE_FILES] = files_read,
-        [SOURCE_ROWS] = tabular_read_rows, [SOURCE_XML] = xml_read,
-        [SOURCE_SQL] = odbc_read,          [SOURCE_HOST] = host_read,
-    };
-    return readers[load->spec->kind](load);
-}
+#include <errno.h>
+
+#define LIST_SOURCE_TYPE(name) &(name),
+const SourceType *const source_types[] = {SOURCE_TYPES(LIST_SOURCE_TYPE) NULL};
 
 const char *source_file(const SourceSpec *spec, size_t index) {
-    if (spec->kind == SOURCE_FILES)
-        return index < spec->files.count ? spec->files.items[index].name.text : NULL;
-    return index ? NULL : spec->kind == SOURCE_XML ? spec->xml.name.text : spec->file.name.text;
+    return spec->type && spec->type->file ? spec->type->file(spec, index) : NULL;
+}
+
+static bool read_the_same_files(const SourceSpec *one, const SourceSpec *other) {
+    for (size_t i = 0;; i++) {
+        const char *left = source_file(one, i), *right = source_file(other, i);
+        if (!left || !right)
+            return left == right;
+        if (strcmp(left, right) != 0)
+            return false;
+    }
+}
+
+bool sources_compare(const SourceSpec *one, const SourceSpec *other, bool *same) {
+    const SourceType *type = one->type;
+    *same = type && type == other->type && read_the_same_files(one, other) &&
+            (!type->same_origin || type->same_origin(one, other));
+    if (!*same)
+        return true;
+    /* Short of memory, Jansson leaves an optional member out and does not say so. */
+    errno = 0;
+    json_t *left = type->describe(one), *right = type->describe(other);
+    bool ran_out = errno == ENOMEM;
+    *same = json_equal(left, right);
+    json_decref(left);
+    json_decref(right);
+    return !ran_out;
+}
+
+json_t *json_list_of_size(json_t *list, size_t count) {
+    if (json_array_size(list) == count)
+        return list;
+    json_decref(list);
+    return NULL;
 }

@@ -1,7 +1,7 @@
 /* Rows from somewhere. A source pushes its labels and then each row, whole, into a RowSink. */
 #pragma once
 
-#include "config/config.h"
+#include "config/source_type.h"
 
 /* What a source knows of a row. */
 typedef enum {
@@ -39,7 +39,8 @@ typedef struct {
     size_t done;
 } Meter;
 
-typedef struct {
+/* One reading of a source. */
+typedef struct SourceRead {
     const SourceSpec *spec;
     const Limits *limits;
     const Warnings *warnings;
@@ -48,21 +49,32 @@ typedef struct {
     Meter *meter; /* may be NULL */
 } SourceRead;
 
+/* Every source that a configuration can choose. To add one, name its SourceType here. */
+#define SOURCE_TYPES(X)                                                                            \
+    X(csv_file_source)                                                                             \
+    X(multi_file_source)                                                                           \
+    X(inline_rows_source)                                                                          \
+    X(xml_source)                                                                                  \
+    X(odbc_source)
+
+#define DECLARE_SOURCE_TYPE(name) extern const SourceType name;
+SOURCE_TYPES(DECLARE_SOURCE_TYPE)
+
 /* True only if every row was delivered. */
-bool source_read(const SourceRead *load);
+static inline bool source_read(const SourceRead *read) {
+    return read->spec->type->read_rows(read);
+}
+
+static inline bool source_is_csv(const SourceSpec *spec) {
+    return spec->type && spec->type->is_csv;
+}
 
 /* The paths of the files that a source reads; NULL past the last. */
 const char *source_file(const SourceSpec *spec, size_t index);
 
-/* Whether the rows come from each document. Reading such a source gives only its header. */
-static inline bool source_is_document(const SourceSpec *spec) {
-    return spec->kind == SOURCE_XML && !spec->xml.name.text;
-}
+/* Sets `*same` to whether two sources give the same rows. False if memory ran out. */
+bool sources_compare(const SourceSpec *one, const SourceSpec *other, bool *same);
 
-/* One for each SourceKind. */
-bool tabular_read(const SourceRead *load);
-bool files_read(const SourceRead *load);
-bool tabular_read_rows(const SourceRead *load);
-bool xml_read(const SourceRead *load);
-bool odbc_read(const SourceRead *load);
-bool host_read(const SourceRead *load);
+/* For a SourceType's `describe`: gives `list` back, or frees it and gives NULL if it does not have
+ * `count` items. Jansson refuses to append NULL, so a short list shows that something failed. */
+json_t *json_list_of_size(json_t *list, size_t count);

@@ -1,6 +1,7 @@
 #include "source/xml.h"
 
 #include "base/text.h"
+#include "config/compare.h"
 #include "document/encoding/transcode.h"
 #include "parse/reader.h"
 #include "source/bytes.h"
@@ -138,7 +139,7 @@ static bool read_file(XmlFile *file) {
     return ok;
 }
 
-bool xml_read(const SourceRead *load) {
+static bool read_rows(const SourceRead *load) {
     const XmlSpec *spec = &load->spec->xml;
     XmlFile file = {.load = load,
                     .document = {.name = spec->name.text,
@@ -154,3 +155,63 @@ bool xml_read(const SourceRead *load) {
     query_free(&file.query);
     return ok;
 }
+
+static bool read_xml_column(Reading *reading, xmlNode *node, void *field) {
+    XmlSpec *xml = field;
+    Setting label, select;
+    return node_check_bare(reading, node, WORDS("label", "select")) &&
+           node_required(reading, node, "label", &label) &&
+           node_required(reading, node, "select", &select) &&
+           ((VECTOR_ADD(xml->labels, label) && VECTOR_ADD(xml->selects, select)) ||
+            FAIL_MEMORY(reading->error));
+}
+
+static READER(read_xml_source) {
+    XmlSpec *xml = field;
+    return node_attribute(reading, node, "fileName", &xml->name) &&
+           (!xml->name.text || setting_resolve_path(reading, &xml->name)) &&
+           node_required(reading, node, "rows", &xml->rows) &&
+           read_children(reading, node, "column", read_xml_column, xml) &&
+           (xml->labels.count ||
+            FAIL_CONFIG(reading->error, xml->rows.place, "xmlSource needs at least one <column>"));
+}
+
+static bool complete(LookupSpec *lookup, Error *error) {
+    (void)error;
+    lookup->source.xml.namespaces = lookup->namespaces;
+    return true;
+}
+
+static const char *file_of(const SourceSpec *source, size_t index) {
+    return index == 0 ? source->xml.name.text : NULL;
+}
+
+static json_t *describe(const SourceSpec *source) {
+    const XmlSpec *xml = &source->xml;
+    json_t *columns = json_array();
+    for (size_t i = 0; i < xml->labels.count; i++)
+        json_array_append_new(columns, json_pack("{ss ss}", "label", xml->labels.items[i].text,
+                                                 "select", xml->selects.items[i].text));
+    return json_pack("{ss so}", "xmlRows", xml->rows.text, "xmlColumns",
+                     json_list_of_size(columns, xml->labels.count));
+}
+
+/* Rows that come from the document depend on what earlier lookups have done to that document. */
+static bool same_origin(const SourceSpec *one, const SourceSpec *other) {
+    return !source_is_document(one) && same_pairs(&one->xml.namespaces, &other->xml.namespaces);
+}
+
+static const ElementRule elements[] = {
+    {"xmlSource", read_xml_source, AT(source.xml), .attributes = WORDS("fileName", "rows")},
+    {0},
+};
+
+const SourceType xml_source = {
+    .element = "xmlSource",
+    .elements = elements,
+    .read_rows = read_rows,
+    .describe = describe,
+    .complete = complete,
+    .file = file_of,
+    .same_origin = same_origin,
+};

@@ -10,7 +10,7 @@ void conflicts_note(Conflicts *conflicts, Slice key, const RowPlace *place) {
     conflicts->place = *place;
     key = text_whole_characters(slice_head(key, sizeof conflicts->key - 1));
     for (size_t i = 0; i < key.size; i++)
-        conflicts->key[i] = (char)(key.data[i] == KEY_JOINT ? '|' : key.data[i]);
+        conflicts->key[i] = (char)(key.data[i] == KEY_SEPARATOR ? '|' : key.data[i]);
 }
 
 static bool are_allowed(const LookupSpec *lookup) {
@@ -22,9 +22,9 @@ bool conflicts_report(const Conflicts *conflicts, const LookupSpec *lookup,
                       const Warnings *warnings, Error *error) {
     if (conflicts->count == 0 || are_allowed(lookup))
         return true;
-    /* Hosts and networks are stored in a spelling that would mean nothing to people. */
+    /* A kind's own spelling of a key, as of a host or a network, would mean nothing to people. */
     char key[sizeof conflicts->key + 2] = "of this row";
-    if (lookup->match.value < MATCH_DOMAIN)
+    if (!lookup->match->spell_key)
         snprintf(key, sizeof key, "'%s'", conflicts->key);
     if (lookup->on_multiple.given) {
         error_set(error, XMLENRICH_ERROR_TABLE, NOWHERE,

@@ -1,18 +1,27 @@
 #include "table/index.h"
 
-#include "table/index/per_key_sql.h"
-
 #include <endian.h>
 
+#define LIST_INDEX_TYPE(name) &(name),
+const IndexType *const match_kinds[] = {MATCH_KINDS(LIST_INDEX_TYPE) NULL};
+
 const IndexType *index_type_for(const LookupSpec *lookup) {
-    static const IndexType *const kinds[] = {[MATCH_EXACT] = NULL,
-                                             [MATCH_FUZZY] = &fuzzy_index,
-                                             [MATCH_PREFIX] = &prefix_index,
-                                             [MATCH_DOMAIN] = &prefix_index,
-                                             [MATCH_CIDR] = &prefix_index};
-    return lookup->source.sql.parameters ? &per_key_sql_index
-           : lookup->range_count         ? &range_index
-                                         : kinds[lookup->match.value];
+    if (lookup->source.sql.parameters)
+        return &per_key_sql_index;
+    return lookup->range_count ? &range_index : lookup->match;
+}
+
+void lookup_result_start(LookupResult *result, const Table *table, const Slices *keys,
+                         const Slices *shown) {
+    result->table = table;
+    result->keys = keys;
+    result->shown = shown;
+    result->next = 0;
+    result->failed = false;
+    result->error.code = XMLENRICH_OK;
+    arena_empty(&result->copies);
+    if (table->type->prefetch)
+        table->type->prefetch(result);
 }
 
 static void add_row(LookupResult *result, const Row *row, size_t distance) {
@@ -38,7 +47,7 @@ static int nearest_first(const void *left, const void *right) {
 }
 
 void lookup_result_add_packed(LookupResult *result, Slice fields) {
-    Row *row = arena_take(&result->rows, sizeof *row + fields.size);
+    Row *row = arena_take(&result->copies, sizeof *row + fields.size);
     result->failed |= !row;
     if (row) {
         memcpy(row->fields, fields.data, fields.size);
@@ -55,39 +64,31 @@ static bool are_alike(const Table *table, LookupResult *result, size_t count) {
     return true;
 }
 
-static void choose(const Table *table, Slice shown, LookupResult *result) {
-    size_t policy = table->lookup->on_multiple.value, best = 1;
+void lookup_result_choose(LookupResult *result) {
+    const Table *table = result->table;
+    OnMultiple policy = table->lookup->on_multiple.value;
+    size_t best = 1;
     RowMatch *matches = result->matches.items;
     qsort(matches, result->matches.count, sizeof *matches, nearest_first);
     if (policy == MULTIPLE_ALL)
         return;
     while (best < result->matches.count && matches[best].rank == matches[0].rank)
         best++;
-    bool tie_misses = table->kind == &fuzzy_index && !table->lookup->on_multiple.given;
+    bool tie_misses = table->type->is_fuzzy && !table->lookup->on_multiple.given;
     if (tie_misses && !are_alike(table, result, best)) {
         result->matches.count = 0;
         return;
     }
     if (policy == MULTIPLE_FAIL && !are_alike(table, result, best))
         error_set(&result->error, XMLENRICH_ERROR_DOCUMENT, NOWHERE,
-                  "several rows fit the key '%.*s' equally, and onMultiple is fail", SHOWN(shown));
+                  "several rows fit the key '%.*s' equally, and onMultiple is fail",
+                  SHOWN(result->shown->items[result->next - 1]));
     matches[0] = matches[policy == MULTIPLE_FIRST ? 0 : best - 1];
     result->matches.count = 1;
 }
 
-bool index_find(const Table *table, Slice key, Slice shown, LookupResult *result) {
-    result->matches.count = 0;
-    result->inexact = result->failed = false;
-    result->error.code = XMLENRICH_OK;
-    if (key.size)
-        table->kind->find(table, key, result);
-    if (result->matches.count > 1)
-        choose(table, shown, result);
-    return result->failed ? FAIL_MEMORY(&result->error) : result->error.code == XMLENRICH_OK;
-}
-
 void lookup_result_free(LookupResult *result) {
-    arena_free(&result->rows);
+    arena_free(&result->copies);
     free(result->matches.items);
     free(result->numbers.items);
     free(result->values.items);

@@ -1,14 +1,30 @@
-/* Kinds of table other than exact keys in memory. Mostly their rows are in a hash table like any
- * others, under the keys that the KeyBuilder makes, and the kind adds an index that finds those
- * that fit. */
+/* Finding the rows for keys in a table of any kind. */
 #pragma once
 
-#include "key/pattern.h"
 #include "table/table.h"
 
-/* The first of a row's values are the kind's: its position, then each range's start and end. */
+/* Every kind that `match` can choose, the default first. To add one, name its IndexType here. */
+#define MATCH_KINDS(X)                                                                             \
+    X(exact_index)                                                                                 \
+    X(fuzzy_index)                                                                                 \
+    X(prefix_index)                                                                                \
+    X(domain_index)                                                                                \
+    X(cidr_index)
+
+#define DECLARE_INDEX_TYPE(name) extern const IndexType name;
+MATCH_KINDS(DECLARE_INDEX_TYPE)
+
+/* These kinds follow from other settings than `match`. */
+extern const IndexType range_index, per_key_sql_index, compiled_index;
+
+/* The kind of the lookup's table, unless that is read from a compiled table. */
+const IndexType *index_type_for(const LookupSpec *lookup);
+
+/* In every table but an exact one in memory, a row's values start with its position in the table,
+ * and then each range's start and end. */
 enum { VALUE_POSITION, VALUE_BOUNDS };
 
+/* A row that fits a key. */
 typedef struct {
     const Row *row;
     size_t distance;
@@ -16,35 +32,51 @@ typedef struct {
     size_t rank;       /* the lower, the better it fits; the distance, unless the kind changes it */
 } RowMatch;
 
-/* One thread's answer and scratch. Zeroed, it is ready. */
-typedef struct {
+/* One thread's search for a batch of keys, and what the latest key found. Zeroed, it is ready. */
+typedef struct LookupResult {
+    const Table *table;
+    const Slices *keys, *shown; /* as the KeyBuilder has them */
+    size_t next;                /* the index of the next key */
+
+    /* A hit is in one of these two: all rows of an exact key, or the rows that were chosen. */
+    Rows rows;
     VECTOR(RowMatch) matches;
-    bool inexact; /* the best of them is not the key itself */
+    bool inexact; /* the best match is not the key itself */
     bool failed;  /* memory ran out */
     Error error;  /* if its code is not 0, there is no answer */
-    Arena rows;   /* copies, which the caller empties once it has done with them */
+
+    Arena copies; /* of rows that are not in memory; they last until lookup_result_start */
+    /* Scratch space for the IndexType. */
+    HashCursor cursor;
     VECTOR(uint32_t) numbers;
     Slices values;
 } LookupResult;
 
-typedef struct IndexType {
-    /* Returns NULL if memory ran out. It is NULL for a kind whose rows are elsewhere. */
-    void *(*build)(const Table *table);
-    /* Gives lookup_result_add all the rows that fit `key`, or at least all that fit it best. */
-    void (*find)(const Table *table, Slice key, LookupResult *result);
-    void (*release)(void *index);
-} IndexType;
-
-extern const IndexType prefix_index, fuzzy_index, range_index;
-
-/* NULL for exact matching, in memory or in a table file. */
-const IndexType *index_type_for(const LookupSpec *lookup);
-
-/* Leaves in `result` the rows that onMultiple chooses, in the order in which they are written.
- * False if there is no answer; the probe's error has no place but that of a query. */
-bool index_find(const Table *table, Slice key, Slice shown, LookupResult *result);
-
-void lookup_result_add(LookupResult *result, const Table *table, Rows rows, size_t distance);
-/* Adds a copy of the row that has these fields. */
-void lookup_result_add_packed(LookupResult *result, Slice fields);
+void lookup_result_start(LookupResult *result, const Table *table, const Slices *keys,
+                         const Slices *shown);
 void lookup_result_free(LookupResult *result);
+
+/* Applies onMultiple to `matches`, and sorts those that stay into the order of writing. */
+void lookup_result_choose(LookupResult *result);
+
+/* Looks up the next key. False if there is no answer; `error` then has no place but a query's. */
+static inline bool lookup_result_find_next(LookupResult *result) {
+    Slice key = result->keys->items[result->next++];
+    result->rows.first = NULL;
+    result->matches.count = 0;
+    result->inexact = false;
+    if (key.size)
+        result->table->type->find(result->table, key, result);
+    if (result->matches.count > 1)
+        lookup_result_choose(result);
+    return result->failed ? FAIL_MEMORY(&result->error) : result->error.code == XMLENRICH_OK;
+}
+
+static inline bool lookup_result_is_hit(const LookupResult *result) {
+    return result->rows.first || result->matches.count;
+}
+
+/* For an IndexType's `find`: adds `rows`, which may be none, to `matches`. */
+void lookup_result_add(LookupResult *result, const Table *table, Rows rows, size_t distance);
+/* Adds a copy of the row that has these fields to `matches`. */
+void lookup_result_add_packed(LookupResult *result, Slice fields);

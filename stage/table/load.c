@@ -43,9 +43,10 @@ bool builder_open(Builder *builder, const Header *header) {
                                     add_key_cell(builder, header, key->end)
                               : add_key_cell(builder, header, key->column)))
             return false;
-    builder->hidden = index_type_for(builder->lookup) || builder->lookup->table_file.text
-                          ? VALUE_BOUNDS + 2 * builder->lookup->range_count
-                          : 0;
+    builder->hidden =
+        index_type_for(builder->lookup) != &exact_index || builder->lookup->table_file.text
+            ? VALUE_BOUNDS + 2 * builder->lookup->range_count
+            : 0;
     while (builder->stored.count < builder->hidden)
         if (!VECTOR_ADD(builder->stored, (StoredColumn){SIZE_MAX, ""}))
             return FAIL_MEMORY(builder->error);
@@ -222,20 +223,21 @@ static bool has_bound(const Builder *builder) {
 
 /* Decides on a row of a range table that has no bound. */
 static bool add_unbounded(Builder *builder, Slice key, const Slice *cells, const RowPlace *place) {
-    Number on_multiple = builder->lookup->on_multiple;
+    bool is_stated = builder->lookup->on_multiple.given;
     Slice filled = first_filled(builder, cells);
     if (filled.size == 0)
         return true;
     bool has_exact_key = builder->key_builder.count > 0;
-    bool would_win = builder->position && on_multiple.value == MULTIPLE_LAST && on_multiple.given;
+    bool would_win =
+        builder->position && is_stated && builder->lookup->on_multiple.value == MULTIPLE_LAST;
     if (!has_exact_key && (place->traits & ROW_MAY_BE_NOTE) &&
         unbounded_is_note(filled, would_win)) {
         sightings_add(&builder->found.notes, filled, place);
         return true;
     }
-    if (!on_multiple.given && !has_exact_key)
+    if (!is_stated && !has_exact_key)
         return unbounded_fail(builder->error);
-    if (!on_multiple.given && !unbounded_add(&builder->unbounded, key, place))
+    if (!is_stated && !unbounded_add(&builder->unbounded, key, place))
         return FAIL_MEMORY(builder->error);
     return keep_row(builder, key, cells, place);
 }
@@ -286,8 +288,7 @@ __attribute__((noinline)) static bool skip_as_note(Builder *builder, const Slice
     bool lead_is_key = false;
     FOR_EACH (cell, builder->key_cells)
         lead_is_key |= cells[*cell].data == lead.data && cells[*cell].size;
-    bool is_typed =
-        builder->lookup->match.value == MATCH_CIDR || builder->lookup->match.value == MATCH_DOMAIN;
+    bool is_typed = builder->lookup->match->spell_key != NULL;
     FOR_EACH (key, builder->lookup->keys)
         is_typed |= key->type.value != KEY_TEXT;
     if (!lead_is_key || !is_typed)

@@ -29,7 +29,7 @@ bool table_rows_differ(const Table *table, const Row *one, const Row *other, Sli
 }
 
 bool loaded_source_add(LoadedSource *source, const LookupSpec *lookup) {
-    return VECTOR_ADD(source->tables, (Table){.lookup = lookup, .kind = index_type_for(lookup)});
+    return VECTOR_ADD(source->tables, (Table){.lookup = lookup, .type = index_type_for(lookup)});
 }
 
 static Builder *builder_for(const Filling *filling, const Table *table) {
@@ -114,14 +114,14 @@ static bool finish_table(const Filling *filling, Table *table) {
     const LookupSpec *lookup = table->lookup;
     table->rows = builder->rows;
     table->row_count += builder->position;
-    if (table->kind == &per_key_sql_index)
+    if (table->type == &per_key_sql_index)
         return (table->index = per_key_sql_open(table, load_options, filling->error)) != NULL;
     bool yet_to_come = source_is_document(&lookup->source) && !load_options->read;
     if (table->row_count == 0 && !yet_to_come && lookup == builder->lookup)
         send_warning(load_options->warnings, filling->source->header.place,
                      "the table has no rows with a key%s, so every lookup will miss",
                      lookup->conditions.count ? " that pass its where" : "");
-    if (table->kind && table->kind->build && !(table->index = table->kind->build(table)))
+    if (table->type->build && !(table->index = table->type->build(table)))
         return FAIL_MEMORY(filling->error);
     return duplicates_check(table, load_options->warnings, filling->error);
 }
@@ -154,7 +154,7 @@ static bool read_rows(Table *first, const LoadOptions *load_options, const Sourc
         return load_options->read(load_options->context, load);
     if (!load_options->row_sink.take && compiled_exists(lookup))
         return compiled_open(first, load);
-    if (lookup->source.kind == SOURCE_NONE)
+    if (!lookup->source.type)
         return FAIL_TABLE(load->error, lookup->table_file.place,
                           "the lookup has no source from which to make %s",
                           lookup->table_file.text);
@@ -181,8 +181,8 @@ bool loaded_source_load(LoadedSource *source, const LoadOptions *load_options, E
 void loaded_source_free(LoadedSource *source) {
     FOR_EACH (table, source->tables) {
         free(table->columns.items);
-        if (table->kind)
-            table->kind->release(table->index);
+        if (table->type->release)
+            table->type->release(table->index);
     }
     FOR_EACH (hash, source->hashes)
         hash_free(*hash);

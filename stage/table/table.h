@@ -2,6 +2,7 @@
  * change. Lookups that key it alike share their rows too, which then hold the columns of all. */
 #pragma once
 
+#include "config/index_type.h"
 #include "table/hash.h"
 
 typedef struct {
@@ -12,17 +13,22 @@ typedef struct {
 } Column;
 
 /* One lookup's view. */
-typedef struct {
+typedef struct Table {
     const LookupSpec *lookup;
     const Header *header;
     const HashTable *rows;
-    const struct IndexType *kind; /* NULL if keys match exactly */
-    size_t row_count;             /* 0 if the database is asked for each key */
-    void *index;                  /* the kind's */
+    const IndexType *type;
+    size_t row_count; /* 0 if the database is asked for each key */
+    void *index;      /* the type's own */
     VECTOR(Column) columns;
     size_t width;    /* how many of a row's values reach its last column */
     size_t key_cell; /* the source's column that holds the first part of the key */
 } Table;
+
+/* Whether a key is found in `rows` as it is, and in no other way. */
+static inline bool table_is_exact(const Table *table) {
+    return table->type == &exact_index;
+}
 
 typedef struct {
     VECTOR(Table) tables;

@@ -75,9 +75,10 @@ def check_page(page: Path) -> None:
 
 def check_elements_documented() -> None:
     """The reference has a row for each element, and names each of its attributes and words."""
-    source = (ROOT / "stage/config/element_table.c").read_text("utf-8")
-    rules = source.partition("element_rules[] = {")[2].partition("\n};")[0]
-    elements = set(re.findall(r'^ *\{"(\w+)"', rules, re.M))
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "stage").rglob("*.[ch]"))
+    lists = r"(?s:ElementRule \w+\[\] = \{\n.*?\n\};)|#define \w+_RULES(?:.*\\\n)*.*"
+    rules = "\n".join(re.findall(lists, source))
+    elements = set(re.findall(r'\{"(\w+)"', rules))
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
     tables = re.findall(r"^\| element \|.*\n((?:\|.*\n)+)", reference, re.M)
     first_cells = re.findall(r"^\|([^|]*)", "".join(tables), re.M)
@@ -85,7 +86,8 @@ def check_elements_documented() -> None:
     if not elements or elements != documented:
         raise Failure(f"the code and the reference differ on {sorted(elements ^ documented)}")
     in_code_spans = set(re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", reference))))
-    missing = set(re.findall(r'"(\w+)"', rules)) - in_code_spans
+    kinds = re.findall(r'\.word = "(\w+)"', source)
+    missing = {*re.findall(r'"(\w+)"', rules), *kinds} - in_code_spans
     if missing:
         raise Failure(f"the reference does not mention {sorted(missing)}")
 

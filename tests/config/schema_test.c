@@ -1,5 +1,6 @@
 /* config/xmlenrich.xsd must say what the table of elements does. */
-#include "config/element_table.h"
+#include "config/index_type.h"
+#include "config/source_type.h"
 #include "support/job.h"
 
 #include <libxml/xpath.h>
@@ -35,17 +36,38 @@ static void expect_names(const char *xpath, const char *const *names) {
     xmlXPathFreeObject(result);
 }
 
-Test(schema, it_has_every_element_attribute_and_word, .init = read_schema, .fini = free_schema) {
-    const char *elements[MAX_ELEMENTS] = {0};
+typedef VECTOR(const char *) Names;
+
+static void add_name(Names *names, const char *name) {
+    FOR_EACH (known, *names)
+        if (name && strcmp(*known, name) == 0)
+            return;
+    cr_assert(VECTOR_ADD(*names, name));
+}
+
+static void expect_rules(const ElementRule *rules, const Names *kinds, Names *elements) {
     char xpath[300];
-    for (const ElementRule *rule = element_rules; rule->name; rule++) {
-        elements[rule - element_rules] = rule->name;
+    for (const ElementRule *rule = rules; rule->name; rule++) {
+        add_name(elements, rule->name);
         snprintf(xpath, sizeof xpath,
                  "/*/*[@name='%s']//xs:attribute[not(ancestor::xs:element)]/@name", rule->name);
         expect_names(xpath, rule->attributes);
         snprintf(xpath, sizeof xpath, "/*/*[@name='%s' or @name='%sWord']//xs:enumeration/@value",
                  rule->name, rule->name);
-        expect_names(xpath, rule->words);
+        expect_names(xpath, strcmp(rule->name, "match") == 0 ? kinds->items : rule->words);
     }
-    expect_names("/*/xs:group//xs:element/@name", elements);
+}
+
+Test(schema, it_has_every_element_attribute_and_word, .init = read_schema, .fini = free_schema) {
+    Names kinds = {0}, elements = {0};
+    for (size_t i = 0; match_kinds[i]; i++)
+        add_name(&kinds, match_kinds[i]->word);
+    add_name(&kinds, NULL);
+    expect_rules(element_rules, &kinds, &elements);
+    for (size_t i = 0; source_types[i]; i++)
+        expect_rules(source_types[i]->elements, &kinds, &elements);
+    add_name(&elements, NULL);
+    expect_names("/*/xs:group//xs:element/@name", elements.items);
+    free(kinds.items);
+    free(elements.items);
 }

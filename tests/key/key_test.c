@@ -1,6 +1,7 @@
 /* Tests which spellings of a key in a document find a key in a table. */
 #include "key/key.h"
 #include "support/job.h"
+#include "table/index.h"
 
 /* Whether `key` in a document finds `stored` in a table. */
 static bool finds(const char *settings, const char *stored, const char *key) {
@@ -171,8 +172,9 @@ Test(key, hosts_with_escapes) {
 }
 
 /* A document's key is `spelt` for a compiled table of format 1. */
-static void check_format_1(KeySpec spec, MatchKind match, const char *text, const char *spelt) {
-    LookupSpec lookup = {.keys = {&spec, 1, 1}, .match.value = match};
+static void check_format_1(KeySpec spec, const IndexType *match, const char *text,
+                           const char *spelt) {
+    LookupSpec lookup = {.keys = {&spec, 1, 1}, .match = match};
     KeyBuilder key_builder = {0};
     Error error;
     Slice key = slice_of(text);
@@ -185,12 +187,12 @@ static void check_format_1(KeySpec spec, MatchKind match, const char *text, cons
 
 Test(key, spellings_of_format_1) {
     KeySpec date = {.type.value = KEY_DATE};
-    check_format_1(date, MATCH_EXACT, "2024-03-01+01:00", "2024-02-29T23:00:00");
+    check_format_1(date, &exact_index, "2024-03-01+01:00", "2024-02-29T23:00:00");
     date.document_format.text = "dd.MM.yyyyXXX";
-    check_format_1(date, MATCH_EXACT, "01.03.2024+01:00", "2024-02-29T23:00:00");
+    check_format_1(date, &exact_index, "01.03.2024+01:00", "2024-02-29T23:00:00");
     date.document_format.text = "dd.MM.yyyy HH:mm:ss.SSSSSS";
-    check_format_1(date, MATCH_EXACT, "01.03.2024 01:02:03.123999", "2024-03-01T01:02:03.123");
-    check_format_1((KeySpec){0}, MATCH_DOMAIN, "ex%61mple.org", "org.ex%61mple.");
+    check_format_1(date, &exact_index, "01.03.2024 01:02:03.123999", "2024-03-01T01:02:03.123");
+    check_format_1((KeySpec){0}, &domain_index, "ex%61mple.org", "org.ex%61mple.");
 }
 
 Test(key, invisible_characters_at_the_edges) {

@@ -97,7 +97,7 @@ void add_repeated(Buffer *out, const char *text, size_t times) {
 }
 
 SourceSpec sql_source(const char *connection_string, const char *query) {
-    return (SourceSpec){.kind = SOURCE_SQL,
+    return (SourceSpec){.type = &odbc_source,
                         .sql.connection_string = {connection_string, {"c.xml", 1, 0}},
                         .sql.query = {query, {"c.xml", 2, 0}}};
 }

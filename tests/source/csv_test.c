@@ -187,7 +187,8 @@ static void load_with(const Folder *folder, Slice text, const char *separator, B
     folder_write(folder, "t.csv", buffer_slice(&bytes), &path);
     Collected got = {0};
     collect(&got,
-            &(SourceSpec){.file = {.name.text = buffer_text(&path), .separator.text = separator}});
+            &(SourceSpec){.type = &csv_file_source,
+                          .file = {.name.text = buffer_text(&path), .separator.text = separator}});
     buffer_clear(outcome);
     buffer_format(outcome, "%d %zu %s", got.loaded, got.error.line, buffer_text(&got.places));
     for (Slice rest = buffer_slice(&got.table); rest.size;) {
@@ -233,7 +234,8 @@ Test(csv, a_refusal_stops_the_load) {
     folder_write(&folder, "t.csv", SLICE("a,b\n1,2\n3,4\n"), &path);
     for (size_t row = 1; row <= 3; row++) {
         Collected got = {.refuse_at = row};
-        collect(&got, &(SourceSpec){.file.name.text = buffer_text(&path)});
+        collect(&got,
+                &(SourceSpec){.type = &csv_file_source, .file.name.text = buffer_text(&path)});
         cr_expect_eq(got.rows, row);
         expect_failure(&got, "refused by the sink", "refusal");
     }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 void check_case(const Case *test, const char *path) {
-    SourceSpec spec = {.kind = SOURCE_FILE,
+    SourceSpec spec = {.type = &csv_file_source,
                        .file = {.name.text = path,
                                 .separator.text = test->separator,
                                 .quote.text = test->quote,

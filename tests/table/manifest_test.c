@@ -4,7 +4,7 @@
 
 static bool unicode_fits(const char *text, bool ignore_case) {
     KeySpec key = {.ignore_case.value = ignore_case};
-    LookupSpec lookup = {.keys = {&key, 1, 1}};
+    LookupSpec lookup = {.keys = {&key, 1, 1}, .match = &exact_index};
     json_t *manifest = json_loads(text, 0, NULL);
     cr_assert(manifest);
     bool fits = key_characters_check(manifest, &lookup, &(Error){0});
@@ -24,7 +24,7 @@ Test(manifest, another_unicode_is_refused_only_where_it_matters) {
 
 Test(manifest, records_the_unicode_that_keys_need) {
     KeySpec key = {0};
-    LookupSpec lookup = {.keys = {&key, 1, 1}};
+    LookupSpec lookup = {.keys = {&key, 1, 1}, .match = &exact_index};
     KeyCharacters characters = {0};
     json_t *manifest = json_object();
     /* A mark of Unicode 7, an emoji of Unicode 11, and a code point that is unassigned. */
@@ -40,7 +40,7 @@ Test(manifest, records_the_unicode_that_keys_need) {
 }
 
 Test(manifest, an_unknown_search_is_refused) {
-    LookupSpec lookup = {.source.kind = SOURCE_NONE};
+    LookupSpec lookup = {.match = &exact_index};
     Error error = {0};
     json_t *manifest = manifest_new(&lookup, &error);
     cr_expect(manifest_check(manifest, 2, &lookup, &error));

@@ -40,8 +40,7 @@ ExistingPolicy bound_lookup_existing_policy(const BoundLookup *bound) {
     const LookupSpec *spec = bound->lookup->spec;
     if (spec->on_existing.given)
         return stated[spec->on_existing.value];
-    return spec->write.appends && lookup_writes_elements(bound->lookup) ? POLICY_APPEND
-                                                                        : POLICY_UNSTATED;
+    return spec->write.appends && spec_writes_elements(spec) ? POLICY_APPEND : POLICY_UNSTATED;
 }
 
 static bool needs_declaration(Slice name) {

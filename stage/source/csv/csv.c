@@ -1,6 +1,7 @@
 /* The CSV and TSV source. Bytes pass through the Decoder, the Splitter and the Footer filter; the
  * sink gets the header, and then each row, made as wide as the header. */
 #include "source/csv/cells.h"
+#include "source/csv/csv_settings.h"
 #include "source/csv/detect_dialect.h"
 #include "source/csv/footer.h"
 #include "source/csv/heading.h"
@@ -244,7 +245,7 @@ static bool read_from(const SourceRead *load, ByteSource source) {
     return done;
 }
 
-bool tabular_read(const SourceRead *load) {
+static bool read_file(const SourceRead *load) {
     ByteFile file;
     if (!byte_file_open(&file, &load->spec->file.name, load))
         return false;
@@ -252,6 +253,35 @@ bool tabular_read(const SourceRead *load) {
     byte_file_close(&file);
     return done;
 }
+
+static const char *file_of(const SourceSpec *source, size_t index) {
+    return index == 0 ? source->file.name.text : NULL;
+}
+
+static json_t *describe_file(const SourceSpec *source) {
+    return json_pack("{so}", "text", csv_describe(&source->file));
+}
+
+static const ElementRule file_elements[] = {
+    {"fileName", read_path, AT(source.file.name)},
+    CSV_FILE_RULES,
+    {0},
+};
+
+const SourceType csv_file_source = {
+    .element = "fileName",
+    .elements = file_elements,
+    .read_rows = read_file,
+    .describe = describe_file,
+    .aspire_switch = "initializeFromTabularFile",
+    .file = file_of,
+    .is_csv = true,
+};
+
+/* CSV text that stands in the configuration itself. */
+typedef struct {
+    Setting rows;
+} InlineRows;
 
 /* A configuration may be indented with tabs, which would be taken for separators. */
 static void add_without_indent(Buffer *out, Slice text) {
@@ -264,9 +294,10 @@ static void add_without_indent(Buffer *out, Slice text) {
     }
 }
 
-bool tabular_read_rows(const SourceRead *load) {
-    Slice text = slice_of(load->spec->rows.text);
-    Place place = load->spec->rows.place;
+static bool read_inline_rows(const SourceRead *load) {
+    const InlineRows *settings = load->spec->settings;
+    Slice text = slice_of(settings->rows.text);
+    Place place = settings->rows.place;
     /* The line that only holds the start tag is no row, whatever skipRows says. */
     size_t blank = strspn(text.data, " \t");
     if (text.data[blank] == '\n') {
@@ -281,3 +312,23 @@ bool tabular_read_rows(const SourceRead *load) {
     buffer_free(&rows);
     return done;
 }
+
+static json_t *describe_inline_rows(const SourceSpec *source) {
+    const InlineRows *settings = source->settings;
+    return json_pack("{so ss}", "text", csv_describe(&source->file), "rows", settings->rows.text);
+}
+
+static const ElementRule inline_elements[] = {
+    {"rows", read_verbatim, IN_SETTINGS(InlineRows, rows)},
+    CSV_TEXT_RULES,
+    {0},
+};
+
+const SourceType inline_rows_source = {
+    .element = "rows",
+    .elements = inline_elements,
+    .settings_size = sizeof(InlineRows),
+    .read_rows = read_inline_rows,
+    .describe = describe_inline_rows,
+    .is_csv = true,
+};

@@ -1,5 +1,6 @@
 /* Several files as one table. The first gives the header, and the others are arranged to fit it. */
 #include "source/csv/cells.h"
+#include "source/csv/csv_settings.h"
 #include "source/labels.h"
 
 typedef struct {
@@ -56,17 +57,97 @@ static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
     return files->load->sink.row(files->load->sink.context, files->cells, place);
 }
 
-bool files_read(const SourceRead *load) {
+static bool read_rows(const SourceRead *load) {
     MultiFile files = {.load = load};
-    SourceSpec single = {.kind = SOURCE_FILE};
+    SourceSpec single = {.type = &csv_file_source};
     SourceRead part = *load;
     part.spec = &single;
     part.sink = (RowSink){take_header, take_row, &files};
     bool ok = true;
     for (size_t i = 0; ok && i < load->spec->files.count; i++) {
         single.file = load->spec->files.items[i];
-        ok = tabular_read(&part);
+        ok = source_read(&part);
     }
     arena_free(&files.strings);
     return ok;
 }
+
+/* A file node takes the elements of a source that is one file, and no others. */
+static bool read_file_element(Reading *reading, xmlNode *node, FileSpec *file) {
+    Nearest nearest = {.wanted = slice_of(node_name(node))};
+    const ElementRule *rule = element_rule_find(csv_file_source.elements, node, &nearest);
+    if (!rule)
+        return node_unknown(reading, node, nearest.best);
+    size_t offset = rule->offset - offsetof(LookupSpec, source.file);
+    return node_check_attributes(reading, node, NULL) &&
+           rule->read(reading, node, rule, (char *)file + offset);
+}
+
+static bool add_file(Reading *reading, xmlNode *node, void *field) {
+    LookupSpec *lookup = field;
+    FileSpec file = {0};
+    FOR_CHILDREN (child, node)
+        if (!read_file_element(reading, child, &file))
+            return false;
+    if (!file.name.text)
+        return FAIL_CONFIG(reading->error, node_place(reading, node), "<file> needs a <fileName>");
+    return node_check_no_text(reading, node) && node_check_attributes(reading, node, NULL) &&
+           (VECTOR_ADD(lookup->source.files, file) || FAIL_MEMORY(reading->error));
+}
+
+static READER(read_file) {
+    return add_file(reading, node, field);
+}
+
+/* initializeFromFiles is either a switch, which config/lookup_elements.c reads, or the parent of
+ * the file nodes. */
+static READER(read_files) {
+    return !xmlFirstElementChild(node) || read_children(reading, node, "file", add_file, field);
+}
+
+static void inherit(FileSpec *file, const FileSpec *shared) {
+    file->separator = file->separator.text ? file->separator : shared->separator;
+    file->quote = file->quote.text ? file->quote : shared->quote;
+    file->escape = file->escape.text ? file->escape : shared->escape;
+    file->comment = file->comment.text ? file->comment : shared->comment;
+    file->encoding = file->encoding.text ? file->encoding : shared->encoding;
+    file->has_labels = file->has_labels.given ? file->has_labels : shared->has_labels;
+    file->skip_rows = file->skip_rows.given ? file->skip_rows : shared->skip_rows;
+}
+
+static bool complete(LookupSpec *lookup, Error *error) {
+    (void)error;
+    FOR_EACH (file, lookup->source.files)
+        inherit(file, &lookup->source.file);
+    return true;
+}
+
+static const char *file_of(const SourceSpec *source, size_t index) {
+    return index < source->files.count ? source->files.items[index].name.text : NULL;
+}
+
+static json_t *describe(const SourceSpec *source) {
+    json_t *files = json_array();
+    FOR_EACH (file, source->files)
+        json_array_append_new(files, csv_describe(file));
+    return json_pack("{so so}", "text", csv_describe(&source->file), "file",
+                     json_list_of_size(files, source->files.count));
+}
+
+static const ElementRule elements[] = {
+    {"file", read_file, .repeats = true},
+    {"initializeFromFiles", .read = read_files},
+    CSV_FILE_RULES,
+    {0},
+};
+
+const SourceType multi_file_source = {
+    .element = "file",
+    .elements = elements,
+    .read_rows = read_rows,
+    .describe = describe,
+    .aspire_switch = "initializeFromFiles",
+    .complete = complete,
+    .file = file_of,
+    .is_csv = true,
+};

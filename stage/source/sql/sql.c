@@ -1,4 +1,6 @@
-/* The rows of a query that runs once. */
+/* The SQL source: its settings, and the rows of a query that runs once. */
+#include "config/compare.h"
+#include "config/sql_text.h"
 #include "source/sql/databases.h"
 #include "source/sql/prepared_query.h"
 
@@ -34,7 +36,7 @@ static bool send_rows(Results *results) {
     return run(results, sql);
 }
 
-bool odbc_read(const SourceRead *load) {
+static bool read_rows(const SourceRead *load) {
     if (load->spec->sql.parameters)
         return prepared_query_describe(load);
     Connection connection;
@@ -48,3 +50,58 @@ bool odbc_read(const SourceRead *load) {
     connection_close(&connection);
     return done;
 }
+
+static bool check_connection(const SqlSpec *sql, Error *error) {
+    if (sql->connection_string.text && sql->pool.text)
+        return FAIL_CONFIG(error, sql->pool.place,
+                           "give either connectionString or connectionPoolName, not both");
+    if (!sql->connection_string.text && !sql->pool.text)
+        return FAIL_CONFIG(error, sql->query.place,
+                           "sqlQuery needs a connectionString or a connectionPoolName");
+    return true;
+}
+
+static bool complete(LookupSpec *lookup, Error *error) {
+    enum { DEFAULT_MAX_CACHED = 10000 };
+    SqlSpec *sql = &lookup->source.sql;
+    sql->parameters = sql_count_parameters(sql->query.text);
+    if (!sql->max_cached.given)
+        sql->max_cached.value = DEFAULT_MAX_CACHED;
+    sql->store_misses.value |= !sql->store_misses.given;
+    for (size_t i = 0; i < smaller(lookup->keys.count, 64); i++)
+        if (lookup->keys.items[i].type.value == KEY_NUMBER)
+            sql->number_parameters |= UINT64_C(1) << i;
+    return check_connection(sql, error);
+}
+
+static json_t *describe(const SourceSpec *source) {
+    return json_pack("{ss}", "sqlQuery", source->sql.query.text);
+}
+
+static bool same_origin(const SourceSpec *one, const SourceSpec *other) {
+    const SqlSpec *a = &one->sql, *b = &other->sql;
+    return same_text(a->connection_string, b->connection_string) && same_text(a->user, b->user) &&
+           same_text(a->password, b->password) && a->query_timeout.value == b->query_timeout.value;
+}
+
+static const ElementRule elements[] = {
+    {"sqlQuery", read_text, AT(source.sql.query)},
+    {"connectionString", read_text, AT(source.sql.connection_string)},
+    {"connectionPoolName", read_text, AT(source.sql.pool)},
+    {"loginTimeout", read_count, AT(source.sql.login_timeout)},
+    {"queryTimeout", read_count, AT(source.sql.query_timeout)},
+    {"maxCached", read_count, AT(source.sql.max_cached)},
+    {"storeNulls", read_flag, AT(source.sql.store_misses)},
+    {0},
+};
+
+const SourceType odbc_source = {
+    .element = "sqlQuery",
+    .elements = elements,
+    .read_rows = read_rows,
+    .describe = describe,
+    .aspire_switch = "initializeFromSQL",
+    .complete = complete,
+    .same_origin = same_origin,
+    .reloads_always = true,
+};

@@ -93,7 +93,7 @@ static bool take_row(void *context, Slice key, const Slice *values, size_t count
     Compiler *compiler = context;
     compiler->row.size = 0;
     row_pack(&compiler->row, key, values, count);
-    if (key_search_for(compiler->lookup) == SEARCH_LONGEST_PREFIX)
+    if (compiler->lookup->match->compiled_search == SEARCH_LONGEST_PREFIX)
         note_size(&compiler->has_size, key.size);
     if (compiler->row.failed || compiler->has_size.failed ||
         !key_characters_add(&compiler->characters, key))

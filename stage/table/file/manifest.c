@@ -9,18 +9,6 @@
 static const char *const search_names[] = {
     [SEARCH_EXACT] = "exact", [SEARCH_LONGEST_PREFIX] = "prefix"};
 
-KeySearch key_search_for(const LookupSpec *lookup) {
-    return lookup->match.value == MATCH_EXACT ? SEARCH_EXACT : SEARCH_LONGEST_PREFIX;
-}
-
-/* Jansson refuses to append NULL, so a list that is too short shows that something failed. */
-static json_t *whole(json_t *list, size_t count) {
-    if (json_array_size(list) == count)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
 /* A setting that has its default is left out, so that a later release can add settings. */
 static json_t *if_true(size_t flag) {
     return flag ? json_true() : NULL;
@@ -46,38 +34,28 @@ static json_t *describe_table(const LookupSpec *lookup) {
     FOR_EACH (condition, lookup->conditions)
         json_array_append_new(
             where, json_pack("{ss ss}", "column", condition->name, "equals", condition->value));
-    return json_pack(
-        "{so so so ss* so* so* so* ss* ss*}", "keyColumn", whole(keys, lookup->keys.count),
-        "valueMap", whole(columns, lookup->columns.count), "where",
-        whole(where, lookup->conditions.count), "match",
-        lookup->match.value ? match_words[lookup->match.value] : NULL, "ignoreCase",
-        if_true(lookup->ignore_case.value), "removeDiacriticalMarks",
-        if_true(lookup->remove_marks.value), "trim", lookup->trim.value ? NULL : json_false(),
-        "onMultiple", lookup->on_multiple.value == MULTIPLE_FAIL ? "fail" : NULL, "columns",
-        lookup->implied.value == IMPLIED_NONE ? "none" : NULL);
+    return json_pack("{so so so ss* so* so* so* ss* ss*}", "keyColumn",
+                     json_list_of_size(keys, lookup->keys.count), "valueMap",
+                     json_list_of_size(columns, lookup->columns.count), "where",
+                     json_list_of_size(where, lookup->conditions.count), "match",
+                     lookup->match == &exact_index ? NULL : lookup->match->word, "ignoreCase",
+                     if_true(lookup->ignore_case.value), "removeDiacriticalMarks",
+                     if_true(lookup->remove_marks.value), "trim",
+                     lookup->trim.value ? NULL : json_false(), "onMultiple",
+                     lookup->on_multiple.value == MULTIPLE_FAIL ? "fail" : NULL, "columns",
+                     lookup->implied.value == IMPLIED_NONE ? "none" : NULL);
 }
 
-static json_t *describe_file(const FileSpec *file) {
-    return json_pack("{ss* ss* ss* ss* ss* so* sI}", "separator", file->separator.text, "quote",
-                     file->quote.text, "escape", file->escape.text, "comment", file->comment.text,
-                     "encoding", file->encoding.text, "hasColumnLabels",
-                     if_true(file->has_labels.value), "skipRows",
-                     (json_int_t)file->skip_rows.value);
-}
-
-/* How the source is read. Not where it is, so that it can move; and no password. */
+/* Three members stand in every manifest, with these values unless the source gives others. */
 static json_t *describe_source(const SourceSpec *source) {
-    json_t *files = json_array(), *columns = json_array();
-    FOR_EACH (file, source->files)
-        json_array_append_new(files, describe_file(file));
-    for (size_t i = 0; i < source->xml.labels.count; i++)
-        json_array_append_new(columns,
-                              json_pack("{ss ss}", "label", source->xml.labels.items[i].text,
-                                        "select", source->xml.selects.items[i].text));
-    return json_pack("{so so ss* ss* ss* so}", "text", describe_file(&source->file), "file",
-                     whole(files, source->files.count), "rows", source->rows.text, "sqlQuery",
-                     source->sql.query.text, "xmlRows", source->xml.rows.text, "xmlColumns",
-                     whole(columns, source->xml.labels.count));
+    json_t *all = json_pack("{s{si} s[] s[]}", "text", "skipRows", 0, "file", "xmlColumns");
+    json_t *own = source->type ? source->type->describe(source) : json_object();
+    bool ok = json_object_update(all, own) == 0;
+    json_decref(own);
+    if (ok)
+        return all;
+    json_decref(all);
+    return NULL;
 }
 
 /* Adds the bindings that `expr`, and the expressions after it, use. False if memory ran out. */
@@ -127,9 +105,10 @@ json_t *manifest_new(const LookupSpec *lookup, Error *error) {
     if (!namespaces)
         return NULL;
     errno = 0;
-    json_t *manifest = json_pack("{ss so so so}", "search", search_names[key_search_for(lookup)],
-                                 "settings", describe_table(lookup), "source",
-                                 describe_source(&lookup->source), "namespaces", namespaces);
+    json_t *manifest =
+        json_pack("{ss so so so}", "search", search_names[lookup->match->compiled_search],
+                  "settings", describe_table(lookup), "source", describe_source(&lookup->source),
+                  "namespaces", namespaces);
     /* Short of memory, Jansson leaves an optional member out and does not say so. */
     if (manifest && errno != ENOMEM)
         return manifest;
@@ -168,7 +147,7 @@ static bool check_search(const json_t *stored, const json_t *own, Place place, E
 static bool compare(const json_t *stored, uint32_t version, const json_t *own,
                     const LookupSpec *lookup, Error *error) {
     Place place = {.file = lookup->table_file.text};
-    bool has_source = lookup->source.kind != SOURCE_NONE;
+    bool has_source = lookup->source.type != NULL;
     const char *setting = find_difference(own, stored, "settings");
     if (!setting && has_source && find_difference(own, stored, "source"))
         setting = "the source";

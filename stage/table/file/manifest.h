@@ -2,14 +2,10 @@
  */
 #pragma once
 
+#include "config/index_type.h"
 #include "source/source.h"
 
 #include <jansson.h>
-
-/* How a key is searched for among the stored ones. */
-typedef enum { SEARCH_EXACT, SEARCH_LONGEST_PREFIX } KeySearch;
-
-KeySearch key_search_for(const LookupSpec *lookup);
 
 /* The members that the lookup's configuration decides. NULL on failure. */
 json_t *manifest_new(const LookupSpec *lookup, Error *error);

@@ -159,11 +159,11 @@ bool provenance_record(Provenance *provenance, json_t *manifest, Error *error) {
     for (size_t i = 0; (path = source_file(source, i)); i++)
         if (!record_file(provenance, path, list, error))
             return false;
-    const char *configuration = source->kind == SOURCE_ROWS ? source->rows.place.file : NULL;
+    const char *configuration = source->type == &inline_rows_source ? source->place.file : NULL;
     struct stat file;
     if (configuration && look_at(configuration, &file))
         readers_add(&provenance->readers, configuration, &file);
-    return source->kind != SOURCE_SQL || record_database(provenance, manifest, error);
+    return source->type != &odbc_source || record_database(provenance, manifest, error);
 }
 
 bool provenance_confirm(const Provenance *provenance, Error *error) {

@@ -19,7 +19,7 @@ bool compiled_exists(const LookupSpec *lookup) {
 }
 
 bool compiled_has_format_1_keys(const Table *table) {
-    return table->kind == &compiled_index && ((const Compiled *)table->index)->file.version == 1;
+    return table->type == &compiled_index && ((const Compiled *)table->index)->file.version == 1;
 }
 
 static void release(void *index) {
@@ -106,7 +106,7 @@ bool compiled_open(Table *table, const SourceRead *load) {
     Compiled *compiled = calloc(1, sizeof *compiled);
     if (!compiled)
         return FAIL_MEMORY(load->error);
-    table->kind = &compiled_index;
+    table->type = &compiled_index;
     table->index = compiled;
     json_t *manifest;
     int status = table_file_open(&compiled->file, path, &manifest);
@@ -136,15 +136,16 @@ static int find_longest(const Table *table, Slice key, LookupResult *result) {
 }
 
 static void find(const Table *table, Slice key, LookupResult *result) {
-    int status = key_search_for(table->lookup) == SEARCH_EXACT ? find_exactly(table, key, result)
-                                                               : find_longest(table, key, result);
+    int status = table->lookup->match->compiled_search == SEARCH_EXACT
+                     ? find_exactly(table, key, result)
+                     : find_longest(table, key, result);
     if (!status)
         return;
     result->matches.count = 0;
     fail_to_read(table, status, &result->error);
 }
 
-const IndexType compiled_index = {NULL, find, release};
+const IndexType compiled_index = {.find = find, .release = release};
 
 bool compiled_add_digest(const Table *table, Digest *digest, Error *error) {
     const Compiled *compiled = table->index;

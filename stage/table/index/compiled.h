@@ -4,8 +4,6 @@
 #include "base/digest.h"
 #include "table/index.h"
 
-extern const IndexType compiled_index;
-
 /* Whether the lookup names a table file that is there. */
 bool compiled_exists(const LookupSpec *lookup);
 

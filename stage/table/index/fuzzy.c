@@ -329,4 +329,12 @@ static void find(const Table *table, Slice key, LookupResult *result) {
         result->inexact &= match->distance > 0;
 }
 
-const IndexType fuzzy_index = {build, find, release};
+const IndexType fuzzy_index = {
+    .word = "fuzzy",
+    .find = find,
+    .build = build,
+    .release = release,
+    .max_key_size = MAX_FUZZY_KEY_SIZE,
+    .bad_table_key = "is longer than 1000 bytes, which is too long for match fuzzy",
+    .is_fuzzy = true,
+};

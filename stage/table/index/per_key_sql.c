@@ -113,7 +113,7 @@ static bool split(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key) {
     buffer_clear(&per_key->texts);
     per_key->values.count = 0;
     FOR_EACH (spec, lookup->keys) {
-        const char *joint = memchr(key.data, KEY_JOINT, key.size);
+        const char *joint = memchr(key.data, KEY_SEPARATOR, key.size);
         size_t start = per_key->texts.size;
         add_as_sql(&per_key->texts, slice_between(key.data, joint ? joint : slice_end(key)),
                    spec->type.value);
@@ -196,4 +196,4 @@ static void find(const Table *table, Slice key, LookupResult *result) {
     pthread_mutex_unlock(&per_key->mutex);
 }
 
-const IndexType per_key_sql_index = {NULL, find, release};
+const IndexType per_key_sql_index = {.find = find, .release = release};

@@ -3,8 +3,6 @@
 
 #include "table/index.h"
 
-extern const IndexType per_key_sql_index;
-
 /* The index for a table whose columns are known; NULL on failure. `load_options`'s limits and
  * warnings must outlive it. */
 void *per_key_sql_open(const Table *table, const LoadOptions *load_options, Error *error);

@@ -1,5 +1,7 @@
-/* The longest key that the wanted one begins with. Hosts and networks are spelt so that this also
- * finds the longest suffix of labels, and the narrowest network. */
+/* The kinds of table that find the longest key with which the wanted key begins: prefix, domain and
+ * cidr. The last two spell their keys so that this finds the longest run of a host's last labels,
+ * and the narrowest network. */
+#include "key/host_and_ip.h"
 #include "table/index.h"
 
 /* The index has a bit for each size that some key has. */
@@ -23,4 +25,34 @@ static void find(const Table *table, Slice key, LookupResult *result) {
     lookup_result_add(result, table, rows, 0);
 }
 
-const IndexType prefix_index = {build, find, free};
+static bool spell_host(Buffer *out, Slice text, KeyOrigin origin) {
+    return host_add_key(out, text,
+                        (origin.in_table ? HOST_WHOLE_SITE : 0U) |
+                            (origin.format_1 ? HOST_KEEP_ESCAPES : 0U));
+}
+
+static bool spell_network(Buffer *out, Slice text, KeyOrigin origin) {
+    return network_add_key(out, origin.in_table ? text : address_of_endpoint(text));
+}
+
+#define LONGEST_PREFIX                                                                             \
+    .find = find, .build = build, .release = free, .compiled_search = SEARCH_LONGEST_PREFIX
+#define BAD_NETWORK "is not an IP address, or a network with no bits set past its prefix"
+
+const IndexType prefix_index = {.word = "prefix", LONGEST_PREFIX};
+
+const IndexType domain_index = {
+    .word = "domain",
+    LONGEST_PREFIX,
+    .spell_key = spell_host,
+    .bad_table_key = "is not a host name alone; for ports and paths there is match prefix",
+    .bad_document_key = "is not a host name, or a URL that has one",
+};
+
+const IndexType cidr_index = {
+    .word = "cidr",
+    LONGEST_PREFIX,
+    .spell_key = spell_network,
+    .bad_table_key = BAD_NETWORK,
+    .bad_document_key = BAD_NETWORK,
+};

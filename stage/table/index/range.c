@@ -155,7 +155,7 @@ static void find(const Table *table, Slice key, LookupResult *result) {
     }
     uint32_t *point = result->numbers.items;
     for (size_t i = ranges->boxes.dimensions; --i;) {
-        const char *joint = memrchr(key.data, KEY_JOINT, key.size);
+        const char *joint = memrchr(key.data, KEY_SEPARATOR, key.size);
         point[i] = rank_of(&ranges->scales[i], slice_between(joint + 1, slice_end(key)));
         key = slice_between(key.data, joint);
     }
@@ -163,4 +163,4 @@ static void find(const Table *table, Slice key, LookupResult *result) {
     box_tree_find(&ranges->boxes, point, take_row, &(Finding){table, result});
 }
 
-const IndexType range_index = {build, find, release};
+const IndexType range_index = {.find = find, .build = build, .release = release};
