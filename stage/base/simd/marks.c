@@ -8,8 +8,6 @@ size_t markers_available(NamedMarker *markers) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
         markers[count++] = (NamedMarker){"avx2", mark_with_avx2};
-    if (__builtin_cpu_supports("avx512bw"))
-        markers[count++] = (NamedMarker){"avx512", mark_with_avx512};
 #endif
     return count;
 }

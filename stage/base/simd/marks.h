@@ -19,7 +19,7 @@ typedef bool Marker(const char *bytes, size_t count, Marks *marks);
 
 Marker mark_portably;
 #ifdef __x86_64__
-Marker mark_with_avx2, mark_with_avx512;
+Marker mark_with_avx2;
 #endif
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 } NamedMarker;
 
 /* Fills `markers` with those that this processor can run, the fastest last; returns how many. */
-enum { MAX_MARKERS = 3 };
+enum { MAX_MARKERS = 2 };
 size_t markers_available(NamedMarker *markers);
 
 /* The fastest, unless the environment's XMLENRICH_SCANNER names another; NULL if that is "off". */

@@ -1,16 +1,51 @@
+/* The Marker for processors with AVX2. */
 #include "base/simd/marks.h"
 
 #ifdef __x86_64__
-#include "base/simd/marks_tables.h"
-
 #include <immintrin.h>
+
+/* The rules of marks_portable.c about a byte and the one before it, as three tables indexed by
+ * halves of those bytes. A pair breaks a rule if that rule's bit is set in all three entries. */
+enum {
+    BAD_LEAD = 1 << 0,   /* C0 or C1, then anything */
+    LONG_THREE = 1 << 1, /* E0, then 80..9F */
+    SURROGATE = 1 << 2,  /* ED, then A0..BF */
+    LONG_FOUR = 1 << 3,  /* F0, then 80..8F */
+    PAST_END = 1 << 4,   /* F4, then 90..BF */
+    NO_LEAD = 1 << 5,    /* F5..FF, then anything */
+    ALWAYS = BAD_LEAD | NO_LEAD
+};
+
+#define BY_PREVIOUS_HIGH                                                                           \
+    0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, BAD_LEAD, 0, LONG_THREE | SURROGATE,                       \
+        LONG_FOUR | PAST_END | NO_LEAD
+
+#define BY_PREVIOUS_LOW                                                                            \
+    BAD_LEAD | LONG_THREE | LONG_FOUR, BAD_LEAD, 0, 0, PAST_END, NO_LEAD, NO_LEAD, NO_LEAD,        \
+        NO_LEAD, NO_LEAD, NO_LEAD, NO_LEAD, NO_LEAD, NO_LEAD | SURROGATE, NO_LEAD, NO_LEAD
+
+#define BY_OWN_HIGH                                                                                \
+    ALWAYS, ALWAYS, ALWAYS, ALWAYS, ALWAYS, ALWAYS, ALWAYS, ALWAYS,                                \
+        ALWAYS | LONG_THREE | LONG_FOUR, ALWAYS | LONG_THREE | PAST_END,                           \
+        ALWAYS | SURROGATE | PAST_END, ALWAYS | SURROGATE | PAST_END, ALWAYS, ALWAYS, ALWAYS,      \
+        ALWAYS
+
+/* Indexed by a byte's low half, these two give back that byte only if it is one that they list. */
+#define VALUE_STOPS -1, -1, '"', -1, -1, -1, '&', '\'', -1, '\t', '\n', -1, '<', '\r', -1, -1
+#define TEXT_STOPS -1, -1, -1, -1, -1, -1, '&', -1, -1, -1, -1, -1, '<', ']', -1, -1
+
+/* Whether a block's UTF-8 needs checking, given masks of the non-ASCII bytes in that block and the
+ * one before. Listing such blocks first and checking them later spares an unpredictable branch. */
+static inline uint64_t needs_check(uint64_t high, uint64_t high_before) {
+    return (high | high_before >> (BLOCK - LOOK_BEHIND)) != 0;
+}
 
 #define AVX2 __attribute__((target("avx2")))
 #define ALL(byte) _mm256_set1_epi8((char)(byte))
 #define LOOK_UP(table, index) _mm256_shuffle_epi8(_mm256_setr_epi8(table, table), index)
 #define EQUAL _mm256_cmpeq_epi8
 #define LOAD(at) _mm256_loadu_si256((const void *)(at))
-#define ABOVE(bytes, floor) _mm256_subs_epu8(bytes, ALL(floor)) /* not zero where they are */
+#define ABOVE(bytes, floor) _mm256_subs_epu8(bytes, ALL(floor)) /* not zero where bytes > floor */
 
 typedef __m256i Bytes;
 
