@@ -65,7 +65,7 @@ void arena_empty(Arena *arena) {
     arena->blocks = kept->next;
     arena_free(arena);
     kept->next = NULL;
-    *arena = (Arena){kept, kept->bytes, size, 0};
+    *arena = (Arena){.blocks = kept, .next = kept->bytes, .left = size};
 }
 
 void arena_free(Arena *arena) {

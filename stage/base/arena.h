@@ -16,7 +16,7 @@ void *arena_take(Arena *arena, size_t size);
 /* A copy with a NUL after it; NULL if memory ran out. */
 char *arena_copy(Arena *arena, Slice text);
 
-/* Takes everything back, but keeps the latest block to use again. */
+/* Invalidates all allocations, but keeps the latest block to use again. */
 void arena_empty(Arena *arena);
 void arena_free(Arena *arena);
 

@@ -33,7 +33,7 @@ bool conversion_open(Conversion *conversion, const char *from, const char *to) {
     return conversion->from && conversion->to;
 }
 
-static bool run(Conversion *conversion, Slice bytes, bool last, Buffer *out) {
+static bool convert(Conversion *conversion, Slice bytes, bool last, Buffer *out) {
     enum { STEP = 1 << 16 };
     UChar *pivot = conversion->pivot;
     UChar *read = pivot + conversion->pivot_read, *written = pivot + conversion->pivot_written;
@@ -56,10 +56,10 @@ static bool run(Conversion *conversion, Slice bytes, bool last, Buffer *out) {
 }
 
 bool conversion_run(Conversion *conversion, Slice bytes, bool last, Buffer *out) {
-    if (run(conversion, bytes, last, out))
+    if (convert(conversion, bytes, last, out))
         return true;
     /* ICU stops at a bad byte with the text before it still in the pivot. */
-    run(conversion, SLICE(""), false, out);
+    convert(conversion, SLICE(""), false, out);
     return false;
 }
 

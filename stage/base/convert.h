@@ -1,4 +1,4 @@
-/* Streams of bytes from one encoding to another, through ICU. Nothing is ever substituted. */
+/* Converts a stream of bytes to another encoding, through ICU, never substituting a character. */
 #pragma once
 
 #include "base/buffer.h"
@@ -20,8 +20,8 @@ const char *encoding_of_mark(Slice head);
 bool conversion_open(Conversion *conversion, const char *from, const char *to);
 
 /* Appends the converted `bytes` to `out`; a character may be split between calls. False at bytes
- * that are not in the source encoding or a character that the other lacks: `out` then ends with
- * all that came before. Check `out->failed` too. */
+ * that are not in the source encoding, or a character that the target encoding lacks: `out` then
+ * ends with all that came before. Check `out->failed` too. */
 bool conversion_run(Conversion *conversion, Slice bytes, bool last, Buffer *out);
 
 /* Also accepts a zeroed Conversion. */

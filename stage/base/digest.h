@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* A zeroed Digest is that of nothing yet. */
+/* A zeroed Digest is that of an empty list. */
 typedef struct {
     uint64_t low, high;
 } Digest;

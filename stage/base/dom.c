@@ -11,7 +11,7 @@ Place dom_place(const char *file, const xmlNode *node) {
     return file ? (Place){file, line > 0 ? (size_t)line : 0, 0} : NOWHERE;
 }
 
-/* An entity is not expanded, so what it stood for would be missing without a word. */
+/* Entities are not expanded, so the text that one stands for would be silently missing. */
 static bool refuse_entities(const xmlNode *node, const char *file, Error *error) {
     for (const xmlNode *child = node->children; child; child = child->next) {
         if (child->type == XML_ENTITY_REF_NODE)
@@ -50,9 +50,10 @@ static xmlDoc *parse(Slice text, const char *file, Error *error) {
         xmlFreeParserCtxt(parser);
     }
     error_capture_end(&capture);
-    if (capture.has_error || !xmlDocGetRootElement(document)
-            ? error_capture_report(&capture, XMLENRICH_ERROR_CONFIG, file, error)
-            : refuse_entities(xmlDocGetRootElement(document), file, error))
+    const xmlNode *root = xmlDocGetRootElement(document);
+    if (capture.has_error || !root)
+        error_capture_report(&capture, XMLENRICH_ERROR_CONFIG, file, error);
+    else if (refuse_entities(root, file, error))
         return document;
     xmlFreeDoc(document);
     return NULL;
@@ -108,9 +109,9 @@ bool dom_mentions_secret(Slice text) {
     return false;
 }
 
-/* Whether a fault on this line may come from an unescaped & or < in a password. That is taken to
- * reach from a word such as PWD to the line of the next end tag. If it opens a comment or a
- * processing instruction, the fault may be found anywhere after it. */
+/* Whether a fault on `fault_line` may come from an unescaped & or < in a password. A password is
+ * taken to reach from a word such as PWD to the line of the next end tag. If the password opens a
+ * comment or a processing instruction, the fault may be found anywhere later. */
 static bool may_be_in_secret(Slice text, size_t fault_line) {
     bool in_secret = false;
     char before = '\0';

@@ -10,8 +10,7 @@
 /* NULL on failure. An entity in an element is refused. With no `file`, messages have no place. */
 xmlDoc *dom_parse(Slice text, const char *file, Error *error);
 
-/* Whether `text` has a word, such as PWD, that a password may follow. No message quotes what does.
- */
+/* Whether `text` has a word, such as PWD, that a password may follow; if so, never quote it. */
 bool dom_mentions_secret(Slice text);
 
 static inline const char *node_name(const xmlNode *node) {

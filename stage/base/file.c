@@ -15,8 +15,9 @@ bool file_read(const char *path, const char *what, Buffer *text, Error *error) {
               FAIL_CONFIG(error, place, "cannot read %s: %s", what, strerror(errno));
     if (file)
         fclose(file);
-    return ok && (text->size <= INT_MAX || FAIL_CONFIG(error, place, "%s is too large", what)) &&
-           (!text->failed || FAIL_MEMORY(error));
+    if (ok && text->size > INT_MAX)
+        return FAIL_CONFIG(error, place, "%s is too large", what);
+    return ok && text->failed ? FAIL_MEMORY(error) : ok;
 }
 
 Slice path_folder(const char *path) {

@@ -6,9 +6,9 @@
 #include <pthread.h>
 
 #if LIBXML_VERSION >= 21200
-typedef const xmlError Raised;
+typedef const xmlError RaisedError;
 #else
-typedef xmlError Raised;
+typedef xmlError RaisedError;
 #endif
 
 void libxml_start(void) {
@@ -17,12 +17,12 @@ void libxml_start(void) {
 }
 
 /* Namespace and validity errors leave a document well-formed, and are not fatal. */
-static bool matters(Raised *raised) {
+static bool matters(RaisedError *raised) {
     return raised->level == XML_ERR_FATAL || raised->code == XML_ERR_NO_MEMORY ||
            raised->domain == XML_FROM_XPATH;
 }
 
-static void catch_error(void *context, Raised *raised) {
+static void catch_error(void *context, RaisedError *raised) {
     XmlErrorCapture *capture = context;
     if (capture->has_error || !matters(raised))
         return;

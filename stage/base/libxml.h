@@ -6,15 +6,15 @@
 
 #include <libxml/parser.h>
 
-/* While a trap is set, this thread's libxml2 errors go to it and not to the host's handler. */
+/* From error_capture_begin to error_capture_end, this thread's libxml2 errors are caught here and
+ * do not reach the host's handler. */
 typedef struct {
-    bool has_error; /* there was an error that makes the result worthless; these describe the first
-                     */
+    bool has_error; /* the result is worthless; the next fields describe the first error */
     int code;
     size_t line, column;
     char message[400];
     bool bad_encoding;           /* the bytes are not in the encoding that they were read in */
-    const xmlParserCtxt *parser; /* optional, and set by the caller: whose offset to note */
+    const xmlParserCtxt *parser; /* the caller may set this, to have its offset noted in `offset` */
     size_t offset;
 
     xmlStructuredErrorFunc host_handler;
@@ -29,7 +29,7 @@ void libxml_start(void);
 void error_capture_begin(XmlErrorCapture *capture);
 void error_capture_end(XmlErrorCapture *capture);
 
-/* Fills `error` from a sprung trap, as `code` unless memory ran out. Returns false. */
+/* Fills `error` with the captured error as `code`, or else with "out of memory". Returns false. */
 bool error_capture_report(const XmlErrorCapture *capture, xmlenrich_code code, const char *file,
                           Error *error);
 

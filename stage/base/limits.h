@@ -19,8 +19,8 @@ typedef struct {
 
 Limits limits_default(void);
 
-/* For namespaces in scope, and for lists in a DTD: raising `attributes` raises it, but lowering
- * that does not lower it. */
+/* The bound on namespaces in scope and on lists in a DTD: the `attributes` limit, but never less
+ * than that limit's default. */
 size_t limits_longest_list(const Limits *limits);
 
 /* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */

@@ -133,7 +133,7 @@ static const char *or_empty(const char *text) {
     return text ? text : "";
 }
 
-static bool says(const xmlError *raised, const char *clue) {
+static bool message_has(const xmlError *raised, const char *clue) {
     return strstr(or_empty(raised->message), clue);
 }
 
@@ -144,7 +144,7 @@ static int32_t character_stopped_at(const xmlError *raised) {
     bool may_hide = raised->code == XML_ERR_PI_NOT_FINISHED ||
                     raised->code == XML_ERR_CDATA_NOT_FINISHED ||
                     (raised->code == XML_ERR_INVALID_CHAR && raised->int1 == 0 &&
-                     (says(raised, "UTF-8") || says(raised, "attribute")));
+                     (message_has(raised, "UTF-8") || message_has(raised, "attribute")));
     if (!may_hide || !parser || !parser->input || parser->input->cur >= parser->input->end)
         return -1;
     Slice rest = slice_between((const char *)parser->input->cur, (const char *)parser->input->end);
@@ -155,14 +155,14 @@ static int32_t character_stopped_at(const xmlError *raised) {
 
 bool malformed_is_encoding(const xmlError *raised) {
     if (raised->code == XML_ERR_INVALID_CHAR)
-        return says(raised, "UTF-8") && character_stopped_at(raised) < 0;
+        return message_has(raised, "UTF-8") && character_stopped_at(raised) < 0;
     return raised->code == XML_ERR_INVALID_ENCODING || raised->code == XML_IO_ENCODER ||
            raised->domain == XML_FROM_I18N;
 }
 
 static const char *find_wording(const xmlError *raised) {
     for (const Wording *each = wordings; each < wordings + COUNT_OF(wordings); each++)
-        if ((int)each->code == raised->code && (!each->clue || says(raised, each->clue)))
+        if ((int)each->code == raised->code && (!each->clue || message_has(raised, each->clue)))
             return each->text;
     return "the XML is not well-formed here";
 }
@@ -205,8 +205,8 @@ static void keep_message(const xmlError *raised, char *out, size_t size) {
 
 /* Newer versions of libxml2 have one message for every encoding; UTF-8 is read with no encoder. */
 static bool is_bad_utf8(const xmlError *raised) {
-    if (!says(raised, "Invalid bytes"))
-        return says(raised, "proper UTF-8");
+    if (!message_has(raised, "Invalid bytes"))
+        return message_has(raised, "proper UTF-8");
     const xmlParserCtxt *parser = raised->ctxt;
     return parser && parser->input && parser->input->buf && !parser->input->buf->encoder;
 }

@@ -1,4 +1,4 @@
-/* What libxml2 finds wrong with XML, said in terms of the input. */
+/* Rewords libxml2's errors about malformed XML in terms of the input. */
 #pragma once
 
 #include <libxml/parser.h>
@@ -6,7 +6,7 @@
 
 #define CONTENT_AFTER_ROOT "there is extra content after the root element"
 
-/* Advice for a file that no option gives an encoding to. */
+/* Advice for a file whose encoding no option can set. */
 #define DECLARE_THE_ENCODING                                                                       \
     "the file must declare its real encoding, as in <?xml version=\"1.0\" "                        \
     "encoding=\"windows-1252\"?>"

@@ -1,4 +1,4 @@
-/* XML names. */
+/* Recognising, splitting and making XML names. */
 #pragma once
 
 #include "base/buffer.h"
@@ -17,8 +17,8 @@ static inline bool name_continues_ascii(char byte) {
     return name_ascii_kinds[(unsigned char)byte];
 }
 
-/* Passes as much of a name without a colon as is ASCII. Some other byte must follow, and eight must
- * be readable: the letters among those, which are often all of it, are passed at once. */
+/* Skips the ASCII start of a name without a colon. Some other byte must follow the name, and eight
+ * bytes must be readable at `at`: the leading letters among those eight are skipped in one step. */
 static inline const char *name_skip_ascii(const char *at) {
     const uint64_t each = 0x0101010101010101;
     uint64_t eight;

@@ -42,7 +42,7 @@ static inline Slice slice_head(Slice slice, size_t size) {
     return (Slice){slice.data, slice.size < size ? slice.size : size};
 }
 
-/* Whether the first and the last `width` bytes are the same, which for a short slice is all. */
+/* Compares the first and the last `width` bytes, which is all of them if `size` <= 2 * `width`. */
 static inline bool same_ends(const char *a, const char *b, size_t size, size_t width) {
     return memcmp(a, b, width) == 0 && memcmp(a + size - width, b + size - width, width) == 0;
 }
@@ -51,9 +51,10 @@ static inline bool same_ends(const char *a, const char *b, size_t size, size_t w
 __attribute__((always_inline)) static inline bool slice_equal(Slice a, Slice b) {
     if (a.size != b.size)
         return false;
+    if (a.size < 2)
+        return a.size == 0 || *a.data == *b.data;
     if (a.size < 4)
-        return a.size < 2 ? a.size == 0 || *a.data == *b.data
-                          : same_ends(a.data, b.data, a.size, 2);
+        return same_ends(a.data, b.data, a.size, 2);
     if (a.size <= 8)
         return same_ends(a.data, b.data, a.size, 4);
     return a.size <= 16 ? same_ends(a.data, b.data, a.size, 8)
@@ -66,7 +67,7 @@ static inline int slice_compare(Slice a, Slice b) {
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
-/* The same, for qsort and bsearch. */
+/* slice_compare, for qsort and bsearch. */
 static inline int slices_in_order(const void *a, const void *b) {
     return slice_compare(*(const Slice *)a, *(const Slice *)b);
 }
@@ -109,7 +110,7 @@ static inline size_t slice_count(Slice slice, char byte) {
  * exact size, which is the costly part of a short memcpy. */
 enum { SLACK = 32 };
 
-/* Both ends must have slack. Returns where the copy ends. */
+/* Both `to` and `from` must have SLACK bytes after them. Returns where the copy ends. */
 static inline char *copy_with_slack(char *to, Slice from) {
     enum { LONG = 16 * SLACK };
     if (from.size > LONG)

@@ -173,16 +173,16 @@ typedef struct {
     UChar *text, *spare;
     int32_t size, capacity;
     UErrorCode status;
-} Units;
+} Utf16Text;
 
-static void accept_spare(Units *units, int32_t size) {
+static void accept_spare(Utf16Text *units, int32_t size) {
     UChar *old = units->text;
     units->text = units->spare;
     units->spare = old;
     units->size = U_SUCCESS(units->status) ? size : 0;
 }
 
-static void normalise(Units *units, const UNormalizer2 *form) {
+static void normalise(Utf16Text *units, const UNormalizer2 *form) {
     accept_spare(units, unorm2_normalize(form, units->text, units->size, units->spare,
                                          units->capacity, &units->status));
 }
@@ -195,7 +195,7 @@ static bool is_diacritic(UChar unit, unsigned form) {
     return u_charType(unit) == U_NON_SPACING_MARK && u_hasBinaryProperty(unit, UCHAR_DIACRITIC);
 }
 
-static void drop_marks(Units *units, unsigned form) {
+static void drop_marks(Utf16Text *units, unsigned form) {
     int32_t kept = 0;
     for (int32_t i = 0; i < units->size; i++)
         if (!is_diacritic(units->text[i], form))
@@ -203,7 +203,7 @@ static void drop_marks(Units *units, unsigned form) {
     units->size = kept;
 }
 
-static void transform(Units *units, unsigned form) {
+static void transform(Utf16Text *units, unsigned form) {
     /* Unicode defines caseless matching on decomposed text. */
     if (form != FORM_NFC)
         normalise(units, unorm2_getNFDInstance(&units->status));
@@ -231,14 +231,14 @@ void text_add_normalised(Buffer *out, Slice text, unsigned form) {
     /* No step makes more than two UTF-16 units of a UTF-8 byte. */
     size_t capacity = text.size * 2 + 1;
     UChar small[512];
-    UChar *memory = capacity * 2 <= COUNT_OF(small) ? small
-                    : capacity < INT32_MAX          ? malloc(capacity * 2 * sizeof *memory)
-                                                    : NULL;
+    UChar *memory = small;
+    if (capacity * 2 > COUNT_OF(small))
+        memory = capacity < INT32_MAX ? malloc(capacity * 2 * sizeof *memory) : NULL;
     if (!memory) {
         out->failed = true;
         return;
     }
-    Units units = {memory, memory + capacity, 0, (int32_t)capacity, U_ZERO_ERROR};
+    Utf16Text units = {.text = memory, .spare = memory + capacity, .capacity = (int32_t)capacity};
     u_strFromUTF8WithSub(units.text, units.capacity, &units.size, text.data, (int32_t)text.size,
                          0xFFFF, NULL, &units.status);
     transform(&units, form);

@@ -36,7 +36,7 @@ size_t text_find_non_xml(Slice text);
 /* Where the first CR stands that no LF follows, or NULL. */
 const char *text_find_lone_cr(Slice text);
 
-/* Turns each such CR into LF, which XML reads alike. libxml2 counts lines only by LF. */
+/* Turns each lone CR into LF, which XML reads alike. libxml2 counts lines only by LF. */
 void text_replace_lone_crs(Buffer *text);
 
 __attribute__((noinline)) Slice text_trim_unicode(Slice text);
@@ -48,8 +48,8 @@ static inline Slice text_trim(Slice text) {
     return text_trim_unicode(text);
 }
 
-/* Whether it is a format character that shows nothing, such as a zero-width space, a soft hyphen
- * or a mark of direction. */
+/* Whether `character` is a format character that shows nothing, such as a zero-width space, a soft
+ * hyphen or a mark of direction. */
 bool character_is_invisible(int32_t character);
 
 /* Like text_trim, but also drops invisible format characters. For keys and labels. */
@@ -59,7 +59,7 @@ typedef enum {
     FORM_NFC = 0,
     FORM_FOLD_CASE = 1,
     FORM_NO_MARKS = 2,     /* without diacritical marks, but for the voicing marks of kana */
-    FORM_NO_KANA_MARKS = 4 /* with FORM_NO_MARKS: without those too */
+    FORM_NO_KANA_MARKS = 4 /* with FORM_NO_MARKS: without the voicing marks too */
 } TextForm;
 
 /* Appends `text` in NFC, with the changes that `form` adds. */

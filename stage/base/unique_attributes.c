@@ -5,14 +5,11 @@
  * Its callback is not told of the last kind, so the names are taken from the tag's own text. */
 #include "base/unique_attributes.h"
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "base/vector.h"
 
 #include <libxml/globals.h>
 #include <stdio.h>
-
-typedef VECTOR(Slice) NameList;
 
 /* The parser stands at the tag's > or />, and has kept its text. No tag holds a second <. */
 static Slice current_tag(const xmlParserCtxt *parser) {
@@ -36,7 +33,7 @@ static Slice last_word(Slice text) {
 }
 
 /* False if memory ran out. */
-static bool list_names(Slice tag, NameList *names) {
+static bool list_names(Slice tag, Slices *names) {
     for (const char *equals; (equals = memchr(tag.data, '=', tag.size));) {
         if (!VECTOR_ADD(*names, last_word(slice_between(tag.data, equals))))
             return false;
@@ -49,18 +46,11 @@ static bool list_names(Slice tag, NameList *names) {
     return true;
 }
 
-static int compare_names(const void *left, const void *right) {
-    const Slice *a = left, *b = right;
-    if (a->size != b->size)
-        return a->size < b->size ? -1 : 1;
-    return memcmp(a->data, b->data, a->size);
-}
-
 /* Sorts `names`. Returns one that is there twice, or NULL. */
-static const Slice *find_repeated(NameList *names) {
+static const Slice *find_repeated(Slices *names) {
     if (names->count < 2)
         return NULL;
-    qsort(names->items, names->count, sizeof *names->items, compare_names);
+    qsort(names->items, names->count, sizeof *names->items, slices_in_order);
     for (size_t i = 1; i < names->count; i++)
         if (slice_equal(names->items[i - 1], names->items[i]))
             return &names->items[i];
@@ -87,7 +77,7 @@ bool unique_attributes_check(xmlParserCtxt *parser) {
     Slice tag = current_tag(parser);
     if (!may_be_missed(parser, tag))
         return true;
-    NameList names = {0};
+    Slices names = {0};
     bool listed = list_names(tag, &names);
     const Slice *repeated = listed ? find_repeated(&names) : NULL;
     if (!listed)

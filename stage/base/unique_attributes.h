@@ -4,7 +4,7 @@
 #include <libxml/parser.h>
 #include <stdbool.h>
 
-/* For a startElementNs callback, while a XmlErrorCapture is set. If the tag that `parser` has just
- * read breaks the rule, or memory runs out, this springs the trap, stops the parser and returns
+/* Call this from a startElementNs callback, during an XmlErrorCapture. If the tag that `parser` has
+ * just read breaks the rule, or memory runs out, it raises an error, stops the parser and returns
  * false. */
 bool unique_attributes_check(xmlParserCtxt *parser);

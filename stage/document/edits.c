@@ -1,8 +1,7 @@
 #include "document/edits.h"
 
-#include <stdint.h>
-
-enum { GATHERED = 1 << 18, WORTH_A_WRITE = 1 << 14 };
+/* `pending` is written once it has PENDING_SIZE bytes. Pieces of DIRECT_WRITE_SIZE bypass it. */
+enum { PENDING_SIZE = 1 << 18, DIRECT_WRITE_SIZE = 1 << 14 };
 
 void edits_clear(EditList *list) {
     list->edits.count = list->done = 0;
@@ -54,11 +53,11 @@ static bool flush(Splicer *splicer) {
 }
 
 static inline bool put(Splicer *splicer, Slice bytes) {
-    if (bytes.size >= WORTH_A_WRITE)
+    if (bytes.size >= DIRECT_WRITE_SIZE)
         return flush(splicer) && write_out(splicer, bytes);
     copy_with_slack(splicer->pending.data + splicer->pending.size, bytes);
     splicer->pending.size += bytes.size;
-    return splicer->pending.size < GATHERED || flush(splicer);
+    return splicer->pending.size < PENDING_SIZE || flush(splicer);
 }
 
 static size_t count_last_brackets(const Splicer *splicer) {
@@ -88,7 +87,7 @@ static inline bool copy_until(Splicer *splicer, const Window *window, size_t end
     return splicer->brackets ? put_after_brackets(splicer, bytes) : put(splicer, bytes);
 }
 
-static inline EditList *earliest(EditList *lists, size_t count, size_t end) {
+static inline EditList *list_with_next_edit(EditList *lists, size_t count, size_t end) {
     EditList *best = NULL;
     for (size_t i = count; i-- > 0;) {
         EditList *list = &lists[i];
@@ -100,8 +99,9 @@ static inline EditList *earliest(EditList *lists, size_t count, size_t end) {
     return best;
 }
 
-/* Insertions at one offset become one. */
-__attribute__((cold, noinline)) static void note(EditList *journal, const Edit *edit, Slice text) {
+/* Insertions at one offset are merged into one edit. */
+__attribute__((cold, noinline)) static void add_to_journal(EditList *journal, const Edit *edit,
+                                                           Slice text) {
     size_t start = journal->text.size;
     buffer_add(&journal->text, text);
     if (journal->edits.count && VECTOR_LAST(journal->edits).offset == edit->offset &&
@@ -114,12 +114,12 @@ __attribute__((cold, noinline)) static void note(EditList *journal, const Edit *
 bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
                   size_t end) {
     bool failed =
-        !buffer_room(&splicer->pending, GATHERED + WORTH_A_WRITE) || !splicer->pending.data;
+        !buffer_room(&splicer->pending, PENDING_SIZE + DIRECT_WRITE_SIZE) || !splicer->pending.data;
     for (size_t i = 0; i < count; i++)
         failed |= lists[i].text.failed || !buffer_room(&lists[i].text, 0);
     if (failed)
         return FAIL_MEMORY(window->document->error);
-    for (EditList *list; (list = earliest(lists, count, end));) {
+    for (EditList *list; (list = list_with_next_edit(lists, count, end));) {
         Edit edit = list->edits.items[list->done++];
         Slice text = buffer_part(&list->text, edit.start, edit.size);
         if (!copy_until(splicer, window, edit.offset) || !put(splicer, text))
@@ -127,7 +127,7 @@ bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_
         /* An insertion where a removal starts follows that removal. */
         edit.offset = splicer->copied;
         if (splicer->journal)
-            note(splicer->journal, &edit, text);
+            add_to_journal(splicer->journal, &edit, text);
         splicer->copied += edit.removed;
         splicer->brackets = text.size ? 0 : count_last_brackets(splicer);
         splicer->changed = splicer->changed ||

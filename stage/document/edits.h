@@ -1,4 +1,5 @@
-/* Copying a document to the output around its edits. Nothing else ever writes a document. */
+/* Edits, and the Splicer that copies a document to the output around them. Nothing else ever writes
+ * a document. */
 #pragma once
 
 #include "base/sink.h"
@@ -7,13 +8,13 @@
 
 typedef struct {
     size_t offset, removed;
-    size_t start, size; /* what goes in, within the list's text */
+    size_t start, size; /* of the text to insert, within the EditList's `text` */
 } Edit;
 
 /* Edits that do not overlap, in the order of their offsets. A zeroed list is empty. */
 typedef struct {
     VECTOR(Edit) edits;
-    size_t done;
+    size_t done; /* how many edits have been written */
     Buffer text; /* its `failed` stands for the whole list */
 } EditList;
 
@@ -27,7 +28,7 @@ static inline void edit_add(EditList *list, size_t offset, size_t removed, size_
     Edit *slot = list->edits.items + list->edits.count++;
     for (; slot > list->edits.items && slot[-1].offset > offset; slot--)
         slot[0] = slot[-1];
-    *slot = (Edit){offset, removed, start, list->text.size - start};
+    *slot = (Edit){offset, removed, .start = start, .size = list->text.size - start};
 }
 
 void edits_clear(EditList *list);
@@ -39,17 +40,14 @@ typedef struct {
     bool changed;      /* by any edit so far */
     Buffer pending;    /* short pieces, gathered into one write */
     char tail[2];      /* the last bytes of the output before `pending` */
-    size_t brackets;   /* how many ] the output ends with, if something was removed among or after
-                          them */
-    EditList *journal; /* unless it is NULL, it gets each edit that is made */
+    size_t brackets;   /* how many ] end the output, if a removal came among or after them */
+    EditList *journal; /* gets a copy of each edit that is made; or NULL */
 } Splicer;
 
-/* Before each document. */
 void splicer_reset(Splicer *splicer);
 
-/* Writes the input before `end`, with the edits that start before it. Where lists have an edit at
- * one offset, the later list's goes first, as if it had been applied to the earlier one's output.
- * If a removal would join text into "]]>", the > is escaped.
- */
+/* Writes the input before `end`, with the edits that start before `end`. Where several lists have
+ * an edit at one offset, the later list's goes first, as if it had been applied to the earlier
+ * list's output. If a removal would join text into "]]>", the > is escaped. */
 bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
                   size_t end);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
+
 bool markup_next_attribute(Slice *rest, RawAttribute *attribute) {
     const char *at = rest->data;
     while (at < slice_end(*rest) && is_xml_space(*at))
@@ -48,11 +50,12 @@ TokenKind markup_next_token(Slice *rest, Slice *token) {
         end = past(*rest, 2, SLICE("?>"));
     } else if (rest->data[1] == '!') {
         end = past(*rest, 4, slice_starts(*rest, SLICE("<!--")) ? SLICE("-->") : SLICE("]]>"));
+    } else if (rest->data[1] == '/') {
+        end = past_tag(*rest);
+        kind = TOKEN_CLOSE;
     } else {
         end = past_tag(*rest);
-        kind = rest->data[1] == '/'    ? TOKEN_CLOSE
-               : end && end[-2] == '/' ? TOKEN_EMPTY
-                                       : TOKEN_OPEN;
+        kind = end && end[-2] == '/' ? TOKEN_EMPTY : TOKEN_OPEN;
     }
     if (!end)
         return TOKEN_NONE;
@@ -83,9 +86,9 @@ static int32_t number_of(Slice digits, int32_t radix) {
     int32_t number = 0;
     for (size_t i = 0; i < digits.size; i++) {
         int letter = digits.data[i] | 0x20;
-        int32_t digit = is_digit(digits.data[i])         ? digits.data[i] - '0'
-                        : letter >= 'a' && letter <= 'f' ? letter - 'a' + 10
-                                                         : radix;
+        int32_t digit = letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : radix;
+        if (is_digit(digits.data[i]))
+            digit = digits.data[i] - '0';
         if (digit >= radix || (number = number * radix + digit) > 0x10FFFF)
             return -1;
     }
@@ -99,15 +102,36 @@ int32_t markup_character(Slice reference) {
         return number_of(slice_from(reference, 2), 16);
     if (slice_starts(reference, SLICE("#")))
         return number_of(slice_from(reference, 1), 10);
-    return slice_equal(reference, SLICE("amp"))    ? '&'
-           : slice_equal(reference, SLICE("lt"))   ? '<'
-           : slice_equal(reference, SLICE("gt"))   ? '>'
-           : slice_equal(reference, SLICE("quot")) ? '"'
-           : slice_equal(reference, SLICE("apos")) ? '\''
-                                                   : -1;
+    if (slice_equal(reference, SLICE("amp")))
+        return '&';
+    if (slice_equal(reference, SLICE("lt")))
+        return '<';
+    if (slice_equal(reference, SLICE("gt")))
+        return '>';
+    if (slice_equal(reference, SLICE("quot")))
+        return '"';
+    return slice_equal(reference, SLICE("apos")) ? '\'' : -1;
 }
 
-static void add_spaced(Buffer *out, Slice text) {
+/* libxml2's own table has only HTML 4's names, is searched one by one, and has no UTF-8 text. */
+static const HtmlEntity entities[] = {
+#include "document/html_entities.inc"
+};
+
+static int compare_entity(const void *name, const void *entity) {
+    return slice_compare(*(const Slice *)name, slice_of(((const HtmlEntity *)entity)->name));
+}
+
+const HtmlEntity *html_entity_find(Slice name) {
+    return bsearch(&name, entities, COUNT_OF(entities), sizeof *entities, compare_entity);
+}
+
+Slice html_entity_text(Slice name) {
+    const HtmlEntity *entity = html_entity_find(name);
+    return slice_of(entity ? entity->text : UNKNOWN_TEXT);
+}
+
+static void add_normalising_space(Buffer *out, Slice text) {
     size_t start = out->size;
     markup_add_lines(out, text);
     for (size_t i = start; i < out->size; i++)
@@ -119,7 +143,8 @@ bool markup_decode(Buffer *out, Slice value, bool raw, EntityFn *entity, void *c
     for (;;) {
         const char *open = memchr(value.data, '&', value.size), *end = slice_end(value);
         const char *close = open ? memchr(open, ';', (size_t)(end - open)) : NULL;
-        (raw ? add_spaced : buffer_add)(out, slice_between(value.data, close ? open : end));
+        (raw ? add_normalising_space : buffer_add)(out,
+                                                   slice_between(value.data, close ? open : end));
         if (!close)
             return true;
         Slice name = slice_between(open + 1, close);

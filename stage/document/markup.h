@@ -30,7 +30,7 @@ typedef enum {
 /* Takes the next token off `rest`, which is an element's content. */
 TokenKind markup_next_token(Slice *rest, Slice *token);
 
-/* The same, but an element is taken whole, as TOKEN_OPEN or TOKEN_EMPTY. */
+/* Like markup_next_token, but takes an element whole, as TOKEN_OPEN or TOKEN_EMPTY. */
 TokenKind markup_next_node(Slice *rest, Slice *node);
 
 /* The name in a whole start tag, or in the element that it begins. */
@@ -40,11 +40,23 @@ Slice markup_name(Slice tag);
  * neither one of the five predefined entities nor a number that XML allows. */
 int32_t markup_character(Slice reference);
 
+/* One of HTML's named characters, for documents whose DTD is not read. */
+typedef struct {
+    char name[sizeof "CounterClockwiseContourIntegral"];
+    char text[8]; /* one or two characters in UTF-8, never longer than its reference */
+} HtmlEntity;
+
+/* NULL if HTML has no such name, and for the five that XML itself has. */
+const HtmlEntity *html_entity_find(Slice name);
+
+/* The entity's text, which is static; or UNKNOWN_TEXT. */
+Slice html_entity_text(Slice name);
+
 /* Appends the text of the entity `name`; false stops the decoding. */
 typedef bool EntityFn(void *context, Slice name, Buffer *out);
 
 /* Appends an attribute's value with its references replaced and, if `raw`, its white space
- * normalised. Without `entity`, other entities' text is unknown. */
+ * normalised. If `entity` is NULL, an entity that is not predefined gives UNKNOWN_TEXT. */
 bool markup_decode(Buffer *out, Slice value, bool raw, EntityFn *entity, void *context);
 
 /* Where text that may go on after `end` can be cut: not in a character, in CR LF or in "]]>". */
@@ -59,8 +71,8 @@ typedef enum { IN_ATTRIBUTE = 1, IN_TEXT = 2 } Quoting;
  * output's encoding has, or NULL for all. */
 void markup_escape(Buffer *out, Slice text, Quoting where, const USet *writable_chars);
 
-/* Whether `text`, which has slack, fits in SLACK bytes and has nothing to escape in a Unicode
- * encoding. */
+/* Whether `text` fits in SLACK bytes and has nothing to escape in a Unicode encoding. SLACK bytes
+ * must be readable at `text`. */
 static inline bool markup_is_short_and_plain(Slice text) {
     typedef signed char Bytes __attribute__((vector_size(16)));
     static const Bytes positions = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

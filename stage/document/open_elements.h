@@ -1,7 +1,7 @@
-/* Copies of the open elements' start tags, the root first. A zeroed OpenElements is empty. */
+/* Copies of the open elements' start tags, the root first, and the namespaces that they declare. A
+ * zeroed OpenElements is empty. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/vector.h"
 #include "document/tag.h"
@@ -9,12 +9,12 @@
 typedef struct {
     Tag tag;
     Buffer storage; /* all that the tag points to; kept for the next element at this depth */
-    size_t serial;  /* never the same twice */
-    bool declares;  /* any namespace */
+    size_t serial;  /* different for each element ever pushed */
+    bool declares;  /* the tag declares a namespace */
 } OpenElement;
 
 typedef struct {
-    VECTOR(OpenElement) levels; /* as many as there have ever been */
+    VECTOR(OpenElement) levels; /* by depth; only the first `depth` are open */
     size_t depth, pushed;
 } OpenElements;
 
@@ -29,8 +29,33 @@ static inline const Tag *open_elements_at(const OpenElements *open_elements, siz
 __attribute__((noinline)) Slice open_elements_resolve(const OpenElements *open_elements,
                                                       size_t depth, Slice prefix);
 
-/* Appends the name and the value of each namespace declaration that holds in the innermost, each
- * with a NUL after it. */
+/* Appends the name and the value of each namespace declaration that is in scope in the innermost
+ * element, each with a NUL after it. */
 void open_elements_add_scope(const OpenElements *open_elements, Buffer *out);
 
 void open_elements_free(OpenElements *open_elements);
+
+/* ---- Scopes: the bindings that matter where a lookup writes a prefixed name. A scope is a run of
+ * prefixes and URIs, each with a NUL after it. ---- */
+
+/* A prefix of a name that is written. */
+typedef struct {
+    Slice prefix;
+    Slice uri; /* what the configuration binds it to; empty if the document is to say */
+} WrittenPrefix;
+
+typedef VECTOR(WrittenPrefix) WrittenPrefixes;
+
+/* Appends the bindings, in scope inside the first `depth` open elements, that have the URI of one
+ * of `prefixes` or whose prefix begins with one of `prefixes`. */
+void scope_add_bindings(Buffer *scope, const OpenElements *open_elements, size_t depth,
+                        const WrittenPrefixes *prefixes);
+
+/* Appends a binding for a prefix that has none. */
+void scope_bind(Buffer *scope, Slice prefix, Slice uri);
+
+/* Empty if `prefix` is not bound. */
+Slice scope_uri(Slice scope, Slice prefix);
+
+/* Finds a prefix that is bound to `uri`. The empty one counts only if `allows_default`. */
+bool scope_find_prefix(Slice scope, Slice uri, bool allows_default, Slice *prefix);

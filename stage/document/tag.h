@@ -1,4 +1,4 @@
-/* What a reader tells of a start tag. All of it is borrowed for the length of one call. */
+/* A start tag as the parsers report it. Its texts are borrowed for the length of one call. */
 #pragma once
 
 #include "base/slice.h"
@@ -14,7 +14,7 @@ typedef struct {
     const Attribute *attributes; /* namespace declarations and the DTD's defaults among them */
     size_t count;
     size_t start, end; /* offsets of its < and past its > */
-    bool in_entity;    /* then it has no bytes of its own, and both are just past the reference */
+    bool in_entity;    /* it comes from an entity; `start` and `end` are then past the reference */
 } Tag;
 
 /* Whether this is the name of a namespace declaration, which XPath does not see as an attribute. */

@@ -1,5 +1,5 @@
-/* The part of a document that is still needed, in UTF-8. Offsets count from the document's start.
- */
+/* The Window holds the part of a document that is still needed, in UTF-8, and knows its lines.
+ * Offsets count from the document's start. */
 #pragma once
 
 #include "base/buffer.h"
@@ -29,7 +29,7 @@ typedef struct {
 enum { WINDOW_PADDING = 128 };
 
 void window_reset(Window *window);
-/* Bytes that already stand at the end, in room that was made with the padding, are not copied. */
+/* Appends `bytes`. They are not copied if they are already in place, as reader_room arranges. */
 bool window_add(Window *window, Slice bytes);
 
 /* Bytes before `offset` will not be asked for again. */

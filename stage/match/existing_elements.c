@@ -22,12 +22,7 @@ bool existing_open(ExistingList *list, const TagContext *tag_context, size_t ser
         !list->filter(list->context, tag_context, &existing))
         return true;
     ExistingParent *open = &VECTOR_LAST(list->open), *parent = open - 1;
-    existing.element = (Element){.start = tag->start,
-                                 .tag_end = tag->end,
-                                 .serial = serial,
-                                 .parent = parent->serial,
-                                 .depth = (uint32_t)tag_context->depth,
-                                 .name_size = (uint32_t)tag->name.size};
+    existing.element = element_at(tag_context, serial, parent->serial);
     existing.previous = parent->last_child;
     if (!VECTOR_ADD(list->items, existing))
         return false;

@@ -1,14 +1,13 @@
-/* Tracking the elements that a document already has under a name that a lookup writes. */
+/* Tracks existing elements: those that a document already has under a name that a lookup writes. */
 #pragma once
 
 #include "match/match_queue.h"
-#include "xpath/stream_path.h"
 
 typedef struct {
     Element element;   /* its `end` is 0 until it has ended */
     size_t output;     /* which of the lookup's outputs it stands for */
     size_t parent_end; /* the offset past its parent; SIZE_MAX until that has ended */
-    size_t previous;   /* the number of the one before it in the same parent, or 0 */
+    size_t previous;   /* the number of the previous existing element in this parent, or 0 */
     bool outside_key;  /* as a target's child, it is no part of that target's key */
     bool assigned;     /* to a target; set by the list's user */
 } ExistingElement;
@@ -17,6 +16,7 @@ typedef struct {
 typedef bool ExistingFilter(const void *context, const TagContext *tag_context,
                             ExistingElement *existing);
 
+/* An open element. `own` is its number if it is an existing element itself. */
 typedef struct {
     size_t serial, start;
     size_t own, last_child; /* numbers of existing elements, or 0 */
@@ -48,7 +48,7 @@ static inline ExistingElement *existing_at(const ExistingList *list, size_t numb
     return held ? &list->items.items[number - 1 - list->base] : NULL;
 }
 
-/* The number of the first that is held and whose serial is above `serial`. */
+/* The number of the first existing element that is held and whose serial is above `serial`. */
 size_t existing_first_after(const ExistingList *list, size_t serial);
 
 /* The serial of the innermost open element's parent; 0 for the root. */
@@ -58,5 +58,5 @@ static inline size_t existing_parent(const ExistingList *list) {
 
 bool existing_parent_is_open(const ExistingList *list, const Element *element);
 
-/* Lets the memory of the released ones be used again. */
+/* Lets the memory of the released elements be used again. */
 void existing_compact(ExistingList *list);

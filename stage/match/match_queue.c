@@ -6,26 +6,25 @@ Match *match_queue_add(MatchQueue *queue, Slice attribute) {
         return NULL;
     for (size_t i = 0; i < queue->width; i++)
         queue->parts.items[queue->parts.count++] = (PartNodes){0};
-    Match *found = &queue->matches.items[queue->matches.count++];
-
-    found->own = (Value){0};
-    found->attribute_size = attribute.size;
-    found->text_mark = match_queue_text_end(queue);
-    found->copies_mark = queue->copies_base + queue->copies.size;
-    found->nodes_mark = match_queue_nodes_end(queue);
-    found->awaited = found->scope_size = 0;
+    Match *match = &queue->matches.items[queue->matches.count++];
+    match->own = (QueuedText){0};
+    match->attribute_size = attribute.size;
+    match->text_mark = match_queue_text_end(queue);
+    match->copies_mark = queue->copies_base + queue->copies.size;
+    match->nodes_mark = match_queue_nodes_end(queue);
+    match->awaited = match->scope_size = 0;
     if (attribute.size)
         buffer_add(&queue->copies, attribute);
-    return found;
+    return match;
 }
 
-Value match_queue_copy(MatchQueue *queue, Slice text) {
-    Value value = {queue->copies_base + queue->copies.size, text.size, false};
+QueuedText match_queue_copy(MatchQueue *queue, Slice text) {
+    QueuedText value = {queue->copies_base + queue->copies.size, text.size, false};
     buffer_add(&queue->copies, text);
     return value;
 }
 
-bool match_queue_add_node(MatchQueue *queue, PartNodes *part, Value value) {
+bool match_queue_add_node(MatchQueue *queue, PartNodes *part, QueuedText value) {
     if (queue->copies.failed || !VECTOR_ADD(queue->nodes, (NodeValue){value, 0}))
         return false;
     size_t number = match_queue_nodes_end(queue);
@@ -58,9 +57,9 @@ const Match *match_queue_first_from(const MatchQueue *queue, size_t offset) {
 }
 
 bool match_queue_has_element_at(const MatchQueue *queue, size_t offset) {
-    for (const Match *found = match_queue_first_from(queue, offset);
-         found && found <= &VECTOR_LAST(queue->matches) && found->element.start == offset; found++)
-        if (!found->element.in_entity)
+    for (const Match *match = match_queue_first_from(queue, offset);
+         match && match <= &VECTOR_LAST(queue->matches) && match->element.start == offset; match++)
+        if (!match->element.in_entity)
             return true;
     return false;
 }

@@ -1,8 +1,8 @@
-/* What one query has found and nobody has taken yet, in the order of the start tags. */
+/* The targets that one query has matched and nobody has taken yet, with their values, in the order
+ * of their start tags. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/vector.h"
+#include "xpath/stream_path.h"
 
 #include <stdint.h>
 
@@ -17,42 +17,54 @@ typedef struct {
     bool in_entity, has_children;
 } Element;
 
-/* Some of a queue's text or of its copies. Positions count all that was ever added to them. */
+/* The Element of a start tag, but for its end. */
+static inline Element element_at(const TagContext *tag_context, size_t serial, size_t parent) {
+    return (Element){.start = tag_context->tag->start,
+                     .tag_end = tag_context->tag->end,
+                     .serial = serial,
+                     .parent = parent,
+                     .depth = (uint32_t)tag_context->depth,
+                     .name_size = (uint32_t)tag_context->tag->name.size,
+                     .in_entity = tag_context->tag->in_entity};
+}
+
+/* A stretch of a queue's `text` or `copies`. `start` counts all bytes ever added to that buffer. */
 typedef struct {
     size_t start, size;
     bool in_text;
-} Value;
+} QueuedText;
 
 /* The value of one node that a part selects. Nodes are numbered from 1 in the order of arrival. */
 typedef struct {
-    Value value;
+    QueuedText value;
     size_t next; /* the number of the part's next node, or 0 */
 } NodeValue;
 
 /* The nodes that one part selects from one target. */
 typedef struct {
-    size_t first, last;            /* their numbers, or 0 if there are none */
+    size_t first, last;            /* node numbers, or 0 if there are none */
     size_t last_serial, last_rank; /* of the last, so that two paths to it add it only once */
 } PartNodes;
 
 typedef struct {
     Element element;
-    Value own;
+    QueuedText own;        /* the element's text, or the attribute's value */
     size_t attribute_size; /* of the name of the attribute that was found, or 0 for the element */
     size_t scope_size;     /* of the namespace bindings that the query's prefixes need */
-    /* Where this one's data starts in the queue's `text`, `copies` and `nodes`. The attribute's
-     * name and then the bindings are the first of its copies. */
+    /* Where this match's data starts in the queue's `text`, `copies` and `nodes`. Its data in
+     * `copies` begins with the attribute's name and then the bindings. */
     size_t text_mark, copies_mark, nodes_mark;
     size_t awaited; /* how many of its values and ends are still to come */
 } Match;
 
-/* A zeroed queue is empty. Numbers count all that was ever found. */
+/* A zeroed queue is empty. A match's number is its index plus `matches_base`; each `_base` counts
+ * what match_queue_compact has dropped. */
 typedef struct {
     VECTOR(Match) matches;
-    VECTOR(PartNodes) parts; /* `width` for each found */
+    VECTOR(PartNodes) parts; /* `width` for each match */
     VECTOR(NodeValue) nodes;
     size_t width;
-    size_t taken;  /* the index of the first that still waits */
+    size_t taken;  /* the index of the first match that still waits */
     Buffer text;   /* the document's text, while any value is open: nested ones share it */
     Buffer copies; /* attributes, and values from trees */
     size_t matches_base, text_base, copies_base, nodes_base;
@@ -63,21 +75,21 @@ typedef struct {
 Match *match_queue_add(MatchQueue *queue, Slice attribute);
 
 /* Check `copies.failed` afterwards. */
-Value match_queue_copy(MatchQueue *queue, Slice text);
+QueuedText match_queue_copy(MatchQueue *queue, Slice text);
 
 static inline size_t match_queue_text_end(const MatchQueue *queue) {
     return queue->text_base + queue->text.size;
 }
 
-/* NULL if it has been taken. */
+/* NULL if that match has been taken. */
 static inline Match *match_queue_numbered(MatchQueue *queue, size_t number) {
     return number < queue->matches_base + queue->taken
                ? NULL
                : &queue->matches.items[number - queue->matches_base];
 }
 
-static inline PartNodes *match_queue_parts(const MatchQueue *queue, const Match *found) {
-    return queue->parts.items + (size_t)(found - queue->matches.items) * queue->width;
+static inline PartNodes *match_queue_parts(const MatchQueue *queue, const Match *match) {
+    return queue->parts.items + (size_t)(match - queue->matches.items) * queue->width;
 }
 
 /* NULL for the number 0. */
@@ -96,10 +108,10 @@ static inline size_t match_queue_kept_size(const MatchQueue *queue) {
 }
 
 /* Adds a node to the end of `part`. False if memory ran out. */
-bool match_queue_add_node(MatchQueue *queue, PartNodes *part, Value value);
+bool match_queue_add_node(MatchQueue *queue, PartNodes *part, QueuedText value);
 
 /* Slices last until the queue next changes. */
-static inline Slice match_queue_read(const MatchQueue *queue, Value value) {
+static inline Slice match_queue_read(const MatchQueue *queue, QueuedText value) {
     if (value.size == 0)
         return SLICE("");
     return (Slice){value.in_text ? queue->text.data + (value.start - queue->text_base)
@@ -107,34 +119,34 @@ static inline Slice match_queue_read(const MatchQueue *queue, Value value) {
                    value.size};
 }
 
-static inline Slice match_queue_attribute(const MatchQueue *queue, const Match *found) {
-    return match_queue_read(queue,
-                            (Value){.start = found->copies_mark, .size = found->attribute_size});
+static inline Slice match_queue_attribute(const MatchQueue *queue, const Match *match) {
+    return match_queue_read(
+        queue, (QueuedText){.start = match->copies_mark, .size = match->attribute_size});
 }
 
-/* The bindings, as namespace_scope.h reads them. */
-static inline Slice match_queue_scope(const MatchQueue *queue, const Match *found) {
-    return match_queue_read(queue, (Value){.start = found->copies_mark + found->attribute_size,
-                                           .size = found->scope_size});
+/* The match's namespace bindings, as a scope (see open_elements.h). */
+static inline Slice match_queue_scope(const MatchQueue *queue, const Match *match) {
+    return match_queue_read(queue, (QueuedText){.start = match->copies_mark + match->attribute_size,
+                                                .size = match->scope_size});
 }
 
 static inline const Match *match_queue_waiting(const MatchQueue *queue) {
     return queue->matches.items ? queue->matches.items + queue->taken : NULL;
 }
 
-/* How many from `taken` on, up to `most`, are whole. */
+/* How many waiting matches in a row, up to `most`, await nothing more. */
 size_t match_queue_ready(const MatchQueue *queue, size_t most);
 
-/* The first waiting one that starts at `offset` or later; NULL if there is none. */
+/* The first waiting match that starts at `offset` or later; NULL if there is none. */
 const Match *match_queue_first_from(const MatchQueue *queue, size_t offset);
 
-/* Whether a waiting one starts at `offset`. */
+/* Whether a waiting match starts at `offset`. */
 bool match_queue_has_element_at(const MatchQueue *queue, size_t offset);
 
-/* The offset of the first that waits, or SIZE_MAX. */
+/* The offset of the first waiting match, or SIZE_MAX. */
 size_t match_queue_oldest_needed(const MatchQueue *queue);
 
-/* Lets the memory of those taken be used again. */
+/* Lets the memory of the taken matches be used again. */
 void match_queue_compact(MatchQueue *queue);
 void match_queue_clear(MatchQueue *queue);
 void match_queue_free(MatchQueue *queue);

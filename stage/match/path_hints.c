@@ -2,7 +2,7 @@
 
 #include "base/name.h"
 
-enum { MAX_PATHS = 5, MAX_SIGHTINGS = 10000, MAX_PATH_SIZE = 300 };
+enum { MAX_PATHS = 5, MAX_PATHS_NOTED = 10000, MAX_PATH_SIZE = 300 };
 
 static Slice take_path(Slice *paths) {
     const char *next = memchr(paths->data + 1, ' ', paths->size - 1);
@@ -31,10 +31,10 @@ static bool has_like_name(const Target *target, Slice name) {
 
 void target_stats_note_path(TargetStats *stats, const Target *target,
                             const OpenElements *open_elements) {
-    if (stats->sightings == MAX_SIGHTINGS ||
+    if (stats->paths_noted == MAX_PATHS_NOTED ||
         !has_like_name(target, open_elements_at(open_elements, open_elements->depth - 1)->name))
         return;
-    stats->sightings++;
+    stats->paths_noted++;
     char path[MAX_PATH_SIZE] = " ";
     size_t size = 1;
     for (size_t i = 0; i < open_elements->depth; i++) {
@@ -50,7 +50,6 @@ void target_stats_note_path(TargetStats *stats, const Target *target,
 
 void target_stats_merge(TargetStats *total, const TargetStats *part) {
     total->matches += part->matches;
-
     for (Slice paths = buffer_slice(&part->paths); total->matches == 0 && paths.size;)
         add_path(total, take_path(&paths));
 }

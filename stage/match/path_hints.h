@@ -1,19 +1,18 @@
-/* How one target has fared and, until it matches, where elements of its name have been. */
+/* Counts a target's matches and, until it has one, collects the paths of elements with its name, to
+ * suggest in a warning. */
 #pragma once
 
 #include "xpath/query.h"
 
-/* A zeroed TargetStats is empty. Suggestions are a courtesy: they are dropped if memory runs out.
- */
+/* A zeroed TargetStats is empty. Paths are only hints, and are dropped if memory runs out. */
 typedef struct {
     size_t matches;
     Buffer paths; /* distinct, and each with a space in front */
-    size_t sightings;
+    size_t paths_noted;
     bool ever_matched; /* in this run; `matches` may count only one document */
 } TargetStats;
 
-/* Notes the path of the innermost of `open_elements`, if its name is like one that `target` ends
- * in. */
+/* Notes the innermost open element's path, if its name is like one that `target` ends in. */
 void target_stats_note_path(TargetStats *stats, const Target *target,
                             const OpenElements *open_elements);
 

@@ -10,13 +10,13 @@ void path_matcher_free(PathMatcher *matcher) {
     free(matcher->hits.items);
 }
 
-bool path_matcher_follow(PathMatcher *matcher, const Path *path, Owner owner) {
+bool path_matcher_follow(PathMatcher *matcher, const Path *path, PathOwner owner) {
     return VECTOR_ADD(matcher->candidates, (Candidate){path->first, owner, 0});
 }
 
-/* Whether a hop is handed down anyway. Without this, nested matches would multiply it. */
+/* Whether children inherit the step anyway. Adding it again would multiply it in nested matches. */
 static bool is_inherited(const Candidate *first, const Candidate *end,
-                         const StreamStep *stream_step, Owner owner) {
+                         const StreamStep *stream_step, PathOwner owner) {
     for (const Candidate *other = first; stream_step->descends && other < end; other++)
         if (other->stream_step == stream_step && other->owner.state == owner.state &&
             other->owner.number == owner.number)
@@ -46,7 +46,7 @@ bool path_matcher_start(PathMatcher *matcher, const Tag *tag, const OpenElements
                                        &candidate->count))
             continue;
         if (!stream_step->next &&
-            !VECTOR_ADD(matcher->hits, (Hit){stream_step->path, candidate->owner}))
+            !VECTOR_ADD(matcher->hits, (PathHit){stream_step->path, candidate->owner}))
             return false;
         if (stream_step->next && !is_inherited(first, end, stream_step->next, candidate->owner))
             *added++ = (Candidate){stream_step->next, candidate->owner, 0};

@@ -1,7 +1,8 @@
 #include "match/query_state.h"
 
 bool query_state_init(QueryState *state, const Query *query) {
-    *state = (QueryState){.query = query, .subtree.query = query};
+    *state = (QueryState){.query = query};
+    subtree_init(&state->subtree, query);
     state->queue.width = query->only_own_parts ? 0 : query->parts.count;
     state->target_stats = calloc(query->targets.count, sizeof *state->target_stats);
     state->target_count = state->target_stats ? query->targets.count : 0;
@@ -18,13 +19,12 @@ bool query_state_reset(QueryState *state, PathMatcher *matcher) {
     for (size_t i = 0; i < state->target_count; i++)
         state->target_stats[i].matches = 0;
     FOR_EACH (path, query->paths)
-        if ((*path)->first && !path_matcher_follow(matcher, *path, (Owner){state, 0}))
+        if ((*path)->first && !path_matcher_follow(matcher, *path, (PathOwner){state, 0}))
             return false;
     if (query->scope == SCOPE_DOCUMENT) {
         tree_open(&state->subtree.tree, NULL, 0);
-        for (size_t subtree_query = 0; subtree_query < query->subtree_queries.count;
-             subtree_query++)
-            subtree_add_start(&state->subtree, subtree_query);
+        for (size_t i = 0; i < query->subtree_queries.count; i++)
+            subtree_add_start(&state->subtree, i);
     }
     return !state->subtree.tree.failed;
 }
@@ -37,17 +37,6 @@ void query_state_free(QueryState *state) {
     subtree_free(&state->subtree);
 }
 
-static inline void describe(Element *element, const Opening *opening) {
-    const TagContext *tag_context = &opening->tag_context;
-    *element = (Element){.start = tag_context->tag->start,
-                         .tag_end = tag_context->tag->end,
-                         .serial = opening->serial,
-                         .parent = opening->parent,
-                         .depth = (uint32_t)tag_context->depth,
-                         .name_size = (uint32_t)tag_context->tag->name.size,
-                         .in_entity = tag_context->tag->in_entity};
-}
-
 /* Appends the bindings that the query's prefixes need at the element, and returns their size. */
 __attribute__((noinline)) static size_t add_bindings(Buffer *out, const Query *query,
                                                      const TagContext *tag_context) {
@@ -57,24 +46,25 @@ __attribute__((noinline)) static size_t add_bindings(Buffer *out, const Query *q
     return out->size - start;
 }
 
-static Value open_value(QueryState *state) {
+static QueuedText open_value(QueryState *state) {
     state->open_values++;
     ++*state->all_open_values;
-    return (Value){match_queue_text_end(&state->queue), 0, .in_text = true};
+    return (QueuedText){match_queue_text_end(&state->queue), 0, .in_text = true};
 }
 
-static void close_value(QueryState *state, Value *value) {
+static void close_value(QueryState *state, QueuedText *value) {
     state->open_values--;
     --*state->all_open_values;
     value->size = match_queue_text_end(&state->queue) - value->start;
 }
 
 static bool await_end(QueryState *state, const Opening *opening, size_t number, ptrdiff_t part) {
-    return VECTOR_ADD(*opening->endings, (Ending){.state = state,
-                                                  .depth = opening->tag_context.depth,
-                                                  .number = number,
-                                                  .part = part,
-                                                  .node = match_queue_nodes_end(&state->queue)});
+    return VECTOR_ADD(*opening->awaited_ends,
+                      (AwaitedEnd){.state = state,
+                                   .depth = opening->tag_context.depth,
+                                   .number = number,
+                                   .part = part,
+                                   .node = match_queue_nodes_end(&state->queue)});
 }
 
 static bool wants_all_nodes(const QueryState *state, size_t part) {
@@ -84,8 +74,8 @@ static bool wants_all_nodes(const QueryState *state, size_t part) {
 bool query_state_fill_part(QueryState *state, const Opening *opening, size_t number, size_t part,
                            size_t rank) {
     MatchQueue *queue = &state->queue;
-    Match *found = match_queue_numbered(queue, number);
-    PartNodes *nodes = found ? &match_queue_parts(queue, found)[part] : NULL;
+    Match *match = match_queue_numbered(queue, number);
+    PartNodes *nodes = match ? &match_queue_parts(queue, match)[part] : NULL;
     if (!nodes || (nodes->first && !wants_all_nodes(state, part)) ||
         (nodes->last_serial == opening->serial && nodes->last_rank == rank))
         return true;
@@ -94,7 +84,7 @@ bool query_state_fill_part(QueryState *state, const Opening *opening, size_t num
     if (rank == 0)
         return match_queue_add_node(queue, nodes, open_value(state)) &&
                await_end(state, opening, number, (ptrdiff_t)part);
-    found->awaited -= !wants_all_nodes(state, part);
+    match->awaited -= !wants_all_nodes(state, part);
     return match_queue_add_node(
         queue, nodes,
         match_queue_copy(queue, opening->tag_context.tag->attributes[rank - 1].value));
@@ -108,10 +98,10 @@ static size_t find_own_rank(const Query *query, const TagContext *tag_context, s
         const Path *path = *entry;
         if (path->index != part || path->first)
             continue;
-        size_t own =
-            path->attribute
-                ? tag_context_find_attribute(tag_context, path->attribute, larger(least, 1) - 1) + 1
-                : 0;
+        size_t own = 0;
+        if (path->attribute)
+            own =
+                tag_context_find_attribute(tag_context, path->attribute, larger(least, 1) - 1) + 1;
         if (own >= least && own <= tag_context->tag->count)
             rank = smaller(rank, own);
     }
@@ -120,13 +110,13 @@ static size_t find_own_rank(const Query *query, const TagContext *tag_context, s
 
 /* Fills a part from the target itself and, unless that settles it, starts its paths from there. A
  * part that wants all its nodes is awaited until the target ends. */
-static bool seek_below(QueryState *state, const Opening *opening, Match *found, size_t part) {
+static bool find_part_below(QueryState *state, const Opening *opening, Match *match, size_t part) {
     size_t number = state->queue.matches_base + state->queue.matches.count - 1;
     bool all = wants_all_nodes(state, part);
     for (size_t rank = 0;
          (rank = find_own_rank(state->query, &opening->tag_context, part, rank)) != SIZE_MAX;
          rank++) {
-        found->awaited += !all || rank == 0;
+        match->awaited += !all || rank == 0;
         if (!query_state_fill_part(state, opening, number, part, rank))
             return false;
         if (!all)
@@ -135,16 +125,16 @@ static bool seek_below(QueryState *state, const Opening *opening, Match *found, 
     bool followed = false;
     FOR_EACH (path, state->query->part_paths)
         if ((*path)->index == part && (*path)->first) {
-            if (!path_matcher_follow(opening->matcher, *path, (Owner){state, number}))
+            if (!path_matcher_follow(opening->matcher, *path, (PathOwner){state, number}))
                 return false;
             followed = true;
         }
-    found->awaited += followed;
+    match->awaited += followed;
     return true;
 }
 
-static bool seek_above(MatchQueue *queue, const Part *part, const TagContext *tag_context,
-                       PartNodes *nodes) {
+static bool find_part_above(MatchQueue *queue, const Part *part, const TagContext *tag_context,
+                            PartNodes *nodes) {
     ClimbedValues values = path_climb(part->expr->steps, tag_context->open_elements);
     if (values.first.data &&
         !match_queue_add_node(queue, nodes, match_queue_copy(queue, values.first)))
@@ -153,23 +143,23 @@ static bool seek_above(MatchQueue *queue, const Part *part, const TagContext *ta
            match_queue_add_node(queue, nodes, match_queue_copy(queue, values.other));
 }
 
-__attribute__((noinline)) static bool seek_parts(QueryState *state, const Opening *opening,
-                                                 Match *found) {
+__attribute__((noinline)) static bool find_parts(QueryState *state, const Opening *opening,
+                                                 Match *match) {
     MatchQueue *queue = &state->queue;
     for (size_t i = 0; i < queue->width; i++) {
         const Part *part = &state->query->parts.items[i];
-        if (part->kind == PART_BELOW && !seek_below(state, opening, found, i))
+        if (part->kind == PART_BELOW && !find_part_below(state, opening, match, i))
             return false;
-        if (part->kind == PART_ABOVE &&
-            !seek_above(queue, part, &opening->tag_context, &match_queue_parts(queue, found)[i]))
+        if (part->kind == PART_ABOVE && !find_part_above(queue, part, &opening->tag_context,
+                                                         &match_queue_parts(queue, match)[i]))
             return false;
     }
     return true;
 }
 
-__attribute__((noinline)) static Value copy_scope(MatchQueue *queue,
-                                                  const OpenElements *open_elements) {
-    Value value = match_queue_copy(queue, SLICE(""));
+__attribute__((noinline)) static QueuedText copy_scope(MatchQueue *queue,
+                                                       const OpenElements *open_elements) {
+    QueuedText value = match_queue_copy(queue, SLICE(""));
     open_elements_add_scope(open_elements, &queue->copies);
     value.size = queue->copies_base + queue->copies.size - value.start;
     return value;
@@ -179,40 +169,40 @@ bool query_state_add_target(QueryState *state, const Opening *opening, size_t ra
     const Query *query = state->query;
     MatchQueue *queue = &state->queue;
     const Attribute *attribute = rank ? &opening->tag_context.tag->attributes[rank - 1] : NULL;
-    Match *found = match_queue_add(queue, attribute ? attribute->name : SLICE(""));
-    if (!found)
+    Match *match = match_queue_add(queue, attribute ? attribute->name : SLICE(""));
+    if (!match)
         return false;
-    describe(&found->element, opening);
+    match->element = element_at(&opening->tag_context, opening->serial, opening->parent);
     if (query->prefixes.count)
-        found->scope_size = add_bindings(&queue->copies, query, &opening->tag_context);
+        match->scope_size = add_bindings(&queue->copies, query, &opening->tag_context);
     if (query->has_own_part)
-        found->own = attribute ? match_queue_copy(queue, attribute->value) : open_value(state);
+        match->own = attribute ? match_queue_copy(queue, attribute->value) : open_value(state);
     if (query->wants_scope)
-        found->own = copy_scope(queue, opening->tag_context.open_elements);
-    found->awaited = found->own.in_text || query->needs_end;
-    /* Its own ending goes in first, so that it comes after those of its parts. */
+        match->own = copy_scope(queue, opening->tag_context.open_elements);
+    match->awaited = match->own.in_text || query->needs_end;
+    /* The target's AwaitedEnd is pushed first, so that it is popped after those of its parts. */
     size_t number = queue->matches_base + queue->matches.count - 1;
-    if ((found->awaited || queue->width) && !await_end(state, opening, number, THE_TARGET))
+    if ((match->awaited || queue->width) && !await_end(state, opening, number, THE_TARGET))
         return false;
-    return (queue->width == 0 || seek_parts(state, opening, found)) && !queue->copies.failed;
+    return (queue->width == 0 || find_parts(state, opening, match)) && !queue->copies.failed;
 }
 
-void query_state_end(const Ending *ending, size_t serial, size_t end_tag, size_t end) {
+void query_state_end(const AwaitedEnd *ending, size_t serial, size_t end_tag, size_t end) {
     QueryState *state = ending->state;
-    Match *found = match_queue_numbered(&state->queue, ending->number);
-    if (!found)
+    Match *match = match_queue_numbered(&state->queue, ending->number);
+    if (!match)
         return;
     if (ending->part != THE_TARGET) {
         close_value(state, &match_queue_node(&state->queue, ending->node)->value);
-        found->awaited -= !wants_all_nodes(state, (size_t)ending->part);
+        match->awaited -= !wants_all_nodes(state, (size_t)ending->part);
         return;
     }
-    if (found->own.in_text)
-        close_value(state, &found->own);
-    found->element.end_tag = end_tag;
-    found->element.end = end;
-    found->element.has_children = serial != found->element.serial;
-    found->awaited = 0;
+    if (match->own.in_text)
+        close_value(state, &match->own);
+    match->element.end_tag = end_tag;
+    match->element.end = end;
+    match->element.has_children = serial != match->element.serial;
+    match->awaited = 0;
 }
 
 void query_state_forget_child(QueryState *state) {
@@ -230,8 +220,8 @@ bool query_state_grow_tree(QueryState *state, const Opening *opening) {
         state->tree_depth = tag_context->depth;
         state->tree_start = tag_context->tag->start;
     }
-    NodeOffsets offsets = {.scope = SLICE("")};
-    describe(&offsets.element, opening);
+    NodeOffsets offsets = {.element = element_at(tag_context, opening->serial, opening->parent),
+                           .scope = SLICE("")};
     if (state->query->prefixes.count) {
         tree->scratch.size = 0;
         offsets.scope.size = add_bindings(&tree->scratch, state->query, tag_context);
@@ -254,13 +244,13 @@ size_t query_state_oldest_needed(const QueryState *state) {
     return query_state_has_tree(state) ? smaller(oldest_needed, state->tree_start) : oldest_needed;
 }
 
-bool query_state_values(const QueryState *state, const Match *found, size_t part, Slices *values) {
+bool query_state_values(const QueryState *state, const Match *match, size_t part, Slices *values) {
     const MatchQueue *queue = &state->queue;
     values->count = 0;
     if (state->query->parts.items[part].kind == PART_OWN)
-        return VECTOR_ADD(*values, match_queue_read(queue, found->own));
+        return VECTOR_ADD(*values, match_queue_read(queue, match->own));
     for (const NodeValue *node =
-             match_queue_node(queue, match_queue_parts(queue, found)[part].first);
+             match_queue_node(queue, match_queue_parts(queue, match)[part].first);
          node; node = match_queue_node(queue, node->next))
         if (!VECTOR_ADD(*values, match_queue_read(queue, node->value)))
             return false;

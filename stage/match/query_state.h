@@ -1,4 +1,4 @@
-/* One query's progress through one document. Only the finder calls the functions here. */
+/* One query's progress through one document. Only the Selector changes a QueryState. */
 #pragma once
 
 #include "match/existing_elements.h"
@@ -11,10 +11,11 @@ typedef struct {
     TargetStats *target_stats; /* one for each target */
     size_t target_count;
 
-    size_t open_values;             /* how many are gathering the document's text */
-    size_t *all_open_values;        /* the finder's count of them */
-    ExistingList *existing;         /* NULL unless existing elements are tracked for this query */
-    size_t child_text, child_nodes; /* where the queue's ends were at the latest start tag */
+    size_t open_values;      /* how many values are collecting the document's text */
+    size_t *all_open_values; /* the Selector's sum of `open_values` */
+    ExistingList *existing;  /* NULL unless existing elements are tracked for this query */
+    size_t child_text,
+        child_nodes; /* the ends of the queue's text and nodes at the last start tag */
     SubtreeEvaluator subtree;
     size_t tree_depth, tree_start; /* of the element whose tree is being built */
 } QueryState;
@@ -27,16 +28,16 @@ typedef struct {
     size_t depth, number;
     ptrdiff_t part; /* or THE_TARGET */
     size_t node;    /* the number of the part's node */
-} Ending;
+} AwaitedEnd;
 
-typedef VECTOR(Ending) Endings;
+typedef VECTOR(AwaitedEnd) AwaitedEnds;
 
-/* The element being opened, and what a search may add to because of it. */
+/* The element being opened, and the Selector's lists that a QueryState may add to because of it. */
 typedef struct {
     TagContext tag_context;
     size_t serial, parent;
     PathMatcher *matcher;
-    Endings *endings;
+    AwaitedEnds *awaited_ends;
 } Opening;
 
 /* All of these that return bool are false if memory ran out. */
@@ -44,19 +45,18 @@ bool query_state_init(QueryState *state, const Query *query);
 bool query_state_reset(QueryState *state, PathMatcher *matcher);
 void query_state_free(QueryState *state);
 
-/* A node of the element being opened is given by its rank: 0 for the element itself, and from 1
- * for its attributes. Targets must come in that order, once each. */
+/* Adds a match. `rank` names a node of the element being opened: 0 for the element itself, and from
+ * 1 for its attributes. Targets must come in that order, once each. */
 bool query_state_add_target(QueryState *state, const Opening *opening, size_t rank);
 
-/* Adds the node to a part of the target `number`, unless that has all that it wants. */
+/* Adds the node `rank` to a part of the match `number`, unless the part has all that it wants. */
 bool query_state_fill_part(QueryState *state, const Opening *opening, size_t number, size_t part,
                            size_t rank);
 
 /* `serial` is that of the latest element to have started. */
-void query_state_end(const Ending *ending, size_t serial, size_t end_tag, size_t end);
+void query_state_end(const AwaitedEnd *ending, size_t serial, size_t end_tag, size_t end);
 
-/* Takes the element that has just ended, which has no child element, out of its ancestors' values.
- */
+/* Takes the text of the leaf element that has just ended out of its ancestors' values. */
 void query_state_forget_child(QueryState *state);
 
 /* Adds the element to the tree, which it starts if none is being built. */
@@ -66,17 +66,17 @@ static inline bool query_state_has_tree(const QueryState *state) {
     return state->subtree.tree.open;
 }
 
-/* The offset before which this search needs nothing more; SIZE_MAX if there is none. */
+/* The first offset that this query still needs; SIZE_MAX if it needs none. */
 size_t query_state_oldest_needed(const QueryState *state);
 
-/* The value of the first node of one of the query's parts, for something that is ready. */
-static inline Slice query_state_value(const QueryState *state, const Match *found, size_t part) {
+/* The value of the first node of one of the query's parts, for a match that is ready. */
+static inline Slice query_state_value(const QueryState *state, const Match *match, size_t part) {
     const MatchQueue *queue = &state->queue;
     if (state->query->parts.items[part].kind == PART_OWN)
-        return match_queue_read(queue, found->own);
-    const NodeValue *node = match_queue_node(queue, match_queue_parts(queue, found)[part].first);
+        return match_queue_read(queue, match->own);
+    const NodeValue *node = match_queue_node(queue, match_queue_parts(queue, match)[part].first);
     return node ? match_queue_read(queue, node->value) : SLICE("");
 }
 
 /* Replaces `values` with those of all the part's nodes. False if memory ran out. */
-bool query_state_values(const QueryState *state, const Match *found, size_t part, Slices *values);
+bool query_state_values(const QueryState *state, const Match *match, size_t part, Slices *values);

@@ -17,8 +17,8 @@ __attribute__((cold)) static bool out_of_memory(const Selector *selector) {
 }
 
 bool selector_init(Selector *selector, Window *window, const Query *const *queries, size_t count) {
-    selector->window = window;
-    selector->deepest = window->document->limits->of[LIMIT_DEPTH];
+    *selector =
+        (Selector){.window = window, .max_depth = window->document->limits->of[LIMIT_DEPTH]};
     selector->states = calloc(count + 1, sizeof *selector->states);
     while (selector->states && selector->count < count) {
         const Query *query = queries[selector->count];
@@ -43,26 +43,26 @@ void selector_free(Selector *selector) {
     free(selector->states);
     path_matcher_free(&selector->matcher);
     open_elements_free(&selector->open_elements);
-    free(selector->endings.items);
+    free(selector->awaited_ends.items);
     free(selector->picks.items);
 }
 
 static void count_unmatched(Selector *selector) {
     selector->unmatched = 0;
-    FOR_EACH_STATE(state, selector)
-    for (size_t i = 0; i < state->target_count; i++)
-        selector->unmatched += !state->target_stats[i].ever_matched;
+    FOR_EACH_STATE (state, selector)
+        for (size_t i = 0; i < state->target_count; i++)
+            selector->unmatched += !state->target_stats[i].ever_matched;
 }
 
 bool selector_reset(Selector *selector) {
-    selector->depth = selector->serial = selector->trees = selector->gathered = 0;
-    selector->open_elements.depth = selector->endings.count = selector->open_values = 0;
+    selector->depth = selector->serial = selector->open_trees = selector->tree_bytes = 0;
+    selector->open_elements.depth = selector->awaited_ends.count = selector->open_values = 0;
     selector->root_end_tag = SIZE_MAX;
     path_matcher_clear(&selector->matcher);
-    FOR_EACH_STATE(state, selector) {
+    FOR_EACH_STATE (state, selector) {
         if (!query_state_reset(state, &selector->matcher))
             return out_of_memory(selector);
-        selector->trees += query_state_has_tree(state);
+        selector->open_trees += query_state_has_tree(state);
     }
     count_unmatched(selector);
     return true;
@@ -79,11 +79,11 @@ static bool keep_ancestor(Selector *selector, const Tag *tag) {
     selector->open_elements.depth = selector->depth - 1;
     if (!open_elements_push(&selector->open_elements, tag))
         return false;
-    FOR_EACH_STATE(state, selector)
-    for (size_t i = 0; selector->unmatched && i < state->target_count; i++)
-        if (!state->target_stats[i].ever_matched)
-            target_stats_note_path(&state->target_stats[i], &state->query->targets.items[i],
-                                   &selector->open_elements);
+    FOR_EACH_STATE (state, selector)
+        for (size_t i = 0; selector->unmatched && i < state->target_count; i++)
+            if (!state->target_stats[i].ever_matched)
+                target_stats_note_path(&state->target_stats[i], &state->query->targets.items[i],
+                                       &selector->open_elements);
     return true;
 }
 
@@ -105,7 +105,7 @@ static bool add_pick(Selector *selector, struct Pick pick) {
     return true;
 }
 
-static void count_match(Selector *selector, const Hit *hit) {
+static void count_match(Selector *selector, const PathHit *hit) {
     if (hit->path->role != PATH_TARGET)
         return;
     TargetStats *stats = &((QueryState *)hit->owner.state)->target_stats[hit->path->index];
@@ -114,11 +114,11 @@ static void count_match(Selector *selector, const Hit *hit) {
     stats->ever_matched = true;
 }
 
-static bool pick_nodes(Selector *selector, const Hit *hit, const TagContext *tag_context) {
+static bool pick_nodes(Selector *selector, const PathHit *hit, const TagContext *tag_context) {
     const Path *path = hit->path;
-    struct Pick pick = {hit->owner.state,
-                        path->role == PATH_PART ? (ptrdiff_t)path->index : THE_TARGET,
-                        hit->owner.number, 0};
+    struct Pick pick = {.state = hit->owner.state,
+                        .part = path->role == PATH_PART ? (ptrdiff_t)path->index : THE_TARGET,
+                        .number = hit->owner.number};
     if (!path->attribute) {
         count_match(selector, hit);
         return add_pick(selector, pick);
@@ -132,10 +132,10 @@ static bool pick_nodes(Selector *selector, const Hit *hit, const TagContext *tag
     return true;
 }
 
-static bool mark_subtree_start(Selector *selector, const Hit *hit, const Opening *opening) {
+static bool mark_subtree_start(Selector *selector, const PathHit *hit, const Opening *opening) {
     QueryState *state = hit->owner.state;
     if (!query_state_has_tree(state)) {
-        selector->trees++;
+        selector->open_trees++;
         if (!query_state_grow_tree(state, opening))
             return false;
     }
@@ -157,10 +157,10 @@ __attribute__((noinline)) static bool take_any_hits(Selector *selector, const Op
     return true;
 }
 
-/* The document's own bytes are bounded by whoever holds the window; this bounds entities' too. */
-static bool gather(Selector *selector, size_t size) {
-    selector->gathered += size;
-    return selector->gathered <= selector->window->document->limits->of[LIMIT_HOLD] ||
+/* The Reader bounds the document's own bytes; this also bounds the text that entities add. */
+static bool count_tree_bytes(Selector *selector, size_t size) {
+    selector->tree_bytes += size;
+    return selector->tree_bytes <= selector->window->document->limits->of[LIMIT_HOLD] ||
            fail_limit(selector, LIMIT_HOLD, TREE_HELD, selector_oldest_needed(selector));
 }
 
@@ -169,10 +169,10 @@ static bool grow_trees(Selector *selector, const Opening *opening) {
     size_t size = tag->name.size + sizeof "<>";
     for (size_t i = 0; i < tag->count; i++)
         size += tag->attributes[i].name.size + tag->attributes[i].value.size;
-    FOR_EACH_STATE(state, selector)
-    if (query_state_has_tree(state) && !query_state_grow_tree(state, opening))
-        return out_of_memory(selector);
-    return gather(selector, size);
+    FOR_EACH_STATE (state, selector)
+        if (query_state_has_tree(state) && !query_state_grow_tree(state, opening))
+            return out_of_memory(selector);
+    return count_tree_bytes(selector, size);
 }
 
 static Opening opening_of(Selector *selector, const Tag *tag) {
@@ -180,7 +180,7 @@ static Opening opening_of(Selector *selector, const Tag *tag) {
                      .serial = selector->serial,
                      .parent = selector->tracker ? existing_parent(selector->tracker->existing) : 0,
                      .matcher = &selector->matcher,
-                     .endings = &selector->endings};
+                     .awaited_ends = &selector->awaited_ends};
 }
 
 static bool track_start(Selector *selector, const Tag *tag) {
@@ -192,29 +192,29 @@ static bool track_start(Selector *selector, const Tag *tag) {
                          selector->serial);
 }
 
-/* What only some queries need, kept out of the way of the others. */
-__attribute__((noinline)) static bool remember(Selector *selector, const Tag *tag) {
+/* Records ancestors, existing elements and trees. Not inlined, since few queries need them. */
+__attribute__((noinline)) static bool record_start_tag(Selector *selector, const Tag *tag) {
     if ((selector->needs_ancestors || selector->unmatched) && !keep_ancestor(selector, tag))
         return out_of_memory(selector);
     if (selector->tracker && !track_start(selector, tag))
         return out_of_memory(selector);
     Opening opening = opening_of(selector, tag);
-    return !selector->trees || grow_trees(selector, &opening);
+    return !selector->open_trees || grow_trees(selector, &opening);
 }
 
 /* Each of several nested targets has its own list of the nodes below it. */
 static bool check_node_lists(const Selector *selector) {
     size_t hold = selector->window->document->limits->of[LIMIT_HOLD];
-    FOR_EACH_STATE(state, selector)
-    if (state->queue.nodes.count > larger(hold * 2 / sizeof(NodeValue), 1 << 16))
-        return fail_limit(selector, LIMIT_HOLD, "the list of this target's keys",
-                          match_queue_oldest_needed(&state->queue));
+    FOR_EACH_STATE (state, selector)
+        if (state->queue.nodes.count > larger(hold * 2 / sizeof(NodeValue), 1 << 16))
+            return fail_limit(selector, LIMIT_HOLD, "the list of this target's keys",
+                              match_queue_oldest_needed(&state->queue));
     return true;
 }
 
 __attribute__((noinline, flatten)) static bool take_hits(Selector *selector, const Tag *tag) {
     Opening opening = opening_of(selector, tag);
-    const Hit *first = selector->matcher.hits.items;
+    const PathHit *first = selector->matcher.hits.items;
     bool simple = selector->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
                   !first->path->attribute;
     if (!simple)
@@ -225,11 +225,11 @@ __attribute__((noinline, flatten)) static bool take_hits(Selector *selector, con
 }
 
 bool selector_start(Selector *selector, const Tag *tag) {
-    if (++selector->depth > selector->deepest)
+    if (++selector->depth > selector->max_depth)
         return fail_limit(selector, LIMIT_DEPTH, "this element", tag->start);
     selector->serial++;
     if ((selector->needs_ancestors || selector->unmatched || selector->tracker) &&
-        !remember(selector, tag))
+        !record_start_tag(selector, tag))
         return false;
     if (!path_matcher_start(&selector->matcher, tag, &selector->open_elements))
         return out_of_memory(selector);
@@ -238,8 +238,8 @@ bool selector_start(Selector *selector, const Tag *tag) {
 
 static bool evaluate_tree(Selector *selector, QueryState *state) {
     Error *error = selector->window->document->error;
-    if (--selector->trees == 0)
-        selector->gathered = 0;
+    if (--selector->open_trees == 0)
+        selector->tree_bytes = 0;
     if (!subtree_evaluate(&state->subtree, &state->queue, state->target_stats,
                           selector->window->document->limits, error)) {
         error_locate(error, window_place(selector->window, state->tree_start));
@@ -250,7 +250,7 @@ static bool evaluate_tree(Selector *selector, QueryState *state) {
 }
 
 __attribute__((noinline)) static bool end_in_trees(Selector *selector, size_t end_tag, size_t end) {
-    FOR_EACH_STATE(state, selector) {
+    FOR_EACH_STATE (state, selector) {
         if (!query_state_has_tree(state))
             continue;
         tree_end(&state->subtree.tree, end_tag, end);
@@ -274,22 +274,22 @@ __attribute__((noinline)) static void track_end(Selector *selector, size_t end_t
 }
 
 bool selector_end(Selector *selector, size_t end_tag, size_t end) {
-    while (selector->endings.count && VECTOR_LAST(selector->endings).depth == selector->depth)
-        query_state_end(&selector->endings.items[--selector->endings.count], selector->serial,
-                        end_tag, end);
+    while (selector->awaited_ends.count &&
+           VECTOR_LAST(selector->awaited_ends).depth == selector->depth)
+        query_state_end(&selector->awaited_ends.items[--selector->awaited_ends.count],
+                        selector->serial, end_tag, end);
     if (selector->tracker)
         track_end(selector, end_tag, end);
-    if (selector->trees && !end_in_trees(selector, end_tag, end))
+    if (selector->open_trees && !end_in_trees(selector, end_tag, end))
         return false;
     path_matcher_end(&selector->matcher);
     if (--selector->depth == 0)
         selector->root_end_tag = end_tag;
-
     return true;
 }
 
 bool selector_text(Selector *selector, Slice text) {
-    FOR_EACH_STATE(state, selector) {
+    FOR_EACH_STATE (state, selector) {
         if (query_state_has_tree(state))
             tree_add_text(&state->subtree.tree, text);
         if (!state->open_values)
@@ -302,26 +302,26 @@ bool selector_text(Selector *selector, Slice text) {
             return fail_limit(selector, LIMIT_HOLD, "the text of this target",
                               match_queue_oldest_needed(queue));
     }
-    return !selector->trees || gather(selector, text.size);
+    return !selector->open_trees || count_tree_bytes(selector, text.size);
 }
 
 bool selector_comment_or_pi(Selector *selector, Slice target, Slice text) {
-    FOR_EACH_STATE(state, selector)
-    if (query_state_has_tree(state))
-        tree_add_comment_or_pi(&state->subtree.tree, target, text);
-    return !selector->trees || gather(selector, text.size + sizeof "<!---->");
+    FOR_EACH_STATE (state, selector)
+        if (query_state_has_tree(state))
+            tree_add_comment_or_pi(&state->subtree.tree, target, text);
+    return !selector->open_trees || count_tree_bytes(selector, text.size + sizeof "<!---->");
 }
 
 bool selector_finish(Selector *selector) {
-    FOR_EACH_STATE(state, selector)
-    if (query_state_has_tree(state) && !evaluate_tree(selector, state))
-        return false;
+    FOR_EACH_STATE (state, selector)
+        if (query_state_has_tree(state) && !evaluate_tree(selector, state))
+            return false;
     return true;
 }
 
 size_t selector_oldest_needed(const Selector *selector) {
     size_t oldest_needed = SIZE_MAX;
-    FOR_EACH_STATE(state, selector) {
+    FOR_EACH_STATE (state, selector) {
         const MatchQueue *queue = &state->queue;
         bool root_waits = queue->taken < queue->matches.count &&
                           queue->matches.items[queue->taken].element.serial == 1;

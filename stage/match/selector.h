@@ -1,4 +1,4 @@
-/* Turns a reader's events into what each of some queries finds.
+/* The Selector turns a parser's events into the matches of some queries.
  *
  * Every function that returns bool has filled the document's Error when it returns false. */
 #pragma once
@@ -11,20 +11,20 @@ typedef struct {
     QueryState *states;
     size_t count;
 
-    size_t open_values; /* in all searches */
+    size_t open_values; /* the sum over `states` */
     size_t depth;
     size_t root_end_tag; /* SIZE_MAX until the root has ended */
 
-    size_t serial, deepest;
+    size_t serial, max_depth;
     PathMatcher matcher;
-    Endings endings;
+    AwaitedEnds awaited_ends;
     VECTOR(struct Pick) picks;
     OpenElements open_elements; /* as of the latest start tag */
     bool needs_ancestors;       /* for the queries, and not only to suggest paths */
-    QueryState *tracker;        /* the search for which existing elements are tracked, or NULL */
+    QueryState *tracker;        /* the query for which existing elements are tracked, or NULL */
     size_t unmatched;           /* targets that have never matched */
-    size_t trees;               /* being built */
-    size_t gathered;            /* text given to the open trees */
+    size_t open_trees;
+    size_t tree_bytes; /* of all that was added to the open trees */
 } Selector;
 
 /* What a message about the hold limit calls a tree. */
@@ -32,17 +32,16 @@ typedef struct {
 
 /* While this is false, a reader need not report text, comments or instructions. */
 static inline bool selector_is_listening(const Selector *selector) {
-    return selector->open_values | selector->trees;
+    return selector->open_values | selector->open_trees;
 }
 
-/* Free `selector`, which starts zeroed, even if this fails. */
+/* Free `selector` even if this fails. */
 bool selector_init(Selector *selector, Window *window, const Query *const *queries, size_t count);
 void selector_free(Selector *selector);
 
-/* Has `list` follow every later document, for one of the finder's searches. */
+/* Has `list` track the existing elements of every later document, for one of `states`. */
 void selector_track_existing(Selector *selector, QueryState *state, ExistingList *list);
 
-/* Before each document. */
 bool selector_reset(Selector *selector);
 
 bool selector_start(Selector *selector, const Tag *tag);
@@ -57,5 +56,5 @@ bool selector_comment_or_pi(Selector *selector, Slice target, Slice text);
 /* After the last event of a well-formed document. */
 bool selector_finish(Selector *selector);
 
-/* The offset before which no search needs anything more; SIZE_MAX if there is none. */
+/* The first offset that any query still needs; SIZE_MAX if they need none. */
 size_t selector_oldest_needed(const Selector *selector);

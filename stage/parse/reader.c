@@ -3,13 +3,11 @@
 #include "base/text.h"
 
 /* Small enough that a piece is still in the cache when it is parsed, and when it is written. */
-enum { PIECE = 1 << 16 };
+enum { PIECE_SIZE = 1 << 16 };
 
 bool reader_init(Reader *reader, const Document *document, const Query *const *queries,
                  size_t count, ProgressFn *progress, void *context) {
-    reader->window.document = document;
-    reader->progress = progress;
-    reader->context = context;
+    *reader = (Reader){.window.document = document, .progress = progress, .context = context};
     for (size_t i = 0; i < count; i++)
         reader->grows_trees |= queries[i]->scope != SCOPE_STREAM;
     return selector_init(&reader->selector, &reader->window, queries, count);
@@ -23,14 +21,15 @@ void reader_free(Reader *reader) {
 }
 
 /* Trees are built with libxml2, which tells only its error handler of some lack of memory. */
-static bool trapped(Reader *reader, bool (*step)(Reader *, ScanExtent), ScanExtent extent) {
+static bool with_error_capture(Reader *reader, bool (*step)(Reader *, ScanExtent),
+                               ScanExtent extent) {
     if (!reader->grows_trees)
         return step(reader, extent);
     XmlErrorCapture capture;
     error_capture_begin(&capture);
     bool ok = step(reader, extent);
     error_capture_end(&capture);
-    return ok && (!capture.has_error || FAIL_MEMORY(reader->window.document->error));
+    return ok && capture.has_error ? FAIL_MEMORY(reader->window.document->error) : ok;
 }
 
 static bool reset_selector(Reader *reader, ScanExtent extent) {
@@ -44,7 +43,8 @@ bool reader_reset(Reader *reader) {
     push_parser_reset(&reader->push_parser);
     scanner_reset(&reader->scanner);
     reader->scanner.gave_up = !reader->window.document->marker;
-    return window_add(&reader->window, SLICE("")) && trapped(reader, reset_selector, SCAN_SOME);
+    return window_add(&reader->window, SLICE("")) &&
+           with_error_capture(reader, reset_selector, SCAN_SOME);
 }
 
 size_t reader_offset(const Reader *reader) {
@@ -77,7 +77,7 @@ static bool parse(Reader *reader, ScanExtent extent) {
 static bool fail_hold(Reader *reader, size_t oldest_needed) {
     if (!window_add(&reader->window, SLICE("")))
         return false;
-    /* libxml2 may find a fault in what is held, and the framer can tell what it is. */
+    /* libxml2 may find a fault in what is held, and ChunkBoundary can name the open markup. */
     if (!reader->scanner.gave_up &&
         !(push_parser_take_over(&reader->push_parser, &reader->selector, &reader->scanner) &&
           push_parser_read(&reader->push_parser, &reader->selector, false)))
@@ -86,7 +86,7 @@ static bool fail_hold(Reader *reader, size_t oldest_needed) {
     const Selector *selector = &reader->selector;
     const char *what = chunk_boundary_unfinished(&reader->push_parser.boundary);
     if (oldest_needed == selector_oldest_needed(selector))
-        what = selector->trees ? TREE_HELD : "this target or record";
+        what = selector->open_trees ? TREE_HELD : "this target or record";
     else if (oldest_needed == selector->root_end_tag)
         what = "what follows the root element";
     else if (what)
@@ -122,10 +122,10 @@ static bool feed(void *context, Slice bytes) {
         bool in_place = bytes.data == window_at(window, window_end(window));
         if (!in_place)
             release(reader, oldest_needed);
-        Slice piece = slice_head(bytes, in_place ? bytes.size : smaller(PIECE, hold - held));
+        Slice piece = slice_head(bytes, in_place ? bytes.size : smaller(PIECE_SIZE, hold - held));
         bytes = slice_from(bytes, piece.size);
         if (!window_add(window, piece) ||
-            !trapped(reader, parse, held + piece.size < hold ? SCAN_SOME : SCAN_ALL) ||
+            !with_error_capture(reader, parse, held + piece.size < hold ? SCAN_SOME : SCAN_ALL) ||
             !reader->progress(reader->context))
             return false;
     }
@@ -138,7 +138,8 @@ Sink reader_input(Reader *reader) {
 
 bool reader_finish(Reader *reader) {
     /* Adding nothing restores the padding, which reader_room may have given away. */
-    reader->ended = window_add(&reader->window, SLICE("")) && trapped(reader, parse, SCAN_LAST) &&
+    reader->ended = window_add(&reader->window, SLICE("")) &&
+                    with_error_capture(reader, parse, SCAN_LAST) &&
                     selector_finish(&reader->selector);
     return reader->ended && reader->progress(reader->context);
 }

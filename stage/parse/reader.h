@@ -1,17 +1,18 @@
-/* A document in UTF-8 goes in, in pieces; what some queries find comes out, as it is settled. */
+/* A Reader takes a UTF-8 document in pieces, parses it with the Scanner or libxml2, and fills the
+ * match queues of some queries. */
 #pragma once
 
 #include "base/sink.h"
 #include "parse/libxml2/push_parser.h"
 
-/* Called whenever there may be something new in the searches' queues. It takes what it can, and
- * must be done with the document before reader_oldest_needed when it returns. */
+/* Called whenever the match queues may have something new. It takes what it can, and when it
+ * returns it must be done with the document before reader_oldest_needed. */
 typedef bool ProgressFn(void *context);
 
 typedef struct {
     Window window;
     Selector selector;
-    Scanner scanner; /* reads until it is in doubt */
+    Scanner scanner; /* reads until it gives up; `push_parser` then takes over */
     PushParser push_parser;
     bool grows_trees;
     bool ended; /* the document is whole and well-formed */
@@ -20,12 +21,11 @@ typedef struct {
     void *context;
 } Reader;
 
-/* `reader` starts zeroed and must not move. Free it even if this fails. */
+/* `reader` must not move. Free it even if this fails. */
 bool reader_init(Reader *reader, const Document *document, const Query *const *queries,
                  size_t count, ProgressFn *progress, void *context);
 void reader_free(Reader *reader);
 
-/* Before each document. */
 bool reader_reset(Reader *reader);
 
 /* Where the document goes in. */

@@ -1,4 +1,4 @@
-/* Which attributes a query's answers depend on. */
+/* Tells whether what one lookup writes can change what another's query finds. */
 #pragma once
 
 #include "xpath/query.h"
@@ -6,5 +6,5 @@
 /* Whether writing the attribute `name` on what `writer` finds could change what `reader` finds. */
 bool query_reads(const Query *reader, const Query *writer, Slice name);
 
-/* Whether the two could find the same element. */
+/* Whether the two queries could find the same element. */
 bool queries_may_meet(const Query *a, const Query *b);

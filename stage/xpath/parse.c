@@ -30,12 +30,12 @@ static const struct {
     [EXPR_UNION] = {TYPE_NODES, {"|"}},
 };
 
-enum { DEEPEST = 40, MANY = 10000 };
+enum { MAX_NESTING = 40, MAX_STEPS = 10000, MAX_ARGUMENTS = 10000 };
 
 static const struct Function {
     const char *name;
     ExprType type;
-    size_t least, most;
+    size_t min_arguments, max_arguments;
     bool takes_nodes;
 } functions[] = {
     {"last", TYPE_NUMBER, 0, 0, false},
@@ -46,7 +46,7 @@ static const struct Function {
     {"namespace-uri", TYPE_STRING, 0, 1, true},
     {"name", TYPE_STRING, 0, 1, true},
     {"string", TYPE_STRING, 0, 1, false},
-    {"concat", TYPE_STRING, 2, MANY, false},
+    {"concat", TYPE_STRING, 2, MAX_ARGUMENTS, false},
     {"starts-with", TYPE_BOOLEAN, 2, 2, false},
     {"contains", TYPE_BOOLEAN, 2, 2, false},
     {"substring-before", TYPE_STRING, 2, 2, false},
@@ -76,11 +76,13 @@ typedef struct {
     size_t depth, steps;
 } Parser;
 
-static bool refuse(Parser *parser, const char *why) {
-    return FAIL_CONFIG(parser->error, parser->text.place, "bad XPath '%.*s': %s %s%.*s%s",
-                       SHOWN(slice_of(parser->text.text)), why,
-                       parser->rest.size ? "at '" : "at its end",
-                       SHOWN(slice_head(parser->rest, 30)), parser->rest.size ? "'" : "");
+/* Fills the error. Returns NULL, which is also false. */
+static void *refuse(Parser *parser, const char *why) {
+    error_set(parser->error, XMLENRICH_ERROR_CONFIG, parser->text.place,
+              "bad XPath '%.*s': %s %s%.*s%s", SHOWN(slice_of(parser->text.text)), why,
+              parser->rest.size ? "at '" : "at its end", SHOWN(slice_head(parser->rest, 30)),
+              parser->rest.size ? "'" : "");
+    return NULL;
 }
 
 static Slice skip_space(Slice text) {
@@ -116,19 +118,27 @@ static bool is_node_type(Slice name) {
            slice_is(name, "processing-instruction");
 }
 
+static void *allocate(Parser *parser, size_t size) {
+    void *memory = arena_take(parser->arena, size);
+    if (!memory)
+        (void)FAIL_MEMORY(parser->error);
+    return memory;
+}
+
 static Expr *new_expr(Parser *parser, ExprKind kind, ExprType type) {
-    Expr *expr = arena_take(parser->arena, sizeof *expr);
+    Expr *expr = allocate(parser, sizeof *expr);
     if (expr)
         *expr = (Expr){.kind = kind, .type = type, .text = SLICE("")};
-    return expr || FAIL_MEMORY(parser->error) ? expr : NULL;
+    return expr;
 }
 
 static Expr *parse_chain(Parser *parser, ExprKind kind);
 
 static Expr *parse_nested(Parser *parser, ExprKind kind) {
-    Expr *expr = ++parser->depth <= DEEPEST || refuse(parser, "it is nested too deeply")
-                     ? parse_chain(parser, kind)
-                     : NULL;
+    if (parser->depth == MAX_NESTING)
+        return refuse(parser, "it is nested too deeply");
+    parser->depth++;
+    Expr *expr = parse_chain(parser, kind);
     parser->depth--;
     return expr;
 }
@@ -136,8 +146,10 @@ static Expr *parse_nested(Parser *parser, ExprKind kind) {
 static bool parse_predicates(Parser *parser, Expr **link) {
     for (; accept(parser, "["); link = &(*link)->next) {
         *link = parse_nested(parser, EXPR_OR);
-        if (!*link || !(accept(parser, "]") || refuse(parser, "expected ]")))
+        if (!*link)
             return false;
+        if (!accept(parser, "]"))
+            return refuse(parser, "expected ]");
     }
     return true;
 }
@@ -204,17 +216,15 @@ static bool parse_axis(Parser *parser, Step *step) {
 
 /* Appends `axis::node()` to a list of steps, and moves `*link` past it. */
 static Step *add_step(Parser *parser, Step ***link, Axis axis) {
-    if (++parser->steps > MANY) {
-        refuse(parser, "it has too many steps");
-        return NULL;
-    }
-    Step *step = arena_take(parser->arena, sizeof *step);
+    if (++parser->steps > MAX_STEPS)
+        return refuse(parser, "it has too many steps");
+    Step *step = allocate(parser, sizeof *step);
     if (step) {
         *step = (Step){.axis = axis, .test = TEST_NODE, .name = SLICE("node()")};
         **link = step;
         *link = &step->next;
     }
-    return step || FAIL_MEMORY(parser->error) ? step : NULL;
+    return step;
 }
 
 static bool parse_step(Parser *parser, Step ***link) {
@@ -264,7 +274,7 @@ static bool parse_arguments(Parser *parser, const struct Function *function, Exp
         if (function->takes_nodes && (*link)->type != TYPE_NODES)
             return refuse(parser, "the function takes nodes, not a value,");
     }
-    if (count < function->least || count > function->most)
+    if (count < function->min_arguments || count > function->max_arguments)
         return refuse(parser, "the function has the wrong number of arguments");
     return accept(parser, ")");
 }
@@ -279,8 +289,7 @@ static Expr *parse_call(Parser *parser, Slice name) {
             accept(parser, "(");
             return parse_arguments(parser, known, &call->operands) ? call : NULL;
         }
-    refuse(parser, "XPath 1.0 has no such function");
-    return NULL;
+    return refuse(parser, "XPath 1.0 has no such function");
 }
 
 static size_t number_length(const char *text) {
@@ -294,9 +303,12 @@ static bool parse_primary(Parser *parser, Expr **primary) {
     Slice called = name_before(parser, "(");
     size_t digits = number_length(parser->rest.data);
     *primary = NULL;
-    if (accept(parser, "("))
-        return (*primary = parse_nested(parser, EXPR_OR)) &&
-               (accept(parser, ")") || refuse(parser, "expected )"));
+    if (accept(parser, "(")) {
+        *primary = parse_nested(parser, EXPR_OR);
+        if (!*primary)
+            return false;
+        return accept(parser, ")") || refuse(parser, "expected )");
+    }
     if (at_quote(parser))
         return (*primary = new_expr(parser, EXPR_LITERAL, TYPE_STRING)) &&
                parse_quoted(parser, &(*primary)->text);
@@ -319,9 +331,9 @@ static Expr *parse_path(Parser *parser) {
         return parse_location(parser);
     if (parser->rest.data[0] != '[' && parser->rest.data[0] != '/')
         return primary;
-    Expr *path = primary->type == TYPE_NODES || refuse(parser, "only nodes can be followed")
-                     ? new_expr(parser, EXPR_PATH, TYPE_NODES)
-                     : NULL;
+    if (primary->type != TYPE_NODES)
+        return refuse(parser, "only nodes can be followed");
+    Expr *path = new_expr(parser, EXPR_PATH, TYPE_NODES);
     if (!path)
         return NULL;
     path->operands = primary;
@@ -354,10 +366,8 @@ static Expr *parse_chain(Parser *parser, ExprKind kind) {
         if (!(last->next = parse_operand(parser, kind)))
             return NULL;
         last->next->joiner = word;
-        if (kind == EXPR_UNION && (last->type != TYPE_NODES || last->next->type != TYPE_NODES)) {
-            refuse(parser, "| joins only nodes");
-            return NULL;
-        }
+        if (kind == EXPR_UNION && (last->type != TYPE_NODES || last->next->type != TYPE_NODES))
+            return refuse(parser, "| joins only nodes");
     }
     if (last == first)
         return first;
@@ -368,9 +378,19 @@ static Expr *parse_chain(Parser *parser, ExprKind kind) {
 }
 
 Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *error) {
-    Parser parser = {arena, text, namespaces, error, skip_space(slice_of(text.text)), 0, 0};
+    Parser parser = {.arena = arena, .text = text, .namespaces = namespaces, .error = error};
+    parser.rest = skip_space(slice_of(text.text));
     Expr *expr = parse_chain(&parser, EXPR_OR);
-    return expr && (parser.rest.size == 0 || refuse(&parser, "unexpected text")) ? expr : NULL;
+    return expr && parser.rest.size ? refuse(&parser, "unexpected text") : expr;
+}
+
+/* ---- Questions about a parsed expression ---- */
+
+bool expr_calls(const Expr *expr, const char *const *names) {
+    for (; expr->kind == EXPR_CALL && *names; names++)
+        if (slice_is(expr->text, *names))
+            return true;
+    return false;
 }
 
 bool steps_may_coincide(const Step *a, const Step *b) {
@@ -384,11 +404,10 @@ static bool asks_position(const Expr *expr) {
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
         if (asks_position(operand))
             return true;
-    return expr->kind == EXPR_CALL &&
-           (slice_is(expr->text, "position") || slice_is(expr->text, "last"));
+    return EXPR_CALLS(expr, "position", "last");
 }
 
-bool predicates_count(const Expr *predicates) {
+bool predicates_use_position(const Expr *predicates) {
     for (const Expr *predicate = predicates; predicate; predicate = predicate->next)
         if (predicate->type == TYPE_NUMBER || asks_position(predicate))
             return true;
@@ -404,9 +423,11 @@ static bool any_sees_leaves(const Expr *list) {
 
 bool xpath_sees_leaves(const Expr *expr) {
     for (const Step *step = expr->steps; step; step = step->next) {
-        bool passed_through = step_is_gap(step) && step->next && step->next->axis <= AXIS_ATTRIBUTE;
+        bool passed_through =
+            step_is_double_slash(step) && step->next &&
+            (step->next->axis == AXIS_CHILD || step->next->axis == AXIS_ATTRIBUTE);
         bool goes_on = step->axis != AXIS_SELF && step->axis != AXIS_PARENT && !passed_through;
-        if ((step->test > TEST_ANY && goes_on) || any_sees_leaves(step->predicates))
+        if ((step_tests_node_type(step) && goes_on) || any_sees_leaves(step->predicates))
             return true;
     }
     return any_sees_leaves(expr->operands) || any_sees_leaves(expr->predicates);

@@ -41,7 +41,7 @@ typedef struct Step {
     struct Step *next;
 } Step;
 
-/* Those up to EXPR_UNION are chains of two or more operands, from the loosest binding on. */
+/* The kinds up to EXPR_UNION are chains of two or more operands, the loosest binding first. */
 typedef enum {
     EXPR_OR,
     EXPR_AND,
@@ -62,14 +62,13 @@ typedef enum { TYPE_NODES, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_STRING } ExprType;
 typedef struct Expr {
     ExprKind kind;
     ExprType type;
-    Slice text;         /* a literal without its quotes, a number, or a function's name */
-    const char *joiner; /* the operator before it in a chain; NULL for the first */
-    struct Expr
-        *operands;     /* or arguments; for a path, the expression that it starts from, if any */
-    struct Expr *next; /* operand, argument or predicate */
+    Slice text;            /* a literal without its quotes, a number, or a function's name */
+    const char *joiner;    /* the operator before it in a chain; NULL for the first */
+    struct Expr *operands; /* or arguments; or the expression that a path starts from */
+    struct Expr *next;     /* operand, argument or predicate */
 
-    bool absolute;           /* the rest is for paths */
-    struct Expr *predicates; /* on what it starts from */
+    bool absolute;           /* this and the next two are for paths */
+    struct Expr *predicates; /* on the expression that the path starts from */
     Step *steps;
 } Expr;
 
@@ -77,12 +76,13 @@ typedef struct Expr {
 Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *error);
 
 /* libxml2 spells large and small numbers with an exponent, which XPath forbids. So wherever a
- * number becomes text, printed XPath calls a function of this name, which is number_text.c's. */
+ * number becomes text, printed XPath calls this function, which match/subtree/evaluate.c
+ * defines. */
 #define NUMBER_TEXT_FUNCTION "number-text"
 
 /* These append XPath for libxml2, which must be told the same namespaces. */
 void xpath_print(Buffer *out, const Expr *expr);
-/* The same, but a number comes out as text, through NUMBER_TEXT_FUNCTION. */
+/* Like xpath_print, but a number comes out as text, through NUMBER_TEXT_FUNCTION. */
 void xpath_print_value(Buffer *out, const Expr *expr);
 /* An expression that joins the texts of the nodes that `expr` turns into strings or numbers. */
 void xpath_print_inputs(Buffer *out, const Expr *expr);
@@ -94,18 +94,33 @@ static inline bool step_is_dot(const Step *step) {
     return step->axis == AXIS_SELF && step->test == TEST_NODE && !step->predicates;
 }
 
-static inline bool step_is_gap(const Step *step) {
+static inline bool step_is_double_slash(const Step *step) {
     return step->axis == AXIS_DESCENDANT_OR_SELF && step->test == TEST_NODE && !step->predicates;
 }
 
+static inline bool step_tests_name(const Step *step) {
+    return step->test == TEST_NAME || step->test == TEST_PREFIX;
+}
+
+static inline bool step_tests_node_type(const Step *step) {
+    return step->test == TEST_NODE || step->test == TEST_OTHER;
+}
+
+static inline bool expr_is_logical(const Expr *expr) {
+    return expr->kind == EXPR_OR || expr->kind == EXPR_AND;
+}
+
+/* Whether `expr` calls one of the functions whose names follow. */
+#define EXPR_CALLS(expr, ...) expr_calls(expr, (const char *[]){__VA_ARGS__, NULL})
+bool expr_calls(const Expr *expr, const char *const *names);
+
 /* Whether any of the predicates depends on a node's position. */
-bool predicates_count(const Expr *predicates);
+bool predicates_use_position(const Expr *predicates);
 
 /* Whether `expr` may have text, comments or processing instructions in a set of nodes. */
 bool xpath_sees_leaves(const Expr *expr);
 
-/* False only if no node can pass both tests. NULL stands for a node about which nothing is known.
- */
+/* False only if no node can pass both steps' tests. A NULL step passes any node. */
 bool steps_may_coincide(const Step *a, const Step *b);
 
 /* Loops over the alternatives that `|` joins in `expr`, which may be just itself. */

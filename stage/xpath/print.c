@@ -1,17 +1,17 @@
+/* Prints a parsed XPath for libxml2 to evaluate. The functions are declared in parse.h. */
 #include "xpath/parse.h"
 
 #include "base/name.h"
 #include "base/text.h"
 
-/* libxml2 matches names by namespace only, so one that matches as written becomes a predicate. So
- * does one that is not ASCII, since its XPath allows fewer characters in a name than XML now does.
- */
+/* libxml2 matches names by namespace only, so a name that must match as written is printed as a
+ * predicate. So is a name that is not ASCII: libxml2's XPath allows fewer characters than XML now
+ * does. */
 static void print_test(Buffer *out, const Step *step) {
     Slice prefix = name_prefix(step->name), local = name_local(step->name);
-    bool named = step->test == TEST_NAME || step->test == TEST_PREFIX;
     bool in_no_namespace =
         prefix.size == 0 && (step->axis == AXIS_ATTRIBUTE || step->axis == AXIS_NAMESPACE);
-    if (!named || ((step->uri || in_no_namespace) && text_is_ascii(local))) {
+    if (!step_tests_name(step) || ((step->uri || in_no_namespace) && text_is_ascii(local))) {
         buffer_add(out, step->name);
     } else if (step->uri) {
         buffer_format(out, "%.*s:*[local-name()='%.*s']", (int)prefix.size, prefix.data,
@@ -34,8 +34,9 @@ void xpath_print_predicates(Buffer *out, const Expr *predicates) {
 void xpath_print_steps(Buffer *out, const Step *steps) {
     for (const Step *step = steps; step; step = step->next) {
         /* libxml2 is much faster on the descendant axis, but finds it only for a bare name. */
-        bool descends = step_is_gap(step) && step->next && step->next->axis == AXIS_CHILD &&
-                        !predicates_count(step->next->predicates);
+        bool descends = step_is_double_slash(step) && step->next &&
+                        step->next->axis == AXIS_CHILD &&
+                        !predicates_use_position(step->next->predicates);
         step = descends ? step->next : step;
         buffer_format(out, "/%s::", axis_names[descends ? AXIS_DESCENDANT : step->axis]);
         print_test(out, step);
@@ -45,23 +46,11 @@ void xpath_print_steps(Buffer *out, const Step *steps) {
 
 /* Whether the call converts this one of its arguments to a string. */
 static bool takes_as_text(const Expr *call, const Expr *argument) {
-    static const char *const names[] = {"string",
-                                        "concat",
-                                        "starts-with",
-                                        "contains",
-                                        "string-length",
-                                        "substring-before",
-                                        "substring-after",
-                                        "normalize-space",
-                                        "translate",
-                                        "lang",
-                                        "id"};
-    if (call->kind != EXPR_CALL)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (slice_is(call->text, names[i]))
-            return true;
-    return slice_is(call->text, "substring") && argument == call->operands;
+    if (EXPR_CALLS(call, "substring"))
+        return argument == call->operands;
+    return EXPR_CALLS(call, "string", "concat", "starts-with", "contains", "string-length",
+                      "substring-before", "substring-after", "normalize-space", "translate", "lang",
+                      "id");
 }
 
 void xpath_print_value(Buffer *out, const Expr *expr) {

@@ -7,7 +7,7 @@ static bool is_location(const Expr *expr) {
     return expr->kind == EXPR_PATH && !expr->operands;
 }
 
-static bool stays_put(const Expr *expr) {
+static bool is_self(const Expr *expr) {
     const Step *step = expr->steps;
     while (step && step_is_dot(step))
         step = step->next;
@@ -60,7 +60,7 @@ static PartKind kind_of(const Expr *expr) {
     FOR_BRANCHES (branch, expr)
         below &= is_location(branch) && !branch->absolute && path_streams(branch->steps, NULL);
     if (below)
-        return stays_put(expr) ? PART_OWN : PART_BELOW;
+        return is_self(expr) ? PART_OWN : PART_BELOW;
     return is_location(expr) && !expr->absolute && path_climbs(expr->steps) ? PART_ABOVE
                                                                             : PART_TREE;
 }
@@ -78,7 +78,7 @@ static bool stays_below(const Expr *expr) {
     return true;
 }
 
-/* Such a part is settled by its first node, and its target need not be held to its end. */
+/* A part that selects one node at most is known at that node, so its target need not be held. */
 static bool selects_one_at_most(const Expr *expr) {
     for (const Step *step = expr->steps; step; step = step->next) {
         bool numbered = false;
@@ -117,7 +117,7 @@ bool query_parts_mention(const Query *query, Slice word) {
     return false;
 }
 
-static const char *keep(Query *query, Buffer *text) {
+static const char *move_to_arena(Query *query, Buffer *text) {
     const char *copy = text->failed ? NULL : arena_copy(&query->arena, buffer_slice(text));
     buffer_free(text);
     return copy;
@@ -133,8 +133,8 @@ static bool add_part(Query *query, Setting text, bool all_nodes, Error *error) {
     Part part = {.kind = kind_of(expr),
                  .nodes = choose_nodes(expr, all_nodes),
                  .expr = expr,
-                 .xpath = keep(query, &printed),
-                 .inputs_xpath = keep(query, &inputs)};
+                 .xpath = move_to_arena(query, &printed),
+                 .inputs_xpath = move_to_arena(query, &inputs)};
     query->sees_leaves |= xpath_sees_leaves(expr);
     query->has_own_part |= part.kind == PART_OWN;
     query->only_own_parts &= part.kind == PART_OWN;
@@ -152,7 +152,7 @@ static bool compile_branches(Query *query, const Expr *expr, Path model, Paths *
     return true;
 }
 
-static bool plan_stream(Query *query) {
+static bool compile_paths(Query *query) {
     for (size_t i = 0; i < query->targets.count; i++)
         if (!compile_branches(query, query->targets.items[i].expr,
                               (Path){.role = PATH_TARGET, .index = i}, &query->paths))
@@ -165,12 +165,12 @@ static bool plan_stream(Query *query) {
     return true;
 }
 
-static void describe_cut(Buffer *out, const SplitPoint *split) {
+static void describe_split(Buffer *out, const SplitPoint *split) {
     buffer_add_text(out, out->size ? " | " : "");
     for (const Step *step = split->steps; step != split->step->next; step = step->next)
         if (!step_is_dot(step))
             buffer_format(out, "%s%.*s", step->axis == AXIS_DESCENDANT ? "//" : "/",
-                          step_is_gap(step) ? 0 : (int)step->name.size, step->name.data);
+                          step_is_double_slash(step) ? 0 : (int)step->name.size, step->name.data);
 }
 
 static bool add_subtree_query(Query *query, size_t target, const Expr *branch,
@@ -180,18 +180,18 @@ static bool add_subtree_query(Query *query, size_t target, const Expr *branch,
         buffer_add_text(&xpath, "self::node()");
         xpath_print_predicates(&xpath, split->predicates);
         xpath_print_steps(&xpath, split->step->next);
-        describe_cut(&query->scope_text, split);
+        describe_split(&query->scope_text, split);
     } else {
         xpath_print(&xpath, branch);
     }
     Path model = {.role = PATH_SUBTREE, .index = query->subtree_queries.count};
-    SubtreeQuery subtree_query = {target, keep(query, &xpath)};
+    SubtreeQuery subtree_query = {target, move_to_arena(query, &xpath)};
     return subtree_query.xpath && VECTOR_ADD(query->subtree_queries, subtree_query) &&
            (!split || path_compile(&query->arena, split->steps, split->step, model, &query->paths));
 }
 
-/* Stops, and widens the scope, at a branch that no element's tree is enough for. */
-static bool add_units(Query *query, const Expr *const *parts) {
+/* Starts again, with SCOPE_DOCUMENT, at a branch for which no element's tree is enough. */
+static bool add_subtree_queries(Query *query, const Expr *const *parts) {
     for (size_t i = 0; i < query->targets.count; i++)
         FOR_BRANCHES (branch, query->targets.items[i].expr) {
             SplitPoint split;
@@ -199,7 +199,7 @@ static bool add_units(Query *query, const Expr *const *parts) {
             if (!whole && !split_find(branch, parts, query->parts.count, &split)) {
                 query->scope = SCOPE_DOCUMENT;
                 query->subtree_queries.count = query->paths.count = 0;
-                return add_units(query, parts);
+                return add_subtree_queries(query, parts);
             }
             if (!add_subtree_query(query, i, branch, whole ? NULL : &split))
                 return false;
@@ -207,16 +207,15 @@ static bool add_units(Query *query, const Expr *const *parts) {
     return !query->scope_text.failed;
 }
 
-static bool plan_trees(Query *query) {
+static bool compile_subtrees(Query *query) {
     const Expr **parts = arena_take(&query->arena, query->parts.count * sizeof(const Expr *));
     for (size_t i = 0; parts && i < query->parts.count; i++)
         parts[i] = query->parts.items[i].expr;
-    return parts && add_units(query, parts);
+    return parts && add_subtree_queries(query, parts);
 }
 
 bool query_compile(Query *query, const QuerySpec *spec, Error *error) {
-    query->namespaces = spec->namespaces;
-    query->only_own_parts = true;
+    *query = (Query){.namespaces = spec->namespaces, .only_own_parts = true};
     FOR_EACH (text, *spec->targets)
         if (!add_target(query, *text, error))
             return false;
@@ -226,7 +225,7 @@ bool query_compile(Query *query, const QuerySpec *spec, Error *error) {
     if (spec->whole_tree)
         query->scope = SCOPE_DOCUMENT;
     query->reads_ancestors |= query->scope != SCOPE_STREAM || spec->namespaces->count;
-    return (query->scope == SCOPE_STREAM ? plan_stream(query) : plan_trees(query)) ||
+    return (query->scope == SCOPE_STREAM ? compile_paths(query) : compile_subtrees(query)) ||
            FAIL_MEMORY(error);
 }
 

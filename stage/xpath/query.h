@@ -1,7 +1,7 @@
-/* What to find in a document, and the cheapest way that is sure to find it. Shared by all runs. */
+/* A Query says what to find in a document, and the cheapest way that is sure to find it. It finds
+ * targets, and for each target the values of some parts. All runs share it. */
 #pragma once
 
-#include "document/namespace_scope.h"
 #include "xpath/stream_path.h"
 
 typedef struct {
@@ -23,8 +23,7 @@ typedef enum {
 typedef enum {
     NODES_FIRST,
     NODES_ALL,            /* for a path that stays below the target */
-    NODES_FIRST_AND_OTHER /* for one that leaves it: also one later node that differs, if any does
-                           */
+    NODES_FIRST_AND_OTHER /* for a path that leaves it: also one later node that differs */
 } NodeChoice;
 
 typedef struct {
@@ -32,7 +31,7 @@ typedef struct {
     NodeChoice nodes;
     const Expr *expr;
     const char *xpath;        /* for libxml2 */
-    const char *inputs_xpath; /* the same, for all the text that a string or number is made from */
+    const char *inputs_xpath; /* for libxml2: all the text that a string or number is made from */
 } Part;
 
 /* One alternative of a target that needs a tree. */
@@ -55,20 +54,19 @@ typedef struct {
     Scope scope; /* what must be in a tree */
     Paths paths, part_paths;
     VECTOR(SubtreeQuery) subtree_queries;
-    Buffer scope_text; /* for people: the paths of the units */
+    Buffer scope_text; /* for people: the paths of the elements that become trees */
     bool has_own_part, only_own_parts, reads_ancestors, sees_leaves;
     Arena arena;
 
-    /* The query's owner sets these before any run. */
+    /* Options, all off at first, which the query's owner may set before any run. */
     bool needs_end;           /* a target is not ready until its end tag */
     WrittenPrefixes prefixes; /* each target comes with the bindings that these need */
     bool holds_prolog;        /* the root, if it is found, waits together with all before it */
-    bool wants_scope; /* a target's own value is the namespaces in scope, as open_elements_add_scope
-                         has them */
-    bool prefixes_outside; /* in scope around the target, rather than in it */
+    bool wants_scope;         /* a target's own value is the result of open_elements_add_scope */
+    bool prefixes_outside;    /* the bindings are those around the target, rather than in it */
 } Query;
 
-/* Free `query`, which starts zeroed, even if this fails. What `spec` points to must outlive it. */
+/* Free `query` even if this fails. What `spec` points to must outlive the query. */
 bool query_compile(Query *query, const QuerySpec *spec, Error *error);
 void query_free(Query *query);
 

@@ -2,7 +2,8 @@
 
 #include "xpath/stream_path.h"
 
-/* What is known of a set of nodes. Zero or more: each is at least that deep in the tree. */
+/* What is known of a set of nodes: that each is at least this deep in the tree or, if negative, one
+ * of the cases below. */
 typedef int Depth;
 
 enum {
@@ -11,25 +12,25 @@ enum {
     OUTER_ATTRIBUTE = -1 /* some may be those ancestors' attributes */
 };
 
-static Depth reach_of(const SplitPoint *split, const Expr *expr, Depth from);
+static Depth depth_of(const SplitPoint *split, const Expr *expr, Depth from);
 static bool is_safe(const SplitPoint *split, const Expr *expr, Depth from, bool content_unused);
 
 /* Whether no element above the tree can pass `wanted`. */
 static bool absent_above(const SplitPoint *split, const Step *wanted) {
-    bool gap = false;
+    bool any_depth = false;
     for (const Step *step = split->steps; step != split->step; step = step->next) {
         if (step_is_dot(step))
             continue;
-        if (step->axis == AXIS_DESCENDANT || (gap && !step_is_gap(step)))
+        if (step->axis == AXIS_DESCENDANT || (any_depth && !step_is_double_slash(step)))
             return false;
-        gap = step_is_gap(step);
-        if (!gap && steps_may_coincide(step, wanted))
+        any_depth = step_is_double_slash(step);
+        if (!any_depth && steps_may_coincide(step, wanted))
             return false;
     }
-    /* In a gap just before the cut, an element that passed would have become the tree itself. */
+    /* Under a // just before the split, an element that passed would itself be the tree. */
     bool same = wanted->test == TEST_NAME && slice_equal(wanted->name, split->step->name) &&
                 split->predicates == split->step->predicates;
-    return same || !(gap || split->step->axis == AXIS_DESCENDANT);
+    return same || !(any_depth || split->step->axis == AXIS_DESCENDANT);
 }
 
 static Depth along_axis(const SplitPoint *split, const Step *step, Depth from) {
@@ -73,41 +74,33 @@ static Depth along_steps(const SplitPoint *split, const Step *steps, Depth depth
 
 /* Of all that an absolute path can start with, only the root element is sure to be there. */
 static Depth from_root(const SplitPoint *split, const Step *steps) {
-    if (!steps || steps->axis != AXIS_CHILD || steps->test > TEST_ANY)
+    if (!steps || steps->axis != AXIS_CHILD || step_tests_node_type(steps))
         return LOST;
     return along_steps(split, steps->next, filtered(split, steps->predicates, OUTSIDE));
 }
 
-static Depth reach_of(const SplitPoint *split, const Expr *expr, Depth from) {
+static Depth depth_of(const SplitPoint *split, const Expr *expr, Depth from) {
     if (expr->kind == EXPR_CALL)
         return LOST; /* id() */
     if (expr->absolute)
         return from_root(split, expr->steps);
     Depth least = from;
     for (const Expr *operand = expr->operands; operand; operand = operand->next) {
-        Depth depth = reach_of(split, operand, from);
+        Depth depth = depth_of(split, operand, from);
         least = operand == expr->operands || depth < least ? depth : least;
     }
     return along_steps(split, expr->steps, filtered(split, expr->predicates, least));
 }
 
-static bool calls(const Expr *expr, const char *const *names, size_t count) {
-    for (size_t i = 0; expr->kind == EXPR_CALL && i < count; i++)
-        if (slice_is(expr->text, names[i]))
-            return true;
-    return false;
-}
-
-#define CALLS(expr, ...)                                                                           \
-    calls(expr, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
-
+/* Whether `expr` has the same value in the tree as in the document. With `content_unused`, only the
+ * existence or the names of its nodes matter. */
 static bool is_safe(const SplitPoint *split, const Expr *expr, Depth from, bool content_unused) {
     if (expr->type == TYPE_NODES)
-        return reach_of(split, expr, from) > (content_unused ? LOST : OUTSIDE);
-    if (!expr->operands && CALLS(expr, "string", "string-length", "normalize-space", "number"))
+        return depth_of(split, expr, from) > (content_unused ? LOST : OUTSIDE);
+    if (!expr->operands && EXPR_CALLS(expr, "string", "string-length", "normalize-space", "number"))
         return from > OUTSIDE;
-    content_unused = expr->kind <= EXPR_AND ||
-                     CALLS(expr, "not", "boolean", "count", "name", "local-name", "namespace-uri");
+    content_unused = expr_is_logical(expr) || EXPR_CALLS(expr, "not", "boolean", "count", "name",
+                                                         "local-name", "namespace-uri");
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
         if (!is_safe(split, operand, from, content_unused))
             return false;
@@ -115,7 +108,7 @@ static bool is_safe(const SplitPoint *split, const Expr *expr, Depth from, bool 
 }
 
 static bool split_is_safe(const SplitPoint *split, const Expr *const *parts, size_t count) {
-    if (predicates_count(split->predicates))
+    if (predicates_use_position(split->predicates))
         return false;
     Depth depth = along_steps(split, split->step->next, filtered(split, split->predicates, 0));
     /* Parts start at the element, even where its attribute is what was found. */

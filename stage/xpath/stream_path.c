@@ -3,8 +3,8 @@
 #include "base/name.h"
 #include "base/text.h"
 
-bool step_is_plain_attribute(const Step *step) {
-    return step->axis == AXIS_ATTRIBUTE && step->test <= TEST_ANY && !step->predicates;
+static bool step_is_plain_attribute(const Step *step) {
+    return step->axis == AXIS_ATTRIBUTE && !step_tests_node_type(step) && !step->predicates;
 }
 
 static bool is_attribute(const Expr *expr) {
@@ -21,7 +21,7 @@ static bool is_comparison(const Expr *expr) {
 static bool is_condition(const Expr *expr) {
     if (expr->kind == EXPR_EQUALITY)
         return is_comparison(expr);
-    if (expr->kind > EXPR_AND && !(expr->kind == EXPR_CALL && slice_is(expr->text, "not")))
+    if (!expr_is_logical(expr) && !EXPR_CALLS(expr, "not"))
         return is_attribute(expr);
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
         if (!is_condition(operand))
@@ -43,11 +43,11 @@ bool stream_step_init(StreamStep *stream_step, const Step *step, bool numbered) 
     }
     if (step->test == TEST_NAME && !step->uri && stream_step->end == step->predicates)
         stream_step->name = step->name;
-    return step->test <= TEST_ANY;
+    return !step_tests_node_type(step);
 }
 
 static bool name_passes(const Step *step, Slice name, const TagContext *tag_context) {
-    if (step->test >= TEST_ANY)
+    if (!step_tests_name(step))
         return true;
     if (!step->uri)
         return step->test == TEST_NAME ? slice_equal(step->name, name)
@@ -112,38 +112,38 @@ static bool make_stream_step(StreamStep *stream_step, const Step *step) {
            stream_step_init(stream_step, step, step->axis == AXIS_CHILD);
 }
 
-bool path_streams(const Step *steps, const Step *cut) {
-    bool gap = false;
+bool path_streams(const Step *steps, const Step *last) {
+    bool any_depth = false;
     for (const Step *step = steps; step; step = step->next) {
         StreamStep stream_step;
-        if (step == cut)
+        if (step == last)
             return make_stream_step(&stream_step, step);
         if (step_is_dot(step))
             continue;
         if (step_is_plain_attribute(step))
-            return !step->next && !cut;
-        gap = step_is_gap(step);
-        if (!gap && (!make_stream_step(&stream_step, step) || stream_step.end))
+            return !step->next && !last;
+        any_depth = step_is_double_slash(step);
+        if (!any_depth && (!make_stream_step(&stream_step, step) || stream_step.end))
             return false;
     }
-    return !gap;
+    return !any_depth;
 }
 
-static bool add_stream_step(Arena *arena, const Step *step, bool gap, const Path *path,
+static bool add_stream_step(Arena *arena, const Step *step, bool any_depth, const Path *path,
                             const StreamStep ***link) {
     StreamStep *stream_step = arena_take(arena, sizeof *stream_step);
     if (!stream_step)
         return false;
     make_stream_step(stream_step, step);
-    stream_step->descends = gap || step->axis == AXIS_DESCENDANT;
+    stream_step->descends = any_depth || step->axis == AXIS_DESCENDANT;
     stream_step->path = path;
     **link = stream_step;
     *link = &stream_step->next;
     return true;
 }
 
-/* `a//@b` is `a/@b` together with the same on every element below; `below` picks the second. */
-static bool compile(Arena *arena, const Step *steps, const Step *cut, Path model, bool below,
+/* `a//@b` becomes two paths: `a/@b` and, with `below`, @b on every element below a. */
+static bool compile(Arena *arena, const Step *steps, const Step *last, Path model, bool below,
                     Paths *paths) {
     static const Step any = {.axis = AXIS_CHILD, .test = TEST_ANY, .name = {"*", 1}};
     Path *path = arena_take(arena, sizeof *path);
@@ -151,24 +151,24 @@ static bool compile(Arena *arena, const Step *steps, const Step *cut, Path model
         return false;
     *path = model;
     const StreamStep **link = &path->first;
-    bool gap = false;
-    for (const Step *step = steps; step; step = step == cut ? NULL : step->next) {
+    bool any_depth = false;
+    for (const Step *step = steps; step; step = step == last ? NULL : step->next) {
         if (step_is_dot(step))
             continue;
         if (step->axis == AXIS_ATTRIBUTE) {
             path->attribute = step;
-            return !gap || (below ? add_stream_step(arena, &any, true, path, &link)
-                                  : compile(arena, steps, cut, model, true, paths));
+            return !any_depth || (below ? add_stream_step(arena, &any, true, path, &link)
+                                        : compile(arena, steps, last, model, true, paths));
         }
-        if (!step_is_gap(step) && !add_stream_step(arena, step, gap, path, &link))
+        if (!step_is_double_slash(step) && !add_stream_step(arena, step, any_depth, path, &link))
             return false;
-        gap = step_is_gap(step);
+        any_depth = step_is_double_slash(step);
     }
     return true;
 }
 
-bool path_compile(Arena *arena, const Step *steps, const Step *cut, Path model, Paths *paths) {
-    return compile(arena, steps, cut, model, false, paths);
+bool path_compile(Arena *arena, const Step *steps, const Step *last, Path model, Paths *paths) {
+    return compile(arena, steps, last, model, false, paths);
 }
 
 static bool is_dot_dot(const Step *step) {
@@ -198,7 +198,7 @@ static TagContext tag_context_at(const OpenElements *open_elements, size_t depth
     return (TagContext){open_elements_at(open_elements, depth - 1), open_elements, depth};
 }
 
-/* The attributes at `tag_context` come before any that were taken earlier. */
+/* Adds the attributes that `step` selects. They precede, in the document, any taken earlier. */
 static void take_attribute(const TagContext *tag_context, const Step *step, ClimbedValues *values) {
     Slice later = values->first;
     bool is_first = true;

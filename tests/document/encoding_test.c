@@ -12,7 +12,7 @@ static void encode(const char *encoding, const char *declared, const char *body,
     buffer_free(&text);
 }
 
-Test(encoding, documents_keep_theirs) {
+Test(encoding, documents_keep_their_encoding) {
     static const char *const cases[][4] = {
         {"UTF-16LE", "UTF-16", "<k>é</k>", "<k n=\"日é\">é</k>"},
         {"UTF-16BE", "UTF-16BE", "<k>é</k>", "<k n=\"日é\">é</k>"},

@@ -27,7 +27,7 @@ static void add_stage(Dice *dice, Buffer *out) {
 
 enum { MAX_STAGES = 4 };
 
-/* Each stage alone, and on a tree, so that this also holds streaming keys against XPath's. */
+/* Runs each lookup alone on the tree engine, so that streaming keys are compared with XPath's. */
 static bool run_piped(Job *stages, size_t count, Slice *document, size_t *rejected) {
     for (size_t i = 0; i < count && document->size; i++) {
         if (!job_run(&stages[i], *document, SIZE_MAX))
@@ -56,7 +56,7 @@ static bool compare(Dice *dice, Job *whole, Job *stages, size_t count, const cha
     return changed;
 }
 
-Test(stages, together_equal_a_pipe) {
+Test(chained_lookups, together_equal_a_pipe) {
     enum { CONFIGS = 300, DOCUMENTS = 10 };
     Dice dice = {{6, 7, 8}};
     size_t changed = 0;
@@ -88,7 +88,7 @@ Test(stages, together_equal_a_pipe) {
     "<component name='" name "'><rows>7," name "</rows><metadataMap><map from='column2' to='" name \
     "'/></metadataMap>" more TARGET("k") "</component>"
 
-Test(stages, run_in_the_order_of_the_default_pipeline) {
+Test(chained_lookups, run_in_the_order_of_the_default_pipeline) {
     JobSpec spec = {
         .config =
             "<application><components><component name='Main' subType='pipeline' "

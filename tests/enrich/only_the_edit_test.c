@@ -69,11 +69,11 @@ static void check_engines(bool streams) {
     buffer_free(&document);
 }
 
-Test(property, streaming_equals_the_tree_and_only_adds) {
+Test(only_the_edit, streaming_equals_the_tree_and_only_adds) {
     check_engines(true);
 }
 
-Test(property, small_trees_equal_the_whole_one) {
+Test(only_the_edit, small_trees_equal_the_whole_one) {
     check_engines(false);
 }
 
@@ -91,8 +91,8 @@ static double evaluate(Slice document, const char *xpath) {
     return number;
 }
 
-/* Both engines share a reader and an XPath parser, so they are also held against plain libxml2. */
-Test(property, the_same_nodes_as_libxml2_selects) {
+/* Both engines share a reader and an XPath parser, so they are also compared with plain libxml2. */
+Test(only_the_edit, the_same_nodes_as_libxml2_selects) {
     Dice dice = {{3, 4, 5}};
     Buffer xpath = {0}, document = {0}, count = {0};
     for (size_t round = 0; round < 1500; round++) {

@@ -3,7 +3,7 @@
 #define WRITE(attributes, form) "<writeAs " attributes ">" form "</writeAs>"
 #define ALL "<onMultiple>all</onMultiple>"
 
-Test(forms, text) {
+Test(write_as, text) {
     JobSpec spec = {"id,a,b\n7,\"<\"\"\r\n\",x\n8,,y\n9,é,z\n",
                     .lookup = TARGET("//k | //@r") WRITE("", "text")};
     expect_output(spec, SLICE("<d><k><!--c--><![CDATA[7]]></k><k>8</k><e r='9'><k/></e></d>"),
@@ -13,7 +13,7 @@ Test(forms, text) {
 
 #define DEFAULT(text) "<valueMap><column label='name' default='" text "'/></valueMap>"
 
-Test(forms, an_empty_value_or_default_empties_the_text) {
+Test(write_as, an_empty_value_or_default_empties_the_text) {
     expect_output(
         (JobSpec){"id,name\n7,\n", .lookup = TARGET("//k | //@r") WRITE("", "text") DEFAULT("")},
         SLICE("<d r='7'><k>7<!--a--></k><k>9</k><k/><e r='9'/></d>"),
@@ -33,7 +33,7 @@ static void expect_replaced(const char *table, const char *lookup, const char *d
     expect_output((JobSpec){table, .lookup = lookup}, slice_of(document), slice_of(output));
 }
 
-Test(forms, text_replaces_each_match_where_it_stands) {
+Test(write_as, text_replaces_each_match_where_it_stands) {
     expect_replaced(NULL, IN_PLACE("//k", "\\d+"), "<k> &#65;&amp;7<!--8-->, 9 <?p 7?>&#56;\n</k>",
                     "<k> &#65;&amp;Oak<!--8-->, 9 <?p 7?>Elm\n</k>");
     expect_replaced(NULL, IN_PLACE("//k", "#(\\d)"), "<k>7 #7 #8x</k>", "<k>7 #Oak #Elmx</k>");
@@ -49,7 +49,7 @@ Test(forms, text_replaces_each_match_where_it_stands) {
                     "<k a='\"it&apos;s\"&#9;9'/>");
 }
 
-Test(forms, replaced_matches_leave_the_document_well_formed) {
+Test(write_as, replaced_matches_leave_the_document_well_formed) {
     const char *table = "id,name\n7,Oak\n8,]]\n9,\n";
     expect_replaced(table, IN_PLACE("//k", "\\d"), "<k><![CDATA[<7> 8> ]]9>]]></k>",
                     "<k><![CDATA[<Oak> ]]>]]<![CDATA[> ]]]]><![CDATA[>]]></k>");
@@ -60,12 +60,12 @@ Test(forms, replaced_matches_leave_the_document_well_formed) {
                     "<!DOCTYPE k [<!ENTITY e 'x'><!ENTITY f 'y7'>]><k a='&e;Oak'>&e; yOak</k>");
 }
 
-Test(forms, joined_lists_stay_in_step) {
+Test(write_as, joined_lists_stay_in_step) {
     JobSpec spec = {"id,a,b,c\n7,1,,\n7,,,\n7,3,4,\n", .lookup = TARGET("//k") ALL};
     expect_settled(spec, "<k>7</k>", "<k a=\"1;;3\" b=\";;4\">7</k>");
 }
 
-Test(forms, children) {
+Test(write_as, children) {
     JobSpec spec = {"id,a,b\n7,1,\n7,2,3\n",
                     .lookup = TARGET("//k/@id") ALL WRITE("before='z | y'", "children")};
     expect_settled(spec, "<k id='7' ><x><z/></x><!--<y/>--> <y/><z/></k>",
@@ -74,7 +74,7 @@ Test(forms, children) {
                    "<k id='7'><a>2</a><k id='7' ><a>1</a><a>2</a><b>3</b></k><a>1</a><b>3</b></k>");
 }
 
-Test(forms, siblings) {
+Test(write_as, siblings) {
     JobSpec spec = {.lookup = TARGET("//k") WRITE("", "siblings")};
     expect_settled(spec, "<d><k>7</k><k>7</k><name>Oak</name><k>8</k>\n<x><name>Elm</name></x></d>",
                    "<d><k>7</k><name>Oak</name><k>7</k><name>Oak</name><k>8</k><name>Elm</name>\n"
@@ -88,14 +88,14 @@ Test(forms, siblings) {
     "<valueMap><column label='" label                                                              \
     "'/></valueMap><writeAs element='f' nameAttribute='n'/>" TARGET("//f[@n='id']") "</component>"
 
-Test(forms, siblings_of_two_stages_and_names_as_text) {
+Test(write_as, siblings_of_two_stages_and_names_as_text) {
     expect_settled((JobSpec){"id,name:en,b\n7,1,2\n",
                              .config = "<components>" SOLR("name:en") SOLR("b") "</components>"},
                    "<d><f n='id'>7</f></d>",
                    "<d><f n='id'>7</f><f n=\"b\">2</f><f n=\"name:en\">1</f></d>");
 }
 
-Test(forms, a_siblings_prefix_must_be_in_scope_outside_the_target) {
+Test(write_as, a_siblings_prefix_must_be_in_scope_outside_the_target) {
     JobSpec spec = {.lookup = TARGET("//k") WRITE("element='p:v'", "siblings")};
     expect_settled(spec, "<d xmlns:p='u'><k>7</k></d>",
                    "<d xmlns:p='u'><k>7</k><p:v>Oak</p:v></d>");
@@ -176,7 +176,7 @@ Test(misses, contradictions_name_both_settings) {
         expect_refusal((JobSpec){.lookup = cases[i][0]}, cases[i][1]);
 }
 
-Test(forms, what_follows_the_next_target_is_its_own) {
+Test(write_as, what_follows_the_next_target_is_its_own) {
     expect_settled((JobSpec){.lookup = TARGET("//a | //b[. = 7]")
                                  WRITE("element='b' nameAttribute='n'", "siblings")},
                    "<d><a>7</a><b>7</b><b n=\"name\">Oak</b></d>",

@@ -2,7 +2,7 @@
  * would not finish. */
 #include "support/job.h"
 
-Test(pieces, a_huge_token_of_each_kind, .timeout = 120) {
+Test(chunks, a_huge_token_of_each_kind, .timeout = 120) {
     enum { SIZE = 4 << 20, PIECE = 64 };
     static const char *const engines[] = {"auto", "libxml2", "tree"};
     static const char *const tokens[][3] = {{"<k><!--", "->", "x-->7</k>"},

@@ -49,20 +49,18 @@ static void ask_for_everything(void) {
     xmlDoValidityCheckingDefaultValue = 1;
 }
 
-Test(outside, no_file_is_opened, .init = ask_for_everything) {
-    char path[] = "/tmp/xmlenrich-outside-XXXXXX", callbacks[1024];
+Test(external_resources, no_file_is_opened, .init = ask_for_everything) {
+    char path[] = "/tmp/xmlenrich-outside-XXXXXX", events[1024];
     int file = mkstemp(path), watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     cr_assert(write(file, "8", 1) == 1 && inotify_add_watch(watcher, path, IN_OPEN) >= 0);
     run_all(path);
-    cr_expect(read(watcher, callbacks, sizeof callbacks) < 0 && errno == EAGAIN,
-              "the file was opened");
+    cr_expect(read(watcher, events, sizeof events) < 0 && errno == EAGAIN, "the file was opened");
     fclose(fopen(path, "re"));
-    cr_expect_gt(read(watcher, callbacks, sizeof callbacks), 0,
-                 "an opening would not have been seen");
+    cr_expect_gt(read(watcher, events, sizeof events), 0, "an opening would not have been seen");
     unlink(path);
 }
 
-Test(outside, no_socket_is_opened, .init = ask_for_everything, .timeout = 60) {
+Test(external_resources, no_socket_is_opened, .init = ask_for_everything, .timeout = 60) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int server = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);

@@ -2,7 +2,7 @@
 
 static const JobSpec plain = {0};
 
-Test(reading, malformed_documents_name_the_line_and_the_cause) {
+Test(reader, malformed_documents_name_the_line_and_the_cause) {
     static const struct {
         const char *document;
         size_t line;
@@ -33,7 +33,7 @@ Test(reading, malformed_documents_name_the_line_and_the_cause) {
         expect_rejection(plain, slice_of(cases[i].document), cases[i].line, cases[i].says);
 }
 
-Test(reading, faults_are_said_in_terms_of_the_input) {
+Test(reader, faults_are_said_in_terms_of_the_input) {
     static const char *const cases[][2] = {
         {"<d>a & b</d>", "write &amp;"},
         {"<d a='?x=1&y=2'/>", "does not end with a semicolon"},
@@ -60,7 +60,7 @@ Test(reading, faults_are_said_in_terms_of_the_input) {
         expect_rejection(plain, slice_of(cases[i][0]), 1, cases[i][1]);
 }
 
-Test(reading, a_lone_cr_ends_a_line_and_cr_lf_ends_one) {
+Test(reader, a_lone_cr_ends_a_line_and_cr_lf_ends_one) {
     static const char *const prologs[] = {"", "<!DOCTYPE d [<!ENTITY e 'x'>]>"};
     for (size_t i = 0; i < COUNT_OF(prologs); i++) {
         Buffer document = {0};
@@ -73,12 +73,12 @@ Test(reading, a_lone_cr_ends_a_line_and_cr_lf_ends_one) {
     }
 }
 
-Test(reading, html_names_resolve_where_the_dtd_is_not_read) {
+Test(reader, html_names_resolve_where_the_dtd_is_not_read) {
     JobSpec spec = {"id,n\né€,1\nx€,2\n", .lookup = TARGET("//k | //@a | //p[@b='≠']/@c")};
     expect_output(spec, SLICE("<!DOCTYPE k SYSTEM 'x'><k>&eacute;&euro;</k>"),
                   SLICE("<!DOCTYPE k SYSTEM 'x'><k n=\"1\">&eacute;&euro;</k>"));
-    /* With this option there is no trial as a host's tree, from whose attributes libxml2 has
-     * already dropped such references. */
+    /* This option makes expect_output skip xmlenrich_enrich_tree, since libxml2 drops such
+     * references from a tree's attributes. */
     spec.options[0] = "input-encoding";
     spec.options[1] = "UTF-8";
 #define BODY(n)                                                                                    \
@@ -95,7 +95,7 @@ Test(reading, html_names_resolve_where_the_dtd_is_not_read) {
 #undef DOCUMENT
 }
 
-Test(reading, names_from_html_5_resolve_too) {
+Test(reader, names_from_html_5_resolve_too) {
 #define DOCUMENT(n)                                                                                \
     "<!DOCTYPE d SYSTEM 'x'><d><k" n ">&Lstrok;&oacute;d&zacute;</k><k" n                          \
     ">&fjlig;&Aopf;&lcub;</k></d>"
@@ -104,7 +104,7 @@ Test(reading, names_from_html_5_resolve_too) {
 #undef DOCUMENT
 }
 
-Test(reading, line_ends_and_references_in_keys) {
+Test(reader, line_ends_and_references_in_keys) {
     JobSpec spec = {"id,n\n\"a\nb\",1\na b,2\n<&,3\n", .lookup = TARGET("//k | //@a")};
     expect_output(
         spec,
@@ -115,14 +115,14 @@ Test(reading, line_ends_and_references_in_keys) {
               "<e n=\"2\" a='a&s;b'/><e n=\"3\" a='&l;'/></d>"));
 }
 
-Test(reading, unknown_text_is_a_miss) {
+Test(reader, unknown_text_is_a_miss) {
     Slice document = SLICE("<!DOCTYPE d SYSTEM 'x' [<!ENTITY i '7&u;'><!ENTITY e SYSTEM 'y'>]><d>"
                            "<k>7&u;</k><k>&i;</k><k>7&e;</k><e a='&i;'/><e a='&u;7'/></d>");
     expect_output((JobSpec){"id,n\n7,1\n7\x01,2\n", .lookup = TARGET("//k | //@a")}, document,
                   document);
 }
 
-Test(reading, ids_come_from_the_dtd) {
+Test(reader, ids_come_from_the_dtd) {
     expect_output(
         (JobSpec){.lookup = TARGET("id('b')") "<onExisting>keep</onExisting>"},
         SLICE("<!DOCTYPE d [<!ATTLIST k i ID #IMPLIED>]><d><k i='a'>7</k><k i='b'>8</k></d>"),
@@ -180,7 +180,7 @@ Test(limits, expansion) {
     }
 }
 
-Test(reading, a_bare_ampersand_fails_at_once) {
+Test(reader, a_bare_ampersand_fails_at_once) {
     Job job;
     cr_assert(job_open(&job, plain));
     Slice start = SLICE("<d><a>AT&T</a><a>and so on");
@@ -189,7 +189,7 @@ Test(reading, a_bare_ampersand_fails_at_once) {
     job_close(&job);
 }
 
-Test(reading, text_and_elements_are_in_document_order) {
+Test(reader, text_and_elements_are_in_document_order) {
     expect_output((JobSpec){.lookup = TARGET("//p[(.//node())[last()] = 'z']/@k")},
                   SLICE("<p k='7'><b><i/></b>z</p>"),
                   SLICE("<p name=\"Oak\" k='7'><b><i/></b>z</p>"));

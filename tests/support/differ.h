@@ -1,4 +1,4 @@
-/* Holding the scanner, on each instruction set, against libxml2. The fuzzer uses this too. */
+/* Compares the scanner, on each instruction set, with libxml2. The fuzzer uses this too. */
 #pragma once
 
 #include "base/slice.h"

@@ -1,4 +1,5 @@
-/* Seeded documents and XPaths over a few names, so that they often meet. */
+/* Makes random documents and XPaths from a seed. They use few names, so that the XPaths often
+ * match. */
 #pragma once
 
 #include "base/buffer.h"
@@ -14,8 +15,8 @@ size_t roll(Dice *dice, size_t sides);
 
 typedef enum { WITH_NAMESPACES = 1, WITH_DTD = 2 } Features;
 
-/* Its elements are a, b and k, its attributes x and y, and its keys 7, 8 and 9. */
+/* The document's elements are a, b and k, its attributes x and y, and its keys 7, 8 and 9. */
 void generate_document(Dice *dice, unsigned features, Buffer *out);
 
-/* A target. Unless `streams`, it may use any axis and function. */
+/* Appends an XPath for a target. Unless `streams`, it may use any axis and function. */
 void generate_xpath(Dice *dice, unsigned features, bool streams, Buffer *out);

@@ -30,8 +30,8 @@ void job_close(Job *job);
 /* Runs a document in pieces of `piece` bytes, and leaves the result in `output` or `error`. */
 bool job_run(Job *job, Slice document, size_t piece);
 
-/* These run the document on every engine, in pieces of several sizes; the first also in one
- * call, and as a tree. */
+/* These run the document on every engine, in pieces of several sizes. expect_output also runs it in
+ * one call, and as a tree. */
 void expect_output(JobSpec spec, Slice document, Slice output);
 void expect_rejection(JobSpec spec, Slice document, size_t line, const char *says);
 

@@ -1,4 +1,4 @@
-/* The rules that the other markers follow, for any processor. */
+/* The Marker for any processor. It states the rules that marks_avx2.c also follows. */
 #include "base/simd/marks.h"
 
 /* The compiler turns these into whatever vectors the processor is sure to have, or into a loop.

@@ -15,12 +15,13 @@ bool encoding_is_utf8(const char *name) {
 /* The Unicode encoding that the first four bytes prove, or NULL. */
 static const char *evident_encoding(Slice head, xmlCharEncoding family) {
     const char *marked = encoding_of_mark(head);
-    return marked                                ? marked
-           : family == XML_CHAR_ENCODING_UTF16LE ? "UTF-16LE"
-           : family == XML_CHAR_ENCODING_UTF16BE ? "UTF-16BE"
-           : family == XML_CHAR_ENCODING_UCS4LE  ? "UTF-32LE"
-           : family == XML_CHAR_ENCODING_UCS4BE  ? "UTF-32BE"
-                                                 : NULL;
+    if (marked)
+        return marked;
+    if (family == XML_CHAR_ENCODING_UTF16LE || family == XML_CHAR_ENCODING_UTF16BE)
+        return family == XML_CHAR_ENCODING_UTF16LE ? "UTF-16LE" : "UTF-16BE";
+    if (family == XML_CHAR_ENCODING_UCS4LE || family == XML_CHAR_ENCODING_UCS4BE)
+        return family == XML_CHAR_ENCODING_UCS4LE ? "UTF-32LE" : "UTF-32BE";
+    return NULL;
 }
 
 /* ICU's plain UTF-16 and UTF-32 would drop a byte order mark, and write one of their own. */
@@ -70,12 +71,12 @@ static bool check_declared(const char *name, Slice head, Error *error) {
         return FAIL_DOCUMENT(error, NOWHERE, "unknown encoding '%s'", name);
     Buffer text = {0};
     read_as(name, slice_head(head, sizeof "<?xml"), &text);
-    bool ok = text.failed ? FAIL_MEMORY(error)
-                          : has_declaration(buffer_slice(&text)) ||
-                                FAIL_DOCUMENT(error, NOWHERE,
-                                              "the document is not in %s, as it declares", name);
+    bool failed = text.failed, readable = has_declaration(buffer_slice(&text));
     buffer_free(&text);
-    return ok;
+    if (failed)
+        return FAIL_MEMORY(error);
+    return readable ||
+           FAIL_DOCUMENT(error, NOWHERE, "the document is not in %s, as it declares", name);
 }
 
 Detection detect_encoding(Slice head, bool whole, const char *forced, char *name, size_t size,

@@ -1,9 +1,10 @@
 #include "document/encoding/transcode.h"
 
 #include "document/encoding/detect.h"
-#include "document/encoding/writable_chars.h"
 
-enum { STEP = 1 << 16 };
+#include <iconv.h>
+
+enum { CHUNK_SIZE = 1 << 16 };
 
 void transcoder_init(Transcoder *transcoder, Sink decoded, Window *window, Sink output) {
     *transcoder = (Transcoder){.decoded = decoded, .window = window, .output = output};
@@ -41,6 +42,47 @@ static Error *error_of(const Transcoder *transcoder) {
     return transcoder->window->document->error;
 }
 
+static bool reads_back(UConverter *writer, iconv_t reader, UChar character) {
+    char bytes[16], *in = bytes;
+    UErrorCode status = U_ZERO_ERROR;
+    size_t size = (size_t)ucnv_fromUChars(writer, bytes, sizeof bytes, &character, 1, &status);
+    wchar_t read[2] = {0};
+    char *out = (char *)read;
+    size_t room = sizeof read;
+    bool ok = U_SUCCESS(status) && iconv(reader, &in, &size, &out, &room) != (size_t)-1;
+    iconv(reader, NULL, NULL, &out, &room);
+    return ok && read[0] == character && read[1] == 0;
+}
+
+static void keep_what_iconv_reads(USet *set, UConverter *writer, const char *encoding) {
+    iconv_t reader = iconv_open("WCHAR_T", encoding);
+    if ((intptr_t)reader == -1)
+        return;
+    uset_removeRange(set, 0x10000, 0x10FFFF);
+    for (UChar32 character = ' '; character < 0x10000; character++)
+        if (uset_contains(set, character) && !reads_back(writer, reader, (UChar)character))
+            uset_remove(set, character);
+    iconv_close(reader);
+}
+
+/* The characters that ICU can write and that iconv, which most readers of XML use, reads back
+ * unchanged. (For a name such as Shift_JIS, ICU has one vendor's larger table.) NULL if memory ran
+ * out. */
+static USet *writable_chars_open(const char *encoding) {
+    UErrorCode status = U_ZERO_ERROR;
+    UConverter *writer = ucnv_open(encoding, &status);
+    USet *set = U_SUCCESS(status) ? uset_openEmpty() : NULL;
+    if (set)
+        ucnv_getUnicodeSet(writer, set, UCNV_ROUNDTRIP_SET, &status);
+    bool is_unicode = set && uset_contains(set, 0x10FFFD);
+    if (set && !is_unicode)
+        keep_what_iconv_reads(set, writer, encoding);
+    ucnv_close(writer);
+    if (set && U_FAILURE(status))
+        uset_close(set);
+    return U_SUCCESS(status) ? set : NULL;
+}
+
 static const USet *find_writable_chars(Transcoder *transcoder) {
     enum { MAX_KEPT = 32 };
     FOR_EACH (known, transcoder->known)
@@ -58,15 +100,15 @@ static const USet *find_writable_chars(Transcoder *transcoder) {
 
 static bool open_conversions(Transcoder *transcoder) {
     transcoder->converts = true;
-    return (conversion_open(&transcoder->in, transcoder->name, "UTF-8") &&
-            conversion_open(&transcoder->back, "UTF-8", transcoder->name) &&
-            conversion_open(&transcoder->out, "UTF-8", transcoder->name) &&
-            (transcoder->writable_chars = find_writable_chars(transcoder))) ||
-           FAIL_MEMORY(error_of(transcoder));
+    if (conversion_open(&transcoder->in, transcoder->name, "UTF-8") &&
+        conversion_open(&transcoder->back, "UTF-8", transcoder->name) &&
+        conversion_open(&transcoder->out, "UTF-8", transcoder->name))
+        transcoder->writable_chars = find_writable_chars(transcoder);
+    return transcoder->writable_chars || FAIL_MEMORY(error_of(transcoder));
 }
 
 /* Converts the text back at once, and compares that with the bytes that it came from. */
-static bool comes_back(Transcoder *transcoder, Slice bytes, bool last) {
+static bool survives_round_trip(Transcoder *transcoder, Slice bytes, bool last) {
     buffer_add(&transcoder->unchecked, bytes);
     if (!conversion_run(&transcoder->back, buffer_slice(&transcoder->text), last,
                         &transcoder->returned))
@@ -81,7 +123,7 @@ static bool comes_back(Transcoder *transcoder, Slice bytes, bool last) {
 }
 
 /* The text before the bytes that differ is passed on first, which gives the error their place. */
-static bool fail_unfaithful(Transcoder *transcoder) {
+static bool fail_round_trip(Transcoder *transcoder) {
     size_t same = 0, size = smaller(transcoder->unchecked.size, transcoder->returned.size);
     while (same < size && transcoder->unchecked.data[same] == transcoder->returned.data[same])
         same++;
@@ -100,22 +142,24 @@ static bool fail_unfaithful(Transcoder *transcoder) {
 static bool convert(Transcoder *transcoder, Slice bytes, bool last) {
     transcoder->text.size = 0;
     bool valid = conversion_run(&transcoder->in, bytes, last, &transcoder->text);
-    bool faithful = !valid || !transcoder->output.write || comes_back(transcoder, bytes, last);
+    bool survives =
+        !valid || !transcoder->output.write || survives_round_trip(transcoder, bytes, last);
     if (transcoder->text.failed || transcoder->unchecked.failed || transcoder->returned.failed)
         return FAIL_MEMORY(error_of(transcoder));
-    if (!faithful)
-        return fail_unfaithful(transcoder);
-    return sink_write(transcoder->decoded, buffer_slice(&transcoder->text)) &&
-           (valid || FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
-                                   "these bytes are not %s; %s", transcoder->name,
-                                   window_encoding_advice(transcoder->window)));
+    if (!survives)
+        return fail_round_trip(transcoder);
+    if (!sink_write(transcoder->decoded, buffer_slice(&transcoder->text)))
+        return false;
+    return valid || FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
+                                  "these bytes are not %s; %s", transcoder->name,
+                                  window_encoding_advice(transcoder->window));
 }
 
 static bool pass_on(Transcoder *transcoder, Slice bytes, bool last) {
     if (!transcoder->converts)
         return sink_write(transcoder->decoded, bytes);
-    for (; bytes.size > STEP; bytes = slice_from(bytes, STEP))
-        if (!convert(transcoder, slice_head(bytes, STEP), false))
+    for (; bytes.size > CHUNK_SIZE; bytes = slice_from(bytes, CHUNK_SIZE))
+        if (!convert(transcoder, slice_head(bytes, CHUNK_SIZE), false))
             return false;
     return convert(transcoder, bytes, last);
 }
@@ -151,7 +195,7 @@ bool transcoder_encode(Transcoder *transcoder, Slice text, bool last) {
     if (!transcoder->converts)
         return sink_write(transcoder->output, text);
     do {
-        Slice piece = slice_head(text, STEP);
+        Slice piece = slice_head(text, CHUNK_SIZE);
         text = slice_from(text, piece.size);
         transcoder->encoded.size = 0;
         if (!conversion_run(&transcoder->out, piece, last && text.size == 0, &transcoder->encoded))

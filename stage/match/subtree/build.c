@@ -10,7 +10,7 @@ typedef struct {
     const xmlChar *first, *second;
 } Strings;
 
-static Strings terminate(Tree *tree, Slice first, Slice second) {
+static Strings to_c_strings(Tree *tree, Slice first, Slice second) {
     tree->scratch.size = 0;
     buffer_add(&tree->scratch, first);
     buffer_add_byte(&tree->scratch, '\0');
@@ -41,7 +41,7 @@ static void declare(Tree *tree, xmlNode *node, const Attribute *attribute) {
     Slice prefix = declared_prefix(attribute->name);
     if (slice_is(prefix, "xml"))
         return;
-    Strings strings = terminate(tree, prefix, attribute->value);
+    Strings strings = to_c_strings(tree, prefix, attribute->value);
     tree->has_namespaces = true;
     tree->failed |= !xmlNewNs(node, strings.second, prefix.size ? strings.first : NULL);
 }
@@ -50,22 +50,22 @@ static void declare(Tree *tree, xmlNode *node, const Attribute *attribute) {
  * declared stays whole, as libxml2's parser leaves it. */
 static xmlNs *resolve(Tree *tree, xmlNode *node, Slice *name) {
     Slice prefix = name_prefix(*name), local = name_local(*name);
-    const xmlChar *wanted = prefix.size ? terminate(tree, prefix, SLICE("")).first : NULL;
+    const xmlChar *wanted = prefix.size ? to_c_strings(tree, prefix, SLICE("")).first : NULL;
     /* A search that finds nothing climbs to the root. */
-    xmlNs *space = local.size && (prefix.size || tree->has_namespaces)
-                       ? xmlSearchNs(tree->document, node, wanted)
-                       : NULL;
-    if (!space || !space->href || !*space->href)
+    xmlNs *ns = local.size && (prefix.size || tree->has_namespaces)
+                    ? xmlSearchNs(tree->document, node, wanted)
+                    : NULL;
+    if (!ns || !ns->href || !*ns->href)
         return NULL;
     *name = local;
-    return space;
+    return ns;
 }
 
 static void add_attribute(Tree *tree, xmlNode *node, const Attribute *attribute) {
     Slice name = attribute->name;
-    xmlNs *space = name_prefix(name).size ? resolve(tree, node, &name) : NULL;
-    Strings strings = terminate(tree, name, attribute->value);
-    xmlAttr *added = xmlNewNsProp(node, space, strings.first, strings.second);
+    xmlNs *ns = name_prefix(name).size ? resolve(tree, node, &name) : NULL;
+    Strings strings = to_c_strings(tree, name, attribute->value);
+    xmlAttr *added = xmlNewNsProp(node, ns, strings.first, strings.second);
     tree->failed |= !added;
     if (added && attribute->is_id && added->atype != XML_ATTRIBUTE_ID)
         xmlAddID(NULL, tree->document, strings.second, added);
@@ -74,7 +74,7 @@ static void add_attribute(Tree *tree, xmlNode *node, const Attribute *attribute)
 static void add_element(Tree *tree, const Tag *tag) {
     Slice name = tag->name;
     xmlNode *node =
-        xmlNewDocNode(tree->document, NULL, terminate(tree, name, SLICE("")).first, NULL);
+        xmlNewDocNode(tree->document, NULL, to_c_strings(tree, name, SLICE("")).first, NULL);
     append(tree, node);
     if (tree->failed)
         return;
@@ -84,7 +84,7 @@ static void add_element(Tree *tree, const Tag *tag) {
             declare(tree, node, &tag->attributes[i]);
     node->ns = resolve(tree, node, &name);
     if (name.size != tag->name.size)
-        xmlNodeSetName(node, terminate(tree, name, SLICE("")).first);
+        xmlNodeSetName(node, to_c_strings(tree, name, SLICE("")).first);
     tree->failed |= !node->name;
     for (size_t i = 0; i < tag->count && !tree->failed; i++)
         if (!is_declaration(tag->attributes[i].name))
@@ -100,31 +100,32 @@ static void drop_document(Tree *tree) {
     xmlFreeDoc(tree->document);
     tree->document = NULL;
     tree->has_namespaces = false;
-    tree->bare.count = 0;
+    tree->ancestors.count = 0;
 }
 
 void tree_open(Tree *tree, const OpenElements *open_elements, size_t depth) {
     tree->open = true;
     if (!tree->document)
         tree->current = (xmlNode *)(tree->document = xmlNewDoc(NULL));
-    tree->failed = !tree->document || !VECTOR_RESERVE(tree->bare, depth);
+    tree->failed = !tree->document || !VECTOR_RESERVE(tree->ancestors, depth);
     if (tree->failed)
         return;
-    while (tree->bare.count > depth ||
-           (tree->bare.count &&
-            VECTOR_LAST(tree->bare) != open_elements->levels.items[tree->bare.count - 1].serial)) {
+    while (tree->ancestors.count > depth ||
+           (tree->ancestors.count &&
+            VECTOR_LAST(tree->ancestors) !=
+                open_elements->levels.items[tree->ancestors.count - 1].serial)) {
         tree->current = tree->current->parent;
         remove_node(tree->current->children);
-        tree->bare.count--;
+        tree->ancestors.count--;
     }
-    for (size_t i = tree->bare.count; i < depth && !tree->failed; i++) {
+    for (size_t i = tree->ancestors.count; i < depth && !tree->failed; i++) {
         add_element(tree, open_elements_at(open_elements, i));
-        tree->bare.items[tree->bare.count++] = open_elements->levels.items[i].serial;
+        tree->ancestors.items[tree->ancestors.count++] = open_elements->levels.items[i].serial;
     }
 }
 
 void tree_close(Tree *tree) {
-    if (tree->failed || tree->bare.count == 0 || tree_node_offsets(tree->current))
+    if (tree->failed || tree->ancestors.count == 0 || tree_node_offsets(tree->current))
         drop_document(tree);
     else if (tree->current->children)
         remove_node(tree->current->children);
@@ -136,7 +137,7 @@ void tree_close(Tree *tree) {
 
 void tree_free(Tree *tree) {
     drop_document(tree);
-    free(tree->bare.items);
+    free(tree->ancestors.items);
     arena_free(&tree->elements);
     buffer_free(&tree->text);
     buffer_free(&tree->scratch);
@@ -170,7 +171,7 @@ void tree_end(Tree *tree, size_t end_tag, size_t end) {
 
 void tree_add_comment_or_pi(Tree *tree, Slice target, Slice text) {
     flush_text(tree);
-    Strings strings = terminate(tree, target, text);
+    Strings strings = to_c_strings(tree, target, text);
     if (!tree->failed)
         append(tree, target.size ? xmlNewDocPI(tree->document, strings.first, strings.second)
                                  : xmlNewDocComment(tree->document, strings.second));

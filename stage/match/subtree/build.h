@@ -1,8 +1,7 @@
-/* Building a libxml2 tree of one element or of a document, in which each element knows where it
- * stands. It is made from the same events as all else, so entities are already expanded. */
+/* Builds a libxml2 tree of one element or of a document, in which each element knows its offsets.
+ * It is built from the Selector's events, so entities are already expanded. */
 #pragma once
 
-#include "document/open_elements.h"
 #include "match/match_queue.h"
 
 #include <libxml/tree.h>
@@ -21,7 +20,7 @@ typedef struct {
     bool open;
     xmlDoc *document;
     xmlNode *current;
-    VECTOR(size_t) bare; /* the serials of the bare ancestors, which are kept for the next tree */
+    VECTOR(size_t) ancestors; /* serials of the ancestors' copies, kept for the next tree */
     Buffer text, scratch;
     Arena elements;
     size_t text_size; /* of all that has been added */
@@ -29,9 +28,9 @@ typedef struct {
     bool failed;
 } Tree;
 
-/* Starts a tree below bare copies of the first `depth` open_elements. */
+/* Starts a tree below copies, without content, of the first `depth` open elements. */
 void tree_open(Tree *tree, const OpenElements *open_elements, size_t depth);
-/* Frees what was added since; once the tree is whole, that leaves its ancestors. */
+/* Frees the tree. If it was whole, the copies of its ancestors are kept. */
 void tree_close(Tree *tree);
 void tree_free(Tree *tree);
 
@@ -46,7 +45,7 @@ static inline void tree_add_text(Tree *tree, Slice text) {
     tree->text_size += text.size;
 }
 
-/* NULL for a bare ancestor. */
+/* NULL for the copy of an ancestor. */
 static inline NodeOffsets *tree_node_offsets(const xmlNode *node) {
     return node->_private;
 }

@@ -2,23 +2,66 @@
 
 #include "base/dom.h"
 #include "base/text.h"
-#include "match/subtree/number_text.h"
 
+#include <float.h>
 #include <libxml/xpathInternals.h>
+#include <math.h>
+#include <stdio.h>
 
 struct Start {
     xmlNode *node;
-    size_t subtree_query;
+    size_t index; /* of the SubtreeQuery */
 };
 
 struct Selected {
-    xmlNode *element, *node; /* the second is the first, or one of its attributes */
+    xmlNode *element, *node; /* `node` is `element`, or one of its attributes */
     size_t serial, rank;
 };
 
-void subtree_add_start(SubtreeEvaluator *subtree, size_t subtree_query) {
+void subtree_add_start(SubtreeEvaluator *subtree, size_t index) {
     subtree->tree.failed |=
-        !VECTOR_ADD(subtree->starts, (struct Start){subtree->tree.current, subtree_query});
+        !VECTOR_ADD(subtree->starts, (struct Start){subtree->tree.current, index});
+}
+
+enum { MAX_NUMBER_SIZE = 400 };
+
+/* Rounds to the digits that a double is sure to hold, as libxml2 does, so 0.1 + 0.2 is 0.3. Only
+ * the digits and the exponent are taken from printf, whose decimal mark is the host's. */
+static void spell_fraction(char *out, double number) {
+    char scientific[64], digits[DBL_DIG];
+    snprintf(scientific, sizeof scientific, "%.*e", DBL_DIG - 1, number);
+    const char *mark = strrchr(scientific, 'e');
+    long whole = strtol(mark + 1, NULL, 10) + 1, count = 0;
+    for (const char *at = scientific; at < mark && count < DBL_DIG; at++)
+        if (is_digit(*at))
+            digits[count++] = *at;
+    while (count > 1 && digits[count - 1] == '0')
+        count--;
+    if (number < 0)
+        *out++ = '-';
+    for (long i = whole > 0 ? 0 : whole - 1; i < count || i < whole; i++) {
+        if (i == whole)
+            *out++ = '.';
+        *out++ = (char)(i >= 0 && i < count ? digits[i] : '0');
+    }
+    *out = '\0';
+}
+
+/* NUMBER_TEXT_FUNCTION: spells a number as XPath's string() should, with no exponent. */
+static void number_text(xmlXPathParserContext *parser, int argument_count) {
+    (void)argument_count;
+    double number = xmlXPathPopNumber(parser);
+    if (!isfinite(number) || number == 0) {
+        xmlXPathReturnString(parser, xmlXPathCastNumberToString(number));
+        return;
+    }
+    char text[MAX_NUMBER_SIZE];
+    bool has_no_fraction = number >= 0x1p52 || number <= -0x1p52 || number == (double)(long)number;
+    if (has_no_fraction)
+        snprintf(text, sizeof text, "%.0f", number);
+    else
+        spell_fraction(text, number);
+    xmlXPathReturnString(parser, xmlStrdup(BAD_CAST text));
 }
 
 static bool compile(SubtreeEvaluator *subtree, const char *xpath) {
@@ -28,7 +71,7 @@ static bool compile(SubtreeEvaluator *subtree, const char *xpath) {
     return compiled && VECTOR_ADD(subtree->compiled, compiled);
 }
 
-/* Grove.compiled has the units, then the parts, and then the parts' inputs. */
+/* `compiled` has the subtree queries, then the parts, and then the parts' inputs. */
 static const char *xpath_at(const Query *query, size_t index) {
     if (index < query->subtree_queries.count)
         return query->subtree_queries.items[index].xpath;
@@ -50,8 +93,7 @@ static bool prepare(SubtreeEvaluator *subtree) {
         return false;
     xmlXPathContextSetCache(subtree->context, 1, -1, 0);
     FOR_EACH (binding, *query->namespaces)
-        if (xmlXPathRegisterNs(subtree->context, BAD_CAST binding->name, BAD_CAST binding->value) !=
-            0)
+        if (xmlXPathRegisterNs(subtree->context, BAD_CAST binding->name, BAD_CAST binding->value))
             return false;
     for (size_t i = subtree->compiled.count; i < count; i++)
         if (!compile(subtree, xpath_at(query, i)))
@@ -76,9 +118,9 @@ static bool select_node(SubtreeEvaluator *subtree, xmlNode *node, TargetStats *s
     tree_node_offsets(element)->is_target = true;
     stats->matches++;
     stats->ever_matched = true;
-    return VECTOR_ADD(
-        subtree->selected,
-        (struct Selected){element, node, tree_node_offsets(element)->element.serial, rank});
+    struct Selected selected = {element, node, .serial = tree_node_offsets(element)->element.serial,
+                                .rank = rank};
+    return VECTOR_ADD(subtree->selected, selected);
 }
 
 static bool select_all(SubtreeEvaluator *subtree, TargetStats *target_stats) {
@@ -86,8 +128,8 @@ static bool select_all(SubtreeEvaluator *subtree, TargetStats *target_stats) {
     for (size_t i = 0; ok && i < subtree->starts.count; i++) {
         struct Start start = subtree->starts.items[i];
         TargetStats *stats =
-            &target_stats[subtree->query->subtree_queries.items[start.subtree_query].target];
-        xmlXPathObject *result = evaluate(subtree, start.subtree_query, start.node);
+            &target_stats[subtree->query->subtree_queries.items[start.index].target];
+        xmlXPathObject *result = evaluate(subtree, start.index, start.node);
         const xmlNodeSet *nodes = result ? result->nodesetval : NULL;
         ok = result != NULL;
         for (int n = 0; ok && nodes && n < nodes->nodeNr; n++)
@@ -104,32 +146,32 @@ static int in_document_order(const void *left, const void *right) {
 }
 
 /* Frees `text`, which is NULL if making it failed. */
-static bool copy_value(MatchQueue *queue, xmlChar *text, Value *value) {
+static bool copy_value(MatchQueue *queue, xmlChar *text, QueuedText *value) {
     *value = match_queue_copy(queue, slice_of_xml(text));
     xmlFree(text);
     return text && !queue->copies.failed;
 }
 
 static bool share_text(SubtreeEvaluator *subtree, MatchQueue *queue, xmlNode *element,
-                       Value *value) {
+                       QueuedText *value) {
     const NodeOffsets *own = tree_node_offsets(element);
     if (!subtree->outer || own->text_end > subtree->outer->text_end) {
         subtree->outer = own;
         subtree->outer_start = match_queue_text_end(queue);
         dom_add_text(&queue->text, element);
     }
-    *value = (Value){subtree->outer_start + (own->text_start - subtree->outer->text_start),
-                     own->text_end - own->text_start, .in_text = true};
+    *value = (QueuedText){subtree->outer_start + (own->text_start - subtree->outer->text_start),
+                          own->text_end - own->text_start, .in_text = true};
     return !queue->text.failed && value->start + value->size <= match_queue_text_end(queue);
 }
 
 /* Frees `text`, as copy_value does. */
 static bool add_node(MatchQueue *queue, PartNodes *nodes, xmlChar *text) {
-    Value value;
+    QueuedText value;
     return copy_value(queue, text, &value) && match_queue_add_node(queue, nodes, value);
 }
 
-/* Adds the first of `set`, past its very first, whose text differs from that one's. */
+/* Adds the first node of `set` whose text differs from that of the node already in `nodes`. */
 static bool add_other_node(MatchQueue *queue, PartNodes *nodes, const xmlNodeSet *set) {
     Slice first = text_trim(match_queue_read(queue, match_queue_node(queue, nodes->first)->value));
     for (int i = 1; i < set->nodeNr; i++) {
@@ -142,14 +184,14 @@ static bool add_other_node(MatchQueue *queue, PartNodes *nodes, const xmlNodeSet
 }
 
 static bool add_nodes(MatchQueue *queue, PartNodes *nodes, NodeChoice choice,
-                      xmlXPathObject *result, size_t most) {
+                      xmlXPathObject *result, size_t max_size) {
     /* Casting also puts a set of nodes in the document's order. */
     if (!add_node(queue, nodes, xmlXPathCastToString(result)))
         return false;
     const xmlNodeSet *set = choice == NODES_FIRST ? NULL : result->nodesetval;
     if (set && choice == NODES_FIRST_AND_OTHER)
         return add_other_node(queue, nodes, set);
-    for (int i = 1; set && i < set->nodeNr && match_queue_kept_size(queue) <= most; i++)
+    for (int i = 1; set && i < set->nodeNr && match_queue_kept_size(queue) <= max_size; i++)
         if (!add_node(queue, nodes, xmlXPathCastNodeToString(set->nodeTab[i])))
             return false;
     return true;
@@ -172,21 +214,21 @@ static xmlXPathObject *evaluate_part(SubtreeEvaluator *subtree, size_t part, xml
     return is_known ? result : inputs;
 }
 
-static bool add_values(SubtreeEvaluator *subtree, MatchQueue *queue, Match *found,
-                       const struct Selected *selected, size_t most) {
+static bool add_values(SubtreeEvaluator *subtree, MatchQueue *queue, Match *match,
+                       const struct Selected *selected, size_t max_size) {
     const Query *query = subtree->query;
     if (query->has_own_part &&
         !(selected->rank || subtree->lost_text
-              ? copy_value(queue, xmlXPathCastNodeToString(selected->node), &found->own)
-              : share_text(subtree, queue, selected->node, &found->own)))
+              ? copy_value(queue, xmlXPathCastNodeToString(selected->node), &match->own)
+              : share_text(subtree, queue, selected->node, &match->own)))
         return false;
     for (size_t i = 0; i < query->parts.count; i++) {
         const Part *part = &query->parts.items[i];
         if (part->kind == PART_OWN)
             continue;
         xmlXPathObject *result = evaluate_part(subtree, i, selected->element);
-        bool ok = result &&
-                  add_nodes(queue, &match_queue_parts(queue, found)[i], part->nodes, result, most);
+        bool ok = result && add_nodes(queue, &match_queue_parts(queue, match)[i], part->nodes,
+                                      result, max_size);
         xmlXPathFreeObject(result);
         if (!ok)
             return false;
@@ -195,7 +237,7 @@ static bool add_values(SubtreeEvaluator *subtree, MatchQueue *queue, Match *foun
 }
 
 static bool add_match(SubtreeEvaluator *subtree, MatchQueue *queue, const struct Selected *selected,
-                      size_t most) {
+                      size_t max_size) {
     Buffer *name = &subtree->tree.scratch;
     name->size = 0;
     if (selected->rank) {
@@ -204,15 +246,15 @@ static bool add_match(SubtreeEvaluator *subtree, MatchQueue *queue, const struct
             buffer_format(name, "%s:", (const char *)attribute->ns->prefix);
         buffer_add(name, slice_of_xml(attribute->name));
     }
-    Match *found = match_queue_add(queue, buffer_slice(name));
-    if (!found)
+    Match *match = match_queue_add(queue, buffer_slice(name));
+    if (!match)
         return false;
     const NodeOffsets *offsets = tree_node_offsets(selected->element);
-    found->element = offsets->element;
-    found->scope_size = match_queue_copy(queue, offsets->scope).size;
-    found->text_mark = subtree->outer ? subtree->outer_start : found->text_mark;
+    match->element = offsets->element;
+    match->scope_size = match_queue_copy(queue, offsets->scope).size;
+    match->text_mark = subtree->outer ? subtree->outer_start : match->text_mark;
     return !name->failed && !queue->copies.failed &&
-           add_values(subtree, queue, found, selected, most);
+           add_values(subtree, queue, match, selected, max_size);
 }
 
 /* What the lookup wrote into a target in an earlier run is no part of its key. */
@@ -228,9 +270,10 @@ static void remove_written_children(SubtreeEvaluator *subtree, xmlNode *target) 
     }
 }
 
-static bool state(SubtreeEvaluator *subtree, MatchQueue *queue, TargetStats *target_stats,
-                  size_t most) {
-    /* This makes sorting quick, but puts text after an element ahead of that one's descendants. */
+static bool find_matches(SubtreeEvaluator *subtree, MatchQueue *queue, TargetStats *target_stats,
+                         size_t max_size) {
+    /* Numbering makes libxml2 sort quickly, but it then puts the text that follows an element ahead
+     * of that element's descendants. */
     if (!subtree->query->sees_leaves)
         xmlXPathOrderDocElems(subtree->tree.document);
     if (!prepare(subtree) || !select_all(subtree, target_stats))
@@ -241,24 +284,26 @@ static bool state(SubtreeEvaluator *subtree, MatchQueue *queue, TargetStats *tar
     for (size_t i = 0; i < subtree->selected.count; i++)
         if (i == 0 || all[i].element != all[i - 1].element)
             remove_written_children(subtree, all[i].element);
-    for (size_t i = 0; i < subtree->selected.count && match_queue_kept_size(queue) <= most; i++)
-        if ((i == 0 || all[i].node != all[i - 1].node) && !add_match(subtree, queue, &all[i], most))
+    for (size_t i = 0; i < subtree->selected.count && match_queue_kept_size(queue) <= max_size; i++)
+        if ((i == 0 || all[i].node != all[i - 1].node) &&
+            !add_match(subtree, queue, &all[i], max_size))
             return false;
     return true;
 }
 
 bool subtree_evaluate(SubtreeEvaluator *subtree, MatchQueue *queue, TargetStats *target_stats,
                       const Limits *limits, Error *error) {
-    size_t most = limits->of[LIMIT_HOLD] * 2 + match_queue_kept_size(queue);
+    size_t max_size = limits->of[LIMIT_HOLD] * 2 + match_queue_kept_size(queue);
     XmlErrorCapture capture;
     error_capture_begin(&capture);
-    bool ok =
-        !subtree->tree.failed && state(subtree, queue, target_stats, most) && !capture.has_error;
+    bool ok = !subtree->tree.failed && find_matches(subtree, queue, target_stats, max_size) &&
+              !capture.has_error;
     error_capture_end(&capture);
     subtree_clear(subtree);
-    return (ok || error_capture_report(&capture, XMLENRICH_ERROR_DOCUMENT, NULL, error)) &&
-           (match_queue_kept_size(queue) <= most ||
-            FAIL_LIMIT(limits, LIMIT_HOLD, "the text of the keys in this tree", NOWHERE, error));
+    if (!ok)
+        return error_capture_report(&capture, XMLENRICH_ERROR_DOCUMENT, NULL, error);
+    return match_queue_kept_size(queue) <= max_size ||
+           FAIL_LIMIT(limits, LIMIT_HOLD, "the text of the keys in this tree", NOWHERE, error);
 }
 
 void subtree_clear(SubtreeEvaluator *subtree) {

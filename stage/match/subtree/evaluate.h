@@ -1,4 +1,4 @@
-/* Answering a query that does not stream: its trees, one at a time, and libxml2's XPath on them. */
+/* Evaluates a query that does not stream, by running libxml2's XPath on one tree at a time. */
 #pragma once
 
 #include "match/path_hints.h"
@@ -6,22 +6,26 @@
 
 #include <libxml/xpath.h>
 
-/* Zero it, and set `query`. Compiled XPaths are not shared, because libxml2 writes to them. */
+/* Each run compiles its own XPaths, because libxml2 writes to them. */
 typedef struct {
     const Query *query;
     Tree tree;
     VECTOR(struct Start) starts;
     VECTOR(struct Selected) selected;
     xmlXPathContext *context;
-    VECTOR(xmlXPathCompExpr *) compiled; /* the units', then the parts' */
-    /* The last element whose text was copied, and where to. Those inside it share that copy. */
+    VECTOR(xmlXPathCompExpr *) compiled; /* in the order of xpath_at */
+    /* The last element whose text was copied, and where to. Its descendants share that copy. */
     const NodeOffsets *outer;
     size_t outer_start;
-    bool lost_text; /* children were removed, so the branches' offsets in the text are wrong */
+    bool lost_text; /* children were removed, so the text offsets in NodeOffsets are wrong */
 } SubtreeEvaluator;
 
-/* Has the XPath of a unit start from the tree's current node. */
-void subtree_add_start(SubtreeEvaluator *subtree, size_t subtree_query);
+static inline void subtree_init(SubtreeEvaluator *subtree, const Query *query) {
+    *subtree = (SubtreeEvaluator){.query = query};
+}
+
+/* Has the query's SubtreeQuery `index` start from the tree's current node. */
+void subtree_add_start(SubtreeEvaluator *subtree, size_t index);
 
 /* Adds what the finished tree holds to `queue`, counts it in `target_stats`, and closes the tree.
  * Errors have no place. */

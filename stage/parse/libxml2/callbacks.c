@@ -2,14 +2,13 @@
 
 #include "base/text.h"
 #include "base/unique_attributes.h"
-#include "document/html_entities.h"
 #include "document/markup.h"
 #include "parse/libxml2/dtd_limits.h"
 
 #include <libxml/SAX2.h>
 #include <libxml/valid.h>
 
-enum { DEEPEST_ENTITY = 1024 };
+enum { MAX_ENTITY_DEPTH = 1024 };
 
 void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser,
                      size_t shift) {
@@ -35,7 +34,7 @@ static Callbacks *callbacks_of(void *context) {
 }
 
 /* Each nested parser is stopped from a callback of its own, where libxml2 expects it. */
-static void go_on_if(bool ok, void *context) {
+static void stop_unless(bool ok, void *context) {
     if (ok)
         return;
     callbacks_of(context)->failed = true;
@@ -43,19 +42,19 @@ static void go_on_if(bool ok, void *context) {
     xmlStopParser(context);
 }
 
-static xmlEntity *counted(void *context, xmlEntity *entity) {
+static xmlEntity *count_reference(void *context, xmlEntity *entity) {
     Callbacks *callbacks = callbacks_of(context);
-    go_on_if(!callbacks->failed && dtd_limit_reference(callbacks, entity), context);
+    stop_unless(!callbacks->failed && dtd_limit_reference(callbacks, entity), context);
     return callbacks->failed ? NULL : entity;
 }
 
-/* Of a predefined entity, libxml2 puts only the first byte in an attribute. So one of HTML's is
- * given as declared and empty: its reference then reaches on_reference or add_entity. */
-static xmlEntity *stand_in(Callbacks *callbacks, const xmlChar *name) {
+/* What libxml2 gets for an entity that may be declared in an unread DTD. Of a predefined entity it
+ * puts only the first byte in an attribute, so an HTML entity is given as declared and empty: its
+ * reference then reaches on_reference or add_entity. */
+static xmlEntity *undeclared_entity(Callbacks *callbacks, const xmlChar *name) {
     const xmlParserCtxt *parser = callbacks->parser;
     const HtmlEntity *html = html_entity_find(slice_of_xml(name));
-    /* In the DTD, only the default of an attribute uses an entity; other calls are to declare one.
-     */
+    /* In the DTD, only an attribute's default uses an entity; other calls are to declare one. */
     if (parser->inSubset && (!html || parser->instate != XML_PARSER_ATTRIBUTE_VALUE))
         return NULL;
     if (!html)
@@ -70,15 +69,16 @@ static xmlEntity *stand_in(Callbacks *callbacks, const xmlChar *name) {
 static xmlEntity *get_entity(void *context, const xmlChar *name) {
     Callbacks *callbacks = callbacks_of(context);
     const xmlParserCtxt *parser = callbacks->parser;
-    xmlEntity *entity = counted(context, xmlSAX2GetEntity(context, name));
+    xmlEntity *entity = count_reference(context, xmlSAX2GetEntity(context, name));
     bool may_be_declared =
         parser->standalone != 1 &&
         (parser->hasExternalSubset || parser->hasPErefs || callbacks->unread_declarations);
-    return !entity && !callbacks->failed && may_be_declared ? stand_in(callbacks, name) : entity;
+    return !entity && !callbacks->failed && may_be_declared ? undeclared_entity(callbacks, name)
+                                                            : entity;
 }
 
 static xmlEntity *get_parameter_entity(void *context, const xmlChar *name) {
-    xmlEntity *entity = counted(context, xmlSAX2GetParameterEntity(context, name));
+    xmlEntity *entity = count_reference(context, xmlSAX2GetParameterEntity(context, name));
     if (entity && entity->etype == XML_EXTERNAL_PARAMETER_ENTITY)
         callbacks_of(context)->unread_declarations = true;
     return entity;
@@ -92,7 +92,7 @@ static void on_attribute_declaration(void *context, const xmlChar *element, cons
         xmlSAX2AttributeDecl(context, element, name, type, presence, value, choices);
     } else {
         xmlFreeEnumeration(choices);
-        go_on_if(false, context);
+        stop_unless(false, context);
     }
 }
 
@@ -100,15 +100,16 @@ static void on_attribute_declaration(void *context, const xmlChar *element, cons
 static void on_element_declaration(void *context, const xmlChar *name, int type,
                                    xmlElementContent *model) {
     (void)name, (void)type, (void)model;
-    go_on_if(!callbacks_of(context)->failed && dtd_limit_declaration(callbacks_of(context), NULL),
-             context);
+    stop_unless(!callbacks_of(context)->failed &&
+                    dtd_limit_declaration(callbacks_of(context), NULL),
+                context);
 }
 
 static void take_text(void *context, Slice text) {
     Callbacks *callbacks = callbacks_of(context);
-    go_on_if(!callbacks->failed && (!selector_is_listening(callbacks->selector) ||
-                                    selector_text(callbacks->selector, text)),
-             context);
+    stop_unless(!callbacks->failed && (!selector_is_listening(callbacks->selector) ||
+                                       selector_text(callbacks->selector, text)),
+                context);
 }
 
 static void on_text(void *context, const xmlChar *text, int size) {
@@ -123,8 +124,7 @@ static void on_reference(void *context, const xmlChar *name) {
         take_text(context, html_entity_text(slice_of_xml(name)));
 }
 
-/* In CDATA, the push parser of libxml2 2.9 lets overlong UTF-8 and line ends through as they are.
- */
+/* In CDATA, libxml2 2.9's push parser passes overlong UTF-8 and line ends on unchanged. */
 static bool take_cdata(Callbacks *callbacks, Slice text) {
     if (!text_is_utf8(text))
         return FAIL_DOCUMENT(callbacks_document(callbacks)->error, callbacks_place(callbacks),
@@ -141,17 +141,18 @@ static bool take_cdata(Callbacks *callbacks, Slice text) {
 
 static void on_cdata(void *context, const xmlChar *text, int size) {
     Callbacks *callbacks = callbacks_of(context);
-    go_on_if(!callbacks->failed && take_cdata(callbacks, (Slice){(const char *)text, (size_t)size}),
-             context);
+    stop_unless(!callbacks->failed &&
+                    take_cdata(callbacks, (Slice){(const char *)text, (size_t)size}),
+                context);
 }
 
 static void on_instruction(void *context, const xmlChar *target, const xmlChar *text) {
     Callbacks *callbacks = callbacks_of(context);
     bool wanted = selector_is_listening(callbacks->selector) && !callbacks->parser->inSubset;
-    go_on_if(!callbacks->failed &&
-                 (!wanted || selector_comment_or_pi(callbacks->selector, slice_of_xml(target),
-                                                    slice_of_xml(text))),
-             context);
+    stop_unless(!callbacks->failed &&
+                    (!wanted || selector_comment_or_pi(callbacks->selector, slice_of_xml(target),
+                                                       slice_of_xml(text))),
+                context);
 }
 
 static void on_comment(void *context, const xmlChar *text) {
@@ -173,7 +174,7 @@ Slice callbacks_entity_text(const Callbacks *callbacks, Slice name) {
 static bool add_entity(void *context, Slice name, Buffer *out) {
     Callbacks *callbacks = context;
     Slice text = callbacks_entity_text(callbacks, name);
-    if (callbacks->nesting == DEEPEST_ENTITY)
+    if (callbacks->nesting == MAX_ENTITY_DEPTH)
         return FAIL_DOCUMENT(callbacks_document(callbacks)->error, callbacks_place(callbacks),
                              "the entity '%.*s' refers to itself", SHOWN(name));
     callbacks->nesting++;
@@ -183,7 +184,8 @@ static bool add_entity(void *context, Slice name, Buffer *out) {
     return ok;
 }
 
-/* Strings made for a tag may move while more are made. Until the last is, one has only a size. */
+/* `strings` may move as it grows, so a string that is made there has only a size, and NULL `data`,
+ * until take_start calls point_at_string. */
 static Slice make_name(Callbacks *callbacks, const xmlChar *prefix, const xmlChar *local) {
     if (!prefix)
         return slice_of_xml(local);
@@ -194,7 +196,7 @@ static Slice make_name(Callbacks *callbacks, const xmlChar *prefix, const xmlCha
     return (Slice){NULL, callbacks->strings.size - start};
 }
 
-static void settle(Slice *made, const char **at) {
+static void point_at_string(Slice *made, const char **at) {
     if (made->data)
         return;
     made->data = *at;
@@ -216,9 +218,9 @@ typedef struct {
     const xmlChar *local, *prefix;
     size_t declared, count, defaulted;
     const xmlChar **declarations, **attributes;
-} Start;
+} StartEvent;
 
-static bool list_attributes(Callbacks *callbacks, const Start *start) {
+static bool list_attributes(Callbacks *callbacks, const StartEvent *start) {
     for (size_t i = 0; i < start->declared; i++) {
         const xmlChar *prefix = start->declarations[i * 2];
         Slice name = prefix ? make_name(callbacks, BAD_CAST "xmlns", prefix) : SLICE("xmlns");
@@ -237,9 +239,9 @@ static bool list_attributes(Callbacks *callbacks, const Start *start) {
     return true;
 }
 
-static void mark_ids(Callbacks *callbacks, const Start *start) {
+static void mark_ids(Callbacks *callbacks, const StartEvent *start) {
     xmlDtd *subset = callbacks->parser->myDoc ? callbacks->parser->myDoc->intSubset : NULL;
-    if (!subset || !subset->attributes || !callbacks->selector->trees)
+    if (!subset || !subset->attributes || !callbacks->selector->open_trees)
         return;
     xmlChar *element = xmlBuildQName(start->local, start->prefix, NULL, 0);
     for (size_t i = 0; element && i < start->count; i++) {
@@ -262,7 +264,7 @@ static size_t tag_start(const Callbacks *callbacks, size_t within) {
     return window_offset(window, memrchr(window->bytes.data, '<', within - window->base));
 }
 
-static bool take_start(Callbacks *callbacks, const xmlParserCtxt *caller, const Start *start) {
+static bool take_start(Callbacks *callbacks, const xmlParserCtxt *caller, const StartEvent *start) {
     const Document *document = callbacks_document(callbacks);
     size_t at = callbacks_offset(callbacks);
     callbacks->attributes.count = callbacks->strings.size = 0;
@@ -274,10 +276,10 @@ static bool take_start(Callbacks *callbacks, const xmlParserCtxt *caller, const 
     if (callbacks->strings.failed)
         return FAIL_MEMORY(document->error);
     const char *made = buffer_slice(&callbacks->strings).data;
-    settle(&tag.name, &made);
+    point_at_string(&tag.name, &made);
     FOR_EACH (attribute, callbacks->attributes) {
-        settle(&attribute->name, &made);
-        settle(&attribute->value, &made);
+        point_at_string(&attribute->name, &made);
+        point_at_string(&attribute->value, &made);
     }
     mark_ids(callbacks, start);
     tag.attributes = callbacks->attributes.items;
@@ -295,26 +297,31 @@ static void on_start(void *context, const xmlChar *local, const xmlChar *prefix,
                      const xmlChar **attributes) {
     (void)uri;
     Callbacks *callbacks = callbacks_of(context);
-    Start start = {local,        prefix,    (size_t)declared, (size_t)count, (size_t)defaulted,
-                   declarations, attributes};
-    if (callbacks->muted)
-        callbacks->muted--;
+    StartEvent start = {.local = local,
+                        .prefix = prefix,
+                        .declared = (size_t)declared,
+                        .count = (size_t)count,
+                        .defaulted = (size_t)defaulted,
+                        .declarations = declarations,
+                        .attributes = attributes};
+    if (callbacks->events_to_skip)
+        callbacks->events_to_skip--;
     else if (callbacks->failed || unique_attributes_check(context))
-        go_on_if(!callbacks->failed && take_start(callbacks, context, &start), context);
+        stop_unless(!callbacks->failed && take_start(callbacks, context, &start), context);
 }
 
 static void on_end(void *context, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri) {
     (void)local, (void)prefix, (void)uri;
     Callbacks *callbacks = callbacks_of(context);
-    if (callbacks->muted) {
-        callbacks->muted--;
+    if (callbacks->events_to_skip) {
+        callbacks->events_to_skip--;
         return;
     }
     size_t at = callbacks_offset(callbacks);
-    go_on_if(!callbacks->failed &&
-                 selector_end(callbacks->selector,
-                              in_entity(callbacks, context) ? at : tag_start(callbacks, at), at),
-             context);
+    stop_unless(!callbacks->failed &&
+                    selector_end(callbacks->selector,
+                                 in_entity(callbacks, context) ? at : tag_start(callbacks, at), at),
+                context);
 }
 
 void callbacks_fill_handler(xmlSAXHandler *handler) {

@@ -1,5 +1,5 @@
-/* libxml2's SAX2 callbacks: they give a finder its events, with offsets. Nothing outside the
- * document is ever asked for. */
+/* libxml2's SAX2 callbacks, which give the Selector its events, with offsets. They never ask for
+ * anything outside the document. */
 #pragma once
 
 #include "base/libxml.h"
@@ -10,12 +10,12 @@
 /* The parser's `_private` points to this. */
 typedef struct {
     Selector *selector;
-    xmlParserCtxt *parser; /* the document's; the text of an entity may get one of its own */
-    size_t shift;          /* added to the parser's offsets, modulo SIZE_MAX + 1 */
-    bool failed;           /* the document's Error says why */
-    size_t muted;          /* start and end events to pass over, since the finder has had them */
-    bool unread_declarations;
-    size_t expanded, nesting;
+    xmlParserCtxt *parser;    /* the document's; the text of an entity may get one of its own */
+    size_t shift;             /* added to the parser's offsets, modulo SIZE_MAX + 1 */
+    bool failed;              /* the document's Error says why */
+    size_t events_to_skip;    /* starts and ends that the Selector already had from the Scanner */
+    bool unread_declarations; /* the DTD refers to an external parameter entity */
+    size_t expanded, nesting; /* bytes counted against the expansion limit; depth in entities */
     VECTOR(Attribute) attributes;
     Buffer strings;
     xmlEntity unknown, html; /* given to libxml2 for entities that are not declared */
@@ -23,7 +23,6 @@ typedef struct {
 
 void callbacks_fill_handler(xmlSAXHandler *handler);
 
-/* Before each document. */
 void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser, size_t shift);
 void callbacks_free(Callbacks *callbacks);
 
@@ -39,6 +38,6 @@ static inline Place callbacks_place(const Callbacks *callbacks) {
     return window_place(callbacks->selector->window, callbacks_offset(callbacks));
 }
 
-/* The replacement text of a general entity. If the document does not declare it, that is HTML's
- * character of that name; and otherwise UNKNOWN_TEXT. */
+/* The replacement text of a general entity. For one that the document does not declare, it is
+ * HTML's character of that name or else UNKNOWN_TEXT. */
 Slice callbacks_entity_text(const Callbacks *callbacks, Slice name);

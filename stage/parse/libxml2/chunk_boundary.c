@@ -2,7 +2,7 @@
 
 #include "document/markup.h"
 
-/* Each step reads on from `at`, and returns where it stopped: `at` if it must wait for more. */
+/* Each function of a Walk reads from `at` and returns where it stopped: `at` to wait for more. */
 typedef struct {
     ChunkBoundary *boundary;
     Window *window;
@@ -59,14 +59,19 @@ static const char *open_quote(Walk *walk, const char *at) {
 
 static void count_one(Walk *walk, size_t most, const char *what, size_t offset) {
     const Document *document = walk->window->document;
-    if (++walk->boundary->attributes > most)
-        walk->failed = !FAIL_LIMIT(document->limits, LIMIT_ATTRIBUTES, what,
-                                   window_place(walk->window, offset), document->error);
+    if (++walk->boundary->attributes <= most)
+        return;
+    limits_report(document->limits, LIMIT_ATTRIBUTES, what, window_place(walk->window, offset),
+                  document->error);
+    walk->failed = true;
 }
 
 static const char *in_tag(Walk *walk, const char *at) {
     ChunkBoundary *boundary = walk->boundary;
-    at += strcspn(at, !boundary->closer ? "<>\"'" : *boundary->closer == '"' ? "<\"" : "<'");
+    if (boundary->closer)
+        at += strcspn(at, *boundary->closer == '"' ? "<\"" : "<'");
+    else
+        at += strcspn(at, "<>\"'");
     if (at == walk->end)
         return at;
     if (*at != '"' && *at != '\'')
@@ -106,11 +111,13 @@ static const char *in_doctype(Walk *walk, const char *at) {
 static void note_misleading(Walk *walk, const char *at, const char *end) {
     for (; at < end && !walk->failed; at++)
         if (*at && strchr("<]\"'", *at) &&
-            !VECTOR_ADD(walk->boundary->misleading, window_offset(walk->window, at)))
-            walk->failed = !FAIL_MEMORY(walk->window->document->error);
+            !VECTOR_ADD(walk->boundary->misleading, window_offset(walk->window, at))) {
+            (void)FAIL_MEMORY(walk->window->document->error);
+            walk->failed = true;
+        }
 }
 
-static const char *in_closed(Walk *walk, const char *at) {
+static const char *until_closer(Walk *walk, const char *at) {
     ChunkBoundary *boundary = walk->boundary;
     Slice rest = slice_between(at, walk->end), closer = slice_of(boundary->closer);
     const char *found = slice_find(rest, closer);
@@ -124,14 +131,16 @@ static const char *in_closed(Walk *walk, const char *at) {
 }
 
 bool chunk_boundary_advance(ChunkBoundary *boundary, Window *window) {
-    Walk walk = {boundary, window, window_at(window, window_end(window)), false};
+    Walk walk = {boundary, window, .end = window_at(window, window_end(window))};
     const char *at = window_at(window, boundary->at), *before = NULL;
     while (at < walk.end && at != before && !walk.failed) {
         before = at;
-        at = boundary->mode == WITHIN_TAG       ? in_tag(&walk, at)
-             : boundary->closer                 ? in_closed(&walk, at)
-             : boundary->mode == WITHIN_CONTENT ? in_content(&walk, at)
-                                                : in_doctype(&walk, at);
+        if (boundary->mode == WITHIN_TAG)
+            at = in_tag(&walk, at);
+        else if (boundary->closer)
+            at = until_closer(&walk, at);
+        else
+            at = boundary->mode == WITHIN_CONTENT ? in_content(&walk, at) : in_doctype(&walk, at);
     }
     boundary->at = window_offset(window, at);
     return !walk.failed;
@@ -142,7 +151,7 @@ const char *chunk_boundary_unfinished(const ChunkBoundary *boundary) {
         return boundary->mode == WITHIN_TAG ? "a tag" : "the DOCTYPE";
     if (!boundary->closer)
         return NULL;
-    return *boundary->closer == '-'   ? "a comment"
-           : *boundary->closer == ']' ? "a CDATA section"
-                                      : "a processing instruction";
+    if (*boundary->closer == '-')
+        return "a comment";
+    return *boundary->closer == ']' ? "a CDATA section" : "a processing instruction";
 }

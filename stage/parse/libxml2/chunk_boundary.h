@@ -2,7 +2,7 @@
  *
  * Given part of a tag, comment, CDATA section or DOCTYPE, that parser may search it again for
  * each piece, and its verdict can depend on the cut. Given only whole ones, it is linear and
- * repeatable. The framer judges nothing: where markup is broken, it lets libxml2 see it. */
+ * repeatable. This code judges nothing: broken markup is passed on for libxml2 to refuse. */
 #pragma once
 
 #include "base/vector.h"
@@ -10,21 +10,24 @@
 
 typedef enum { WITHIN_CONTENT, WITHIN_TAG, WITHIN_DOCTYPE, WITHIN_SUBSET } BoundaryMode;
 
-/* Zero it, and set `at` and `whole` to where reading starts. */
 typedef struct {
     size_t whole; /* all before this offset may be passed on */
-    size_t at;
+    size_t at;    /* all before this offset has been read */
     BoundaryMode mode;
     const char *closer; /* what ends the comment, quoted text or the like that is open; or NULL */
-    size_t attributes;
+    size_t attributes;  /* so far in the open tag; or choices in the open declaration */
     /* Characters in the internal subset's processing instructions that libxml2, looking ahead for
      * the subset's end, would take for markup. */
     VECTOR(size_t) misleading;
 } ChunkBoundary;
 
+/* `start` is the offset where reading starts. Free `misleading.items` afterwards. */
+static inline void chunk_boundary_init(ChunkBoundary *boundary, BoundaryMode mode, size_t start) {
+    *boundary = (ChunkBoundary){.whole = start, .at = start, .mode = mode};
+}
+
 /* Moves `whole` on as far as the window allows. Fails past the limit on attributes, which also
- * bounds the choices in a declaration: checking either for duplicates takes libxml2 quadratic time.
- */
+ * bounds a declaration's choices: libxml2 checks either for duplicates in quadratic time. */
 bool chunk_boundary_advance(ChunkBoundary *boundary, Window *window);
 
 /* What has started at `whole` and not yet ended, for people; NULL if nothing has. */

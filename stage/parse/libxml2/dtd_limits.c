@@ -35,8 +35,9 @@ static bool check_names(const Callbacks *callbacks) {
 static bool check_markup(const Callbacks *callbacks, const xmlEntity *entity) {
     Window text = {callbacks_document(callbacks),
                    .bytes = {(char *)entity->content, .size = (size_t)entity->length}};
-    ChunkBoundary boundary = {
-        .mode = entity->etype == XML_INTERNAL_PARAMETER_ENTITY ? WITHIN_SUBSET : WITHIN_CONTENT};
+    bool is_parameter = entity->etype == XML_INTERNAL_PARAMETER_ENTITY;
+    ChunkBoundary boundary;
+    chunk_boundary_init(&boundary, is_parameter ? WITHIN_SUBSET : WITHIN_CONTENT, 0);
     bool ok = chunk_boundary_advance(&boundary, &text);
     free(boundary.misleading.items);
     if (!ok)
@@ -58,19 +59,19 @@ bool dtd_limit_declaration(Callbacks *callbacks, const xmlChar *element) {
     for (const xmlAttribute *each = declared ? declared->attributes : NULL; each;
          each = each->nexth)
         count++;
-    /* libxml2 walks that list too, for each one that is added to it. */
+    /* libxml2 also walks the element's attributes, for each attribute that is declared. */
     callbacks->expanded += count / 8;
-    return (count < limits_longest_list(callbacks_document(callbacks)->limits) ||
-            fail(callbacks, LIMIT_ATTRIBUTES, "this list of attributes")) &&
-           dtd_limit_expand(callbacks, 0) && check_names(callbacks);
+    if (count >= limits_longest_list(callbacks_document(callbacks)->limits))
+        return fail(callbacks, LIMIT_ATTRIBUTES, "this list of attributes");
+    return dtd_limit_expand(callbacks, 0) && check_names(callbacks);
 }
 
-/* Each name's prefix is looked for among all the declarations in scope. */
+/* Namespaces are limited too, since libxml2 looks for each prefix among all that are in scope. */
 bool dtd_limit_tag(Callbacks *callbacks, const xmlParserCtxt *parser, size_t count) {
     const Limits *limits = callbacks_document(callbacks)->limits;
-    return (count <= limits->of[LIMIT_ATTRIBUTES] ||
-            fail(callbacks, LIMIT_ATTRIBUTES, "this element")) &&
-           (libxml_namespaces_in_scope(parser) <= limits_longest_list(limits) ||
-            fail(callbacks, LIMIT_ATTRIBUTES, "this element, with the namespaces in scope,")) &&
-           (parser == callbacks->parser || check_names(callbacks));
+    if (count > limits->of[LIMIT_ATTRIBUTES])
+        return fail(callbacks, LIMIT_ATTRIBUTES, "this element");
+    if (libxml_namespaces_in_scope(parser) > limits_longest_list(limits))
+        return fail(callbacks, LIMIT_ATTRIBUTES, "this element, with the namespaces in scope,");
+    return parser == callbacks->parser || check_names(callbacks);
 }

@@ -7,11 +7,11 @@
 /* Counts `size` bytes that are not in the document against the limit on expansion. */
 bool dtd_limit_expand(Callbacks *callbacks, size_t size);
 
-/* The same for a reference to `entity`, which may be NULL; and applies to its text the limit that
- * the framer applies to the document's own. */
+/* Counts a reference to `entity`, which may be NULL, and applies to the entity's text the limit on
+ * attributes that chunk_boundary_advance applies to the document. */
 bool dtd_limit_reference(Callbacks *callbacks, const xmlEntity *entity);
 
-/* Before a declaration in the DTD; `element` is NULL unless it gives that an attribute. */
+/* Before a declaration in the DTD. `element` names the element of an ATTLIST, or is NULL. */
 bool dtd_limit_declaration(Callbacks *callbacks, const xmlChar *element);
 
 /* For a start tag of `count` attributes, which `parser` has read. */

@@ -1,10 +1,8 @@
 #include "parse/libxml2/old_dictionary.h"
 
-#if LIBXML_VERSION < 21200
+enum { IS_OLD_LIBXML2 = LIBXML_VERSION < 21200, MAX_NAMES = 20000 };
 
-enum { FULL = 20000 };
-
-/* libxml2 compares these by their addresses. */
+/* libxml2 compares prefixes and URIs by address, so they must be in the new dictionary. */
 static bool move_namespaces(const xmlParserCtxt *parser) {
     for (int i = 0; i < parser->nsNr; i++) {
         const xmlChar *old = parser->nsTab[i], *moved = xmlDictLookup(parser->dict, old, -1);
@@ -15,10 +13,12 @@ static bool move_namespaces(const xmlParserCtxt *parser) {
     return true;
 }
 
-/* The first dictionary has the DTD's names, and stays behind each later one. */
+/* The first dictionary has the DTD's names, and is the parent of each later one. */
 bool dictionary_renew(FullDictionaries *full, xmlParserCtxt *parser) {
+    if (!IS_OLD_LIBXML2)
+        return true;
     int inherited = full->count ? xmlDictSize(full->items[0]) : 0;
-    if (xmlDictSize(parser->dict) - inherited < FULL + parser->nsNr || parser->nameNr == 0)
+    if (xmlDictSize(parser->dict) - inherited < MAX_NAMES + parser->nsNr || parser->nameNr == 0)
         return true;
     xmlDict *fresh = VECTOR_RESERVE(*full, 1)
                          ? xmlDictCreateSub(full->count ? full->items[0] : parser->dict)
@@ -32,22 +32,8 @@ bool dictionary_renew(FullDictionaries *full, xmlParserCtxt *parser) {
 
 size_t dictionary_cost(const xmlParserCtxt *parser) {
     size_t count = (size_t)xmlDictSize(parser->dict);
-    return count * count / 64;
+    return IS_OLD_LIBXML2 ? count * count / 64 : 0;
 }
-
-#else
-
-bool dictionary_renew(FullDictionaries *full, xmlParserCtxt *parser) {
-    (void)full, (void)parser;
-    return true;
-}
-
-size_t dictionary_cost(const xmlParserCtxt *parser) {
-    (void)parser;
-    return 0;
-}
-
-#endif
 
 void dictionaries_free(FullDictionaries *full) {
     FOR_EACH (dictionary, *full)

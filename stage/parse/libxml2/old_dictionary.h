@@ -17,6 +17,6 @@ bool dictionary_renew(FullDictionaries *full, xmlParserCtxt *parser);
 /* After the parser has been freed. */
 void dictionaries_free(FullDictionaries *full);
 
-/* What filling the parser's dictionary has cost, in bytes of entity text. It counts only where it
- * cannot be renewed: in a DTD, or in one entity. */
+/* The time that filling the parser's dictionary has cost, as bytes of entity text. This matters
+ * only where the dictionary cannot be renewed: in a DTD, or in one entity. */
 size_t dictionary_cost(const xmlParserCtxt *parser);

@@ -5,14 +5,14 @@
 
 #include <libxml/parserInternals.h>
 
-enum { LARGEST_CHUNK = 1 << 30 };
+enum { MAX_CHUNK_SIZE = 1 << 30 };
 
 void push_parser_reset(PushParser *push_parser) {
     if (!push_parser->parser)
         return;
     xmlFreeDoc(push_parser->parser->myDoc);
     xmlFreeParserCtxt(push_parser->parser);
-    dictionaries_free(&push_parser->names);
+    dictionaries_free(&push_parser->dictionaries);
     free(push_parser->boundary.misleading.items);
     *push_parser = (PushParser){.callbacks = push_parser->callbacks};
     push_parser->callbacks.parser = NULL;
@@ -42,7 +42,8 @@ static bool open_parser(PushParser *push_parser, Selector *selector, size_t star
     xmlCtxtSetMaxAmplification(push_parser->parser, UINT_MAX);
 #endif
     callbacks_reset(&push_parser->callbacks, selector, push_parser->parser, start);
-    push_parser->fed = push_parser->boundary.at = push_parser->boundary.whole = start;
+    chunk_boundary_init(&push_parser->boundary, WITHIN_CONTENT, start);
+    push_parser->fed = start;
     return true;
 }
 
@@ -62,13 +63,13 @@ static bool start(PushParser *push_parser, Selector *selector, Slice head) {
 
 /* For two faults, libxml2 is still at the start of the text or comment when it raises them. */
 static size_t locate(const Window *window, const XmlErrorCapture *capture, size_t offset) {
-    const char *culprit = capture->code == XML_ERR_MISPLACED_CDATA_END ? "]]>"
-                          : capture->code == XML_ERR_HYPHEN_IN_COMMENT ? "--"
-                                                                       : NULL;
-    if (!culprit || offset < window->base || offset > window_end(window))
+    bool in_comment = capture->code == XML_ERR_HYPHEN_IN_COMMENT;
+    if (!in_comment && capture->code != XML_ERR_MISPLACED_CDATA_END)
         return offset;
-    const char *at =
-        slice_find(window_between(window, offset, window_end(window)), slice_of(culprit));
+    if (offset < window->base || offset > window_end(window))
+        return offset;
+    Slice rest = window_between(window, offset, window_end(window));
+    const char *at = slice_find(rest, in_comment ? SLICE("--") : SLICE("]]>"));
     return at ? window_offset(window, at) : offset;
 }
 
@@ -105,7 +106,7 @@ static bool push(PushParser *push_parser, Slice bytes, bool last) {
     error_capture_begin(&capture);
     capture.parser = push_parser->parser;
     do {
-        Slice chunk = slice_head(bytes, LARGEST_CHUNK);
+        Slice chunk = slice_head(bytes, MAX_CHUNK_SIZE);
         bytes = slice_from(bytes, chunk.size);
         xmlParseChunk(push_parser->parser, chunk.data, (int)chunk.size, last && bytes.size == 0);
     } while (bytes.size);
@@ -119,7 +120,7 @@ static bool push(PushParser *push_parser, Slice bytes, bool last) {
 
 /* libxml2 gets a copy with two changes that do not alter its events: the misleading bytes in a
  * processing instruction's text, which it ignores, and lone CRs, so that it counts their lines. */
-static bool push_disguised(PushParser *push_parser, Slice bytes, size_t offset, bool last) {
+static bool push_amended_copy(PushParser *push_parser, Slice bytes, size_t offset, bool last) {
     Buffer copy = {0};
     buffer_add(&copy, bytes);
     if (copy.failed)
@@ -145,7 +146,7 @@ static bool push_until(PushParser *push_parser, size_t end, bool last) {
     bool misleads =
         push_parser->boundary.misleading.count && push_parser->boundary.misleading.items[0] < end;
     if (misleads || text_find_lone_cr(bytes))
-        return push_disguised(push_parser, bytes, start, last);
+        return push_amended_copy(push_parser, bytes, start, last);
     return (bytes.size == 0 && !last) || push(push_parser, bytes, last);
 }
 
@@ -166,7 +167,8 @@ static bool release_ampersand(PushParser *push_parser) {
            push(push_parser, SLICE(";"), false);
 }
 
-/* It looks for that ; from the start at each push, so bytes that cannot end the wait are kept. */
+/* The parser searches for that ; from the & at each push, so bytes that cannot end the reference
+ * are held back. */
 static bool only_lengthens_reference(const PushParser *push_parser, Slice added) {
     return open_reference(push_parser).size &&
            strcspn(added.data, ";" NOT_IN_REFERENCE) >= added.size;
@@ -187,22 +189,23 @@ bool push_parser_read(PushParser *push_parser, Selector *selector, bool last) {
         return true;
     if (!push_parser->parser && !start(push_parser, selector, buffer_slice(&window->bytes)))
         return false;
-    if (!dictionary_renew(&push_parser->names, push_parser->parser))
+    if (!dictionary_renew(&push_parser->dictionaries, push_parser->parser))
         return FAIL_MEMORY(window->document->error);
     size_t before = push_parser->boundary.whole;
-    bool framed = chunk_boundary_advance(&push_parser->boundary, window);
-    if (framed && !last &&
+    bool within_limits = chunk_boundary_advance(&push_parser->boundary, window);
+    if (within_limits && !last &&
         only_lengthens_reference(push_parser,
                                  window_between(window, before, push_parser->boundary.whole)))
         return true;
-    /* A fault before the one that stopped the framer is reported in its place. */
+    /* A fault that libxml2 finds earlier in the document replaces the error about a limit. */
     return push_until(push_parser, push_parser->boundary.whole, false) &&
-           release_ampersand(push_parser) && framed &&
+           release_ampersand(push_parser) && within_limits &&
            (!last || (push_until(push_parser, window_end(window), true) &&
                       check_all_read(push_parser, window)));
 }
 
-/* libxml2 quotes the line of a start tag when its end tag is wrong. */
+/* Pushes markup that the Scanner has already read, as if on `line`, which libxml2 quotes when an
+ * end tag is wrong. */
 static bool restate(PushParser *push_parser, Slice markup, size_t line) {
     push_parser->parser->input->line = (int)smaller(line, INT_MAX / 2);
     push_parser->callbacks.shift -= markup.size;
@@ -215,7 +218,7 @@ bool push_parser_take_over(PushParser *push_parser, Selector *selector, const Sc
     if (!open_parser(push_parser, selector, scanner->at))
         return false;
     bool after_root = selector->root_end_tag != SIZE_MAX;
-    push_parser->callbacks.muted = after_root ? 2 : scanner->open.count;
+    push_parser->callbacks.events_to_skip = after_root ? 2 : scanner->open.count;
     Buffer prolog = {0};
     prolog_restate(&scanner->prolog, &prolog);
     buffer_add_text(&prolog, after_root ? "<root/>" : "");

@@ -11,11 +11,11 @@ typedef struct {
     xmlParserCtxt *parser; /* NULL until the document's first bytes have come */
     Callbacks callbacks;
     ChunkBoundary boundary;
-    FullDictionaries names;
+    FullDictionaries dictionaries;
     size_t fed; /* the offset up to which the parser has been given the document */
 } PushParser;
 
-/* Reads on in the finder's window, to its end if that is the document's. */
+/* Reads on in the selector's window. `last` says that the document ends with the window. */
 bool push_parser_read(PushParser *push_parser, Selector *selector, bool last);
 
 /* Has the parser stand where the scanner stopped, by giving it the prolog and the open tags. */

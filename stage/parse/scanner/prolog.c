@@ -12,7 +12,7 @@ static bool take(Slice *rest, const char *word) {
     return there;
 }
 
-/* The closing > stops this and the next, since no set has it. */
+/* The markup's closing > bounds the strspn here and in take_quoted, since no set of bytes has >. */
 static bool take_space(Slice *rest) {
     size_t size = strspn(rest->data, " \t\r\n");
     *rest = slice_from(*rest, size);

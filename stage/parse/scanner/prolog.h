@@ -3,17 +3,17 @@
 
 #include "base/buffer.h"
 
-/* A zeroed Prolog has neither. */
+/* A zeroed Prolog has no declaration and no DOCTYPE. */
 typedef struct {
     bool standalone;
     bool has_doctype, has_external_subset;
 } Prolog;
 
-/* Each is given the markup from its < to the first >, and is true if that is certainly right. */
+/* Each takes the markup from its < to the first >, and is true if that is certainly well-formed. */
 bool prolog_take_declaration(Prolog *prolog, Slice markup);
 bool prolog_take_doctype(Prolog *prolog, Slice markup);
 
-/* Whether an entity may have been declared where nobody looks. */
+/* Whether an entity may be declared in the external DTD, which is never read. */
 static inline bool prolog_allows_any_entity(const Prolog *prolog) {
     return prolog->has_external_subset && !prolog->standalone;
 }

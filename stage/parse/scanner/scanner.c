@@ -2,17 +2,17 @@
 
 #include "base/name.h"
 #include "base/text.h"
-#include "document/html_entities.h"
 #include "document/markup.h"
 
-/* All else here, and the finder's common paths, are flattened into one loop. */
+/* Keeps a function out of take_all, into which all others and the Selector's are flattened. */
 #define RARE __attribute__((noinline)) static
 
 /* Past these, libxml2 is left to apply its own bounds. */
 enum { MAX_NAME_SIZE = 10000, MAX_PROLOG_SIZE = 10000, MAX_ATTRIBUTES = 256 };
 
-/* One call's view. The bytes from `begin` to `end` are valid characters, and are marked. What
- * follows may be read, up to the window's zeros, but nothing that touches it is accepted. */
+/* The state of one scanner_read. The bytes from `begin` to `end` are valid characters, and are
+ * marked. Later bytes may be read, up to the window's padding, but no markup that has them is
+ * accepted. */
 typedef struct {
     Scanner *scanner;
     Selector *selector;
@@ -23,15 +23,15 @@ typedef struct {
     bool failed;
 } Scan;
 
-/* A function that takes a construct returns where it ends, or else NULL. Then the scanner waits
- * for more bytes, unless it has been put in doubt. */
+/* Each take_ function returns where its construct ends, or NULL. After NULL the scanner waits for
+ * more bytes, unless it has given up or failed. */
 __attribute__((cold)) RARE const char *give_up(Scan *scan) {
     scan->scanner->gave_up = true;
     return NULL;
 }
 
-/* For something unexpected at `at`, which near the end may be only a beginning. */
-__attribute__((cold)) RARE const char *stuck(Scan *scan, const char *at) {
+/* For something unexpected at `at`, which near the end may only be unfinished. */
+__attribute__((cold)) RARE const char *wait_or_give_up(Scan *scan, const char *at) {
     return scan->end - at > (ptrdiff_t)sizeof "<![CDATA[" ? give_up(scan) : NULL;
 }
 
@@ -104,8 +104,7 @@ static inline bool give_text(Scan *scan, const char *start, const char *end) {
 
 /* Sets `character` to a negative number for an entity that the unread DTD may declare. */
 static const char *skip_reference(Scan *scan, const char *start, int32_t *character) {
-    /* With no branch for each of the commonest three, since which comes next cannot be predicted.
-     */
+    /* The commonest three are told apart with no branch, which could not be predicted. */
     bool amp = memcmp(start, "&amp", 4) == 0, lt = memcmp(start, "&lt;", 4) == 0,
          gt = memcmp(start, "&gt;", 4) == 0;
     *character = amp * '&' + lt * '<' + gt * '>';
@@ -115,7 +114,7 @@ static const char *skip_reference(Scan *scan, const char *start, int32_t *charac
     while (name_continues_ascii(*at))
         at++;
     if (*at != ';')
-        return stuck(scan, at);
+        return wait_or_give_up(scan, at);
     *character = markup_character(slice_between(name, at));
     bool unknown = name_starts_ascii(*name) && prolog_allows_any_entity(&scan->scanner->prolog);
     return (*character >= 0 || unknown) && at - name < MAX_NAME_SIZE ? at + 1 : give_up(scan);
@@ -146,12 +145,12 @@ static const char *take_reference(Scan *scan, const char *start) {
 static inline const char *skip_value(Scan *scan, const char *at, Slice *value, bool *raw) {
     char quote = *at;
     if (quote != '"' && quote != '\'')
-        return stuck(scan, at);
+        return wait_or_give_up(scan, at);
     const char *start = ++at;
     while (*(at = next_mark(scan, at, true)) != quote) {
         int32_t character;
         if (at == scan->end || *at == '<')
-            return stuck(scan, at);
+            return wait_or_give_up(scan, at);
         *raw |= *at != '"' && *at != '\'';
         if (!(at = *at == '&' ? skip_reference(scan, at, &character) : at + 1))
             return NULL;
@@ -172,15 +171,15 @@ RARE bool is_odd_declaration(const Attribute *attribute) {
 static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag, bool *raw) {
     const char *at = skip_name(scan, start);
     if (at == start)
-        return stuck(scan, at);
+        return wait_or_give_up(scan, at);
     if (tag->count == scan->max_attributes)
         return give_up(scan);
     Attribute *attribute = &scan->scanner->attributes.items[tag->count];
     *attribute = (Attribute){.name = slice_between(start, at)};
     if (*at != '=' && *(at = skip_space(at)) != '=')
-        return stuck(scan, at);
-    if (!(at =
-              skip_value(scan, at[1] == '"' ? at + 1 : skip_space(at + 1), &attribute->value, raw)))
+        return wait_or_give_up(scan, at);
+    at = skip_value(scan, at[1] == '"' ? at + 1 : skip_space(at + 1), &attribute->value, raw);
+    if (!at)
         return NULL;
     for (size_t i = 0; i < tag->count; i++)
         if (slice_equal(tag->attributes[i].name, attribute->name))
@@ -215,15 +214,15 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
             return NULL;
     bool empty = *at == '/';
     if (at[empty] != '>' || tag.name.size == 0)
-        return stuck(scan, at);
+        return wait_or_give_up(scan, at);
     at += 1 + empty;
     tag.end = offset_of(scan, at);
-    bool ok = (!raw || decode_values(scan, &tag)) && selector_start(scan->selector, &tag) &&
-              (empty ? selector_end(scan->selector, tag.start, tag.end)
-                     : VECTOR_ADD(scanner->open,
-                                  (OpenTag){tag.start, tag.name.size, tag.end - tag.start, 0}) ||
-                           out_of_memory(scan));
-    return unless_failed(scan, ok, at);
+    if ((raw && !decode_values(scan, &tag)) || !selector_start(scan->selector, &tag))
+        return unless_failed(scan, false, at);
+    if (empty)
+        return unless_failed(scan, selector_end(scan->selector, tag.start, tag.end), at);
+    OpenTag open = {tag.start, tag.name.size, .size = tag.end - tag.start};
+    return unless_failed(scan, VECTOR_ADD(scanner->open, open) || out_of_memory(scan), at);
 }
 
 static inline const char *take_end_tag(Scan *scan, const char *start) {
@@ -238,7 +237,7 @@ static inline const char *take_end_tag(Scan *scan, const char *start) {
         return give_up(scan);
     const char *at = start + 2 + open->name_size;
     if (*at != '>' && *(at = skip_space(at)) != '>')
-        return stuck(scan, at);
+        return wait_or_give_up(scan, at);
     at++;
     if (saved) {
         scanner->saved.size = open->start;
@@ -271,7 +270,7 @@ static const char *give_comment_or_pi(Scan *scan, Slice target, Slice text, cons
 RARE const char *take_comment(Scan *scan, const char *content) {
     const char *at = slice_find(slice_between(content, scan->end), SLICE("--"));
     if (!at || at[2] != '>')
-        return at ? stuck(scan, at) : NULL;
+        return at ? wait_or_give_up(scan, at) : NULL;
     return give_comment_or_pi(scan, SLICE(""), slice_between(content, at), at + 3);
 }
 
@@ -279,7 +278,7 @@ RARE const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolog 
     Slice rest = slice_head(slice_between(start, scan->end), MAX_PROLOG_SIZE);
     const char *at = memchr(rest.data, '>', rest.size);
     if (!at)
-        return stuck(scan, slice_end(rest));
+        return wait_or_give_up(scan, slice_end(rest));
     return take(&scan->scanner->prolog, slice_between(start, at + 1)) ? at + 1 : give_up(scan);
 }
 
@@ -288,7 +287,7 @@ RARE const char *take_instruction(Scan *scan, const char *start) {
     const char *at = skip_space(slice_end(target));
     if (target.size == 0 || at >= scan->end ||
         (at == slice_end(target) && (at[0] != '?' || at[1] != '>')))
-        return stuck(scan, at);
+        return wait_or_give_up(scan, at);
     if (slice_equal_caseless(target, SLICE("xml")))
         return offset_of(scan, start) == scan->scanner->first
                    ? take_prolog(scan, start, prolog_take_declaration)
@@ -304,12 +303,13 @@ static inline const char *take_markup(Scan *scan, const char *at) {
     if (at[1] == '?')
         return take_instruction(scan, at);
     if (at[1] != '!')
-        return inside || before ? take_start_tag(scan, at) : stuck(scan, at);
+        return inside || before ? take_start_tag(scan, at) : wait_or_give_up(scan, at);
     if (inside && memcmp(at, "<![CDATA[", strlen("<![CDATA[")) == 0)
         return take_cdata(scan, at + strlen("<![CDATA["));
     if (memcmp(at, "<!--", strlen("<!--")) == 0)
         return take_comment(scan, at + strlen("<!--"));
-    return before && at[2] == 'D' ? take_prolog(scan, at, prolog_take_doctype) : stuck(scan, at);
+    return before && at[2] == 'D' ? take_prolog(scan, at, prolog_take_doctype)
+                                  : wait_or_give_up(scan, at);
 }
 
 /* Takes text, or white space outside the root, and returns where that stops. */
@@ -327,15 +327,18 @@ static inline const char *take_text(Scan *scan, const char *start) {
     return unless_failed(scan, give_text(scan, start, stop), stop);
 }
 
-/* Returns how far it came. */
+/* Takes text and markup in turn, and returns the end of what was accepted. */
 __attribute__((flatten, noinline)) static const char *take_all(Scan *scan) {
     for (const char *at = scan->begin;;) {
         const char *stop = take_text(scan, at);
         if (!stop)
             return at;
-        at = *stop == '<'                            ? take_markup(scan, stop)
-             : *stop == '&' && scan->selector->depth ? take_reference(scan, stop)
-                                                     : stuck(scan, stop);
+        if (*stop == '<')
+            at = take_markup(scan, stop);
+        else if (*stop == '&' && scan->selector->depth)
+            at = take_reference(scan, stop);
+        else
+            at = wait_or_give_up(scan, stop);
         if (!at)
             return stop;
     }
@@ -365,21 +368,21 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
     scanner->gave_up = !marks_make(window->document->marker, text, scanner->marks.items);
     if (scanner->gave_up)
         return true;
-    Scan scan = {scanner,
-                 selector,
-                 text.data,
-                 slice_end(text),
-                 scanner->marks.items,
-                 scanner->at,
-                 smaller(MAX_ATTRIBUTES, window->document->limits->of[LIMIT_ATTRIBUTES]),
-                 false};
+    const Limits *limits = window->document->limits;
+    Scan scan = {.scanner = scanner,
+                 .selector = selector,
+                 .begin = text.data,
+                 .end = slice_end(text),
+                 .marks = scanner->marks.items,
+                 .base = scanner->at,
+                 .max_attributes = smaller(MAX_ATTRIBUTES, limits->of[LIMIT_ATTRIBUTES])};
     scanner->at = offset_of(&scan, take_all(&scan));
     save_open_tags(scanner, window);
     /* There may be too many namespaces in scope, and only libxml2's side counts them. */
-    scanner->gave_up |=
-        scanner->saved.size / strlen(" xmlns=''") > limits_longest_list(window->document->limits);
-    return !scan.failed &&
-           (!(scanner->saved.failed || scanner->decoded.failed) || out_of_memory(&scan));
+    scanner->gave_up |= scanner->saved.size / strlen(" xmlns=''") > limits_longest_list(limits);
+    if (scan.failed)
+        return false;
+    return !(scanner->saved.failed || scanner->decoded.failed) || out_of_memory(&scan);
 }
 
 bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent) {
@@ -402,8 +405,8 @@ bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent) {
 }
 
 void scanner_reset(Scanner *scanner) {
-    scanner->at = scanner->first = scanner->retry_at = scanner->open.count = scanner->saved_count =
-        0;
+    scanner->at = scanner->first = scanner->retry_at = 0;
+    scanner->open.count = scanner->saved_count = 0;
     scanner->gave_up = false;
     scanner->prolog = (Prolog){0};
     buffer_clear(&scanner->saved);

@@ -1,6 +1,6 @@
-/* A fast reader for plain UTF-8 documents. It only ever says "these bytes are certainly fine, and
- * here are their events". It has no messages and knows no DTD: in doubt it stops for good, and
- * libxml2 reads on from there. */
+/* A fast parser for plain UTF-8 documents. It only ever says "these bytes are certainly fine, and
+ * here are their events". It has no messages and knows no DTD: at anything doubtful it gives up for
+ * good, and libxml2 reads on from there. */
 #pragma once
 
 #include "match/selector.h"
@@ -22,7 +22,8 @@ typedef struct {
     Prolog prolog;
 
     VECTOR(OpenTag) open;
-    /* The first `saved_count` of them, which the window may let go: their names and namespaces. */
+    /* The names and namespace declarations of the first `saved_count` open tags, copied so that the
+     * window may release them. */
     Buffer saved;
     size_t saved_count;
 
@@ -34,10 +35,10 @@ typedef struct {
 typedef enum {
     SCAN_SOME, /* more will come, and long markup may be left until much more has */
     SCAN_ALL,  /* more will come, but take all that can be taken */
-    SCAN_LAST  /* this is all: afterwards it is in doubt unless the document is whole */
+    SCAN_LAST  /* this is all: the scanner gives up unless the document is whole */
 } ScanExtent;
 
-/* Reads on in the finder's window. False only if the finder fails, or memory runs out. */
+/* Reads on in the selector's window. False only if the selector fails, or memory runs out. */
 bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent);
 
 void scanner_reset(Scanner *scanner);
