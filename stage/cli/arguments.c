@@ -1,18 +1,15 @@
 #include "cli/arguments.h"
 
-#include "cli/commands/commands.h"
 #include "cli/messages.h"
 
 #include <getopt.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* The option table, as getopt_long wants it. */
 typedef struct {
     struct option names[OPTION_COUNT + 1];
     char letters[2 * OPTION_COUNT + 2];
-} Grammar;
+} GetoptTables;
 
 /* What getopt_long returns for an option. */
 static int code_of(size_t id) {
@@ -27,13 +24,15 @@ static OptionId id_of(int code) {
     return id;
 }
 
-static void grammar_fill(Grammar *grammar) {
-    *grammar = (Grammar){.letters = ":"};
-    char *letter = grammar->letters + 1;
+static void getopt_tables_init(GetoptTables *tables) {
+    *tables = (GetoptTables){.letters = ":"};
+    char *letter = tables->letters + 1;
     for (size_t id = 0; id < OPTION_COUNT; id++) {
         const Option *option = &option_table[id];
-        grammar->names[id] = (struct option){
-            option->name, option->value ? required_argument : no_argument, NULL, code_of(id)};
+        tables->names[id] =
+            (struct option){.name = option->name,
+                            .has_arg = option->value ? required_argument : no_argument,
+                            .val = code_of(id)};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value)
@@ -42,12 +41,13 @@ static void grammar_fill(Grammar *grammar) {
 }
 
 static bool refuse_value(const Option *option) {
-    return option->value ? FAIL_USAGE("--%s needs a value: %s", option->name, option->value)
-                         : FAIL_USAGE("--%s takes no value", option->name);
+    if (option->value)
+        return FAIL_USAGE("--%s needs a value: %s", option->name, option->value);
+    return FAIL_USAGE("--%s takes no value", option->name);
 }
 
 /* Explains why getopt_long refused `word`, without quoting a value: it may hold a password. */
-static bool refuse(const char *word) {
+static bool refuse_option(const char *word) {
     OptionId id = id_of(optopt);
     if (id < OPTION_COUNT)
         return refuse_value(&option_table[id]);
@@ -63,23 +63,19 @@ static bool add_option(Arguments *arguments, OptionId id, const char *value) {
         return refuse_value(option);
     if (option->value && !option->repeats && arguments->value[id])
         return FAIL_USAGE("--%s is given twice", option->name);
-    if (option->value || !arguments->value[id])
-        arguments->given[arguments->given_count++] = (Given){id, value};
+    if (!VECTOR_ADD(arguments->given, (GivenOption){id, value}))
+        return FAIL_NO_MEMORY();
     arguments->value[id] = value;
     return true;
 }
 
 static bool read_words(Arguments *arguments, int count, char **words) {
-    /* A word gives at most one value, and an option without one is recorded only once. */
-    arguments->given = calloc((size_t)count + OPTION_COUNT, sizeof *arguments->given);
-    if (!arguments->given)
-        return FAIL_COMMAND(NULL, "out of memory");
-    Grammar grammar;
-    grammar_fill(&grammar);
-    for (int code; (code = getopt_long(count, words, grammar.letters, grammar.names, NULL)) >= 0;) {
+    GetoptTables tables;
+    getopt_tables_init(&tables);
+    for (int code; (code = getopt_long(count, words, tables.letters, tables.names, NULL)) >= 0;) {
         OptionId id = id_of(code);
         if (id == OPTION_COUNT)
-            return refuse(words[optind - 1]);
+            return refuse_option(words[optind - 1]);
         if (!add_option(arguments, id, option_table[id].value ? optarg : ""))
             return false;
     }
@@ -88,15 +84,15 @@ static bool read_words(Arguments *arguments, int count, char **words) {
     return true;
 }
 
-static bool reads_jobs(const Arguments *arguments) {
-    return command_table[arguments->command].run_unloaded != NULL;
+static bool takes_job_file(const Arguments *arguments) {
+    return arguments->command == COMMAND_IMPORT || arguments->command == COMMAND_SQL;
 }
 
-static bool check_source(const Arguments *arguments) {
+static bool check_lookups_given(const Arguments *arguments) {
     const char *const *value = arguments->value;
     if (value[OPTION_CONFIG] && value[OPTION_TABLE])
         return FAIL_USAGE("give either --config or --table, not both");
-    if (!value[OPTION_CONFIG] && !value[OPTION_TABLE] && !reads_jobs(arguments))
+    if (!value[OPTION_CONFIG] && !value[OPTION_TABLE] && !takes_job_file(arguments))
         return FAIL_USAGE("give -c CONFIG, or -t TABLE -e XPATH; --help has examples");
     bool needs_target = arguments->command == COMMAND_ENRICH ||
                         arguments->command == COMMAND_CHECK || arguments->command == COMMAND_SQL;
@@ -107,41 +103,41 @@ static bool check_source(const Arguments *arguments) {
 
 static bool check_applies(const Arguments *arguments, const Option *option) {
     if (option->commands && !(option->commands & 1U << arguments->command)) {
-        const char *command = command_table[arguments->command].name;
+        const char *command = command_names[arguments->command];
         return FAIL_USAGE("--%s does not apply to %s", option->name,
                           command ? command : "enriching documents");
     }
-    bool for_job =
-        option == &option_table[OPTION_DEFINE] && reads_jobs(arguments) && arguments->operand_count;
+    /* -D also defines the parameters of a job file. */
+    bool for_job = option == &option_table[OPTION_DEFINE] && takes_job_file(arguments) &&
+                   arguments->operand_count;
     if (option->needs && !for_job && !arguments->value[option->needs - option_table])
         return FAIL_USAGE("--%s applies only with --%s", option->name, option->needs->name);
     return true;
 }
 
-static bool check(const Arguments *arguments) {
-    if (!check_source(arguments))
-        return false;
-    for (size_t i = 0; i < arguments->given_count; i++)
-        if (!check_applies(arguments, &option_table[arguments->given[i].id]))
-            return false;
-    return command_table[arguments->command].accepts(arguments);
-}
-
 static CommandId command_named(const char *word) {
     for (CommandId id = 0; id < COMMAND_COUNT; id++)
-        if (command_table[id].name && strcmp(word, command_table[id].name) == 0)
+        if (command_names[id] && strcmp(word, command_names[id]) == 0)
             return id;
     return COMMAND_ENRICH;
 }
 
 bool arguments_parse(Arguments *arguments, int argc, char **argv) {
     *arguments = (Arguments){.command = argc > 1 ? command_named(argv[1]) : COMMAND_ENRICH};
-    /* getopt_long skips the first word, which a command's name can be as well as the program's. */
+    /* getopt_long skips the first word: the command's name if there is one, else the program's. */
     int skipped = arguments->command != COMMAND_ENRICH;
-    return read_words(arguments, argc - skipped, argv + skipped) &&
-           (arguments->value[OPTION_HELP] || arguments->value[OPTION_VERSION] || check(arguments));
+    if (!read_words(arguments, argc - skipped, argv + skipped))
+        return false;
+    if (arguments->value[OPTION_HELP] || arguments->value[OPTION_VERSION])
+        return true;
+    if (!check_lookups_given(arguments))
+        return false;
+    FOR_EACH (given, arguments->given)
+        if (!check_applies(arguments, &option_table[given->id]))
+            return false;
+    return true;
 }
 
 void arguments_free(Arguments *arguments) {
-    free(arguments->given);
+    free(arguments->given.items);
 }

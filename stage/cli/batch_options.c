@@ -4,8 +4,6 @@
 #include "io/path.h"
 
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unicode/ucnv.h>
 
 enum { MAX_JOBS = 1024, MAX_SECONDS = 1000000000 };
@@ -19,8 +17,9 @@ static bool read_jobs(BatchSettings *settings, const char *text) {
     }
     char *end;
     settings->jobs = strtoul(text, &end, 10);
-    return (!*end && settings->jobs >= 1 && settings->jobs <= MAX_JOBS) ||
-           FAIL_USAGE("--jobs takes a number from 1 to %d, not '%s'", MAX_JOBS, text);
+    if (*end || settings->jobs < 1 || settings->jobs > MAX_JOBS)
+        return FAIL_USAGE("--jobs takes a number from 1 to %d, not '%s'", MAX_JOBS, text);
+    return true;
 }
 
 static bool read_reload(BatchOptions *options, const char *text) {
@@ -28,8 +27,9 @@ static bool read_reload(BatchOptions *options, const char *text) {
         return true;
     char *end;
     options->reload_seconds = strtod(text, &end);
-    return (!*end && options->reload_seconds > 0 && options->reload_seconds <= MAX_SECONDS) ||
-           FAIL_USAGE("--reload takes a number of seconds above 0, not '%s'", text);
+    if (!*end && options->reload_seconds > 0 && options->reload_seconds <= MAX_SECONDS)
+        return true;
+    return FAIL_USAGE("--reload takes a number of seconds above 0, not '%s'", text);
 }
 
 static bool read_framing(BatchSettings *settings, const char *const *value) {
@@ -38,11 +38,14 @@ static bool read_framing(BatchSettings *settings, const char *const *value) {
     if (value[OPTION_NULL] && value[OPTION_DOCUMENTS])
         return FAIL_USAGE("give either -0 or --documents, not both");
     const char *name = value[OPTION_NULL] ? names[FRAMING_NUL] : value[OPTION_DOCUMENTS];
-    for (Framing framing = FRAMING_NUL; name && framing <= FRAMING_CONCAT; framing++)
-        if (strcmp(name, names[framing]) == 0)
-            settings->framing = framing;
-    return !name || settings->framing ||
-           FAIL_USAGE("--documents takes nul, lines or concat, not '%s'", name);
+    if (!name)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i] && strcmp(name, names[i]) == 0) {
+            settings->framing = (Framing)i;
+            return true;
+        }
+    return FAIL_USAGE("--documents takes nul, lines or concat, not '%s'", name);
 }
 
 static bool is_wide_encoding(const char *name) {
@@ -76,23 +79,25 @@ static bool check_standard_input(const BatchSettings *settings) {
         return FAIL_USAGE("--%s needs files or folders, not standard input",
                           settings->in_place ? "in-place" : "output-dir");
     piped += settings->files_from && path_is_standard(settings->files_from);
-    return piped <= 1 || FAIL_USAGE("standard input, '-', can be read only once");
+    if (piped > 1)
+        return FAIL_USAGE("standard input, '-', can be read only once");
+    return true;
 }
 
 static bool list_files(BatchSettings *settings, const Arguments *arguments) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < arguments->operand_count; i++)
-        ok = VECTOR_ADD(settings->inputs, arguments->operands[i]);
-    if (ok && arguments->operand_count == 0 && !settings->files_from)
-        ok = VECTOR_ADD(settings->inputs, "-");
-    for (const Given *given = arguments->given;
-         ok && given < arguments->given + arguments->given_count; given++) {
-        if (given->id == OPTION_INCLUDE)
-            ok = VECTOR_ADD(settings->includes, given->value);
-        if (given->id == OPTION_CONFIG)
-            ok = VECTOR_ADD(settings->configurations, given->value);
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        if (!VECTOR_ADD(settings->inputs, arguments->operands[i]))
+            return FAIL_NO_MEMORY();
+    if (arguments->operand_count == 0 && !settings->files_from &&
+        !VECTOR_ADD(settings->inputs, "-"))
+        return FAIL_NO_MEMORY();
+    FOR_EACH (given, arguments->given) {
+        if (given->id == OPTION_INCLUDE && !VECTOR_ADD(settings->includes, given->value))
+            return FAIL_NO_MEMORY();
+        if (given->id == OPTION_CONFIG && !VECTOR_ADD(settings->configurations, given->value))
+            return FAIL_NO_MEMORY();
     }
-    return ok || FAIL_COMMAND(NULL, "out of memory");
+    return true;
 }
 
 bool batch_options_read(BatchOptions *options, const Arguments *arguments) {

@@ -1,25 +1,96 @@
+/* The xmlenrich program: parses the command line, opens a stage from it, and runs the command. */
 #include "cli/commands/commands.h"
-#include "cli/help.h"
 #include "cli/messages.h"
-#include "cli/open_stage.h"
+#include "cli/progress.h"
+#include "cli/table_flags.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
-static Status load_and_run(const Command *command, const Arguments *arguments,
-                           const xmlenrich_options *options) {
-    xmlenrich_stage *stage = load_stage(options);
-    Status status = stage ? command->run(arguments, stage) : STATUS_REFUSED;
+/* commands.h describes these functions. */
+typedef struct {
+    bool (*accepts)(const Arguments *arguments);
+    void (*prepare)(const Arguments *arguments); /* runs before the tables load; may be NULL */
+    /* A command has exactly one of these two. */
+    Status (*run)(const Arguments *arguments, xmlenrich_stage *stage);
+    Status (*run_without_stage)(const Arguments *arguments, const xmlenrich_options *options);
+} Command;
+
+static const Command command_table[COMMAND_COUNT] = {
+    [COMMAND_ENRICH] = {enrich_accepts, enrich_prepare, .run = enrich_run},
+    [COMMAND_CHECK] = {check_accepts, .run = check_run},
+    [COMMAND_COMPILE] = {check_accepts, .run = check_run},
+    [COMMAND_GET] = {get_accepts, .run = get_run},
+    [COMMAND_IMPORT] = {import_sql_accepts, .run_without_stage = import_sql_run},
+    [COMMAND_SQL] = {import_sql_accepts, .run_without_stage = import_sql_run},
+};
+
+/* Overwrites in argv the values that may hold a password, since other users can read a process's
+ * arguments. The library must have copied the values already. */
+static void hide_secrets(const Arguments *arguments) {
+    FOR_EACH (given, arguments->given) {
+        bool is_connection = given->id == OPTION_SET &&
+                             slice_starts(slice_of(given->value), SLICE("connectionString="));
+        if (given->id != OPTION_CONNECTION && given->id != OPTION_DEFINE && !is_connection)
+            continue;
+        char *value = strchr(given->value, '=') + 1;
+        memset(value, '*', strlen(value));
+    }
+}
+
+static bool pass_to_library(const GivenOption *given, xmlenrich_options *options,
+                            xmlenrich_error *error) {
+    if (given->id == OPTION_CONFIG)
+        return xmlenrich_options_add_file(options, given->value, error);
+    const char *name = option_table[given->id].library_name;
+    return !name || xmlenrich_options_set(options, name, given->value, error);
+}
+
+/* `options` is NULL if memory ran out. */
+static bool fill_options(const Arguments *arguments, xmlenrich_options *options) {
+    if (!options)
+        return FAIL_NO_MEMORY();
+    if (!arguments->value[OPTION_QUIET])
+        xmlenrich_options_on_warning(options, log_warning, NULL);
+    if (progress_is_wanted(arguments))
+        xmlenrich_options_on_progress(options, progress_show_loading, NULL);
+    if ((arguments->value[OPTION_STATS] || arguments->value[OPTION_REPORT]) &&
+        !xmlenrich_options_set(options, "explain-misses", "true", NULL))
+        return FAIL_NO_MEMORY();
+    if (arguments->command == COMMAND_COMPILE &&
+        !xmlenrich_options_set(options, "compile", "true", NULL))
+        return FAIL_NO_MEMORY();
+    xmlenrich_error error;
+    FOR_EACH (given, arguments->given)
+        if (!pass_to_library(given, options, &error)) {
+            log_error(&error);
+            return false;
+        }
+    if (arguments->value[OPTION_TABLE] && !table_flags_add(arguments, options))
+        return false;
+    hide_secrets(arguments);
+    return true;
+}
+
+static Status open_stage_and_run(const Command *command, const Arguments *arguments,
+                                 const xmlenrich_options *options) {
+    xmlenrich_error error;
+    xmlenrich_stage *stage = xmlenrich_open(options, &error);
+    log_status(NULL);
+    if (!stage) {
+        log_error(&error);
+        return STATUS_REFUSED;
+    }
+    Status status = command->run(arguments, stage);
     xmlenrich_close(stage);
     return status;
 }
 
-static Status perform(const Arguments *arguments) {
+static Status run_command(const Arguments *arguments) {
     if (arguments->value[OPTION_HELP]) {
-        help_print();
+        options_print_help();
         return STATUS_DONE;
     }
     if (arguments->value[OPTION_VERSION]) {
@@ -27,23 +98,24 @@ static Status perform(const Arguments *arguments) {
         return STATUS_DONE;
     }
     const Command *command = &command_table[arguments->command];
+    if (!command->accepts(arguments))
+        return STATUS_REFUSED;
     if (command->prepare)
         command->prepare(arguments);
-    xmlenrich_options *options = load_options(arguments);
-    Status status = !options                ? STATUS_REFUSED
-                    : command->run_unloaded ? command->run_unloaded(arguments, options)
-                                            : load_and_run(command, arguments, options);
+    xmlenrich_options *options = xmlenrich_options_new();
+    Status status;
+    if (!fill_options(arguments, options))
+        status = STATUS_REFUSED;
+    else if (command->run)
+        status = open_stage_and_run(command, arguments, options);
+    else
+        status = command->run_without_stage(arguments, options);
     xmlenrich_options_free(options);
     return status;
 }
 
-static bool flush_printed(void) {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           FAIL_COMMAND("<stdout>", "cannot write: %s", strerror(errno));
-}
-
-/* A file opened later would take a closed one's number, and receive what was meant for it.
- * The direction is the wrong one, so that using it still fails. */
+/* A file opened later would take the number of a closed standard descriptor, and receive what was
+ * meant for that. /dev/null is opened in the wrong direction, so that using it still fails. */
 static void occupy_closed_descriptors(void) {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0)
@@ -58,7 +130,12 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
 
     Arguments arguments;
-    Status status = arguments_parse(&arguments, argc, argv) ? perform(&arguments) : STATUS_REFUSED;
+    Status status =
+        arguments_parse(&arguments, argc, argv) ? run_command(&arguments) : STATUS_REFUSED;
     arguments_free(&arguments);
-    return flush_printed() ? (int)status : STATUS_FAILED;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_message("<stdout>", "cannot write: %s", strerror(errno));
+        return STATUS_FAILED;
+    }
+    return (int)status;
 }

@@ -1,26 +1,23 @@
-/* What the command says on standard error: one line a message, safe to show on a terminal. */
+/* What the command prints on standard error: one line a message, safe to show on a terminal. */
 #pragma once
 
-#include "xmlenrich.h"
+#include "base/error.h"
 
 #include <stdio.h>
 
-/* Says "xmlenrich: file: text". `file` may be NULL. */
+/* Prints "xmlenrich: file: text". `file` may be NULL. */
 __attribute__((format(printf, 2, 3))) void log_message(const char *file, const char *format, ...);
 
-/* Says it and is false, so that a function can `return FAIL_COMMAND(...)`. */
-#define FAIL_COMMAND(...) (log_message(__VA_ARGS__), said())
-#define FAIL_USAGE(...) FAIL_COMMAND(NULL, __VA_ARGS__)
+/* Each prints a message and is false, so that a function can `return FAIL_USAGE(...)`. */
+#define FAIL_COMMAND(...) (log_message(NULL, __VA_ARGS__), error_raised())
+#define FAIL_USAGE(...) FAIL_COMMAND(__VA_ARGS__)
+#define FAIL_NO_MEMORY() FAIL_COMMAND("out of memory")
 
-static inline bool said(void) {
-    return false;
-}
-
-/* Says "xmlenrich: file:line:column: message", with as much of the place as is known. */
+/* Prints "xmlenrich: file:line:column: message", with as much of the place as is known. */
 void log_error(const xmlenrich_error *error);
 
-/* The same with "warning: " before the message. An xmlenrich_warning_fn that needs no context.
- * From a thread that is at work on a document, it is shown in that document's turn. */
+/* Like log_error, with "warning: " before the message; an xmlenrich_warning_fn with no context.
+ * A warning from a batch's worker is held back, to be printed in the order of the documents. */
 void log_warning(void *context, const xmlenrich_error *warning);
 
 /* Shows `text` on a terminal's last line, until the next message or status. NULL erases it. */

@@ -1,5 +1,13 @@
 #include "cli/options.h"
 
+#include <stdio.h>
+
+const char *const command_names[COMMAND_COUNT] = {[COMMAND_CHECK] = "check",
+                                                  [COMMAND_GET] = "get",
+                                                  [COMMAND_COMPILE] = "compile",
+                                                  [COMMAND_IMPORT] = "import",
+                                                  [COMMAND_SQL] = "sql"};
+
 #define WITH_CONFIG .needs = &option_table[OPTION_CONFIG]
 #define WITH_TABLE .needs = &option_table[OPTION_TABLE]
 #define ENRICH (1U << COMMAND_ENRICH)
@@ -13,13 +21,13 @@ const Option option_table[OPTION_COUNT] = {
                        .letter = 'c', .repeats = true, .commands = ~IMPORT,
                        .heading = "From a configuration"},
     [OPTION_DEFINE] = {"define", "NAME=VALUE", "give ${NAME} a value", .letter = 'D',
-                       .repeats = true, .library = "property", WITH_CONFIG},
+                       .repeats = true, .library_name = "property", WITH_CONFIG},
     [OPTION_HOME] = {"home", "DIR",
                      "where its relative paths start (default:\n"
                      "$ASPIRE_HOME, else the configuration's folder)",
-                     .library = "home", WITH_CONFIG},
+                     .library_name = "home", WITH_CONFIG},
     [OPTION_CONNECTION] = {"connection", "NAME=ODBC", "define what connectionPoolName names",
-                           .repeats = true, .library = "connection", WITH_CONFIG},
+                           .repeats = true, .library_name = "connection", WITH_CONFIG},
 
     [OPTION_TABLE] = {"table", "FILE", "a CSV or TSV file with column labels", .letter = 't',
                       .commands = ~IMPORT, .heading = "From a table, with no configuration"},
@@ -47,13 +55,13 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_IN_PLACE] = {"in-place", .help = "replace each input that gets an edit", .letter = 'i',
                          .commands = ENRICH},
     [OPTION_NAMESPACE] = {"namespace", "PREFIX=URI", "match PREFIX by URI, not as it is written",
-                          .letter = 'N', .repeats = true, .library = "namespace",
+                          .letter = 'N', .repeats = true, .library_name = "namespace",
                           .commands = ~IMPORT},
     [OPTION_INPUT_ENCODING] = {"input-encoding", "NAME",
                                "their real encoding, whatever they declare",
-                               .library = "input-encoding", .commands = ENRICH},
-    [OPTION_ENGINE] = {"engine", "NAME", "auto (default), libxml2 or tree", .library = "engine",
-                       .commands = ENRICH | CHECK},
+                               .library_name = "input-encoding", .commands = ENRICH},
+    [OPTION_ENGINE] = {"engine", "NAME", "auto (default), libxml2 or tree",
+                       .library_name = "engine", .commands = ENRICH | CHECK},
 
     [OPTION_FILES_FROM] = {"files-from", "FILE", "more INPUTs, one a line or ended by NUL",
                            .commands = ENRICH, .heading = "Many documents"},
@@ -94,8 +102,62 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_STAGE] = {"stage", "NAME", "for get: which lookup, if there are several",
                       .commands = GET, .heading = "Other options"},
     [OPTION_LIMIT] = {"limit", "NAME=VALUE", "set depth, attributes, hold, expansion or cell",
-                      .repeats = true, .library = "limit"},
+                      .repeats = true, .library_name = "limit"},
     [OPTION_QUIET] = {"quiet", .help = "show no warnings and no progress", .letter = 'q'},
     [OPTION_HELP] = {"help", .help = "show this help", .letter = 'h'},
     [OPTION_VERSION] = {"version", .help = "show the version"},
 };
+
+enum { HELP_COLUMN = 30 };
+
+static const char usage[] =
+    "Joins XML against a lookup table: finds keys by XPath, writes the columns of\n"
+    "their rows as attributes, and leaves every other byte as it was.\n"
+    "\n"
+    "Usage:\n"
+    "  xmlenrich -c CONFIG [INPUT...]             enrich documents\n"
+    "  xmlenrich -t TABLE -e XPATH [INPUT...]     the same with no configuration\n"
+    "  xmlenrich check -c CONFIG                  load the tables and describe them\n"
+    "  xmlenrich get -c CONFIG KEY                look one key up, and print JSON\n"
+    "  xmlenrich compile -c CONFIG                write each lookup's tableFile\n"
+    "  xmlenrich import JOB                       another tool's lookups, as a CONFIG\n"
+    "  xmlenrich sql -c CONFIG, or sql JOB        the same joins as one SELECT\n"
+    "\n"
+    "With no INPUT, or with -, the document comes from standard input.\n"
+    "An INPUT may be a folder. Input may be gzip; output to a .gz name is too.\n";
+
+static const char examples[] =
+    "\nExamples:\n"
+    "  xmlenrich -t fixtures/countries.csv -e //country fixtures/feed.xml\n"
+    "  xmlenrich -t fixtures/countries.csv -k code -e //port/@in -v name=country \\\n"
+    "      fixtures/feed.xml -o enriched.xml\n"
+    "  xmlenrich -c config/countries.xml < fixtures/feed.xml\n"
+    "  xmlenrich -c config/crawl.xml -q -d tagged fixtures/crawl/pages/news\n"
+    "  xmlenrich get -c config/countries.xml NO\n"
+    "\n"
+    "Exit status:\n"
+    "  0  done, even if some keys were not in the table\n"
+    "  1  a document or the output failed, or get did not find the key\n"
+    "  2  the usage, the configuration or a table is wrong\n";
+
+/* man_page.cmake and completion.sh, in package/, read the options from this layout. */
+static void print_option(const Option *option) {
+    if (option->heading)
+        printf("\n%s:\n", option->heading);
+    int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    width += printf("--%s %s", option->name, option->value ? option->value : "");
+    printf("%*s", HELP_COLUMN - width, "");
+    for (const char *at = option->help; *at; at++) {
+        putchar(*at);
+        if (*at == '\n')
+            printf("%*s", HELP_COLUMN, "");
+    }
+    putchar('\n');
+}
+
+void options_print_help(void) {
+    fputs(usage, stdout);
+    for (size_t id = 0; id < OPTION_COUNT; id++)
+        print_option(&option_table[id]);
+    fputs(examples, stdout);
+}

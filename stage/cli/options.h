@@ -1,4 +1,5 @@
-/* Every option, declared once. Parsing, usage errors and --help all read this table. */
+/* Every command and option of the command line, declared once. Parsing, usage errors, --help and
+ * the man page all come from option_table. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,6 +13,9 @@ typedef enum {
     COMMAND_SQL,
     COMMAND_COUNT
 } CommandId;
+
+/* The word that chooses each command. NULL for COMMAND_ENRICH, which needs none. */
+extern const char *const command_names[COMMAND_COUNT];
 
 /* In the order of --help. */
 typedef enum {
@@ -60,15 +64,18 @@ typedef enum {
 
 typedef struct Option Option;
 struct Option {
-    const char *name;    /* without the dashes */
-    const char *value;   /* what --help calls its value; NULL if it takes none */
-    const char *help;    /* a newline starts another line */
-    const char *heading; /* starts a section of --help */
-    const char *library; /* the name under which xmlenrich_options_set takes it, if it does */
-    const Option *needs; /* means nothing without this one */
-    unsigned commands;   /* 1 << CommandId for each command that takes it; 0 means all */
-    char letter;         /* 0 if it has no short form */
+    const char *name;         /* without the dashes */
+    const char *value;        /* what --help calls its value; NULL if it takes none */
+    const char *help;         /* a newline starts another line */
+    const char *heading;      /* starts a section of --help */
+    const char *library_name; /* the name to give xmlenrich_options_set, or NULL */
+    const Option *needs;      /* an option that must be given as well, or NULL */
+    unsigned commands;        /* 1 << CommandId for each command that accepts it; 0 for all */
+    char letter;              /* 0 if it has no short form */
     bool repeats;
 };
 
 extern const Option option_table[OPTION_COUNT];
+
+/* Prints the text of --help to standard output. */
+void options_print_help(void);

@@ -5,12 +5,10 @@
 #include "cli/report.h"
 
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { LINE_SIZE = 200, CELLS = 12, USUAL_COLUMNS = 80 };
+enum { LINE_SIZE = 200, BAR_WIDTH = 12, DEFAULT_COLUMNS = 80 };
 static const double redraw_seconds = 0.1;
 
 static struct {
@@ -26,30 +24,31 @@ bool progress_is_wanted(const Arguments *arguments) {
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-static bool is_due(double now) {
+/* If a redraw is due, this also schedules the next one. */
+static bool redraw_is_due(double now) {
     if (now < bar.next_drawing)
         return false;
     bar.next_drawing = now + redraw_seconds;
     return true;
 }
 
-/* Negative if the whole is not known. */
+/* From 0 to 1, or negative if `whole` is 0, which means unknown. */
 static double share_of(size_t part, size_t whole) {
-    return whole == 0 ? -1 : part >= whole ? 1 : (double)part / (double)whole;
+    return whole == 0 ? -1 : (double)smaller(part, whole) / (double)whole;
 }
 
 static void draw(double share, const char *text) {
     char line[2 * LINE_SIZE];
-    int filled = (int)(share * CELLS);
+    int filled = (int)(share * BAR_WIDTH);
     if (share < 0)
         snprintf(line, sizeof line, "%s", text);
     else
-        snprintf(line, sizeof line, "[%.*s%*s] %3d%% %s", filled, "############", CELLS - filled,
-                 "", (int)(share * 100), text);
+        snprintf(line, sizeof line, "[%.*s%*s] %3d%% %s", filled, "############",
+                 BAR_WIDTH - filled, "", (int)(share * 100), text);
     /* A line that wraps could not be erased. */
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    size_t columns = window.ws_col ? window.ws_col : USUAL_COLUMNS;
+    size_t columns = window.ws_col ? window.ws_col : DEFAULT_COLUMNS;
     if (columns <= sizeof line)
         line[columns - 1] = '\0';
     log_status(line);
@@ -58,7 +57,7 @@ static void draw(double share, const char *text) {
 void progress_show_loading(void *context, const char *lookup, size_t rows, size_t done,
                            size_t total) {
     (void)context;
-    if (!is_due(clock_seconds()))
+    if (!redraw_is_due(clock_seconds()))
         return;
     char text[LINE_SIZE];
     snprintf(text, sizeof text, "loading %s: %zu rows", lookup, rows);
@@ -68,16 +67,16 @@ void progress_show_loading(void *context, const char *lookup, size_t rows, size_
 static void show_documents(double seconds) {
     double share = bar.all_bytes ? share_of(bar.bytes, bar.all_bytes)
                                  : share_of(bar.documents, bar.all_documents);
-    char of[32] = "", left[48] = "", text[LINE_SIZE];
+    char of_total[32] = "", left[48] = "", text[LINE_SIZE];
     if (bar.all_documents)
-        snprintf(of, sizeof of, "/%zu", bar.all_documents);
+        snprintf(of_total, sizeof of_total, "/%zu", bar.all_documents);
     if (share > 0) {
         size_t rest = (size_t)(seconds * (1 - share) / share);
         snprintf(left, sizeof left, ", %zu:%02zu left", rest / 60, rest % 60);
     }
-    snprintf(text, sizeof text, "%zu%s docs, %s, %s/s%s", bar.documents, of,
-             size_in_words((double)bar.bytes).text,
-             size_in_words(seconds > 0 ? (double)bar.bytes / seconds : 0).text, left);
+    snprintf(text, sizeof text, "%zu%s docs, %s, %s/s%s", bar.documents, of_total,
+             format_size((double)bar.bytes).text,
+             format_size(seconds > 0 ? (double)bar.bytes / seconds : 0).text, left);
     draw(share, text);
 }
 
@@ -96,7 +95,7 @@ void progress_advance(size_t documents, size_t bytes) {
     bar.documents += documents;
     bar.bytes += bytes;
     double now = clock_seconds();
-    if (is_due(now))
+    if (redraw_is_due(now))
         show_documents(now - bar.started);
     pthread_mutex_unlock(&mutex);
 }

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
-static void await_cue(double seconds) {
+static void await_hangup_or_timeout(double seconds) {
     sigset_t hangup;
     sigemptyset(&hangup);
     sigaddset(&hangup, SIGHUP);
@@ -27,7 +27,7 @@ static void reload(xmlenrich_stage *stage) {
 static void *keep_reloading(void *context) {
     Reloader *reloader = context;
     while (!reloader->stopping) {
-        await_cue(reloader->seconds);
+        await_hangup_or_timeout(reloader->seconds);
         if (!reloader->stopping)
             reload(reloader->stage);
     }
@@ -38,7 +38,9 @@ bool reloader_start(Reloader *reloader, xmlenrich_stage *stage, double seconds) 
     *reloader = (Reloader){.stage = stage, .seconds = seconds};
     int cause = pthread_create(&reloader->thread, NULL, keep_reloading, reloader);
     reloader->running = cause == 0;
-    return reloader->running || FAIL_COMMAND(NULL, "cannot start a thread: %s", strerror(cause));
+    if (!reloader->running)
+        return FAIL_COMMAND("cannot start a thread: %s", strerror(cause));
+    return true;
 }
 
 void reloader_stop(Reloader *reloader) {

@@ -14,7 +14,7 @@ typedef struct {
     atomic_bool stopping;
 } Reloader;
 
-/* `seconds` is 0 for no timer. Says why and returns false if it cannot start. */
+/* `seconds` is 0 for no timer. Prints a message and returns false if no thread can start. */
 bool reloader_start(Reloader *reloader, xmlenrich_stage *stage, double seconds);
 
 /* Waits for a reload that is under way. Does nothing to a zeroed reloader. */

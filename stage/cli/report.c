@@ -1,11 +1,7 @@
 #include "cli/report.h"
 
-#include "cli/messages.h"
-
 #include "base/text.h"
-#include <stdlib.h>
-
-#include <string.h>
+#include "cli/messages.h"
 
 json_t *read_statistics(xmlenrich_stage *stage) {
     xmlenrich_error error;
@@ -30,14 +26,14 @@ void print_string(FILE *stream, const json_t *string) {
     print_escaped(stream, json_is_string(string) ? json_string_value(string) : "");
 }
 
-Words size_in_words(double bytes) {
+SizeText format_size(double bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
     size_t unit = 0;
-    for (; bytes >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+    for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         bytes /= 1024;
-    Words words;
-    snprintf(words.text, sizeof words.text, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
-    return words;
+    SizeText size;
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit ? 1 : 0, bytes, units[unit]);
+    return size;
 }
 
 enum { MAX_KEYS_SHOWN = 10 };
@@ -73,7 +69,7 @@ static void print_missed_keys(const json_t *keys) {
     }
 }
 
-static void print_mending(const json_t *lookup, const char *field, const char *setting) {
+static void print_miss_hint(const json_t *lookup, const char *field, const char *setting) {
     size_t count = count_in(json_object_get(lookup, "mended_by"), field);
     if (count)
         fprintf(stderr, "  %s would mend %zu of the misses\n", setting, count);
@@ -92,9 +88,9 @@ static void print_lookup(const json_t *lookup) {
         fprintf(stderr, "  removed: %zu record%s\n", count_in(lookup, "removed_records"),
                 plural(count_in(lookup, "removed_records")));
     print_missed_keys(json_object_get(lookup, "missed_keys"));
-    print_mending(lookup, "ignoreCase", "ignoreCase");
-    print_mending(lookup, "removeDiacriticalMarks", "removeDiacriticalMarks");
-    print_mending(lookup, "number", "type=\"number\"");
+    print_miss_hint(lookup, "ignoreCase", "ignoreCase");
+    print_miss_hint(lookup, "removeDiacriticalMarks", "removeDiacriticalMarks");
+    print_miss_hint(lookup, "number", "type=\"number\"");
 }
 
 void summary_print(const Summary *summary) {
@@ -104,7 +100,7 @@ void summary_print(const Summary *summary) {
             totals->failed, totals->no_target);
     fprintf(stderr, "skipped:   %zu (%zu up to date)\n", totals->skipped + totals->current,
             totals->current);
-    fprintf(stderr, "read:      %s in %.3f s\n", size_in_words((double)totals->bytes).text,
+    fprintf(stderr, "read:      %s in %.3f s\n", format_size((double)totals->bytes).text,
             summary->seconds);
     fprintf(stderr, "scanner:   took %.1f%% of the bytes\n",
             100 * json_number_value(json_object_get(statistics, "scanner_share")));
@@ -113,7 +109,7 @@ void summary_print(const Summary *summary) {
         print_lookup(json_array_get(lookups, i));
 }
 
-/* JSON cannot hold a name that is not UTF-8, so such a one is spelt as in messages. */
+/* JSON cannot hold a name that is not UTF-8, so such a name is escaped as in messages. */
 static json_t *string_of(const char *name) {
     if (text_is_utf8(slice_of(name)))
         return json_string(name);
@@ -170,8 +166,7 @@ bool summary_report(const Summary *summary, Output *output) {
     bool whole = report && json_dump_callback(report, add_to_buffer, &text,
                                               JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
     buffer_add_byte(&text, '\n');
-    bool ok = whole && !text.failed ? output_write(output, buffer_slice(&text))
-                                    : FAIL_COMMAND(NULL, "out of memory");
+    bool ok = whole && !text.failed ? output_write(output, buffer_slice(&text)) : FAIL_NO_MEMORY();
     buffer_free(&text);
     json_decref(report);
     return ok;

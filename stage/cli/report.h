@@ -1,41 +1,39 @@
-/* Reading the library's statistics, and putting them into words. */
+/* Reporting on a run: the closing warnings, --stats and --report. Also what `check` shares with
+ * those: reading the library's statistics, which are JSON. */
 #pragma once
-
-#include "xmlenrich.h"
 
 #include "batch/totals.h"
 #include "io/output.h"
+
 #include <jansson.h>
 
-/* Says why and returns NULL if it fails. */
+/* The caller releases the result. On failure, prints a message and returns NULL. */
 json_t *read_statistics(xmlenrich_stage *stage);
 
-/* A field of those, or 0 if it is absent. */
+/* The integer field `name` of `object`, or 0 if there is none. */
 size_t count_in(const json_t *object, const char *name);
 
-/* Prints it safely for a terminal. */
+/* Prints a JSON string through print_escaped, and nothing for any other value. */
 void print_string(FILE *stream, const json_t *string);
 
 typedef struct {
     char text[32];
-} Words;
+} SizeText;
 
 /* Such as "1.5 MiB". */
-Words size_in_words(double bytes);
-
-/* The three ways to tell the totals of a run. */
+SizeText format_size(double bytes);
 
 typedef struct {
     const BatchTotals *totals;
-    json_t *statistics; /* the library's */
+    json_t *statistics; /* from read_statistics */
     double seconds;
 } Summary;
 
-/* Says what a batch passed over or failed at, if anything. */
+/* Prints how many documents were skipped, had no target or failed, if any. */
 void summary_warn(const BatchTotals *totals);
 
-/* --stats. */
+/* Prints the text of --stats to standard error. */
 void summary_print(const Summary *summary);
 
-/* --report. If it fails, it has said why or `output` is broken. */
+/* Writes the JSON of --report. On failure, a message was printed or `output->broken` is set. */
 bool summary_report(const Summary *summary, Output *output);

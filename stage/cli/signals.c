@@ -9,9 +9,9 @@ static pthread_mutex_t hook_mutex = PTHREAD_MUTEX_INITIALIZER;
 static void (*hook)(void *context);
 static void *hook_context;
 
-void signals_set_hook(void (*last_words)(void *context), void *context) {
+void signals_set_hook(void (*callback)(void *context), void *context) {
     pthread_mutex_lock(&hook_mutex);
-    hook = last_words;
+    hook = callback;
     hook_context = context;
     pthread_mutex_unlock(&hook_mutex);
 }
@@ -50,7 +50,7 @@ static void *await_signal(void *signals) {
     signals_die(number);
 }
 
-/* What nohup or a shell's & has set to be ignored stays so. */
+/* A signal that nohup or a shell's & has set to be ignored stays ignored. */
 static void add_unless_ignored(sigset_t *signals, int number) {
     struct sigaction action;
     if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
@@ -67,7 +67,7 @@ void signals_start(bool hangup_reloads) {
     sigset_t blocked = fatal;
     sigaddset(&blocked, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &blocked, NULL);
-    /* The write fails instead, and the command then dies of this signal. */
+    /* A write to a closed pipe then fails, and the command calls signals_die(SIGPIPE) itself. */
     signal(SIGPIPE, SIG_IGN);
 
     pthread_t thread;

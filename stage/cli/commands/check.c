@@ -1,10 +1,13 @@
+/* `xmlenrich check` and `xmlenrich compile`: describe each lookup of the stage that main opened.
+ * Opening the stage is what checks the tables, and what compiles them. */
 #include "cli/commands/commands.h"
 #include "cli/messages.h"
 #include "cli/report.h"
 
 bool check_accepts(const Arguments *arguments) {
-    return arguments->operand_count == 0 ||
-           FAIL_USAGE("this command reads no documents, but was given '%s'",
+    if (arguments->operand_count == 0)
+        return true;
+    return FAIL_USAGE("this command reads no documents, but was given '%s'",
                       arguments->operands[0]);
 }
 
@@ -33,7 +36,7 @@ static void print_lookup(const json_t *lookup) {
     print_string(stdout, json_object_get(lookup, "name"));
     printf("\n  rows:    %zu\n", count_in(lookup, "rows"));
     print_columns(json_object_get(lookup, "columns"));
-    printf("  memory:  %s\n", size_in_words((double)count_in(lookup, "memory")).text);
+    printf("  memory:  %s\n", format_size((double)count_in(lookup, "memory")).text);
     printf("  loading: %.3f s\n", json_number_value(json_object_get(lookup, "load_seconds")));
     const json_t *targets = json_object_get(lookup, "targets");
     for (size_t i = 0; i < json_array_size(targets); i++)

@@ -1,4 +1,5 @@
-/* The command that enriches documents. */
+/* The default command, which enriches documents: runs a batch, and adds to it the progress bar, the
+ * reloading of tables, --stats and --report. */
 #include "base/clock.h"
 #include "batch/batch.h"
 #include "cli/batch_options.h"
@@ -28,9 +29,14 @@ bool enrich_accepts(const Arguments *arguments) {
     return ok;
 }
 
-void enrich_prepare(const Arguments *arguments) {
+/* Whether the run reloads its tables at SIGHUP, and does not end there. */
+static bool reloads_tables(const Arguments *arguments) {
     const char *const *value = arguments->value;
-    signals_start(value[OPTION_DOCUMENTS] || value[OPTION_NULL] || value[OPTION_RELOAD]);
+    return value[OPTION_DOCUMENTS] || value[OPTION_NULL] || value[OPTION_RELOAD];
+}
+
+void enrich_prepare(const Arguments *arguments) {
+    signals_start(reloads_tables(arguments));
 }
 
 static void show_message(void *context, const Error *message) {
@@ -49,16 +55,15 @@ static void show_progress(void *context, size_t documents, size_t bytes) {
 static void start_progress(const Enrichment *enrichment) {
     const BatchSettings *settings = &enrichment->options.batch;
     const InputList *inputs = &enrichment->batch.inputs;
-    bool standard = settings->output && path_is_standard(settings->output);
-    if (!progress_is_wanted(enrichment->arguments) || (standard && isatty(STDOUT_FILENO)))
+    bool to_stdout = settings->output && path_is_standard(settings->output);
+    if (!progress_is_wanted(enrichment->arguments) || (to_stdout && isatty(STDOUT_FILENO)))
         return;
-    /* The next command in a pipe may write to the terminal, so a short run keeps off it. */
+    /* The next command in a pipe may write to the terminal, so the bar waits for a second. */
     progress_start(settings->framing ? 0 : inputs->entries.count,
-                   settings->resume ? 0 : input_list_bytes(inputs), standard ? 1 : 0);
+                   settings->resume ? 0 : input_list_bytes(inputs), to_stdout ? 1 : 0);
 }
 
-/* The report is opened first, so that a long run does not end by finding that it cannot be written.
- */
+/* Called before the batch runs, so that a long run does not end with an unwritable report. */
 static bool open_report(Enrichment *enrichment) {
     const char *path = enrichment->options.batch.report;
     OutputOptions options = {.compression = compression_of_name(path),
@@ -71,7 +76,7 @@ static bool open_report(Enrichment *enrichment) {
 }
 
 /* Prints the statistics and writes the report, if they are wanted. */
-static bool give_figures(Enrichment *enrichment) {
+static bool write_summaries(Enrichment *enrichment) {
     const char *const *value = enrichment->arguments->value;
     if (!value[OPTION_STATS] && !value[OPTION_REPORT])
         return true;
@@ -90,14 +95,14 @@ static bool give_figures(Enrichment *enrichment) {
     return ok;
 }
 
-static void give_figures_at_signal(void *context) {
+static void write_summaries_at_signal(void *context) {
     Enrichment *enrichment = context;
     batch_halt(&enrichment->batch);
     log_status(NULL);
-    give_figures(enrichment);
+    write_summaries(enrichment);
 }
 
-static void give_warnings(const Enrichment *enrichment) {
+static void print_closing_warnings(const Enrichment *enrichment) {
     const char *const *value = enrichment->arguments->value;
     const InputList *inputs = &enrichment->batch.inputs;
     const BatchTotals *totals = batch_totals(&enrichment->batch);
@@ -113,11 +118,11 @@ static void give_warnings(const Enrichment *enrichment) {
 static BatchStatus run_batch(Enrichment *enrichment) {
     const BatchOptions *options = &enrichment->options;
     Reloader reloader = {0};
-    if (batch_options_reload(options) &&
+    if (reloads_tables(enrichment->arguments) &&
         !reloader_start(&reloader, enrichment->batch.stage, options->reload_seconds))
         return BATCH_FAILED;
     start_progress(enrichment);
-    signals_set_hook(give_figures_at_signal, enrichment);
+    signals_set_hook(write_summaries_at_signal, enrichment);
     BatchStatus status = batch_run(&enrichment->batch);
     log_status(NULL);
     reloader_stop(&reloader);
@@ -130,9 +135,9 @@ static Status enrich_all(Enrichment *enrichment) {
     enrichment->started = clock_seconds();
     BatchStatus status = run_batch(enrichment);
     if (status == BATCH_DONE || status == BATCH_FAILED)
-        give_warnings(enrichment);
+        print_closing_warnings(enrichment);
     signals_postpone();
-    bool told = status != BATCH_REFUSED && give_figures(enrichment);
+    bool summarised = status != BATCH_REFUSED && write_summaries(enrichment);
     if (status == BATCH_REFUSED && enrichment->options.batch.report)
         output_close(&enrichment->report, false);
     signals_allow();
@@ -140,7 +145,7 @@ static Status enrich_all(Enrichment *enrichment) {
         return STATUS_REFUSED;
     if (status == BATCH_PIPE_CLOSED)
         signals_die(SIGPIPE);
-    return told && status == BATCH_DONE ? STATUS_DONE : STATUS_FAILED;
+    return summarised && status == BATCH_DONE ? STATUS_DONE : STATUS_FAILED;
 }
 
 Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {

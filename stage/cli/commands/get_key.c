@@ -1,3 +1,4 @@
+/* `xmlenrich get`: looks one key up, and prints its row as JSON. */
 #include "cli/commands/commands.h"
 #include "cli/messages.h"
 
@@ -10,7 +11,9 @@ typedef struct {
 } Row;
 
 bool get_accepts(const Arguments *arguments) {
-    return arguments->operand_count > 0 || FAIL_USAGE("get needs a KEY to look up");
+    if (arguments->operand_count == 0)
+        return FAIL_USAGE("get needs a KEY to look up");
+    return true;
 }
 
 static void add_value(void *context, const char *name, const char *value, size_t size) {
