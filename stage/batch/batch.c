@@ -1,6 +1,7 @@
 #include "batch/batch.h"
 
 #include "api/stage.h"
+#include "batch/workers.h"
 #include "io/path.h"
 #include "source/file_version.h"
 #include "source/sql/connection_string.h"
@@ -37,9 +38,12 @@ static bool list_lookup_files(const Batch *batch, Arena *paths, LookupFiles *fil
 static bool check_overwriting(Batch *batch, Error *error) {
     LookupFiles files = {0};
     Arena paths = {0};
-    bool ok = (list_lookup_files(batch, &paths, &files) || FAIL_MEMORY(error)) &&
-              overwrite_check(&batch->inputs, &files, batch->record_path, batch->settings,
-                              &batch->checked, error);
+    bool ok = list_lookup_files(batch, &paths, &files);
+    if (ok)
+        ok = overwrite_check(&batch->inputs, &files, batch->record_path, batch->settings,
+                             &batch->checked, error);
+    else
+        ok = FAIL_MEMORY(error);
     free(files.items);
     arena_free(&paths);
     return ok;
@@ -132,9 +136,10 @@ static bool remove_old_record(const BatchSettings *settings, Error *error) {
     char *path = resume_record_path(settings);
     if (!path)
         return FAIL_MEMORY(error);
-    bool ok = unlink(path) == 0 || access(path, F_OK) != 0 ||
-              FAIL(error, XMLENRICH_ERROR_OUTPUT, (Place){.file = path},
-                   "cannot remove this record of an earlier --resume");
+    bool ok = unlink(path) == 0 || access(path, F_OK) != 0;
+    if (!ok)
+        error_set(error, XMLENRICH_ERROR_OUTPUT, (Place){.file = path},
+                  "cannot remove this record of an earlier --resume");
     free(path);
     return ok;
 }

@@ -1,11 +1,11 @@
 /* Enriching many documents, from files, folders or streams, on several threads.
  *
- * A batch never prints or exits. What stops it from starting is returned as an Error. All else goes
- * to the callbacks in its settings. */
+ * A batch never prints or exits. What stops it from starting is returned as an Error. Every other
+ * message goes to the callbacks in its settings. */
 #pragma once
 
+#include "batch/ordered_output.h"
 #include "batch/overwrite_check.h"
-#include "batch/workers.h"
 
 typedef struct {
     xmlenrich_stage *stage;
@@ -30,12 +30,12 @@ void batch_free(Batch *batch);
 
 typedef enum {
     BATCH_DONE,
-    BATCH_FAILED,     /* a document did, or an output */
+    BATCH_FAILED,     /* a document or an output failed */
     BATCH_REFUSED,    /* the rejects cannot be written, so no document was read */
     BATCH_PIPE_CLOSED /* nobody reads the output any more */
 } BatchStatus;
 
-/* Does the documents, and adds the hits and misses of those that were written to the stage's. */
+/* Enriches the documents. The stage's statistics count only those whose output was kept. */
 BatchStatus batch_run(Batch *batch);
 
 /* For a program about to end, from any thread: no document is committed after this. The totals and

@@ -14,19 +14,21 @@ typedef struct {
     ResumeRecord *record; /* may be NULL */
     bool broken;          /* something failed that is no one document's fault */
 
-    pthread_mutex_t mutex; /* guards the rest, and is not held while anything can wait */
+    pthread_mutex_t mutex; /* guards the fields below, and is not held while anything can wait */
     BatchTotals totals;
     Counts *counts;    /* for each lookup, of the documents whose output has been written */
-    Counts *unwritten; /* the same for those whose output is being written */
+    Counts *unwritten; /* for each lookup, of the documents whose output is being written */
     bool awaits_write; /* a document is counted, and its output has not all been written */
     bool is_halted;    /* the program is about to end */
     pthread_cond_t has_written; /* tells delivery_halt that `awaits_write` is over */
 } Delivery;
 
-/* False if memory ran out. Free it either way. The owner then sets the three files. */
+/* False if memory ran out. Free `delivery` either way. The owner sets `output`, `rejects` and
+ * `record` as it opens them. */
 bool delivery_init(Delivery *delivery, const BatchSettings *settings, size_t lookup_count);
 void delivery_free(Delivery *delivery);
 
+/* Passes an error or a warning to the settings' message callback. */
 void delivery_report(const Delivery *delivery, const Error *message);
 
 /* Reports a failure that is no one document's fault. Both return false. */

@@ -46,8 +46,10 @@ static bool read_names(Buffer *names, const char *path, Error *error) {
     input_open(input, path_is_standard(path) ? NULL : path, false);
     while (input_next(input))
         buffer_add(names, input->piece);
-    bool ok = !input->problem || FAIL_CONFIG(error, (Place){.file = input_name(path)},
-                                             "cannot read: %s", input->problem);
+    bool ok = !input->problem;
+    if (!ok)
+        error_set(error, XMLENRICH_ERROR_CONFIG, (Place){.file = input_name(path)},
+                  "cannot read: %s", input->problem);
     input_close(input);
     input_free(input);
     return ok;

@@ -26,7 +26,7 @@ typedef struct {
 struct OrderedOutput {
     Delivery *delivery;
     atomic_bool stopped;
-    int stop_event; /* a descriptor that is readable once it has stopped */
+    int stop_event; /* a descriptor that is readable once `stopped` is set */
 
     pthread_mutex_t mutex;
     pthread_cond_t advanced;
@@ -35,7 +35,7 @@ struct OrderedOutput {
     atomic_size_t turn; /* the number of the block that may be delivered */
 };
 
-/* False if memory ran out. Free it either way. */
+/* False if memory ran out. Free `order` either way. */
 bool ordered_output_init(OrderedOutput *order, Delivery *delivery, size_t threads);
 void ordered_output_free(OrderedOutput *order);
 

@@ -29,7 +29,7 @@ typedef struct {
     BatchOutput outputs[MAX_BATCH_OUTPUTS];
     size_t output_count;
     bool makes_file;                  /* one of those outputs may be a new file */
-    const BatchOutput *main_output;   /* the one of all the documents, or NULL */
+    const BatchOutput *main_output;   /* the output that all documents share, or NULL */
     VECTOR(DocumentOutput) documents; /* sorted by place, once all are there */
 } OverwriteCheck;
 
@@ -225,7 +225,9 @@ static bool check_reads(OverwriteCheck *check, const InputList *inputs,
 static bool leave_out_lookup_files(OverwriteCheck *check, InputList *inputs,
                                    const LookupFiles *files) {
     Digest *places = calloc(files->count + 1, sizeof *places);
-    bool ok = places || FAIL_MEMORY(check->error);
+    if (!places)
+        return FAIL_MEMORY(check->error);
+    bool ok = true;
     FileIdentity identity;
     for (size_t i = 0; ok && i < files->count; i++)
         if ((ok = identify(check, files->items[i].path, -1, &identity)))

@@ -17,7 +17,7 @@ typedef struct {
     Readers readers; /* of all the documents; only found if the batch writes a file of its own */
 } CheckedInputs;
 
-/* Under in_place, it first takes the lookups' files out of `inputs`, with a warning. `record` is
+/* Under in_place, first takes the lookups' files out of `inputs`, with a warning. `record` is
  * the path of the record for resuming, or NULL. */
 bool overwrite_check(InputList *inputs, const LookupFiles *lookup_files, const char *record,
                      const BatchSettings *settings, CheckedInputs *checked, Error *error);

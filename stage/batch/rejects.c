@@ -89,7 +89,7 @@ static bool write_to_stream(void *context, Slice bytes) {
     return output_write(&((Rejects *)context)->stream, bytes);
 }
 
-/* False, and passes on the stream's error if it has one. */
+/* Copies the stream's error, if it has one, to `error`. Returns false. */
 static bool fail_stream(const Rejects *rejects, Error *error) {
     return rejects->stream.broken && error_export(error, &rejects->stream.error);
 }

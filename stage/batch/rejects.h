@@ -2,8 +2,8 @@
  *
  * A regular file is written where it is, and is a whole document after each addition, so however
  * the run ends it has the records of every document whose output was kept. An addition that was cut
- * off is removed when the file is next added to. Anything else is a stream, which gets its end tag
- * last. */
+ * off is removed when the file is next added to. A pipe or a device is written as a stream, and
+ * gets its end tag last. */
 #pragma once
 
 #include "batch/spool.h"
@@ -11,8 +11,8 @@
 
 typedef enum {
     REJECTS_REPLACE,     /* the old file goes when the first document is kept */
-    REJECTS_WITH_OUTPUT, /* it goes at the end, and only if the one output is kept */
-    REJECTS_ONLY_COPY    /* it may hold the only copy of records: it is added to, and synced */
+    REJECTS_WITH_OUTPUT, /* the old file goes at the end, and only if the one output is kept */
+    REJECTS_ONLY_COPY    /* the file may hold the only copy of records: add to it, and sync */
 } RejectsMode;
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     Output stream;
 } Rejects;
 
-/* Close it only if this succeeds. A new file is for no more than `options.readers`. */
+/* Close `rejects` only if this succeeds. A new file is for no more than `options.readers`. */
 bool rejects_open(Rejects *rejects, const char *path, RejectsMode mode, OutputOptions options,
                   Error *error);
 

@@ -97,7 +97,8 @@ static bool read_entries(ResumeRecord *record, Error *error) {
                      (size = fd_read(record->descriptor, room, PIECE_SIZE)) > 0;)
         text.size += (size_t)size;
     bool ok = size >= 0 || fail(record, "read", error);
-    ok = ok && ((!text.failed && parse_lines(record, buffer_slice(&text))) || FAIL_MEMORY(error));
+    if (ok && (text.failed || !parse_lines(record, buffer_slice(&text))))
+        ok = FAIL_MEMORY(error);
     buffer_free(&text);
     return ok;
 }

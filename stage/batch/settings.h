@@ -32,7 +32,7 @@ typedef struct {
     size_t jobs;
     bool resume, fail_fast;
 
-    /* The caller reads or writes these itself. The batch only keeps clear of them. */
+    /* Files that the caller reads or writes itself. The batch only avoids overwriting them. */
     Strings configurations;
     const char *report; /* may be NULL; with one, the totals name each document that failed */
 

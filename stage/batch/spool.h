@@ -8,7 +8,7 @@
 
 typedef struct {
     Buffer recent;
-    size_t in_file; /* how many bytes came before those */
+    size_t in_file; /* how many bytes came before `recent` */
     bool has_file;
     int descriptor;
 } Spool;
@@ -22,5 +22,5 @@ bool spool_add(Spool *spool, Slice bytes, Error *error);
 /* Gives the contents to `sink`, in pieces. `error` is filled only if they cannot be read back. */
 bool spool_play(const Spool *spool, Sink sink, Error *error);
 
-/* Leaves it empty. */
+/* Leaves the spool empty. */
 void spool_free(Spool *spool);

@@ -20,20 +20,20 @@ typedef struct {
 #define ATOMIC_FILE_LIST_INIT                                                                      \
     { .mutex = PTHREAD_MUTEX_INITIALIZER, .changing = PTHREAD_RWLOCK_INITIALIZER }
 
-/* Creates one beside the file that `path` leads to, and gives its descriptor, which is the caller's
- * to close. It gets the permissions of that file or, if there is none, permissions for no more than
- * `readers`. `list` may be NULL. Returns NULL if it fails. */
+/* Creates the hidden file beside the file that `path` leads to, and gives its descriptor, which the
+ * caller closes. The new file gets the old one's permissions or, if there is none, permissions for
+ * no more than `readers`. `list` may be NULL. Returns NULL on failure. */
 AtomicFile *atomic_file_create(const char *path, Readers readers, AtomicFileList *list,
                                int *descriptor, Error *error);
 
-/* Renames it and frees it. If that fails it is removed. */
+/* Renames the hidden file to its destination, or removes it if that fails. Frees `file`. */
 bool atomic_file_commit(AtomicFile *file, Error *error);
 
-/* Removes it and frees it. Accepts NULL. */
+/* Removes the hidden file and frees `file`, which may be NULL. */
 void atomic_file_discard(AtomicFile *file);
 
-/* For a program about to end: removes them all, and blocks any thread that would make another. */
+/* For a program about to end: removes the listed files, and blocks threads that would add one. */
 void atomic_file_remove_all(AtomicFileList *list);
 
-/* Whether `name` is that of such a file, which SIGKILL can leave behind. */
+/* Whether `name` is that of a hidden AtomicFile, which SIGKILL can leave behind. */
 bool atomic_file_has_name(const char *name);

@@ -10,7 +10,7 @@ typedef enum {
     CODER_NO_MEMORY
 } CoderStatus;
 
-/* One call's input, of which it takes what it can, and its output. */
+/* The input and output of one call of Coder.run, which takes as much of `input` as it can. */
 typedef struct {
     Slice input;
     bool is_last; /* for an encoder: no input follows this */
@@ -31,9 +31,9 @@ typedef struct {
     Coder decoder, encoder;
 } Compression;
 
-/* These two return NULL for plain bytes. */
+/* The format that a file's first bytes, or its suffix, stand for. NULL for plain bytes. */
 const Compression *compression_of_bytes(Slice head);
 const Compression *compression_of_name(const char *path);
 
-/* Whether `head` is too short to tell. */
+/* Whether `head` is too short for compression_of_bytes to tell. */
 bool compression_needs_more(Slice head);

@@ -14,7 +14,7 @@ typedef struct {
     const char *problem;            /* why opening or reading failed; NULL if neither did */
     int cause;                      /* the problem's errno, or 0 */
     size_t raw_size;                /* how many of the file's own bytes have been read */
-    Hasher *hasher;                 /* if the owner sets one, it is given those bytes */
+    Hasher *hasher;                 /* if the owner sets one, it is given the file's own bytes */
     int descriptor;
 
     int stop_event;
@@ -38,6 +38,6 @@ void input_close(Input *input);
 /* Gets the bytes that are ready, waiting only if there are none. False at the end or a problem. */
 bool input_next(Input *input);
 
-/* The same, but a piece of a plain file is read into `room`, which saves the caller a copy. `room`
- * is NULL, or holds INPUT_PIECE_SIZE bytes. */
+/* Like input_next, but a piece of a plain file is read into `room`, which saves the caller a copy.
+ * `room` is NULL, or holds INPUT_PIECE_SIZE bytes. */
 bool input_next_into(Input *input, char *room);

@@ -16,7 +16,7 @@ static bool fail_to_write(Output *output) {
                 "cannot write: %s", strerror(errno));
 }
 
-/* These lead to a file that the caller holds open, and a rename would take it from under them. */
+/* Such a path leads to a file that the caller holds open, which a rename would take from it. */
 static bool names_a_descriptor(const char *path) {
     static const char *const starts[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/",
                                          "/proc/self/fd/"};

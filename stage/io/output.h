@@ -13,7 +13,7 @@ typedef struct {
     Readers readers;                /* of a new file */
     AtomicFileList *unfinished;     /* may be NULL */
     Hasher *hasher;                 /* is given the file's bytes; may be NULL */
-    bool syncs;                     /* before the rename, since the old file is the only copy */
+    bool syncs; /* fsync before the rename, since the old file is the only copy */
 } OutputOptions;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 /* Whether `path` would be written directly. */
 bool output_is_direct(const char *path);
 
-/* `path` must outlast the output; "-" means standard output. Close it even on failure. */
+/* `path` must outlast the output; "-" means standard output. Close `output` even on failure. */
 bool output_open(Output *output, const char *path, OutputOptions options);
 
 bool output_write(Output *output, Slice bytes);
@@ -39,5 +39,5 @@ bool output_write(Output *output, Slice bytes);
  * Returns whether it was kept. */
 bool output_close(Output *output, bool keep);
 
-/* The same, but leaves a kept `file` for the caller to commit or discard. */
+/* Like output_close, but leaves a kept `file` for the caller to commit or discard. */
 bool output_finish(Output *output, bool keep);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-/* Whether it is "-", which stands for standard input or output. */
+/* Whether `path` is "-", which stands for standard input or output. */
 bool path_is_standard(const char *path);
 
 /* Letter case is ignored. */

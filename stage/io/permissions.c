@@ -93,7 +93,7 @@ int permissions_create(const char *path, Readers readers) {
     return create(path, readers.class == READERS_ALL ? DEFFILEMODE : S_IRUSR | S_IWUSR);
 }
 
-/* These describe the old content, or give it privileges. */
+/* Whether an extended attribute describes the old content, or gives it privileges. */
 static bool is_bound_to_content(const char *name) {
     return strcmp(name, "security.capability") == 0 || strcmp(name, "security.ima") == 0 ||
            strcmp(name, "security.evm") == 0;

@@ -6,7 +6,8 @@ enum { BOM_SIZE = 3 };
 
 typedef enum { STEP_ON, STEP_WAIT, STEP_END } Step;
 
-/* The first that fits is meant. Anything else after '<' is a start tag. */
+/* Kinds of markup, by how they open; the first row that fits wins. Anything else after '<' is a
+ * start tag. */
 static const struct {
     const char *opener, *closer;
     InTag tag;

@@ -1,7 +1,7 @@
 /* Finding where a document ends when the next follows it directly.
  *
- * It reads only as much of XML as it takes to count tags. A malformed document may be cut in the
- * wrong place, but what is cut off is then malformed too, and the library says why. */
+ * The search reads only as much of XML as it takes to count tags. A malformed document may be cut
+ * in the wrong place, but what is cut off is then malformed too, and the library says why. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,12 +15,12 @@ typedef enum {
 
 typedef enum { IN_NO_TAG, IN_START_TAG, IN_END_TAG, IN_DECLARATION } InTag;
 
-/* Zero it to start, and after each find. */
+/* The state of a search. A zeroed Boundary starts a new one, as is needed after each find. */
 typedef struct {
-    size_t at; /* how far it has read, and after a find, the size of what was found */
+    size_t at; /* how many bytes are read; after a find, the size of what was found */
     size_t depth;
     InTag tag;
-    const char *closer; /* ends the comment, CDATA section, instruction or quote that it is in */
+    const char *closer; /* ends the comment, CDATA section, instruction or quote around `at` */
     bool in_document;
 } Boundary;
 

@@ -22,11 +22,11 @@ typedef struct {
 /* A zeroed DocumentBlock is empty. */
 typedef struct {
     const char *name; /* of the input */
-    size_t before;    /* how many documents that had before these */
+    size_t before;    /* how many documents of that input came before this block */
     Buffer text;
     VECTOR(Segment) segments; /* which divide the text from its start; text may be left over */
     Spool oversize;           /* what comes before the text, if the first segment is oversize */
-    size_t oversize_size;     /* the size of that, even if it was not kept */
+    size_t oversize_size;     /* the size of `oversize`, even if it was not kept */
     bool failed;              /* the input cannot be read past these segments */
     Error error;
 } DocumentBlock;
@@ -37,19 +37,19 @@ typedef struct {
     const BatchSettings *settings;
     const InputList *inputs;
     size_t hold;         /* the most bytes in a document */
-    bool keeps_oversize; /* a larger one is kept, so that it can be passed on */
+    bool keeps_oversize; /* a larger document is kept, so that it can be passed on */
 
     size_t next; /* among the inputs */
     Input *input;
     const char *name; /* of the input that is open; NULL if none is */
     size_t documents, reported_bytes;
     Buffer rest;       /* read, but not yet cut */
-    Boundary boundary; /* how far that has been searched */
-    Spool oversize;    /* what came before it in a document that is too large */
+    Boundary boundary; /* how far `rest` has been searched */
+    Spool oversize;    /* what came before `rest` in a document that is too large */
     size_t oversize_size;
     bool after_utf16; /* the last document was in UTF-16 */
     int low_byte;     /* under concat: where UTF-16 has the low byte of a unit, or -1 for others */
-    Buffer narrowed;  /* then the rest, with one byte for each unit */
+    Buffer narrowed;  /* in UTF-16: `rest`, with one byte for each unit */
 } DocumentStream;
 
 /* False if memory ran out. Free the stream either way. */
