@@ -22,12 +22,17 @@ configure_file(${here}/xmlenrich.pc.in xmlenrich.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/xmlenrich.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 install(FILES stage/include/xmlenrich.h TYPE INCLUDE)
-install(FILES docs/xmlenrich.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+# The man page is made when installing, so that building never has to run the program.
+install(CODE "set(help_command [[$<TARGET_FILE:xmlenrich>]] --help)
+              set(template [[${PROJECT_SOURCE_DIR}/docs/xmlenrich.1.in]])
+              set(page [[${PROJECT_BINARY_DIR}/xmlenrich.1]])")
+install(SCRIPT ${here}/man_page.cmake)
+install(FILES ${PROJECT_BINARY_DIR}/xmlenrich.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${here}/completion.sh RENAME xmlenrich
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES config/xmlenrich.xsd DESTINATION ${CMAKE_INSTALL_DATADIR}/xmlenrich)
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC PATTERN xmlenrich.1 EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs TYPE DOC PATTERN xmlenrich.1.in EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 if(top_level)
   set(CPACK_GENERATOR DEB)

@@ -49,6 +49,11 @@ CHECKS = [
          for word in $(xmlenrich --help | sed -nE 's/^  xmlenrich ([a-z]+) .*/\1/p'); do
              grep -c "^.fBxmlenrich $word" page
          done | sort -u""", "1\n"),
+    ("the man page has each option's whole text, under its heading",
+     r"grep -A1 -E '^.SS Many|^.fB.-v,' ~/.local/share/man/man1/xmlenrich.1",
+     "\\fB\\-v, \\-\\-values\\fR \\fIA,B=NAME\\fR\n"
+     "the columns to write, and new names for them (default: all but the key)\n"
+     "--\n.SS Many documents\n.TP\n"),
     ("completion",
      """source ~/.local/share/bash-completion/completions/xmlenrich
         try() { COMP_CWORD=$1; _xmlenrich xmlenrich "$2" "$3"; echo "${COMPREPLY[*]}"; }
