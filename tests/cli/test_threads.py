@@ -14,7 +14,7 @@ import threading
 from pathlib import Path
 
 from harness import Failure
-from live import Site, contents, enriched, expect, main, send, wait_until
+from running_program import Workspace, contents, enriched, expect, main, send, wait_until
 
 JOBS = (1, 2, 7)
 
@@ -33,55 +33,55 @@ PAGES = {f"{number // 100}/{number:03}.xml": page(number) for number in range(60
 BAD = [name for name, text in PAGES.items() if b"</bad>" in text]
 
 
-def lay_out(site: Site, folder: str) -> None:
+def lay_out(workspace: Workspace, folder: str) -> None:
     for name, text in PAGES.items():
-        site.write(f"{folder}/{name}", text)
+        workspace.write(f"{folder}/{name}", text)
 
 
-def test_output_messages_and_report_keep_their_order(site: Site) -> None:
-    lay_out(site, "in")
-    first = site.run("-j1 in")
+def test_output_messages_and_report_keep_their_order(workspace: Workspace) -> None:
+    lay_out(workspace, "in")
+    first = workspace.run("-j1 in")
     expect(re.findall(rb"<k>n(\d+)", first.out),
            re.findall(rb"<k>n(\d+)", b"".join(PAGES.values())))
     expect(re.findall(r"in/(\S+?):", first.err.decode()), BAD)
     for jobs in JOBS:
-        expect(site.run(f"-j{jobs} in --report r.json"), first)
-        report = json.loads((site.folder / "r.json").read_text())
+        expect(workspace.run(f"-j{jobs} in --report r.json"), first)
+        report = json.loads((workspace.folder / "r.json").read_text())
         expect(report["failed"], [f"in/{name}" for name in BAD])
         expect((report["documents"], len(report["no_target"])), (600, 12))
 
 
-def test_files_are_the_same(site: Site) -> None:
-    lay_out(site, "in")
+def test_files_are_the_same(workspace: Workspace) -> None:
+    lay_out(workspace, "in")
     good = {name: enriched(text) for name, text in PAGES.items() if name not in BAD}
-    expect(site.run("-j7 in -d out").status, 1)
-    expect(contents(site.folder / "out"), good)
-    expect(site.run("-j7 in -i").status, 1)
-    expect(contents(site.folder / "in"), {**PAGES, **good})
+    expect(workspace.run("-j7 in -d out").status, 1)
+    expect(contents(workspace.folder / "out"), good)
+    expect(workspace.run("-j7 in -i").status, 1)
+    expect(contents(workspace.folder / "in"), {**PAGES, **good})
 
 
-def test_fail_fast_does_all_before_the_failure_and_nothing_after(site: Site) -> None:
-    lay_out(site, "in")
-    first = site.run("-j1 in --fail-fast")
+def test_fail_fast_does_all_before_the_failure_and_nothing_after(workspace: Workspace) -> None:
+    lay_out(workspace, "in")
+    first = workspace.run("-j1 in --fail-fast")
     expect(re.findall(rb"<k>n(\d+)", first.out)[-1], b"95")
     for jobs in JOBS:
-        expect(site.run(f"-j{jobs} in --fail-fast"), first)
-        expect(site.run(f"-j{jobs} in --fail-fast -d out{jobs}").status, 1)
-        expect(sorted(contents(site.folder / f"out{jobs}")), list(PAGES)[:96])
+        expect(workspace.run(f"-j{jobs} in --fail-fast"), first)
+        expect(workspace.run(f"-j{jobs} in --fail-fast -d out{jobs}").status, 1)
+        expect(sorted(contents(workspace.folder / f"out{jobs}")), list(PAGES)[:96])
 
 
-def test_a_stream_keeps_its_order(site: Site) -> None:
+def test_a_stream_keeps_its_order(workspace: Workspace) -> None:
     pages = list(PAGES.values()) + [page(number % 20) for number in range(20000)]
     answers = [text if b"</bad>" in text else enriched(text) for text in pages]
     for jobs in JOBS:
-        result = site.run(f"-j{jobs} -0", b"\0".join(pages))
+        result = workspace.run(f"-j{jobs} -0", b"\0".join(pages))
         expect(result.out.split(b"\0"), answers)
         expect(re.findall(rb"#(\d+):", result.err), [b"%d" % n for n in range(97, 600, 97)])
 
 
-def test_a_stream_that_stops_does_not_wait_for_input(site: Site) -> None:
+def test_a_stream_that_stops_does_not_wait_for_input(workspace: Workspace) -> None:
     for words in ("--documents lines --fail-fast", "--documents concat"):
-        with site.start(f"-j3 {words}") as process:
+        with workspace.start(f"-j3 {words}") as process:
             send(process, b"<k>7</k>\n<k>7</bad>\n<k>7</k>\n")
             expect(process.wait(), 1)
             expect(process.stdout.read(), enriched(b"<k>7</k>\n"))
@@ -91,7 +91,7 @@ def unread(pipe: object) -> bool:
     return any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))
 
 
-def test_concat_finds_each_end_however_the_bytes_arrive(site: Site) -> None:
+def test_concat_finds_each_end_however_the_bytes_arrive(workspace: Workspace) -> None:
     documents = [
         b"\xef\xbb\xbf<?xml version='1.0'?>\n<!-- <k> --><?pi <k>?><k>7</k>",
         b"<!DOCTYPE d SYSTEM 'a>[' [<!-- ' ]> --><!ENTITY e \"<x/>]>'\"><?pi '?>]>"
@@ -103,8 +103,8 @@ def test_concat_finds_each_end_however_the_bytes_arrive(site: Site) -> None:
     ]
     stream = b"".join(documents)
     for text in (stream, gzip.compress(stream)):
-        expect(site.run("--documents concat", text)[:2], (0, enriched(stream)))
-        with site.start("-j3 --documents concat --stats") as process:
+        expect(workspace.run("--documents concat", text)[:2], (0, enriched(stream)))
+        with workspace.start("-j3 --documents concat --stats") as process:
             for at in range(len(text)):
                 send(process, text[at:at + 1])
                 wait_until(lambda: not unread(process.stdin))
@@ -117,14 +117,14 @@ def ask(process: object, key: int) -> bytes:
     return process.stdout.readline()
 
 
-def test_hangup_reloads(site: Site) -> None:
-    with site.start("--documents lines") as process:
+def test_hangup_reloads(workspace: Workspace) -> None:
+    with workspace.start("--documents lines") as process:
         expect(b"Oak" in ask(process, 7), True)
-        site.write("t.csv", b'id,name\n8,"Elm')
+        workspace.write("t.csv", b'id,name\n8,"Elm')
         process.send_signal(signal.SIGHUP)
         expect(process.stderr.readline().endswith(b"the old table is kept\n"), True)
         expect(b"Oak" in ask(process, 7), True)
-        site.write("t.csv", b"id,name\n8,Elm\n")
+        workspace.write("t.csv", b"id,name\n8,Elm\n")
         process.send_signal(signal.SIGHUP)
         wait_until(lambda: b"Elm" in ask(process, 8))
         expect(ask(process, 7), b"<k>7</k>\n")
@@ -132,10 +132,10 @@ def test_hangup_reloads(site: Site) -> None:
         expect(process.returncode, 0)
 
 
-def test_under_load_each_document_sees_one_table(site: Site) -> None:
-    site.write("t.csv", b"id,name\n7,v0\n")
+def test_under_load_each_document_sees_one_table(workspace: Workspace) -> None:
+    workspace.write("t.csv", b"id,name\n7,v0\n")
     done = threading.Event()
-    with site.start("-j4 --documents lines --reload 0.002") as process:
+    with workspace.start("-j4 --documents lines --reload 0.002") as process:
         def feed() -> None:
             while not done.is_set():
                 send(process, (b"<d>" + b"<k>7</k>" * 200 + b"</d>\n") * 100)
@@ -148,7 +148,7 @@ def test_under_load_each_document_sees_one_table(site: Site) -> None:
             expect(names, names[:1] * 200)
             if int(names[0]) == version:
                 version += 1
-                site.write("t.csv", b"id,name\n7,v%d\n" % version)
+                workspace.write("t.csv", b"id,name\n7,v%d\n" % version)
             if version == 20:
                 done.set()
         expect((process.wait(), done.is_set()), (0, True))
@@ -159,10 +159,10 @@ def is_asleep(pid: int) -> bool:
                for task in Path(f"/proc/{pid}/task").iterdir())
 
 
-def test_a_slow_reader_holds_the_threads_back(site: Site) -> None:
+def test_a_slow_reader_holds_the_threads_back(workspace: Workspace) -> None:
     text = b"<d><k>7</k>" + b"<p>%s</p>" % (b"x" * 1000) * 16000 + b"</d>"
-    site.write("large.xml", text)
-    with site.start("-j3" + " large.xml" * 3) as process:
+    workspace.write("large.xml", text)
+    with workspace.start("-j3" + " large.xml" * 3) as process:
         wait_until(lambda: unread(process.stdout) and is_asleep(process.pid))
         places = [int((link.parents[1] / "fdinfo" / link.name).read_text().split()[1])
                   for link in Path(f"/proc/{process.pid}/fd").iterdir()
@@ -172,18 +172,18 @@ def test_a_slow_reader_holds_the_threads_back(site: Site) -> None:
         expect(process.communicate()[0], enriched(text) * 3)
 
 
-def test_threads_share_a_query_and_a_table_file(site: Site) -> None:
+def test_threads_share_a_query_and_a_table_file(workspace: Workspace) -> None:
     for n in range(200):
-        site.write(f"in/{n:03}.xml", b"<d><k>7</k><j>%d</j></d>" % (n % 9))
-    site.write("c.xml", b"""<components><component><fileName>t.csv</fileName>
+        workspace.write(f"in/{n:03}.xml", b"<d><k>7</k><j>%d</j></d>" % (n % 9))
+    workspace.write("c.xml", b"""<components><component><fileName>t.csv</fileName>
         <hasColumnLabels>true</hasColumnLabels><tableFile>t.table</tableFile>
         <targetElement>//k</targetElement></component><component><maxCached>5</maxCached>
         <connectionString>Driver=SQLite3;Database=:memory:</connectionString>
         <sqlQuery>select ? * 2 as twice</sqlQuery><targetElement>//j</targetElement>
         </component></components>""")
     for words in (["compile", "-c", "c.xml"], ["-c", "c.xml", "-j4", "in"]):
-        output = subprocess.check_output([site.program, *words], cwd=site.folder,
-                                         env=site.variables)
+        output = subprocess.check_output([workspace.program, *words], cwd=workspace.folder,
+                                         env=workspace.variables)
     expect(output, b"".join(b'<d><k name="Oak">7</k><j twice="%d">%d</j></d>' % (n % 9 * 2, n % 9)
                             for n in range(200)))
 

@@ -26,7 +26,7 @@ static bool give_rows(void *context, xmlenrich_rows *rows) {
            xmlenrich_add_row(rows, (const char *[]){"8", version}, 2);
 }
 
-/* A document must see one version, and a thread never an older one than before. */
+/* Both keys of a document must get one version of the table, no older than `*seen`. */
 static void check(const char *output, long *seen) {
     const char *first = output ? strstr(output, "v=\"") : NULL;
     const char *second = first ? strstr(first + 1, "v=\"") : NULL;

@@ -26,7 +26,7 @@ static bool give_rows(void *context, xmlenrich_rows *rows) {
            xmlenrich_add_row(rows, (const char *[]){"7", "Oak"}, 2);
 }
 
-static bool print_made(char *text) {
+static bool print_and_free(char *text) {
     if (text)
         puts(text);
     free(text);
@@ -41,7 +41,7 @@ static int use_library(const char *config, xmlDoc *tree) {
     xmlenrich_stage *stage = ok ? xmlenrich_open(options, &error) : NULL;
     xmlenrich_options_free(options);
     ok = stage && xmlenrich_reload(stage, &error) &&
-         print_made(xmlenrich_enrich(stage, document, strlen(document), NULL, &error)) &&
+         print_and_free(xmlenrich_enrich(stage, document, strlen(document), NULL, &error)) &&
          xmlenrich_enrich_tree(stage, tree, &error);
     xmlenrich_close(stage);
     if (!ok)

@@ -12,7 +12,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* These must have the names and types of the C library's. */
+/* The replacements must have the names and types of the C library's functions. */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-inconsistent-declaration-parameter-name)
  */
 
@@ -25,8 +25,11 @@ extern const char __executable_start[], etext[];
 
 enum { SLOTS = 1 << 16, FREED = 1 };
 
+static const int errno_of[] = {
+    [FAULT_ALLOCATION] = ENOMEM, [FAULT_READ] = EIO, [FAULT_WRITE] = ENOSPC};
+
 static Fault *_Atomic current;
-static _Atomic uintptr_t blocks[SLOTS];
+static _Atomic uintptr_t blocks[SLOTS]; /* a hash set of the addresses of live blocks */
 
 void faults_start(Fault *fault) {
     current = fault;
@@ -48,7 +51,7 @@ static bool fails(FaultKind kind, const void *caller) {
     bool failing =
         fault->number && (number == fault->number || (fault->persistent && number > fault->number));
     if (failing)
-        errno = kind == FAULT_ALLOCATION ? ENOMEM : kind == FAULT_READ ? EIO : ENOSPC;
+        errno = errno_of[kind];
     return failing;
 }
 
@@ -140,17 +143,18 @@ int rename(const char *from, const char *to) {
 }
 
 /* The C library's streams call the kernel directly, so they fail one level up. */
-static size_t spoil(FILE *stream) {
+static size_t set_stream_error(FILE *stream) {
     stream->_flags |= _IO_ERR_SEEN;
     return 0;
 }
 
 size_t fread(void *items, size_t size, size_t count, FILE *stream) {
-    return FAILS(FAULT_READ) ? spoil(stream) : (fread_unlocked)(items, size, count, stream);
+    return FAILS(FAULT_READ) ? set_stream_error(stream)
+                             : (fread_unlocked)(items, size, count, stream);
 }
 
 size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
-    return stream != stderr && FAILS(FAULT_WRITE) ? spoil(stream)
+    return stream != stderr && FAILS(FAULT_WRITE) ? set_stream_error(stream)
                                                   : (fwrite_unlocked)(items, size, count, stream);
 }
 

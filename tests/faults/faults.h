@@ -7,11 +7,12 @@
 
 typedef enum { FAULT_ALLOCATION, FAULT_READ, FAULT_WRITE, FAULT_KINDS } FaultKind;
 
-/* Put it in shared memory to read it after the process has ended, however that was. */
+/* Which call to fail, and what happened. In shared memory, a Fault can be read even after a crash.
+ */
 typedef struct {
     FaultKind kind;
     size_t number;   /* which call fails, from 1; 0 for none */
-    bool persistent; /* and all after it */
+    bool persistent; /* every later call fails too */
     bool own_only;   /* calls from shared libraries neither count nor fail */
 
     size_t calls;      /* of that kind so far */
@@ -19,6 +20,6 @@ typedef struct {
     char culprit[100]; /* the file of the code whose call failed first */
 } Fault;
 
-/* Standard error always works. */
+/* Calls are counted and failed between these two. Writing to standard error never fails. */
 void faults_start(Fault *fault);
 void faults_stop(void);

@@ -35,7 +35,7 @@ class Run(NamedTuple):
     live: int
     culprit: str
     files: dict
-    said: bytes
+    stderr: bytes
 
 
 def lookup(elements, source="<fileName>t.csv</fileName><hasColumnLabels>true</hasColumnLabels>"):
@@ -178,7 +178,7 @@ def judge(run, before, clean):
         return "crashes"
     if run.status == 0 and run.files != clean.files:
         return "succeeds with another result"
-    if run.status and not run.said.strip():
+    if run.status and not run.stderr.strip():
         return "fails without a word"
     for name in (run.files.keys() | before.keys()) - {"stdout"}:
         if not is_acceptable(name, run.files.get(name, b"gone"), before, clean.files):
@@ -224,7 +224,7 @@ def check(name, server):
                 excused = fault in ("crashes", "leaks") and name in EXCUSED and \
                     run.culprit.startswith(EXCUSED[name])
                 if fault and not excused:
-                    raise Failure(f"{request}, in {run.culprit}, {fault}: {run.said[-2000:]!r}")
+                    raise Failure(f"{request}, in {run.culprit}, {fault}: {run.stderr[-2000:]!r}")
                 counts[f"{fault} in {EXCUSED[name]}" if fault else "right"] += 1
     print(f"{name}: {dict(counts)}")
 

@@ -1,5 +1,5 @@
 foreach(name scanner config table xpath framing import)
-  add_executable(${name}_fuzzer ${name}.c rig.c)
+  add_executable(${name}_fuzzer ${name}.c fuzz_support.c)
   target_include_directories(${name}_fuzzer PRIVATE ../../stage ..)
   target_link_libraries(${name}_fuzzer PRIVATE xmlenrich_import -fsanitize=fuzzer)
 endforeach()

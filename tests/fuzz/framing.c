@@ -1,6 +1,6 @@
-/* An input is a document. Neither the framer, which cuts it for libxml2, nor the search for its end
- * in a stream, may depend on the pieces that it comes in. */
-#include "rig.h"
+/* Fuzzes with documents fed in pieces. The size of the pieces must change neither what the libxml2
+ * engine makes of a document, nor where boundary_find says that the document ends. */
+#include "fuzz_support.h"
 
 #include "batch/container/concatenated.h"
 
@@ -27,13 +27,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static xmlenrich_stage *stage;
     static Buffer whole, pieces;
     if (!stage)
-        stage = rig_open(
+        stage = open_stage(
             "<component><rows>7,é</rows><targetElement>//k | //@x</targetElement></component>",
             (const char *[]){"engine", "libxml2", "limit", "expansion=10K", NULL});
     Slice text = {(const char *)data, size};
     size_t piece = 1 + size % 7, end = find_end(text, size);
-    bool accepted = rig_run(stage, text, SIZE_MAX, &whole);
-    require(rig_run(stage, text, piece, &pieces) == accepted, "the verdicts agree");
+    bool accepted = enrich_in_pieces(stage, text, SIZE_MAX, &whole);
+    require(enrich_in_pieces(stage, text, piece, &pieces) == accepted,
+            "both accept or both refuse");
     require(!accepted || slice_equal(buffer_slice(&whole), buffer_slice(&pieces)),
             "the outputs agree");
     require(find_end(text, piece) == end, "the ends agree");
@@ -41,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool is_ascii_like =
         size > 1 && data[0] == '<' && data[1] && !slice_find(text, SLICE("encoding"));
     require(!accepted || !is_ascii_like ||
-                (end && rig_run(stage, slice_head(text, end), SIZE_MAX, &pieces)),
+                (end && enrich_in_pieces(stage, slice_head(text, end), SIZE_MAX, &pieces)),
             "a whole document is cut after its root");
     return 0;
 }

@@ -1,5 +1,5 @@
-/* An input is a document, followed by two bytes for engines_differ. */
-#include "rig.h"
+/* Fuzzes the scanner against libxml2. An input is a document, then two bytes for engines_differ. */
+#include "fuzz_support.h"
 
 #include "support/differ.h"
 

@@ -43,8 +43,8 @@ def seeds(target):
 
 def words(target):
     """The short strings in the parser's own source."""
-    sources = {"config": ["config/*.c"], "xpath": ["xpath/parse.c"], "import": ["import/*.c"],
-               "table": ["source/d*.c"]}.get(target, [])
+    sources = {"config": ["config/*.c"], "xpath": ["xpath/parse.c"], "import": ["import/**/*.c"],
+               "table": ["source/csv/d*.c"]}.get(target, [])
     text = b"".join(files(*(f"stage/{pattern}" for pattern in sources))).decode()
     found = {word for string in re.findall(r'"([^"\\%\n]{2,60})"', text) for word in string.split()}
     return "".join(f'"{word}"\n' for word in sorted(found) if word.isascii())

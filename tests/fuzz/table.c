@@ -1,6 +1,6 @@
-/* An input is a table, after two letters that choose how it is read and keyed. Whatever loads must
- * give a well-formed document. */
-#include "rig.h"
+/* Fuzzes the loading of CSV. An input is two bytes that choose from `dialects` and `keys`, and then
+ * a table. A table that loads must give a well-formed document. */
+#include "fuzz_support.h"
 
 #include <stdio.h>
 
@@ -37,12 +37,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char config[500];
     snprintf(config, sizeof config,
              "<component><fileName>%s</fileName>%s%s<targetElement>//k</targetElement></component>",
-             rig_file((Slice){(const char *)data + 2, size - 2}),
+             file_holding((Slice){(const char *)data + 2, size - 2}),
              dialects[data[0] % COUNT_OF(dialects)], keys[data[1] % COUNT_OF(keys)]);
-    xmlenrich_stage *stage = rig_open(config, (const char *[]){"limit", "cell=300", NULL});
+    xmlenrich_stage *stage = open_stage(config, (const char *[]){"limit", "cell=300", NULL});
     Buffer out = {0};
-    if (stage && rig_run(stage, slice_of(document), SIZE_MAX, &out))
-        require(rig_is_well_formed(buffer_slice(&out)), "the output is well-formed");
+    if (stage && enrich_in_pieces(stage, slice_of(document), SIZE_MAX, &out))
+        require(is_well_formed(buffer_slice(&out)), "the output is well-formed");
     buffer_free(&out);
     xmlenrich_close(stage);
     return 0;

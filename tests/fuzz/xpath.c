@@ -1,6 +1,6 @@
-/* An input is a target's XPath and, after a line end, a key's. Streaming, or the smallest tree,
- * must give what a tree of the whole document does. */
-#include "rig.h"
+/* Fuzzes XPath. An input is a target's XPath and, after a line end, a key's. The engine auto, which
+ * streams or builds small trees, must give what a tree of the whole document does. */
+#include "fuzz_support.h"
 
 #include <stdio.h>
 
@@ -26,13 +26,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Buffer outputs[2] = {0};
     bool accepted[2];
     for (size_t i = 0; i < 2; i++) {
-        xmlenrich_stage *stage =
-            rig_open(config, (const char *[]){"property", properties[0], "property", properties[1],
-                                              "engine", i ? "tree" : "auto", NULL});
-        accepted[i] = stage && rig_run(stage, slice_of(document), SIZE_MAX, &outputs[i]);
+        xmlenrich_stage *stage = open_stage(
+            config, (const char *[]){"property", properties[0], "property", properties[1], "engine",
+                                     i ? "tree" : "auto", NULL});
+        accepted[i] = stage && enrich_in_pieces(stage, slice_of(document), SIZE_MAX, &outputs[i]);
         xmlenrich_close(stage);
     }
-    require(accepted[0] == accepted[1], "the verdicts agree");
+    require(accepted[0] == accepted[1], "both accept or both refuse");
     require(!accepted[0] || slice_equal(buffer_slice(&outputs[0]), buffer_slice(&outputs[1])),
             "the outputs agree");
     buffer_free(&outputs[0]);

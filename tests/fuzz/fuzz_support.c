@@ -1,7 +1,6 @@
-#include "rig.h"
+#include "fuzz_support.h"
 
 #include "base/libxml.h"
-#include "enrich/lookup.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -14,7 +13,11 @@ void require(bool holds, const char *what) {
     abort();
 }
 
-const char *rig_file(Slice bytes) {
+bool blames_input(const xmlenrich_error *error) {
+    return error->code != XMLENRICH_OK && error->code != XMLENRICH_ERROR_MEMORY && *error->message;
+}
+
+const char *file_holding(Slice bytes) {
     static char path[32];
     static int file;
     if (!*path)
@@ -25,14 +28,14 @@ const char *rig_file(Slice bytes) {
     return path;
 }
 
-xmlenrich_stage *rig_open(const char *config, const char *const *options) {
+xmlenrich_stage *open_stage(const char *config, const char *const *options) {
     xmlenrich_options *all = xmlenrich_options_new();
     xmlenrich_options_add_text(all, config, "c.xml", NULL);
     for (; *options; options += 2)
         require(xmlenrich_options_set(all, options[0], options[1], NULL), options[0]);
     xmlenrich_error error = {0};
     xmlenrich_stage *stage = xmlenrich_open(all, &error);
-    require(stage || (error.code > XMLENRICH_ERROR_MEMORY && *error.message), "a refusal says why");
+    require(stage || blames_input(&error), "a refusal says why");
     xmlenrich_options_free(all);
     return stage;
 }
@@ -42,7 +45,7 @@ static bool collect(void *buffer, const char *bytes, size_t size) {
     return true;
 }
 
-bool rig_run(xmlenrich_stage *stage, Slice document, size_t piece, Buffer *out) {
+bool enrich_in_pieces(xmlenrich_stage *stage, Slice document, size_t piece, Buffer *out) {
     xmlenrich_run *run = xmlenrich_run_new(stage, collect, out, NULL);
     out->size = 0;
     for (Slice bytes; (bytes = slice_head(document, piece)).size;
@@ -50,31 +53,16 @@ bool rig_run(xmlenrich_stage *stage, Slice document, size_t piece, Buffer *out) 
         xmlenrich_feed(run, bytes.data, bytes.size, NULL);
     xmlenrich_error error = {0};
     bool accepted = xmlenrich_finish(run, &error);
-    require(accepted || (error.code > XMLENRICH_ERROR_MEMORY && *error.message),
-            "a failure says why");
+    require(accepted || blames_input(&error), "a failure says why");
     xmlenrich_run_free(run);
     return accepted;
 }
 
-bool rig_is_well_formed(Slice document) {
+bool is_well_formed(Slice document) {
     XmlErrorCapture capture;
     error_capture_begin(&capture);
     xmlDoc *tree = xmlReadMemory(document.data, (int)document.size, NULL, NULL, XML_PARSE_NONET);
     error_capture_end(&capture);
     xmlFreeDoc(tree);
     return tree != NULL;
-}
-
-bool rig_prepare(const xmlenrich_options *options) {
-    Config config = {0};
-    Error error = {0};
-    bool ok = config_read(&config, options, &error);
-    for (size_t i = 0; ok && i < config.lookups.count; i++) {
-        Lookup lookup = {0};
-        ok = lookup_prepare(&lookup, &config.lookups.items[i], options, &error);
-        lookup_release(&lookup);
-    }
-    config_free(&config);
-    require(ok || (error.code == XMLENRICH_ERROR_CONFIG && *error.message), error.message);
-    return ok;
 }

@@ -38,7 +38,7 @@ def heed_signals() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
-class Site:
+class Workspace:
     """A folder with the table t.csv, in which the program enriches <k> elements."""
 
     def __init__(self, program: Path, folder: Path, logs: Path):
@@ -77,11 +77,11 @@ def give_up(*_: object) -> None:
     raise Failure("it did not finish")
 
 
-def run_test(test: Callable[[Site], None], program: Path) -> None:
+def run_test(test: Callable[[Workspace], None], program: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as logs:
         signal.alarm(HANG_SECONDS)
         try:
-            test(Site(program, Path(folder), Path(logs)))
+            test(Workspace(program, Path(folder), Path(logs)))
         finally:
             signal.alarm(0)
             for report in Path(logs).iterdir():
@@ -89,7 +89,7 @@ def run_test(test: Callable[[Site], None], program: Path) -> None:
 
 
 def main(names: dict) -> None:
-    """Runs each function whose name starts with test_, on a site of its own."""
+    """Runs each function whose name starts with test_, on a workspace of its own."""
     if len(sys.argv) != 2:
         sys.exit(names["__doc__"])
     signal.signal(signal.SIGALRM, give_up)
