@@ -1,12 +1,15 @@
 #include "batch/input_list.h"
 
-#include "batch/walk.h"
+#include "batch/resume.h"
 #include "io/input.h"
 #include "io/path.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
-enum { MAX_MEASURED = 1000 };
+enum { MAX_MEASURED = 1000 }; /* the most files that input_list_bytes will stat */
 
 const char *input_name(const char *path) {
     return path_is_standard(path) ? "<stdin>" : path;
@@ -15,6 +18,125 @@ const char *input_name(const char *path) {
 bool input_stat(const char *path, struct stat *file) {
     return (path_is_standard(path) ? fstat(STDIN_FILENO, file) : stat(path, file)) == 0;
 }
+
+/* ---- Walking a folder ---- */
+
+typedef struct {
+    InputList *list;
+    const Strings *includes;
+    unsigned below; /* InputEntry.below for the files that are found */
+    bool has_output;
+    struct stat output; /* the output folder, if `has_output` */
+} FolderWalk;
+
+/* A folder being walked, and those that led to it. */
+typedef struct OpenFolder {
+    struct stat folder;
+    const struct OpenFolder *parent;
+    Readers readers; /* who can get here from the first folder */
+} OpenFolder;
+
+/* Whether a file of this name is one that a batch leaves beside its outputs, and so no document. */
+static bool is_own_file(const char *name) {
+    return atomic_file_has_name(name) || strcmp(name, RESUME_RECORD_NAME) == 0;
+}
+
+static bool is_included(const FolderWalk *walk, const char *path) {
+    if (walk->includes->count == 0)
+        return path_ends_with(path, ".xml") || path_ends_with(path, ".xml.gz");
+    const char *name = path_name(path);
+    FOR_EACH (glob, *walk->includes)
+        if (fnmatch(*glob, strchr(*glob, '/') ? path + walk->below : name, FNM_CASEFOLD) == 0)
+            return !is_own_file(name);
+    return false;
+}
+
+static bool add_found(const FolderWalk *walk, const char *path, const OpenFolder *folder,
+                      int cause) {
+    InputEntry entry = {.path = arena_copy(&walk->list->paths, slice_of(path)),
+                        .below = cause ? 0 : walk->below,
+                        .cause = cause,
+                        .readers = folder->readers};
+    return entry.path && cause != ENOMEM && VECTOR_ADD(walk->list->entries, entry);
+}
+
+static bool enter_folder(const FolderWalk *walk, const char *path, const OpenFolder *parent);
+
+static bool visit(const FolderWalk *walk, const char *path, unsigned char type,
+                  const OpenFolder *parent) {
+    int cause = 0;
+    if (type == DT_LNK || type == DT_UNKNOWN) {
+        struct stat file;
+        if (stat(path, &file) == 0)
+            type = (unsigned char)IFTODT(file.st_mode);
+        else
+            cause = errno;
+    }
+    if (type == DT_DIR)
+        return enter_folder(walk, path, parent);
+    /* A link that leads nowhere hides no documents, but one that cannot be followed may. */
+    if ((cause && cause != ENOENT) || ((cause || type == DT_REG) && is_included(walk, path)))
+        return add_found(walk, path, parent, cause);
+    walk->list->skipped++;
+    return true;
+}
+
+static int is_child(const struct dirent *entry) {
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static int by_name(const struct dirent **one, const struct dirent **other) {
+    return strcmp((*one)->d_name, (*other)->d_name);
+}
+
+static bool visit_children(const FolderWalk *walk, const char *path, const OpenFolder *folder) {
+    struct dirent **children = NULL;
+    int count = scandir(path, &children, is_child, by_name);
+    bool ok = count >= 0 || add_found(walk, path, folder, errno);
+    for (int i = 0; i < count; i++) {
+        char *child = ok ? path_join(path, children[i]->d_name) : NULL;
+        ok = child && visit(walk, child, children[i]->d_type, folder);
+        free(child);
+        free(children[i]);
+    }
+    free(children);
+    return ok;
+}
+
+static bool is_loop(const OpenFolder *open) {
+    for (const OpenFolder *earlier = open->parent; earlier; earlier = earlier->parent)
+        if (is_same_file(&earlier->folder, &open->folder))
+            return true;
+    return false;
+}
+
+static bool enter_folder(const FolderWalk *walk, const char *path, const OpenFolder *parent) {
+    OpenFolder open = {.parent = parent};
+    if (stat(path, &open.folder) != 0)
+        return add_found(walk, path, &open, errno);
+    if (is_loop(&open))
+        return add_found(walk, path, &open, ELOOP);
+    if (walk->has_output && is_same_file(&open.folder, &walk->output))
+        return true;
+    if (parent) {
+        open.readers = parent->readers;
+        readers_add(&open.readers, path, &open.folder);
+    }
+    return visit_children(walk, path, &open);
+}
+
+/* Adds the documents below `path` to `list`, depth first, each folder's names in byte order. Links
+ * are followed; the output folder is left out. What cannot be walked becomes an entry with a
+ * `cause`, to be reported in its turn. False if memory ran out. */
+static bool walk_folder(InputList *list, const BatchSettings *settings, const char *path) {
+    FolderWalk walk = {.list = list,
+                       .includes = &settings->includes,
+                       .below = (unsigned)strlen(path) + !path_ends_with(path, "/")};
+    walk.has_output = settings->folder && stat(settings->folder, &walk.output) == 0;
+    return enter_folder(&walk, path, NULL);
+}
+
+/* ---- The inputs that are named ---- */
 
 static bool add_folder(InputList *list, const BatchSettings *settings, const char *path,
                        const struct stat *folder, Error *error) {
@@ -26,12 +148,13 @@ static bool add_folder(InputList *list, const BatchSettings *settings, const cha
     return walk_folder(list, settings, path) || FAIL_MEMORY(error);
 }
 
-static bool add(InputList *list, const BatchSettings *settings, const char *path, Error *error) {
+static bool add_named(InputList *list, const BatchSettings *settings, const char *path,
+                      Error *error) {
     struct stat file;
     if (!path_is_standard(path) && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
         return add_folder(list, settings, path, &file, error);
     const char *name = path_name(path);
-    if (walk_is_own_file(name)) {
+    if (is_own_file(name)) {
         list->skipped++;
         return true;
     }
@@ -69,7 +192,7 @@ static bool add_listed(InputList *list, const BatchSettings *settings, Error *er
         if (ending == '\n' && end > name && end[-1] == '\r')
             end[-1] = '\0';
         /* In a list, "-" is a file like any other. */
-        if (*name && !add(list, settings, path_is_standard(name) ? "./-" : name, error))
+        if (*name && !add_named(list, settings, path_is_standard(name) ? "./-" : name, error))
             return false;
     }
     return true;
@@ -78,7 +201,7 @@ static bool add_listed(InputList *list, const BatchSettings *settings, Error *er
 bool input_list_gather(InputList *list, const BatchSettings *settings, Error *error) {
     *list = (InputList){0};
     FOR_EACH (path, settings->inputs)
-        if (!add(list, settings, *path, error))
+        if (!add_named(list, settings, *path, error))
             return false;
     if (settings->files_from && !add_listed(list, settings, error))
         return false;

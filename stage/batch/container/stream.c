@@ -100,8 +100,8 @@ static SegmentKind kind_of(const DocumentStream *stream, Slice rest, size_t size
     return has_nuls_between || find_low_byte(text) != NOT_UTF16 ? SEGMENT_UTF16 : SEGMENT_DOCUMENT;
 }
 
-/* Each cut_ function makes a segment of what `rest` starts with, and returns its size, or 0 if
- * the segment has not ended yet. */
+/* cut_separated and cut_concatenated make a segment of what `rest` starts with. They return its
+ * size, or 0 if the segment has not ended yet. */
 
 static size_t cut_separated(DocumentStream *stream, DocumentBlock *block, Slice rest) {
     /* In little-endian UTF-16, a NUL follows the line feed. */
