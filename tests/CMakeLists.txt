@@ -28,6 +28,9 @@ foreach(file ${scripts})
   add_test(NAME ${name} COMMAND Python3::Interpreter ${file} $<TARGET_FILE:xmlenrich>)
 endforeach()
 
+add_test(NAME layout COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_layout.py
+                             ${PROJECT_SOURCE_DIR}/stage)
+
 add_executable(threads_test embed/threads.c)
 target_link_libraries(threads_test PRIVATE xmlenrich::xmlenrich PkgConfig::XMLENRICH_NEEDS pthread)
 add_test(NAME threads_share_a_stage COMMAND threads_test)

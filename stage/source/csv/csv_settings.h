@@ -16,11 +16,8 @@ READER(read_encoding);
     {"quote", read_character_or_none, AT(source.file.quote)},   \
     {"escape", read_character_or_none, AT(source.file.escape)}, \
     {"comment", read_text_or_none, AT(source.file.comment)}
+#define CSV_FILE_RULES CSV_TEXT_RULES, {"encoding", read_encoding, AT(source.file.encoding)}
 /* clang-format on */
-#define CSV_FILE_RULES                                                                             \
-    CSV_TEXT_RULES, {                                                                              \
-        "encoding", read_encoding, AT(source.file.encoding)                                        \
-    }
 
 /* The settings of `file` but its name, for a SourceType's `describe`. NULL if memory ran out. */
 json_t *csv_describe(const FileSpec *file);
