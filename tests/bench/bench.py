@@ -66,7 +66,6 @@ def contenders(program, workload):
     if workload in ("records", "crawl"):
         commands["xsltproc"] = ["xsltproc", "--stringparam", "table", Path.cwd() / "products.xml",
                                 HERE / "peers/key.xsl", *inputs]
-        commands["xmlenrich, AVX2"] = ["env", "XMLENRICH_SCANNER=avx2", *plain]
         commands["xmlenrich, portable"] = ["env", "XMLENRICH_SCANNER=portable", *plain]
         commands["xmlenrich --engine libxml2"] = [*plain, "--engine", "libxml2"]
     if workload == "records":

@@ -82,7 +82,7 @@ def main():
     write((f"P{n:08}" for n in range(rows)), (f"P{rng.randrange(rows):08}" for _ in range(10**6)),
           "<tableFile>kind.table</tableFile>")
     seconds, memory = weigh([program, "compile", "-c", "kind.conf.xml"])
-    measure(program, "table file")
+    measure(program, "compiled table")
     Path("kind.xml").write_text("<d><k>P00000007</k></d>")
     first = sorted(weigh([program, "-c", "kind.conf.xml", "kind.xml"]) for _ in range(5))[2][0]
     print(f"\ncompile: {seconds:.0f} s, {memory:.0f} MB of memory, a file of "

@@ -92,6 +92,17 @@ def check_elements_documented() -> None:
         raise Failure(f"the reference does not mention {sorted(missing)}")
 
 
+def check_names_in_architecture() -> None:
+    """Every function, type and C file that architecture.md names exists."""
+    files = list((ROOT / "stage").rglob("*.[ch]"))
+    known = {word for file in files for word in re.findall(r"\w+", file.read_text("utf-8"))}
+    known |= {file.name for file in files}
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`(?:\w+/)*(\w+_\w+|[A-Z]\w+|\w+\.[ch])`", text))
+    if not named or named - known:
+        raise Failure(f"the source has no {sorted(named - known)}")
+
+
 def check_help_examples(text: str, folder: Path, program: Path) -> None:
     commands = text.partition("Examples:\n")[2].partition("\n\n")[0]
     result = shell(f"set -e\n{commands}", folder, program)
@@ -109,6 +120,7 @@ def check_options_documented(text: str) -> None:
 
 def tests(program: Path):
     yield "the elements in the reference", check_elements_documented
+    yield "the names in the architecture", check_names_in_architecture
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
         yield page.name, check_page, page
         with tempfile.TemporaryDirectory() as name:
