@@ -36,14 +36,14 @@ void file_block_release(FileBlock *block) {
         free(block);
 }
 
-bool block_cache_init(BlockCache *cache, uint64_t count, size_t most_bytes) {
+bool block_cache_init(BlockCache *cache, uint64_t count, size_t max_bytes) {
     enum { BYTES_PER_SLOT = 256 };
     size_t slots = 1;
-    while (slots < count && slots < most_bytes / BYTES_PER_SLOT)
+    while (slots < count && slots < max_bytes / BYTES_PER_SLOT)
         slots *= 2;
     *cache = (BlockCache){.slots = calloc(slots, sizeof *cache->slots),
                           .slot_mask = slots - 1,
-                          .most_bytes = most_bytes};
+                          .max_bytes = max_bytes};
     return cache->slots != NULL;
 }
 
@@ -60,12 +60,13 @@ FileBlock *block_cache_find(const BlockCache *cache, uint64_t number) {
 
 void block_cache_offer(BlockCache *cache, uint64_t number, FileBlock *block) {
     size_t size = sizeof *block + block->size;
-    if (atomic_load(&cache->bytes) + size > cache->most_bytes)
+    if (atomic_load(&cache->bytes) + size > cache->max_bytes)
         return;
-    FileBlock *none = NULL;
+    FileBlock *empty_slot = NULL;
     block->number = number;
     block->is_cached = true;
-    if (atomic_compare_exchange_strong(&cache->slots[number & cache->slot_mask], &none, block))
+    if (atomic_compare_exchange_strong(&cache->slots[number & cache->slot_mask], &empty_slot,
+                                       block))
         atomic_fetch_add(&cache->bytes, size);
     else
         block->is_cached = false;

@@ -1,4 +1,4 @@
-/* Compiling: from a lookup's source, through the sorter and the writer, to its table file. */
+/* Making a compiled table: reads a lookup's source, sorts the rows, and replaces the file. */
 #include "table/index/compiled.h"
 
 #include "io/atomic_file.h"
@@ -22,22 +22,23 @@ typedef struct {
     RowSorter sorter;
     RowSummary summary;
     KeyCharacters characters;
-    Buffer row;
-    Buffer has_size; /* for each size, whether a key has it; only for the longest prefix */
+    Buffer row;      /* the latest row, packed */
+    Buffer has_size; /* for SEARCH_LONGEST_PREFIX: byte n is true if some key has n bytes */
     Conflicts conflicts;
 } Compiler;
 
-/* True if `status` is 0; otherwise it is an errno. */
+/* `status` is 0, which gives true, or an errno, which sets the error. */
 static bool check_status(const Compiler *compiler, int status) {
+    if (status == 0)
+        return true;
     if (status == ENOMEM)
         return FAIL_MEMORY(compiler->error);
-    return !status ||
-           FAIL_TABLE(compiler->error, (Place){.file = compiler->lookup->table_file.text},
+    return FAIL_TABLE(compiler->error, (Place){.file = compiler->lookup->table_file.text},
                       "cannot write this table file: %s", strerror(status));
 }
 
-/* Scratch files go beside the table file, where there must be room anyway; /tmp is often memory.
- * Free the compiler even if this fails. */
+/* Scratch files go beside the compiled table, where there must be room anyway; /tmp is often
+ * memory. Free the compiler even if this fails. */
 static bool compiler_init(Compiler *compiler, const LookupSpec *lookup, Error *error) {
     *compiler = (Compiler){.lookup = lookup, .error = error};
     provenance_init(&compiler->provenance, lookup);
@@ -64,7 +65,7 @@ static void compiler_free(Compiler *compiler) {
     buffer_free(&compiler->has_size);
 }
 
-/* A slip in the configuration must not cost a file that is something else, such as the source. */
+/* Fails if tableFile names some other kind of file, such as the source, which would be lost. */
 static bool check_destination(const Compiler *compiler) {
     const char *path = compiler->lookup->table_file.text;
     TableFile old;
@@ -81,7 +82,7 @@ static bool check_destination(const Compiler *compiler) {
     return check_status(compiler, status);
 }
 
-static void note_size(Buffer *has_size, size_t size) {
+static void note_key_size(Buffer *has_size, size_t size) {
     while (has_size->size <= size && !has_size->failed)
         buffer_add_byte(has_size, false);
     if (!has_size->failed)
@@ -94,7 +95,7 @@ static bool take_row(void *context, Slice key, const Slice *values, size_t count
     compiler->row.size = 0;
     row_pack(&compiler->row, key, values, count);
     if (compiler->lookup->match->compiled_search == SEARCH_LONGEST_PREFIX)
-        note_size(&compiler->has_size, key.size);
+        note_key_size(&compiler->has_size, key.size);
     if (compiler->row.failed || compiler->has_size.failed ||
         !key_characters_add(&compiler->characters, key))
         return FAIL_MEMORY(compiler->error);
@@ -136,21 +137,17 @@ static bool read_source(Compiler *compiler, const LoadOptions *given) {
     return ok;
 }
 
-static Slice key_of(const SortedRow *sorted) {
-    return field_at(sorted->row.data);
-}
-
 static Slice values_of(const SortedRow *sorted) {
-    Slice position = field_at(slice_end(key_of(sorted)));
+    Slice position = field_at(slice_end(sorted_row_key(sorted)));
     return slice_between(slice_end(position), slice_end(sorted->row));
 }
 
-/* `rows` are all those of one key. */
+/* Notes the first of `rows`, which all have one key, whose values differ from those of rows[0]. */
 static void note_conflict(Conflicts *conflicts, const SortedRow *rows, size_t count) {
     for (size_t i = 1; i < count; i++)
         if (!slice_equal(values_of(rows), values_of(&rows[i]))) {
             RowPlace place = sorted_row_place(&rows[i]);
-            conflicts_note(conflicts, key_of(rows), &place);
+            conflicts_note(conflicts, sorted_row_key(rows), &place);
             return;
         }
 }
@@ -162,7 +159,8 @@ static int write_partition(Compiler *compiler, size_t partition, TableWriter *wr
     const SortedRow *rows = compiler->sorter.rows.items;
     size_t count = compiler->sorter.rows.count;
     for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && slice_equal(key_of(&rows[start]), key_of(&rows[end])))
+        Slice key = sorted_row_key(&rows[start]);
+        while (end < count && slice_equal(key, sorted_row_key(&rows[end])))
             end++;
         note_conflict(&compiler->conflicts, rows + start, end - start);
         table_writer_add_key(writer, rows + start, end - start);
@@ -212,7 +210,7 @@ bool compiled_write(const LookupSpec *lookup, const LoadOptions *load_options, E
               read_source(&compiler, load_options) &&
               replace_file(&compiler, load_options->warnings);
     compiler_free(&compiler);
-    /* The code for output is that of documents. */
+    /* atomic_file reports XMLENRICH_ERROR_OUTPUT, which callers take to be about a document. */
     if (!ok && error->code == XMLENRICH_ERROR_OUTPUT)
         error->code = XMLENRICH_ERROR_TABLE;
     return ok;

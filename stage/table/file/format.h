@@ -1,6 +1,6 @@
-/* The layout of a compiled table of format 2, which docs/table-file.md describes: a header, a
- * directory of buckets, the rows, and the manifest. Each is made of blocks that end in a checksum.
- * A block's size never counts its checksum. Numbers in these structs are little-endian. */
+/* The layout of a compiled table of format 2, which docs/compiled-tables.md describes: a header, a
+ * directory of buckets, the rows, and the manifest. Each is made of blocks, and a checksum follows
+ * each block, outside the block's size. Numbers in these structs are little-endian. */
 #pragma once
 
 #include "base/slice.h"
@@ -11,8 +11,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* The last four bytes stand where format 1 has them, so one signature finds either format. */
-#define FORMAT_MARK "xmlenrich table\n\xDE\xC0\xEF\xBE"
+/* Ends in LMDB's magic number, at its offset in format 1, so one signature finds either format. */
+#define FORMAT_MAGIC "xmlenrich table\n\xDE\xC0\xEF\xBE"
 
 enum {
     FORMAT_VERSION = 2,
@@ -22,7 +22,7 @@ enum {
 };
 
 typedef struct {
-    char mark[sizeof FORMAT_MARK - 1];
+    char magic[sizeof FORMAT_MAGIC - 1];
     uint32_t version;
     uint64_t digest_low, digest_high; /* of the rows */
     uint64_t bucket_count;
@@ -35,8 +35,8 @@ typedef struct {
     uint32_t filter[FILTER_WORDS]; /* a Bloom filter: each key sets one bit in each word */
 } BucketEntry;
 
-/* A key whose rows are large has them outside its bucket, in up to three blocks that adjoin. So
- * other keys do not pay for them, and a lookup that wants one row reads one. */
+/* A key's rows, if large, lie outside its bucket in up to three adjoining blocks. So a search for
+ * another key does not read them, and a lookup that wants the first or last row reads only that. */
 typedef enum { OVERFLOW_FIRST, OVERFLOW_BETWEEN, OVERFLOW_LAST, OVERFLOW_PARTS } OverflowPart;
 
 typedef struct {
@@ -48,7 +48,7 @@ _Static_assert(sizeof(FormatHeader) == 64 && sizeof(BucketEntry) == 32, "no padd
 
 enum { DIRECTORY_BLOCK_SIZE = BUCKETS_PER_BLOCK * sizeof(BucketEntry) };
 
-/* The seed makes a block fail at any other place, and in any file that has other rows. */
+/* The seed makes a block fail its check at any other offset, or in a file with other rows. */
 static inline uint64_t format_checksum(Slice block, uint64_t digest_low, uint64_t offset) {
     return htole64(XXH3_64bits_withSeed(block.data, block.size, digest_low + offset));
 }

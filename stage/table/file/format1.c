@@ -17,7 +17,7 @@ typedef struct {
     size_t branch_pages, leaf_pages, overflow_pages, entries, root;
 } TreeHeader;
 
-/* The first two pages. The one with the later transaction counts. */
+/* Each of the first two pages. The one with the later transaction describes the tree. */
 typedef struct {
     PageHeader page;
     uint32_t magic, version;
@@ -26,25 +26,25 @@ typedef struct {
     size_t last_page, transaction;
 } MetaPage;
 
-/* The key follows it and, in a leaf, the value or the number of the value's overflow page. */
+/* Followed by the key and, in a leaf, by the value or the number of the value's overflow page. */
 typedef struct {
-    uint32_t low;   /* in a leaf, the value's size; in a branch, the child's number */
-    uint16_t flags; /* in a branch, the high bits of the child's number */
+    uint32_t size_or_child; /* in a leaf, the value's size; in a branch, the child's number */
+    uint16_t flags;         /* in a branch, the high bits of the child's number */
     uint16_t key_size;
 } NodeHeader;
 
 #define LMDB_MAGIC 0xBEEFC0DE
 
 enum { PAGE_BRANCH = 1, PAGE_LEAF = 2, PAGE_OVERFLOW = 4, PAGE_KINDS = 0xF, NODE_OVERFLOWS = 1 };
-enum { SMALLEST_PAGE = 512, LARGEST_PAGE = 1 << 16, DEEPEST = 32, CACHE_SIZE = 64 << 20 };
+enum { MIN_PAGE_SIZE = 512, MAX_PAGE_SIZE = 1 << 16, MAX_DEPTH = 32, CACHE_SIZE = 64 << 20 };
 
 static bool is_same_time(struct timespec a, struct timespec b) {
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
 /* The format has no checksums, so what was read is trusted only if the file has not been written
- * since it was opened. A rename or chmod moves the time of change, as does a writer that sets the
- * time of modification back; the manifest tells those apart. */
+ * since it was opened. A new ctime alone may mean a harmless rename or chmod, or a writer that set
+ * the mtime back; the manifest's hash tells which. */
 static int check_unchanged(const Format1File *file) {
     struct stat now;
     if (fstat(file->descriptor, &now) != 0)
@@ -122,17 +122,20 @@ static bool get_node(const FileBlock *page, size_t index, PageNode *node) {
     return true;
 }
 
-/* A visit to each value whose LMDB key starts with `prefix`. */
+/* `offset` is that of `value` in the file. */
+typedef int ValueVisitor(void *context, Slice value, uint64_t offset);
+
+/* A walk that calls `visit` for each value whose LMDB key starts with `prefix`. */
 typedef struct {
     Format1File *file;
     Slice prefix;
-    int (*visit)(void *context, Slice value, uint64_t offset);
+    ValueVisitor *visit;
     void *context;
     size_t pages_left; /* damage could otherwise lead through the same pages again and again */
 } TreeScan;
 
 static int visit_value(const TreeScan *scan, const FileBlock *page, const PageNode *node) {
-    size_t size = node->header.low, page_size = scan->file->page_size, number;
+    size_t size = node->header.size_or_child, page_size = scan->file->page_size, number;
     if (!(node->header.flags & NODE_OVERFLOWS)) {
         if (size > node->rest.size)
             return TABLE_FILE_DAMAGED;
@@ -156,8 +159,7 @@ static int visit_value(const TreeScan *scan, const FileBlock *page, const PageNo
     return status;
 }
 
-/* Moves `*index` on to the first node whose key is not below `key`. False if the page is damaged.
- */
+/* Advances `*index` to the first node whose key is not below `key`. False on a damaged page. */
 static bool skip_lower_keys(const FileBlock *page, Slice key, size_t *index) {
     for (size_t end = count_nodes(page); *index < end;) {
         size_t middle = (*index + end) / 2;
@@ -187,17 +189,18 @@ static int scan_leaf(const TreeScan *scan, const FileBlock *page) {
 
 static int scan_page(TreeScan *scan, uint64_t number, size_t depth);
 
-/* A branch's node has the lowest key of its child, but for the first, whose key is not used. */
+/* Each node of a branch has its child's lowest key, except node 0, whose key is not used. */
 static int scan_branch(TreeScan *scan, const FileBlock *page, size_t depth) {
-    size_t second = 1;
-    int status = skip_lower_keys(page, scan->prefix, &second) ? 0 : TABLE_FILE_DAMAGED;
-    for (size_t index = second - 1; !status && index < count_nodes(page); index++) {
+    size_t first_not_below = 1;
+    int status = skip_lower_keys(page, scan->prefix, &first_not_below) ? 0 : TABLE_FILE_DAMAGED;
+    for (size_t index = first_not_below - 1; !status && index < count_nodes(page); index++) {
         PageNode node;
         if (!get_node(page, index, &node))
             return TABLE_FILE_DAMAGED;
-        if (index >= second && !slice_starts(node.key, scan->prefix))
+        if (index >= first_not_below && !slice_starts(node.key, scan->prefix))
             break;
-        status = scan_page(scan, (uint64_t)node.header.flags << 32 | node.header.low, depth + 1);
+        status = scan_page(scan, (uint64_t)node.header.flags << 32 | node.header.size_or_child,
+                           depth + 1);
     }
     return status;
 }
@@ -214,14 +217,13 @@ static int scan_page(TreeScan *scan, uint64_t number, size_t depth) {
     return status;
 }
 
-static int scan_tree(Format1File *file, Slice prefix,
-                     int (*visit)(void *context, Slice value, uint64_t offset), void *context) {
+static int scan_tree(Format1File *file, Slice prefix, ValueVisitor *visit, void *context) {
     TreeScan scan = {.file = file,
                      .prefix = prefix,
                      .visit = visit,
                      .context = context,
                      .pages_left = (size_t)file->opened.st_size / file->page_size};
-    return scan_page(&scan, file->root, 1);
+    return scan_page(&scan, file->root_page, 1);
 }
 
 static int read_meta_pages(Format1File *file) {
@@ -233,20 +235,20 @@ static int read_meta_pages(Format1File *file) {
     if (pages->magic != LMDB_MAGIC)
         return TABLE_FILE_FOREIGN;
     file->page_size = pages->free_pages.page_size;
-    if (file->page_size < SMALLEST_PAGE || file->page_size > LARGEST_PAGE)
+    if (file->page_size < MIN_PAGE_SIZE || file->page_size > MAX_PAGE_SIZE)
         return TABLE_FILE_DAMAGED;
     status = read_exactly(file->descriptor, &pages[1], sizeof *pages, file->page_size);
     if (status)
         return status;
     const MetaPage *meta = &pages[pages[1].transaction > pages[0].transaction];
-    if (pages[1].magic != LMDB_MAGIC || meta->tree.depth > DEEPEST)
+    if (pages[1].magic != LMDB_MAGIC || meta->tree.depth > MAX_DEPTH)
         return TABLE_FILE_DAMAGED;
     if (meta->version != 1 || meta->tree.flags || meta->tree.depth == 0)
         return TABLE_FILE_FOREIGN;
     file->page_count = meta->last_page + 1;
-    file->root = meta->tree.root;
+    file->root_page = meta->tree.root;
     file->depth = meta->tree.depth;
-    file->row_count = meta->tree.entries - 1;
+    file->row_count = meta->tree.entries - 1; /* one entry is the manifest */
     return 0;
 }
 
@@ -262,8 +264,7 @@ static int note_manifest(void *context, Slice value, uint64_t offset) {
 
 int format1_open(Format1File *file, int descriptor, const struct stat *opened,
                  FileBlock **manifest) {
-    file->descriptor = descriptor;
-    file->opened = *opened;
+    *file = (Format1File){.descriptor = descriptor, .opened = *opened};
     int status = read_meta_pages(file);
     if (status)
         return status;
@@ -288,9 +289,9 @@ void format1_close(Format1File *file) {
 static int offer_row(void *context, Slice row, uint64_t offset) {
     (void)offset;
     const RowSearch *search = context;
-    bool is_sound =
+    bool is_intact =
         row_search_offer(search, row) && stored_hash(field_at(row.data)) == search->hash;
-    return is_sound ? 0 : TABLE_FILE_DAMAGED;
+    return is_intact ? 0 : TABLE_FILE_DAMAGED;
 }
 
 int format1_find(Format1File *file, const RowSearch *search) {

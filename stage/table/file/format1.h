@@ -10,22 +10,21 @@
 
 typedef struct {
     int descriptor;     /* borrowed */
-    struct stat opened; /* the file as it was then */
-    size_t page_size, page_count, root, depth;
-    size_t row_count;
+    struct stat opened; /* the file's status when it was opened */
+    size_t page_size, page_count, root_page, depth, row_count;
     uint64_t manifest_offset, manifest_hash;
     size_t manifest_size;
     BlockCache branches, leaves;
 } Format1File;
 
-/* `file` starts zeroed; close it even if this fails. The caller releases `*manifest`. An LMDB
- * environment that has no manifest is foreign. */
+/* Close `file` even if this fails. The caller releases `*manifest`. An LMDB environment that has no
+ * manifest gives TABLE_FILE_FOREIGN. */
 int format1_open(Format1File *file, int descriptor, const struct stat *opened,
                  FileBlock **manifest);
 void format1_close(Format1File *file);
 
-/* For any number of threads at once. */
+/* Offers the key's rows to `search`. Thread-safe. */
 int format1_find(Format1File *file, const RowSearch *search);
 
-/* Reads the whole file. */
+/* Adds the whole file to `digest`, since format 1 stores no digest of its rows. */
 int format1_add_digest(const Format1File *file, Digest *digest);

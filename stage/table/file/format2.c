@@ -34,7 +34,7 @@ static int read_header(Format2File *file, FormatHeader *header, uint32_t *versio
     if (status)
         return status;
     *header = block.header;
-    if (memcmp(header->mark, FORMAT_MARK, smaller(size, sizeof header->mark)) != 0)
+    if (memcmp(header->magic, FORMAT_MAGIC, smaller(size, sizeof header->magic)) != 0)
         return TABLE_FILE_FOREIGN;
     *version = le32toh(header->version);
     if (*version > FORMAT_VERSION)
@@ -50,8 +50,7 @@ static int read_header(Format2File *file, FormatHeader *header, uint32_t *versio
 
 int format2_open(Format2File *file, int descriptor, uint64_t size, uint32_t *version,
                  FileBlock **manifest) {
-    file->descriptor = descriptor;
-    file->size = size;
+    *file = (Format2File){.descriptor = descriptor, .size = size};
     FormatHeader header;
     int status = read_header(file, &header, version);
     if (status)
@@ -80,7 +79,7 @@ static int read_cached(const Format2File *file, BlockCache *cache, uint64_t numb
     return status;
 }
 
-static int read_entry(Format2File *file, uint64_t bucket, BucketEntry *entry) {
+static int read_bucket_entry(Format2File *file, uint64_t bucket, BucketEntry *entry) {
     uint64_t number = bucket / BUCKETS_PER_BLOCK;
     FileBlock *block;
     int status = read_cached(file, &file->directory, number, format_directory_offset(number),
@@ -105,8 +104,7 @@ static int search_overflow_block(const Format2File *file, uint64_t offset, uint6
     return status;
 }
 
-/* Under onMultiple fail, compiling has made sure that a key's rows are alike, so any one will do.
- */
+/* Under onMultiple fail, compiling has checked that a key's rows are alike, so the last serves. */
 static int search_overflow(const Format2File *file, const OverflowEntry *entry,
                            const RowSearch *search) {
     size_t policy = search->table->lookup->on_multiple.value;
@@ -125,8 +123,7 @@ static int search_overflow(const Format2File *file, const OverflowEntry *entry,
     return status;
 }
 
-/* A bucket is a run of fields. Each is a row, or else is empty and has an OverflowEntry after it.
- */
+/* A bucket is a run of fields. Each is a row, or is empty and followed by an OverflowEntry. */
 static int search_bucket(const Format2File *file, Slice rest, const RowSearch *search) {
     int status = 0;
     while (!status && rest.size) {
@@ -148,7 +145,7 @@ static int search_bucket(const Format2File *file, Slice rest, const RowSearch *s
     return status;
 }
 
-static bool may_hold(const BucketEntry *entry, uint64_t hash) {
+static bool filter_may_hold(const BucketEntry *entry, uint64_t hash) {
     for (size_t word = 0; word < FILTER_WORDS; word++)
         if (!(entry->filter[word] & format_filter_bit(hash, word)))
             return false;
@@ -158,8 +155,8 @@ static bool may_hold(const BucketEntry *entry, uint64_t hash) {
 int format2_find(Format2File *file, const RowSearch *search) {
     uint64_t number = format_bucket_of(search->hash, file->bucket_count);
     BucketEntry entry;
-    int status = read_entry(file, number, &entry);
-    if (status || !may_hold(&entry, search->hash))
+    int status = read_bucket_entry(file, number, &entry);
+    if (status || !filter_may_hold(&entry, search->hash))
         return status;
     FileBlock *bucket;
     status = read_cached(file, &file->buckets, number, le64toh(entry.offset), le32toh(entry.size),

@@ -13,11 +13,11 @@ typedef struct {
     BlockCache directory, buckets;
 } Format2File;
 
-/* `file` starts zeroed; close it even if this fails. The caller releases `*manifest`. `*version` is
- * set as soon as the file is seen to start with the mark. */
+/* Close `file` even if this fails. The caller releases `*manifest`. `*version` is set if the file
+ * starts with FORMAT_MAGIC, even on failure. */
 int format2_open(Format2File *file, int descriptor, uint64_t size, uint32_t *version,
                  FileBlock **manifest);
 void format2_close(Format2File *file);
 
-/* For any number of threads at once. It may leave out rows that onMultiple would not choose. */
+/* Offers the key's rows to `search`, except perhaps those that onMultiple rejects. Thread-safe. */
 int format2_find(Format2File *file, const RowSearch *search);

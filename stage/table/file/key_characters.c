@@ -12,7 +12,9 @@ bool key_characters_add(KeyCharacters *characters, Slice key) {
             at++;
             continue;
         }
-        if (!characters->bits && !(characters->bits = calloc(CODE_POINTS / 8, 1)))
+        if (!characters->bits)
+            characters->bits = calloc(CODE_POINTS / 8, 1);
+        if (!characters->bits)
             return false;
         uint32_t character = (uint32_t)text_next(key, &at);
         if (character < CODE_POINTS)
@@ -25,7 +27,7 @@ void key_characters_free(KeyCharacters *characters) {
     free(characters->bits);
 }
 
-/* Whether the lookup's spelling of keys depends on knowing the character. */
+/* Whether the lookup may normalise, fold or remove `character` in a key. */
 static bool affects_spelling(UChar32 character, const LookupSpec *lookup) {
     bool folds = false;
     FOR_EACH (key, lookup->keys)
@@ -70,9 +72,9 @@ bool key_characters_check(const json_t *manifest, const LookupSpec *lookup, Erro
             affects_spelling((UChar32)json_integer_value(json_array_get(unassigned, i)), lookup);
     if (!differs)
         return true;
-    const char *theirs = json_string_value(json_object_get(manifest, "unicode"));
+    const char *stored_version = json_string_value(json_object_get(manifest, "unicode"));
     return FAIL_TABLE(error, (Place){.file = lookup->table_file.text},
                       "this was made with Unicode %s, and has keys that Unicode " U_UNICODE_VERSION
                       " may spell otherwise; compile it again on this machine",
-                      theirs ? theirs : "of another version");
+                      stored_version ? stored_version : "of another version");
 }

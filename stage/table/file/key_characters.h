@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-/* The characters beyond ASCII that a table's keys hold. A zeroed one has none. */
+/* The set of characters beyond ASCII that a table's keys hold. Empty when zeroed. */
 typedef struct {
     unsigned char *bits; /* one for each code point */
 } KeyCharacters;
@@ -16,7 +16,7 @@ typedef struct {
 bool key_characters_add(KeyCharacters *characters, Slice key);
 void key_characters_free(KeyCharacters *characters);
 
-/* Adds the members `unicode`, `unicodeNeeded` and `unassigned`. False if memory ran out. */
+/* Adds `unicode`, `unicodeNeeded` and `unassigned` to `manifest`. False if memory ran out. */
 bool key_characters_describe(const KeyCharacters *characters, const LookupSpec *lookup,
                              json_t *manifest);
 

@@ -1,5 +1,4 @@
-/* The settings with which a compiled table was made, as JSON; docs/table-file.md has the members.
- */
+/* The settings with which a compiled table was made, as JSON; see docs/compiled-tables.md. */
 #pragma once
 
 #include "config/index_type.h"
@@ -10,7 +9,6 @@
 /* The members that the lookup's configuration decides. NULL on failure. */
 json_t *manifest_new(const LookupSpec *lookup, Error *error);
 
-/* Fails, saying to compile again, unless those members fit the lookup. `version` is the format's.
- */
+/* Fails, saying to compile again, unless `manifest` fits the lookup. `version` is the format's. */
 bool manifest_check(const json_t *manifest, uint32_t version, const LookupSpec *lookup,
                     Error *error);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static int open_either_format(TableFile *file, const char *path, FileBlock **manifest) {
-    /* A pipe must not make this wait for a writer. */
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat opened;
     if (file->descriptor < 0 || fstat(file->descriptor, &opened) != 0)
@@ -20,7 +20,7 @@ static int open_either_format(TableFile *file, const char *path, FileBlock **man
     return format1_open(&file->format1, file->descriptor, &opened, manifest);
 }
 
-/* The count of rows shows whether damage has made an earlier transaction seem the last. */
+/* The count of rows shows whether damage has made an earlier LMDB transaction seem the last. */
 static bool fits_format_1(const json_t *manifest, const Format1File *file) {
     return json_integer_value(json_object_get(manifest, "version")) == 1 &&
            (size_t)json_integer_value(json_object_get(manifest, "rows")) == file->row_count;
@@ -30,14 +30,13 @@ static int parse_manifest(const TableFile *file, Slice text, json_t **manifest) 
     errno = 0;
     json_t *parsed = json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL);
     /* Short of memory, Jansson may report bad syntax, or leave bytes out of a string. */
-    int status = errno == ENOMEM ? ENOMEM : 0;
-    if (!status && (!parsed || (file->version == 1 && !fits_format_1(parsed, &file->format1))))
-        status = TABLE_FILE_DAMAGED;
-    if (status)
-        json_decref(parsed);
-    else
+    bool out_of_memory = errno == ENOMEM;
+    if (!out_of_memory && parsed && (file->version != 1 || fits_format_1(parsed, &file->format1))) {
         *manifest = parsed;
-    return status;
+        return 0;
+    }
+    json_decref(parsed);
+    return out_of_memory ? ENOMEM : TABLE_FILE_DAMAGED;
 }
 
 int table_file_open(TableFile *file, const char *path, json_t **manifest) {

@@ -8,7 +8,7 @@
 
 typedef struct {
     int descriptor;
-    uint32_t version; /* of its format */
+    uint32_t version; /* 1 or 2: which of the members below is in use */
     Format1File format1;
     Format2File format2;
 } TableFile;
@@ -17,8 +17,8 @@ typedef struct {
 int table_file_open(TableFile *file, const char *path, json_t **manifest);
 void table_file_close(TableFile *file);
 
-/* For any number of threads at once. */
+/* Offers the key's rows to `search`. Thread-safe. */
 int table_file_find(TableFile *file, const RowSearch *search);
 
-/* Adds what tells the file's rows from any others. */
+/* Adds to `digest` a value that differs between files that have different rows. */
 int table_file_add_digest(const TableFile *file, Digest *digest);

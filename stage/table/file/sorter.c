@@ -1,7 +1,6 @@
 #include "table/file/sorter.h"
 
 #include "io/fd.h"
-#include "table/row.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -47,15 +46,16 @@ int sorter_add(RowSorter *sorter, uint64_t hash, Slice row, const RowPlace *plac
     return 0;
 }
 
+/* Rows that have one key are ordered by address, which is the order in which they were added. */
 static int by_hash_and_key(const void *left, const void *right) {
     const SortedRow *a = left, *b = right;
     if (a->hash != b->hash)
         return a->hash < b->hash ? -1 : 1;
-    int order = slice_compare(field_at(a->row.data), field_at(b->row.data));
+    int order = slice_compare(sorted_row_key(a), sorted_row_key(b));
     return order ? order : (a->row.data > b->row.data) - (a->row.data < b->row.data);
 }
 
-static int read_back(FILE *file, Buffer *out) {
+static int read_partition(FILE *file, Buffer *out) {
     off_t size = ftello(file);
     if (size < 0 || fseeko(file, 0, SEEK_SET) != 0)
         return errno;
@@ -73,7 +73,7 @@ int sorter_load(RowSorter *sorter, size_t partition) {
     sorter->loaded.size = sorter->rows.count = 0;
     if (!file)
         return 0;
-    int status = read_back(file, &sorter->loaded);
+    int status = read_partition(file, &sorter->loaded);
     fclose(file);
     sorter->partitions[partition] = NULL;
     for (size_t at = 0; at < sorter->loaded.size;) {

@@ -1,4 +1,4 @@
-/* Rows as both formats of compiled table store them; docs/table-file.md describes them. */
+/* Rows as both formats of compiled table store them; see docs/compiled-tables.md. */
 #pragma once
 
 #include "table/index.h"
@@ -6,15 +6,15 @@
 /* The hash under which a key's rows are stored. */
 uint64_t stored_hash(Slice key);
 
-/* Takes one field, with its size in front, off `rest`. False if it would pass the end. */
+/* Takes one field, with its size in front, off `rest`. False if the field runs past the end. */
 static inline bool stored_take_field(Slice *rest, Slice *field) {
-    size_t head = 0;
-    while (head < rest->size && rest->data[head] & MORE_BITS)
-        head++;
-    if (head == rest->size || head >= MAX_SIZE_BYTES - 1)
+    size_t size_end = 0;
+    while (size_end < rest->size && rest->data[size_end] & MORE_BITS)
+        size_end++;
+    if (size_end == rest->size || size_end >= MAX_SIZE_BYTES - 1)
         return false;
     *field = field_at(rest->data);
-    if (field->size >= rest->size - head)
+    if (field->size >= rest->size - size_end)
         return false;
     *rest = slice_between(slice_end(*field), slice_end(*rest));
     return true;
@@ -28,10 +28,10 @@ typedef struct {
     const Table *table;
     Slice key;
     uint64_t hash;
-    LookupResult *result; /* receives them */
+    LookupResult *result; /* receives the rows found */
 } RowSearch;
 
 void row_search_init(RowSearch *search, const Table *table, Slice key, LookupResult *result);
 
-/* Adds `row` to the probe if it has the key. False if the row is malformed. */
+/* Adds `row` to `search->result` if the row has the key. False if the row is malformed. */
 bool row_search_offer(const RowSearch *search, Slice row);

@@ -1,14 +1,12 @@
 #include "table/file/write.h"
 
-#include "table/row.h"
-
 #include <errno.h>
 #include <unistd.h>
 
 enum {
-    BUCKET_SIZE = 1024,   /* on average, at most */
-    ROWS_PER_BUCKET = 16, /* likewise; more would crowd the bucket's filter */
-    MAX_IN_BUCKET = 2048, /* bytes of one key's rows */
+    BUCKET_SIZE = 1024,     /* a limit on the average bucket, in bytes */
+    ROWS_PER_BUCKET = 16,   /* also on average; more would crowd the bucket's filter */
+    MAX_INLINE_SIZE = 2048, /* a key with more bytes of rows gets overflow blocks */
     WRITE_SIZE = 1 << 18
 };
 
@@ -54,7 +52,7 @@ static void write_at(TableWriter *writer, Slice bytes, uint64_t offset) {
     }
 }
 
-/* For the header and the directory, whose places are fixed. */
+/* Writes a block of the header or the directory, whose offsets are fixed, and its checksum. */
 static void write_block_at(TableWriter *writer, Slice block, uint64_t offset) {
     char bytes[DIRECTORY_BLOCK_SIZE + CHECKSUM_SIZE];
     uint64_t checksum = format_checksum(block, writer->digest.low, offset);
@@ -74,7 +72,7 @@ static uint64_t end_offset(const TableWriter *writer) {
     return writer->pending_offset + writer->pending.size;
 }
 
-/* Ends the block that has been added to `pending` from the file's `offset` on. Returns its size. */
+/* Adds the checksum of the block that starts at `offset` and ends `pending`. Returns its size. */
 static uint64_t end_block(TableWriter *writer, uint64_t offset) {
     Slice block = slice_from(buffer_slice(&writer->pending), offset - writer->pending_offset);
     if (block.size == 0)
@@ -131,7 +129,7 @@ void table_writer_add_key(TableWriter *writer, const SortedRow *rows, size_t cou
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += rows[i].row.size;
-    if (size > MAX_IN_BUCKET)
+    if (size > MAX_INLINE_SIZE)
         add_overflow(writer, rows, count);
     else
         add_rows(&writer->bucket_bytes, rows, count);
@@ -150,7 +148,7 @@ int table_writer_finish(TableWriter *writer, Slice manifest) {
                            .bucket_count = htole64(writer->bucket_count),
                            .manifest_offset = htole64(offset),
                            .manifest_size = htole64(manifest.size)};
-    memcpy(header.mark, FORMAT_MARK, sizeof header.mark);
+    memcpy(header.magic, FORMAT_MAGIC, sizeof header.magic);
     write_block_at(writer, (Slice){(const char *)&header, sizeof header}, 0);
     if (!writer->status && fsync(writer->descriptor) != 0)
         writer->status = errno;

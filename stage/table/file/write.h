@@ -9,7 +9,7 @@
 typedef struct {
     Hasher *hasher;
     uint64_t count;
-    uint64_t weight; /* decides how many buckets there are */
+    uint64_t weight; /* the sum of the rows' sizes, each clamped; sets the number of buckets */
 } RowSummary;
 
 /* False if memory ran out. */
@@ -22,11 +22,11 @@ typedef struct {
     int status;     /* 0, or the first failure's errno; nothing is written after one */
     Digest digest;
     uint64_t bucket_count;
-    uint64_t bucket; /* the number of the one being filled */
+    uint64_t bucket; /* the number of the bucket being filled */
     Buffer bucket_bytes;
-    BucketEntry directory[BUCKETS_PER_BLOCK]; /* the block that has that bucket */
+    BucketEntry directory[BUCKETS_PER_BLOCK]; /* the directory's block that covers `bucket` */
     Buffer pending;                           /* blocks that wait to be written */
-    uint64_t pending_offset;
+    uint64_t pending_offset;                  /* where `pending` goes in the file */
 } TableWriter;
 
 void table_writer_init(TableWriter *writer, int descriptor, RowSummary *summary);
