@@ -15,7 +15,7 @@ static bool unicode_fits(const char *text, bool ignore_case) {
 Test(manifest, another_unicode_is_refused_only_where_it_matters) {
     cr_expect(unicode_fits("{\"unicode\":\"99.0\",\"unicodeNeeded\":\"1.1\"}", true));
     cr_expect_not(unicode_fits("{\"unicode\":\"99.0\",\"unicodeNeeded\":\"98.0\"}", false));
-    /* A tree, a capital letter of Adlam, and a combining mark. */
+    /* The code points are an emoji, a capital letter of Adlam, and a combining mark. */
     cr_expect(unicode_fits("{\"unassigned\":[127794]}", true));
     cr_expect(unicode_fits("{\"unassigned\":[125184]}", false));
     cr_expect_not(unicode_fits("{\"unassigned\":[125184]}", true));

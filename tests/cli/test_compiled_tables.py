@@ -1,6 +1,6 @@
 """Holds compiled tables to the right answer or an error: damaged, overwritten, and of each format.
 
-usage: python3 test_table_files.py PROGRAM
+usage: python3 test_compiled_tables.py PROGRAM
 """
 import os
 import random
@@ -10,7 +10,7 @@ import subprocess
 from harness import ROOT, Failure, Result
 from live import Site, expect, main, send
 
-STORED = "--set tableFile=t.table"
+COMPILED = "--set tableFile=t.table"
 PATHS = [f"/{n}" for n in range(12)] + ["/many", "/long"]
 PATHS_DOCUMENT = ("<d>" + "".join(f"<k>{path}/a</k>" for path in PATHS) + "<k>x</k></d>").encode()
 
@@ -26,7 +26,7 @@ def compile_rows(site: Site, words: str, letter: str = "v") -> bytes:
     rows = [(f"k{n}.", f"{letter}{n}") for n in range(700)]
     rows += [("many", f"{letter}{n}") for n in range(200)] + [("long", letter * 2500)]
     site.write("t.csv", ("id,name\n" + "".join(f"{k},{v}\n" for k, v in rows)).encode())
-    expect(run(site, f"compile -t t.csv {STORED} {words}").status, 0)
+    expect(run(site, f"compile -t t.csv {COMPILED} {words}").status, 0)
     keys = sorted({key for key, _ in rows})
     return ("<d>" + "".join(f"<k>{key}</k><k>{key}z</k>" for key in keys) + "</d>").encode()
 
@@ -49,18 +49,18 @@ def test_any_damage_is_an_error_when_every_key_is_looked_up(site: Site) -> None:
         words = f"--set match={match} --set onMultiple=all"
         document = compile_rows(site, words)
         right = site.run(words, document).out
-        expect(site.run(f"{STORED} {words}", document).out, right)
+        expect(site.run(f"{COMPILED} {words}", document).out, right)
         whole = (site.folder / "t.table").read_bytes()
         swapped = whole[:72] + whole[1104:2136] + whole[72:1104] + whole[2136:]
         for copy in [*damaged_copies(whole, 200, seed), swapped, whole + b"\0"]:
             site.write("t.table", copy)
-            result = site.run(f"{STORED} {words}", document)
+            result = site.run(f"{COMPILED} {words}", document)
             expect_error(result, b"t.table")
             expect(right.startswith(result.out), True)
 
 
 def overwrite_in_use(site: Site, words: str, name: str, content: bytes, document: bytes) -> Result:
-    """Overwrites the open table file, keeping its time, and then sends the document."""
+    """Overwrites the open compiled table, keeping its time, and then sends the document."""
     with subprocess.Popen([site.program, *words.split(), "--documents", "lines"], cwd=site.folder,
                           env=site.variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE) as process:
@@ -81,8 +81,8 @@ def test_overwriting_in_use_is_an_error(site: Site) -> None:
         other = (site.folder / "t.table").read_bytes()
         for content in (other, other[:len(other) // 2], b"", bytes(len(other))):
             document = compile_rows(site, words)
-            result = overwrite_in_use(site, f"-t t.csv -e //k {STORED} {words}", "t.table", content,
-                                      document)
+            result = overwrite_in_use(site, f"-t t.csv -e //k {COMPILED} {words}", "t.table",
+                                      content, document)
             expect_error(result, b"t.table")
             expect(result.out, document + b"\n")
             (site.folder / "t.table").unlink()
@@ -92,17 +92,26 @@ def test_each_policy_chooses_among_large_rows_as_in_memory(site: Site) -> None:
     rows = [f"{count},{n}{'x' * 3000}\n" for count in (1, 2, 3, 40) for n in range(count)]
     site.write("t.csv", ("id,name\n" + "".join(rows) + "k" * 5000 + ",v\n").encode())
     document = b"<d><k>1</k><k>2</k><k>3</k><k>40</k><k>5</k><k>" + b"k" * 5000 + b"</k></d>"
-    expect(run(site, f"compile -t t.csv {STORED}").status, 0)
+    expect(run(site, f"compile -t t.csv {COMPILED}").status, 0)
     for policy in ("first", "last", "all"):
         words = f"--set onMultiple={policy}"
-        expect(site.run(f"{STORED} {words}", document), site.run(words, document))
+        expect(site.run(f"{COMPILED} {words}", document), site.run(words, document))
+
+
+def test_an_empty_table_misses_every_key(site: Site) -> None:
+    site.write("t.csv", b"id,name\n")
+    for match in ("exact", "prefix"):
+        words = f"{COMPILED} --set match={match}"
+        expect(run(site, f"compile -t t.csv {words}").status, 0)
+        result = site.run(words, b"<k>7</k>")
+        expect((result.status, result.out), (0, b"<k>7</k>"))
 
 
 def copy_fixtures(site: Site) -> None:
     shutil.copytree(ROOT / "fixtures/table-file", site.folder, dirs_exist_ok=True)
 
 
-def test_the_stored_files_of_each_format_open(site: Site) -> None:
+def test_the_fixtures_of_each_format_open(site: Site) -> None:
     copy_fixtures(site)
     right = run(site, "-c paths.xml -D format=none", PATHS_DOCUMENT)
     expect(right.out.count(b"value="), len(PATHS))
@@ -157,12 +166,12 @@ def test_compile_replaces_either_format_and_no_other_lmdb_file(site: Site) -> No
         whole = (ROOT / "fixtures/table-file" / name).read_bytes()
         for content in (whole, whole[:5000], whole[:30]):
             site.write("t.table", content)
-            expect(run(site, f"compile -t t.csv {STORED}").status, 0)
-            expect(site.run(STORED, b"<k>7</k>").out, b'<k name="Oak">7</k>')
+            expect(run(site, f"compile -t t.csv {COMPILED}").status, 0)
+            expect(site.run(COMPILED, b"<k>7</k>").out, b'<k name="Oak">7</k>')
     foreign = (ROOT / "fixtures/table-file/version-1.table").read_bytes()
     foreign = foreign.replace(b"manifest", b"mangrove")
     site.write("t.table", foreign)
-    expect_error(run(site, f"compile -t t.csv {STORED}"), b"not replaced")
+    expect_error(run(site, f"compile -t t.csv {COMPILED}"), b"not replaced")
     expect((site.folder / "t.table").read_bytes(), foreign)
 
 
