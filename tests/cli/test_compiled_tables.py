@@ -133,6 +133,14 @@ def test_only_format_1_may_have_hours_without_a_period(site: Site) -> None:
     expect_error(run(site, "check -c hours.xml"), b"no am or pm")
 
 
+def test_only_format_1_has_exponents_in_xpath_numbers(site: Site) -> None:
+    copy_fixtures(site)
+    document, enriched = b"<k>3000000000</k>", b'<k size="large">3000000000</k>'
+    expect(run(site, "-c numbers.xml", document).out, enriched)
+    expect(run(site, "compile -c numbers.xml").status, 0)
+    expect(run(site, "-c numbers.xml", document).out, enriched)
+
+
 def test_damage_to_format_1_raises_no_signal(site: Site) -> None:
     copy_fixtures(site)
     name = "version-1-paths.table"

@@ -47,11 +47,14 @@ static void spell_fraction(char *out, double number) {
     *out = '\0';
 }
 
-/* NUMBER_TEXT_FUNCTION: spells a number as XPath's string() should, with no exponent. */
+/* NUMBER_TEXT_FUNCTION: spells a number as XPath's string() should, with no exponent. The XPath
+ * context's `userData` points to `keeps_exponents`, which asks for libxml2's spelling, as in 3e+09.
+ */
 static void number_text(xmlXPathParserContext *parser, int argument_count) {
     (void)argument_count;
     double number = xmlXPathPopNumber(parser);
-    if (!isfinite(number) || number == 0) {
+    const bool *keeps_exponents = parser->context->userData;
+    if (*keeps_exponents || !isfinite(number) || number == 0) {
         xmlXPathReturnString(parser, xmlXPathCastNumberToString(number));
         return;
     }
@@ -104,6 +107,7 @@ static bool prepare(SubtreeEvaluator *subtree) {
 static xmlXPathObject *evaluate(SubtreeEvaluator *subtree, size_t index, xmlNode *node) {
     subtree->context->doc = subtree->tree.document;
     subtree->context->node = node;
+    subtree->context->userData = &subtree->keeps_exponents;
     subtree->context->contextSize = subtree->context->proximityPosition = 1;
     return xmlXPathCompiledEval(subtree->compiled.items[index], subtree->context);
 }

@@ -9,6 +9,7 @@
 /* Each run compiles its own XPaths, because libxml2 writes to them. */
 typedef struct {
     const Query *query;
+    bool keeps_exponents; /* numbers are spelt as the keys in a compiled table of format 1 */
     Tree tree;
     VECTOR(struct Start) starts;
     VECTOR(struct Selected) selected;
