@@ -1,7 +1,7 @@
-/* Comparing settings, to tell when two lookups can share work. */
+/* Compares settings, to tell when two lookups can share work. */
 #pragma once
 
-#include "config/config.h"
+#include "config/specs.h"
 
 bool same_text(Setting a, Setting b);
 bool same_pairs(const Pairs *a, const Pairs *b);

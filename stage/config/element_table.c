@@ -2,16 +2,16 @@
 #include "config/element_table.h"
 
 #include "config/index_type.h"
-#include "config/key_elements.h"
 
 const char *const on_multiple_words[] = {"last", "first", "fail", "all", NULL};
 const char *const on_miss_words[] = {"keep", "fail", "drop", "reject", NULL};
 
 READER(read_text) {
     Setting *setting = field;
-    return node_text(reading, node, setting) &&
-           (text_trim(slice_of(setting->text)).size ||
-            FAIL_CONFIG(reading->error, setting->place, "%s is empty", node_name(node)));
+    if (!node_text(reading, node, setting))
+        return false;
+    return text_trim(slice_of(setting->text)).size ||
+           FAIL_CONFIG(reading->error, setting->place, "%s is empty", node_name(node));
 }
 
 READER(read_flag) {
@@ -30,7 +30,7 @@ static READER(read_choice) {
            setting_choice(reading, rule->name, text, rule->words, field);
 }
 
-/* For switches that are read elsewhere, or that mean something only inside Aspire. */
+/* For elements that lookup_elements.c or components.c read, or that only Aspire uses. */
 static READER(read_nothing) {
     (void)reading, (void)node, (void)field;
     return true;
@@ -52,25 +52,26 @@ READER(read_text_or_none) {
 static READER(read_list_item) {
     SettingList *list = field;
     Setting item;
-    return read_text(reading, node, rule, &item) &&
-           (VECTOR_ADD(*list, item) || FAIL_MEMORY(reading->error));
+    if (!read_text(reading, node, rule, &item))
+        return false;
+    return VECTOR_ADD(*list, item) || FAIL_MEMORY(reading->error);
 }
 
 static bool read_pair(Reading *reading, xmlNode *node, const char *const *names, Pairs *pairs) {
     Setting name, value;
-    return node_check_bare(reading, node, names) && node_required(reading, node, names[0], &name) &&
-           node_required(reading, node, names[1], &value) &&
-           (VECTOR_ADD(*pairs, (Pair){name.text, value.text, name.place}) ||
-            FAIL_MEMORY(reading->error));
+    if (!node_check_bare(reading, node, names) || !node_required(reading, node, names[0], &name) ||
+        !node_required(reading, node, names[1], &value))
+        return false;
+    return VECTOR_ADD(*pairs, (Pair){name.text, value.text, name.place}) ||
+           FAIL_MEMORY(reading->error);
 }
 
 static READER(read_namespace) {
     Pairs *bindings = field;
-    Pairs earlier = *bindings;
     if (!read_pair(reading, node, rule->attributes, bindings))
         return false;
     const Pair *added = &VECTOR_LAST(*bindings);
-    earlier.items = bindings->items;
+    Pairs earlier = {.items = bindings->items, .count = bindings->count - 1};
     const char *uri = pairs_find(&earlier, slice_of(added->name));
     if (uri && strcmp(uri, added->value) != 0)
         return FAIL_CONFIG(reading->error, added->place, "the prefix '%s' is already bound to %s",
@@ -90,21 +91,24 @@ bool read_children(Reading *reading, xmlNode *node, const char *name,
 static bool read_column(Reading *reading, xmlNode *node, void *field) {
     LookupSpec *lookup = field;
     ColumnSpec column;
-    return node_check_bare(reading, node, WORDS("label", "default")) &&
-           node_attribute(reading, node, "default", &column.fallback) &&
-           node_required(reading, node, "label", &column.label) &&
-           (VECTOR_ADD(lookup->columns, column) || FAIL_MEMORY(reading->error));
+    if (!node_check_bare(reading, node, WORDS("label", "default")) ||
+        !node_attribute(reading, node, "default", &column.fallback) ||
+        !node_required(reading, node, "label", &column.label))
+        return false;
+    return VECTOR_ADD(lookup->columns, column) || FAIL_MEMORY(reading->error);
 }
 
 static READER(read_value_map) {
     LookupSpec *lookup = field;
     Setting implied;
-    return node_attribute(reading, node, "columns", &implied) &&
-           setting_choice(reading, "columns", implied, rule->words, &lookup->implied) &&
-           read_children(reading, node, "column", read_column, field) &&
-           (!implied.text || lookup->columns.count == 0 ||
-            FAIL_CONFIG(reading->error, implied.place,
-                        "a valueMap that has the attribute columns cannot list any"));
+    if (!node_attribute(reading, node, "columns", &implied) ||
+        !setting_choice(reading, "columns", implied, rule->words, &lookup->implied) ||
+        !read_children(reading, node, "column", read_column, field))
+        return false;
+    if (implied.text && lookup->columns.count)
+        return FAIL_CONFIG(reading->error, implied.place,
+                           "a valueMap that has the attribute columns cannot list any");
+    return true;
 }
 
 static bool read_rename(Reading *reading, xmlNode *node, void *field) {
@@ -128,7 +132,7 @@ static READER(read_write_as) {
     Setting *const settings[] = {&write->element, &write->name_attribute, &write->value_attribute,
                                  &write->before};
     Setting form;
-    /* With no word, its attributes refine the form that the subType implies. */
+    /* An empty writeAs keeps the form that the component's subType implies, if there is one. */
     return node_attributes(reading, node, rule->attributes, settings) &&
            node_text(reading, node, &form) &&
            ((!*form.text && write->form.value) ||
@@ -139,8 +143,9 @@ static READER(read_match) {
     LookupSpec *lookup = field;
     VECTOR(const char *) words = {0};
     bool ok = true;
-    for (size_t i = 0; ok && (i == 0 || match_kinds[i - 1]); i++)
-        ok = VECTOR_ADD(words, match_kinds[i] ? match_kinds[i]->word : NULL);
+    for (const IndexType *const *kind = match_kinds; ok && *kind; kind++)
+        ok = VECTOR_ADD(words, (*kind)->word);
+    ok = ok && VECTOR_ADD(words, NULL);
     Setting text;
     CHOICE(unsigned) choice = {0};
     ok = ok ? node_text(reading, node, &text) : FAIL_MEMORY(reading->error);
@@ -149,6 +154,97 @@ static READER(read_match) {
     lookup->match_place = choice.place;
     free(words.items);
     return ok;
+}
+
+static const char *const type_words[] = {"text", "number", "date", NULL};
+
+static READER(read_key) {
+    LookupSpec *lookup = field;
+    KeySpec key = {0};
+    Setting type, ignore_case, trim;
+    Setting *const settings[] = {&key.from,
+                                 &type,
+                                 &key.format,
+                                 &key.document_format,
+                                 &key.locale,
+                                 &key.pattern,
+                                 &key.table_pattern,
+                                 &ignore_case,
+                                 &trim,
+                                 &key.document_locale};
+    if (!node_text(reading, node, &key.column) ||
+        !node_attributes(reading, node, rule->attributes, settings) ||
+        !setting_choice(reading, "type", type, type_words, &key.type) ||
+        !setting_flag(reading, "ignoreCase", ignore_case, &key.ignore_case) ||
+        !setting_flag(reading, "trim", trim, &key.trim))
+        return false;
+    /* A keyColumn with attributes and no label describes the first column. */
+    if (text_trim(slice_of(key.column.text)).size == 0) {
+        key.column.text = NULL;
+        if (!node->properties)
+            return FAIL_CONFIG(reading->error, key.column.place, "keyColumn is empty");
+    }
+    if (!VECTOR_ADD(lookup->keys, key))
+        return FAIL_MEMORY(reading->error);
+    /* The new key moves in front of the rangeKeys, which stay last. */
+    KeySpec *ranges = lookup->keys.items + lookup_exact_count(lookup) - 1;
+    memmove(ranges + 1, ranges, lookup->range_count * sizeof key);
+    *ranges = key;
+    return true;
+}
+
+static READER(read_range) {
+    LookupSpec *lookup = field;
+    KeySpec key = {.column.place = node_place(reading, node),
+                   .type.value = KEY_NUMBER,
+                   .start_included.value = true};
+    Setting type, start_included, end_included, trim;
+    Setting *const settings[] = {
+        &key.from,           &type,    &key.format,     &key.document_format, &key.locale,
+        &key.start,          &key.end, &start_included, &end_included,        &trim,
+        &key.document_locale};
+    if (!node_check_bare(reading, node, rule->attributes) ||
+        !node_attributes(reading, node, rule->attributes, settings) ||
+        !node_required(reading, node, "start", &key.start) ||
+        !node_required(reading, node, "end", &key.end) ||
+        !setting_choice(reading, "type", type, type_words, &key.type) ||
+        !setting_flag(reading, "trim", trim, &key.trim) ||
+        !setting_flag(reading, "startInclude", start_included, &key.start_included) ||
+        !setting_flag(reading, "endInclude", end_included, &key.end_included))
+        return false;
+    lookup->range_count++;
+    return VECTOR_ADD(lookup->keys, key) || FAIL_MEMORY(reading->error);
+}
+
+/* Reads one NAME=COST of editCosts. False if `item` is neither that nor empty. */
+static bool set_cost(Costs *costs, Slice item) {
+    static const char *const names[COST_COUNT] = {"CASE", "TRANSPOSE", "DELETE", "INSERT",
+                                                  "REPLACE"};
+    const char *equals = memchr(item.data, '=', item.size);
+    for (size_t i = 0; equals && i < COST_COUNT; i++)
+        if (slice_equal_caseless(text_trim(slice_between(item.data, equals)), slice_of(names[i])))
+            return text_to_count(text_trim(slice_between(equals + 1, slice_end(item))),
+                                 &costs->of[i]) &&
+                   costs->of[i] <= MAX_COST;
+    return item.size == 0;
+}
+
+static READER(read_costs) {
+    Setting list;
+    if (!node_text(reading, node, &list))
+        return false;
+    ((Costs *)field)->given = true;
+    for (const char *at = list.text; *at; at += *at == ';') {
+        Slice item = {at, strcspn(at, ";")};
+        if (!set_cost(field, text_trim(item)))
+            return FAIL_CONFIG(
+                reading->error, list.place,
+                "%s gives CASE, TRANSPOSE, DELETE, INSERT or REPLACE a cost from 0 to %d, "
+                "as in CASE=10;DELETE=95, not '%.*s'",
+                rule->name, MAX_COST, SHOWN(item));
+        at += item.size;
+    }
+    return true;
 }
 
 const ElementRule *element_rule_find(const ElementRule *rules, const xmlNode *node,

@@ -13,10 +13,10 @@ typedef struct ElementRule {
     bool in_settings; /* `offset` is into the SourceSpec's `settings` instead */
     bool repeats;
     const char *const *words;      /* for a choice, in the order of its enum */
-    const char *const *attributes; /* those allowed; NULL for none */
+    const char *const *attributes; /* the allowed attributes; NULL for none */
 } ElementRule;
 
-/* These give a rule its field: a member of the LookupSpec, or of a source type's own settings. */
+/* A rule's field: a member of the LookupSpec, or of a source type's own settings. */
 #define AT(member) .offset = offsetof(LookupSpec, member)
 #define IN_SETTINGS(Type, member) .offset = offsetof(Type, member), .in_settings = true
 

@@ -11,10 +11,10 @@ struct LookupResult;
 /* How a compiled table finds a key among the stored ones. */
 typedef enum { SEARCH_NONE, SEARCH_EXACT, SEARCH_LONGEST_PREFIX } KeySearch;
 
-/* Whose key is being spelt. */
+/* Where the key that is being spelt comes from. */
 typedef struct {
-    bool in_table; /* a row's, and not a document's */
-    bool format_1; /* it is to be found in a compiled table of format 1 */
+    bool in_table; /* from a row, and not from a document */
+    bool format_1; /* the key is looked up in a compiled table of format 1 */
 } KeyOrigin;
 
 typedef struct IndexType {
@@ -30,14 +30,14 @@ typedef struct IndexType {
      * if memory ran out. */
     void *(*build)(const struct Table *table);
     void (*release)(void *index);
-    /* Is told of a batch of keys before `find` gets each, so that it can prefetch. */
+    /* Called for a batch of keys before `find` is called for each, to prefetch memory. */
     void (*prefetch)(struct LookupResult *result);
 
     /* Appends the bytes that are compared for `text`, in place of its normalised form. False if
      * `text` is no key of this kind. */
     bool (*spell_key)(Buffer *out, Slice text, KeyOrigin origin);
     size_t max_key_size; /* of a row's key; 0 for no limit */
-    /* What follows "the key 'x' " in the message on a key that one of those two refuses. */
+    /* What follows "the key 'x' " in the message if `spell_key` or `max_key_size` refuses a key. */
     const char *bad_table_key, *bad_document_key;
 
     KeySearch compiled_search; /* SEARCH_NONE if the kind cannot be compiled */

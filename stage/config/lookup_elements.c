@@ -1,7 +1,6 @@
 #include "config/lookup_elements.h"
 
 #include "config/index_type.h"
-#include "config/key_elements.h"
 #include "config/source_type.h"
 #include "config/validate.h"
 
@@ -9,12 +8,12 @@
     for (const SourceType *const *type##_at = source_types, *(type); ((type) = *type##_at);        \
          type##_at++)
 
-/* The reading of one component's elements. */
+/* The state while one component's elements are read. */
 typedef struct {
     Reading *reading;
     LookupSpec *lookup;
     VECTOR(const SourceType *) switched_on, switched_off; /* by Aspire's initializeFrom... */
-    VECTOR(const ElementRule *) seen;                     /* the rules that may not repeat */
+    VECTOR(const ElementRule *) seen; /* rules already used that may not repeat */
 } ComponentReader;
 
 static xmlNode *switch_node(xmlNode *component, const SourceType *type) {
@@ -85,6 +84,7 @@ static bool use_source(ComponentReader *reader, const SourceType *type, Place pl
     SourceSpec *source = &reader->lookup->source;
     source->type = type;
     source->place = place;
+    /* One byte more, because calloc may give NULL for a size of 0. */
     source->settings = calloc(1, type->settings_size + 1);
     return source->settings || FAIL_MEMORY(reader->reading->error);
 }
@@ -200,7 +200,8 @@ static bool add_shared_namespaces(Reading *reading, LookupSpec *lookup) {
 bool lookup_read(Reading *reading, xmlNode *component, LookupSpec *lookup) {
     ComponentReader reader = {.reading = reading, .lookup = lookup};
     lookup->match = &exact_index;
-    lookup->fuzzy = DEFAULT_FUZZY;
+    /* These are CloverETL's defaults. */
+    lookup->fuzzy = (FuzzySpec){.threshold.value = 230, .costs.of = {10, 90, 95, 95, 100}};
     bool ok = check_names(reading, component) && read_switches(&reader, component) &&
               choose_source(&reader, component) && read_elements(&reader, component) &&
               add_shared_namespaces(reading, lookup) && fill_defaults(lookup, reading->error) &&

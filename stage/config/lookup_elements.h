@@ -1,4 +1,4 @@
-/* The elements of one lookup component. */
+/* Reads one lookup component: its source, then each element by its rule, then the defaults. */
 #pragma once
 
 #include "config/node.h"

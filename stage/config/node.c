@@ -8,16 +8,16 @@ Place node_place(const Reading *reading, const xmlNode *node) {
 
 xmlNode *node_child(xmlNode *parent, const char *name) {
     FOR_CHILDREN (child, parent) {
-        xmlNode *found = node_is(child, name)       ? child
-                         : node_is(child, "config") ? node_child(child, name)
-                                                    : NULL;
+        if (node_is(child, name))
+            return child;
+        xmlNode *found = node_is(child, "config") ? node_child(child, name) : NULL;
         if (found)
             return found;
     }
     return NULL;
 }
 
-/* The <property> among the <properties> of an <application>; or NULL. */
+/* The <property> called `name` among the <properties> of the root <application>; or NULL. */
 static const xmlNode *find_default(const xmlNode *node, Slice name) {
     xmlNode *root = xmlDocGetRootElement(node->doc);
     FOR_CHILDREN (list, node_is(root, "application") ? root : NULL)
@@ -29,8 +29,8 @@ static const xmlNode *find_default(const xmlNode *node, Slice name) {
     return NULL;
 }
 
-/* Whether the `reference`, such as ${a}, may be some characters of a password in the element's
- * `text`. One that is all of a value is taken to be meant as a property. */
+/* Whether `reference`, such as ${a}, may be some characters of a password in `text`, so that no
+ * message may show it. A reference that is a whole value is taken to be a property. */
 static bool may_be_in_password(const xmlNode *holder, Slice text, Slice reference) {
     Slice before = slice_between(text.data, reference.data);
     Slice after = slice_between(slice_end(reference), slice_end(text));
@@ -42,7 +42,7 @@ static bool may_be_in_password(const xmlNode *holder, Slice text, Slice referenc
     return !starts || (after.size && !strchr(";}", *after.data));
 }
 
-/* `reference` is the ${name} in `text`. */
+/* Appends the value of `reference`, which is a ${name} within `text`. */
 static bool add_property(Reading *reading, const xmlNode *holder, Slice text, Slice reference,
                          Place place, Buffer *out) {
     Slice name = {reference.data + 2, reference.size - 3};
@@ -50,10 +50,11 @@ static bool add_property(Reading *reading, const xmlNode *holder, Slice text, Sl
     if (!terminated)
         return FAIL_MEMORY(reading->error);
     const char *value = pairs_find(&reading->options->properties, name);
-    const xmlNode *fallback;
-    if (value || (value = getenv(terminated)))
+    value = value ? value : getenv(terminated);
+    const xmlNode *fallback = find_default(holder, name);
+    if (value)
         buffer_add_text(out, value);
-    else if ((fallback = find_default(holder, name)))
+    else if (fallback)
         dom_add_text(out, fallback);
     else if (may_be_in_password(holder, text, reference))
         return FAIL_CONFIG(reading->error, place,
@@ -83,7 +84,7 @@ static bool fill_properties(Reading *reading, const xmlNode *holder, Slice text,
     return true;
 }
 
-static bool keep(Reading *reading, Buffer *text, Setting *setting) {
+static bool move_to_setting(Reading *reading, Buffer *text, Setting *setting) {
     setting->text = text->failed ? NULL : arena_copy(&reading->config->strings, buffer_slice(text));
     buffer_free(text);
     return setting->text || FAIL_MEMORY(reading->error);
@@ -101,10 +102,10 @@ static bool read_content(Reading *reading, const xmlNode *holder, bool trim, Set
     Buffer content = {0}, filled = {0};
     dom_add_text(&content, holder);
     Slice text = buffer_slice(&content);
-    bool ok = (!content.failed || FAIL_MEMORY(reading->error)) &&
-              fill_properties(reading, holder, trim && text.size > 1 ? text_trim(text) : text,
-                              setting->place, &filled) &&
-              keep(reading, &filled, setting);
+    text = trim && text.size > 1 ? text_trim(text) : text;
+    bool ok = content.failed ? FAIL_MEMORY(reading->error)
+                             : fill_properties(reading, holder, text, setting->place, &filled);
+    ok = ok && move_to_setting(reading, &filled, setting);
     if (ok)
         add_to_digest(reading->config, holder, setting->text);
     buffer_free(&filled);
@@ -140,9 +141,10 @@ bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *
 }
 
 bool node_required(Reading *reading, xmlNode *node, const char *name, Setting *setting) {
-    return node_attribute(reading, node, name, setting) &&
-           (setting->text || FAIL_CONFIG(reading->error, setting->place,
-                                         "<%s> needs the attribute %s", node_name(node), name));
+    if (!node_attribute(reading, node, name, setting))
+        return false;
+    return setting->text || FAIL_CONFIG(reading->error, setting->place,
+                                        "<%s> needs the attribute %s", node_name(node), name);
 }
 
 bool node_check_attributes(Reading *reading, xmlNode *node, const char *const *known) {
@@ -224,7 +226,7 @@ bool setting_resolve_path(Reading *reading, Setting *path) {
     Buffer joined = {0};
     bool slashed = slice_end(slice_of(reading->home))[-1] == '/';
     buffer_format(&joined, "%s%s%s", reading->home, slashed ? "" : "/", path->text);
-    return keep(reading, &joined, path);
+    return move_to_setting(reading, &joined, path);
 }
 
 bool node_attributes(Reading *reading, xmlNode *node, const char *const *names,

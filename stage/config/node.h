@@ -1,9 +1,10 @@
-/* Reading values from a configuration's elements. Strings last as long as the Config. */
+/* Reads values from a configuration's elements. The strings last as long as the Config. */
 #pragma once
 
 #include "base/dom.h"
-#include "config/config.h"
+#include "config/specs.h"
 
+/* The state while one configuration is read. */
 typedef struct {
     const Options *options;
     Config *config;
@@ -17,17 +18,14 @@ Place node_place(const Reading *reading, const xmlNode *node);
 /* The first child called `name`, also inside Aspire's old <config> wrapper; or NULL. */
 xmlNode *node_child(xmlNode *parent, const char *name);
 
-/* The element's text, which must have no elements in it. White space around it is dropped, unless
- * it is a single character. */
+/* Reads the text of an element, which may have no child elements. node_text drops the white space
+ * around the text, unless that is one character; node_verbatim keeps it. */
 bool node_text(Reading *reading, xmlNode *node, Setting *setting);
-
-/* The same, with its white space. */
 bool node_verbatim(Reading *reading, xmlNode *node, Setting *setting);
 
-/* An attribute's value, as it is. `setting->text` is NULL if there is none. */
+/* Reads an attribute, untrimmed. If it is absent, node_attribute makes `setting->text` NULL, and
+ * node_required fails. */
 bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *setting);
-
-/* The same for one that must be there. */
 bool node_required(Reading *reading, xmlNode *node, const char *name, Setting *setting);
 
 /* Fails at any attribute that is not among `known`, a list that ends with NULL. */
@@ -37,7 +35,7 @@ bool node_check_attributes(Reading *reading, xmlNode *node, const char *const *k
 bool node_attributes(Reading *reading, xmlNode *node, const char *const *names,
                      Setting *const *settings);
 
-/* Checks an element that says all it has to say in its attributes. */
+/* Fails if the element has children, text, or an attribute that is not among `attributes`. */
 bool node_check_bare(Reading *reading, xmlNode *node, const char *const *attributes);
 
 /* Fails if the element holds text of its own. */

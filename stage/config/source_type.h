@@ -17,8 +17,8 @@ typedef struct SourceType {
     bool (*read_rows)(const struct SourceRead *read);
 
     /* The settings that decide which rows are read, as a new JSON object; NULL if memory ran out.
-     * Lookups share one reading only if it is equal, and a compiled table stores it. So it holds no
-     * password and no path, and keeps its form from one release to the next. */
+     * Lookups share rows only if their descriptions are equal. A compiled table stores the
+     * description, so it holds no password and no path, and its form must never change. */
     json_t *(*describe)(const SourceSpec *source);
 
     /* All that follows is optional. */

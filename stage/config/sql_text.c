@@ -7,7 +7,7 @@ static bool is_name_byte(char byte) {
            (signed char)byte < 0;
 }
 
-/* The size of `text` up to and with the first `closing` from `start` on. */
+/* The size of `text` to the end of the first `closing` at or after `start`; or its whole size. */
 static size_t size_through(Slice text, size_t start, Slice closing) {
     const char *found = slice_find(slice_from(text, start), closing);
     return found ? (size_t)(found - text.data) + closing.size : text.size;

@@ -1,4 +1,4 @@
-/* What can be told of a query without asking a database. */
+/* A lexer for SQL, which finds the ? parameters of a query without asking a database. */
 #pragma once
 
 #include "base/slice.h"
@@ -19,13 +19,13 @@ typedef struct {
     Slice text;
 } Lexeme;
 
-/* Takes the first lexeme off `rest`; false at the end. One that is never closed takes all. */
+/* Takes the first lexeme off `rest`; false at the end. An unclosed quote or comment takes all. */
 bool sql_next(Slice *rest, SqlSyntax syntax, Lexeme *lexeme);
 
 /* The text of the next lexeme that is no space or comment, taken off `rest`; empty at the end. */
 Slice sql_next_token(Slice *rest, SqlSyntax syntax);
 
-/* The ? marks that are outside quotes and comments. `sql` may be NULL. */
+/* Counts the ? marks outside quotes and comments. `sql` may be NULL. */
 size_t sql_count_parameters(const char *sql);
 
 /* Whether the ? with this index, from 0, is all of one side of an = or of an IN list. For SQLite,

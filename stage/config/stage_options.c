@@ -51,7 +51,7 @@ void xmlenrich_options_on_progress(xmlenrich_options *options, xmlenrich_progres
 }
 
 /* Copies `text`, which may be NULL. */
-static bool keep(Options *options, const char *text, const char **copy, Error *error) {
+static bool copy_text(Options *options, const char *text, const char **copy, Error *error) {
     *copy = text ? arena_copy(&options->strings, slice_of(text)) : NULL;
     return *copy || !text || FAIL_MEMORY(error);
 }
@@ -60,10 +60,11 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
                                 xmlenrich_error *error) {
     Error failure;
     Origin origin;
-    return (keep(options, name, &origin.name, &failure) &&
-            keep(options, text, &origin.text, &failure) &&
-            (VECTOR_ADD(options->origins, origin) || FAIL_MEMORY(&failure))) ||
-           error_export(error, &failure);
+    if (!copy_text(options, name, &origin.name, &failure) ||
+        !copy_text(options, text, &origin.text, &failure))
+        return error_export(error, &failure);
+    bool added = VECTOR_ADD(options->origins, origin) || FAIL_MEMORY(&failure);
+    return added || error_export(error, &failure);
 }
 
 bool xmlenrich_options_add_file(xmlenrich_options *options, const char *path,
@@ -75,24 +76,32 @@ bool xmlenrich_options_on_rows(xmlenrich_options *options, const char *lookup,
                                xmlenrich_rows_fn *callback, void *context, xmlenrich_error *error) {
     Error failure;
     HostRows rows = {NULL, callback, context};
-    return (keep(options, lookup, &rows.lookup, &failure) &&
-            (VECTOR_ADD(options->host_rows, rows) || FAIL_MEMORY(&failure))) ||
-           error_export(error, &failure);
+    if (!copy_text(options, lookup, &rows.lookup, &failure))
+        return error_export(error, &failure);
+    bool added = VECTOR_ADD(options->host_rows, rows) || FAIL_MEMORY(&failure);
+    return added || error_export(error, &failure);
 }
 
-/* The text is never quoted in the error: it may hold a password. */
+/* Splits NAME=VALUE, or fails with the message `form`. No error quotes `text`, which may hold a
+ * password. */
 static bool split(Options *options, const char *text, const char *form, Pair *pair, Error *error) {
     const char *equals = strchr(text, '=');
     if (!equals)
         return FAIL_CONFIG(error, NOWHERE, "%s", form);
     *pair = (Pair){.name = arena_copy(&options->strings, slice_between(text, equals))};
-    return (pair->name || FAIL_MEMORY(error)) && keep(options, equals + 1, &pair->value, error);
+    if (!pair->name)
+        return FAIL_MEMORY(error);
+    return copy_text(options, equals + 1, &pair->value, error);
+}
+
+static bool add_pair(Pairs *pairs, Pair pair, Error *error) {
+    return VECTOR_ADD(*pairs, pair) || FAIL_MEMORY(error);
 }
 
 static bool set_property(Options *options, const char *text, Error *error) {
     Pair pair;
     return split(options, text, "a property is given as NAME=VALUE", &pair, error) &&
-           (VECTOR_ADD(options->properties, pair) || FAIL_MEMORY(error));
+           add_pair(&options->properties, pair, error);
 }
 
 static bool set_connection(Options *options, const char *text, Error *error) {
@@ -101,14 +110,13 @@ static bool set_connection(Options *options, const char *text, Error *error) {
         return false;
     const char *slash = strrchr(pair.name, '/');
     pair.name = slash ? slash + 1 : pair.name;
-    return VECTOR_ADD(options->connections, pair) || FAIL_MEMORY(error);
+    return add_pair(&options->connections, pair, error);
 }
 
 static bool set_namespace(Options *options, const char *text, Error *error) {
     Pair pair;
     return split(options, text, "a namespace is given as PREFIX=URI", &pair, error) &&
-           namespace_check(&pair, error) &&
-           (VECTOR_ADD(options->namespaces, pair) || FAIL_MEMORY(error));
+           namespace_check(&pair, error) && add_pair(&options->namespaces, pair, error);
 }
 
 static bool set_limit(Options *options, const char *text, Error *error) {
@@ -118,13 +126,13 @@ static bool set_limit(Options *options, const char *text, Error *error) {
 }
 
 static bool set_home(Options *options, const char *text, Error *error) {
-    return keep(options, text, &options->home, error);
+    return copy_text(options, text, &options->home, error);
 }
 
 static bool set_input_encoding(Options *options, const char *text, Error *error) {
     if (!encoding_is_known(text))
         return FAIL_CONFIG(error, NOWHERE, "unknown input encoding '%s'", text);
-    return keep(options, text, &options->input_encoding, error);
+    return copy_text(options, text, &options->input_encoding, error);
 }
 
 static bool set_engine(Options *options, const char *text, Error *error) {

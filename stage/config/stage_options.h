@@ -1,4 +1,4 @@
-/* What a stage is opened from, besides the configurations' own text. */
+/* xmlenrich_options: the configurations and the options from which a stage is opened. */
 #pragma once
 
 #include "base/arena.h"
@@ -27,7 +27,7 @@ typedef struct {
     void *context;
 } Progress;
 
-/* Rows that the host gives, for the lookup of this name. */
+/* A callback of the calling program, which gives the rows of the lookup called `lookup`. */
 typedef struct {
     const char *lookup;
     xmlenrich_rows_fn *callback;

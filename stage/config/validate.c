@@ -26,19 +26,24 @@ static bool check_key(const KeySpec *key, size_t count, Error *error) {
 }
 
 static bool check_name(Setting name, Error *error) {
-    Slice text = slice_of(name.text ? name.text : "absent");
-    return (name_is_portable(text) && !slice_is(text, "xmlns") &&
-            !slice_is(name_prefix(text), "xmlns")) ||
-           FAIL_CONFIG(error, name.place, "'%s' cannot be the name of an attribute or element%s",
-                       name.text,
-                       name_is_qualified(text) && !name_is_portable(text)
-                           ? ", since expat and Java would refuse it"
-                           : "");
+    if (!name.text)
+        return true;
+    Slice text = slice_of(name.text);
+    if (name_is_portable(text) && !slice_is(text, "xmlns") && !slice_is(name_prefix(text), "xmlns"))
+        return true;
+    bool only_unportable = name_is_qualified(text) && !name_is_portable(text);
+    return FAIL_CONFIG(error, name.place, "'%s' cannot be the name of an attribute or element%s",
+                       name.text, only_unportable ? ", since expat and Java would refuse it" : "");
 }
 
 static bool check_text(Setting text, Error *error) {
     return !text.text || text_find_non_xml(slice_of(text.text)) == strlen(text.text) ||
            FAIL_CONFIG(error, text.place, "'%s' has a character that XML cannot hold", text.text);
+}
+
+/* In a nameAttribute a name is only text, such as OpenStreetMap's name:en. */
+static bool check_output_name(const LookupSpec *lookup, Setting name, Error *error) {
+    return lookup->write.name_attribute.text ? check_text(name, error) : check_name(name, error);
 }
 
 static bool check_before(const WriteSpec *write, Error *error) {
@@ -62,7 +67,7 @@ static const char *element_only_attribute(const WriteSpec *write) {
     return write->value_attribute.text ? "valueAttribute" : NULL;
 }
 
-static bool check_shape(const LookupSpec *lookup, Error *error) {
+static bool check_write_as(const LookupSpec *lookup, Error *error) {
     const WriteSpec *write = &lookup->write;
     const char *name = write->name_attribute.text, *value = write->value_attribute.text;
     Place place = write->element.place;
@@ -123,8 +128,7 @@ static bool check_match(const LookupSpec *lookup, Error *error) {
     if (obstacle && lookup->match != &exact_index)
         return FAIL_CONFIG(error, lookup->match_place, "match %s does not go with %s",
                            lookup->match->word, obstacle);
-    return (lookup->write.name_attribute.text ? check_text
-                                              : check_name)(lookup->fuzzy.distance_field, error);
+    return check_output_name(lookup, lookup->fuzzy.distance_field, error);
 }
 
 static bool check_compilable(const LookupSpec *lookup, Error *error) {
@@ -159,7 +163,7 @@ static const char *comparison_setting(const LookupSpec *lookup) {
     return lookup->remove_marks.value ? "removeDiacriticalMarks" : NULL;
 }
 
-/* With a query for each key, it is the database that compares. */
+/* With a query for each key the database compares the keys, so no setting may change how. */
 static bool check_parameters(const LookupSpec *lookup, Error *error) {
     const SqlSpec *sql = &lookup->source.sql;
     if (sql->parameters == 0)
@@ -203,13 +207,11 @@ bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *err
     FOR_EACH (key, lookup->keys)
         if (!check_key(key, lookup->keys.count, error))
             return false;
-    /* In a nameAttribute a name is only text, such as OpenStreetMap's name:en. */
     FOR_EACH (rename, lookup->renames)
-        if (!(lookup->write.name_attribute.text ? check_text : check_name)(
-                (Setting){rename->value, rename->place}, error))
+        if (!check_output_name(lookup, (Setting){rename->value, rename->place}, error))
             return false;
     warn_of_no_effect(lookup, warnings);
     return check_match(lookup, error) && check_compilable(lookup, error) &&
-           check_parameters(lookup, error) && check_shape(lookup, error) &&
+           check_parameters(lookup, error) && check_write_as(lookup, error) &&
            check_misses(lookup, error) && check_text(lookup->value_separator, error);
 }

@@ -1,7 +1,7 @@
-/* Whether a lookup's settings fit together. */
+/* Checks that a lookup's settings fit together. */
 #pragma once
 
-#include "config/config.h"
+#include "config/specs.h"
 
 /* Fails at settings that contradict each other, and warns of one that can have no effect. */
 bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *error);

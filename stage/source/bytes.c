@@ -4,13 +4,13 @@
 
 static bool fail(const ByteFile *file, const char *verb) {
     if (!file->input || file->input->cause == ENOMEM)
-        return FAIL_MEMORY(file->load->error);
-    return FAIL_TABLE(file->load->error, file->name->place, "cannot %s the table %s: %s", verb,
+        return FAIL_MEMORY(file->read->error);
+    return FAIL_TABLE(file->read->error, file->name->place, "cannot %s the table %s: %s", verb,
                       file->name->text, file->input->problem);
 }
 
-bool byte_file_open(ByteFile *file, const Setting *name, const SourceRead *load) {
-    *file = (ByteFile){.input = input_new(-1), .unread = SLICE(""), .name = name, .load = load};
+bool byte_file_open(ByteFile *file, const Setting *name, const SourceRead *read) {
+    *file = (ByteFile){.input = input_new(-1), .unread = SLICE(""), .name = name, .read = read};
     if (!file->input)
         return fail(file, "open");
     input_open(file->input, name->text, false);
@@ -32,14 +32,15 @@ static bool read_file(void *context, char *bytes, size_t room, size_t *size) {
     if (file->unread.data != bytes)
         memcpy(bytes, file->unread.data, *size);
     file->unread = slice_from(file->unread, *size);
-    if (file->load->meter)
-        file->load->meter->done += input->raw_size - file->metered;
+    if (file->read->meter)
+        file->read->meter->done += input->raw_size - file->metered;
     file->metered = input->raw_size;
     return true;
 }
 
 ByteSource byte_file_source(ByteFile *file) {
-    return (ByteSource){read_file, file, file->name->text, 1};
+    return (ByteSource){
+        .read = read_file, .context = file, .name = file->name->text, .first_line = 1};
 }
 
 void byte_file_close(ByteFile *file) {
@@ -56,5 +57,8 @@ static bool read_from_text(void *context, char *bytes, size_t room, size_t *size
 }
 
 ByteSource byte_text_source(Slice *text, Place place) {
-    return (ByteSource){read_from_text, text, place.file, larger(place.line, 1)};
+    return (ByteSource){.read = read_from_text,
+                        .context = text,
+                        .name = place.file,
+                        .first_line = larger(place.line, 1)};
 }

@@ -1,16 +1,16 @@
-/* Where a table's bytes come from. They are read once, from start to end, so a pipe will do. */
+/* Reads a table's bytes from a file or from text: once, from start to end, so a pipe will do. */
 #pragma once
 
 #include "io/input.h"
 #include "source/source.h"
 
 typedef struct {
-    /* Stores up to `room` bytes and their number, which is 0 only at the end. False once it has
-     * filled the Error that its owner was given. */
+    /* Stores up to `room` bytes, and in `*size` their number, which is 0 only at the end. On
+     * failure, fills the SourceRead's Error and returns false. */
     bool (*read)(void *context, char *bytes, size_t room, size_t *size);
     void *context;
-    const char *name;  /* for the places in messages */
-    size_t first_line; /* likewise */
+    const char *name;  /* the file that messages name */
+    size_t first_line; /* the line number of the first byte */
 } ByteSource;
 
 /* A file, unpacked if it is compressed. */
@@ -18,12 +18,12 @@ typedef struct {
     Input *input;
     Slice unread; /* of the input's latest piece */
     const Setting *name;
-    const SourceRead *load;
-    size_t metered;
+    const SourceRead *read;
+    size_t metered; /* bytes already added to the read's Meter */
 } ByteFile;
 
 /* Close the file only if this succeeds. */
-bool byte_file_open(ByteFile *file, const Setting *name, const SourceRead *load);
+bool byte_file_open(ByteFile *file, const Setting *name, const SourceRead *read);
 ByteSource byte_file_source(ByteFile *file);
 void byte_file_close(ByteFile *file);
 

@@ -66,8 +66,10 @@ bool watched_files_open(WatchedFiles *files, const LookupSpec *lookup) {
         WatchedFile file = {.path = path};
         if (!VECTOR_RESERVE(*files, 1))
             return false;
-        if (stat(path, &file.version) != 0 || !S_ISREG(file.version.st_mode) ||
-            (file.descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+        if (stat(path, &file.version) != 0 || !S_ISREG(file.version.st_mode))
+            continue;
+        file.descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        if (file.descriptor < 0)
             continue;
         fstat(file.descriptor, &file.version);
         file.ends_in_line_end = ends_in_line_end(&file);
@@ -81,8 +83,8 @@ void watched_files_close(WatchedFiles *files) {
         close(file->descriptor);
 }
 
-/* The kernel grants a read lease only if nobody is writing. A writer that comes in the instant for
- * which it is held causes a signal, so one is chosen that programs ignore by default. */
+/* The kernel grants a read lease only if nobody is writing. A writer that arrives while the lease
+ * is held causes a signal, so SIGURG is chosen, which programs ignore by default. */
 bool watched_file_has_writer(const WatchedFile *file, bool *is_known) {
     *is_known = fcntl(file->descriptor, F_SETSIG, SIGURG) == 0;
     if (*is_known && fcntl(file->descriptor, F_SETLEASE, F_RDLCK) == 0) {
@@ -96,8 +98,8 @@ bool watched_file_has_writer(const WatchedFile *file, bool *is_known) {
     return *is_known;
 }
 
-/* Each of these moves a file's time of change, and leaves its content alone. */
-static bool was_moved_or_given_away(const WatchedFile *file, const struct stat *now) {
+/* A rename, chmod or chown changes a file's ctime, but not its content. */
+static bool had_rename_chmod_or_chown(const WatchedFile *file, const struct stat *now) {
     const struct stat *before = &file->version;
     struct stat named;
     return now->st_mode != before->st_mode || now->st_uid != before->st_uid ||
@@ -109,7 +111,7 @@ bool watched_file_has_changed(const WatchedFile *file) {
     struct stat now;
     if (fstat(file->descriptor, &now) != 0)
         return true;
-    if (was_moved_or_given_away(file, &now))
+    if (had_rename_chmod_or_chown(file, &now))
         now.st_ctim = file->version.st_ctim;
     return !is_same_version(&file->version, &now);
 }

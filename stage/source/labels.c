@@ -4,29 +4,29 @@
 
 typedef struct {
     size_t count, column;
-} Matches;
+} LabelMatches;
 
-static void note(Matches *matches, size_t column) {
+static void add_match(LabelMatches *matches, size_t column) {
     if (matches->count++ == 0)
         matches->column = column;
 }
 
-static Matches find_exact(const Header *header, Slice wanted) {
-    Matches matches = {0};
+static LabelMatches find_exact(const Header *header, Slice wanted) {
+    LabelMatches matches = {0};
     for (size_t i = 0; i < header->count; i++)
         if (wanted.size && slice_equal(header->labels[i], wanted))
-            note(&matches, i);
+            add_match(&matches, i);
     return matches;
 }
 
-static bool find_folded(const Header *header, Slice wanted, Matches *matches) {
+static bool find_folded(const Header *header, Slice wanted, LabelMatches *matches) {
     Buffer folded = {0}, label = {0};
     text_add_normalised(&folded, wanted, FORM_FOLD_CASE);
     for (size_t i = 0; i < header->count; i++) {
         label.size = 0;
         text_add_normalised(&label, text_trim_invisible(header->labels[i]), FORM_FOLD_CASE);
         if (label.size && slice_equal(buffer_slice(&label), buffer_slice(&folded)))
-            note(matches, i);
+            add_match(matches, i);
     }
     bool ok = !folded.failed && !label.failed;
     buffer_free(&folded);
@@ -35,14 +35,14 @@ static bool find_folded(const Header *header, Slice wanted, Matches *matches) {
 }
 
 /* A header may be written as a comment, as in "# id,name". */
-static void find_after_hash(const Header *header, Slice wanted, Matches *matches) {
+static void find_after_hash(const Header *header, Slice wanted, LabelMatches *matches) {
     Slice first = header->labels[0];
     if (wanted.size && slice_starts(first, SLICE("#")) &&
         slice_equal_caseless(text_trim(slice_from(first, 1)), wanted))
-        note(matches, 0);
+        add_match(matches, 0);
 }
 
-static void find_numbered(const Header *header, Slice wanted, Matches *matches) {
+static void find_numbered(const Header *header, Slice wanted, LabelMatches *matches) {
     Slice word = SLICE("column");
     size_t number;
     if (!slice_equal_caseless(slice_head(wanted, word.size), word) ||
@@ -50,7 +50,7 @@ static void find_numbered(const Header *header, Slice wanted, Matches *matches) 
         return;
     size_t column = number ? number - 1 : 0;
     if (header->numbered || header->labels[column].size == 0)
-        note(matches, column);
+        add_match(matches, column);
 }
 
 static bool fail_missing(const Header *header, Setting wanted, Error *error) {
@@ -75,7 +75,7 @@ static bool fail_missing(const Header *header, Setting wanted, Error *error) {
 
 bool label_find(const Header *header, Setting wanted, size_t *column, Error *error) {
     Slice name = slice_of(wanted.text);
-    Matches matches = find_exact(header, name);
+    LabelMatches matches = find_exact(header, name);
     if (matches.count == 0 && !find_folded(header, text_trim_invisible(name), &matches))
         return FAIL_MEMORY(error);
     if (matches.count == 0)

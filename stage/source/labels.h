@@ -1,4 +1,4 @@
-/* Headers, and finding a column by what the configuration calls it. */
+/* Finds a header's column by the label that a configuration gives, and copies headers. */
 #pragma once
 
 #include "source/source.h"

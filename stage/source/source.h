@@ -1,15 +1,15 @@
-/* Rows from somewhere. A source pushes its labels and then each row, whole, into a RowSink. */
+/* What all sources of rows share. A source sends its header and then each row to a RowSink. */
 #pragma once
 
 #include "config/source_type.h"
 
 /* What a source knows of a row. */
 typedef enum {
-    ROW_SUITS_XML = 1,  /* XML can hold all its characters */
-    ROW_MAY_BE_NOTE = 2 /* it looks like a comment, a total or a note, and is one if it is no row */
+    ROW_SUITS_XML = 1,  /* XML can hold all the row's characters */
+    ROW_MAY_BE_NOTE = 2 /* looks like a comment, a total or a note rather than data */
 } RowTrait;
 
-/* Where a row came from. `row` counts from 1 where lines say nothing (a query), and is else 0. */
+/* Where a row came from. `row` counts from 1 in a source that has no lines, and is otherwise 0. */
 typedef struct {
     Place place;
     size_t row;
@@ -24,12 +24,12 @@ typedef struct {
     const char *advice; /* for the end of a "no such column" message, such as "; ..."; or "" */
 } Header;
 
-/* Both return false once they have filled the load's Error. What they are given is borrowed until
- * they return, except for the file names in places, which last as long as the Config. */
+/* On failure, each callback fills the SourceRead's Error and returns false. Arguments are borrowed
+ * for the call, except the file names in places, which last as long as the Config. */
 typedef struct {
     bool (*header)(void *context, const Header *header);
-    /* There are as many cells as labels. Each is valid UTF-8 and not trimmed; NULL is empty.
-     * One that is not empty lies in a Buffer or an Arena, and so has slack. */
+    /* There are as many cells as labels. Each is valid UTF-8 and not trimmed; SQL's NULL is empty.
+     * Unless empty, a cell lies in a Buffer or an Arena, so reading just past its end is safe. */
     bool (*row)(void *context, const Slice *cells, const RowPlace *place);
     void *context;
 } RowSink;
@@ -39,7 +39,7 @@ typedef struct {
     size_t done;
 } Meter;
 
-/* One reading of a source. */
+/* What a source needs to read its rows once: the settings, and where rows and messages go. */
 typedef struct SourceRead {
     const SourceSpec *spec;
     const Limits *limits;

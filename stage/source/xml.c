@@ -14,34 +14,35 @@ bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error 
         error);
 }
 
-bool xml_rows_send_header(const SourceRead *load, Place place) {
-    const SettingList *given = &load->spec->xml.labels;
+bool xml_rows_send_header(const SourceRead *read, Place place) {
+    const SettingList *given = &read->spec->xml.labels;
     Slice *labels = calloc(given->count, sizeof *labels);
     if (!labels)
-        return FAIL_MEMORY(load->error);
+        return FAIL_MEMORY(read->error);
     for (size_t i = 0; i < given->count; i++)
         labels[i] = text_trim(slice_of(given->items[i].text));
-    bool ok =
-        load->sink.header(load->sink.context, &(Header){labels, given->count, false, place, ""});
+    bool ok = read->sink.header(
+        read->sink.context,
+        &(Header){.labels = labels, .count = given->count, .place = place, .advice = ""});
     free(labels);
     return ok;
 }
 
-/* Sends a search's rows to a load's sink, and notes which columns have values. */
+/* Sends a query's matches to the sink as rows, and notes which columns have values. */
 typedef struct {
-    const SourceRead *load;
+    const SourceRead *read;
     Slice *cells;
     bool *filled; /* for each column, whether any row has a value in it */
     size_t rows;
 } RowSender;
 
 /* Free `sender` even if this fails. */
-static bool sender_init(RowSender *sender, const SourceRead *load) {
-    size_t count = load->spec->xml.selects.count;
-    *sender = (RowSender){.load = load,
+static bool sender_init(RowSender *sender, const SourceRead *read) {
+    size_t count = read->spec->xml.selects.count;
+    *sender = (RowSender){.read = read,
                           .cells = calloc(count, sizeof *sender->cells),
                           .filled = calloc(count, sizeof *sender->filled)};
-    return (sender->cells && sender->filled) || FAIL_MEMORY(load->error);
+    return (sender->cells && sender->filled) || FAIL_MEMORY(read->error);
 }
 
 static void sender_free(RowSender *sender) {
@@ -50,21 +51,21 @@ static void sender_free(RowSender *sender) {
 }
 
 static bool send_row(RowSender *sender, const QueryState *state, Window *window) {
-    const SourceRead *load = sender->load;
-    const Match *found = &state->queue.matches.items[state->queue.taken];
+    const SourceRead *read = sender->read;
+    const Match *match = &state->queue.matches.items[state->queue.taken];
     Slice *cells = sender->cells;
     RowPlace place = {
-        {window->document->name, window_line(window, found->element.start), 0}, 0, false};
+        .place = {window->document->name, window_line(window, match->element.start), 0}};
     for (size_t i = 0; i < state->query->parts.count; i++) {
-        cells[i] = query_state_value(state, found, i);
+        cells[i] = query_state_value(state, match, i);
         if (slice_find(cells[i], SLICE(UNKNOWN_TEXT)))
-            return FAIL_TABLE(load->error, place.place,
+            return FAIL_TABLE(read->error, place.place,
                               "the column '%s' uses an entity whose text is unknown",
-                              load->spec->xml.labels.items[i].text);
+                              read->spec->xml.labels.items[i].text);
         sender->filled[i] |= cells[i].size > 0;
     }
     sender->rows++;
-    return load->sink.row(load->sink.context, cells, &place);
+    return read->sink.row(read->sink.context, cells, &place);
 }
 
 static bool send_ready_rows(RowSender *sender, QueryState *state, Window *window) {
@@ -76,16 +77,16 @@ static bool send_ready_rows(RowSender *sender, QueryState *state, Window *window
 }
 
 static void warn_of_empty_columns(const RowSender *sender) {
-    const SettingList *selects = &sender->load->spec->xml.selects;
+    const SettingList *selects = &sender->read->spec->xml.selects;
     for (size_t i = 0; sender->rows && i < selects->count; i++)
         if (!sender->filled[i])
-            send_warning(sender->load->warnings, selects->items[i].place,
+            send_warning(sender->read->warnings, selects->items[i].place,
                          "'%s' selects nothing in any row", selects->items[i].text);
 }
 
-bool xml_rows_send_all(const SourceRead *load, QueryState *state, Window *window) {
+bool xml_rows_send_all(const SourceRead *read, QueryState *state, Window *window) {
     RowSender sender;
-    bool ok = sender_init(&sender, load) && send_ready_rows(&sender, state, window);
+    bool ok = sender_init(&sender, read) && send_ready_rows(&sender, state, window);
     if (ok)
         warn_of_empty_columns(&sender);
     sender_free(&sender);
@@ -93,7 +94,6 @@ bool xml_rows_send_all(const SourceRead *load, QueryState *state, Window *window
 }
 
 typedef struct {
-    const SourceRead *load;
     Document document;
     Query query;
     Reader reader;
@@ -122,33 +122,32 @@ static bool parse(XmlFile *file, ByteSource source) {
     if (!reader_finish(&file->reader))
         return false;
     target_stats_warn_if_unmatched(file->reader.selector.states->target_stats, query->targets.items,
-                                   file->load->warnings);
+                                   file->sender.read->warnings);
     warn_of_empty_columns(&file->sender);
     return true;
 }
 
 static bool read_file(XmlFile *file) {
-    const SourceRead *load = file->load;
+    const SourceRead *read = file->sender.read;
     ByteFile bytes;
-    if (!byte_file_open(&bytes, &load->spec->xml.name, load))
+    if (!byte_file_open(&bytes, &read->spec->xml.name, read))
         return false;
     bool ok = parse(file, byte_file_source(&bytes));
     byte_file_close(&bytes);
-    if (!ok && load->error->code >= XMLENRICH_ERROR_DOCUMENT)
-        load->error->code = XMLENRICH_ERROR_TABLE;
+    if (!ok && read->error->code >= XMLENRICH_ERROR_DOCUMENT)
+        read->error->code = XMLENRICH_ERROR_TABLE;
     return ok;
 }
 
-static bool read_rows(const SourceRead *load) {
-    const XmlSpec *spec = &load->spec->xml;
-    XmlFile file = {.load = load,
-                    .document = {.name = spec->name.text,
-                                 .limits = load->limits,
-                                 .error = load->error,
+static bool read_rows(const SourceRead *read) {
+    const XmlSpec *spec = &read->spec->xml;
+    XmlFile file = {.document = {.name = spec->name.text,
+                                 .limits = read->limits,
+                                 .error = read->error,
                                  .marker = marker_choose()}};
-    bool ok = sender_init(&file.sender, load) && xml_rows_send_header(load, spec->rows.place) &&
+    bool ok = sender_init(&file.sender, read) && xml_rows_send_header(read, spec->rows.place) &&
               (!spec->name.text ||
-               (xml_rows_compile(&file.query, spec, false, load->error) && read_file(&file)));
+               (xml_rows_compile(&file.query, spec, false, read->error) && read_file(&file)));
     sender_free(&file.sender);
     transcoder_free(&file.transcoder);
     reader_free(&file.reader);
@@ -159,21 +158,23 @@ static bool read_rows(const SourceRead *load) {
 static bool read_xml_column(Reading *reading, xmlNode *node, void *field) {
     XmlSpec *xml = field;
     Setting label, select;
-    return node_check_bare(reading, node, WORDS("label", "select")) &&
-           node_required(reading, node, "label", &label) &&
-           node_required(reading, node, "select", &select) &&
-           ((VECTOR_ADD(xml->labels, label) && VECTOR_ADD(xml->selects, select)) ||
-            FAIL_MEMORY(reading->error));
+    if (!node_check_bare(reading, node, WORDS("label", "select")) ||
+        !node_required(reading, node, "label", &label) ||
+        !node_required(reading, node, "select", &select))
+        return false;
+    return (VECTOR_ADD(xml->labels, label) && VECTOR_ADD(xml->selects, select)) ||
+           FAIL_MEMORY(reading->error);
 }
 
 static READER(read_xml_source) {
     XmlSpec *xml = field;
-    return node_attribute(reading, node, "fileName", &xml->name) &&
-           (!xml->name.text || setting_resolve_path(reading, &xml->name)) &&
-           node_required(reading, node, "rows", &xml->rows) &&
-           read_children(reading, node, "column", read_xml_column, xml) &&
-           (xml->labels.count ||
-            FAIL_CONFIG(reading->error, xml->rows.place, "xmlSource needs at least one <column>"));
+    if (!node_attribute(reading, node, "fileName", &xml->name) ||
+        (xml->name.text && !setting_resolve_path(reading, &xml->name)) ||
+        !node_required(reading, node, "rows", &xml->rows) ||
+        !read_children(reading, node, "column", read_xml_column, xml))
+        return false;
+    return xml->labels.count ||
+           FAIL_CONFIG(reading->error, xml->rows.place, "xmlSource needs at least one <column>");
 }
 
 static bool complete(LookupSpec *lookup, Error *error) {

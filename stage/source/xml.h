@@ -1,4 +1,4 @@
-/* Rows from XML: a row is what a query finds, and its cells are the query's parts. */
+/* The XML source. Each match of the `rows` XPath is a row, and each `select` gives a cell. */
 #pragma once
 
 #include "match/selector.h"
@@ -6,7 +6,7 @@
 
 bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error *error);
 
-bool xml_rows_send_header(const SourceRead *load, Place place);
+bool xml_rows_send_header(const SourceRead *read, Place place);
 
-/* Sends the rows that a search for such a query has found in a whole document. */
-bool xml_rows_send_all(const SourceRead *load, QueryState *state, Window *window);
+/* Sends the rows that `state`, of a query from xml_rows_compile, has found in a whole document. */
+bool xml_rows_send_all(const SourceRead *read, QueryState *state, Window *window);

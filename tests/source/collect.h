@@ -5,7 +5,7 @@
 #include "source/source.h"
 
 typedef struct {
-    /* Set these first, if at all. */
+    /* Optional inputs, which a test sets before it reads the source. */
     size_t cell_limit, hold_limit; /* 0 for the default */
     size_t refuse_at;              /* the sink refuses this row; the header is the first */
     void (*after_header)(void *context);

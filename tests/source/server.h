@@ -47,7 +47,7 @@ void server_kill(Server *server);
  */
 pid_t server_spawn(const Server *server, const char **arguments);
 
-/* The same, to its end. The test fails if the program does. */
+/* Runs a program in that way until it ends. The test fails if the program does. */
 void server_run(const Server *server, const char **arguments);
 
 /* A socket that is bound to a free port on 127.0.0.1. */

@@ -8,7 +8,7 @@
 #include "source/csv/misreading.h"
 
 typedef struct {
-    const SourceRead *load;
+    const SourceRead *read;
     Decoder decoder;
     Dialect dialect;
     Splitter splitter;
@@ -21,7 +21,7 @@ typedef struct {
     size_t labelled;    /* the width without the unlabelled columns */
     Slice *cells;       /* `width` cells: first the labels, later each padded short row */
     bool warned_short;
-    bool may_start_non_row[256]; /* for each byte, whether pass_non_row need see its line */
+    bool may_start_non_row[256]; /* by first byte: whether a line must go to skip_non_row */
 } CsvReader;
 
 static Place place_of(const CsvReader *reader, size_t line) {
@@ -29,16 +29,16 @@ static Place place_of(const CsvReader *reader, size_t line) {
 }
 
 /* If `text` starts with a comment, or with the byte order mark of a concatenated file, skips that
- * and sets `*passed`. */
-__attribute__((noinline)) static bool pass_non_row(CsvReader *reader, Slice text, bool *passed) {
-    *passed = slice_starts(text, BYTE_ORDER_MARK);
-    if (*passed) {
+ * and sets `*skipped`. */
+__attribute__((noinline)) static bool skip_non_row(CsvReader *reader, Slice text, bool *skipped) {
+    *skipped = slice_starts(text, BYTE_ORDER_MARK);
+    if (*skipped) {
         splitter_skip(&reader->splitter, BYTE_ORDER_MARK.size);
         return true;
     }
     LineKind kind = comment_judge(&reader->dialect, text, reader->labelled, reader->has_hash_keys);
-    *passed = kind != LINE_IS_ROW;
-    if (!*passed) {
+    *skipped = kind != LINE_IS_ROW;
+    if (!*skipped) {
         reader->has_hash_keys |= *text.data == '#';
         return true;
     }
@@ -57,11 +57,11 @@ static inline bool next_row(CsvReader *reader, CsvRow *row) {
             row->count = 0;
             return true;
         }
-        bool passed = false;
+        bool skipped = false;
         if (reader->may_start_non_row[(unsigned char)*text.data] &&
-            !pass_non_row(reader, text, &passed))
+            !skip_non_row(reader, text, &skipped))
             return false;
-        if (passed)
+        if (skipped)
             continue;
         if (!splitter_next(&reader->splitter, row))
             return false;
@@ -75,10 +75,10 @@ static inline bool next_row(CsvReader *reader, CsvRow *row) {
 static bool read_first_row(CsvReader *reader, CsvRow *row) {
     Sample *sample = malloc(sizeof *sample);
     if (!sample)
-        return FAIL_MEMORY(reader->load->error);
+        return FAIL_MEMORY(reader->read->error);
     Slice text = decoder_window(&reader->decoder);
     sample_read(sample, &reader->dialect, text);
-    Heading heading = heading_find(sample, reader->load, reader->decoder.source.name);
+    Heading heading = heading_find(sample, reader->read, reader->decoder.source.name);
     bool is_header = heading.first && reader->has_labels;
     if (is_header || (heading.first && heading.titles))
         splitter_skip(&reader->splitter, (size_t)(heading.first->text.data - text.data));
@@ -119,13 +119,13 @@ static void add_advice(const CsvReader *reader, const CsvRow *first, Buffer *out
 }
 
 static bool send_header(CsvReader *reader, const CsvRow *first) {
-    const SourceRead *load = reader->load;
+    const SourceRead *read = reader->read;
     reader->width = reader->has_labels ? first->count : larger(first->count, reader->width);
     reader->labelled =
         reader->has_labels ? cells_filled_width(first->cells, first->count) : reader->width;
     reader->cells = calloc(reader->width, sizeof *reader->cells);
     if (!reader->cells)
-        return FAIL_MEMORY(load->error);
+        return FAIL_MEMORY(read->error);
     for (size_t i = 0; i < first->count; i++)
         reader->cells[i] = text_trim_invisible(first->cells[i]);
     Arena names = {0};
@@ -138,7 +138,7 @@ static bool send_header(CsvReader *reader, const CsvRow *first) {
                      .advice = buffer_text(&advice)};
     bool ready = !advice.failed && (reader->has_labels || number_columns(reader, &names)) &&
                  footer_take_header(&reader->footer, &header);
-    bool sent = ready ? load->sink.header(load->sink.context, &header) : FAIL_MEMORY(load->error);
+    bool sent = ready ? read->sink.header(read->sink.context, &header) : FAIL_MEMORY(read->error);
     arena_free(&names);
     buffer_free(&advice);
     return sent;
@@ -146,7 +146,7 @@ static bool send_header(CsvReader *reader, const CsvRow *first) {
 
 __attribute__((noinline)) static const Slice *pad_short_row(CsvReader *reader, const CsvRow *row) {
     if (!reader->warned_short && row->count < reader->labelled) {
-        send_warning(reader->load->warnings, place_of(reader, row->line),
+        send_warning(reader->read->warnings, place_of(reader, row->line),
                      "this row is short, with %zu of %zu cells; here and in later short rows the "
                      "missing cells are empty (if all are short, see skipRows and separator)",
                      row->count, reader->labelled);
@@ -165,7 +165,7 @@ __attribute__((noinline)) static bool check_long_row(const CsvReader *reader, co
     bool has_backslash = false;
     for (size_t i = 0; i + 1 < filled; i++)
         has_backslash |= cell_ends_with(row->cells[i], "\\");
-    return FAIL_TABLE(reader->load->error, place_of(reader, row->line),
+    return FAIL_TABLE(reader->read->error, place_of(reader, row->line),
                       "this row has more filled cells than the %s has (%zu, not %zu); put quotes "
                       "around a cell that contains '%s', or check separator%s and skipRows",
                       reader->has_labels ? "header" : "first row", filled, reader->labelled,
@@ -174,7 +174,7 @@ __attribute__((noinline)) static bool check_long_row(const CsvReader *reader, co
 
 static inline bool send_row(void *context, const CsvRow *row, bool may_be_note) {
     CsvReader *reader = context;
-    const SourceRead *load = reader->load;
+    const SourceRead *read = reader->read;
     RowPlace place = {place_of(reader, row->line), 0, may_be_note ? ROW_MAY_BE_NOTE : 0};
     /* An escape can stand for any character. */
     if (reader->decoder.suits_xml && !reader->dialect.escape)
@@ -182,14 +182,14 @@ static inline bool send_row(void *context, const CsvRow *row, bool may_be_note) 
     if (row->count > reader->width && !check_long_row(reader, row))
         return false;
     const Slice *cells = row->count < reader->width ? pad_short_row(reader, row) : row->cells;
-    return load->sink.row(load->sink.context, cells, &place);
+    return read->sink.row(read->sink.context, cells, &place);
 }
 
 static bool fail_empty(const CsvReader *reader) {
     const char *reason = "all its lines are blank or comments";
-    if (reader->load->spec->file.skip_rows.value)
+    if (reader->read->spec->file.skip_rows.value)
         reason = "skipRows leaves no row";
-    return FAIL_TABLE(reader->load->error, place_of(reader, 0), "the table is empty: %s", reason);
+    return FAIL_TABLE(reader->read->error, place_of(reader, 0), "the table is empty: %s", reason);
 }
 
 __attribute__((flatten, noinline)) static bool send_other_rows(CsvReader *reader) {
@@ -227,15 +227,15 @@ static bool send_rows(CsvReader *reader) {
     return true;
 }
 
-static bool read_from(const SourceRead *load, ByteSource source) {
-    const FileSpec *spec = &load->spec->file;
-    CsvReader reader = {.load = load, .has_labels = spec->has_labels.value != 0};
-    bool done = decoder_open(&reader.decoder, source, &spec->encoding, load->error) &&
-                dialect_read(&reader.dialect, &reader.decoder, load);
+static bool read_from(const SourceRead *read, ByteSource source) {
+    const FileSpec *spec = &read->spec->file;
+    CsvReader reader = {.read = read, .has_labels = spec->has_labels.value != 0};
+    bool done = decoder_open(&reader.decoder, source, &spec->encoding, read->error) &&
+                dialect_read(&reader.dialect, &reader.decoder, read);
     if (done) {
-        splitter_open(&reader.splitter, &reader.decoder, &reader.dialect, load->limits);
-        misreading_init(&reader.misreading, &reader.splitter, load);
-        footer_init(&reader.footer, load, source.name, (CsvRowSink){send_row, &reader});
+        splitter_open(&reader.splitter, &reader.decoder, &reader.dialect, read->limits);
+        misreading_init(&reader.misreading, &reader.splitter, read);
+        footer_init(&reader.footer, read, source.name, (CsvRowSink){send_row, &reader});
         done = send_rows(&reader);
         footer_free(&reader.footer);
         splitter_close(&reader.splitter);
@@ -245,11 +245,11 @@ static bool read_from(const SourceRead *load, ByteSource source) {
     return done;
 }
 
-static bool read_file(const SourceRead *load) {
+static bool read_file(const SourceRead *read) {
     ByteFile file;
-    if (!byte_file_open(&file, &load->spec->file.name, load))
+    if (!byte_file_open(&file, &read->spec->file.name, read))
         return false;
-    bool done = read_from(load, byte_file_source(&file));
+    bool done = read_from(read, byte_file_source(&file));
     byte_file_close(&file);
     return done;
 }
@@ -294,8 +294,8 @@ static void add_without_indent(Buffer *out, Slice text) {
     }
 }
 
-static bool read_inline_rows(const SourceRead *load) {
-    const InlineRows *settings = load->spec->settings;
+static bool read_inline_rows(const SourceRead *read) {
+    const InlineRows *settings = read->spec->settings;
     Slice text = slice_of(settings->rows.text);
     Place place = settings->rows.place;
     /* The line that only holds the start tag is no row, whatever skipRows says. */
@@ -308,7 +308,7 @@ static bool read_inline_rows(const SourceRead *load) {
     add_without_indent(&rows, text);
     text = buffer_slice(&rows);
     bool done =
-        rows.failed ? FAIL_MEMORY(load->error) : read_from(load, byte_text_source(&text, place));
+        rows.failed ? FAIL_MEMORY(read->error) : read_from(read, byte_text_source(&text, place));
     buffer_free(&rows);
     return done;
 }

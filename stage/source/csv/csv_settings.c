@@ -4,9 +4,10 @@
 
 READER(read_encoding) {
     Setting *name = field;
-    return read_text(reading, node, rule, name) &&
-           (encoding_is_known(name->text) ||
-            FAIL_CONFIG(reading->error, name->place, "unknown encoding '%s'", name->text));
+    if (!read_text(reading, node, rule, name))
+        return false;
+    return encoding_is_known(name->text) ||
+           FAIL_CONFIG(reading->error, name->place, "unknown encoding '%s'", name->text);
 }
 
 static bool is_one_character(const char *text) {

@@ -19,5 +19,5 @@ READER(read_encoding);
 #define CSV_FILE_RULES CSV_TEXT_RULES, {"encoding", read_encoding, AT(source.file.encoding)}
 /* clang-format on */
 
-/* The settings of `file` but its name, for a SourceType's `describe`. NULL if memory ran out. */
+/* For a SourceType's `describe`: all of `file` except its name. NULL if memory ran out. */
 json_t *csv_describe(const FileSpec *file);

@@ -1,10 +1,11 @@
-/* Several files as one table. The first gives the header, and the others are arranged to fit it. */
+/* The source that reads several CSV files as one table. The first file gives the header, and the
+ * columns of the others are rearranged to fit that header. */
 #include "source/csv/cells.h"
 #include "source/csv/csv_settings.h"
 #include "source/labels.h"
 
 typedef struct {
-    const SourceRead *load;
+    const SourceRead *read;
     Arena strings;
     Header first;   /* the first file's header; its count is 0 until that is read */
     size_t *origin; /* for each column of `first`, its index in the current file, or SIZE_MAX */
@@ -16,10 +17,10 @@ static bool take_first(MultiFile *files, const Header *header) {
     files->origin = arena_take(&files->strings, header->count * sizeof *files->origin);
     files->cells = arena_take(&files->strings, header->count * sizeof *files->cells);
     if (!files->origin || !files->cells || !header_copy(&files->first, header, &files->strings))
-        return FAIL_MEMORY(files->load->error);
+        return FAIL_MEMORY(files->read->error);
     for (size_t i = 0; i < header->count; i++)
         files->origin[i] = i;
-    return files->load->sink.header(files->load->sink.context, header);
+    return files->read->sink.header(files->read->sink.context, header);
 }
 
 static bool take_header(void *context, const Header *header) {
@@ -31,14 +32,14 @@ static bool take_header(void *context, const Header *header) {
     size_t first_count = cells_filled_width(first->labels, first->count);
     files->extra = header->count - smaller(header->count, first->count);
     if (count > first_count)
-        return FAIL_TABLE(files->load->error, header->place,
+        return FAIL_TABLE(files->read->error, header->place,
                           "this file has %zu columns, but %s, whose header is the table's, has %zu",
                           count, first->place.file, first_count);
     for (size_t i = 0; i < first->count; i++) {
         files->origin[i] = i < header->count ? i : SIZE_MAX;
         bool by_label = !first->numbered && !header->numbered && first->labels[i].size;
         if (by_label && !label_find(header, (Setting){first->labels[i].data, header->place},
-                                    &files->origin[i], files->load->error))
+                                    &files->origin[i], files->read->error))
             return false;
     }
     return true;
@@ -47,32 +48,32 @@ static bool take_header(void *context, const Header *header) {
 static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
     MultiFile *files = context;
     if (files->extra && cells_count_filled(cells + files->first.count, files->extra)) {
-        send_warning(files->load->warnings, place->place,
+        send_warning(files->read->warnings, place->place,
                      "a column that %s lacks has values but no label, and is left out",
                      files->first.place.file);
         files->extra = 0;
     }
     for (size_t i = 0; i < files->first.count; i++)
         files->cells[i] = files->origin[i] == SIZE_MAX ? SLICE("") : cells[files->origin[i]];
-    return files->load->sink.row(files->load->sink.context, files->cells, place);
+    return files->read->sink.row(files->read->sink.context, files->cells, place);
 }
 
-static bool read_rows(const SourceRead *load) {
-    MultiFile files = {.load = load};
+static bool read_rows(const SourceRead *read) {
+    MultiFile files = {.read = read};
     SourceSpec single = {.type = &csv_file_source};
-    SourceRead part = *load;
+    SourceRead part = *read;
     part.spec = &single;
     part.sink = (RowSink){take_header, take_row, &files};
     bool ok = true;
-    for (size_t i = 0; ok && i < load->spec->files.count; i++) {
-        single.file = load->spec->files.items[i];
+    for (size_t i = 0; ok && i < read->spec->files.count; i++) {
+        single.file = read->spec->files.items[i];
         ok = source_read(&part);
     }
     arena_free(&files.strings);
     return ok;
 }
 
-/* A file node takes the elements of a source that is one file, and no others. */
+/* A <file> may hold the elements of csv_file_source, and no others. */
 static bool read_file_element(Reading *reading, xmlNode *node, FileSpec *file) {
     Nearest nearest = {.wanted = slice_of(node_name(node))};
     const ElementRule *rule = element_rule_find(csv_file_source.elements, node, &nearest);
@@ -91,8 +92,9 @@ static bool add_file(Reading *reading, xmlNode *node, void *field) {
             return false;
     if (!file.name.text)
         return FAIL_CONFIG(reading->error, node_place(reading, node), "<file> needs a <fileName>");
-    return node_check_no_text(reading, node) && node_check_attributes(reading, node, NULL) &&
-           (VECTOR_ADD(lookup->source.files, file) || FAIL_MEMORY(reading->error));
+    if (!node_check_no_text(reading, node) || !node_check_attributes(reading, node, NULL))
+        return false;
+    return VECTOR_ADD(lookup->source.files, file) || FAIL_MEMORY(reading->error);
 }
 
 static READER(read_file) {

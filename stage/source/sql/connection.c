@@ -33,7 +33,7 @@ static void add_diagnostics(Buffer *out, Connection *connection, SQLSMALLINT typ
     Buffer masked = {0};
     *connection->state = '\0';
     connection->native_code = 0;
-    buffer_clear(&connection->complaint);
+    buffer_clear(&connection->server_text);
     for (int record = 1; record <= MAX_DIAGNOSTICS; record++) {
         char state[SQL_SQLSTATE_SIZE + 1] = "", message[1024] = "";
         SQLINTEGER native;
@@ -45,7 +45,7 @@ static void add_diagnostics(Buffer *out, Connection *connection, SQLSMALLINT typ
             memcpy(connection->state, state, sizeof state);
             connection->native_code = native;
         }
-        buffer_add_text(&connection->complaint, message);
+        buffer_add_text(&connection->server_text, message);
         buffer_clear(&masked);
         connection_string_add_masked(&masked, text_trim(slice_of(message)), connection->spec);
         buffer_add_text(out, record == 1 ? ": " : "; ");
@@ -77,7 +77,7 @@ static bool fail(Connection *connection, SQLHSTMT statement, const char *what, c
         add_diagnostics(&reason, connection, SQL_HANDLE_STMT, statement);
     else
         add_diagnostics(&reason, connection, SQL_HANDLE_DBC, connection->link);
-    /* A driver's own clock may run out a moment before this one. */
+    /* The driver's own timeout may expire a moment before `deadline`. */
     if (statement && connection->timeout && strcmp(connection->state, "HYT00") == 0)
         connection->deadline = clock_seconds();
     if (connection_check_time(connection))
@@ -100,13 +100,13 @@ bool connection_check(Connection *connection, SQLHSTMT statement, SQLRETURN resu
 }
 
 static bool allocate_link(Connection *connection) {
-    return (SQL_SUCCEEDED(
-                SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &connection->environment)) &&
-            SQL_SUCCEEDED(SQLSetEnvAttr(connection->environment, SQL_ATTR_ODBC_VERSION,
-                                        (SQLPOINTER)SQL_OV_ODBC3, 0)) &&
-            SQL_SUCCEEDED(
-                SQLAllocHandle(SQL_HANDLE_DBC, connection->environment, &connection->link))) ||
-           FAIL_TABLE(connection->error, connection->spec->connection_string.place,
+    SQLHENV *environment = &connection->environment;
+    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, environment)) &&
+        SQL_SUCCEEDED(
+            SQLSetEnvAttr(*environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0)) &&
+        SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, *environment, &connection->link)))
+        return true;
+    return FAIL_TABLE(connection->error, connection->spec->connection_string.place,
                       "the ODBC driver manager could not start");
 }
 
@@ -212,7 +212,7 @@ static bool connect_link(Connection *connection) {
 static void interrupt(void *context) {
     const Connection *connection = context;
     /* SQLite's driver interrupts the whole connection, and then frees the results of the statement
-     * that it was given, so that must not be the one in use. */
+     * that SQLCancel is given. So the spare is given, not the statement in use. */
     if (connection->driver == DRIVER_SQLITE)
         SQLCancel(connection->spare);
     else
@@ -232,8 +232,8 @@ static bool start_watchdog(Connection *connection) {
 SQLRETURN connection_execute(const Connection *connection, SQLHSTMT statement, const char *sql) {
     if (connection->driver != DRIVER_MARIADB)
         return SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS);
-    /* Under SQLExecDirect, MariaDB's client library takes the server's complaint for a printf
-     * format, and so crashes on a slip near LIKE '%s'. */
+    /* Under SQLExecDirect, MariaDB's client library takes the server's error message for a printf
+     * format, and so crashes on a syntax error near LIKE '%s'. */
     SQLRETURN result = SQLPrepare(statement, (SQLCHAR *)sql, SQL_NTS);
     if (!SQL_SUCCEEDED(result))
         return result;
@@ -241,32 +241,32 @@ SQLRETURN connection_execute(const Connection *connection, SQLHSTMT statement, c
 }
 
 /* Runs a command that changes the session. The statement's diagnostics are kept if it fails. */
-static bool set(const Connection *connection, const char *command) {
+static bool run_command(const Connection *connection, const char *command) {
     SQLRETURN result = connection_execute(connection, connection->statement, command);
     return (SQL_SUCCEEDED(result) || result == SQL_NO_DATA) &&
            SQL_SUCCEEDED(SQLFreeStmt(connection->statement, SQL_CLOSE));
 }
 
-/* The drivers otherwise speak the database's encoding, or the locale's, and they drop the zone from
- * a timestamptz. They set DateStyle and extra_float_digits themselves, but ConnSettings follows. */
+/* PostgreSQL's drivers otherwise use the database's encoding, or the locale's, and drop the zone
+ * from a timestamptz. They set DateStyle and extra_float_digits, but ConnSettings can undo that. */
 static bool set_up_postgresql(const Connection *connection) {
-    if (!set(connection, "SET client_encoding TO 'UTF8'; SET TIME ZONE 'UTC'; "
-                         "SET DateStyle TO ISO; SET extra_float_digits TO 2"))
+    if (!run_command(connection, "SET client_encoding TO 'UTF8'; SET TIME ZONE 'UTC'; "
+                                 "SET DateStyle TO ISO; SET extra_float_digits TO 2"))
         return false;
     /* Other databases that speak PostgreSQL's protocol may lack the rest. */
-    set(connection, "SET IntervalStyle TO postgres; SET cursor_tuple_fraction TO 1");
+    run_command(connection, "SET IntervalStyle TO postgres; SET cursor_tuple_fraction TO 1");
     char command[200];
     snprintf(command, sizeof command,
              "SELECT set_config(name, '%zus', false) FROM pg_settings WHERE name = "
              "'statement_timeout' AND setting::bigint NOT BETWEEN 1 AND %zu000",
              connection->timeout, connection->timeout);
     if (connection->timeout)
-        set(connection, command);
+        run_command(connection, command);
     return true;
 }
 
-/* The driver speaks its CHARSET, in which a key may be another text and so miss; and it refuses SET
- * NAMES. A server's sql_select_limit would cut a result without a warning. */
+/* MariaDB's driver uses its CHARSET attribute, which can garble a key so that it misses, and
+ * refuses SET NAMES. A server's sql_select_limit would cut a result without a warning. */
 static bool set_up_mariadb(const Connection *connection) {
     char command[400];
     snprintf(command, sizeof command,
@@ -275,7 +275,7 @@ static bool set_up_mariadb(const Connection *connection) {
              "@@collation_connection, 'utf8mb4_general_ci'), time_zone = '+00:00', "
              "sql_select_limit = 18446744073709551615, max_error_count = %d, sql_notes = %d",
              MAX_WARNINGS, connection->spec->parameters > 0);
-    if (!set(connection, command))
+    if (!run_command(connection, command))
         return false;
     /* MySQL lacks this variable. */
     snprintf(command, sizeof command,
@@ -283,19 +283,19 @@ static bool set_up_mariadb(const Connection *connection) {
              "IF(@@max_statement_time > 0, LEAST(@@max_statement_time, %zu), %zu)",
              connection->timeout, connection->timeout);
     if (connection->timeout)
-        set(connection, command);
+        run_command(connection, command);
     return true;
 }
 
-/* The driver starts its own wait for a lock again when it is interrupted. SQLite's wait is made to
- * end just after the interruption, and the driver then gives up. */
+/* SQLite's driver restarts its own wait for a lock when it is interrupted. So SQLite's busy_timeout
+ * is made to end just after the watchdog's interruption, and the driver then gives up. */
 static bool set_up_sqlite(const Connection *connection) {
     if (!connection->timeout || connection_has_setting(connection, "Timeout"))
         return true;
     char command[64];
     snprintf(command, sizeof command, "PRAGMA busy_timeout = %zu",
              connection->timeout * 1000 + (size_t)(grace_seconds * 1500));
-    return set(connection, command);
+    return run_command(connection, command);
 }
 
 static bool set_up_session(const Connection *connection) {
@@ -323,7 +323,7 @@ static bool info_holds(const Connection *connection, SQLUSMALLINT type, const ch
            strstr(text, part);
 }
 
-/* A driver's file may have been given any name. */
+/* Asks the open connection for its driver, because the driver's file may have any name. */
 static Driver connected_driver(const Connection *connection) {
     if (connection->driver != DRIVER_OTHER)
         return connection->driver;
@@ -396,8 +396,7 @@ bool connection_end_transaction(Connection *connection, SQLSMALLINT completion) 
 static void free_statement(const Connection *connection, SQLHSTMT statement) {
     if (!statement)
         return;
-    /* PostgreSQL's driver leaks the description of a statement that is freed before it is closed.
-     */
+    /* PostgreSQL's driver leaks memory if a statement is freed before it is closed. */
     if (connection->driver == DRIVER_POSTGRESQL)
         SQLFreeStmt(statement, SQL_CLOSE);
     SQLFreeHandle(SQL_HANDLE_STMT, statement);
@@ -406,7 +405,7 @@ static void free_statement(const Connection *connection, SQLHSTMT statement) {
 void connection_close(Connection *connection) {
     if (!connection->locale)
         return;
-    /* Freeing a statement can wait for a server, so the watchdog stays on for one. */
+    /* Freeing a statement can wait for a server, so the watchdog stays on, except for SQLite. */
     connection_begin(connection, NULL);
     if (connection->driver == DRIVER_SQLITE)
         watchdog_stop(&connection->watchdog);
@@ -426,6 +425,6 @@ void connection_close(Connection *connection) {
     if (connection->socket >= 0)
         close(connection->socket);
     freelocale(connection->locale);
-    buffer_free(&connection->complaint);
+    buffer_free(&connection->server_text);
     *connection = (Connection){0};
 }

@@ -1,8 +1,8 @@
-/* An ODBC connection whose session is set up to give the same values everywhere, its queryTimeout,
- * and its diagnostics as messages that show no password.
+/* An ODBC connection. It sets up the session so that every server gives the same values, enforces
+ * queryTimeout, and turns diagnostics into messages that show no password.
  *
- * Text goes through ODBC's narrow calls as UTF-8. The wide ones would have the driver manager
- * convert it by the locale, which loses characters on the way to a driver that has only narrow. */
+ * Text goes through ODBC's narrow calls as UTF-8. With the wide calls the driver manager converts
+ * by the locale, which loses characters on the way to a driver that has only narrow calls. */
 #pragma once
 
 #include "source/sql/connection_string.h"
@@ -15,7 +15,7 @@
 /* How many of a statement's warnings MariaDB is asked to keep, which is the most that it can. */
 enum { MAX_WARNINGS = 65535 };
 
-/* Zeroed, it is closed. It must not move while it is open. */
+/* A zeroed Connection is closed. An open one must not be moved in memory. */
 typedef struct {
     const SqlSpec *spec;
     Error *error;
@@ -26,25 +26,26 @@ typedef struct {
     SQLHSTMT spare;     /* for the library's own SQL, while `statement` stays prepared */
     bool connected;
 
-    /* Drivers write numbers and convert text by the thread's locale, so they are given this one. */
+    /* Drivers format numbers and convert text by the thread's locale, so they run under `locale`.
+     * `host_locale` is the calling program's, to be restored. */
     locale_t locale, host_locale;
 
     size_t timeout; /* in seconds; 0 for none */
     double deadline;
     Watchdog watchdog;
-    int socket; /* a duplicate of the driver's; -1 if that is not known */
+    int socket; /* a duplicate of the driver's socket; -1 if that is not known */
 
-    /* Of the latest failure. `complaint` is not masked, so it is never shown. */
+    /* The latest failure. `server_text` may hold a password, so it is never shown. */
     char state[SQL_SQLSTATE_SIZE + 1];
     SQLINTEGER native_code;
-    Buffer complaint;
+    Buffer server_text;
 } Connection;
 
-/* Connects, and then does as connection_begin. Close the connection either way. */
+/* Connects, and then calls connection_begin. Close the connection even if this fails. */
 bool connection_open(Connection *connection, const SqlSpec *spec, Error *error);
 void connection_close(Connection *connection);
 
-/* Every call to the driver stands between these two. queryTimeout counts from the first. */
+/* Call the driver only between these two. queryTimeout counts from connection_begin. */
 void connection_begin(Connection *connection, Error *error);
 void connection_end(Connection *connection);
 
@@ -56,7 +57,7 @@ bool connection_check_time(const Connection *connection);
 /* Runs SQL that has no parameters. */
 SQLRETURN connection_execute(const Connection *connection, SQLHSTMT statement, const char *sql);
 
-/* True if `result`, of executing `statement`, is no failure. Otherwise it is reported. */
+/* Checks the `result` of executing `statement`, and reports a failure. */
 bool connection_check(Connection *connection, SQLHSTMT statement, SQLRETURN result);
 
 /* Reports the statement's last call as failed: `what`, then the driver's words. Returns false. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <odbcinst.h>
 
 enum { MAX_INI_VALUE_SIZE = 1024 };
@@ -41,9 +42,9 @@ static bool next_attribute(Slice *rest, Attribute *attribute) {
     size_t brace = closing_brace(slice_from(*rest, start));
     Slice whole = slice_head(*rest, find_any(*rest, start + brace, ";"));
     Slice value = text_trim(slice_from(whole, start));
-    *attribute =
-        (Attribute){whole, text_trim(slice_head(whole, named ? equals : 0)),
-                    brace + 1 == value.size && brace ? (Slice){value.data + 1, brace - 1} : value};
+    if (brace && brace + 1 == value.size)
+        value = (Slice){value.data + 1, brace - 1};
+    *attribute = (Attribute){whole, text_trim(slice_head(whole, named ? equals : 0)), value};
     *rest = slice_from(*rest, smaller(whole.size + 1, rest->size));
     return true;
 }
@@ -102,7 +103,7 @@ bool connection_string_add_setting(Buffer *out, const SqlSpec *spec, const char 
     return value.size > 0;
 }
 
-static Slice last_name(Slice path) {
+static Slice base_name(Slice path) {
     const char *slash = memrchr(path.data, '/', path.size);
     return slash ? slice_between(slash + 1, slice_end(path)) : path;
 }
@@ -115,17 +116,11 @@ Driver connection_string_driver(const SqlSpec *spec) {
     char name_room[MAX_INI_VALUE_SIZE], library_room[MAX_INI_VALUE_SIZE];
     Slice name = setting(spec, "Driver", name_room);
     Slice library = ini_value("odbcinst.ini", name, "Driver", library_room);
-    Slice file = last_name(library.size ? library : name);
+    Slice file = base_name(library.size ? library : name);
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (libraries[i] && contains_caseless(file, slice_of(libraries[i])))
             return (Driver)i;
     return DRIVER_OTHER;
-}
-
-static int hex_digit(char byte) {
-    static const char digits[] = "0123456789abcdef";
-    const char *found = byte >= '0' ? strchr(digits, byte | 0x20) : NULL;
-    return found ? (int)(found - digits) : -1;
 }
 
 /* `uri` is what follows "file:". */
@@ -135,13 +130,14 @@ static void add_uri_path(Buffer *out, Slice uri) {
         path = slice_from(path, find_any(path, 2, "/"));
     for (size_t at = 0; at < path.size; at++) {
         bool escaped = path.data[at] == '%' && at + 2 < path.size &&
-                       hex_digit(path.data[at + 1]) >= 0 && hex_digit(path.data[at + 2]) >= 0;
+                       isxdigit((unsigned char)path.data[at + 1]) &&
+                       isxdigit((unsigned char)path.data[at + 2]);
         if (!escaped) {
             buffer_add_byte(out, path.data[at]);
             continue;
         }
-        buffer_add_byte(out,
-                        (char)(hex_digit(path.data[at + 1]) * 16 + hex_digit(path.data[at + 2])));
+        char digits[] = {path.data[at + 1], path.data[at + 2], '\0'};
+        buffer_add_byte(out, (char)strtol(digits, NULL, 16));
         at += 2;
     }
 }
@@ -223,7 +219,7 @@ static void add_server_identity(Buffer *out, const SqlSpec *spec) {
         {"user", "user", {"UID", "User", "Username"}},
     };
     Slice string = string_of(spec);
-    /* After a brace that is never closed, all may be password. */
+    /* All that follows a brace that is never closed may be a password, so it is cut off. */
     Slice rest = string;
     for (Attribute attribute; next_attribute(&rest, &attribute);)
         if (slice_starts(attribute.value, SLICE("{")) && !closing_brace(attribute.value) &&
@@ -250,7 +246,7 @@ static void add_server_identity(Buffer *out, const SqlSpec *spec) {
 void connection_string_add_identity(Buffer *out, const SqlSpec *spec) {
     Buffer path = {0};
     if (connection_string_add_database_file(&path, spec))
-        buffer_add(out, last_name(buffer_slice(&path)));
+        buffer_add(out, base_name(buffer_slice(&path)));
     else
         add_server_identity(out, spec);
     out->failed |= path.failed;
@@ -273,7 +269,8 @@ static void add_attribute(Buffer *out, const char *name, const char *value, cons
     buffer_add_text(out, braces ? "};" : ";");
 }
 
-/* Drivers differ on whether the first or the last of two attributes counts. */
+/* Whether `spec` overrides the attribute, which is then left out: drivers differ on whether the
+ * first or the last of two attributes counts. */
 static bool is_replaced(const Attribute *attribute, const SqlSpec *spec) {
     return (spec->user.text && (is_named(attribute, "UID") || is_named(attribute, "Username"))) ||
            (spec->password.text && (is_named(attribute, "PWD") || is_named(attribute, "Password")));
@@ -299,10 +296,10 @@ static bool is_word_edge(Slice text, size_t at) {
            !is_word_byte(text.data[at]);
 }
 
-/* How many bytes of `message` from `at` give away some of `secret`. A few letters inside a longer
- * word are chance, and hiding them would itself tell what they are. */
+/* How many bytes of `message`, from `at`, give away part of `secret`. A few letters inside a longer
+ * word match by chance, and masking them would reveal that they are in the secret. */
 static size_t revealed(Slice message, size_t at, Slice secret) {
-    enum { TELLING = 5 };
+    enum { MIN_RECOGNISABLE = 5 };
     size_t longest = 0;
     for (size_t from = 0; from < secret.size; from++) {
         bool starts = is_word_edge(message, at) && is_word_edge(secret, from), has_word = false;
@@ -310,8 +307,9 @@ static size_t revealed(Slice message, size_t at, Slice secret) {
         for (size_t size = 1;
              size <= most && message.data[at + size - 1] == secret.data[from + size - 1]; size++) {
             has_word |= is_word_byte(secret.data[from + size - 1]) || size == secret.size;
-            if (size >= TELLING || (starts && has_word && is_word_edge(message, at + size) &&
-                                    is_word_edge(secret, from + size)))
+            if (size >= MIN_RECOGNISABLE ||
+                (starts && has_word && is_word_edge(message, at + size) &&
+                 is_word_edge(secret, from + size)))
                 longest = larger(longest, size);
         }
     }

@@ -1,4 +1,4 @@
-/* The connection string that is sent, and the secrets in it that no message may show. */
+/* Parses and builds ODBC connection strings, and hides their passwords in messages. */
 #pragma once
 
 #include "base/buffer.h"
@@ -32,6 +32,6 @@ void connection_string_add_identity(Buffer *out, const SqlSpec *spec);
 /* Appends the connection string, with the user and password of `spec` in place of its own. */
 void connection_string_add_whole(Buffer *out, const SqlSpec *spec);
 
-/* Appends a driver's `message`, with *** for each password in `spec` and any telling piece of one.
- * A driver that splits a password at a ';' quotes only pieces. */
+/* Appends a driver's `message`, with *** for each password in `spec` and for any recognisable piece
+ * of one, because a driver that splits a password at a ';' quotes only pieces. */
 void connection_string_add_masked(Buffer *out, Slice message, const SqlSpec *spec);

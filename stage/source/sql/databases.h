@@ -1,4 +1,4 @@
-/* What is particular to one database or its driver, once the connection is open. */
+/* Workarounds for particular databases and their drivers, once the connection is open. */
 #pragma once
 
 #include "source/sql/results.h"
@@ -7,7 +7,7 @@
  * `numbers`, from the lowest, says that a ? is given a number, which = must also find as text. */
 void sqlite_add_query(Buffer *out, Slice sql, uint64_t numbers);
 
-/* Runs the statements of a load in turn, and sends the rows, which are fetched in pieces. */
+/* Runs the statements of `sql` in turn, and sends the rows, which are fetched in batches. */
 bool postgresql_load(Results *results, Slice sql);
 
 /* Appends `sql`, changed so that the server writes the values which the driver would garble. */
@@ -17,8 +17,8 @@ bool postgresql_add_query(Buffer *out, Connection *connection, Slice sql);
  * False if `sql` is of a kind for which there is none. */
 bool postgresql_add_key_check(Buffer *out, Slice sql);
 
-/* Reads the warnings of the statement that ran last, and fails if its result was cut. The texts of
- * those about a value that could not be converted become the connection's `complaint`. The first
+/* Reads the warnings of the statement that ran last, and fails if its result was cut. Warnings
+ * about a value that could not be converted are kept in the connection's `server_text`. The first
  * warning is passed to `warnings`, unless that is NULL. */
 bool mariadb_check_warnings(Connection *connection, const Warnings *warnings);
 

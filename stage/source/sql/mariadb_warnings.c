@@ -9,7 +9,7 @@ typedef struct {
     SQLINTEGER code;
 } ServerWarning;
 
-/* What to raise if a warning with this code means that rows or bytes are missing; or NULL. */
+/* The server's limit that cut the result, if a warning with this code says so; or NULL. */
 static const char *limit_behind(SQLINTEGER code) {
     switch (code) {
     case 1260:
@@ -45,7 +45,7 @@ static bool take_warning(Connection *connection, const ServerWarning *warning, s
     Place place = connection->spec->query.place;
     const char *limit = limit_behind(warning->code);
     if (is_about_conversion(warning->code))
-        buffer_add_text(&connection->complaint, warning->message);
+        buffer_add_text(&connection->server_text, warning->message);
     bool shown = warnings && number == 1 && strcmp(warning->level, "Note") != 0;
     if (!limit && !shown && number < MAX_WARNINGS)
         return true;
@@ -69,7 +69,7 @@ static bool take_warning(Connection *connection, const ServerWarning *warning, s
 bool mariadb_check_warnings(Connection *connection, const Warnings *warnings) {
     static const char failed[] = "cannot read the query's warnings";
     SQLHSTMT statement = connection->spare;
-    buffer_clear(&connection->complaint);
+    buffer_clear(&connection->server_text);
     if (!SQL_SUCCEEDED(SQLExecDirect(statement, (SQLCHAR *)"SHOW WARNINGS", SQL_NTS)))
         return connection_fail(connection, statement, failed);
     bool whole = true;
@@ -82,7 +82,7 @@ bool mariadb_check_warnings(Connection *connection, const Warnings *warnings) {
             whole = connection_fail(connection, statement, failed);
     }
     SQLFreeStmt(statement, SQL_CLOSE);
-    if (connection->complaint.failed)
+    if (connection->server_text.failed)
         return FAIL_MEMORY(connection->error);
     return whole;
 }

@@ -3,7 +3,7 @@
  * wrapped in one that casts the column to text.
  *
  * The driver fetches in pieces by putting DECLARE CURSOR before the SQL, which is right only for
- * one statement that changes nothing. So a load is split, and each statement is run by itself. */
+ * one statement that changes nothing. So sqlQuery is split, and each statement is run by itself. */
 #include "config/sql_text.h"
 #include "source/sql/databases.h"
 
@@ -54,7 +54,7 @@ static Slice take_statement(Slice *rest) {
     return statement;
 }
 
-/* Empty if `sql` has several. */
+/* The one statement in `sql`; empty if there are several. */
 static Slice only_statement(Slice sql) {
     Slice first = take_statement(&sql);
     return take_statement(&sql).size ? SLICE("") : first;
@@ -168,7 +168,7 @@ static void add_wrapped(Buffer *out, Slice statement, Slice list, SQLSMALLINT wi
     }
 }
 
-/* The driver waits for ever once the server has started such a COPY. */
+/* Refuses COPY with STDIN or STDOUT, on which the driver would wait for ever. */
 static bool refuse_copy(const Connection *connection, Slice sql) {
     for (Slice statement; (statement = take_statement(&sql)).size;) {
         if (!AMONG(next_token(&statement), "COPY"))
@@ -260,8 +260,8 @@ static bool run_statement(Results *results, Slice statement, Buffer *sql) {
 bool postgresql_load(Results *results, Slice sql) {
     if (!refuse_copy(results->connection, sql))
         return false;
-    /* As when they are sent together, several statements are one transaction, which is committed
-     * unless they began it themselves and left it open. */
+    /* Several statements run as one transaction, as they would if sent together. The transaction is
+     * committed, unless the SQL has a BEGIN with no COMMIT after it. */
     bool several = only_statement(sql).size == 0, left_open = false;
     bool ok = !several || connection_start_transaction(results->connection);
     Buffer text = {0};

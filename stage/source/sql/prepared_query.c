@@ -7,15 +7,11 @@
 #include <errno.h>
 #include <stdio.h>
 
-/* A key that no type but text can hold, and that no table is likely to. */
+/* A substitute key for trial runs. Only a text column can hold it, and no table is likely to. */
 #define STAND_IN SLICE("~xmlenrich~")
 
-static size_t parameter_count(const PreparedQuery *session) {
-    return session->connection.spec->parameters;
-}
-
-/* Keeps a number key in `parameter`, and returns its C type. One that a double would round stays
- * text. */
+/* Stores a number key in `parameter`, and returns its ODBC C type. A number that a double would
+ * round stays text. */
 static SQLSMALLINT convert_number(SqlParameter *parameter, Slice number) {
     enum { EXACT_DIGITS = 15 };
     char text[128] = "", *end;
@@ -35,10 +31,10 @@ static SQLSMALLINT convert_number(SqlParameter *parameter, Slice number) {
 }
 
 /* `key` is NULL for SQL's NULL. */
-static SQLRETURN bind_key(PreparedQuery *session, SQLHSTMT statement, size_t index,
+static SQLRETURN bind_key(PreparedQuery *query, SQLHSTMT statement, size_t index,
                           const SqlKey *key) {
-    SqlParameter *parameter = &session->parameters[index];
-    Driver driver = session->connection.driver;
+    SqlParameter *parameter = &query->parameters[index];
+    Driver driver = query->connection.driver;
     SQLUSMALLINT number = (SQLUSMALLINT)(index + 1);
     Slice text = key ? key->text : SLICE("");
     parameter->size = key ? (SQLLEN)text.size : SQL_NULL_DATA;
@@ -61,18 +57,18 @@ static SQLRETURN bind_key(PreparedQuery *session, SQLHSTMT statement, size_t ind
 }
 
 /* `keys` is NULL to bind NULL to all. */
-static bool bind_keys(PreparedQuery *session, SQLHSTMT statement, const SqlKey *keys) {
-    for (size_t i = 0; i < parameter_count(session); i++) {
-        SQLRETURN result = bind_key(session, statement, i, keys ? &keys[i] : NULL);
-        if (!connection_check(&session->connection, statement, result))
+static bool bind_keys(PreparedQuery *query, SQLHSTMT statement, const SqlKey *keys) {
+    for (size_t i = 0; i < query->connection.spec->parameters; i++) {
+        SQLRETURN result = bind_key(query, statement, i, keys ? &keys[i] : NULL);
+        if (!connection_check(&query->connection, statement, result))
             return false;
     }
     return true;
 }
 
-static bool execute(PreparedQuery *session, SQLHSTMT statement, const SqlKey *keys) {
-    return bind_keys(session, statement, keys) &&
-           connection_check(&session->connection, statement, SQLExecute(statement));
+static bool execute(PreparedQuery *query, SQLHSTMT statement, const SqlKey *keys) {
+    return bind_keys(query, statement, keys) &&
+           connection_check(&query->connection, statement, SQLExecute(statement));
 }
 
 static bool prepare_text(Connection *connection, SQLHSTMT statement, Buffer *sql) {
@@ -97,9 +93,9 @@ static bool prepare_query(Connection *connection) {
     return ok;
 }
 
-static void describe_parameter(PreparedQuery *session, size_t index) {
-    const Connection *connection = &session->connection;
-    SqlParameter *parameter = &session->parameters[index];
+static void describe_parameter(PreparedQuery *query, size_t index) {
+    const Connection *connection = &query->connection;
+    SqlParameter *parameter = &query->parameters[index];
     bool postgresql = connection->driver == DRIVER_POSTGRESQL;
     parameter->equated =
         sql_parameter_is_equated(slice_of(connection->spec->query.text),
@@ -112,43 +108,43 @@ static void describe_parameter(PreparedQuery *session, size_t index) {
     parameter->takes_day = type == SQL_TYPE_DATE;
 }
 
-static bool open_session(PreparedQuery *session, const SourceRead *load) {
-    const SqlSpec *spec = &load->spec->sql;
-    Connection *connection = &session->connection;
-    session->parameters = calloc(spec->parameters, sizeof *session->parameters);
-    session->stand_ins = calloc(spec->parameters, sizeof *session->stand_ins);
-    if (!session->parameters || !session->stand_ins)
-        return FAIL_MEMORY(load->error);
-    if (!connection_open(connection, spec, load->error) || !prepare_query(connection))
+static bool connect_and_prepare(PreparedQuery *query, const SourceRead *read) {
+    const SqlSpec *spec = &read->spec->sql;
+    Connection *connection = &query->connection;
+    query->parameters = calloc(spec->parameters, sizeof *query->parameters);
+    query->stand_ins = calloc(spec->parameters, sizeof *query->stand_ins);
+    if (!query->parameters || !query->stand_ins)
+        return FAIL_MEMORY(read->error);
+    if (!connection_open(connection, spec, read->error) || !prepare_query(connection))
         return false;
     /* Dialects differ on what a comment or a string is. A ? that was counted but is no parameter
      * would give every key all the rows. */
     SQLSMALLINT count = 0;
     if (SQL_SUCCEEDED(SQLNumParams(connection->statement, &count)) &&
         (size_t)count < spec->parameters)
-        return FAIL_TABLE(load->error, spec->query.place,
+        return FAIL_TABLE(read->error, spec->query.place,
                           "the query has a ? that the database does not take for a parameter; "
                           "write comments with -- or /* */, and a quote inside a string as ''");
     for (size_t i = 0; i < spec->parameters; i++)
-        describe_parameter(session, i);
-    session->prepared = true;
+        describe_parameter(query, i);
+    query->prepared = true;
     return true;
 }
 
-void prepared_query_close(PreparedQuery *session) {
-    connection_close(&session->connection);
-    free(session->parameters);
-    free(session->stand_ins);
-    *session = (PreparedQuery){0};
+void prepared_query_close(PreparedQuery *query) {
+    connection_close(&query->connection);
+    free(query->parameters);
+    free(query->stand_ins);
+    *query = (PreparedQuery){0};
 }
 
 /* Some statements, such as a procedure's call, have no columns until they run. */
-static bool describe_by_running(PreparedQuery *session, Results *results) {
-    Connection *connection = &session->connection;
+static bool describe_by_running(PreparedQuery *query, Results *results) {
+    Connection *connection = &query->connection;
     SQLHSTMT statement = connection->statement;
     if (!connection_start_transaction(connection))
         return false;
-    bool ok = execute(session, statement, NULL);
+    bool ok = execute(query, statement, NULL);
     for (SQLRETURN more = SQL_SUCCESS; ok && more != SQL_NO_DATA;) {
         SQLSMALLINT width = 0;
         ok = connection_check(connection, statement, SQLNumResultCols(statement, &width));
@@ -167,41 +163,41 @@ static bool describe_by_running(PreparedQuery *session, Results *results) {
     return ok;
 }
 
-static bool describe(PreparedQuery *session, Results *results) {
-    Connection *connection = &session->connection;
+static bool describe(PreparedQuery *query, Results *results) {
+    Connection *connection = &query->connection;
     SQLSMALLINT width = 0;
-    if (!bind_keys(session, connection->statement, NULL))
+    if (!bind_keys(query, connection->statement, NULL))
         return false;
     if (SQL_SUCCEEDED(SQLNumResultCols(connection->statement, &width)) && width > 0)
         return results_send_header(results, (size_t)width);
     /* SQLite's driver gives rows only for the statements that it can describe. */
-    if (connection->driver != DRIVER_SQLITE && !describe_by_running(session, results))
+    if (connection->driver != DRIVER_SQLITE && !describe_by_running(query, results))
         return false;
     return results_check_found(results);
 }
 
-bool prepared_query_describe(const SourceRead *load) {
-    PreparedQuery session = {0};
-    bool done = open_session(&session, load);
+bool prepared_query_describe(const SourceRead *read) {
+    PreparedQuery query = {0};
+    bool done = connect_and_prepare(&query, read);
     if (done) {
         Results results;
-        results_init(&results, &session.connection, load);
-        done = describe(&session, &results);
+        results_init(&results, &query.connection, read);
+        done = describe(&query, &results);
         results_free(&results);
     }
-    prepared_query_close(&session);
+    prepared_query_close(&query);
     return done;
 }
 
 /* Runs the query. `*rows` becomes the number that were sent. */
-static bool run(PreparedQuery *session, const SourceRead *load, const SqlKey *keys, size_t *rows) {
-    Connection *connection = &session->connection;
+static bool run(PreparedQuery *query, const SourceRead *read, const SqlKey *keys, size_t *rows) {
+    Connection *connection = &query->connection;
     *connection->state = '\0';
     connection->native_code = 0;
-    buffer_clear(&connection->complaint);
+    buffer_clear(&connection->server_text);
     Results results;
-    results_init(&results, connection, load);
-    bool done = execute(session, connection->statement, keys) && results_send(&results) &&
+    results_init(&results, connection, read);
+    bool done = execute(query, connection->statement, keys) && results_send(&results) &&
                 results_check_found(&results);
     if (done && connection->driver == DRIVER_MARIADB)
         done = mariadb_check_warnings(connection, NULL);
@@ -221,26 +217,26 @@ static bool ignore_row(void *context, const Slice *cells, const RowPlace *place)
     return true;
 }
 
-/* Runs the query for the session's `stand_ins`, to see what the database says, and undoes it.
- * False if the connection failed. */
-static bool try_stand_ins(PreparedQuery *session, const SourceRead *load, bool *succeeded) {
-    Connection *connection = &session->connection;
+/* Runs the query with `stand_ins` as its keys, to see what the database says, and rolls back. False
+ * if the connection failed. */
+static bool try_stand_ins(PreparedQuery *query, const SourceRead *read, bool *succeeded) {
+    Connection *connection = &query->connection;
     if (!connection_start_transaction(connection))
         return false;
     Error ignored;
-    SourceRead trial = *load;
+    SourceRead trial = *read;
     trial.sink = (RowSink){ignore_header, ignore_row, NULL};
     trial.error = connection->error = &ignored;
     size_t rows;
-    *succeeded = run(session, &trial, session->stand_ins, &rows);
-    connection->error = load->error;
+    *succeeded = run(query, &trial, query->stand_ins, &rows);
+    connection->error = read->error;
     return connection_end_transaction(connection, SQL_ROLLBACK) &&
            connection_check_time(connection);
 }
 
-/* Whether a database's complaint quotes `key`. It may cut a long one, and respell what is not
- * printable ASCII; and the query may have changed its case. */
-static bool quotes(Slice complaint, Slice key) {
+/* Whether `server_text` quotes `key`. The database may shorten a long key and escape what is not
+ * printable ASCII, and the query may have changed the key's case. */
+static bool quotes(Slice server_text, Slice key) {
     enum { SURELY_QUOTED = 32 };
     char quoted[SURELY_QUOTED + 2] = "'";
     size_t size = 0;
@@ -250,14 +246,14 @@ static bool quotes(Slice complaint, Slice key) {
     memcpy(quoted + 1, key.data, size);
     quoted[size + 1] = '\'';
     Slice wanted = {quoted, size + 1 + (size == key.size)};
-    for (size_t at = 0; at + wanted.size <= complaint.size; at++)
-        if (slice_equal_caseless((Slice){complaint.data + at, wanted.size}, wanted))
+    for (size_t at = 0; at + wanted.size <= server_text.size; at++)
+        if (slice_equal_caseless((Slice){server_text.data + at, wanted.size}, wanted))
             return true;
     return false;
 }
 
 /* MariaDB warns that it drops the Z of 2024-02-29T12:00:00Z, but the session is in UTC. */
-static bool lost_only_z(Slice complaint, Slice key) {
+static bool lost_only_z(Slice server_text, Slice key) {
     Slice shape = SLICE("0000-00-00T00:00:00");
     if (key.size <= shape.size || slice_end(key)[-1] != 'Z')
         return false;
@@ -271,47 +267,47 @@ static bool lost_only_z(Slice complaint, Slice key) {
     char warning[100];
     int size = snprintf(warning, sizeof warning, "Truncated incorrect datetime value: '%.*s'",
                         (int)smaller(key.size, 40), key.data);
-    return slice_find(complaint, (Slice){warning, (size_t)size});
+    return slice_find(server_text, (Slice){warning, (size_t)size});
 }
 
-/* Judges a complaint about a value that could not be converted. It may be about a value in the
- * table that equals a key, so it is a miss only if a stand-in for that key is complained of too.
- * `otherwise` is the result if no key is at fault. */
-static Asked judge_conversion(PreparedQuery *session, const SourceRead *load, const SqlKey *keys,
+/* Decides whether a failed conversion is a key's fault, and so a miss. The value that the database
+ * quotes may be in the table and only equal a key, so a trial run must get STAND_IN quoted too.
+ * Returns `otherwise` if no key is at fault. */
+static Asked judge_conversion(PreparedQuery *query, const SourceRead *read, const SqlKey *keys,
                               Asked otherwise) {
-    const Buffer *complaint = &session->connection.complaint;
-    size_t count = parameter_count(session), suspects = 0, suspect = 0;
+    const Buffer *server_text = &query->connection.server_text;
+    size_t count = query->connection.spec->parameters, suspects = 0, suspect = 0;
     for (size_t i = 0; i < count; i++) {
-        session->stand_ins[i] = keys[i];
-        if (!quotes(buffer_slice(complaint), keys[i].text) ||
-            lost_only_z(buffer_slice(complaint), keys[i].text))
+        query->stand_ins[i] = keys[i];
+        if (!quotes(buffer_slice(server_text), keys[i].text) ||
+            lost_only_z(buffer_slice(server_text), keys[i].text))
             continue;
-        if (session->parameters[i].converted)
+        if (query->parameters[i].converted)
             return ASKED_MISS;
-        session->stand_ins[i].text = STAND_IN;
+        query->stand_ins[i].text = STAND_IN;
         suspect = i;
         suspects++;
     }
     if (suspects == 0)
         return otherwise;
     bool succeeded;
-    if (!try_stand_ins(session, load, &succeeded))
+    if (!try_stand_ins(query, read, &succeeded))
         return ASKED_FAILED;
-    if (!quotes(buffer_slice(complaint), STAND_IN))
+    if (!quotes(buffer_slice(server_text), STAND_IN))
         return otherwise;
-    session->parameters[suspect].converted = suspects == 1;
+    query->parameters[suspect].converted = suspects == 1;
     return ASKED_MISS;
 }
 
 /* MariaDB refuses to compare a column with a text that its character set cannot hold. */
-static Asked judge_characters(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
+static Asked judge_characters(PreparedQuery *query, const SourceRead *read, const SqlKey *keys) {
     bool suspected = false, succeeded = false;
-    for (size_t i = 0; i < parameter_count(session); i++) {
+    for (size_t i = 0; i < query->connection.spec->parameters; i++) {
         bool ascii = text_is_ascii(keys[i].text);
-        session->stand_ins[i] = ascii ? keys[i] : (SqlKey){STAND_IN, KEY_TEXT};
+        query->stand_ins[i] = ascii ? keys[i] : (SqlKey){STAND_IN, KEY_TEXT};
         suspected |= !ascii;
     }
-    if (!suspected || !try_stand_ins(session, load, &succeeded))
+    if (!suspected || !try_stand_ins(query, read, &succeeded))
         return ASKED_FAILED;
     return succeeded ? ASKED_MISS : ASKED_FAILED;
 }
@@ -320,87 +316,87 @@ static bool is_data_exception(const Connection *connection) {
     return strncmp(connection->state, "22", 2) == 0;
 }
 
-static bool run_key_check(PreparedQuery *session, const SqlKey *keys) {
-    bool passed = execute(session, session->connection.spare, keys);
-    SQLFreeStmt(session->connection.spare, SQL_CLOSE);
+static bool run_key_check(PreparedQuery *query, const SqlKey *keys) {
+    bool passed = execute(query, query->connection.spare, keys);
+    SQLFreeStmt(query->connection.spare, SQL_CLOSE);
     return passed;
 }
 
 /* PostgreSQL has one class of errors for a bad key and for bad data in a table. The keys are at
  * fault if a statement that reads no table refuses them too, and accepts NULLs. */
-static Asked judge_on_postgresql(PreparedQuery *session, const SqlKey *keys) {
-    Connection *connection = &session->connection;
+static Asked judge_on_postgresql(PreparedQuery *query, const SqlKey *keys) {
+    Connection *connection = &query->connection;
     Error ignored, *error = connection->error;
     connection->error = &ignored;
-    if (!session->key_check_prepared) {
+    if (!query->key_check_prepared) {
         Buffer sql = {0};
-        session->key_check_prepared =
+        query->key_check_prepared =
             postgresql_add_key_check(&sql, slice_of(connection->spec->query.text)) &&
-            prepare_text(connection, connection->spare, &sql) && run_key_check(session, NULL);
+            prepare_text(connection, connection->spare, &sql) && run_key_check(query, NULL);
         buffer_free(&sql);
     }
-    /* EXPLAIN works out constants, and so can divide by a key of 0 that any number holds. */
-    bool refused = session->key_check_prepared && !run_key_check(session, keys) &&
+    /* 22012 is division by zero: EXPLAIN evaluates constants, and a key of 0 is a valid number. */
+    bool refused = query->key_check_prepared && !run_key_check(query, keys) &&
                    is_data_exception(connection) && strcmp(connection->state, "22012") != 0;
     connection->error = error;
     return refused ? ASKED_MISS : ASKED_FAILED;
 }
 
-static Asked judge_failure(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
-    const Connection *connection = &session->connection;
+static Asked judge_failure(PreparedQuery *query, const SourceRead *read, const SqlKey *keys) {
+    const Connection *connection = &query->connection;
     if (connection_is_late(connection))
         return ASKED_FAILED;
     if (mariadb_refused_characters(connection))
-        return judge_characters(session, load, keys);
+        return judge_characters(query, read, keys);
     if (!is_data_exception(connection))
         return ASKED_FAILED;
     if (connection->driver == DRIVER_POSTGRESQL)
-        return judge_on_postgresql(session, keys);
-    return judge_conversion(session, load, keys, ASKED_FAILED);
+        return judge_on_postgresql(query, keys);
+    return judge_conversion(query, read, keys, ASKED_FAILED);
 }
 
 /* An SQLite column with no declared type may hold a number as text, which equals no number. Fills
  * `stand_ins` with the keys to ask for next, and returns whether they differ. */
-static bool numbers_as_text(PreparedQuery *session, const SqlKey *keys) {
+static bool numbers_as_text(PreparedQuery *query, const SqlKey *keys) {
     bool differ = false;
-    for (size_t i = 0; i < parameter_count(session); i++) {
-        session->stand_ins[i] = keys[i];
-        if (keys[i].type == KEY_NUMBER && session->parameters[i].equated) {
-            session->stand_ins[i].type = KEY_TEXT;
+    for (size_t i = 0; i < query->connection.spec->parameters; i++) {
+        query->stand_ins[i] = keys[i];
+        if (keys[i].type == KEY_NUMBER && query->parameters[i].equated) {
+            query->stand_ins[i].type = KEY_TEXT;
             differ = true;
         }
     }
     return differ;
 }
 
-static Asked ask(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
-    const Connection *connection = &session->connection;
-    for (size_t i = 0; i < parameter_count(session); i++)
-        if (session->parameters[i].takes_day && keys[i].type == KEY_DATE &&
+static Asked ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys) {
+    const Connection *connection = &query->connection;
+    for (size_t i = 0; i < query->connection.spec->parameters; i++)
+        if (query->parameters[i].takes_day && keys[i].type == KEY_DATE &&
             slice_find(keys[i].text, SLICE(" ")))
             return ASKED_MISS;
     size_t rows;
-    if (!run(session, load, keys, &rows))
-        return judge_failure(session, load, keys);
-    if (rows && connection->complaint.size)
-        return judge_conversion(session, load, keys, ASKED_ROWS);
-    if (rows == 0 && connection->driver == DRIVER_SQLITE && numbers_as_text(session, keys))
-        return run(session, load, session->stand_ins, &rows) ? ASKED_ROWS : ASKED_FAILED;
+    if (!run(query, read, keys, &rows))
+        return judge_failure(query, read, keys);
+    if (rows && connection->server_text.size)
+        return judge_conversion(query, read, keys, ASKED_ROWS);
+    if (rows == 0 && connection->driver == DRIVER_SQLITE && numbers_as_text(query, keys))
+        return run(query, read, query->stand_ins, &rows) ? ASKED_ROWS : ASKED_FAILED;
     return ASKED_ROWS;
 }
 
-Asked prepared_query_ask(PreparedQuery *session, const SourceRead *load, const SqlKey *keys) {
-    Connection *connection = &session->connection;
-    if (session->prepared)
-        connection_begin(connection, load->error);
+Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys) {
+    Connection *connection = &query->connection;
+    if (query->prepared)
+        connection_begin(connection, read->error);
     Asked asked = ASKED_FAILED;
-    if (session->prepared || open_session(session, load))
-        asked = ask(session, load, keys);
+    if (query->prepared || connect_and_prepare(query, read))
+        asked = ask(query, read, keys);
     connection_end(connection);
     if (asked != ASKED_FAILED)
         return asked;
     if (!connection_check_time(connection))
         asked = ASKED_TIMED_OUT;
-    prepared_query_close(session);
+    prepared_query_close(query);
     return asked;
 }

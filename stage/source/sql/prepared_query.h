@@ -1,4 +1,4 @@
-/* A query with parameters, prepared once and run for many keys. For one thread at a time. */
+/* A sqlQuery with ? parameters, prepared once and run for each key, by one thread at a time. */
 #pragma once
 
 #include "source/source.h"
@@ -11,9 +11,9 @@ typedef struct {
 } SqlKey;
 
 typedef struct {
-    bool equated;   /* the query only asks whether something equals it */
-    bool takes_day; /* PostgreSQL would drop a time of day from it */
-    bool converted; /* the database has been seen to convert it from text */
+    bool equated;   /* the query only tests the parameter for equality */
+    bool takes_day; /* PostgreSQL takes it as a date, and would drop a time of day */
+    bool converted; /* the database is known to convert the key from text to another type */
 
     /* The driver reads these when the statement is executed. */
     SQLLEN size;
@@ -21,26 +21,26 @@ typedef struct {
     double real;
 } SqlParameter;
 
-/* Zeroed, it is not connected. */
+/* A zeroed PreparedQuery is not connected. */
 typedef struct {
     Connection connection;
     bool prepared;
     bool key_check_prepared; /* on the spare statement, for PostgreSQL */
     SqlParameter *parameters;
-    SqlKey *stand_ins; /* room for the keys of a trial */
+    SqlKey *stand_ins; /* substitute keys for a trial run, one for each ? */
 } PreparedQuery;
 
 typedef enum {
-    ASKED_ROWS, /* perhaps none */
+    ASKED_ROWS, /* the rows were sent, if there are any */
     ASKED_MISS, /* a column cannot hold the key, and any rows that were sent do not count */
     ASKED_FAILED,
     ASKED_TIMED_OUT
 } Asked;
 
-/* Sends the query's header to the load's sink, and commits nothing. */
-bool prepared_query_describe(const SourceRead *load);
+/* Sends the query's header to the read's sink, and commits nothing. */
+bool prepared_query_describe(const SourceRead *read);
 
 /* Connects if need be, and sends the header and the rows for these keys, one for each ?, to the
- * load's sink. After a failure or a timeout the session is not connected. */
-Asked prepared_query_ask(PreparedQuery *session, const SourceRead *load, const SqlKey *keys);
-void prepared_query_close(PreparedQuery *session);
+ * load's sink. After a failure or a timeout `query` is not connected. */
+Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys);
+void prepared_query_close(PreparedQuery *query);

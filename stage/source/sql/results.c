@@ -5,16 +5,16 @@
 #include <limits.h>
 #include <stdio.h>
 
-void results_init(Results *results, Connection *connection, const SourceRead *load) {
-    *results = (Results){.load = load,
+void results_init(Results *results, Connection *connection, const SourceRead *read) {
+    *results = (Results){.read = read,
                          .connection = connection,
                          .values = {.statement = connection->statement,
-                                    .limit = load->limits->of[LIMIT_CELL],
+                                    .limit = read->limits->of[LIMIT_CELL],
                                     .postgresql = connection->driver == DRIVER_POSTGRESQL}};
 }
 
 static Place place_of(const Results *results) {
-    return results->load->spec->sql.query.place;
+    return results->read->spec->sql.query.place;
 }
 
 static bool fail(const Results *results, const char *what) {
@@ -22,7 +22,7 @@ static bool fail(const Results *results, const char *what) {
 }
 
 static bool describe_column(Results *results, size_t index) {
-    Error *error = results->load->error;
+    Error *error = results->read->error;
     char *name = buffer_room(&results->text, SHRT_MAX);
     if (!name)
         return FAIL_MEMORY(error);
@@ -51,24 +51,25 @@ static bool describe_column(Results *results, size_t index) {
 
 bool results_send_header(Results *results, size_t width) {
     results->width = width;
-    const SourceRead *load = results->load;
+    const SourceRead *read = results->read;
     results->labels = calloc(results->width, sizeof *results->labels);
     results->cells = calloc(results->width, sizeof *results->cells);
     results->types = calloc(results->width, sizeof *results->types);
     if (!results->labels || !results->cells || !results->types)
-        return FAIL_MEMORY(load->error);
+        return FAIL_MEMORY(read->error);
     for (size_t i = 0; i < results->width; i++)
         if (!describe_column(results, i))
             return false;
-    Header header = {results->labels, results->width, false, place_of(results), ""};
+    Header header = {
+        .labels = results->labels, .count = width, .place = place_of(results), .advice = ""};
     uselocale(results->connection->host_locale);
-    bool taken = load->sink.header(load->sink.context, &header);
+    bool taken = read->sink.header(read->sink.context, &header);
     uselocale(results->connection->locale);
     return taken;
 }
 
 static bool fail_value(const Results *results, ValueResult result, size_t row, size_t index) {
-    const SourceRead *load = results->load;
+    const SourceRead *read = results->read;
     char what[320];
     snprintf(what, sizeof what, "%sthe value in row %zu, column '%.*s'",
              result == VALUE_FAILED ? "cannot read " : "", row, SHOWN(results->labels[index]));
@@ -76,17 +77,17 @@ static bool fail_value(const Results *results, ValueResult result, size_t row, s
     case VALUE_FAILED:
         return fail(results, what);
     case VALUE_TOO_LONG:
-        return FAIL_LIMIT(load->limits, LIMIT_CELL, what, place_of(results), load->error);
+        return FAIL_LIMIT(read->limits, LIMIT_CELL, what, place_of(results), read->error);
     case VALUE_NOT_UNICODE:
-        return FAIL_TABLE(load->error, place_of(results),
+        return FAIL_TABLE(read->error, place_of(results),
                           "%s is not valid %s; mend it, or set the driver's encoding to UTF-8",
                           what, value_type_is_wide(results->types[index]) ? "UTF-16" : "UTF-8");
     case VALUE_LOST:
         return FAIL_TABLE(
-            load->error, place_of(results),
+            read->error, place_of(results),
             "%s may be infinity, which the driver cannot give; cast the column to text", what);
     default:
-        return FAIL_MEMORY(load->error);
+        return FAIL_MEMORY(read->error);
     }
 }
 
@@ -104,10 +105,9 @@ static bool send_row(Results *results, size_t row) {
     /* Only now has the buffer stopped moving. */
     for (size_t i = 0, start = 0; i < results->width; start += results->cells[i++].size)
         results->cells[i] = buffer_part(&results->text, start, results->cells[i].size);
-    const RowSink *sink = &results->load->sink;
+    const RowSink *sink = &results->read->sink;
     uselocale(results->connection->host_locale);
-    bool taken =
-        sink->row(sink->context, results->cells, &(RowPlace){place_of(results), row, false});
+    bool taken = sink->row(sink->context, results->cells, &(RowPlace){place_of(results), row, 0});
     uselocale(results->connection->locale);
     return taken;
 }
@@ -135,7 +135,7 @@ static bool read_result(Results *results) {
     if (width <= 0)
         return true;
     if (results->width)
-        return FAIL_TABLE(results->load->error, place_of(results),
+        return FAIL_TABLE(results->read->error, place_of(results),
                           "the query gives more than one result set; keep one SELECT in sqlQuery, "
                           "or join them with UNION ALL");
     return results_send_header(results, (size_t)width) && send_rows(results);
@@ -157,7 +157,7 @@ bool results_send(Results *results) {
 bool results_check_found(const Results *results) {
     if (results->width)
         return true;
-    return FAIL_TABLE(results->load->error, place_of(results),
+    return FAIL_TABLE(results->read->error, place_of(results),
                       "the query gives no result set; sqlQuery needs a statement such as SELECT");
 }
 

@@ -1,4 +1,4 @@
-/* Sends the one result set of a connection's statement to a load's sink. */
+/* Sends the one result set of a connection's statement to a SourceRead's sink. */
 #pragma once
 
 #include "source/source.h"
@@ -6,7 +6,7 @@
 #include "source/sql/value.h"
 
 typedef struct {
-    const SourceRead *load;
+    const SourceRead *read;
     Connection *connection;
     ValueReader values;
     size_t width; /* 0 until the result set is found */
@@ -18,14 +18,14 @@ typedef struct {
 } Results;
 
 /* The connection must be open. */
-void results_init(Results *results, Connection *connection, const SourceRead *load);
+void results_init(Results *results, Connection *connection, const SourceRead *read);
 void results_free(Results *results);
 
-/* Reads all that the executed statement gives. It may be called for several statements in turn, of
- * which one may have a result set. */
+/* Sends all that the executed statement gives. Call this for each of several statements in turn;
+ * only one of them may have a result set. */
 bool results_send(Results *results);
 
-/* Sends only the labels of the statement's `width` columns. It need only be prepared. */
+/* Sends only the labels of the statement's `width` columns. The statement need not have run. */
 bool results_send_header(Results *results, size_t width);
 
 /* Fails if there has been no result set. */

@@ -14,13 +14,13 @@ static bool run_on_sqlite(Results *results, const char *sql) {
     Buffer plain = {0};
     sqlite_add_query(&plain, slice_of(sql), 0);
     const char *text = buffer_text(&plain);
-    bool done = plain.failed ? FAIL_MEMORY(results->load->error) : run(results, text);
+    bool done = plain.failed ? FAIL_MEMORY(results->read->error) : run(results, text);
     buffer_free(&plain);
     return done;
 }
 
 static bool send_rows(Results *results) {
-    const char *sql = results->load->spec->sql.query.text;
+    const char *sql = results->read->spec->sql.query.text;
     switch (results->connection->driver) {
     case DRIVER_SQLITE:
         return run_on_sqlite(results, sql);
@@ -28,7 +28,7 @@ static bool send_rows(Results *results) {
         return postgresql_load(results, slice_of(sql));
     case DRIVER_MARIADB:
         return run(results, sql) && results_check_found(results) &&
-               mariadb_check_warnings(results->connection, results->load->warnings);
+               mariadb_check_warnings(results->connection, results->read->warnings);
     case DRIVER_FREETDS:
     case DRIVER_OTHER:
         break;
@@ -36,14 +36,14 @@ static bool send_rows(Results *results) {
     return run(results, sql);
 }
 
-static bool read_rows(const SourceRead *load) {
-    if (load->spec->sql.parameters)
-        return prepared_query_describe(load);
+static bool read_rows(const SourceRead *read) {
+    if (read->spec->sql.parameters)
+        return prepared_query_describe(read);
     Connection connection;
-    bool done = connection_open(&connection, &load->spec->sql, load->error);
+    bool done = connection_open(&connection, &read->spec->sql, read->error);
     if (done) {
         Results results;
-        results_init(&results, &connection, load);
+        results_init(&results, &connection, read);
         done = send_rows(&results) && results_check_found(&results);
         results_free(&results);
     }

@@ -1,4 +1,5 @@
-/* SQLite's driver looks for ?, ; and {escapes} in the SQL, and knows only '' and "" as quotes. */
+/* Rewrites a query for SQLite's driver, which looks for ?, ; and {escapes} in the SQL but knows
+ * only '' and "" as quotes. */
 #include "base/text.h"
 #include "config/sql_text.h"
 #include "source/sql/databases.h"

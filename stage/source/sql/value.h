@@ -1,4 +1,4 @@
-/* One value of a fetched ODBC row, of any length, as UTF-8. */
+/* Reads one value of a fetched ODBC row, of any length, as UTF-8. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,16 +10,16 @@ typedef enum {
     VALUE_FAILED, /* the statement's diagnostics say why */
     VALUE_TOO_LONG,
     VALUE_NOT_UNICODE,
-    VALUE_LOST, /* the driver gave a stand-in for it */
+    VALUE_LOST, /* the driver replaced the value, such as infinity, with another */
     VALUE_NO_MEMORY
 } ValueResult;
 
-/* Zero the rest, and free `units` after the last value. */
+/* Free `units` after the last value. */
 typedef struct {
     SQLHSTMT statement;
     size_t limit; /* in bytes of UTF-8 */
     bool postgresql;
-    Buffer units;
+    Buffer units; /* the UTF-16 of the latest wide value */
 } ValueReader;
 
 /* Whether a column of this SQL type is to be read as UTF-16. The narrow form of such a column

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* While it is not armed the thread sleeps for `seconds`. No deadline that is set meanwhile is
- * earlier than the end of that sleep, so arming need not wake the thread. */
+/* While the watchdog is not armed, the thread sleeps for `seconds`. No deadline that is set
+ * meanwhile is earlier than the end of that sleep, so arming need not wake the thread. */
 static void *watch(void *context) {
     Watchdog *watchdog = context;
     pthread_mutex_lock(&watchdog->mutex);

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-/* Zeroed, it has no thread, and arming or stopping it does nothing. */
+/* A zeroed Watchdog has no thread, and arming or stopping it does nothing. */
 typedef struct {
     pthread_t thread;
     pthread_mutex_t mutex;
