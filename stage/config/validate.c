@@ -150,7 +150,8 @@ static bool check_compilable(const LookupSpec *lookup, Error *error) {
 
 /* The name of a setting that changes how keys are compared; or NULL. */
 static const char *comparison_setting(const LookupSpec *lookup) {
-    FOR_EACH (key, lookup->keys) {
+    for (size_t i = lookup->keys.count; i-- > 0;) {
+        const KeySpec *key = &lookup->keys.items[i];
         if (key->table_pattern.text)
             return "tablePattern";
         if (key->ignore_case.value)

@@ -65,6 +65,15 @@ Test(config, connections) {
     expect_output(spec, document, enriched);
 }
 
+Test(config, a_query_for_each_key_names_the_last_keys_comparison) {
+    JobSpec spec = {.config = "<component><sqlQuery>select ?, ?</sqlQuery>"
+                              "<connectionString>x</connectionString>"
+                              "<keyColumn ignoreCase='true'>a</keyColumn>"
+                              "<keyColumn tablePattern='.'>b</keyColumn>"
+                              "<targetElement>k</targetElement></component>"};
+    expect_refusal(spec, "tablePattern does not go with");
+}
+
 Test(config, bad_options) {
     expect_refusal((JobSpec){.options = {"colour", "red"}}, "unknown option");
     expect_refusal((JobSpec){.options = {"limit", "width=3"}}, "unknown limit");
