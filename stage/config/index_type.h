@@ -1,6 +1,6 @@
 /* The interface of a kind of table: how its keys are spelt, and how rows are found for one. It is
  * declared here because reading a configuration and making keys need it; table/index/ implements
- * each kind, and table/index.c lists those that `match` can choose. */
+ * each kind, and table/index.h lists those that `match` can choose. */
 #pragma once
 
 #include "base/buffer.h"
@@ -21,7 +21,9 @@ typedef struct IndexType {
     const char *word; /* the value of `match` that chooses this kind */
 
     /* Finds the rows for `key`, which is not empty, and gives lookup_result_add all that fit it, or
-     * at least all that fit best. Several threads call this at once. */
+     * at least all that fit best. `key` has all its parts, with KEY_SEPARATOR between them, and
+     * only the last may match loosely. Sets the result's `inexact` if the best row's key is not
+     * `key`. Several threads call this at once. */
     void (*find)(const struct Table *table, Slice key, struct LookupResult *result);
 
     /* All that follows is optional. */
@@ -40,7 +42,9 @@ typedef struct IndexType {
     /* What follows "the key 'x' " in the message if `spell_key` or `max_key_size` refuses a key. */
     const char *bad_table_key, *bad_document_key;
 
-    KeySearch compiled_search; /* SEARCH_NONE if the kind cannot be compiled */
+    /* Replaces `find` in a compiled table, so it must find the same rows. SEARCH_NONE if neither
+     * search does: the kind then cannot be compiled. */
+    KeySearch compiled_search;
     /* The kind takes the FuzzySpec's settings and one keyColumn, and by default a tie is a miss. */
     bool is_fuzzy;
 } IndexType;

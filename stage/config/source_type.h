@@ -1,5 +1,5 @@
 /* The interface of a source of rows. It is declared here because reading a configuration needs it;
- * source/ implements each type, and source/source.c lists them. */
+ * source/ implements each type, and source/source.h lists them. */
 #pragma once
 
 #include "config/element_table.h"
