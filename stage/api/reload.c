@@ -4,6 +4,7 @@
 #include "io/path.h"
 #include "source/file_version.h"
 #include "table/index/compiled.h"
+#include "table/loaded_source.h"
 
 #include <time.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "enrich/enricher.h"
+#include "table/loaded_source.h"
 
 typedef struct {
     QueryState *query_state; /* of the rows; NULL if the table comes from elsewhere */

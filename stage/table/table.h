@@ -1,5 +1,4 @@
-/* The tables of the lookups that name one source, which is read once. Once loaded they never
- * change. Lookups that key it alike share their rows too, which then hold the columns of all. */
+/* One lookup's table: its rows, the columns that it writes, and the index that finds keys. */
 #pragma once
 
 #include "config/index_type.h"
@@ -30,14 +29,6 @@ static inline bool table_is_exact(const Table *table) {
     return table->type == &exact_index;
 }
 
-typedef struct {
-    VECTOR(Table) tables;
-    VECTOR(HashTable *) hashes;
-    Header header;
-    double load_seconds;
-    Arena strings;
-} LoadedSource;
-
 /* Where rows go in place of a hash table, unless `take` is NULL. It fills the Error if it fails. */
 typedef struct {
     bool (*take)(void *context, Slice key, const Slice *values, size_t count,
@@ -45,23 +36,13 @@ typedef struct {
     void *context;
 } KeyedRowSink;
 
-typedef struct {
-    const Limits *limits;
-    const Warnings *warnings;
-    Progress progress;
-    size_t total_bytes; /* for the progress; 0 if unknown */
-    /* Gives the rows in place of source_read, unless it is NULL. */
-    bool (*read)(void *context, const SourceRead *load);
-    void *context;
-    KeyedRowSink row_sink; /* with one, the source is read even if there is a table file */
-} LoadOptions;
-
 /* Whether the rows differ in any of the table's columns. `room` holds twice its width. */
-bool table_rows_differ(const Table *table, const Row *one, const Row *other, Slice *room);
-
-/* Gives `source`, which starts zeroed, one more table to load. False if memory ran out. */
-bool loaded_source_add(LoadedSource *source, const LookupSpec *lookup);
-
-/* Loads every row or fails. The store must not move afterwards. Free it either way. */
-bool loaded_source_load(LoadedSource *source, const LoadOptions *load_options, Error *error);
-void loaded_source_free(LoadedSource *source);
+static inline bool table_rows_differ(const Table *table, const Row *one, const Row *other,
+                                     Slice *room) {
+    row_values(one, room, table->width);
+    row_values(other, room + table->width, table->width);
+    FOR_EACH (column, table->columns)
+        if (!slice_equal(room[column->value], room[table->width + column->value]))
+            return true;
+    return false;
+}

@@ -1,5 +1,5 @@
 /* Making a compiled table: reads a lookup's source, sorts the rows, and replaces the file. */
-#include "table/index/compiled.h"
+#include "table/file/compile.h"
 
 #include "io/atomic_file.h"
 #include "io/path.h"

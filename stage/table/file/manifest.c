@@ -1,7 +1,6 @@
 #include "table/file/manifest.h"
 
 #include "base/name.h"
-#include "table/index/compiled.h"
 #include "xpath/parse.h"
 
 #include <errno.h>
@@ -173,7 +172,7 @@ bool manifest_check(const json_t *manifest, uint32_t version, const LookupSpec *
     return ok;
 }
 
-bool compiled_check_sharing(const LookupSpec *first, const LookupSpec *second, Error *error) {
+bool manifest_check_sharing(const LookupSpec *first, const LookupSpec *second, Error *error) {
     json_t *one = manifest_new(first, error), *other = one ? manifest_new(second, error) : NULL;
     const char *setting = other ? find_difference(one, other, "settings") : NULL;
     if (setting)

@@ -12,3 +12,6 @@ json_t *manifest_new(const LookupSpec *lookup, Error *error);
 /* Fails, saying to compile again, unless `manifest` fits the lookup. `version` is the format's. */
 bool manifest_check(const json_t *manifest, uint32_t version, const LookupSpec *lookup,
                     Error *error);
+
+/* Fails unless two lookups that name one table file would store the same table in it. */
+bool manifest_check_sharing(const LookupSpec *first, const LookupSpec *second, Error *error);

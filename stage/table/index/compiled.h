@@ -16,9 +16,3 @@ bool compiled_has_format_1_keys(const Table *table);
 
 /* Adds to `digest` what tells the rows of this table file from any other's. */
 bool compiled_add_digest(const Table *table, Digest *digest, Error *error);
-
-/* Fails unless two lookups that name one table file would store the same table in it. */
-bool compiled_check_sharing(const LookupSpec *first, const LookupSpec *second, Error *error);
-
-/* Reads the lookup's source and replaces its table file, wholly or not at all. */
-bool compiled_write(const LookupSpec *lookup, const LoadOptions *load_options, Error *error);

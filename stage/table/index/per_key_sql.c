@@ -77,16 +77,16 @@ static bool keep_row(void *context, Slice key, const Slice *values, size_t count
     return !(per_key->row.failed || per_key->rows.failed) || FAIL_MEMORY(per_key->load.error);
 }
 
-void *per_key_sql_open(const Table *table, const LoadOptions *load_options, Error *error) {
+void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings *warnings,
+                       Error *error) {
     PerKeyQuery *per_key = calloc(1, sizeof *per_key);
     if (!per_key && !FAIL_MEMORY(error))
         return NULL;
     per_key->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    per_key->load = (SourceRead){&table->lookup->source, load_options->limits,
-                                 load_options->warnings, .sink = {take_header, take_row, per_key}};
+    per_key->load = (SourceRead){&table->lookup->source, limits, warnings,
+                                 .sink = {take_header, take_row, per_key}};
     per_key->columns = (Table){.lookup = table->lookup, .header = table->header};
-    per_key->builder =
-        (Builder){table->lookup, load_options->warnings, error, .row_sink = {keep_row, per_key}};
+    per_key->builder = (Builder){table->lookup, warnings, error, .row_sink = {keep_row, per_key}};
     if (builder_open(&per_key->builder, table->header) &&
         builder_add_table(&per_key->builder, &per_key->columns) && builder_start(&per_key->builder))
         return per_key;

@@ -5,4 +5,5 @@
 
 /* The index for a table whose columns are known; NULL on failure. `load_options`'s limits and
  * warnings must outlive it. */
-void *per_key_sql_open(const Table *table, const LoadOptions *load_options, Error *error);
+void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings *warnings,
+                       Error *error);

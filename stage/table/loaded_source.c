@@ -1,4 +1,4 @@
-#include "table/table.h"
+#include "table/loaded_source.h"
 
 #include "base/clock.h"
 #include "config/compare.h"
@@ -18,15 +18,6 @@ typedef struct {
     Meter meter;
     size_t rows;
 } Filling;
-
-bool table_rows_differ(const Table *table, const Row *one, const Row *other, Slice *room) {
-    row_values(one, room, table->width);
-    row_values(other, room + table->width, table->width);
-    FOR_EACH (column, table->columns)
-        if (!slice_equal(room[column->value], room[table->width + column->value]))
-            return true;
-    return false;
-}
 
 bool loaded_source_add(LoadedSource *source, const LookupSpec *lookup) {
     return VECTOR_ADD(source->tables, (Table){.lookup = lookup, .type = index_type_for(lookup)});
@@ -115,7 +106,8 @@ static bool finish_table(const Filling *filling, Table *table) {
     table->rows = builder->rows;
     table->row_count += builder->position;
     if (table->type == &per_key_sql_index)
-        return (table->index = per_key_sql_open(table, load_options, filling->error)) != NULL;
+        return (table->index = per_key_sql_open(table, load_options->limits, load_options->warnings,
+                                                filling->error)) != NULL;
     bool yet_to_come = source_is_document(&lookup->source) && !load_options->read;
     if (table->row_count == 0 && !yet_to_come && lookup == builder->lookup)
         send_warning(load_options->warnings, filling->source->header.place,

@@ -1,9 +1,10 @@
-#include "api/stage.h"
-
+/* Opening a stage (reading its configuration, compiling and loading its tables) and closing it. */
 #include "api/run.h"
 #include "base/libxml.h"
 #include "config/compare.h"
 #include "io/identity.h"
+#include "table/file/compile.h"
+#include "table/file/manifest.h"
 #include "table/index/compiled.h"
 
 const char *xmlenrich_version(void) {
@@ -46,7 +47,7 @@ static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool c
             error, second->table_file.place,
             "'%s' and '%s' have different sources, so each needs a tableFile of its own",
             first->name, second->name);
-    return compiled_check_sharing(first, second, error);
+    return manifest_check_sharing(first, second, error);
 }
 
 /* Fails if two lookups name one table file that cannot suit both. */
