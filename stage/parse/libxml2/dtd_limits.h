@@ -2,7 +2,7 @@
  * filled the document's Error. */
 #pragma once
 
-#include "parse/libxml2/callbacks.h"
+#include "parse/libxml2/callback_state.h"
 
 /* Counts `size` bytes that are not in the document against the limit on expansion. */
 bool dtd_limit_expand(Callbacks *callbacks, size_t size);
