@@ -12,16 +12,16 @@ static Slice fields_of(const Row *row, size_t value_count) {
 }
 
 static void add_rows(Hasher *hasher, const Table *table) {
-    size_t hidden = table_is_exact(table) ? 0 : VALUE_BOUNDS + 2 * table->lookup->range_count;
+    size_t index_values = table_is_exact(table) ? 0 : VALUE_BOUNDS + 2 * table->lookup->range_count;
     Slice key;
     for (const Row *at = NULL; hash_next_key(table->rows, &at, &key);) {
         Rows rows = hash_find(table->rows, key);
         for (const Row *row = rows.first; row; row = rows_next(rows, row))
-            hasher_add(hasher, fields_of(row, larger(table->width, hidden)));
+            hasher_add(hasher, fields_of(row, larger(table->width, index_values)));
     }
 }
 
-static bool add_join(Digest *digest, const BoundLookup *bound, Hasher *hasher, Error *error) {
+static bool add_lookup(Digest *digest, const BoundLookup *bound, Hasher *hasher, Error *error) {
     FOR_EACH (output, bound->outputs)
         digest_add(digest, output->name);
     FOR_EACH (column, bound->table->columns)
@@ -49,7 +49,7 @@ bool fingerprint_take(Fingerprint *fingerprint, Stage *stage, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < stage->count; i++) {
         fingerprint->is_known &= stage->lookups[i].spec->source.sql.parameters == 0;
-        ok = add_join(&fingerprint->digest, table_set->bound_lookups[i], hasher, error);
+        ok = add_lookup(&fingerprint->digest, table_set->bound_lookups[i], hasher, error);
     }
     table_set_release(stage, table_set);
     hasher_free(hasher);

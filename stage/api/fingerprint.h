@@ -11,8 +11,8 @@ typedef struct {
     size_t generation; /* of the tables that it was taken from */
 } Fingerprint;
 
-/* Reads every row. */
+/* Computes the stage's fingerprint, which reads every row. */
 bool fingerprint_take(Fingerprint *fingerprint, xmlenrich_stage *stage, Error *error);
 
-/* Whether it is known, and no table has been loaded again since it was taken. */
+/* Whether `fingerprint` is known, and no table has been loaded again since it was taken. */
 bool fingerprint_holds(const Fingerprint *fingerprint, xmlenrich_stage *stage);

@@ -24,12 +24,14 @@ static bool find_lookup(const Stage *stage, const char *name, size_t *index, Err
     return false;
 }
 
-/* The run's keyer for a lookup, with no keys in it; or NULL. */
+/* The run's KeyBuilder for a lookup, cleared. NULL on failure. */
 static KeyBuilder *key_builder_for(Run *run, size_t index, Error *error) {
-    if (!run->key_builders &&
-        !(run->key_builders = calloc(run->stage->count, sizeof *run->key_builders)) &&
-        !FAIL_MEMORY(error))
+    if (!run->key_builders)
+        run->key_builders = calloc(run->stage->count, sizeof *run->key_builders);
+    if (!run->key_builders) {
+        FAIL_MEMORY(error);
         return NULL;
+    }
     KeyBuilder *key_builder = &run->key_builders[index];
     key_builder_clear(key_builder);
     if (key_builder->lookup ||
@@ -49,14 +51,16 @@ static bool make_keys(KeyBuilder *key_builder, const Table *table, const char *c
         return FAIL_CONFIG(error, NOWHERE, "the key of '%s' has %zu part%s, not %zu", spec->name,
                            spec->keys.count, spec->keys.count == 1 ? "" : "s", count);
     key_builder->format_1 = compiled_has_format_1_keys(table);
-    Slices texts = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = (text_is_utf8(slice_of(parts[i])) ||
-              FAIL_CONFIG(error, NOWHERE, "the key is not UTF-8")) &&
-             (VECTOR_ADD(texts, slice_of(parts[i])) || FAIL_MEMORY(error));
-    ok = ok && key_builder_add_any(key_builder, texts.items, error);
-    free(texts.items);
+    for (size_t i = 0; i < count; i++)
+        if (!text_is_utf8(slice_of(parts[i])))
+            return FAIL_CONFIG(error, NOWHERE, "the key is not UTF-8");
+    Slice *texts = calloc(count, sizeof *texts);
+    if (!texts)
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = slice_of(parts[i]);
+    bool ok = key_builder_add_any(key_builder, texts, error);
+    free(texts);
     return ok;
 }
 
@@ -75,8 +79,10 @@ static xmlenrich_answer look_up(ValueRows *value_rows, const KeyBuilder *key_bui
     TargetValues rows = value_rows_slice(value_rows, 0, value_rows->values.count);
     value_rows_flatten(value_rows, &rows);
     value_rows->values.count = rows.count;
-    if (value_rows->failed && !FAIL_MEMORY(error))
+    if (value_rows->failed) {
+        FAIL_MEMORY(error);
         return XMLENRICH_FAILED;
+    }
     return hit ? XMLENRICH_HIT : XMLENRICH_MISS;
 }
 

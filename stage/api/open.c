@@ -11,7 +11,7 @@ const char *xmlenrich_version(void) {
     return XMLENRICH_VERSION;
 }
 
-/* Sets `*same` if both lookups name one table file, which need not exist. */
+/* Sets `*same` if both lookups name one tableFile, which need not exist. */
 static bool compare_table_files(const LookupSpec *a, const LookupSpec *b, bool *same,
                                 Error *error) {
     *same = false;
@@ -50,7 +50,7 @@ static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool c
     return manifest_check_sharing(first, second, error);
 }
 
-/* Fails if two lookups name one table file that cannot suit both. */
+/* Fails if two lookups name one tableFile that cannot suit both. */
 static bool check_shared_table_files(const Config *config, bool compiling, Error *error) {
     FOR_EACH (second, config->lookups)
         for (const LookupSpec *first = config->lookups.items; first != second; first++)
@@ -59,7 +59,7 @@ static bool check_shared_table_files(const Config *config, bool compiling, Error
     return true;
 }
 
-/* Of the lookups that share a table file, the first that has a source writes it. */
+/* Of the lookups that share a tableFile, the first that has a source writes it. */
 static bool compile_one(const Stage *stage, const LookupSpec *spec, const LoadOptions *load_options,
                         Error *error) {
     FOR_EACH (other, stage->config.lookups) {
@@ -75,7 +75,8 @@ static bool compile_one(const Stage *stage, const LookupSpec *spec, const LoadOp
 }
 
 static bool compile(const Stage *stage, Progress progress, Error *error) {
-    LoadOptions load_options = {&stage->limits, &stage->warnings, .progress = progress};
+    LoadOptions load_options = {
+        .limits = &stage->limits, .warnings = &stage->warnings, .progress = progress};
     bool any = false;
     FOR_EACH (spec, stage->config.lookups) {
         if (spec->table_file.text && !compile_one(stage, spec, &load_options, error))
@@ -98,9 +99,8 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
         return false;
     size_t count = stage->config.lookups.count;
     stage->lookups = calloc(count + 1, sizeof *stage->lookups);
-    stage->tried = calloc(count + 1, sizeof *stage->tried);
-    stage->had_writer = calloc(count + 1, sizeof *stage->had_writer);
-    if (!stage->lookups || !stage->tried || !stage->had_writer)
+    stage->reloads = calloc(count + 1, sizeof *stage->reloads);
+    if (!stage->lookups || !stage->reloads)
         return FAIL_MEMORY(error);
     stage->count = count;
     for (size_t i = 0; i < count; i++)
@@ -115,10 +115,13 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
     Error failure;
     libxml_start();
     Stage *stage = calloc(1, sizeof *stage);
-    if (stage)
+    if (!stage) {
+        FAIL_MEMORY(&failure);
+    } else {
         stage->mutex = stage->reload_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    if (stage ? configure(stage, options, &failure) : FAIL_MEMORY(&failure))
-        return stage;
+        if (configure(stage, options, &failure))
+            return stage;
+    }
     xmlenrich_close(stage);
     error_export(error, &failure);
     return NULL;
@@ -127,15 +130,14 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
 void xmlenrich_close(xmlenrich_stage *stage) {
     if (!stage)
         return;
-    for (Run *run; (run = stage->spare);) {
-        stage->spare = run->next_spare;
+    for (Run *run; (run = stage->idle_runs);) {
+        stage->idle_runs = run->next_idle;
         xmlenrich_run_free(run);
     }
     table_set_release(stage, stage->table_set);
     for (size_t i = 0; i < stage->count; i++)
         lookup_release(&stage->lookups[i]);
-    free(stage->tried);
-    free(stage->had_writer);
+    free(stage->reloads);
     free(stage->lookups);
     config_free(&stage->config);
     pthread_mutex_destroy(&stage->mutex);

@@ -1,4 +1,4 @@
-/* Loading tables, and loading them again beside the old ones. */
+/* Loads a stage's tables. A reload makes a new TableSet while runs go on using the old one. */
 #include "api/stage.h"
 #include "config/compare.h"
 #include "io/path.h"
@@ -8,23 +8,23 @@
 
 #include <time.h>
 
-/* One reading of one source. Plans share it until the source changes. */
+/* One reading of one source. TableSets share it until the source changes. */
 typedef struct SharedSource {
     atomic_size_t holders;
     LoadedSource source;
-    VECTOR(BoundLookup) bound_lookups; /* one for each of the store's tables */
+    VECTOR(BoundLookup) bound_lookups; /* one for each of `source.tables` */
     WatchedFiles files;                /* as they were when they were read */
 } SharedSource;
 
-static void release_shared_source(SharedSource *loaded) {
-    if (!loaded || atomic_fetch_sub(&loaded->holders, 1) > 1)
+static void release_shared_source(SharedSource *shared) {
+    if (!shared || atomic_fetch_sub(&shared->holders, 1) > 1)
         return;
-    FOR_EACH (bound, loaded->bound_lookups)
+    FOR_EACH (bound, shared->bound_lookups)
         bound_lookup_free(bound);
-    free(loaded->bound_lookups.items);
-    free(loaded->files.items);
-    loaded_source_free(&loaded->source);
-    free(loaded);
+    free(shared->bound_lookups.items);
+    free(shared->files.items);
+    loaded_source_free(&shared->source);
+    free(shared);
 }
 
 TableSet *table_set_hold(Stage *stage) {
@@ -38,9 +38,9 @@ TableSet *table_set_hold(Stage *stage) {
 static void table_set_free(const Stage *stage, TableSet *table_set) {
     if (!table_set)
         return;
-    for (size_t i = 0; table_set->loaded && i < stage->count; i++)
-        release_shared_source(table_set->loaded[i]);
-    free(table_set->loaded);
+    for (size_t i = 0; table_set->sources && i < stage->count; i++)
+        release_shared_source(table_set->sources[i]);
+    free(table_set->sources);
     free(table_set->bound_lookups);
     free(table_set);
 }
@@ -53,21 +53,22 @@ void table_set_release(Stage *stage, TableSet *table_set) {
 static TableSet *table_set_new(Stage *stage, Error *error) {
     TableSet *table_set = calloc(1, sizeof *table_set);
     if (table_set) {
-        *table_set = (TableSet){1, stage->table_set ? stage->table_set->generation + 1 : 1,
-                                calloc(stage->count + 1, sizeof(BoundLookup *)),
-                                calloc(stage->count + 1, sizeof(SharedSource *))};
-        if (table_set->bound_lookups && table_set->loaded)
+        atomic_init(&table_set->holders, 1);
+        table_set->generation = stage->table_set ? stage->table_set->generation + 1 : 1;
+        table_set->bound_lookups = calloc(stage->count + 1, sizeof(BoundLookup *));
+        table_set->sources = calloc(stage->count + 1, sizeof(SharedSource *));
+        if (table_set->bound_lookups && table_set->sources)
             return table_set;
     }
     table_set_free(stage, table_set);
-    error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    FAIL_MEMORY(error);
     return NULL;
 }
 
 static void table_set_use(TableSet *table_set, const Stage *stage, size_t first,
-                          SharedSource *loaded) {
-    table_set->loaded[first] = loaded;
-    FOR_EACH (bound, loaded->bound_lookups)
+                          SharedSource *shared) {
+    table_set->sources[first] = shared;
+    FOR_EACH (bound, shared->bound_lookups)
         table_set->bound_lookups[bound->lookup - stage->lookups] = bound;
 }
 
@@ -78,34 +79,34 @@ static bool share_a_reading(const LookupSpec *a, const LookupSpec *b, bool *shar
     return *shares || !may_share || sources_compare(&a->source, &b->source, shares);
 }
 
-static bool fill(SharedSource *loaded, Stage *stage, size_t first, const LoadOptions *load_options,
-                 Error *error) {
+static bool load_and_bind(SharedSource *shared, Stage *stage, size_t first,
+                          const LoadOptions *load_options, Error *error) {
     for (size_t i = first; i < stage->count; i++) {
         Lookup *lookup = &stage->lookups[i];
         bool shares;
         if (!share_a_reading(lookup->spec, stage->lookups[first].spec, &shares))
             return FAIL_MEMORY(error);
-        if (shares && !loaded_source_add(&loaded->source, lookup->spec))
+        if (shares && !loaded_source_add(&shared->source, lookup->spec))
             return FAIL_MEMORY(error);
     }
-    if (!loaded_source_load(&loaded->source, load_options, error))
+    if (!loaded_source_load(&shared->source, load_options, error))
         return false;
-    if (!VECTOR_RESERVE(loaded->bound_lookups, loaded->source.tables.count))
+    if (!VECTOR_RESERVE(shared->bound_lookups, shared->source.tables.count))
         return FAIL_MEMORY(error);
-    FOR_EACH (table, loaded->source.tables) {
+    FOR_EACH (table, shared->source.tables) {
         Lookup *lookup = &stage->lookups[table->lookup - stage->config.lookups.items];
-        BoundLookup *bound = &loaded->bound_lookups.items[loaded->bound_lookups.count++];
-        if (!bound_lookup_init(bound, lookup, table, loaded->source.load_seconds, error))
+        BoundLookup *bound = &shared->bound_lookups.items[shared->bound_lookups.count++];
+        if (!bound_lookup_init(bound, lookup, table, shared->source.load_seconds, error))
             return false;
     }
     return true;
 }
 
-#define ADVICE "write a new one under another name, and then rename it"
+#define RENAME_ADVICE "write a new one under another name, and then rename it"
 
 /* A file that is being written in place can look whole between two writes, so it must stay as it is
  * for a while: longer, if nothing tells whether a writer has it open. */
-static void await_quiet(const LookupSpec *spec, bool writers_are_known) {
+static void wait_until_unmodified(const LookupSpec *spec, bool writers_are_known) {
     double quiet = writers_are_known ? 0.1 : 2, age = file_version_take(spec).age;
     if (age >= quiet || age <= -quiet)
         return;
@@ -133,7 +134,7 @@ static bool check_not_cut_short(const WatchedFiles *files, const WatchedFiles *b
                 !file->ends_in_line_end && file->version.st_size)
                 return FAIL_TABLE(error, (Place){.file = file->path},
                                   "the table was rewritten and stops in the middle of a line; end "
-                                  "that line, or " ADVICE);
+                                  "that line, or " RENAME_ADVICE);
     return true;
 }
 
@@ -141,48 +142,50 @@ static bool check_unchanged(const WatchedFiles *files, Error *error) {
     FOR_EACH (file, *files)
         if (watched_file_has_changed(file))
             return FAIL_TABLE(error, (Place){.file = file->path},
-                              "the table changed while it was being read; " ADVICE);
+                              "the table changed while it was being read; " RENAME_ADVICE);
     return true;
 }
 
-static bool load_watched(SharedSource *loaded, Stage *stage, size_t first, Progress progress,
+static bool load_watched(SharedSource *shared, Stage *stage, size_t first, Progress progress,
                          Error *error) {
     const LookupSpec *spec = stage->lookups[first].spec;
-    const SharedSource *old = stage->table_set->loaded[first];
+    const SharedSource *old = stage->table_set->sources[first];
     FileVersion version = file_version_take(spec);
-    if (!watched_files_open(&loaded->files, spec))
+    if (!watched_files_open(&shared->files, spec))
         return FAIL_MEMORY(error);
     bool writers_are_known = true;
     const WatchedFile *open =
-        old ? find_open_for_writing(&loaded->files, &writers_are_known) : NULL;
-    /* The file counts as not tried, since its writer may close it with no further change. */
+        old ? find_open_for_writing(&shared->files, &writers_are_known) : NULL;
+    /* `files_digest` stays as it is, since the writer may close the file with no further change. */
     if (open)
         return FAIL_TABLE(error, (Place){.file = open->path},
-                          "the table is still open for writing; " ADVICE);
-    stage->tried[first] = version.digest;
-    LoadOptions load_options = {&stage->limits, &stage->warnings, progress,
+                          "the table is still open for writing; " RENAME_ADVICE);
+    stage->reloads[first].files_digest = version.digest;
+    LoadOptions load_options = {.limits = &stage->limits,
+                                .warnings = &stage->warnings,
+                                .progress = progress,
                                 .total_bytes = version.bytes};
-    bool ok = fill(loaded, stage, first, &load_options, error);
+    bool ok = load_and_bind(shared, stage, first, &load_options, error);
     if (old)
-        await_quiet(spec, writers_are_known);
+        wait_until_unmodified(spec, writers_are_known);
     bool is_csv = source_is_csv(&spec->source) && !compiled_exists(spec);
-    return check_unchanged(&loaded->files, error) && ok &&
-           (!old || !is_csv || check_not_cut_short(&loaded->files, &old->files, error));
+    return check_unchanged(&shared->files, error) && ok &&
+           (!old || !is_csv || check_not_cut_short(&shared->files, &old->files, error));
 }
 
-/* Loads the source of the lookup `first`, for it and the later ones that name the same. */
+/* Loads the source of the lookup `first`, and of each later lookup that names that source. */
 static SharedSource *load_source(Stage *stage, size_t first, Progress progress, Error *error) {
-    SharedSource *loaded = calloc(1, sizeof *loaded);
-    if (!loaded) {
-        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    SharedSource *shared = calloc(1, sizeof *shared);
+    if (!shared) {
+        FAIL_MEMORY(error);
         return NULL;
     }
-    atomic_init(&loaded->holders, 1);
-    bool ok = load_watched(loaded, stage, first, progress, error);
-    watched_files_close(&loaded->files);
+    atomic_init(&shared->holders, 1);
+    bool ok = load_watched(shared, stage, first, progress, error);
+    watched_files_close(&shared->files);
     if (ok)
-        return loaded;
-    release_shared_source(loaded);
+        return shared;
+    release_shared_source(shared);
     return NULL;
 }
 
@@ -192,10 +195,10 @@ bool stage_load(Stage *stage, Progress progress, Error *error) {
     for (size_t i = 0; i < stage->count; i++) {
         if (stage->table_set->bound_lookups[i])
             continue;
-        SharedSource *loaded = load_source(stage, i, progress, error);
-        if (!loaded)
+        SharedSource *shared = load_source(stage, i, progress, error);
+        if (!shared)
             return false;
-        table_set_use(stage->table_set, stage, i, loaded);
+        table_set_use(stage->table_set, stage, i, shared);
     }
     return true;
 }
@@ -205,37 +208,37 @@ static bool is_stale(Stage *stage, size_t first) {
     FileVersion version = file_version_take(spec);
     if (spec->source.type && spec->source.type->reloads_always && !compiled_exists(spec))
         return true;
-    if (version.has_pipe || version.digest == stage->tried[first])
+    if (version.has_pipe || version.digest == stage->reloads[first].files_digest)
         return false;
     /* A writer is reported once, however long it takes. */
     WatchedFiles files = {0};
     bool known, is_open = watched_files_open(&files, spec) && find_open_for_writing(&files, &known);
     watched_files_close(&files);
     free(files.items);
-    bool was_open = stage->had_writer[first];
-    stage->had_writer[first] = is_open;
+    bool was_open = stage->reloads[first].had_writer;
+    stage->reloads[first].had_writer = is_open;
     return !is_open || !was_open;
 }
 
-/* The first failure is the call's; any others are warnings. Returns whether there was none. */
-static bool renew(Stage *stage, TableSet *table_set, bool *changed, Error *error) {
+/* Fills `table_set`. The first failure goes to `error`, and any others are warnings. */
+static bool reload_stale_sources(Stage *stage, TableSet *table_set, bool *changed, Error *error) {
     bool ok = true;
     for (size_t i = 0; i < stage->count; i++) {
-        SharedSource *old = stage->table_set->loaded[i];
+        SharedSource *old = stage->table_set->sources[i];
         if (!old)
             continue;
         Error later;
         bool stale = is_stale(stage, i);
-        SharedSource *loaded =
+        SharedSource *shared =
             stale ? load_source(stage, i, (Progress){0}, ok ? error : &later) : NULL;
-        if (stale && !loaded && !ok)
+        if (stale && !shared && !ok)
             send_warning(&stage->warnings, (Place){later.file, later.line, later.column},
                          "%s; the old table is kept", later.message);
-        ok &= loaded || !stale;
-        *changed |= loaded != NULL;
-        if (!loaded)
+        ok &= shared || !stale;
+        *changed |= shared != NULL;
+        if (!shared)
             atomic_fetch_add(&old->holders, 1);
-        table_set_use(table_set, stage, i, loaded ? loaded : old);
+        table_set_use(table_set, stage, i, shared ? shared : old);
     }
     return ok;
 }
@@ -245,7 +248,7 @@ bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
     bool changed = false;
     pthread_mutex_lock(&stage->reload_mutex);
     TableSet *table_set = table_set_new(stage, &failure);
-    bool ok = table_set && renew(stage, table_set, &changed, &failure);
+    bool ok = table_set && reload_stale_sources(stage, table_set, &changed, &failure);
     if (changed) {
         pthread_mutex_lock(&stage->mutex);
         TableSet *old = stage->table_set;

@@ -2,8 +2,9 @@
 
 static bool write_output(void *context, Slice bytes) {
     Run *run = context;
-    return run->output.write(run->output.context, bytes.data, bytes.size) ||
-           FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the output could not be written");
+    if (run->output.write(run->output.context, bytes.data, bytes.size))
+        return true;
+    return FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the output could not be written");
 }
 
 static bool write_reject(void *context, Slice bytes) {
@@ -11,8 +12,9 @@ static bool write_reject(void *context, Slice bytes) {
     if (!run->rejects.write)
         return FAIL_CONFIG(&run->error, (Place){.file = run->document.name},
                            "onMiss is reject, but the rejects have nowhere to go");
-    return run->rejects.write(run->rejects.context, bytes.data, bytes.size) ||
-           FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the rejects could not be written");
+    if (run->rejects.write(run->rejects.context, bytes.data, bytes.size))
+        return true;
+    return FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the rejects could not be written");
 }
 
 static bool encode(void *context, Slice text) {
@@ -29,11 +31,11 @@ static size_t count_sharing(const BoundLookup *const *bound_lookups, size_t coun
 }
 
 static void free_passes(Run *run) {
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < run->pass_count; i++)
         pass_free(&run->passes[i]);
     free(run->passes);
     run->passes = NULL;
-    run->count = run->generation = 0;
+    run->pass_count = run->generation = 0;
 }
 
 /* Makes the passes for the current TableSet, each writing to the next. A stage with no lookup still
@@ -50,7 +52,7 @@ static bool chain_passes(Run *run) {
         return FAIL_MEMORY(&run->error);
     size_t first = 0;
     do {
-        Pass *pass = &run->passes[run->count++];
+        Pass *pass = &run->passes[run->pass_count++];
         size_t count = count_sharing(run->table_set->bound_lookups + first, stage->count - first);
         Sink output =
             first + count < stage->count ? reader_input(&pass[1].reader) : (Sink){encode, run};
@@ -71,11 +73,11 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
     Run *run = calloc(1, sizeof *run);
     if (!run) {
         if (error)
-            error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+            FAIL_MEMORY(error);
         return NULL;
     }
     run->stage = stage;
-    run->output = (Callback){write, context};
+    run->output = (WriteCallback){write, context};
     run->reject_sink = (Sink){write_reject, run};
     run->document =
         (Document){.limits = &stage->limits, .error = &run->error, .marker = stage->marker};
@@ -83,7 +85,7 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
 }
 
 void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void *context) {
-    run->rejects = (Callback){write, context};
+    run->rejects = (WriteCallback){write, context};
 }
 
 void xmlenrich_run_free(xmlenrich_run *run) {
@@ -100,24 +102,24 @@ void xmlenrich_run_free(xmlenrich_run *run) {
 
 Run *run_borrow(Stage *stage, Error *error) {
     pthread_mutex_lock(&stage->mutex);
-    Run *run = stage->spare;
+    Run *run = stage->idle_runs;
     if (run)
-        stage->spare = run->next_spare;
+        stage->idle_runs = run->next_idle;
     pthread_mutex_unlock(&stage->mutex);
     return run ? run : xmlenrich_run_new(stage, NULL, NULL, error);
 }
 
 void run_return(Run *run) {
     /* A run's buffers stay as large as its largest document needed. */
-    enum { WORTH_KEEPING = 1 << 20 };
-    if (!run || run->bytes > WORTH_KEEPING) {
+    enum { MAX_KEPT_DOCUMENT_SIZE = 1 << 20 };
+    if (!run || run->bytes > MAX_KEPT_DOCUMENT_SIZE) {
         xmlenrich_run_free(run);
         return;
     }
     Stage *stage = run->stage;
     pthread_mutex_lock(&stage->mutex);
-    run->next_spare = stage->spare;
-    stage->spare = run;
+    run->next_idle = stage->idle_runs;
+    stage->idle_runs = run;
     pthread_mutex_unlock(&stage->mutex);
 }
 
@@ -132,7 +134,7 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     run->table_set = table_set_hold(run->stage);
     bool ok = run->generation == run->table_set->generation || chain_passes(run);
     transcoder_reset(&run->transcoder, run->stage->input_encoding);
-    for (size_t i = 0; ok && i < run->count; i++)
+    for (size_t i = 0; ok && i < run->pass_count; i++)
         ok = pass_reset(&run->passes[i]);
     if (!ok)
         free_passes(run);
@@ -157,7 +159,7 @@ char *xmlenrich_room(xmlenrich_run *run, size_t size) {
 static bool finish_passes(Run *run) {
     if (!transcoder_decode(&run->transcoder, SLICE(""), true))
         return false;
-    for (Pass *pass = run->passes; pass < run->passes + run->count; pass++) {
+    for (Pass *pass = run->passes; pass < run->passes + run->pass_count; pass++) {
         if (!reader_finish(&pass->reader))
             return false;
         if (pass->filter.dropped_root)
@@ -173,7 +175,7 @@ static void add_to_statistics(Run *run, bool ok) {
     stage->totals.documents++;
     stage->totals.failures += !ok;
     stage->totals.bytes += run->bytes;
-    for (size_t i = 0; i < run->count; i++) {
+    for (size_t i = 0; i < run->pass_count; i++) {
         const Pass *pass = &run->passes[i];
         stage->totals.parsed += window_end(&pass->reader.window);
         stage->totals.scanned += pass->reader.scanner.at;
@@ -201,12 +203,12 @@ unsigned xmlenrich_outcome(const xmlenrich_run *run) {
 }
 
 void run_get_counts(const Run *run, Counts *counts) {
-    for (const Pass *pass = run->passes; pass < run->passes + run->count; pass++)
+    for (const Pass *pass = run->passes; pass < run->passes + run->pass_count; pass++)
         for (size_t i = 0; i < pass->count; i++)
             *counts++ = pass->enrichers[i].counts;
 }
 
 bool run_was_malformed(const Run *run) {
-    return run->count && run->passes->reader.parse_failed &&
+    return run->pass_count && run->passes->reader.parse_failed &&
            run->error.code == XMLENRICH_ERROR_DOCUMENT;
 }

@@ -10,18 +10,18 @@ typedef enum { RUN_IDLE, RUN_READING, RUN_FAILED } RunState;
 typedef struct {
     xmlenrich_write_fn *write; /* may be NULL */
     void *context;
-} Callback;
+} WriteCallback;
 
 typedef struct xmlenrich_run {
     Stage *stage;
-    Callback output, rejects;
+    WriteCallback output, rejects;
     Sink reject_sink;
 
     /* `table_set` is held only during a document, so that an idle run keeps no old table alive. */
     TableSet *table_set;
     size_t generation; /* of the TableSet that `passes` were made for; 0 if there are none */
     Pass *passes;
-    size_t count;
+    size_t pass_count;
     Transcoder transcoder;
 
     RunState state;
@@ -33,14 +33,15 @@ typedef struct xmlenrich_run {
     bool defers_counts; /* the run's owner adds the counts to the stage, once output is written */
 
     KeyBuilder *key_builders; /* for api/get.c: NULL, or one for each lookup, opened on first use */
-    struct xmlenrich_run *next_spare;
+    struct xmlenrich_run *next_idle;
 } Run;
 
-/* Making a run costs more than a small document does, so the stage keeps spare runs for the public
+/* Making a run costs more than a small document does, so the stage keeps idle runs for the public
  * calls that take none. The borrower sets `output`. run_return accepts NULL. */
 Run *run_borrow(Stage *stage, Error *error);
 void run_return(Run *run);
 
-/* These two describe the document last finished. `counts` gets one item for each lookup. */
+/* run_get_counts and run_was_malformed describe the document last finished. `counts` gets one item
+ * for each lookup. */
 void run_get_counts(const Run *run, Counts *counts);
 bool run_was_malformed(const Run *run);

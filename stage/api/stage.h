@@ -1,4 +1,4 @@
-/* What the public handle to a stage holds. */
+/* The Stage behind the public handle. open.c makes it, and reload.c loads its tables. */
 #pragma once
 
 #include "base/simd/marks.h"
@@ -8,18 +8,24 @@
 
 typedef struct {
     size_t documents, failures, bytes;
-    size_t parsed,
-        scanned; /* bytes of UTF-8, in every pass; and those of them that the scanner took */
+    size_t parsed;  /* bytes of UTF-8, summed over the passes */
+    size_t scanned; /* how many of `parsed` the scanner took */
 } Totals;
 
-/* One version of every table. It lasts as long as anything holds it. */
+/* One version of every table. The last table_set_release frees it. */
 typedef struct TableSet {
     atomic_size_t holders;
     size_t generation;                 /* from 1 */
     const BoundLookup **bound_lookups; /* one for each lookup */
-    struct SharedSource *
-        *loaded; /* likewise, but NULL for one that shares an earlier lookup's source */
+    /* One for each lookup, but NULL for a lookup that shares an earlier lookup's source. */
+    struct SharedSource **sources;
 } TableSet;
+
+/* What xmlenrich_reload remembers of one lookup's files. */
+typedef struct {
+    uint64_t files_digest; /* of their FileVersion at the last attempt to read them */
+    bool had_writer;       /* one was open for writing at the last check */
+} ReloadState;
 
 typedef struct xmlenrich_stage {
     Config config;
@@ -28,25 +34,24 @@ typedef struct xmlenrich_stage {
     const char *input_encoding; /* may be NULL */
     Marker *marker;             /* NULL turns the scanner off */
 
-    size_t count;
+    size_t count; /* of `lookups` */
     Lookup *lookups;
 
-    pthread_mutex_t mutex; /* guards these, and is never held for long */
+    pthread_mutex_t mutex; /* guards the next three, and is never held for long */
     TableSet *table_set;
     Totals totals;
-    struct xmlenrich_run *spare; /* a list of runs that calls without one may borrow */
+    struct xmlenrich_run *idle_runs; /* a list, for run_borrow */
 
-    pthread_mutex_t reload_mutex; /* held during a reload; guards these */
-    uint64_t *tried;  /* for each lookup, the digest of its files when last they were read */
-    bool *had_writer; /* and whether one of them was open for writing at the last look */
+    pthread_mutex_t reload_mutex; /* held during a reload; guards `reloads` */
+    ReloadState *reloads;         /* one for each lookup */
 } Stage;
 
-/* Loads the first plan. */
+/* Loads the first TableSet. */
 bool stage_load(Stage *stage, Progress progress, Error *error);
 
 /* Adds counts, one for each lookup, that runs have deferred. */
 void stage_add_counts(Stage *stage, const Counts *counts);
 
-/* The current plan, which the caller must release. */
+/* The current TableSet, which the caller must release. */
 TableSet *table_set_hold(Stage *stage);
 void table_set_release(Stage *stage, TableSet *table_set);

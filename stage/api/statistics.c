@@ -1,4 +1,4 @@
-/* Telling what a stage has loaded and done. */
+/* A stage's statistics as JSON, and the warnings about targets and keys that never matched. */
 #include "api/stage.h"
 #include "base/text.h"
 #include "source/file_version.h"
@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <unistd.h>
 
-/* A name may come from a file's, which need not be UTF-8. */
+/* `text` may come from a file's name, and so need not be UTF-8. */
 static json_t *string_of(Slice text) {
     Buffer valid = {0};
     text_add_presentable(&valid, text);
@@ -23,7 +23,7 @@ static json_t *with_item(json_t *array, json_t *item) {
     return NULL;
 }
 
-/* The same for an object. */
+/* Like with_item, but sets a member of an object. */
 static json_t *with(json_t *object, const char *name, json_t *value) {
     if (json_object_set_new(object, name, value) == 0)
         return object;
@@ -50,7 +50,7 @@ static json_t *describe_target(const Lookup *lookup, size_t index) {
     return with_count(target, "matches", lookup->target_stats[index].matches);
 }
 
-static json_t *with_explanation(json_t *object, Misses *misses) {
+static json_t *with_miss_summary(json_t *object, Misses *misses) {
     MissSummary summary;
     misses_summarise(misses, &summary);
     json_t *keys = json_array(), *mended = json_object();
@@ -72,7 +72,7 @@ static json_t *list_files(const LookupSpec *spec) {
     return files;
 }
 
-static json_t *describe_join(const BoundLookup *bound) {
+static json_t *describe_lookup(const BoundLookup *bound) {
     const Lookup *lookup = bound->lookup;
     json_t *columns = json_array(), *targets = json_array();
     FOR_EACH (output, bound->outputs)
@@ -92,13 +92,14 @@ static json_t *describe_join(const BoundLookup *bound) {
     object = with(object, "on_miss", json_string(on_miss_words[lookup->spec->on_miss.value]));
     object = with_count(object, "removed_records", lookup->counts.removed);
     object = with(object, "targets", targets);
-    return lookup->misses ? with_explanation(object, lookup->misses) : object;
+    return lookup->misses ? with_miss_summary(object, lookup->misses) : object;
 }
 
 static json_t *describe_stage(const Stage *stage) {
     json_t *bound_lookups = json_array();
     for (size_t i = 0; i < stage->count; i++)
-        bound_lookups = with_item(bound_lookups, describe_join(stage->table_set->bound_lookups[i]));
+        bound_lookups =
+            with_item(bound_lookups, describe_lookup(stage->table_set->bound_lookups[i]));
     json_t *object = with_count(json_object(), "documents", stage->totals.documents);
     object = with_count(object, "failures", stage->totals.failures);
     object = with_count(object, "bytes", stage->totals.bytes);
@@ -128,7 +129,7 @@ char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error) {
         return text.data;
     buffer_free(&text);
     Error failure;
-    error_set(&failure, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    FAIL_MEMORY(&failure);
     error_export(error, &failure);
     return NULL;
 }
@@ -193,9 +194,9 @@ static void warn_of_keys(Stage *stage, size_t index) {
 
 void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
     pthread_mutex_lock(&stage->mutex);
-    bool any_whole = stage->totals.documents > stage->totals.failures;
+    bool any_succeeded = stage->totals.documents > stage->totals.failures;
     pthread_mutex_unlock(&stage->mutex);
-    for (size_t i = 0; any_whole && i < stage->count; i++) {
+    for (size_t i = 0; any_succeeded && i < stage->count; i++) {
         for (size_t target = 0; target < stage->lookups[i].spec->targets.count; target++)
             warn_of_target(stage, &stage->lookups[i], target);
         warn_of_keys(stage, i);

@@ -16,7 +16,7 @@ char *xmlenrich_enrich(xmlenrich_stage *stage, const char *bytes, size_t size, s
     Run *run = run_borrow(stage, &failure);
     bool ok = false;
     if (run) {
-        run->output = (Callback){append_output, &output};
+        run->output = (WriteCallback){append_output, &output};
         buffer_room(&output, size + size / 4);
         xmlenrich_feed(run, bytes, size, NULL);
         ok = xmlenrich_finish(run, &failure);
@@ -40,14 +40,14 @@ static bool discard(void *context, const char *bytes, size_t size) {
 
 /* Enriches `text`, which is UTF-8, only to fill `journals` with the edits of each pass. */
 static bool record_edits(Run *run, Slice text, EditList *journals, Error *error) {
-    run->output = (Callback){discard, NULL};
+    run->output = (WriteCallback){discard, NULL};
     xmlenrich_begin(run, NULL);
     transcoder_reset(&run->transcoder, NULL);
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < run->pass_count; i++)
         run->passes[i].splicer.journal = &journals[i];
     xmlenrich_feed(run, text.data, text.size, NULL);
     bool ok = xmlenrich_finish(run, error);
-    for (size_t i = 0; i < run->count; i++) {
+    for (size_t i = 0; i < run->pass_count; i++) {
         run->passes[i].splicer.journal = NULL;
         if (ok && journals[i].text.failed)
             ok = FAIL_MEMORY(error);
@@ -60,7 +60,7 @@ bool xmlenrich_enrich_tree(xmlenrich_stage *stage, xmlDoc *document, xmlenrich_e
     DomEditor editor = {0};
     EditList *journals = calloc(stage->count + 1, sizeof *journals);
     if (!journals) {
-        error_set(&failure, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        FAIL_MEMORY(&failure);
         return error_export(error, &failure);
     }
     Run *run = run_borrow(stage, &failure);

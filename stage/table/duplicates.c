@@ -1,6 +1,6 @@
 #include "table/duplicates.h"
 
-#include "table/load.h"
+#include "table/builder.h"
 
 #include <stdio.h>
 

@@ -1,21 +1,21 @@
-/* Keys that repeat with different values. */
+/* Finds and reports keys that a table repeats with different values. */
 #pragma once
 
 #include "table/table.h"
 
-/* Zeroed, there are none. */
+/* The count of such keys, and the first of them. A zeroed Conflicts is empty. */
 typedef struct {
     size_t count;
-    char key[160]; /* the first one's, or its beginning */
+    char key[160]; /* cut short if it is long */
     RowPlace place;
 } Conflicts;
 
-/* `place` is that of the row that differs. */
+/* Counts one such key. `place` is where the row that differs stands. */
 void conflicts_note(Conflicts *conflicts, Slice key, const RowPlace *place);
 
-/* Warns of them, fails, or lets them be, as onMultiple says. */
+/* Warns of the conflicts, fails, or does nothing, as onMultiple says. */
 bool conflicts_report(const Conflicts *conflicts, const LookupSpec *lookup,
                       const Warnings *warnings, Error *error);
 
-/* Both of those, for a table in memory. */
+/* Finds the conflicts in a table in memory, and calls conflicts_report. */
 bool duplicates_check(const Table *table, const Warnings *warnings, Error *error);

@@ -1,3 +1,4 @@
+/* The HashTable is uthash, with its buckets sized once and its memory prefetched. */
 #include "base/arena.h"
 
 #define HASH_NONFATAL_OOM 1
@@ -16,7 +17,7 @@
 #define HASH_INITIAL_NUM_BUCKETS_LOG2 (table->bucket_bits)
 
 /* Spare buckets shorten searches, and are worth their 16 bytes while they are few. */
-enum { FEW = 1 << 19, MAX_BITS = 31 };
+enum { MAX_ROOMY_BUCKETS = 1 << 19, MAX_BUCKET_BITS = 31 };
 
 /* A key that repeats is indexed by a stand-in, so that other rows need no room for a link. Its
  * fields are an empty key, which no real row has, and then a Group. */
@@ -27,7 +28,7 @@ typedef struct {
 struct HashTable {
     Arena arena;
     Row *index;
-    Row *waiting, **waiting_end;
+    Row *waiting, **waiting_end; /* a list of the rows that hash_build has yet to index */
     VECTOR(const Row *) stand_ins;
     uint64_t seed;
     size_t width, rows, longest_key;
@@ -129,32 +130,32 @@ static const UT_hash_bucket *bucket_of(const HashTable *table, unsigned hash) {
 }
 
 /* GCC takes a function that only prefetches for one with no effect, and drops it unless inlined. */
-#define FETCHER __attribute__((always_inline)) static inline void
+#define PREFETCHER __attribute__((always_inline)) static inline void
 
 /* Finding a hash reads its bucket, the first row there, and sometimes a second: three fetches, of
- * which each needs the one before. A stand-by in place of NULL spares a branch on what was read. */
-FETCHER fetch_row(const HashTable *table, const UT_hash_handle *handle) {
+ * which each needs the one before. A valid address replaces NULL, to spare a branch. */
+PREFETCHER fetch_row(const HashTable *table, const UT_hash_handle *handle) {
     const char *start = (const char *)&(handle ? handle : &table->index->hh)->hh_next;
     __builtin_prefetch(start);
     __builtin_prefetch(start + 48);
     __builtin_prefetch(start + 96);
 }
 
-FETCHER fetch_first(const HashTable *table, unsigned hash) {
+PREFETCHER fetch_first(const HashTable *table, unsigned hash) {
     fetch_row(table, bucket_of(table, hash)->hh_head);
 }
 
-FETCHER fetch_second(const HashTable *table, unsigned hash) {
+PREFETCHER fetch_second(const HashTable *table, unsigned hash) {
     const UT_hash_handle *first = bucket_of(table, hash)->hh_head;
     if (first && first->hashv != hash)
         fetch_row(table, first->hh_next);
 }
 
 static bool index_batch(HashTable *table) {
-    Row *rows[LOOK_AHEAD];
-    unsigned hashes[LOOK_AHEAD];
+    Row *rows[PREFETCH_WINDOW];
+    unsigned hashes[PREFETCH_WINDOW];
     size_t count = 0;
-    for (; count < LOOK_AHEAD && table->waiting; count++) {
+    for (; count < PREFETCH_WINDOW && table->waiting; count++) {
         rows[count] = table->waiting;
         hashes[count] = table->waiting->loose.hash;
         table->waiting = table->waiting->loose.next;
@@ -163,7 +164,7 @@ static bool index_batch(HashTable *table) {
     }
     for (size_t i = 0; table->index && i < count; i++)
         fetch_first(table, hashes[i]);
-    for (size_t i = 0; table->index && table->rows > FEW && i < count; i++)
+    for (size_t i = 0; table->index && table->rows > MAX_ROOMY_BUCKETS && i < count; i++)
         fetch_second(table, hashes[i]);
     for (size_t i = 0; i < count; i++) {
         Slice key = row_key(rows[i]);
@@ -177,9 +178,9 @@ static bool index_batch(HashTable *table) {
 
 bool hash_build(HashTable *table, size_t expected) {
     size_t roomy = larger(smaller(expected, table->rows * 8), table->rows * 2);
-    size_t buckets = larger(smaller(roomy, FEW), table->rows * 2 / 3);
+    size_t buckets = larger(smaller(roomy, MAX_ROOMY_BUCKETS), table->rows * 2 / 3);
     table->bucket_bits = 1;
-    while (table->bucket_bits < MAX_BITS && (size_t)1 << table->bucket_bits < buckets)
+    while (table->bucket_bits < MAX_BUCKET_BITS && (size_t)1 << table->bucket_bits < buckets)
         table->bucket_bits++;
     while (table->waiting)
         if (!index_batch(table))
@@ -202,7 +203,7 @@ Rows hash_find(const HashTable *table, Slice key) {
 enum { BUCKET_AHEAD = 24, FIRST_AHEAD = 16, SECOND_AHEAD = 8 };
 
 static inline void start_key(HashCursor *cursor, size_t index) {
-    unsigned hash = cursor->hashes[index % LOOK_AHEAD] =
+    unsigned hash = cursor->hashes[index % PREFETCH_WINDOW] =
         hash_of(cursor->table, cursor->keys[index]);
     __builtin_prefetch(bucket_of(cursor->table, hash));
 }
@@ -227,10 +228,10 @@ Rows hash_cursor_next(HashCursor *cursor) {
     if (at + BUCKET_AHEAD < cursor->count)
         start_key(cursor, at + BUCKET_AHEAD);
     if (at + FIRST_AHEAD < cursor->count)
-        fetch_first(table, cursor->hashes[(at + FIRST_AHEAD) % LOOK_AHEAD]);
+        fetch_first(table, cursor->hashes[(at + FIRST_AHEAD) % PREFETCH_WINDOW]);
     if (at + SECOND_AHEAD < cursor->count)
-        fetch_second(table, cursor->hashes[(at + SECOND_AHEAD) % LOOK_AHEAD]);
-    return rows_of(find(table, cursor->keys[at], cursor->hashes[at % LOOK_AHEAD]));
+        fetch_second(table, cursor->hashes[(at + SECOND_AHEAD) % PREFETCH_WINDOW]);
+    return rows_of(find(table, cursor->keys[at], cursor->hashes[at % PREFETCH_WINDOW]));
 }
 
 size_t hash_repeated_count(const HashTable *table) {

@@ -33,6 +33,7 @@ static void add_row(LookupResult *result, const Row *row, size_t distance) {
     result->failed |= !VECTOR_ADD(result->matches, match);
 }
 
+/* Unless onMultiple is all, only the first and the last row of a key can be chosen. */
 void lookup_result_add(LookupResult *result, const Table *table, Rows rows, size_t distance) {
     bool all = table->lookup->on_multiple.value == MULTIPLE_ALL;
     for (const Row *row = rows.first; row;
@@ -42,8 +43,9 @@ void lookup_result_add(LookupResult *result, const Table *table, Rows rows, size
 
 static int nearest_first(const void *left, const void *right) {
     const RowMatch *a = left, *b = right;
-    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank)
-                              : (a->position > b->position) - (a->position < b->position);
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? 1 : -1;
+    return (a->position > b->position) - (a->position < b->position);
 }
 
 void lookup_result_add_packed(LookupResult *result, Slice fields) {
@@ -55,6 +57,7 @@ void lookup_result_add_packed(LookupResult *result, Slice fields) {
     }
 }
 
+/* Whether the first `count` matches would all write the same values. */
 static bool are_alike(const Table *table, LookupResult *result, size_t count) {
     result->failed |= !VECTOR_RESERVE(result->values, table->width * 2 + 1);
     for (size_t i = 1; i < count && !result->failed; i++)

@@ -20,8 +20,8 @@ extern const IndexType range_index, per_key_sql_index, compiled_index;
 /* The kind of the lookup's table, unless that is read from a compiled table. */
 const IndexType *index_type_for(const LookupSpec *lookup);
 
-/* In every table but an exact one in memory, a row's values start with its position in the table,
- * and then each range's start and end. */
+/* Unless its table is exact and has no tableFile, a stored row's values start with the row's
+ * position in the table, and then each range's start and end. */
 enum { VALUE_POSITION, VALUE_BOUNDS };
 
 /* A row that fits a key. */
@@ -32,13 +32,13 @@ typedef struct {
     size_t rank;       /* the lower, the better it fits; the distance, unless the kind changes it */
 } RowMatch;
 
-/* One thread's search for a batch of keys, and what the latest key found. Zeroed, it is ready. */
+/* One thread's search for a batch of keys, and what the latest key found. Starts zeroed. */
 typedef struct LookupResult {
     const Table *table;
     const Slices *keys, *shown; /* as the KeyBuilder has them */
     size_t next;                /* the index of the next key */
 
-    /* A hit is in one of these two: all rows of an exact key, or the rows that were chosen. */
+    /* A hit fills one of these two: `rows` in an exact table, and `matches` in any other. */
     Rows rows;
     VECTOR(RowMatch) matches;
     bool inexact; /* the best match is not the key itself */
@@ -52,6 +52,7 @@ typedef struct LookupResult {
     Slices values;
 } LookupResult;
 
+/* Begins a batch. `keys` and `shown` must not change until its last key has been looked up. */
 void lookup_result_start(LookupResult *result, const Table *table, const Slices *keys,
                          const Slices *shown);
 void lookup_result_free(LookupResult *result);
@@ -59,7 +60,7 @@ void lookup_result_free(LookupResult *result);
 /* Applies onMultiple to `matches`, and sorts those that stay into the order of writing. */
 void lookup_result_choose(LookupResult *result);
 
-/* Looks up the next key. False if there is no answer; `error` then has no place but a query's. */
+/* Looks up the next key. False on failure; `error` then has a place only if SQL failed. */
 static inline bool lookup_result_find_next(LookupResult *result) {
     Slice key = result->keys->items[result->next++];
     result->rows.first = NULL;

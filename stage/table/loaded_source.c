@@ -3,34 +3,36 @@
 #include "base/clock.h"
 #include "config/compare.h"
 #include "source/labels.h"
+#include "table/builder.h"
 #include "table/duplicates.h"
 #include "table/index/compiled.h"
 #include "table/index/per_key_sql.h"
-#include "table/load.h"
 
-enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_SIZE = 10000 };
+enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_EXPECTED_KEYS = 10000 };
 
+/* The state of one call of loaded_source_load. */
 typedef struct {
     LoadedSource *source;
-    const LoadOptions *load_options;
+    const LoadOptions *options;
     Error *error;
-    VECTOR(Builder) builders;
+    VECTOR(TableBuilder) builders;
     Meter meter;
     size_t rows;
-} Filling;
+} Loader;
 
 bool loaded_source_add(LoadedSource *source, const LookupSpec *lookup) {
     return VECTOR_ADD(source->tables, (Table){.lookup = lookup, .type = index_type_for(lookup)});
 }
 
-static Builder *builder_for(const Filling *filling, const Table *table) {
-    FOR_EACH (builder, filling->builders)
+static TableBuilder *builder_for(const Loader *loader, const Table *table) {
+    FOR_EACH (builder, loader->builders)
         if (same_index(builder->lookup, table->lookup))
             return builder;
     return NULL;
 }
 
-/* A table file of format 1 may have been made with such a pattern, and only opens with the same. */
+/* Refuses a date pattern that date_pattern_check_period faults, except for a compiled table of
+ * format 1: that may have been made with such a pattern, and opens with no other. */
 static bool check_date_patterns(const Table *table, Error *error) {
     if (compiled_has_format_1_keys(table))
         return true;
@@ -41,44 +43,44 @@ static bool check_date_patterns(const Table *table, Error *error) {
     return true;
 }
 
-static bool plan_table(Filling *filling, Table *table) {
-    const Header *header = table->header = &filling->source->header;
-    Builder *builder = builder_for(filling, table);
+static bool add_to_builder(Loader *loader, Table *table) {
+    const Header *header = table->header = &loader->source->header;
+    TableBuilder *builder = builder_for(loader, table);
     if (!builder) {
-        if (!VECTOR_ADD(filling->builders,
-                        (Builder){table->lookup, filling->load_options->warnings, filling->error,
-                                  .row_sink = filling->load_options->row_sink}))
-            return FAIL_MEMORY(filling->error);
-        builder = &VECTOR_LAST(filling->builders);
-        if (!builder_open(builder, header))
+        if (!VECTOR_ADD(loader->builders, (TableBuilder){0}))
+            return FAIL_MEMORY(loader->error);
+        builder = &VECTOR_LAST(loader->builders);
+        table_builder_init(builder, table->lookup, loader->options->warnings,
+                           loader->options->row_sink, loader->error);
+        if (!table_builder_set_header(builder, header))
             return false;
     }
-    if (!check_date_patterns(table, filling->error) || !builder_add_table(builder, table))
+    if (!check_date_patterns(table, loader->error) || !table_builder_add_table(builder, table))
         return false;
     /* A list of keys alone is of use where a miss has consequences. */
     if (table->columns.count == 0 && table->lookup->on_miss.value == MISS_KEEP &&
         !table->lookup->fuzzy.distance_field.text && table->lookup->implied.value == IMPLIED_ALL)
-        send_warning(filling->load_options->warnings, header->place,
+        send_warning(loader->options->warnings, header->place,
                      "the table has no column but its key, so there is nothing to write%s",
                      header->advice);
     return true;
 }
 
 static bool take_header(void *context, const Header *header) {
-    Filling *filling = context;
-    LoadedSource *source = filling->source;
+    Loader *loader = context;
+    LoadedSource *source = loader->source;
     if (!header_copy(&source->header, header, &source->strings))
-        return FAIL_MEMORY(filling->error);
+        return FAIL_MEMORY(loader->error);
     FOR_EACH (table, source->tables)
-        if (!plan_table(filling, table))
+        if (!add_to_builder(loader, table))
             return false;
     FOR_EACH (table, source->tables)
-        if (warn_of_numbered_columns(table, filling->load_options->warnings))
+        if (warn_of_numbered_columns(table, loader->options->warnings))
             break;
-    if (!VECTOR_RESERVE(source->hashes, filling->builders.count))
-        return FAIL_MEMORY(filling->error);
-    FOR_EACH (builder, filling->builders) {
-        if (!builder_start(builder))
+    if (!VECTOR_RESERVE(source->hashes, loader->builders.count))
+        return FAIL_MEMORY(loader->error);
+    FOR_EACH (builder, loader->builders) {
+        if (!table_builder_start(builder))
             return false;
         source->hashes.items[source->hashes.count++] = builder->rows;
     }
@@ -87,85 +89,86 @@ static bool take_header(void *context, const Header *header) {
 
 __attribute__((flatten)) static bool take_row(void *context, const Slice *cells,
                                               const RowPlace *place) {
-    Filling *filling = context;
-    FOR_EACH (builder, filling->builders)
-        if (!builder_add_row(builder, cells, place))
+    Loader *loader = context;
+    FOR_EACH (builder, loader->builders)
+        if (!table_builder_add_row(builder, cells, place))
             return false;
-    const LoadOptions *load_options = filling->load_options;
-    if (++filling->rows % ROWS_PER_REPORT == 0 && load_options->progress.callback)
-        load_options->progress.callback(load_options->progress.context,
-                                        filling->source->tables.items->lookup->name, filling->rows,
-                                        filling->meter.done, load_options->total_bytes);
+    const LoadOptions *options = loader->options;
+    if (++loader->rows % ROWS_PER_REPORT == 0 && options->progress.callback)
+        options->progress.callback(options->progress.context,
+                                   loader->source->tables.items->lookup->name, loader->rows,
+                                   loader->meter.done, options->total_bytes);
     return true;
 }
 
-static bool finish_table(const Filling *filling, Table *table) {
-    const LoadOptions *load_options = filling->load_options;
-    const Builder *builder = builder_for(filling, table);
+static bool finish_table(const Loader *loader, Table *table) {
+    const LoadOptions *options = loader->options;
+    const TableBuilder *builder = builder_for(loader, table);
     const LookupSpec *lookup = table->lookup;
     table->rows = builder->rows;
-    table->row_count += builder->position;
-    if (table->type == &per_key_sql_index)
-        return (table->index = per_key_sql_open(table, load_options->limits, load_options->warnings,
-                                                filling->error)) != NULL;
-    bool yet_to_come = source_is_document(&lookup->source) && !load_options->read;
-    if (table->row_count == 0 && !yet_to_come && lookup == builder->lookup)
-        send_warning(load_options->warnings, filling->source->header.place,
+    table->row_count += builder->row_count;
+    if (table->type == &per_key_sql_index) {
+        table->index = per_key_sql_open(table, options->limits, options->warnings, loader->error);
+        return table->index != NULL;
+    }
+    bool awaits_document = source_is_document(&lookup->source) && !options->read;
+    if (table->row_count == 0 && !awaits_document && lookup == builder->lookup)
+        send_warning(options->warnings, loader->source->header.place,
                      "the table has no rows with a key%s, so every lookup will miss",
                      lookup->conditions.count ? " that pass its where" : "");
     if (table->type->build && !(table->index = table->type->build(table)))
-        return FAIL_MEMORY(filling->error);
-    return duplicates_check(table, load_options->warnings, filling->error);
+        return FAIL_MEMORY(loader->error);
+    return duplicates_check(table, options->warnings, loader->error);
 }
 
-static void send_row_warnings(const Filling *filling, const Builder *builder) {
-    RowWarnings found = builder->found;
-    for (const Builder *earlier = filling->builders.items; earlier != builder; earlier++)
-        row_warnings_subtract(&found, &earlier->found);
-    row_warnings_send(&found, builder->position, filling->load_options->warnings);
+static void send_row_warnings(const Loader *loader, const TableBuilder *builder) {
+    RowWarnings found = builder->row_warnings;
+    for (const TableBuilder *earlier = loader->builders.items; earlier != builder; earlier++)
+        row_warnings_subtract(&found, &earlier->row_warnings);
+    row_warnings_send(&found, builder->row_count, loader->options->warnings);
 }
 
-static bool finish(const Filling *filling) {
-    FOR_EACH (builder, filling->builders) {
+static bool finish(const Loader *loader) {
+    FOR_EACH (builder, loader->builders) {
         Number size = builder->lookup->initial_size;
-        if (!hash_build(builder->rows, size.given ? size.value : DEFAULT_SIZE))
-            return FAIL_MEMORY(filling->error);
-        send_row_warnings(filling, builder);
-        if (!builder_check(builder))
+        if (!hash_build(builder->rows, size.given ? size.value : DEFAULT_EXPECTED_KEYS))
+            return FAIL_MEMORY(loader->error);
+        send_row_warnings(loader, builder);
+        if (!table_builder_check(builder))
             return false;
     }
-    FOR_EACH (table, filling->source->tables)
-        if (!finish_table(filling, table))
+    FOR_EACH (table, loader->source->tables)
+        if (!finish_table(loader, table))
             return false;
     return true;
 }
 
-static bool read_rows(Table *first, const LoadOptions *load_options, const SourceRead *load) {
+static bool read_rows(Table *first, const LoadOptions *options, const SourceRead *read) {
     const LookupSpec *lookup = first->lookup;
-    if (load_options->read)
-        return load_options->read(load_options->context, load);
-    if (!load_options->row_sink.take && compiled_exists(lookup))
-        return compiled_open(first, load);
+    if (options->read)
+        return options->read(options->context, read);
+    if (!options->row_sink.take && compiled_exists(lookup))
+        return compiled_open(first, read);
     if (!lookup->source.type)
-        return FAIL_TABLE(load->error, lookup->table_file.place,
+        return FAIL_TABLE(read->error, lookup->table_file.place,
                           "the lookup has no source from which to make %s",
                           lookup->table_file.text);
-    return source_read(load);
+    return source_read(read);
 }
 
-bool loaded_source_load(LoadedSource *source, const LoadOptions *load_options, Error *error) {
+bool loaded_source_load(LoadedSource *source, const LoadOptions *options, Error *error) {
     double start = clock_seconds();
-    Filling filling = {source, load_options, .error = error};
-    SourceRead load = {&source->tables.items->lookup->source,
-                       load_options->limits,
-                       load_options->warnings,
-                       {take_header, take_row, &filling},
-                       error,
-                       &filling.meter};
-    bool ok = read_rows(source->tables.items, load_options, &load) && finish(&filling);
-    FOR_EACH (builder, filling.builders)
-        builder_free(builder);
-    free(filling.builders.items);
+    Loader loader = {.source = source, .options = options, .error = error};
+    SourceRead read = {.spec = &source->tables.items->lookup->source,
+                       .limits = options->limits,
+                       .warnings = options->warnings,
+                       .sink = {take_header, take_row, &loader},
+                       .error = error,
+                       .meter = &loader.meter};
+    bool ok = read_rows(source->tables.items, options, &read) && finish(&loader);
+    FOR_EACH (builder, loader.builders)
+        table_builder_free(builder);
+    free(loader.builders.items);
     source->load_seconds = clock_seconds() - start;
     return ok;
 }
@@ -173,7 +176,7 @@ bool loaded_source_load(LoadedSource *source, const LoadOptions *load_options, E
 void loaded_source_free(LoadedSource *source) {
     FOR_EACH (table, source->tables) {
         free(table->columns.items);
-        if (table->type->release)
+        if (table->index && table->type->release)
             table->type->release(table->index);
     }
     FOR_EACH (hash, source->hashes)

@@ -1,5 +1,5 @@
-/* The tables of the lookups that name one source, which is read once. Once loaded they never
- * change. Lookups that key it alike share their rows too, which then hold the columns of all. */
+/* Reads one source, once, into the tables of all the lookups that name it. A loaded table never
+ * changes. Lookups that make their keys alike share one HashTable of rows. */
 #pragma once
 
 #include "table/table.h"
@@ -17,15 +17,15 @@ typedef struct {
     const Warnings *warnings;
     Progress progress;
     size_t total_bytes; /* for the progress; 0 if unknown */
-    /* Gives the rows in place of source_read, unless it is NULL. */
+    /* If not NULL, `read` is called with `context` in place of source_read. */
     bool (*read)(void *context, const SourceRead *load);
     void *context;
-    KeyedRowSink row_sink; /* with one, the source is read even if there is a table file */
+    KeyedRowSink row_sink; /* if set, the source is read even if a compiled table exists */
 } LoadOptions;
 
 /* Gives `source`, which starts zeroed, one more table to load. False if memory ran out. */
 bool loaded_source_add(LoadedSource *source, const LookupSpec *lookup);
 
-/* Loads every row or fails. The store must not move afterwards. Free it either way. */
+/* Loads every row or fails. `source` must not move afterwards, and must be freed either way. */
 bool loaded_source_load(LoadedSource *source, const LoadOptions *load_options, Error *error);
 void loaded_source_free(LoadedSource *source);

@@ -1,4 +1,4 @@
-/* One stored row: its key and its values, packed behind the handle that indexes it. */
+/* One stored row: a uthash handle, and then the key and values, packed end to end. */
 #pragma once
 
 #include "base/buffer.h"
@@ -40,7 +40,7 @@ static inline unsigned char *field_put(unsigned char *at, Slice field) {
     return field.size ? (unsigned char *)copy_with_slack((char *)at, field) : at;
 }
 
-/* Appends a row's fields, which must have slack. */
+/* Appends a row's fields, each of which must be followed by SLACK bytes. */
 static inline void row_pack(Buffer *out, Slice key, const Slice *values, size_t count) {
     for (size_t i = 0; i <= count; i++) {
         Slice field = i ? values[i - 1] : key;

@@ -5,15 +5,16 @@
 
 #include <stdio.h>
 
-void sightings_add(Sightings *sightings, Slice text, const RowPlace *place) {
-    if (sightings->count++)
+void suspect_rows_add(SuspectRows *suspects, Slice text, const RowPlace *place) {
+    if (suspects->count++)
         return;
-    sightings->first = *place;
-    text = text_whole_characters(slice_head(text_trim(text), sizeof sightings->text - 1));
-    memcpy(sightings->text, text.data, text.size);
+    suspects->first = *place;
+    text = text_whole_characters(slice_head(text_trim(text), sizeof suspects->text - 1));
+    memcpy(suspects->text, text.data, text.size);
 }
 
-/* Whether it is how a spreadsheet shows a number of 12 digits or more, with some of them lost. */
+/* Whether `key` is how a spreadsheet shows a number of 12 digits or more, with some of them lost.
+ */
 static bool is_rounded_number(Slice key) {
     enum { LEAST_EXPONENT = 11 };
     if (text_take_digits(&key).size != 1)
@@ -32,14 +33,14 @@ void row_warnings_check_key(RowWarnings *found, const KeySpec *spec, Slice key,
                             const RowPlace *place) {
     key = text_trim(key);
     if (is_rounded_number(key))
-        sightings_add(&found->rounded, key, place);
+        suspect_rows_add(&found->rounded, key, place);
     Slice rest = key;
     if (spec->type.value == KEY_TEXT && !spec->table_pattern.text && text_take_digits(&rest).size &&
         slice_is(rest, ".0"))
-        sightings_add(&found->floated, key, place);
+        suspect_rows_add(&found->floating_point, key, place);
 }
 
-static void subtract(Sightings *found, const Sightings *reported) {
+static void subtract(SuspectRows *found, const SuspectRows *reported) {
     if (found->count == reported->count && found->first.row == reported->first.row &&
         found->first.place.line == reported->first.place.line)
         found->count = 0;
@@ -48,36 +49,37 @@ static void subtract(Sightings *found, const Sightings *reported) {
 void row_warnings_subtract(RowWarnings *found, const RowWarnings *reported) {
     subtract(&found->keyless, &reported->keyless);
     subtract(&found->rounded, &reported->rounded);
-    subtract(&found->floated, &reported->floated);
+    subtract(&found->floating_point, &reported->floating_point);
     subtract(&found->notes, &reported->notes);
 }
 
 /* Sends "`before` 'text' `after` (N such in all); `advice`". */
-static void send_sightings(const Sightings *sightings, const Warnings *warnings, const char *before,
-                           const char *after, const char *advice) {
-    if (sightings->count == 0)
+static void warn_of_suspects(const SuspectRows *suspects, const Warnings *warnings,
+                             const char *before, const char *after, const char *advice) {
+    if (suspects->count == 0)
         return;
     char row[32] = "", count[48] = "";
-    if (sightings->first.row)
-        snprintf(row, sizeof row, "row %zu: ", sightings->first.row);
-    if (sightings->count > 1)
-        snprintf(count, sizeof count, " (%zu such in all)", sightings->count);
-    send_warning(warnings, sightings->first.place, "%s%s '%s' %s%s; %s", row, before,
-                 sightings->text, after, count, advice);
+    if (suspects->first.row)
+        snprintf(row, sizeof row, "row %zu: ", suspects->first.row);
+    if (suspects->count > 1)
+        snprintf(count, sizeof count, " (%zu such in all)", suspects->count);
+    send_warning(warnings, suspects->first.place, "%s%s '%s' %s%s; %s", row, before, suspects->text,
+                 after, count, advice);
 }
 
 void row_warnings_send(const RowWarnings *found, size_t rows, const Warnings *warnings) {
-    send_sightings(&found->keyless, warnings, "the row that holds", "has no key, and is left out",
-                   "if it belongs to the key above, repeat that key in it");
-    send_sightings(&found->rounded, warnings, "the key",
-                   "seems to be a long number that a spreadsheet has rounded",
-                   "take the column from its origin again, as text");
-    /* Some keys like that are versions, but all of them are a column saved as floating point. */
-    if (rows > 1 && found->floated.count >= rows)
-        send_sightings(&found->floated, warnings, "the key", "is compared as text, with its '.0'",
-                       "to match whole numbers, give keyColumn the type number");
-    send_sightings(&found->notes, warnings, "skipped", "as a comment or a note",
-                   "it has no valid key or range");
+    warn_of_suspects(&found->keyless, warnings, "the row that holds", "has no key, and is left out",
+                     "if it belongs to the key above, repeat that key in it");
+    warn_of_suspects(&found->rounded, warnings, "the key",
+                     "seems to be a long number that a spreadsheet has rounded",
+                     "take the column from its origin again, as text");
+    /* A few keys such as 7.0 may be versions. If all are so, they were saved as floating point. */
+    if (rows > 1 && found->floating_point.count >= rows)
+        warn_of_suspects(&found->floating_point, warnings, "the key",
+                         "is compared as text, with its '.0'",
+                         "to match whole numbers, give keyColumn the type number");
+    warn_of_suspects(&found->notes, warnings, "skipped", "as a comment or a note",
+                     "it has no valid key or range");
 }
 
 static bool is_renamed(const Table *table, const Column *column) {

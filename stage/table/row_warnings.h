@@ -3,23 +3,23 @@
 
 #include "table/table.h"
 
-/* The rows that show one sign. Zeroed, there are none. */
+/* The count of rows that show one sign, and the first such row. A zeroed one is empty. */
 typedef struct {
     size_t count;
     RowPlace first;
-    char text[80]; /* a cell of the first, or its beginning */
-} Sightings;
+    char text[80]; /* a cell of that row, cut short if it is long */
+} SuspectRows;
 
 typedef struct {
-    Sightings keyless; /* rows with values but no key */
-    Sightings rounded; /* keys such as 2.00123E+12 */
-    Sightings floated; /* text keys such as 7.0 */
-    Sightings notes;   /* skipped, since they look like notes and cannot be rows */
+    SuspectRows keyless;        /* rows with values but no key */
+    SuspectRows rounded;        /* keys such as 2.00123E+12 */
+    SuspectRows floating_point; /* text keys such as 7.0 */
+    SuspectRows notes;          /* skipped, since they look like notes and cannot be rows */
 } RowWarnings;
 
-void sightings_add(Sightings *sightings, Slice text, const RowPlace *place);
+void suspect_rows_add(SuspectRows *suspects, Slice text, const RowPlace *place);
 
-/* A quick test that spares most keys row_warnings_check_key. */
+/* A quick test: if it is false, row_warnings_check_key would find nothing. */
 static inline bool may_be_mangled_number(Slice key) {
     const char *end = slice_end(key);
     return key.size > 2 && (end[-3] == '+' || end[-2] == '.' || end[-1] == ' ');
@@ -36,5 +36,5 @@ void row_warnings_subtract(RowWarnings *found, const RowWarnings *reported);
 void row_warnings_send(const RowWarnings *found, size_t rows, const Warnings *warnings);
 
 /* Whether a column would be written as column2 or the like only because hasColumnLabels was not
- * stated. If so, warns of it. */
+ * stated. If so, sends a warning. */
 bool warn_of_numbered_columns(const Table *table, const Warnings *warnings);

@@ -7,18 +7,17 @@
 typedef struct {
     const char *label;    /* as valueMap spells it, or else as the source does */
     const char *fallback; /* what is written on a miss; may be NULL */
-    size_t cell;          /* which of the source's columns it is */
-    size_t value;         /* which of a row's values it is */
+    size_t cell;          /* its index among the source's columns */
+    size_t value;         /* its index among a stored row's values */
 } Column;
 
-/* One lookup's view. */
 typedef struct Table {
     const LookupSpec *lookup;
     const Header *header;
     const HashTable *rows;
     const IndexType *type;
     size_t row_count; /* 0 if the database is asked for each key */
-    void *index;      /* the type's own */
+    void *index;      /* what `type->build` made, or NULL */
     VECTOR(Column) columns;
     size_t width;    /* how many of a row's values reach its last column */
     size_t key_cell; /* the source's column that holds the first part of the key */
@@ -29,14 +28,15 @@ static inline bool table_is_exact(const Table *table) {
     return table->type == &exact_index;
 }
 
-/* Where rows go in place of a hash table, unless `take` is NULL. It fills the Error if it fails. */
+/* Receives the rows in place of a HashTable, unless `take` is NULL. A `take` that returns false
+ * has filled the Error. */
 typedef struct {
     bool (*take)(void *context, Slice key, const Slice *values, size_t count,
                  const RowPlace *place);
     void *context;
 } KeyedRowSink;
 
-/* Whether the rows differ in any of the table's columns. `room` holds twice its width. */
+/* Whether two rows differ in any of the table's columns. `room` holds 2 * `width` Slices. */
 static inline bool table_rows_differ(const Table *table, const Row *one, const Row *other,
                                      Slice *room) {
     row_values(one, room, table->width);

@@ -8,7 +8,7 @@ typedef struct {
     RowPlace place;
 } UnboundedRow;
 
-/* Those that may stay only if they are alone under their key. Zeroed, there are none. */
+/* The unbounded rows that are allowed only if no other row has their key. Starts zeroed. */
 typedef struct {
     VECTOR(UnboundedRow) rows;
     Arena keys;
@@ -21,10 +21,11 @@ bool unbounded_is_note(Slice cell, bool would_win);
 /* False if memory ran out. */
 bool unbounded_add(Unbounded *unbounded, Slice key, const RowPlace *place);
 
-/* The place of the first that shares its key with another row of `table`, or NULL. */
+/* The place of the first row of `unbounded` that shares its key with another row of `table`, or
+ * NULL. */
 const RowPlace *unbounded_find_overlap(const Unbounded *unbounded, const HashTable *table);
 
-/* Says why such a row is refused, with no place. Returns false. */
+/* Fills `error`, without a place, with why an unbounded row is refused. Returns false. */
 bool unbounded_fail(Error *error);
 
 void unbounded_free(Unbounded *unbounded);

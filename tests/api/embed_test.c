@@ -1,4 +1,5 @@
-/* The library as a guest: rows from the host, its trees, and what must be left alone. */
+/* Embedding the library: rows from a callback, libxml2 trees, and leaving the host's state alone.
+ */
 #include "base/dom.h"
 #include "support/job.h"
 
@@ -36,7 +37,7 @@ static xmlenrich_stage *open_with(Rows *rows, const char *name, xmlenrich_error 
     return stage;
 }
 
-static void expect_now(xmlenrich_stage *stage, const char *document, const char *output) {
+static void expect_enriched(xmlenrich_stage *stage, const char *document, const char *output) {
     char *result = xmlenrich_enrich(stage, document, strlen(document), NULL, NULL);
     cr_expect_str_eq(result, output);
     free(result);
@@ -45,12 +46,12 @@ static void expect_now(xmlenrich_stage *stage, const char *document, const char 
 Test(host_rows, they_replace_the_source_and_are_asked_for_again) {
     Rows rows = {{{"id", " name "}, {"7", "Oak"}, {"8", NULL}}, .whole = true};
     xmlenrich_stage *stage = open_with(&rows, "trees", NULL);
-    expect_now(stage, "<d><k>7</k><k>8</k></d>", "<d><k name=\"Oak\">7</k><k>8</k></d>");
+    expect_enriched(stage, "<d><k>7</k><k>8</k></d>", "<d><k name=\"Oak\">7</k><k>8</k></d>");
     rows.cells[1][1] = "Ash";
     cr_expect(xmlenrich_reload(stage, NULL));
     rows = (Rows){{{"id", "name"}, {"7", "Yew"}}, false, rows.calls};
     cr_expect_not(xmlenrich_reload(stage, NULL));
-    expect_now(stage, "<k>7</k>", "<k name=\"Ash\">7</k>");
+    expect_enriched(stage, "<k>7</k>", "<k name=\"Ash\">7</k>");
     cr_expect_eq(rows.calls, 3);
     xmlenrich_close(stage);
 }
@@ -82,7 +83,7 @@ Test(one_call, a_failure_gives_nothing_and_the_next_call_is_clean) {
     cr_expect_null(xmlenrich_enrich(job.stage, "<d>\n<k>7</k>", 12, &size, &job.error));
     cr_expect(size == 0 && job.error.code == XMLENRICH_ERROR_DOCUMENT && job.error.line == 2);
     cr_expect_null(xmlenrich_enrich(job.stage, "", 0, NULL, NULL));
-    expect_now(job.stage, "<k>8</k>", "<k name=\"Elm\">8</k>");
+    expect_enriched(job.stage, "<k>8</k>", "<k name=\"Elm\">8</k>");
     job_close(&job);
 }
 

@@ -1,3 +1,4 @@
+/* Reloading tables whose files have changed. */
 #include "support/job.h"
 
 #include <jansson.h>
@@ -10,7 +11,7 @@ static void rewrite(const Job *job, const char *table) {
     cr_assert_eq(pwrite(job->table, table, strlen(table), 0), (ssize_t)strlen(table));
 }
 
-static void expect_now(Job *job, const char *document, const char *output) {
+static void expect_enriched(Job *job, const char *document, const char *output) {
     cr_assert(job_run(job, slice_of(document), SIZE_MAX), "%s", job->error.message);
     cr_expect_str_eq(buffer_text(&job->output), output);
 }
@@ -23,8 +24,8 @@ Test(reload, a_document_sees_one_version) {
     cr_assert(xmlenrich_reload(job.stage, &job.error), "%s", job.error.message);
     cr_assert(xmlenrich_feed(job.run, "<k>8</k></d>", 12, NULL) && xmlenrich_finish(job.run, NULL));
     cr_expect_str_eq(buffer_text(&job.output), "<d><k name=\"Oak\">7</k><k name=\"Elm\">8</k></d>");
-    expect_now(&job, "<d><k>7</k><k>8</k></d>",
-               "<d><k size=\"tall\" kind=\"tree\">7</k><k>8</k></d>");
+    expect_enriched(&job, "<d><k>7</k><k>8</k></d>",
+                    "<d><k size=\"tall\" kind=\"tree\">7</k><k>8</k></d>");
     job_close(&job);
 }
 
@@ -35,10 +36,10 @@ Test(reload, a_bad_file_is_told_once_and_the_old_table_stays) {
     cr_expect_not(xmlenrich_reload(job.stage, &job.error));
     cr_expect_eq(job.error.line, 2);
     cr_expect(xmlenrich_reload(job.stage, NULL));
-    expect_now(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
+    expect_enriched(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
     rewrite(&job, "id,name\n7,\"Ash\"\n");
     cr_expect(xmlenrich_reload(job.stage, NULL));
-    expect_now(&job, "<k>7</k>", "<k name=\"Ash\">7</k>");
+    expect_enriched(&job, "<k>7</k>", "<k name=\"Ash\">7</k>");
     job_close(&job);
 }
 
@@ -48,7 +49,7 @@ Test(reload, a_table_that_was_cut_short_is_not_taken) {
     rewrite(&job, "id,name\n7,As");
     cr_expect_not(xmlenrich_reload(job.stage, &job.error));
     cr_expect(strstr(job.error.message, "middle of a line"), "%s", job.error.message);
-    expect_now(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
+    expect_enriched(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
     job_close(&job);
 }
 
@@ -62,10 +63,10 @@ Test(reload, a_table_waits_for_its_writer_to_close_it) {
     cr_expect_not(xmlenrich_reload(job.stage, &job.error));
     cr_expect(strstr(job.error.message, "open for writing"), "%s", job.error.message);
     cr_expect(xmlenrich_reload(job.stage, NULL));
-    expect_now(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
+    expect_enriched(&job, "<k>7</k>", "<k name=\"Oak\">7</k>");
     cr_assert(fputs("7,Ash\n", writer) >= 0 && fclose(writer) == 0);
     cr_expect(xmlenrich_reload(job.stage, &job.error), "%s", job.error.message);
-    expect_now(&job, "<k>7</k>", "<k name=\"Ash\">7</k>");
+    expect_enriched(&job, "<k>7</k>", "<k name=\"Ash\">7</k>");
     job_close(&job);
 }
 
@@ -92,9 +93,9 @@ Test(reload, a_file_that_is_still_being_written_is_not_taken) {
     appender.stop = true;
     pthread_join(thread, NULL);
     cr_expect(strstr(job.error.message, "changed while"), "%s", job.error.message);
-    expect_now(&job, "<k>9</k>", "<k>9</k>");
+    expect_enriched(&job, "<k>9</k>", "<k>9</k>");
     cr_expect(xmlenrich_reload(job.stage, NULL));
-    expect_now(&job, "<k>9</k>", "<k name=\"Yew\">9</k>");
+    expect_enriched(&job, "<k>9</k>", "<k name=\"Yew\">9</k>");
     job_close(&job);
 }
 

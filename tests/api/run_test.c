@@ -1,3 +1,4 @@
+/* Runs, through the public interface. */
 #include "support/job.h"
 
 #include <libxml/parser.h>

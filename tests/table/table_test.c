@@ -1,3 +1,4 @@
+/* The hash table, and loading a table's rows and labels. */
 #include "support/job.h"
 #include "table/file/stored.h"
 #include "table/hash.h"

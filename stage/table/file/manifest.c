@@ -80,7 +80,9 @@ static bool add_bindings_of(json_t *bindings, Setting xpath, const Pairs *namesp
                             Error *error) {
     Arena arena = {0};
     const Expr *expr = xpath_parse(&arena, xpath, namespaces, error);
-    bool ok = expr && (add_bindings(bindings, expr, &arena) || FAIL_MEMORY(error));
+    bool ok = expr != NULL;
+    if (ok && !add_bindings(bindings, expr, &arena))
+        ok = FAIL_MEMORY(error);
     arena_free(&arena);
     return ok;
 }
@@ -126,7 +128,7 @@ static const char *find_unlike(json_t *one, const json_t *other) {
 }
 
 /* The name of a member in which two manifests' objects called `name` differ, or NULL. A member that
- * only one has, as it may if a later release made it, differs. */
+ * only one has, perhaps from a later release, counts as a difference. */
 static const char *find_difference(const json_t *one, const json_t *other, const char *name) {
     json_t *left = json_object_get(one, name), *right = json_object_get(other, name);
     const char *member = find_unlike(left, right);

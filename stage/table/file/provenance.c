@@ -13,27 +13,28 @@
 /* A hash or a time, as the manifest spells it. */
 typedef struct {
     char text[48];
-} Fact;
+} Spelling;
 
-static Fact spell_hash(XXH128_hash_t hash) {
-    Fact fact;
-    snprintf(fact.text, sizeof fact.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-    return fact;
+static Spelling spell_hash(XXH128_hash_t hash) {
+    Spelling spelling;
+    snprintf(spelling.text, sizeof spelling.text, "%016" PRIx64 "%016" PRIx64, hash.high64,
+             hash.low64);
+    return spelling;
 }
 
-static Fact spell_time(const struct stat *file) {
-    Fact fact;
-    snprintf(fact.text, sizeof fact.text, "%lld.%09ld", (long long)file->st_mtim.tv_sec,
+static Spelling spell_time(const struct stat *file) {
+    Spelling spelling;
+    snprintf(spelling.text, sizeof spelling.text, "%lld.%09ld", (long long)file->st_mtim.tv_sec,
              file->st_mtim.tv_nsec);
-    return fact;
+    return spelling;
 }
 
-static bool has_fact(const json_t *object, const char *name, Fact fact) {
+static bool has_member(const json_t *object, const char *name, Spelling spelling) {
     const char *own = json_string_value(json_object_get(object, name));
-    return own && strcmp(own, fact.text) == 0;
+    return own && strcmp(own, spelling.text) == 0;
 }
 
-static bool hash_file(const char *path, Fact *hash, Error *error) {
+static bool hash_file(const char *path, Spelling *hash, Error *error) {
     FILE *file = fopen(path, "rbe");
     XXH3_state_t state;
     XXH3_128bits_reset(&state);
@@ -48,8 +49,8 @@ static bool hash_file(const char *path, Fact *hash, Error *error) {
     return ok;
 }
 
-/* False, with `file` zeroed, if it is not there or is a pipe, of which nothing can be known. */
-static bool look_at(const char *path, struct stat *file) {
+/* False, with `file` zeroed, if `path` is absent or is a pipe, of which nothing can be known. */
+static bool stat_regular(const char *path, struct stat *file) {
     if (stat(path, file) == 0 && S_ISREG(file->st_mode))
         return true;
     *file = (struct stat){0};
@@ -58,50 +59,50 @@ static bool look_at(const char *path, struct stat *file) {
 
 /* NULL on failure. */
 static json_t *describe_content(const char *path, const struct stat *file, Error *error) {
-    Fact hash, time = spell_time(file);
+    Spelling hash, time = spell_time(file);
     if (!hash_file(path, &hash, error))
         return NULL;
-    json_t *facts = json_pack("{sI ss ss}", "size", (json_int_t)file->st_size, "time", time.text,
-                              "hash", hash.text);
-    if (!facts)
+    json_t *record = json_pack("{sI ss ss}", "size", (json_int_t)file->st_size, "time", time.text,
+                               "hash", hash.text);
+    if (!record)
         error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
-    return facts;
+    return record;
 }
 
-/* Sets `*differs` if the file is there, and is not as `facts` describes it. */
-static bool compare_content(const json_t *facts, const char *path, bool *differs, Error *error) {
+/* Sets `*differs` if the file is there, and is not as `record` describes it. */
+static bool compare_content(const json_t *record, const char *path, bool *differs, Error *error) {
     struct stat file;
     *differs = false;
-    if (!look_at(path, &file))
+    if (!stat_regular(path, &file))
         return true;
-    *differs = !json_is_object(facts) ||
-               json_integer_value(json_object_get(facts, "size")) != file.st_size;
-    if (*differs || has_fact(facts, "time", spell_time(&file)))
+    *differs = !json_is_object(record) ||
+               json_integer_value(json_object_get(record, "size")) != file.st_size;
+    if (*differs || has_member(record, "time", spell_time(&file)))
         return true;
-    Fact hash;
+    Spelling hash;
     if (!hash_file(path, &hash, error))
         return false;
-    *differs = !has_fact(facts, "hash", hash);
+    *differs = !has_member(record, "hash", hash);
     return true;
 }
 
 /* What a connection's settings say of its database. Nothing is connected to. */
 typedef struct {
-    Fact identity;
-    bool has_file; /* it is an SQLite file that exists; the rest is for those */
+    Spelling identity;
+    bool has_file; /* the database is an SQLite file that exists; if not, ignore the rest */
     char path[PATH_MAX];
-    Fact path_hash;
+    Spelling path_hash;
     struct stat file;
-} DatabaseFacts;
+} DatabaseIdentity;
 
-static bool find_database(DatabaseFacts *database, const SqlSpec *spec, Error *error) {
+static bool find_database(DatabaseIdentity *database, const SqlSpec *spec, Error *error) {
     Buffer identity = {0}, name = {0};
     connection_string_add_identity(&identity, spec);
     database->identity = spell_hash(XXH3_128bits(identity.data, identity.size));
     errno = 0;
     database->has_file = connection_string_add_database_file(&name, spec) &&
                          realpath(buffer_text(&name), database->path) &&
-                         look_at(database->path, &database->file);
+                         stat_regular(database->path, &database->file);
     if (database->has_file)
         database->path_hash = spell_hash(XXH3_128bits(database->path, strlen(database->path)));
     bool failed = identity.failed || name.failed || errno == ENOMEM;
@@ -120,7 +121,7 @@ void provenance_free(Provenance *provenance) {
 
 static bool record_database(Provenance *provenance, json_t *manifest, Error *error) {
     const SqlSpec *spec = &provenance->lookup->source.sql;
-    DatabaseFacts database;
+    DatabaseIdentity database;
     if (!find_database(&database, spec, error))
         return false;
     /* Nothing shows whom else a server would let read its rows. */
@@ -131,21 +132,21 @@ static bool record_database(Provenance *provenance, json_t *manifest, Error *err
     json_t *file = NULL;
     if (database.has_file && !(file = describe_content(database.path, &database.file, error)))
         return false;
-    json_t *facts = json_pack("{ss ss* so*}", "identity", database.identity.text, "path",
-                              file ? database.path_hash.text : NULL, "file", file);
-    bool is_whole = json_object_size(facts) == (database.has_file ? 3 : 1);
-    if (json_object_set_new(manifest, "database", facts) != 0 || !is_whole)
+    json_t *record = json_pack("{ss ss* so*}", "identity", database.identity.text, "path",
+                               file ? database.path_hash.text : NULL, "file", file);
+    bool is_whole = json_object_size(record) == (database.has_file ? 3 : 1);
+    if (json_object_set_new(manifest, "database", record) != 0 || !is_whole)
         return FAIL_MEMORY(error);
     return true;
 }
 
 static bool record_file(Provenance *provenance, const char *path, json_t *list, Error *error) {
     struct stat file;
-    json_t *facts = look_at(path, &file) ? describe_content(path, &file, error) : json_null();
-    if (!facts)
+    json_t *record = stat_regular(path, &file) ? describe_content(path, &file, error) : json_null();
+    if (!record)
         return false;
     readers_add(&provenance->readers, path, &file);
-    if (json_array_append_new(list, facts) != 0 || !VECTOR_ADD(provenance->files, file))
+    if (json_array_append_new(list, record) != 0 || !VECTOR_ADD(provenance->files, file))
         return FAIL_MEMORY(error);
     return true;
 }
@@ -161,7 +162,7 @@ bool provenance_record(Provenance *provenance, json_t *manifest, Error *error) {
             return false;
     const char *configuration = source->type == &inline_rows_source ? source->place.file : NULL;
     struct stat file;
-    if (configuration && look_at(configuration, &file))
+    if (configuration && stat_regular(configuration, &file))
         readers_add(&provenance->readers, configuration, &file);
     return source->type != &odbc_source || record_database(provenance, manifest, error);
 }
@@ -170,7 +171,7 @@ bool provenance_confirm(const Provenance *provenance, Error *error) {
     for (size_t i = 0; i < provenance->files.count; i++) {
         const char *path = source_file(&provenance->lookup->source, i);
         struct stat now;
-        look_at(path, &now);
+        stat_regular(path, &now);
         if (!is_same_version(&provenance->files.items[i], &now))
             return FAIL_TABLE(error, (Place){.file = provenance->lookup->table_file.text},
                               "%s has changed while it was being compiled; compile it again", path);
@@ -188,17 +189,17 @@ static bool names_a_driver(const SqlSpec *spec) {
 
 /* An SQLite file in the same place is the same database, whatever has been written to it. One in
  * another folder is the same if it is a copy. */
-static bool check_database(const json_t *facts, const LookupSpec *lookup, Error *error) {
+static bool check_database(const json_t *record, const LookupSpec *lookup, Error *error) {
     const SqlSpec *spec = &lookup->source.sql;
-    const json_t *file = json_object_get(facts, "file");
-    if (!facts || !spec->connection_string.text || (file && !names_a_driver(spec)))
+    const json_t *file = json_object_get(record, "file");
+    if (!record || !spec->connection_string.text || (file && !names_a_driver(spec)))
         return true;
-    DatabaseFacts database;
+    DatabaseIdentity database;
     if (!find_database(&database, spec, error))
         return false;
-    if (database.has_file && has_fact(facts, "path", database.path_hash))
+    if (database.has_file && has_member(record, "path", database.path_hash))
         return true;
-    bool differs = !has_fact(facts, "identity", database.identity);
+    bool differs = !has_member(record, "identity", database.identity);
     if (!differs && database.has_file && !compare_content(file, database.path, &differs, error))
         return false;
     return !differs || FAIL_TABLE(error, (Place){.file = lookup->table_file.text},

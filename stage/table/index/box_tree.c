@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-enum { LEAF = 4 };
+enum { LEAF_BOXES = 4 };
 
+/* A node of the tree: its index in the heap, and the range of boxes below it. */
 typedef struct {
     size_t number, start, end;
 } Node;
@@ -36,10 +37,10 @@ static void swap(const BoxTree *boxes, size_t one, size_t other) {
 /* Puts the lower half of the node's boxes, by their centres, before the upper half. */
 static void halve(const BoxTree *boxes, Node node, size_t dimension) {
     size_t middle = child(node, true).start, start = node.start, end = node.end;
-    unsigned short dice[3] = {1, 2, 3};
+    unsigned short random_state[3] = {1, 2, 3};
     while (end - start > 1) {
-        uint64_t pivot =
-            centre(box_tree_at(boxes, start + (size_t)nrand48(dice) % (end - start)), dimension);
+        uint64_t pivot = centre(
+            box_tree_at(boxes, start + (size_t)nrand48(random_state) % (end - start)), dimension);
         size_t less = start, more = end;
         for (size_t i = start; i < more;) {
             uint64_t own = centre(box_tree_at(boxes, i), dimension);
@@ -52,7 +53,10 @@ static void halve(const BoxTree *boxes, Node node, size_t dimension) {
         }
         if (middle >= less && middle < more)
             return;
-        *(middle < less ? &end : &start) = middle < less ? less : more;
+        if (middle < less)
+            end = less;
+        else
+            start = more;
     }
 }
 
@@ -71,7 +75,7 @@ static bool measure(const BoxTree *boxes, Node node, size_t dimension) {
     return differ;
 }
 
-/* The other dimensions take turns, from the one after `last`. */
+/* Splits on dimension 0 if possible; otherwise the dimensions take turns, starting after `last`. */
 static void build(const BoxTree *boxes, Node node, size_t last) {
     size_t chosen = SIZE_MAX;
     for (size_t turn = 1; turn <= boxes->dimensions; turn++) {
@@ -79,7 +83,7 @@ static void build(const BoxTree *boxes, Node node, size_t last) {
         if (measure(boxes, node, dimension) && (chosen == SIZE_MAX || dimension == 0))
             chosen = dimension;
     }
-    if (node.end - node.start <= LEAF)
+    if (node.end - node.start <= LEAF_BOXES)
         return;
     if (chosen != SIZE_MAX)
         halve(boxes, node, last = chosen);
@@ -87,9 +91,15 @@ static void build(const BoxTree *boxes, Node node, size_t last) {
     build(boxes, child(node, true), last);
 }
 
+bool box_tree_init(BoxTree *boxes, size_t dimensions, size_t count) {
+    *boxes = (BoxTree){.dimensions = dimensions, .count = count};
+    boxes->boxes = allocate_large((count + 1) * (2 * dimensions + 1) * sizeof *boxes->boxes);
+    return boxes->boxes != NULL;
+}
+
 bool box_tree_build(BoxTree *boxes) {
     size_t leaves = 1;
-    while (leaves * LEAF < boxes->count)
+    while (leaves * LEAF_BOXES < boxes->count)
         leaves *= 2;
     boxes->bounds = allocate_large(2 * leaves * 2 * boxes->dimensions * sizeof *boxes->bounds);
     if (boxes->bounds)
@@ -116,14 +126,14 @@ void box_tree_find(const BoxTree *boxes, const uint32_t *point, void (*found)(vo
         Node node = waiting[--count];
 
         /* What a search reads three levels further down lies together, and can be fetched now. */
-        if (node.end - node.start > (size_t)8 * LEAF) {
+        if (node.end - node.start > (size_t)8 * LEAF_BOXES) {
             const uint32_t *below = bounds_of(boxes, (Node){.number = 8 * node.number});
             __builtin_prefetch(below);
             __builtin_prefetch(below + 8 * boxes->dimensions);
         } else {
             __builtin_prefetch(box_tree_at(boxes, node.start));
         }
-        if (node.end - node.start > LEAF) {
+        if (node.end - node.start > LEAF_BOXES) {
             for (size_t second = 0; second < 2; second++) {
                 waiting[count] = child(node, second);
                 count += holds(bounds_of(boxes, waiting[count]), point, boxes->dimensions);

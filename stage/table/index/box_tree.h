@@ -5,22 +5,24 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A box is `dimensions` pairs of its lowest and highest coordinate, and then a number of its own.
- */
+/* A box is `dimensions` pairs of a lowest and a highest coordinate, and then the caller's id. */
 typedef struct {
     size_t dimensions, count;
-    uint32_t *boxes;  /* the caller's to allocate and fill; building reorders them */
-    uint32_t *bounds; /* of each node of a balanced tree over them, laid out as a heap */
+    uint32_t *boxes;  /* the caller fills these; box_tree_build reorders them */
+    uint32_t *bounds; /* of each node of a balanced tree over the boxes, laid out as a heap */
 } BoxTree;
 
 static inline uint32_t *box_tree_at(const BoxTree *boxes, size_t index) {
     return boxes->boxes + index * (2 * boxes->dimensions + 1);
 }
 
-/* False if memory ran out. Boxes that differ in the first dimension are parted by it first. */
+/* Allocates `boxes`, for the caller to fill. False if memory ran out. */
+bool box_tree_init(BoxTree *boxes, size_t dimensions, size_t count);
+
+/* False if memory ran out. The tree splits on dimension 0 wherever boxes differ in it. */
 bool box_tree_build(BoxTree *boxes);
 void box_tree_free(BoxTree *boxes);
 
-/* Calls `found` with the number of each. */
+/* Calls `found` with the id of each box that holds `point`. */
 void box_tree_find(const BoxTree *boxes, const uint32_t *point, void (*found)(void *, uint32_t),
                    void *context);

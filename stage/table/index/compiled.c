@@ -55,7 +55,7 @@ static bool fail_to_open(const TableFile *file, const char *path, int status, Er
     }
 }
 
-/* The error has no place, so that it can be given that of the key. */
+/* The error has no place, so that the caller can give it the place of the key. */
 static bool fail_to_read(const Table *table, int status, Error *error) {
     if (status == ENOMEM)
         return FAIL_MEMORY(error);
@@ -66,53 +66,56 @@ static bool fail_to_read(const Table *table, int status, Error *error) {
                           : strerror(status));
 }
 
-static bool send_header(const json_t *manifest, const SourceRead *load, const char *path) {
+static bool send_header(const json_t *manifest, const SourceRead *read, const char *path) {
     const json_t *stored = json_object_get(manifest, "labels");
     size_t count = json_array_size(stored);
     if (count == 0)
-        return fail_damaged(path, load->error);
+        return fail_damaged(path, read->error);
     Slice *labels = calloc(count, sizeof *labels);
-    for (size_t i = 0; labels && i < count; i++) {
+    if (!labels)
+        return FAIL_MEMORY(read->error);
+    for (size_t i = 0; i < count; i++) {
         const json_t *label = json_array_get(stored, i);
         labels[i] = json_is_string(label)
                         ? (Slice){json_string_value(label), json_string_length(label)}
                         : SLICE("");
     }
+    bool numbered = json_is_true(json_object_get(manifest, "numbered"));
     Header header = {
-        labels, count, json_is_true(json_object_get(manifest, "numbered")), {.file = path}, ""};
-    bool ok = labels ? load->sink.header(load->sink.context, &header) : FAIL_MEMORY(load->error);
+        .labels = labels, .count = count, .numbered = numbered, .place.file = path, .advice = ""};
+    bool ok = read->sink.header(read->sink.context, &header);
     free(labels);
     return ok;
 }
 
-static bool take_manifest(Table *table, const json_t *manifest, const SourceRead *load) {
+static bool take_manifest(Table *table, const json_t *manifest, const SourceRead *read) {
     Compiled *compiled = table->index;
     const LookupSpec *lookup = table->lookup;
-    if (!manifest_check(manifest, compiled->file.version, lookup, load->error) ||
-        !provenance_check(manifest, lookup, load->error) ||
-        !key_characters_check(manifest, lookup, load->error) ||
-        !send_header(manifest, load, lookup->table_file.text))
+    if (!manifest_check(manifest, compiled->file.version, lookup, read->error) ||
+        !provenance_check(manifest, lookup, read->error) ||
+        !key_characters_check(manifest, lookup, read->error) ||
+        !send_header(manifest, read, lookup->table_file.text))
         return false;
     const json_t *sizes = json_object_get(manifest, "sizes");
     for (size_t i = 0; i < json_array_size(sizes); i++)
         if (!VECTOR_ADD(compiled->sizes, (size_t)json_integer_value(json_array_get(sizes, i))))
-            return FAIL_MEMORY(load->error);
+            return FAIL_MEMORY(read->error);
     table->row_count = (size_t)json_integer_value(json_object_get(manifest, "rows"));
     return true;
 }
 
-bool compiled_open(Table *table, const SourceRead *load) {
+bool compiled_open(Table *table, const SourceRead *read) {
     const char *path = table->lookup->table_file.text;
     Compiled *compiled = calloc(1, sizeof *compiled);
     if (!compiled)
-        return FAIL_MEMORY(load->error);
+        return FAIL_MEMORY(read->error);
     table->type = &compiled_index;
     table->index = compiled;
     json_t *manifest;
     int status = table_file_open(&compiled->file, path, &manifest);
     if (status)
-        return fail_to_open(&compiled->file, path, status, load->error);
-    bool ok = take_manifest(table, manifest, load);
+        return fail_to_open(&compiled->file, path, status, read->error);
+    bool ok = take_manifest(table, manifest, read);
     json_decref(manifest);
     return ok;
 }

@@ -16,7 +16,7 @@ enum { NO_CHARACTER = UCHAR_MAX_VALUE + 1 };
 /* The nodes are in depth-first order. */
 typedef struct {
     uint32_t character, folded, depth;
-    uint32_t after; /* the index past its descendants */
+    uint32_t after; /* the index of the first node that is not below this one */
     Rows rows;      /* of the key that ends here, if any does */
 } Node;
 
@@ -35,7 +35,7 @@ static uint32_t fold(uint32_t character) {
     return (uint32_t)u_foldCase((UChar32)character, U_FOLD_CASE_DEFAULT);
 }
 
-/* Keys come in order. `path` has the nodes of the one before, and `*depth` says how many. */
+/* Keys must come in sorted order. `path` holds the `*depth` nodes of the previous key. */
 static bool add_key(Trie *trie, Slice key, Rows rows, uint32_t *path, uint32_t *depth) {
     uint32_t level = 0;
     for (size_t at = 0; at < key.size; level++) {
@@ -45,7 +45,9 @@ static bool add_key(Trie *trie, Slice key, Rows rows, uint32_t *path, uint32_t *
         path[level] = (uint32_t)trie->nodes.count;
         *depth = level + 1;
         if (trie->nodes.count == UINT32_MAX ||
-            !VECTOR_ADD(trie->nodes, (Node){character, fold(character), level + 1, .after = 0}))
+            !VECTOR_ADD(
+                trie->nodes,
+                (Node){.character = character, .folded = fold(character), .depth = level + 1}))
             return false;
     }
     for (uint32_t i = 0; i < level; i++)
@@ -92,12 +94,12 @@ typedef struct {
     size_t size;                     /* of the wanted key, in characters */
     const uint32_t *wanted, *folded; /* its characters, from index 1 */
     uint32_t *path, *least, *matrix; /* for each depth: its node's index, least distance, and row */
-    uint32_t *spare_matrix;          /* for measuring a key that has been found */
+    uint32_t *measure_matrix;        /* for measuring a key that has been found */
     size_t bound;                    /* a greater distance is of no interest */
-    size_t inserts, deletes;         /* how many of each that allows */
+    size_t inserts, deletes;         /* how many of each `bound` allows */
 } Search;
 
-/* By the length of the shorter key, when no spellingThreshold is set. */
+/* The limit when no spellingThreshold is set. `length` is the shorter key's. */
 static size_t edits_allowed(size_t length) {
     enum { ONE_EDIT_FROM = 5, TWO_EDITS_FROM = 8 };
     return (size_t)(length >= ONE_EDIT_FROM) + (length >= TWO_EDITS_FROM);
@@ -123,8 +125,8 @@ static void fill_first_row(const Search *search) {
         search->matrix[i] = (uint32_t)(i * search->metric.costs[COST_DELETE]);
 }
 
-/* Fills the node's row: the distances from each beginning of the wanted key to its own. Only the
- * band that can be within the bound is worked out, with FAR on either side. */
+/* Fills the node's row: the distances from each prefix of the wanted key to the node's key. Only
+ * the band that can be within the bound is worked out, with FAR on either side. */
 __attribute__((always_inline)) static inline size_t fill_row(const Search *search,
                                                              const Node *node) {
     const size_t *costs = search->metric.costs;
@@ -152,7 +154,7 @@ __attribute__((always_inline)) static inline size_t fill_row(const Search *searc
     return least;
 }
 
-/* The distance to the node's key, whose row is filled; more than the bound if it is outside. */
+/* The distance to the node's key, whose row is filled; more than the bound if outside the band. */
 static size_t distance_to(const Search *search, const Node *node) {
     bool in_band = search->size <= node->depth + search->deletes &&
                    node->depth <= search->size + search->inserts;
@@ -167,7 +169,7 @@ static size_t widen(const Search *search, size_t bound) {
 static size_t measure(const Search *walking, const Node *node, bool caseless) {
     Search search = *walking;
     search.metric = (Metric){walking->table->lookup->fuzzy.costs.of, caseless};
-    search.matrix = walking->spare_matrix;
+    search.matrix = walking->measure_matrix;
     fill_first_row(&search);
     for (size_t bound = widen(&search, 0);; bound = widen(&search, bound)) {
         set_bound(&search, bound);
@@ -228,9 +230,9 @@ static void walk(Search *search, size_t bound, bool only_nearest) {
         if (node->rows.first)
             take_if_near(search, node, only_nearest);
         /* A transposition jumps over a row. */
-        bool hope = smaller(least, search->least[node->depth - 1] +
-                                       search->metric.costs[COST_TRANSPOSE]) <= search->bound;
-        i = hope ? i + 1 : node->after;
+        bool may_match = smaller(least, search->least[node->depth - 1] +
+                                            search->metric.costs[COST_TRANSPOSE]) <= search->bound;
+        i = may_match ? i + 1 : node->after;
     }
 }
 
@@ -250,19 +252,19 @@ static bool prepare(Search *search, Slice key) {
     search->path = folded + room;
     search->least = search->path + levels;
     search->matrix = search->least + levels;
-    search->spare_matrix = search->matrix + room * levels;
+    search->measure_matrix = search->matrix + room * levels;
     return true;
 }
 
-static bool is_settled(const Search *search) {
+static bool is_finished(const Search *search) {
     return search->result->matches.count || search->result->failed;
 }
 
-/* Finds the nearest keys, if they are within `most`. A narrow search is so much quicker that it
- * pays to try those first, from `bound` on. */
+/* Finds the nearest keys, if they are within `most`. A search with a small bound is so much quicker
+ * that it pays to start at `bound` and widen it step by step. */
 static void find_nearest(Search *search, size_t bound, size_t most) {
     walk(search, bound, true);
-    while (!is_settled(search) && bound < most) {
+    while (!is_finished(search) && bound < most) {
         bound = smaller(widen(search, bound), most);
         walk(search, bound, true);
     }
@@ -284,12 +286,12 @@ static void find_by_edits(Search *search, bool all) {
     size_t most = edits_allowed(search->size), edits = all ? most : 0;
     search->metric = (Metric){unit_costs, true};
     walk(search, edits, false);
-    while (!is_settled(search) && edits < most) {
+    while (!is_finished(search) && edits < most) {
         edits = fewer_edits_are_nearer(spec->costs.of) ? edits + 1 : most;
         walk(search, edits, false);
     }
     search->metric.costs = spec->costs.of;
-    if (!is_settled(search) && spec->best_guesses.value)
+    if (!is_finished(search) && spec->best_guesses.value)
         find_nearest(search, 0, FAR - 1);
 }
 
@@ -301,7 +303,7 @@ static void find_by_threshold(Search *search, bool all) {
         walk(search, threshold, false);
     else
         find_nearest(search, 0, threshold);
-    if (!is_settled(search) && spec->best_guesses.value)
+    if (!is_finished(search) && spec->best_guesses.value)
         find_nearest(search, widen(search, threshold), FAR - 1);
 }
 
@@ -313,7 +315,7 @@ static void find(const Table *table, Slice key, LookupResult *result) {
     /* The key itself never loses by a tie, even with another that an edit of no cost reaches. */
     if (!lookup->on_multiple.given)
         add_matches(table, result, hash_find(table->rows, key), 0, 0);
-    if (is_settled(&search))
+    if (is_finished(&search))
         return;
     if (!prepare(&search, key)) {
         result->failed = true;

@@ -5,11 +5,12 @@
 #include "table/index/per_key_sql.h"
 
 #include "source/sql/prepared_query.h"
-#include "table/load.h"
+#include "table/builder.h"
 
 #include <pthread.h>
 
-/* uthash keeps these in the order they were added, which is made the order of their last use. */
+/* One key's answer. uthash lists entries in the order added, and each use adds an entry again, so
+ * the first is the least recently used. */
 typedef struct {
     UT_hash_handle hh;
     size_t size; /* of the rows, which follow the key */
@@ -17,17 +18,17 @@ typedef struct {
 } Cached;
 
 typedef struct {
-    pthread_mutex_t mutex; /* guards all, so threads that want one key ask for it once */
-    PreparedQuery session;
-    SourceRead load;
-    Table columns; /* the builder's own */
-    Builder builder;
+    pthread_mutex_t mutex; /* guards every field, so threads that want one key ask for it once */
+    PreparedQuery query;
+    SourceRead read;
+    Table columns; /* only for table_builder_add_table */
+    TableBuilder builder;
     Buffer rows, row, texts;
     VECTOR(SqlKey) values;
     Cached *cache;
 } PerKeyQuery;
 
-static void forget(PerKeyQuery *per_key, Cached *cached) {
+static void cache_remove(PerKeyQuery *per_key, Cached *cached) {
     HASH_DELETE(hh, per_key->cache, cached);
     free(cached);
 }
@@ -42,9 +43,9 @@ static void release(void *index) {
         next = cached->hh.next;
         free(cached);
     }
-    prepared_query_close(&per_key->session);
+    prepared_query_close(&per_key->query);
     hash_free(per_key->builder.rows);
-    builder_free(&per_key->builder);
+    table_builder_free(&per_key->builder);
     free(per_key->columns.columns.items);
     free(per_key->values.items);
     buffer_free(&per_key->rows);
@@ -60,11 +61,11 @@ static bool take_header(void *context, const Header *header) {
     for (size_t i = 0; same && i < header->count; i++)
         same = slice_equal(header->labels[i], first->labels[i]);
     return same ||
-           FAIL_TABLE(per_key->load.error, header->place, "the query's columns have changed");
+           FAIL_TABLE(per_key->read.error, header->place, "the query's columns have changed");
 }
 
 static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
-    return builder_add_row(&((PerKeyQuery *)context)->builder, cells, place);
+    return table_builder_add_row(&((PerKeyQuery *)context)->builder, cells, place);
 }
 
 static bool keep_row(void *context, Slice key, const Slice *values, size_t count,
@@ -74,21 +75,29 @@ static bool keep_row(void *context, Slice key, const Slice *values, size_t count
     per_key->row.size = 0;
     row_pack(&per_key->row, key, values, count);
     row_pack(&per_key->rows, buffer_slice(&per_key->row), NULL, 0);
-    return !(per_key->row.failed || per_key->rows.failed) || FAIL_MEMORY(per_key->load.error);
+    if (per_key->row.failed || per_key->rows.failed)
+        return FAIL_MEMORY(per_key->read.error);
+    return true;
 }
 
 void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings *warnings,
                        Error *error) {
     PerKeyQuery *per_key = calloc(1, sizeof *per_key);
-    if (!per_key && !FAIL_MEMORY(error))
+    if (!per_key) {
+        FAIL_MEMORY(error);
         return NULL;
+    }
     per_key->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    per_key->load = (SourceRead){&table->lookup->source, limits, warnings,
+    per_key->read = (SourceRead){.spec = &table->lookup->source,
+                                 .limits = limits,
+                                 .warnings = warnings,
                                  .sink = {take_header, take_row, per_key}};
     per_key->columns = (Table){.lookup = table->lookup, .header = table->header};
-    per_key->builder = (Builder){table->lookup, warnings, error, .row_sink = {keep_row, per_key}};
-    if (builder_open(&per_key->builder, table->header) &&
-        builder_add_table(&per_key->builder, &per_key->columns) && builder_start(&per_key->builder))
+    table_builder_init(&per_key->builder, table->lookup, warnings,
+                       (KeyedRowSink){keep_row, per_key}, error);
+    if (table_builder_set_header(&per_key->builder, table->header) &&
+        table_builder_add_table(&per_key->builder, &per_key->columns) &&
+        table_builder_start(&per_key->builder))
         return per_key;
     release(per_key);
     return NULL;
@@ -109,15 +118,15 @@ static void add_as_sql(Buffer *out, Slice part, size_t type) {
     }
 }
 
-static bool split(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key) {
+static bool make_parameters(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key) {
     buffer_clear(&per_key->texts);
     per_key->values.count = 0;
     FOR_EACH (spec, lookup->keys) {
-        const char *joint = memchr(key.data, KEY_SEPARATOR, key.size);
+        const char *separator = memchr(key.data, KEY_SEPARATOR, key.size);
         size_t start = per_key->texts.size;
-        add_as_sql(&per_key->texts, slice_between(key.data, joint ? joint : slice_end(key)),
+        add_as_sql(&per_key->texts, slice_between(key.data, separator ? separator : slice_end(key)),
                    spec->type.value);
-        key = joint ? slice_between(joint + 1, slice_end(key)) : key;
+        key = separator ? slice_between(separator + 1, slice_end(key)) : key;
         if (!VECTOR_ADD(per_key->values,
                         (SqlKey){{"", per_key->texts.size - start}, (KeyType)spec->type.value}))
             return false;
@@ -133,34 +142,34 @@ static bool split(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key) {
 static Asked ask_once(PerKeyQuery *per_key) {
     buffer_clear(&per_key->rows);
     buffer_clear(&per_key->row);
-    per_key->builder.position = 0;
-    return prepared_query_ask(&per_key->session, &per_key->load, per_key->values.items);
+    per_key->builder.row_count = 0;
+    return prepared_query_ask(&per_key->query, &per_key->read, per_key->values.items);
 }
 
 /* A connection that has been idle may have been dropped, so a failure on one gets a second try. */
 static bool ask(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key, Error *error) {
-    if (!split(per_key, lookup, key))
+    if (!make_parameters(per_key, lookup, key))
         return FAIL_MEMORY(error);
     Error failure;
-    per_key->load.error = per_key->builder.error = &failure;
-    bool was_idle = per_key->session.prepared;
+    per_key->read.error = per_key->builder.error = &failure;
+    bool was_idle = per_key->query.prepared;
     Asked asked = ask_once(per_key);
     if (asked == ASKED_FAILED && was_idle)
         asked = ask_once(per_key);
-    per_key->load.error = per_key->builder.error = NULL;
+    per_key->read.error = per_key->builder.error = NULL;
     if (asked == ASKED_MISS)
         buffer_clear(&per_key->rows);
     return asked == ASKED_ROWS || asked == ASKED_MISS || error_export(error, &failure);
 }
 
 /* Frees `cached` if there is no memory to index it: the key is then only asked for again. */
-static void put_last(PerKeyQuery *per_key, Cached *cached, size_t key_size) {
+static void cache_append(PerKeyQuery *per_key, Cached *cached, size_t key_size) {
     HASH_ADD_KEYPTR(hh, per_key->cache, cached->bytes, (unsigned)key_size, cached);
     if (!cached->hh.tbl)
         free(cached);
 }
 
-static void remember(PerKeyQuery *per_key, const SqlSpec *spec, Slice key, Slice rows) {
+static void cache_store(PerKeyQuery *per_key, const SqlSpec *spec, Slice key, Slice rows) {
     bool wanted = spec->max_cached.value && (rows.size || spec->store_misses.value);
     Cached *cached = wanted ? malloc(sizeof *cached + key.size + rows.size) : NULL;
     if (!cached)
@@ -168,8 +177,8 @@ static void remember(PerKeyQuery *per_key, const SqlSpec *spec, Slice key, Slice
     cached->size = rows.size;
     memcpy(mempcpy(cached->bytes, key.data, key.size), rows.data, rows.size);
     if (per_key->cache && HASH_COUNT(per_key->cache) >= spec->max_cached.value)
-        forget(per_key, per_key->cache);
-    put_last(per_key, cached, key.size);
+        cache_remove(per_key, per_key->cache);
+    cache_append(per_key, cached, key.size);
 }
 
 static void give_rows(LookupResult *result, Slice rows) {
@@ -188,10 +197,10 @@ static void find(const Table *table, Slice key, LookupResult *result) {
     if (cached) {
         give_rows(result, (Slice){cached->bytes + key.size, cached->size});
         HASH_DELETE(hh, per_key->cache, cached);
-        put_last(per_key, cached, key.size);
+        cache_append(per_key, cached, key.size);
     } else if (ask(per_key, table->lookup, key, &result->error)) {
         give_rows(result, buffer_slice(&per_key->rows));
-        remember(per_key, &table->lookup->source.sql, key, buffer_slice(&per_key->rows));
+        cache_store(per_key, &table->lookup->source.sql, key, buffer_slice(&per_key->rows));
     }
     pthread_mutex_unlock(&per_key->mutex);
 }

@@ -3,7 +3,7 @@
 
 #include "table/index.h"
 
-/* The index for a table whose columns are known; NULL on failure. `load_options`'s limits and
- * warnings must outlive it. */
+/* The index for a table whose columns are known; NULL on failure. `limits` and `warnings` must
+ * outlive the index. */
 void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings *warnings,
                        Error *error);

@@ -38,7 +38,8 @@ static uint64_t head_of(Slice value) {
     return be64toh(head);
 }
 
-/* 2n + 1 for the scale's value n, and 2n for any between that and the one before. */
+/* Returns 2n + 1 if `value` is the scale's value n, and 2n if it lies between values n - 1 and n.
+ */
 static uint32_t rank_of(const Scale *scale, Slice value) {
     uint64_t head = head_of(value);
     size_t low = 0, high = scale->values.count;
@@ -46,13 +47,13 @@ static uint32_t rank_of(const Scale *scale, Slice value) {
         size_t middle = low + (high - low) / 2;
         __builtin_prefetch(&scale->heads[(low + middle) / 2]);
         __builtin_prefetch(&scale->heads[(middle + high) / 2]);
-        int order = scale->heads[middle] != head
-                        ? (scale->heads[middle] > head) - (scale->heads[middle] < head)
-                    : value.size < sizeof head ? 0
-                                               : slice_compare(scale->values.items[middle], value);
+        int order = (scale->heads[middle] > head) - (scale->heads[middle] < head);
+        if (order == 0 && value.size >= sizeof head)
+            order = slice_compare(scale->values.items[middle], value);
         if (order == 0)
             return (uint32_t)(2 * middle + 1);
-        *(order < 0 ? &low : &high) = middle + (order < 0);
+        low = order < 0 ? middle + 1 : low;
+        high = order < 0 ? high : middle;
     }
     return (uint32_t)(2 * low);
 }
@@ -115,13 +116,12 @@ static bool fill(Ranges *ranges, const Table *table) {
             if (!VECTOR_ADD(ranges->rows, row))
                 return false;
     }
-    size_t dimensions = ranges->boxes.dimensions = 1 + table->lookup->range_count;
-    ranges->boxes.count = ranges->rows.count;
-    ranges->boxes.boxes =
-        allocate_large((ranges->rows.count + 1) * (2 * dimensions + 1) * sizeof(uint32_t));
+    size_t dimensions = 1 + table->lookup->range_count;
     ranges->scales = calloc(dimensions, sizeof *ranges->scales);
+    if (!ranges->scales || !box_tree_init(&ranges->boxes, dimensions, ranges->rows.count))
+        return false;
     for (size_t i = 0; i < dimensions; i++) {
-        if (!ranges->boxes.boxes || !ranges->scales || !make_scale(ranges, i))
+        if (!make_scale(ranges, i))
             return false;
         place_rows(ranges, table->lookup, i);
     }
@@ -136,15 +136,10 @@ static void *build(const Table *table) {
     return NULL;
 }
 
-typedef struct {
-    const Table *table;
-    LookupResult *result;
-} Finding;
-
-static void take_row(void *context, uint32_t number) {
-    const Finding *finding = context;
-    const Row *row = ((const Ranges *)finding->table->index)->rows.items[number];
-    lookup_result_add(finding->result, finding->table, (Rows){row, row}, 0);
+static void take_row(void *context, uint32_t id) {
+    LookupResult *result = context;
+    const Row *row = ((const Ranges *)result->table->index)->rows.items[id];
+    lookup_result_add(result, result->table, (Rows){row, row}, 0);
 }
 
 static void find(const Table *table, Slice key, LookupResult *result) {
@@ -155,12 +150,12 @@ static void find(const Table *table, Slice key, LookupResult *result) {
     }
     uint32_t *point = result->numbers.items;
     for (size_t i = ranges->boxes.dimensions; --i;) {
-        const char *joint = memrchr(key.data, KEY_SEPARATOR, key.size);
-        point[i] = rank_of(&ranges->scales[i], slice_between(joint + 1, slice_end(key)));
-        key = slice_between(key.data, joint);
+        const char *separator = memrchr(key.data, KEY_SEPARATOR, key.size);
+        point[i] = rank_of(&ranges->scales[i], slice_between(separator + 1, slice_end(key)));
+        key = slice_between(key.data, separator);
     }
     point[0] = rank_of(&ranges->scales[0], key);
-    box_tree_find(&ranges->boxes, point, take_row, &(Finding){table, result});
+    box_tree_find(&ranges->boxes, point, take_row, result);
 }
 
 const IndexType range_index = {.find = find, .build = build, .release = release};

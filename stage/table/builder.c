@@ -1,4 +1,4 @@
-#include "table/load.h"
+#include "table/builder.h"
 
 #include "source/csv/cells.h"
 #include "source/labels.h"
@@ -16,50 +16,55 @@ bool fail_at_row(const RowPlace *where, Error *error) {
     return FAIL(error, code, where->place, "%s", plain.message);
 }
 
-/* A sheet may start in its second column: the default key is the first that has a label. */
-static bool find_key(const Header *header, Setting wanted, size_t *cell, Error *error) {
-    for (*cell = 0; *cell + 1 < header->count && header->labels[*cell].size == 0;)
-        ++*cell;
-    return !wanted.text || label_find(header, wanted, cell, error);
+void table_builder_init(TableBuilder *builder, const LookupSpec *lookup, const Warnings *warnings,
+                        KeyedRowSink row_sink, Error *error) {
+    *builder = (TableBuilder){
+        .lookup = lookup, .warnings = warnings, .error = error, .row_sink = row_sink};
 }
 
-static bool add_key_cell(Builder *builder, const Header *header, Setting wanted) {
-    size_t cell;
-    /* A query for each key need not give the key back. */
+static bool add_key_cell(TableBuilder *builder, const Header *header, Setting wanted) {
+    size_t cell = 0;
     Error ignored;
     if (builder->lookup->source.sql.parameters) {
-        bool there = wanted.text && label_find(header, wanted, &cell, &ignored);
-        return VECTOR_ADD(builder->key_cells, there ? cell : SIZE_MAX) ||
-               FAIL_MEMORY(builder->error);
+        /* A query for each key need not give the key back. */
+        if (!wanted.text || !label_find(header, wanted, &cell, &ignored))
+            cell = SIZE_MAX;
+    } else if (!wanted.text) {
+        /* A sheet may start in its second column: the default key is the first that has a label. */
+        while (cell + 1 < header->count && header->labels[cell].size == 0)
+            cell++;
+    } else if (!label_find(header, wanted, &cell, builder->error)) {
+        return false;
     }
-    return find_key(header, wanted, &cell, builder->error) &&
-           (VECTOR_ADD(builder->key_cells, cell) || FAIL_MEMORY(builder->error));
+    return VECTOR_ADD(builder->key_cells, cell) || FAIL_MEMORY(builder->error);
 }
 
-bool builder_open(Builder *builder, const Header *header) {
+bool table_builder_set_header(TableBuilder *builder, const Header *header) {
     builder->cell_count = header->count;
-    FOR_EACH (key, builder->lookup->keys)
-        if (!(key->start.text ? add_key_cell(builder, header, key->start) &&
-                                    add_key_cell(builder, header, key->end)
-                              : add_key_cell(builder, header, key->column)))
+    const LookupSpec *lookup = builder->lookup;
+    FOR_EACH (key, lookup->keys) {
+        if (!add_key_cell(builder, header, key->start.text ? key->start : key->column))
             return false;
-    builder->hidden =
-        index_type_for(builder->lookup) != &exact_index || builder->lookup->table_file.text
-            ? VALUE_BOUNDS + 2 * builder->lookup->range_count
-            : 0;
-    while (builder->stored.count < builder->hidden)
+        if (key->start.text && !add_key_cell(builder, header, key->end))
+            return false;
+    }
+    if (index_type_for(lookup) != &exact_index || lookup->table_file.text)
+        builder->index_values = VALUE_BOUNDS + 2 * lookup->range_count;
+    while (builder->stored.count < builder->index_values)
         if (!VECTOR_ADD(builder->stored, (StoredColumn){SIZE_MAX, ""}))
             return FAIL_MEMORY(builder->error);
-    size_t cell;
-    FOR_EACH (condition, builder->lookup->conditions)
+    FOR_EACH (condition, lookup->conditions) {
+        size_t cell;
         if (!label_find(header, (Setting){condition->name, condition->place}, &cell,
-                        builder->error) ||
-            !(VECTOR_ADD(builder->condition_cells, cell) || FAIL_MEMORY(builder->error)))
+                        builder->error))
             return false;
-    return key_builder_open(&builder->key_builder, builder->lookup, SIDE_TABLE, builder->error);
+        if (!VECTOR_ADD(builder->condition_cells, cell))
+            return FAIL_MEMORY(builder->error);
+    }
+    return key_builder_open(&builder->key_builder, lookup, SIDE_TABLE, builder->error);
 }
 
-static bool add_column(Builder *builder, Table *table, Column column) {
+static bool add_column(TableBuilder *builder, Table *table, Column column) {
     FOR_EACH (earlier, table->columns)
         if (earlier->cell == column.cell)
             return true;
@@ -67,26 +72,26 @@ static bool add_column(Builder *builder, Table *table, Column column) {
            builder->stored.items[column.value].cell != column.cell)
         column.value++;
     table->width = larger(table->width, column.value + 1);
-    return ((column.value < builder->stored.count ||
-             VECTOR_ADD(builder->stored, (StoredColumn){column.cell, column.label})) &&
-            VECTOR_ADD(table->columns, column)) ||
-           FAIL_MEMORY(builder->error);
+    bool is_new = column.value == builder->stored.count;
+    if (is_new && !VECTOR_ADD(builder->stored, (StoredColumn){column.cell, column.label}))
+        return FAIL_MEMORY(builder->error);
+    return VECTOR_ADD(table->columns, column) || FAIL_MEMORY(builder->error);
 }
 
-static bool add_by_default(Builder *builder, Table *table, size_t cell) {
+static bool add_by_default(TableBuilder *builder, Table *table, size_t cell) {
     FOR_EACH (key_cell, builder->key_cells)
         if (*key_cell == cell)
             return true;
     Slice label = table->header->labels[cell];
     if (label.size == 0)
         return VECTOR_ADD(builder->unlabelled, cell) || FAIL_MEMORY(builder->error);
-    return add_column(builder, table, (Column){label.data, NULL, cell, 0});
+    return add_column(builder, table, (Column){.label = label.data, .cell = cell});
 }
 
-bool builder_add_table(Builder *builder, Table *table) {
+bool table_builder_add_table(TableBuilder *builder, Table *table) {
     table->key_cell = smaller(builder->key_cells.items[0], table->header->count - 1);
     FOR_EACH (spec, table->lookup->columns) {
-        Column column = {spec->label.text, spec->fallback.text, 0, 0};
+        Column column = {.label = spec->label.text, .fallback = spec->fallback.text};
         if (!label_find(table->header, spec->label, &column.cell, builder->error) ||
             !add_column(builder, table, column))
             return false;
@@ -98,31 +103,31 @@ bool builder_add_table(Builder *builder, Table *table) {
     return true;
 }
 
-bool builder_start(Builder *builder) {
+bool table_builder_start(TableBuilder *builder) {
     builder->texts =
         calloc(builder->key_cells.count + builder->stored.count, sizeof *builder->texts);
     builder->rows = builder->texts ? hash_new(builder->stored.count) : NULL;
     return builder->rows || FAIL_MEMORY(builder->error);
 }
 
-static Slice value_of(const Builder *builder, Slice cell) {
+static Slice value_of(const TableBuilder *builder, Slice cell) {
     return builder->lookup->trim.value ? text_trim(cell) : cell;
 }
 
-static bool meets_conditions(Builder *builder, const Slice *cells) {
+static bool meets_conditions(TableBuilder *builder, const Slice *cells) {
     for (size_t i = 0; i < builder->condition_cells.count; i++) {
         Slice wanted = slice_of(builder->lookup->conditions.items[i].value);
-        builder->left.size = builder->right.size = 0;
-        text_add_normalised(&builder->left, value_of(builder, wanted), FORM_NFC);
-        text_add_normalised(&builder->right,
+        builder->wanted_text.size = builder->cell_text.size = 0;
+        text_add_normalised(&builder->wanted_text, value_of(builder, wanted), FORM_NFC);
+        text_add_normalised(&builder->cell_text,
                             value_of(builder, cells[builder->condition_cells.items[i]]), FORM_NFC);
-        if (!slice_equal(buffer_slice(&builder->left), buffer_slice(&builder->right)))
+        if (!slice_equal(buffer_slice(&builder->wanted_text), buffer_slice(&builder->cell_text)))
             return false;
     }
     return true;
 }
 
-static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlace *place) {
+static bool check_unlabelled(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
     FOR_EACH (cell, builder->unlabelled) {
         if (!cell_is_filled(cells[*cell]))
             continue;
@@ -134,7 +139,7 @@ static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlac
                               *cell + 1, *cell + 1);
         send_warning(
             builder->warnings, place->place,
-            "column %zu has values but no label, and is left out; valueMap (-v) can name it "
+            "column %zu has values but no label, and is wanted_text out; valueMap (-v) can name it "
             "as column%zu",
             *cell + 1, *cell + 1);
         builder->unlabelled.count = 0;
@@ -143,10 +148,11 @@ static bool check_unlabelled(Builder *builder, const Slice *cells, const RowPlac
     return true;
 }
 
-static bool gather_values(const Builder *builder, const Slice *cells, bool checked, Slice *values) {
-    for (size_t i = builder->hidden; i < builder->stored.count; i++) {
+static bool gather_values(const TableBuilder *builder, const Slice *cells, bool suits_xml,
+                          Slice *values) {
+    for (size_t i = builder->index_values; i < builder->stored.count; i++) {
         Slice value = value_of(builder, cells[builder->stored.items[i].cell]);
-        size_t bad = checked ? value.size : text_find_non_xml(value);
+        size_t bad = suits_xml ? value.size : text_find_non_xml(value);
         if (bad < value.size)
             return FAIL_TABLE(builder->error, NOWHERE,
                               "the column '%s' holds the character U+%04X, which XML cannot hold",
@@ -156,8 +162,8 @@ static bool gather_values(const Builder *builder, const Slice *cells, bool check
     return true;
 }
 
-__attribute__((noinline)) static bool gather_hidden(Builder *builder, Slice *values) {
-    uint32_t position = htole32((uint32_t)builder->position);
+__attribute__((noinline)) static bool gather_index_values(TableBuilder *builder, Slice *values) {
+    uint32_t position = htole32((uint32_t)builder->row_count);
     values[VALUE_POSITION] = (Slice){
         arena_copy(&builder->key_builder.made, (Slice){(const char *)&position, sizeof position}),
         sizeof position};
@@ -186,63 +192,64 @@ static bool is_repeat(const Slices *keys, size_t index) {
     return false;
 }
 
-static bool keep_row(Builder *builder, Slice key, const Slice *cells, const RowPlace *place) {
+static bool keep_row(TableBuilder *builder, Slice key, const Slice *cells, const RowPlace *place) {
     Slice *values = builder->texts + builder->key_cells.count;
     if (!gather_values(builder, cells, place->traits & ROW_SUITS_XML, values) ||
-        (builder->hidden && !gather_hidden(builder, values)))
+        (builder->index_values && !gather_index_values(builder, values)))
         return false;
-    if (builder->position++ == UINT32_MAX)
+    if (builder->row_count++ == UINT32_MAX)
         return FAIL_TABLE(builder->error, NOWHERE, "a table can have no more than %u rows",
                           UINT32_MAX);
     const KeyedRowSink *row_sink = &builder->row_sink;
-    return row_sink->take
-               ? row_sink->take(row_sink->context, key, values, builder->stored.count, place)
-               : hash_add(builder->rows, key, values, place) || FAIL_MEMORY(builder->error);
+    if (row_sink->take)
+        return row_sink->take(row_sink->context, key, values, builder->stored.count, place);
+    return hash_add(builder->rows, key, values, place) || FAIL_MEMORY(builder->error);
 }
 
 /* The row's first filled cell, or an empty one. */
-static Slice first_filled(const Builder *builder, const Slice *cells) {
+static Slice first_filled(const TableBuilder *builder, const Slice *cells) {
     for (size_t i = 0; i < builder->cell_count; i++)
         if (cell_is_filled(cells[i]))
             return cells[i];
     return SLICE("");
 }
 
-/* A row gives no key either if a part of its key is empty, or if tablePattern passes it over. */
-static void note_keyless(Builder *builder, const Slice *cells, const RowPlace *place) {
+/* A row that has no key is suspect if a key cell is empty, but not if tablePattern rejected it. */
+static void note_keyless(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
     size_t parts = builder->key_builder.count;
     Slice filled = first_filled(builder, cells);
     if (filled.size && cells_count_filled(builder->texts, parts) < parts)
-        sightings_add(&builder->found.keyless, filled, place);
+        suspect_rows_add(&builder->row_warnings.keyless, filled, place);
 }
 
-static bool has_bound(const Builder *builder) {
+static bool has_bound(const TableBuilder *builder) {
     return cells_filled_width(builder->texts + builder->key_builder.count,
                               2 * builder->lookup->range_count) > 0;
 }
 
-/* Decides on a row of a range table that has no bound. */
-static bool add_unbounded(Builder *builder, Slice key, const Slice *cells, const RowPlace *place) {
-    bool is_stated = builder->lookup->on_multiple.given;
+/* Keeps, skips or refuses a row of a range table that has no bound. */
+static bool add_unbounded(TableBuilder *builder, Slice key, const Slice *cells,
+                          const RowPlace *place) {
+    bool has_on_multiple = builder->lookup->on_multiple.given;
     Slice filled = first_filled(builder, cells);
     if (filled.size == 0)
         return true;
     bool has_exact_key = builder->key_builder.count > 0;
-    bool would_win =
-        builder->position && is_stated && builder->lookup->on_multiple.value == MULTIPLE_LAST;
+    bool would_win = builder->row_count && has_on_multiple &&
+                     builder->lookup->on_multiple.value == MULTIPLE_LAST;
     if (!has_exact_key && (place->traits & ROW_MAY_BE_NOTE) &&
         unbounded_is_note(filled, would_win)) {
-        sightings_add(&builder->found.notes, filled, place);
+        suspect_rows_add(&builder->row_warnings.notes, filled, place);
         return true;
     }
-    if (!is_stated && !has_exact_key)
+    if (!has_on_multiple && !has_exact_key)
         return unbounded_fail(builder->error);
-    if (!is_stated && !unbounded_add(&builder->unbounded, key, place))
+    if (!has_on_multiple && !unbounded_add(&builder->unbounded, key, place))
         return FAIL_MEMORY(builder->error);
     return keep_row(builder, key, cells, place);
 }
 
-__attribute__((noinline)) static bool keep_under_each_key(Builder *builder, const Slice *cells,
+__attribute__((noinline)) static bool keep_under_each_key(TableBuilder *builder, const Slice *cells,
                                                           const RowPlace *place) {
     const Slices *keys = &builder->key_builder.keys;
     if (keys->items[0].size == 0)
@@ -259,7 +266,7 @@ __attribute__((noinline)) static bool keep_under_each_key(Builder *builder, cons
     return true;
 }
 
-static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
+static bool add_row(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
     const Slices *keys = &builder->key_builder.keys;
     key_builder_clear(&builder->key_builder);
     if (builder->lookup->source.sql.parameters)
@@ -271,16 +278,15 @@ static bool add_row(Builder *builder, const Slice *cells, const RowPlace *place)
         return false;
     for (size_t i = 0; i < builder->key_builder.count; i++)
         if (may_be_mangled_number(builder->texts[i]))
-            row_warnings_check_key(&builder->found, &builder->lookup->keys.items[i],
+            row_warnings_check_key(&builder->row_warnings, &builder->lookup->keys.items[i],
                                    builder->texts[i], place);
     if (keys->count == 1 && keys->items->size && !builder->lookup->range_count)
         return keep_row(builder, *keys->items, cells, place);
     return keep_under_each_key(builder, cells, place);
 }
 
-/* After add_row has failed: skips a row that looks like a note, if its key or a bound was at fault.
- */
-__attribute__((noinline)) static bool skip_as_note(Builder *builder, const Slice *cells,
+/* After add_row has failed on a key or a bound: skips the row if it looks like a note. */
+__attribute__((noinline)) static bool skip_as_note(TableBuilder *builder, const Slice *cells,
                                                    const RowPlace *place) {
     if (!(place->traits & ROW_MAY_BE_NOTE) || builder->error->code != XMLENRICH_ERROR_TABLE)
         return false;
@@ -294,19 +300,20 @@ __attribute__((noinline)) static bool skip_as_note(Builder *builder, const Slice
     if (!lead_is_key || !is_typed)
         return false;
     *builder->error = (Error){0};
-    sightings_add(&builder->found.notes, lead, place);
+    suspect_rows_add(&builder->row_warnings.notes, lead, place);
     return true;
 }
 
-bool builder_add_row(Builder *builder, const Slice *cells, const RowPlace *place) {
+bool table_builder_add_row(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
     bool wanted = meets_conditions(builder, cells);
-    if (builder->left.failed || builder->right.failed)
+    if (builder->wanted_text.failed || builder->cell_text.failed)
         return FAIL_MEMORY(builder->error);
-    return !wanted || add_row(builder, cells, place) || skip_as_note(builder, cells, place) ||
-           fail_at_row(place, builder->error);
+    if (!wanted || add_row(builder, cells, place) || skip_as_note(builder, cells, place))
+        return true;
+    return fail_at_row(place, builder->error);
 }
 
-bool builder_check(const Builder *builder) {
+bool table_builder_check(const TableBuilder *builder) {
     const RowPlace *place = unbounded_find_overlap(&builder->unbounded, builder->rows);
     if (!place)
         return true;
@@ -314,7 +321,7 @@ bool builder_check(const Builder *builder) {
     return fail_at_row(place, builder->error);
 }
 
-void builder_free(Builder *builder) {
+void table_builder_free(TableBuilder *builder) {
     key_builder_close(&builder->key_builder);
     free(builder->key_cells.items);
     free(builder->condition_cells.items);
@@ -322,6 +329,6 @@ void builder_free(Builder *builder) {
     free(builder->unlabelled.items);
     free(builder->texts);
     unbounded_free(&builder->unbounded);
-    buffer_free(&builder->left);
-    buffer_free(&builder->right);
+    buffer_free(&builder->wanted_text);
+    buffer_free(&builder->cell_text);
 }

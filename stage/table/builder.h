@@ -1,0 +1,50 @@
+/* Turns a source's rows into keys and values, and stores them in one HashTable. Lookups that make
+ * their keys alike share a TableBuilder, which then stores the columns of them all. */
+#pragma once
+
+#include "key/key.h"
+#include "table/row_warnings.h"
+#include "table/unbounded.h"
+
+typedef struct {
+    size_t cell;
+    const char *label;
+} StoredColumn;
+
+typedef struct {
+    const LookupSpec *lookup; /* the first lookup that uses this builder */
+    const Warnings *warnings;
+    Error *error;
+    KeyedRowSink row_sink;
+
+    size_t row_count; /* rows kept so far, and so the position of the next */
+    KeyBuilder key_builder;
+    VECTOR(size_t) key_cells;       /* of the exact parts, and then each range's start and end */
+    VECTOR(size_t) condition_cells; /* the cell that each `where` tests */
+    size_t index_values;            /* how many of `stored` are for the index: see VALUE_POSITION */
+    VECTOR(StoredColumn) stored;
+    VECTOR(size_t) unlabelled; /* cells that a default valueMap leaves out, until one is filled */
+    HashTable *rows;           /* made by table_builder_start; the caller frees it */
+    Slice *texts;              /* room for a row's key parts and values */
+    Buffer wanted_text, cell_text; /* both sides of a `where`, in NFC */
+    size_t cell_count;             /* in each row of the source */
+    RowWarnings row_warnings;
+    Unbounded unbounded;
+} TableBuilder;
+
+void table_builder_init(TableBuilder *builder, const LookupSpec *lookup, const Warnings *warnings,
+                        KeyedRowSink row_sink, Error *error);
+
+/* Call these in order: add_table once for each Table, whose `lookup` and `header` are set, and
+ * add_row once for each row. Each returns false once it has filled the builder's `error`. */
+bool table_builder_set_header(TableBuilder *builder, const Header *header);
+bool table_builder_add_table(TableBuilder *builder, Table *table);
+bool table_builder_start(TableBuilder *builder);
+bool table_builder_add_row(TableBuilder *builder, const Slice *cells, const RowPlace *place);
+
+/* Checks what only the whole table shows, after hash_build. */
+bool table_builder_check(const TableBuilder *builder);
+void table_builder_free(TableBuilder *builder);
+
+/* Gives the error just raised the place of a row, unless it has one. Returns false. */
+bool fail_at_row(const RowPlace *where, Error *error);
