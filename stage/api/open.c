@@ -28,10 +28,6 @@ static bool compare_table_files(const LookupSpec *a, const LookupSpec *b, bool *
     return true;
 }
 
-static bool has_source(const LookupSpec *spec) {
-    return spec->source.type != NULL;
-}
-
 static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool compiling,
                        Error *error) {
     bool same;
@@ -39,7 +35,7 @@ static bool check_pair(const LookupSpec *first, const LookupSpec *second, bool c
         return false;
     if (!same || (!compiling && !compiled_exists(first)))
         return true;
-    bool has_two_sources = compiling && has_source(first) && has_source(second);
+    bool has_two_sources = compiling && first->source.type && second->source.type;
     if (has_two_sources && !sources_compare(&first->source, &second->source, &same))
         return FAIL_MEMORY(error);
     if (!same)
@@ -63,12 +59,12 @@ static bool check_shared_table_files(const Config *config, bool compiling, Error
 static bool compile_one(const Stage *stage, const LookupSpec *spec, const LoadOptions *load_options,
                         Error *error) {
     FOR_EACH (other, stage->config.lookups) {
-        if (other == spec && has_source(spec))
+        if (other == spec && spec->source.type)
             break;
         bool same;
         if (!compare_table_files(other, spec, &same, error))
             return false;
-        if (same && has_source(other))
+        if (same && other->source.type)
             return true;
     }
     return compiled_write(spec, load_options, error);

@@ -41,7 +41,6 @@ typedef struct xmlenrich_run {
 Run *run_borrow(Stage *stage, Error *error);
 void run_return(Run *run);
 
-/* run_get_counts and run_was_malformed describe the document last finished. `counts` gets one item
- * for each lookup. */
+/* Facts about the document last finished. `counts` gets one item for each lookup. */
 void run_get_counts(const Run *run, Counts *counts);
 bool run_was_malformed(const Run *run);

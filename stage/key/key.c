@@ -272,12 +272,6 @@ static bool copy_scratch(KeyBuilder *builder, Slice *text) {
     return text->data && !builder->scratch.failed;
 }
 
-static bool compose(KeyBuilder *builder, Slice *text) {
-    buffer_clear(&builder->scratch);
-    text_add_normalised(&builder->scratch, *text, FORM_NFC);
-    return copy_scratch(builder, text);
-}
-
 /* An XML parser turns a document's line ends into LF, so a table's are turned into LF too. */
 static bool normalise_line_ends(KeyBuilder *builder, Slice *text) {
     if (builder->format_1 || !memchr(text->data, '\r', text->size))
@@ -309,8 +303,12 @@ static bool locate_matches(KeyBuilder *builder, KeyPart *part, Slice original, S
 /* A pattern sees a document's text untrimmed first, so that fixed positions stay where they are. */
 static bool pick_matches(KeyBuilder *builder, KeyPart *part, Slice node, Error *error) {
     Slice text = node;
-    if (!text_is_ascii(text) && !compose(builder, &text))
-        return FAIL_MEMORY(error);
+    if (!text_is_ascii(text)) {
+        buffer_clear(&builder->scratch);
+        text_add_normalised(&builder->scratch, text, FORM_NFC);
+        if (!copy_scratch(builder, &text))
+            return FAIL_MEMORY(error);
+    }
     Slice bare = trimmed(builder, part, text);
     size_t before = part->texts.count;
     if (builder->side == SIDE_DOCUMENT && bare.size != text.size &&

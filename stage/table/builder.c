@@ -222,9 +222,22 @@ static void note_keyless(TableBuilder *builder, const Slice *cells, const RowPla
         suspect_rows_add(&builder->row_warnings.keyless, filled, place);
 }
 
-static bool has_bound(const TableBuilder *builder) {
-    return cells_filled_width(builder->texts + builder->key_builder.count,
-                              2 * builder->lookup->range_count) > 0;
+/* Whether the one filled cell of an unbounded row is a note, and not a name for all other values.
+ * `would_win` says that the row would replace the ones above it. */
+static bool unbounded_is_note(Slice cell, bool would_win) {
+    static const char *const catch_alls[] = {"any",      "all other", "other", "everything",
+                                             "anything", "out of",    NULL};
+    cell = text_trim(cell);
+    size_t words = cell_count_words(cell);
+    if (cell_ends_with(cell, ":") || (words > 1 && would_win))
+        return true;
+    return words > 2 && !cell_leading_word(cell, catch_alls);
+}
+
+static bool fail_unbounded(Error *error) {
+    return FAIL_TABLE(error, NOWHERE,
+                      "this row has no bound at all, so it would overlap every other range; remove "
+                      "it if it is a note, or set onMultiple to say which row wins");
 }
 
 /* Keeps, skips or refuses a row of a range table that has no bound. */
@@ -243,9 +256,12 @@ static bool add_unbounded(TableBuilder *builder, Slice key, const Slice *cells,
         return true;
     }
     if (!has_on_multiple && !has_exact_key)
-        return unbounded_fail(builder->error);
-    if (!has_on_multiple && !unbounded_add(&builder->unbounded, key, place))
-        return FAIL_MEMORY(builder->error);
+        return fail_unbounded(builder->error);
+    if (!has_on_multiple) {
+        Slice copy = {arena_copy(&builder->unbounded_keys, key), key.size};
+        if (!copy.data || !VECTOR_ADD(builder->unbounded, (UnboundedRow){copy, *place}))
+            return FAIL_MEMORY(builder->error);
+    }
     return keep_row(builder, key, cells, place);
 }
 
@@ -254,7 +270,9 @@ __attribute__((noinline)) static bool keep_under_each_key(TableBuilder *builder,
     const Slices *keys = &builder->key_builder.keys;
     if (keys->items[0].size == 0)
         note_keyless(builder, cells, place);
-    bool is_unbounded = builder->lookup->range_count && !has_bound(builder);
+    const Slice *bounds = builder->texts + builder->key_builder.count;
+    size_t bound_count = 2 * builder->lookup->range_count;
+    bool is_unbounded = bound_count && cells_filled_width(bounds, bound_count) == 0;
     for (size_t i = 0; i < keys->count; i++) {
         Slice key = keys->items[i];
         if (key.size == 0 || is_repeat(keys, i))
@@ -314,11 +332,14 @@ bool table_builder_add_row(TableBuilder *builder, const Slice *cells, const RowP
 }
 
 bool table_builder_check(const TableBuilder *builder) {
-    const RowPlace *place = unbounded_find_overlap(&builder->unbounded, builder->rows);
-    if (!place)
-        return true;
-    unbounded_fail(builder->error);
-    return fail_at_row(place, builder->error);
+    FOR_EACH (row, builder->unbounded) {
+        Rows rows = hash_find(builder->rows, row->key);
+        if (rows.first != rows.last) {
+            fail_unbounded(builder->error);
+            return fail_at_row(&row->place, builder->error);
+        }
+    }
+    return true;
 }
 
 void table_builder_free(TableBuilder *builder) {
@@ -328,7 +349,8 @@ void table_builder_free(TableBuilder *builder) {
     free(builder->stored.items);
     free(builder->unlabelled.items);
     free(builder->texts);
-    unbounded_free(&builder->unbounded);
+    free(builder->unbounded.items);
+    arena_free(&builder->unbounded_keys);
     buffer_free(&builder->wanted_text);
     buffer_free(&builder->cell_text);
 }

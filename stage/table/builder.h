@@ -4,12 +4,17 @@
 
 #include "key/key.h"
 #include "table/row_warnings.h"
-#include "table/unbounded.h"
 
 typedef struct {
     size_t cell;
     const char *label;
 } StoredColumn;
+
+/* A row of a range table that has no bound at all, and so overlaps every other row of its key. */
+typedef struct {
+    Slice key;
+    RowPlace place;
+} UnboundedRow;
 
 typedef struct {
     const LookupSpec *lookup; /* the first lookup that uses this builder */
@@ -29,7 +34,8 @@ typedef struct {
     Buffer wanted_text, cell_text; /* both sides of a `where`, in NFC */
     size_t cell_count;             /* in each row of the source */
     RowWarnings row_warnings;
-    Unbounded unbounded;
+    VECTOR(UnboundedRow) unbounded; /* allowed only if no other row has their key */
+    Arena unbounded_keys;
 } TableBuilder;
 
 void table_builder_init(TableBuilder *builder, const LookupSpec *lookup, const Warnings *warnings,

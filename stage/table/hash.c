@@ -41,7 +41,6 @@ HashTable *hash_new(size_t width) {
         return NULL;
     table->width = width;
     table->waiting_end = &table->waiting;
-
     if (getentropy(&table->seed, sizeof table->seed) != 0)
         table->seed = (uintptr_t)table;
     return table;

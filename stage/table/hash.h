@@ -1,5 +1,4 @@
-/* A hash table from keys to rows. Add every row, call hash_build, and then any thread may search.
- */
+/* A hash table from keys to rows. Add the rows and call hash_build; then any thread may search. */
 #pragma once
 
 #include "base/arena.h"

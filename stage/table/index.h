@@ -17,6 +17,10 @@ MATCH_KINDS(DECLARE_INDEX_TYPE)
 /* These kinds follow from other settings than `match`. */
 extern const IndexType range_index, per_key_sql_index, compiled_index;
 
+/* Makes the `index` of a per_key_sql_index, which borrows all but `error`. NULL on failure. */
+void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings *warnings,
+                       Error *error);
+
 /* The kind of the lookup's table, unless that is read from a compiled table. */
 const IndexType *index_type_for(const LookupSpec *lookup);
 

@@ -6,7 +6,6 @@
 #include "table/builder.h"
 #include "table/duplicates.h"
 #include "table/index/compiled.h"
-#include "table/index/per_key_sql.h"
 
 enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_EXPECTED_KEYS = 10000 };
 
@@ -31,8 +30,7 @@ static TableBuilder *builder_for(const Loader *loader, const Table *table) {
     return NULL;
 }
 
-/* Refuses a date pattern that date_pattern_check_period faults, except for a compiled table of
- * format 1: that may have been made with such a pattern, and opens with no other. */
+/* A format 1 table may have a 12-hour pattern with no AM or PM, and opens with no other. */
 static bool check_date_patterns(const Table *table, Error *error) {
     if (compiled_has_format_1_keys(table))
         return true;
@@ -121,19 +119,15 @@ static bool finish_table(const Loader *loader, Table *table) {
     return duplicates_check(table, options->warnings, loader->error);
 }
 
-static void send_row_warnings(const Loader *loader, const TableBuilder *builder) {
-    RowWarnings found = builder->row_warnings;
-    for (const TableBuilder *earlier = loader->builders.items; earlier != builder; earlier++)
-        row_warnings_subtract(&found, &earlier->row_warnings);
-    row_warnings_send(&found, builder->row_count, loader->options->warnings);
-}
-
 static bool finish(const Loader *loader) {
     FOR_EACH (builder, loader->builders) {
         Number size = builder->lookup->initial_size;
         if (!hash_build(builder->rows, size.given ? size.value : DEFAULT_EXPECTED_KEYS))
             return FAIL_MEMORY(loader->error);
-        send_row_warnings(loader, builder);
+        RowWarnings found = builder->row_warnings;
+        for (const TableBuilder *earlier = loader->builders.items; earlier != builder; earlier++)
+            row_warnings_subtract(&found, &earlier->row_warnings);
+        row_warnings_send(&found, builder->row_count, loader->options->warnings);
         if (!table_builder_check(builder))
             return false;
     }

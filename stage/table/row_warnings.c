@@ -13,8 +13,7 @@ void suspect_rows_add(SuspectRows *suspects, Slice text, const RowPlace *place) 
     memcpy(suspects->text, text.data, text.size);
 }
 
-/* Whether `key` is how a spreadsheet shows a number of 12 digits or more, with some of them lost.
- */
+/* Whether `key` is how a spreadsheet shows a number of 12 digits or more, with some lost. */
 static bool is_rounded_number(Slice key) {
     enum { LEAST_EXPONENT = 11 };
     if (text_take_digits(&key).size != 1)

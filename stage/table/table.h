@@ -28,8 +28,7 @@ static inline bool table_is_exact(const Table *table) {
     return table->type == &exact_index;
 }
 
-/* Receives the rows in place of a HashTable, unless `take` is NULL. A `take` that returns false
- * has filled the Error. */
+/* Gets the rows in place of a HashTable, unless `take` is NULL. `take` fills the Error to fail. */
 typedef struct {
     bool (*take)(void *context, Slice key, const Slice *values, size_t count,
                  const RowPlace *place);

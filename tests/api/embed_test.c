@@ -1,5 +1,4 @@
-/* Embedding the library: rows from a callback, libxml2 trees, and leaving the host's state alone.
- */
+/* Embedding the library: rows from a callback, libxml2 trees, and the host's global state. */
 #include "base/dom.h"
 #include "support/job.h"
 

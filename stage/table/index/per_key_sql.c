@@ -1,11 +1,11 @@
+/* The kind of table that asks the database about each key, and caches the latest answers. */
 #define HASH_NONFATAL_OOM 1
 /* Keys come from documents, and anyone can make uthash's own function collide. */
 #define HASH_FUNCTION(key, size, hash)                                                             \
     ((hash) = hash_of_key(per_key->builder.rows, (Slice){key, size}))
-#include "table/index/per_key_sql.h"
-
 #include "source/sql/prepared_query.h"
 #include "table/builder.h"
+#include "table/index.h"
 
 #include <pthread.h>
 
@@ -28,15 +28,8 @@ typedef struct {
     Cached *cache;
 } PerKeyQuery;
 
-static void cache_remove(PerKeyQuery *per_key, Cached *cached) {
-    HASH_DELETE(hh, per_key->cache, cached);
-    free(cached);
-}
-
 static void release(void *index) {
     PerKeyQuery *per_key = index;
-    if (!per_key)
-        return;
     Cached *cached = per_key->cache;
     HASH_CLEAR(hh, per_key->cache);
     for (Cached *next; cached; cached = next) {
@@ -176,8 +169,11 @@ static void cache_store(PerKeyQuery *per_key, const SqlSpec *spec, Slice key, Sl
         return;
     cached->size = rows.size;
     memcpy(mempcpy(cached->bytes, key.data, key.size), rows.data, rows.size);
-    if (per_key->cache && HASH_COUNT(per_key->cache) >= spec->max_cached.value)
-        cache_remove(per_key, per_key->cache);
+    Cached *oldest = per_key->cache;
+    if (oldest && HASH_COUNT(oldest) >= spec->max_cached.value) {
+        HASH_DELETE(hh, per_key->cache, oldest);
+        free(oldest);
+    }
     cache_append(per_key, cached, key.size);
 }
 

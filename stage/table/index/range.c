@@ -20,8 +20,6 @@ typedef struct {
 
 static void release(void *index) {
     Ranges *ranges = index;
-    if (!ranges)
-        return;
     for (size_t i = 0; ranges->scales && i < ranges->boxes.dimensions; i++) {
         free(ranges->scales[i].values.items);
         free(ranges->scales[i].heads);
@@ -38,8 +36,7 @@ static uint64_t head_of(Slice value) {
     return be64toh(head);
 }
 
-/* Returns 2n + 1 if `value` is the scale's value n, and 2n if it lies between values n - 1 and n.
- */
+/* 2n + 1 if `value` is the scale's value n, and 2n if it lies between values n - 1 and n. */
 static uint32_t rank_of(const Scale *scale, Slice value) {
     uint64_t head = head_of(value);
     size_t low = 0, high = scale->values.count;
@@ -130,7 +127,7 @@ static bool fill(Ranges *ranges, const Table *table) {
 
 static void *build(const Table *table) {
     Ranges *ranges = calloc(1, sizeof *ranges);
-    if (ranges && fill(ranges, table))
+    if (!ranges || fill(ranges, table))
         return ranges;
     release(ranges);
     return NULL;
