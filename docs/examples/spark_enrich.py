@@ -3,7 +3,7 @@
     spark-submit spark_enrich.py CONFIG TABLE... --input IN.parquet --output OUT.parquet
 
 The result has two more columns: `enriched`, and `error` where a document failed. Every worker
-needs the xmlenrich package. This job ships the configuration and its tables or table files.
+needs the xmlenrich package. This job ships the configuration and its tables, compiled or not.
 """
 import argparse
 import functools

@@ -36,7 +36,8 @@ bool document_rows_load(DocumentRows *rows) {
     const Lookup *lookup = enricher->writer.bound->lookup;
     RowWarnings row_warnings = {&enricher->writer, false};
     Warnings warnings = {warn_for_one_document, &row_warnings};
-    LoadOptions load_options = {document->limits, &warnings, .read = send_rows, .context = rows};
+    LoadOptions load_options = {
+        .limits = document->limits, .warnings = &warnings, .read = send_rows, .context = rows};
     if (!loaded_source_add(&rows->source, lookup->spec))
         return FAIL_MEMORY(document->error);
     if (!loaded_source_load(&rows->source, &load_options, document->error)) {

@@ -1,4 +1,4 @@
-"""Holds each kind of table against a search of every row, and a table file against memory.
+"""Holds each kind of table against a search of every row, and a compiled table against memory.
 
 usage: test_kinds_against_a_scan.py PROGRAM
 """
@@ -205,7 +205,7 @@ def check(program, folder, make, rng):
         compiled = subprocess.check_output(command, input=document)
         (folder / "t.table").unlink()
         if compiled != output:
-            print(f"FAIL {settings} {policy} {rows}\nthe table file gives other answers")
+            print(f"FAIL {settings} {policy} {rows}\nthe compiled table gives other answers")
             return None
     ours = [target.get("n", "") for target in ElementTree.fromstring(output)]
     for key, answer in zip(keys, ours):

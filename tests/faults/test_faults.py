@@ -93,13 +93,13 @@ SCENARIOS = {
         """,
         "<rows>7,8,29.2.2024,leap</rows>")]),
     "compiling": ("compile -c c.xml", [lookup(TABLE_FILE)]),
-    "a table file": ("-c c.xml d.xml", [lookup(TABLE_FILE)]),
+    "a compiled table": ("-c c.xml d.xml", [lookup(TABLE_FILE)]),
     "compiling from XML": ("compile -c c.xml -N p=u", [lookup(TABLE_FILE, """
         <xmlSource fileName='d.xml' rows='//k'><column label='id' select='.'/>
         <column label='v' select='@p:a'/></xmlSource>""")]),
     "compiling a query": ("compile -c c.xml", [lookup(TABLE_FILE, SQL.format("select * from t"))]),
-    "a table file of format 1": ("get -c stored/paths.xml -D format=1 /long/a", []),
-    "large rows in a table file": ("get -c stored/paths.xml -D format=2 /long/a", []),
+    "a compiled table of format 1": ("get -c stored/paths.xml -D format=1 /long/a", []),
+    "large rows in a compiled table": ("get -c stored/paths.xml -D format=2 /long/a", []),
     "a query": ("-c c.xml d.xml", [lookup("", SQL.format("select * from t")), lookup(
         "<keyColumn>id</keyColumn>", SQL.format("select name as again from t where id = ?"))]),
     "an import": ("import jobs/graph/stock.grf", []),
@@ -130,7 +130,7 @@ def lay_out(folder, name, lookups, server):
     if "query" in name:
         with closing(sqlite3.connect(folder / "t.db")) as database:
             database.executescript("create table t(id, name); insert into t values ('7', 'Oak')")
-    if name == "a table file":
+    if name == "a compiled table":
         subprocess.run([server, "compile", "-c", "c.xml"], cwd=folder, input=b"", check=True,
                        stdout=subprocess.DEVNULL)
 

@@ -85,4 +85,4 @@ if __name__ == "__main__":
                       SPARK_SCALA_VERSION="2.13", PYSPARK_PYTHON=sys.executable,
                       PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     run_all((name, check, compiled, Path(sys.argv[1]).absolute())
-            for name, compiled in [("a table", False), ("a table file", True)])
+            for name, compiled in [("a table", False), ("a compiled table", True)])

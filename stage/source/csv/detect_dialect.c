@@ -123,7 +123,7 @@ enum { VIEW_SIZE = 384 << 10 };
 typedef struct {
     Dialect *dialect;
     Decoder *decoder;
-    const SourceRead *load;
+    const SourceRead *read;
     Sample *sample;
     size_t at;
 } Preamble;
@@ -240,14 +240,14 @@ static void detect_single_quotes(const Preamble *preamble) {
         return;
     preamble->dialect->quote = '\'';
     if (row->quoted == 1 && row != preamble->sample->rows)
-        send_warning(preamble->load->warnings, place_of(preamble, row->line),
+        send_warning(preamble->read->warnings, place_of(preamble, row->line),
                      "the single quotes around this table's texts are taken off; set quote to ' "
                      "if that is right, or to \" to keep them");
 }
 
 static void warn_of_list(const Preamble *preamble, SeparatorChoice choice) {
     char separator[] = {choice.best, '\0'};
-    send_warning(preamble->load->warnings, place_of(preamble, choice.line),
+    send_warning(preamble->read->warnings, place_of(preamble, choice.line),
                  "the table is read as one column, so the '%s' in this line is part of a cell; if "
                  "it has more columns, set separator and skipRows",
                  choice.best == '\t' ? "tab" : separator);
@@ -257,7 +257,7 @@ static bool detect_separator(const Preamble *preamble) {
     Dialect *dialect = preamble->dialect;
     SeparatorChoice choice = try_dialect(preamble, dialect);
     const Sample *sample = preamble->sample;
-    if (choice.best && heading_is_list(sample, preamble->load->spec->file.has_labels.value)) {
+    if (choice.best && heading_is_list(sample, preamble->read->spec->file.has_labels.value)) {
         warn_of_list(preamble, choice);
         dialect->separator[0] = '\0';
     } else if (choice.rival) {
@@ -311,13 +311,13 @@ static bool read_preamble(Preamble *preamble, const FileSpec *spec) {
            decoder_advance(preamble->decoder, preamble->at);
 }
 
-bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *load) {
-    dialect_init(dialect, &load->spec->file, decoder->source.first_line);
+bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *read) {
+    dialect_init(dialect, &read->spec->file, decoder->source.first_line);
     Preamble preamble = {
-        .dialect = dialect, .decoder = decoder, .load = load, .sample = malloc(sizeof(Sample))};
+        .dialect = dialect, .decoder = decoder, .read = read, .sample = malloc(sizeof(Sample))};
     if (!preamble.sample)
         return FAIL_MEMORY(decoder->error);
-    bool done = read_preamble(&preamble, &load->spec->file);
+    bool done = read_preamble(&preamble, &read->spec->file);
     free(preamble.sample);
     return done;
 }

@@ -6,4 +6,4 @@
 
 /* Moves the decoder past skipRows and Excel's "sep=;" line, and leaves the first rows in its
  * window. The separator is the configured one, else that line's, else what those rows show. */
-bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *load);
+bool dialect_read(Dialect *dialect, Decoder *decoder, const SourceRead *read);

@@ -110,9 +110,9 @@ static void word_starts_init(WordStarts *starts) {
     starts->has[word_start_hash("© ")] = true;
 }
 
-void footer_init(Footer *footer, const SourceRead *load, const char *file, CsvRowSink sink) {
-    const char *comment = load->spec->file.comment.text;
-    *footer = (Footer){.load = load, .file = file, .sink = sink, .is_off = comment && !*comment};
+void footer_init(Footer *footer, const SourceRead *read, const char *file, CsvRowSink sink) {
+    const char *comment = read->spec->file.comment.text;
+    *footer = (Footer){.read = read, .file = file, .sink = sink, .is_off = comment && !*comment};
     word_starts_init(&footer->starts);
 }
 
@@ -141,7 +141,7 @@ static void warn_of_skipped(Footer *footer, size_t line, Slice text, const char 
                             const char *advice) {
     footer->last_skipped_line = larger(footer->last_skipped_line, line);
     if (++footer->skipped <= MAX_WARNINGS)
-        send_warning(footer->load->warnings, (Place){footer->file, line, 0},
+        send_warning(footer->read->warnings, (Place){footer->file, line, 0},
                      "skipped '%.*s', which seems to be %s; set comment to none if it is a row%s",
                      SHOWN(text), what, advice);
 }
@@ -355,7 +355,7 @@ static bool is_formula_error(Slice cell) {
 static RowKind judge(const Footer *footer, const CsvRow *row, bool after_blank) {
     const RowProfile *profile = &footer->profile;
     Slice lead = first_filled_cell(row);
-    if (*lead.data == '#' && !footer->load->spec->file.comment.text && cell_count_words(lead) == 1)
+    if (*lead.data == '#' && !footer->read->spec->file.comment.text && cell_count_words(lead) == 1)
         return is_formula_error(lead) ? ROW_PLAIN : ROW_DOUBTFUL;
     bool is_alone = cells_count_filled(row->cells, row->count) == 1;
     bool is_text = is_alone || (!profile->spaced && is_spaced(row));
@@ -400,11 +400,11 @@ static bool repeats_header(const Footer *footer, const CsvRow *row) {
 static bool hold(Footer *footer, const CsvRow *row) {
     Slice *cells = arena_take(&footer->held_cells, row->count * sizeof *cells);
     if (!cells)
-        return FAIL_MEMORY(footer->load->error);
+        return FAIL_MEMORY(footer->read->error);
     for (size_t i = 0; i < row->count; i++) {
         cells[i] = (Slice){arena_copy(&footer->held_cells, row->cells[i]), row->cells[i].size};
         if (!cells[i].data)
-            return FAIL_MEMORY(footer->load->error);
+            return FAIL_MEMORY(footer->read->error);
     }
     footer->held[footer->held_count++] =
         (CsvRow){.cells = cells, .count = row->count, .line = row->line, .text = SLICE("")};
@@ -464,7 +464,7 @@ bool footer_take_row(Footer *footer, const CsvRow *row, bool after_blank) {
 }
 
 void footer_finish(Footer *footer) {
-    const Warnings *warnings = footer->load->warnings;
+    const Warnings *warnings = footer->read->warnings;
     if (footer->kept_total_line && footer->profile.count < PROFILED_ROWS)
         send_warning(warnings, (Place){footer->file, footer->kept_total_line, 0},
                      "this row is named like a total, but does not hold the sum of the rows above, "

@@ -50,7 +50,7 @@ typedef struct {
 enum { PROFILED_ROWS = 500, MAX_HELD_ROWS = 50 };
 
 typedef struct {
-    const SourceRead *load;
+    const SourceRead *read;
     const char *file;
     CsvRowSink sink;
     bool is_off;   /* comment is none */
@@ -70,7 +70,7 @@ typedef struct {
 } Footer;
 
 /* `file` is the name for warnings. */
-void footer_init(Footer *footer, const SourceRead *load, const char *file, CsvRowSink sink);
+void footer_init(Footer *footer, const SourceRead *read, const char *file, CsvRowSink sink);
 void footer_free(Footer *footer);
 
 /* False if memory ran out. */

@@ -307,12 +307,12 @@ static bool is_comment_the_header(const Sample *sample) {
     return !outline_is_spaced(comment) || outline_is_spaced(first);
 }
 
-static void warn_of_titles(const Sample *sample, const Heading *heading, const SourceRead *load,
+static void warn_of_titles(const Sample *sample, const Heading *heading, const SourceRead *read,
                            const char *file) {
     Slice title = text_trim(first_line_of(sample->rows->text));
     if (sample->rows->filled == 1 && sample->rows->filled_width <= OUTLINE_CELLS)
         title = sample->rows->cells[sample->rows->filled_width - 1];
-    send_warning(load->warnings, (Place){file, sample->rows->line, 0},
+    send_warning(read->warnings, (Place){file, sample->rows->line, 0},
                  "skipped %zu title row%s above the table, starting with '%.*s', so the table "
                  "starts on line %zu; set skipRows to say where it does",
                  heading->titles, heading->titles == 1 ? "" : "s", SHOWN(title),
@@ -320,7 +320,7 @@ static void warn_of_titles(const Sample *sample, const Heading *heading, const S
 }
 
 /* Warns if the header, which is row `index`, might be a row, a title or not the only header. */
-static void warn_of_header(const Sample *sample, size_t index, const SourceRead *load,
+static void warn_of_header(const Sample *sample, size_t index, const SourceRead *read,
                            const char *file) {
     const Outline *row = &sample->rows[index], *comment = &sample->comment;
     Place place = {file, row->line, 0};
@@ -329,51 +329,51 @@ static void warn_of_header(const Sample *sample, size_t index, const SourceRead 
     bool key_fits =
         has_rows && cell_is_numeric(row->cells[0]) && has_digits_below(sample, index, 0);
     if (key_fits || is_address(row->cells[0]))
-        send_warning(load->warnings, place,
+        send_warning(read->warnings, place,
                      "'%.*s' is taken for the header, but looks like a row; if it is one, set "
                      "hasColumnLabels to false (--no-header)",
                      SHOWN(shown));
     else if (index == 0 && comment->line && comment->count == row->count &&
              !looks_like_header(sample, 0))
-        send_warning(load->warnings, place,
+        send_warning(read->warnings, place,
                      "'%.*s' is taken for the header, and line %zu for a comment; set comment to "
                      "'#' if that is right, and else to none",
                      SHOWN(shown), comment->line);
-    else if (has_rows && !load->spec->file.skip_rows.given && outline_is_spaced(row) &&
+    else if (has_rows && !read->spec->file.skip_rows.given && outline_is_spaced(row) &&
              !outline_is_spaced(row + 1) && !looks_like_header(sample, index) &&
              !looks_like_data(sample, index + 1))
-        send_warning(load->warnings, place,
+        send_warning(read->warnings, place,
                      "'%.*s' is taken for the header, but may be a title; set skipRows to say "
                      "where the table starts",
                      SHOWN(shown));
 }
 
-static Heading take_comment(const Sample *sample, const SourceRead *load, const char *file) {
+static Heading take_comment(const Sample *sample, const SourceRead *read, const char *file) {
     const Outline *comment = &sample->comment;
     bool has_label = count_usual_labels(comment) > 0;
     if (!has_label && sample->count && (outline_is_spaced(comment) || !looks_like_data(sample, 0)))
-        send_warning(load->warnings, (Place){file, comment->line, 0},
+        send_warning(read->warnings, (Place){file, comment->line, 0},
                      "'%.*s' is taken for the header; set comment to none if that is right, and "
                      "else to '#'",
                      SHOWN(text_trim(comment->text)));
     return (Heading){comment, 0, comment->count};
 }
 
-Heading heading_find(const Sample *sample, const SourceRead *load, const char *file) {
-    const FileSpec *spec = &load->spec->file;
+Heading heading_find(const Sample *sample, const SourceRead *read, const char *file) {
+    const FileSpec *spec = &read->spec->file;
     bool has_labels = spec->has_labels.value;
     LeadingRows top = read_leading_rows(sample, has_labels);
     size_t titles = count_titles(sample, spec, &top);
     if (has_labels && titles == 0 && sample->comment.line && is_comment_the_header(sample))
-        return take_comment(sample, load, file);
+        return take_comment(sample, read, file);
     if (sample->count == 0)
         return (Heading){NULL, 0, 1};
     Heading heading = {&sample->rows[titles], titles, sample->rows[titles].count};
     if (!has_labels && titles < top.narrow && top.split > top.unsplit + top.narrow - titles)
         heading.width = sample->rows[top.narrow].count;
     if (titles)
-        warn_of_titles(sample, &heading, load, file);
+        warn_of_titles(sample, &heading, read, file);
     if (has_labels)
-        warn_of_header(sample, titles, load, file);
+        warn_of_header(sample, titles, read, file);
     return heading;
 }

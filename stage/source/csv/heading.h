@@ -14,4 +14,4 @@ typedef struct {
 bool heading_is_list(const Sample *sample, bool has_labels);
 
 /* Warns of each guess that could cost a row. `file` is the name for those warnings. */
-Heading heading_find(const Sample *sample, const SourceRead *load, const char *file);
+Heading heading_find(const Sample *sample, const SourceRead *read, const char *file);

@@ -33,10 +33,10 @@ static bool has_plain_backslash(Slice text) {
     return false;
 }
 
-void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *load) {
-    const FileSpec *spec = &load->spec->file;
+void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *read) {
+    const FileSpec *spec = &read->spec->file;
     *misreading = (Misreading){.splitter = splitter,
-                               .load = load,
+                               .read = read,
                                .checks_escapes = !spec->escape.text,
                                .checks_single_quotes = !spec->quote.text && splitter->quote == '"'};
     if (splitter->sees_backslash)
@@ -112,7 +112,7 @@ static bool check_escapes(Misreading *misreading, const CsvRow *row) {
             found =
                 (slice_is(cell, "\\N") && !was_quoted) || holds_escape(splitter, cell, was_quoted);
         if (found)
-            return FAIL_TABLE(misreading->load->error, place_of(misreading, row),
+            return FAIL_TABLE(misreading->read->error, place_of(misreading, row),
                               "the backslash in '%.*s' may be an escape; set escape to backslash "
                               "if it is, or to none if backslashes are plain text in this table",
                               SHOWN(cell));
@@ -133,7 +133,7 @@ static bool check_single_quotes(const Misreading *misreading, const CsvRow *row)
         if (splitter_was_quoted(misreading->splitter, i))
             continue;
         if (opening && !opens)
-            return FAIL_TABLE(misreading->load->error, place_of(misreading, row),
+            return FAIL_TABLE(misreading->read->error, place_of(misreading, row),
                               "the cell that starts with %.*s seems to be in single quotes; set "
                               "quote to ' if it is, or to \" if they are plain text in this table",
                               SHOWN(text_trim(*opening)));
@@ -177,7 +177,7 @@ bool misreading_examine(Misreading *misreading, const CsvRow *row, size_t width)
     if (splitter->line > row->line + 1 && !misreading->warned_swallowed &&
         has_swallowed_rows(splitter, row, width)) {
         misreading->warned_swallowed = true;
-        send_warning(misreading->load->warnings, place_of(misreading, row),
+        send_warning(misreading->read->warnings, place_of(misreading, row),
                      "a quoted cell runs from here to line %zu, and seems to have swallowed whole "
                      "rows; if quotes are plain text in this table, set quote to none",
                      splitter->line - 1);

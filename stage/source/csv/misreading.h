@@ -6,14 +6,14 @@
 
 typedef struct {
     const Splitter *splitter;
-    const SourceRead *load;
+    const SourceRead *read;
     bool checks_escapes, checks_single_quotes; /* unless escape or quote is stated */
     bool has_plain_backslashes; /* the table has backslashes that are no escapes, as in paths */
     bool warned_swallowed;
 } Misreading;
 
 /* Call before the first row is read from `splitter`. */
-void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *load);
+void misreading_init(Misreading *misreading, const Splitter *splitter, const SourceRead *read);
 
 /* The slow path of misreading_check. */
 __attribute__((noinline)) bool misreading_examine(Misreading *misreading, const CsvRow *row,

@@ -9,7 +9,7 @@ int read_exactly(int descriptor, void *bytes, size_t size, uint64_t offset) {
         ssize_t count =
             pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
         if (count == 0)
-            return TABLE_FILE_DAMAGED;
+            return COMPILED_FILE_DAMAGED;
         if (count > 0)
             done += (size_t)count;
         else if (errno != EINTR)

@@ -8,9 +8,9 @@
 
 /* Functions in this folder that return an int return 0, an errno, or one of these. */
 enum {
-    TABLE_FILE_FOREIGN = -1, /* the file is not a compiled table */
-    TABLE_FILE_DAMAGED = -2, /* or cut short, or overwritten since being opened */
-    TABLE_FILE_TOO_NEW = -3  /* the file's format is of a later release */
+    COMPILED_FILE_FOREIGN = -1, /* the file is not a compiled table */
+    COMPILED_FILE_DAMAGED = -2, /* or cut short, or overwritten since being opened */
+    COMPILED_FILE_TOO_NEW = -3  /* the file's format is of a later release */
 };
 
 typedef struct {

@@ -68,16 +68,16 @@ static void compiler_free(Compiler *compiler) {
 /* Fails if tableFile names some other kind of file, such as the source, which would be lost. */
 static bool check_destination(const Compiler *compiler) {
     const char *path = compiler->lookup->table_file.text;
-    TableFile old;
+    CompiledFile old;
     json_t *manifest;
-    int status = table_file_open(&old, path, &manifest);
+    int status = compiled_file_open(&old, path, &manifest);
     json_decref(manifest);
-    table_file_close(&old);
-    if (status == TABLE_FILE_FOREIGN)
+    compiled_file_close(&old);
+    if (status == COMPILED_FILE_FOREIGN)
         return FAIL_TABLE(compiler->error, (Place){.file = path},
                           "this is not a table file, so it is not replaced; move it away, or name "
                           "another tableFile");
-    if (status == ENOENT || status == TABLE_FILE_DAMAGED || status == TABLE_FILE_TOO_NEW)
+    if (status == ENOENT || status == COMPILED_FILE_DAMAGED || status == COMPILED_FILE_TOO_NEW)
         return true;
     return check_status(compiler, status);
 }

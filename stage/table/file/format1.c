@@ -50,14 +50,14 @@ static int check_unchanged(const Format1File *file) {
     if (fstat(file->descriptor, &now) != 0)
         return errno;
     if (now.st_size != file->opened.st_size || !is_same_time(now.st_mtim, file->opened.st_mtim))
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     if (file->manifest_size == 0 || is_same_time(now.st_ctim, file->opened.st_ctim))
         return 0;
     FileBlock *manifest;
     int status =
         file_block_read(file->descriptor, file->manifest_size, file->manifest_offset, &manifest);
     if (!status && stored_hash(file_block_slice(manifest)) != file->manifest_hash)
-        status = TABLE_FILE_DAMAGED;
+        status = COMPILED_FILE_DAMAGED;
     file_block_release(manifest);
     return status;
 }
@@ -67,7 +67,7 @@ static int read_unchanged(const Format1File *file, uint64_t offset, size_t size,
                           FileBlock **block) {
     *block = NULL;
     if (offset + size > (uint64_t)file->opened.st_size)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     int status = file_block_read(file->descriptor, size, offset, block);
     return status ? status : check_unchanged(file);
 }
@@ -85,14 +85,14 @@ static int read_page(Format1File *file, uint64_t number, unsigned kind, FileBloc
     if (*page)
         return 0;
     if (number >= file->page_count)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     int status = read_unchanged(file, number * file->page_size, file->page_size, page);
     if (status)
         return status;
     PageHeader header = header_of(*page);
     if (header.number != number || (header.flags & PAGE_KINDS) != kind ||
         header.offsets_end <= sizeof header || header.offsets_end > file->page_size)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     block_cache_offer(cache, number, *page);
     return 0;
 }
@@ -138,20 +138,20 @@ static int visit_value(const TreeScan *scan, const FileBlock *page, const PageNo
     size_t size = node->header.size_or_child, page_size = scan->file->page_size, number;
     if (!(node->header.flags & NODE_OVERFLOWS)) {
         if (size > node->rest.size)
-            return TABLE_FILE_DAMAGED;
+            return COMPILED_FILE_DAMAGED;
         size_t in_page = (size_t)(node->rest.data - page->bytes);
         return scan->visit(scan->context, slice_head(node->rest, size),
                            header_of(page).number * page_size + in_page);
     }
     if (node->rest.size < sizeof number)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     memcpy(&number, node->rest.data, sizeof number);
     if (number >= scan->file->page_count)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     FileBlock *pages;
     int status = read_unchanged(scan->file, number * page_size, sizeof(PageHeader) + size, &pages);
     if (!status && (header_of(pages).number != number || !(header_of(pages).flags & PAGE_OVERFLOW)))
-        status = TABLE_FILE_DAMAGED;
+        status = COMPILED_FILE_DAMAGED;
     if (!status)
         status = scan->visit(scan->context, slice_from(file_block_slice(pages), sizeof(PageHeader)),
                              number * page_size + sizeof(PageHeader));
@@ -176,10 +176,10 @@ static bool skip_lower_keys(const FileBlock *page, Slice key, size_t *index) {
 
 static int scan_leaf(const TreeScan *scan, const FileBlock *page) {
     size_t index = 0;
-    int status = skip_lower_keys(page, scan->prefix, &index) ? 0 : TABLE_FILE_DAMAGED;
+    int status = skip_lower_keys(page, scan->prefix, &index) ? 0 : COMPILED_FILE_DAMAGED;
     for (PageNode node; !status && index < count_nodes(page); index++) {
         if (!get_node(page, index, &node))
-            return TABLE_FILE_DAMAGED;
+            return COMPILED_FILE_DAMAGED;
         if (!slice_starts(node.key, scan->prefix))
             break;
         status = visit_value(scan, page, &node);
@@ -192,11 +192,11 @@ static int scan_page(TreeScan *scan, uint64_t number, size_t depth);
 /* Each node of a branch has its child's lowest key, except node 0, whose key is not used. */
 static int scan_branch(TreeScan *scan, const FileBlock *page, size_t depth) {
     size_t first_not_below = 1;
-    int status = skip_lower_keys(page, scan->prefix, &first_not_below) ? 0 : TABLE_FILE_DAMAGED;
+    int status = skip_lower_keys(page, scan->prefix, &first_not_below) ? 0 : COMPILED_FILE_DAMAGED;
     for (size_t index = first_not_below - 1; !status && index < count_nodes(page); index++) {
         PageNode node;
         if (!get_node(page, index, &node))
-            return TABLE_FILE_DAMAGED;
+            return COMPILED_FILE_DAMAGED;
         if (index >= first_not_below && !slice_starts(node.key, scan->prefix))
             break;
         status = scan_page(scan, (uint64_t)node.header.flags << 32 | node.header.size_or_child,
@@ -207,7 +207,7 @@ static int scan_branch(TreeScan *scan, const FileBlock *page, size_t depth) {
 
 static int scan_page(TreeScan *scan, uint64_t number, size_t depth) {
     if (scan->pages_left-- == 0)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     bool is_leaf = depth == scan->file->depth;
     FileBlock *page;
     int status = read_page(scan->file, number, is_leaf ? PAGE_LEAF : PAGE_BRANCH, &page);
@@ -233,18 +233,18 @@ static int read_meta_pages(Format1File *file) {
     if (status)
         return status;
     if (pages->magic != LMDB_MAGIC)
-        return TABLE_FILE_FOREIGN;
+        return COMPILED_FILE_FOREIGN;
     file->page_size = pages->free_pages.page_size;
     if (file->page_size < MIN_PAGE_SIZE || file->page_size > MAX_PAGE_SIZE)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     status = read_exactly(file->descriptor, &pages[1], sizeof *pages, file->page_size);
     if (status)
         return status;
     const MetaPage *meta = &pages[pages[1].transaction > pages[0].transaction];
     if (pages[1].magic != LMDB_MAGIC || meta->tree.depth > MAX_DEPTH)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     if (meta->version != 1 || meta->tree.flags || meta->tree.depth == 0)
-        return TABLE_FILE_FOREIGN;
+        return COMPILED_FILE_FOREIGN;
     file->page_count = meta->last_page + 1;
     file->root_page = meta->tree.root;
     file->depth = meta->tree.depth;
@@ -275,9 +275,9 @@ int format1_open(Format1File *file, int descriptor, const struct stat *opened,
     if (status)
         return status;
     if (file->manifest_size == 0)
-        return TABLE_FILE_FOREIGN;
+        return COMPILED_FILE_FOREIGN;
     if (file->page_count > (size_t)opened->st_size / file->page_size)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     return read_unchanged(file, file->manifest_offset, file->manifest_size, manifest);
 }
 
@@ -291,7 +291,7 @@ static int offer_row(void *context, Slice row, uint64_t offset) {
     const RowSearch *search = context;
     bool is_intact =
         row_search_offer(search, row) && stored_hash(field_at(row.data)) == search->hash;
-    return is_intact ? 0 : TABLE_FILE_DAMAGED;
+    return is_intact ? 0 : COMPILED_FILE_DAMAGED;
 }
 
 int format1_find(Format1File *file, const RowSearch *search) {

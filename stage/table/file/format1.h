@@ -18,7 +18,7 @@ typedef struct {
 } Format1File;
 
 /* Close `file` even if this fails. The caller releases `*manifest`. An LMDB environment that has no
- * manifest gives TABLE_FILE_FOREIGN. */
+ * manifest gives COMPILED_FILE_FOREIGN. */
 int format1_open(Format1File *file, int descriptor, const struct stat *opened,
                  FileBlock **manifest);
 void format1_close(Format1File *file);

@@ -11,7 +11,7 @@ static int read_checked(const Format2File *file, uint64_t offset, uint64_t size,
                         FileBlock **block) {
     *block = NULL;
     if (offset > file->size || size > file->size - offset)
-        return TABLE_FILE_DAMAGED;
+        return COMPILED_FILE_DAMAGED;
     int status = file_block_read(file->descriptor, size + CHECKSUM_SIZE, offset, block);
     if (status)
         return status;
@@ -21,7 +21,7 @@ static int read_checked(const Format2File *file, uint64_t offset, uint64_t size,
         return 0;
     file_block_release(*block);
     *block = NULL;
-    return TABLE_FILE_DAMAGED;
+    return COMPILED_FILE_DAMAGED;
 }
 
 static int read_header(Format2File *file, FormatHeader *header, uint32_t *version) {
@@ -35,17 +35,17 @@ static int read_header(Format2File *file, FormatHeader *header, uint32_t *versio
         return status;
     *header = block.header;
     if (memcmp(header->magic, FORMAT_MAGIC, smaller(size, sizeof header->magic)) != 0)
-        return TABLE_FILE_FOREIGN;
+        return COMPILED_FILE_FOREIGN;
     *version = le32toh(header->version);
     if (*version > FORMAT_VERSION)
-        return TABLE_FILE_TOO_NEW;
+        return COMPILED_FILE_TOO_NEW;
     file->digest = (Digest){le64toh(header->digest_low), le64toh(header->digest_high)};
     file->bucket_count = le64toh(header->bucket_count);
     Slice bytes = {(const char *)header, sizeof *header};
     uint64_t end = le64toh(header->manifest_offset) + le64toh(header->manifest_size);
     bool is_whole = block.checksum == format_checksum(bytes, file->digest.low, 0) &&
                     *version == FORMAT_VERSION && end + CHECKSUM_SIZE == file->size;
-    return is_whole ? 0 : TABLE_FILE_DAMAGED;
+    return is_whole ? 0 : COMPILED_FILE_DAMAGED;
 }
 
 int format2_open(Format2File *file, int descriptor, uint64_t size, uint32_t *version,
@@ -99,7 +99,7 @@ static int search_overflow_block(const Format2File *file, uint64_t offset, uint6
         return status;
     for (Slice rest = file_block_slice(block), row; !status && rest.size;)
         if (!stored_take_field(&rest, &row) || !row_search_offer(search, row))
-            status = TABLE_FILE_DAMAGED;
+            status = COMPILED_FILE_DAMAGED;
     file_block_release(block);
     return status;
 }
@@ -129,14 +129,14 @@ static int search_bucket(const Format2File *file, Slice rest, const RowSearch *s
     while (!status && rest.size) {
         Slice row;
         if (!stored_take_field(&rest, &row))
-            return TABLE_FILE_DAMAGED;
+            return COMPILED_FILE_DAMAGED;
         if (row.size) {
-            status = row_search_offer(search, row) ? 0 : TABLE_FILE_DAMAGED;
+            status = row_search_offer(search, row) ? 0 : COMPILED_FILE_DAMAGED;
             continue;
         }
         OverflowEntry entry;
         if (rest.size < sizeof entry)
-            return TABLE_FILE_DAMAGED;
+            return COMPILED_FILE_DAMAGED;
         memcpy(&entry, rest.data, sizeof entry);
         rest = slice_from(rest, sizeof entry);
         if (le64toh(entry.hash) == search->hash)

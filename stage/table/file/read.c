@@ -4,17 +4,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static int open_either_format(TableFile *file, const char *path, FileBlock **manifest) {
+static int open_either_format(CompiledFile *file, const char *path, FileBlock **manifest) {
     /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat opened;
     if (file->descriptor < 0 || fstat(file->descriptor, &opened) != 0)
         return errno;
     if (!S_ISREG(opened.st_mode))
-        return TABLE_FILE_FOREIGN;
+        return COMPILED_FILE_FOREIGN;
     int status = format2_open(&file->format2, file->descriptor, (uint64_t)opened.st_size,
                               &file->version, manifest);
-    if (status != TABLE_FILE_FOREIGN)
+    if (status != COMPILED_FILE_FOREIGN)
         return status;
     file->version = 1;
     return format1_open(&file->format1, file->descriptor, &opened, manifest);
@@ -26,7 +26,7 @@ static bool fits_format_1(const json_t *manifest, const Format1File *file) {
            (size_t)json_integer_value(json_object_get(manifest, "rows")) == file->row_count;
 }
 
-static int parse_manifest(const TableFile *file, Slice text, json_t **manifest) {
+static int parse_manifest(const CompiledFile *file, Slice text, json_t **manifest) {
     errno = 0;
     json_t *parsed = json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL);
     /* Short of memory, Jansson may report bad syntax, or leave bytes out of a string. */
@@ -36,11 +36,11 @@ static int parse_manifest(const TableFile *file, Slice text, json_t **manifest) 
         return 0;
     }
     json_decref(parsed);
-    return out_of_memory ? ENOMEM : TABLE_FILE_DAMAGED;
+    return out_of_memory ? ENOMEM : COMPILED_FILE_DAMAGED;
 }
 
-int table_file_open(TableFile *file, const char *path, json_t **manifest) {
-    *file = (TableFile){.descriptor = -1};
+int compiled_file_open(CompiledFile *file, const char *path, json_t **manifest) {
+    *file = (CompiledFile){.descriptor = -1};
     *manifest = NULL;
     FileBlock *text = NULL;
     int status = open_either_format(file, path, &text);
@@ -50,19 +50,19 @@ int table_file_open(TableFile *file, const char *path, json_t **manifest) {
     return status;
 }
 
-void table_file_close(TableFile *file) {
+void compiled_file_close(CompiledFile *file) {
     format1_close(&file->format1);
     format2_close(&file->format2);
     if (file->descriptor >= 0)
         close(file->descriptor);
 }
 
-int table_file_find(TableFile *file, const RowSearch *search) {
+int compiled_file_find(CompiledFile *file, const RowSearch *search) {
     return file->version == 1 ? format1_find(&file->format1, search)
                               : format2_find(&file->format2, search);
 }
 
-int table_file_add_digest(const TableFile *file, Digest *digest) {
+int compiled_file_add_digest(const CompiledFile *file, Digest *digest) {
     if (file->version == 1)
         return format1_add_digest(&file->format1, digest);
     digest_add_digest(digest, file->format2.digest);

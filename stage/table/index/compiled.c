@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 typedef struct {
-    TableFile file;
+    CompiledFile file;
     VECTOR(size_t) sizes; /* of the keys, in rising order; only where the longest match wins */
 } Compiled;
 
@@ -24,7 +24,7 @@ bool compiled_has_format_1_keys(const Table *table) {
 
 static void release(void *index) {
     Compiled *compiled = index;
-    table_file_close(&compiled->file);
+    compiled_file_close(&compiled->file);
     free(compiled->sizes.items);
     free(compiled);
 }
@@ -34,18 +34,18 @@ static bool fail_damaged(const char *path, Error *error) {
                       "this table file is damaged or cut short; compile it again");
 }
 
-static bool fail_to_open(const TableFile *file, const char *path, int status, Error *error) {
+static bool fail_to_open(const CompiledFile *file, const char *path, int status, Error *error) {
     Place place = {.file = path};
     switch (status) {
     case ENOMEM:
         return FAIL_MEMORY(error);
-    case TABLE_FILE_DAMAGED:
+    case COMPILED_FILE_DAMAGED:
         return fail_damaged(path, error);
-    case TABLE_FILE_FOREIGN:
+    case COMPILED_FILE_FOREIGN:
         return FAIL_TABLE(error, place,
                           "this is not a table file; move it away and compile it again, or name "
                           "another tableFile");
-    case TABLE_FILE_TOO_NEW:
+    case COMPILED_FILE_TOO_NEW:
         return FAIL_TABLE(error, place,
                           "this table file has format version %u, which this xmlenrich does not "
                           "read; use a newer one, or compile it again",
@@ -60,7 +60,7 @@ static bool fail_to_read(const Table *table, int status, Error *error) {
     if (status == ENOMEM)
         return FAIL_MEMORY(error);
     return FAIL_TABLE(error, NOWHERE, "cannot read %s: %s", table->lookup->table_file.text,
-                      status == TABLE_FILE_DAMAGED
+                      status == COMPILED_FILE_DAMAGED
                           ? "it is damaged, or was overwritten while in use; compile it again, and "
                             "install a table file with mv, not cp"
                           : strerror(status));
@@ -112,7 +112,7 @@ bool compiled_open(Table *table, const SourceRead *read) {
     table->type = &compiled_index;
     table->index = compiled;
     json_t *manifest;
-    int status = table_file_open(&compiled->file, path, &manifest);
+    int status = compiled_file_open(&compiled->file, path, &manifest);
     if (status)
         return fail_to_open(&compiled->file, path, status, read->error);
     bool ok = take_manifest(table, manifest, read);
@@ -124,7 +124,7 @@ static int find_exactly(const Table *table, Slice key, LookupResult *result) {
     Compiled *compiled = table->index;
     RowSearch search;
     row_search_init(&search, table, key, result);
-    return table_file_find(&compiled->file, &search);
+    return compiled_file_find(&compiled->file, &search);
 }
 
 static int find_longest(const Table *table, Slice key, LookupResult *result) {
@@ -152,6 +152,6 @@ const IndexType compiled_index = {.find = find, .release = release};
 
 bool compiled_add_digest(const Table *table, Digest *digest, Error *error) {
     const Compiled *compiled = table->index;
-    int status = table_file_add_digest(&compiled->file, digest);
+    int status = compiled_file_add_digest(&compiled->file, digest);
     return !status || fail_to_read(table, status, error);
 }
