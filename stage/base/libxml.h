@@ -9,7 +9,7 @@
 /* From error_capture_begin to error_capture_end, this thread's libxml2 errors are caught here and
  * do not reach the host's handler. */
 typedef struct {
-    bool has_error; /* the result is worthless; the next fields describe the first error */
+    bool has_error; /* discard libxml2's result; the next fields describe the first error */
     int code;
     size_t line, column;
     char message[400];

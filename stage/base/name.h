@@ -6,7 +6,8 @@
 #include <endian.h>
 #include <stdint.h>
 
-/* For each byte: 2 if it is an ASCII character that may start a name, 1 if only continue one. */
+/* For each byte: 2 if it is an ASCII character that may start a name, 1 if it may only
+ * continue a name, and otherwise 0. */
 extern const unsigned char name_ascii_kinds[256];
 
 static inline bool name_starts_ascii(char byte) {

@@ -47,7 +47,7 @@ static inline bool same_ends(const char *a, const char *b, size_t size, size_t w
     return memcmp(a, b, width) == 0 && memcmp(a + size - width, b + size - width, width) == 0;
 }
 
-/* Names and keys are mostly too short to be worth a call. */
+/* Compares short slices inline: most names and keys are too short to be worth a call to memcmp. */
 __attribute__((always_inline)) static inline bool slice_equal(Slice a, Slice b) {
     if (a.size != b.size)
         return false;
@@ -105,9 +105,9 @@ static inline size_t slice_count(Slice slice, char byte) {
     return count;
 }
 
-/* This many bytes past the end of anything in a Buffer or an Arena may be read, and past the room
- * in a Buffer written. That lets short texts be handled in whole chunks, with no branch on their
- * exact size, which is the costly part of a short memcpy. */
+/* SLACK bytes may be read past the end of anything in a Buffer or an Arena, and written past the
+ * room that buffer_room gives. That lets short texts be handled in whole chunks, with no branch on
+ * their exact size, which is the costly part of a short memcpy. */
 enum { SLACK = 32 };
 
 /* Both `to` and `from` must have SLACK bytes after them. Returns where the copy ends. */

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     VECTOR(InputEntry) entries;
-    size_t folders; /* among the inputs that are named */
+    size_t folders; /* how many of the named inputs are folders */
     size_t skipped; /* files that are not taken */
     Buffer names;   /* the text of the list of files */
     Arena paths;    /* of the files found in folders */

@@ -16,7 +16,7 @@ typedef struct {
     Buffer held;
     bool opened;
     Output output; /* its `error` says why a call failed */
-    char *folder;  /* the last one made sure of */
+    char *folder;  /* the last folder that was made or found to exist */
 } OutputFile;
 
 /* Before each document. `path` must last until the file is finished. */

@@ -1,5 +1,5 @@
-/* Bytes that are kept until it is known whether they count, in flat memory: all but the latest go
- * to a file with no name in $TMPDIR. A zeroed Spool is empty. */
+/* A Spool holds bytes until it is known whether they are wanted. Its memory is bounded: all but the
+ * latest bytes go to a file with no name in $TMPDIR. A zeroed Spool is empty. */
 #pragma once
 
 #include "base/buffer.h"

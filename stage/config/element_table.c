@@ -30,7 +30,7 @@ static READER(read_choice) {
            setting_choice(reading, rule->name, text, rule->words, field);
 }
 
-/* For elements that lookup_elements.c or components.c read, or that only Aspire uses. */
+/* For elements that lookup_elements.c or config.c read, or that only Aspire uses. */
 static READER(read_nothing) {
     (void)reading, (void)node, (void)field;
     return true;

@@ -41,7 +41,7 @@ bool node_check_bare(Reading *reading, xmlNode *node, const char *const *attribu
 /* Fails if the element holds text of its own. */
 bool node_check_no_text(Reading *reading, xmlNode *node);
 
-/* Fails because of an unknown element, naming `nearest`. */
+/* Reports `node` as an unknown element, and suggests the name `nearest`. Returns false. */
 bool node_unknown(Reading *reading, xmlNode *node, const char *nearest);
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -62,6 +62,7 @@ static inline TargetValues value_rows_slice(const ValueRows *value_rows, size_t 
     return (TargetValues){value_rows->values.items + start, end - start, ranges};
 }
 
+/* The slow path of value_rows_flatten. */
 void value_rows_join(ValueRows *value_rows, TargetValues *rows);
 
 /* Makes several rows one, with each output's values joined by the valueSeparator. Empty values keep

@@ -39,11 +39,11 @@
  * C++ exception. It may use other runs and stages. It must not use the run that called it, nor
  * reload or close its stage. A callback that runs during xmlenrich_open has no stage to use yet.
  *
- * The calling program. The library never prints, exits or aborts, and starts no thread. It leaves
- * the locale, the signals, and libxml2's handlers and defaults as they are, and none of them
- * changes a result. (An ODBC driver may do otherwise.) The library reads the environment for
- * ${properties}, ASPIRE_HOME and XMLENRICH_SCANNER. Call xmlCleanupParser, if at all, only after
- * the last xmlenrich_close.
+ * The calling program. The library never prints, exits or aborts. It starts a thread only to
+ * enforce queryTimeout, one for each database connection. It leaves the locale, the signals, and
+ * libxml2's handlers and defaults as they are, and none of them changes a result. (An ODBC driver
+ * may do otherwise.) The library reads the environment for ${properties}, ASPIRE_HOME and
+ * XMLENRICH_SCANNER. Call xmlCleanupParser, if at all, only after the last xmlenrich_close.
  *
  * Compatibility. What is declared here keeps working in every later release.
  */

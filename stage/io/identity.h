@@ -14,8 +14,8 @@ typedef struct {
     struct stat file; /* if it exists */
 } FileIdentity;
 
-/* The last folder that was looked at, since files mostly come folder by folder. A zeroed one is
- * empty. */
+/* The last folder that was looked at, since files mostly come folder by folder. A zeroed
+ * FolderCache is empty. */
 typedef struct {
     char *spelt, *resolved;
     bool exists;

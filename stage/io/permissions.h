@@ -24,6 +24,6 @@ void readers_add(Readers *readers, const char *path, const struct stat *file);
  * than `readers`. Returns -1, with errno set, if it cannot or if the file exists. */
 int permissions_create(const char *path, Readers readers);
 
-/* Gives a new file that only its owner can open the owner, mode, access list and extended
- * attributes of the file at `old_path`. Sets errno if it fails. */
+/* Copies the owner, mode, access list and extended attributes of the file at `old_path` to
+ * `descriptor`, a new file that so far only its owner can open. Sets errno if it fails. */
 bool permissions_copy(int descriptor, const char *old_path, const struct stat *old);

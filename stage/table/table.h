@@ -19,7 +19,7 @@ typedef struct Table {
     size_t row_count; /* 0 if the database is asked for each key */
     void *index;      /* what `type->build` made, or NULL */
     VECTOR(Column) columns;
-    size_t width;    /* how many of a row's values reach its last column */
+    size_t width;    /* how many of a row's values must be read to get all of `columns` */
     size_t key_cell; /* the source's column that holds the first part of the key */
 } Table;
 
@@ -28,7 +28,8 @@ static inline bool table_is_exact(const Table *table) {
     return table->type == &exact_index;
 }
 
-/* Gets the rows in place of a HashTable, unless `take` is NULL. `take` fills the Error to fail. */
+/* Receives each row with its key, in place of a HashTable, unless `take` is NULL. On failure,
+ * `take` fills the Error and returns false. */
 typedef struct {
     bool (*take)(void *context, Slice key, const Slice *values, size_t count,
                  const RowPlace *place);

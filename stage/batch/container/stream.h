@@ -39,7 +39,7 @@ typedef struct {
     size_t hold;         /* the most bytes in a document */
     bool keeps_oversize; /* a larger document is kept, so that it can be passed on */
 
-    size_t next; /* among the inputs */
+    size_t next; /* the index in `inputs` of the next one to open */
     Input *input;
     const char *name; /* of the input that is open; NULL if none is */
     size_t documents, reported_bytes;

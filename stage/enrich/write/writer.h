@@ -145,9 +145,10 @@ __attribute__((always_inline)) static inline void writer_add_attribute(Writer *w
     }
 }
 
-/* These two go around new content, and open an empty-element tag if need be. The first returns
- * `start`. The second makes the edit, which replaces `removed` bytes at `offset` if there is an end
- * tag. */
+/* Call these before and after adding an element's new content to the edits' text. They turn an
+ * empty-element tag into a pair of tags. Pass the result of writer_begin_content as `start`.
+ * writer_end_content makes the edit, which replaces `removed` bytes at `offset` if the element has
+ * an end tag. */
 size_t writer_begin_content(Writer *writer, const Element *element);
 void writer_end_content(Writer *writer, const Element *element, size_t start, size_t offset,
                         size_t removed);

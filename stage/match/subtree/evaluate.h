@@ -14,7 +14,7 @@ typedef struct {
     VECTOR(struct Start) starts;
     VECTOR(struct Selected) selected;
     xmlXPathContext *context;
-    VECTOR(xmlXPathCompExpr *) compiled; /* in the order of xpath_at */
+    VECTOR(xmlXPathCompExpr *) compiled; /* ordered by xpath_at in evaluate.c */
     /* The last element whose text was copied, and where to. Its descendants share that copy. */
     const NodeOffsets *outer;
     size_t outer_start;

@@ -24,7 +24,7 @@ static inline bool word_starts_may_match(const WordStarts *starts, Slice cell) {
                               (slice_end(cell)[-1] == 'l' && slice_end(cell)[-2] == 'a'));
 }
 
-/* Where the rows that are kept go. `take` fills the load's Error if it fails. */
+/* Where the rows that are kept go. `take` fills the SourceRead's Error if it fails. */
 typedef struct {
     bool (*take)(void *context, const CsvRow *row, bool may_be_note);
     void *context;
@@ -53,7 +53,7 @@ typedef struct {
     const SourceRead *read;
     const char *file;
     CsvRowSink sink;
-    bool is_off;   /* comment is none */
+    bool is_off;   /* the setting `comment` is none, so every row is kept */
     Header header; /* a copy, whose strings are in `labels` */
     size_t width;  /* of its labelled columns */
     Arena labels;

@@ -41,6 +41,6 @@ typedef enum {
 bool prepared_query_describe(const SourceRead *read);
 
 /* Connects if need be, and sends the header and the rows for these keys, one for each ?, to the
- * load's sink. After a failure or a timeout `query` is not connected. */
+ * read's sink. After a failure or a timeout `query` is not connected. */
 Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys);
 void prepared_query_close(PreparedQuery *query);
