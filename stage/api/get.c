@@ -54,7 +54,7 @@ static bool make_keys(KeyBuilder *key_builder, const Table *table, const char *c
     for (size_t i = 0; i < count; i++)
         if (!text_is_utf8(slice_of(parts[i])))
             return FAIL_CONFIG(error, NOWHERE, "the key is not UTF-8");
-    Slice *texts = calloc(count, sizeof *texts);
+    Slice *texts = calloc(count + 1, sizeof *texts);
     if (!texts)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++)

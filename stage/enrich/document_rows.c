@@ -6,11 +6,11 @@ void document_rows_init(DocumentRows *rows, Enricher *enricher, QueryState *quer
     *rows = (DocumentRows){.query_state = query_state, .enricher = enricher};
 }
 
-static bool send_rows(void *context, const SourceRead *load) {
+static bool send_rows(void *context, const SourceRead *read) {
     DocumentRows *rows = context;
     Window *window = &rows->enricher->reader->window;
-    return xml_rows_send_header(load, (Place){.file = window->document->name}) &&
-           xml_rows_send_all(load, rows->query_state, window);
+    return xml_rows_send_header(read, (Place){.file = window->document->name}) &&
+           xml_rows_send_all(read, rows->query_state, window);
 }
 
 typedef struct {

@@ -275,7 +275,8 @@ static bool fail_miss(const Enricher *enricher, const Match *target, Slice key) 
 /* What keeps a target or record from being written, unless onMiss is keep. */
 typedef struct {
     size_t missed;        /* the index of the first key that found no row, or SIZE_MAX */
-    const Match *unknown; /* the first target that has a key whose text is unknown, or NULL */
+    bool has_unknown;     /* some key's text is unknown */
+    const Match *unknown; /* the first target that has such a key */
 } Obstacles;
 
 /* Looks up one target's keys, which end at the index `end`, and adds their values to
@@ -290,8 +291,9 @@ static inline bool look_up_target_keys(Enricher *enricher, const Match *target, 
             return false;
         bool hit = lookup_result_is_hit(&enricher->result);
         if (!hit && key_builder->keys.items[key].data == unknown_key) {
-            if (!keeps && !obstacles->unknown)
+            if (!obstacles->has_unknown)
                 obstacles->unknown = target;
+            obstacles->has_unknown = !keeps;
             continue;
         }
         if (!hit && !keeps)
@@ -306,7 +308,7 @@ static inline bool look_up_target_keys(Enricher *enricher, const Match *target, 
 /* Looks up and writes each target in turn. make_all_keys has made their keys. */
 static bool write_targets(Enricher *enricher, const Match *targets, size_t count) {
     ValueRows *value_rows = &enricher->value_rows;
-    Obstacles obstacles = {SIZE_MAX, NULL};
+    Obstacles obstacles = {.missed = SIZE_MAX};
     for (size_t i = 0; i < count; i++) {
         value_rows_clear(value_rows);
         if (!look_up_target_keys(enricher, &targets[i], enricher->key_ends.items[i], &obstacles))
@@ -314,7 +316,7 @@ static bool write_targets(Enricher *enricher, const Match *targets, size_t count
         if (obstacles.missed != SIZE_MAX)
             return fail_miss(enricher, &targets[i],
                              enricher->key_builder.shown.items[obstacles.missed]);
-        if (obstacles.unknown)
+        if (obstacles.has_unknown)
             return fail_unknown(enricher, obstacles.unknown);
         if (!write_target(enricher, &targets[i],
                           value_rows_slice(value_rows, 0, value_rows->values.count)))
@@ -356,7 +358,7 @@ bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count
         return false;
     if (!VECTOR_RESERVE(enricher->value_ends, count))
         return FAIL_MEMORY(error_of(enricher));
-    Obstacles obstacles = {SIZE_MAX, NULL};
+    Obstacles obstacles = {.missed = SIZE_MAX};
     value_rows_clear(&enricher->value_rows);
     for (size_t i = 0; i < count; i++) {
         if (!look_up_target_keys(enricher, &targets[i], enricher->key_ends.items[i], &obstacles))
@@ -367,7 +369,7 @@ bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count
         obstacles.missed == SIZE_MAX ? NULL : &enricher->key_builder.shown.items[obstacles.missed];
     if (*missed)
         return pass_over_record(enricher, targets, count);
-    if (obstacles.unknown)
+    if (obstacles.has_unknown)
         return fail_unknown(enricher, obstacles.unknown);
     return write_record(enricher, targets, count);
 }

@@ -18,7 +18,7 @@ typedef struct {
     Progress progress;
     size_t total_bytes; /* for the progress; 0 if unknown */
     /* If not NULL, `read` is called with `context` in place of source_read. */
-    bool (*read)(void *context, const SourceRead *load);
+    bool (*read)(void *context, const SourceRead *read);
     void *context;
     KeyedRowSink row_sink; /* if set, the source is read even if a compiled table exists */
 } LoadOptions;

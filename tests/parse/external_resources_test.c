@@ -60,7 +60,8 @@ Test(external_resources, no_file_is_opened, .init = ask_for_everything) {
     unlink(path);
 }
 
-Test(external_resources, no_socket_is_opened, .init = ask_for_everything, .timeout = 60) {
+/* Tests in one program need the same timeout: Criterion leaks if a later one would expire first. */
+Test(external_resources, no_socket_is_opened, .init = ask_for_everything, .timeout = 120) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int server = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
