@@ -94,7 +94,8 @@ static void note_month_name(DatePattern *date, PatternField field) {
 }
 
 /* Records in `date` which fields `pattern` has, and appends to `out` the pattern that ICU is given,
- * which has a single letter for the fraction and for a day, month or hour that may have one digit.
+ * which has a single letter for the fraction and for each field that may have one digit, as in
+ * Java. Versions of ICU differ on whether a doubled letter allows that.
  * Returns the size of the prefix of `out` that `date->before_fraction` is to read. */
 static size_t analyse_pattern(DatePattern *date, const char *pattern, Buffer *out) {
     size_t before_fraction = 0;
@@ -102,7 +103,7 @@ static size_t analyse_pattern(DatePattern *date, const char *pattern, Buffer *ou
     while (field.text.size) {
         PatternField next = take_field(&pattern);
         bool abuts = is_numeric(previous) || is_numeric(next);
-        bool one_letter = is_any_of(field, "dMLHhKk") && field.text.size == 2 && !abuts;
+        bool one_letter = is_any_of(field, "dMLHhKkms") && field.text.size == 2 && !abuts;
         if (field.letter == 'S' && !date->has_fraction) {
             one_letter = date->has_fraction = true;
             date->fraction_abuts = is_numeric(previous);

@@ -97,8 +97,8 @@ Test(key, a_patterned_date_with_a_zone_and_no_time_is_its_day) {
 
 Test(key, one_digit_fields) {
     check(DATE("documentFormat='MM/dd/yyyy HH:mm'"), "2024-03-05T09:05",
-          "3/5/2024 9:05|03/5/2024 09:05",
-          "3/5/24 9:05|3/5/2024 9:5|2/34/2024 9:05|3/4/2024 33:05|3/5/2024");
+          "3/5/2024 9:05|03/5/2024 09:05|3/5/2024 9:5",
+          "3/5/24 9:05|3/5/2024 9:50|2/34/2024 9:05|3/4/2024 33:05|3/5/2024");
     check(DATE("documentFormat='yyyyMMdd'"), "2024-11-01", "20241101", "2024111");
 }
 
