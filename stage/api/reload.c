@@ -1,12 +1,10 @@
 /* Loads a stage's tables. A reload makes a new TableSet while runs go on using the old one. */
 #include "api/stage.h"
-#include "config/compare.h"
+#include "base/clock.h"
 #include "io/path.h"
 #include "source/file_version.h"
 #include "table/index/compiled.h"
 #include "table/loaded_source.h"
-
-#include <time.h>
 
 /* One reading of one source. TableSets share it until the source changes. */
 typedef struct SharedSource {
@@ -110,8 +108,8 @@ static void wait_until_unmodified(const LookupSpec *spec, bool writers_are_known
     double quiet = writers_are_known ? 0.1 : 2, age = file_version_take(spec).age;
     if (age >= quiet || age <= -quiet)
         return;
-    double wait = age > 0 ? quiet - age : quiet;
-    nanosleep(&(struct timespec){(time_t)wait, (long)((wait - (double)(time_t)wait) * 1e9)}, NULL);
+    struct timespec wait = timespec_of(age > 0 ? quiet - age : quiet);
+    nanosleep(&wait, NULL);
 }
 
 static const WatchedFile *find_open_for_writing(const WatchedFiles *files, bool *is_known) {

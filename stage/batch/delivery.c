@@ -34,7 +34,7 @@ bool delivery_fail(Delivery *delivery, const Error *error) {
 
 bool delivery_fail_for_memory(Delivery *delivery) {
     Error error;
-    error_set(&error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    FAIL_MEMORY(&error);
     return delivery_fail(delivery, &error);
 }
 

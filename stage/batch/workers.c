@@ -170,7 +170,7 @@ static void finish_output_file(Worker *worker, FileDocument *document) {
         output_file_discard(&worker->file);
     } else if (!(result->file = calloc(1, sizeof *result->file))) {
         output_file_discard(&worker->file);
-        error_set(&worker->error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        FAIL_MEMORY(&worker->error);
         result->outcome = OUTCOME_FAILED;
     } else if (!output_file_finish(&worker->file, &result->file->written)) {
         worker->error = worker->file.output.error;

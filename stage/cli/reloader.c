@@ -1,5 +1,6 @@
 #include "cli/reloader.h"
 
+#include "base/clock.h"
 #include "cli/messages.h"
 
 #include <signal.h>
@@ -9,8 +10,7 @@ static void await_hangup_or_timeout(double seconds) {
     sigset_t hangup;
     sigemptyset(&hangup);
     sigaddset(&hangup, SIGHUP);
-    struct timespec timeout = {.tv_sec = (time_t)seconds};
-    timeout.tv_nsec = (long)((seconds - (double)timeout.tv_sec) * 1e9);
+    struct timespec timeout = timespec_of(seconds);
     sigtimedwait(&hangup, NULL, seconds > 0 ? &timeout : NULL);
 }
 

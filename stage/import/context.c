@@ -9,7 +9,7 @@ void import_stop(ImportContext *import) {
 }
 
 void import_out_of_memory(ImportContext *import) {
-    error_set(import->error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    FAIL_MEMORY(import->error);
     import_stop(import);
 }
 

@@ -1,5 +1,7 @@
 #include "io/path.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -90,10 +92,6 @@ bool path_sync_folder(const char *path) {
     if (descriptor >= 0)
         close(descriptor);
     return ok;
-}
-
-static bool is_same_time(struct timespec one, struct timespec other) {
-    return one.tv_sec == other.tv_sec && one.tv_nsec == other.tv_nsec;
 }
 
 bool is_same_version(const struct stat *before, const struct stat *after) {

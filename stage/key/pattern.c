@@ -13,7 +13,7 @@ URegularExpression *pattern_open(Setting pattern, Error *error) {
     URegularExpression *compiled = uregex_openUText(&text, 0, &fault, &status);
     utext_close(&text);
     if (status == U_MEMORY_ALLOCATION_ERROR)
-        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        FAIL_MEMORY(error);
     else if (U_FAILURE(status))
         error_set(error, XMLENRICH_ERROR_CONFIG, pattern.place,
                   "the pattern '%s' is not a regular expression: %s at character %d", pattern.text,

@@ -1,5 +1,6 @@
 #include "source/file_version.h"
 
+#include "base/clock.h"
 #include "io/compression.h"
 #include "io/path.h"
 #include "source/source.h"
@@ -15,10 +16,6 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-static double seconds_of(struct timespec time) {
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 const char *lookup_file(const LookupSpec *lookup, size_t index) {
     const char *compiled = lookup->table_file.text;

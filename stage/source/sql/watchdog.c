@@ -21,8 +21,7 @@ static void *watch(void *context) {
             watchdog->deadline = now + watchdog->seconds;
         }
         double until = watchdog->deadline > 0 ? watchdog->deadline : now + watchdog->seconds;
-        struct timespec moment = {.tv_sec = (time_t)until};
-        moment.tv_nsec = (long)((until - (double)moment.tv_sec) * 1e9);
+        struct timespec moment = timespec_of(until);
         pthread_cond_clockwait(&watchdog->stopped, &watchdog->mutex, CLOCK_MONOTONIC, &moment);
     }
     pthread_mutex_unlock(&watchdog->mutex);

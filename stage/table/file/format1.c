@@ -1,5 +1,7 @@
 #include "table/file/format1.h"
 
+#include "base/clock.h"
+
 #include <endian.h>
 #include <errno.h>
 
@@ -37,10 +39,6 @@ typedef struct {
 
 enum { PAGE_BRANCH = 1, PAGE_LEAF = 2, PAGE_OVERFLOW = 4, PAGE_KINDS = 0xF, NODE_OVERFLOWS = 1 };
 enum { MIN_PAGE_SIZE = 512, MAX_PAGE_SIZE = 1 << 16, MAX_DEPTH = 32, CACHE_SIZE = 64 << 20 };
-
-static bool is_same_time(struct timespec a, struct timespec b) {
-    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
 
 /* The format has no checksums, so what was read is trusted only if the file has not been written
  * since it was opened. A new ctime alone may mean a harmless rename or chmod, or a writer that set

@@ -114,7 +114,7 @@ json_t *manifest_new(const LookupSpec *lookup, Error *error) {
     if (manifest && errno != ENOMEM)
         return manifest;
     json_decref(manifest);
-    error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+    FAIL_MEMORY(error);
     return NULL;
 }
 

@@ -65,7 +65,7 @@ static json_t *describe_content(const char *path, const struct stat *file, Error
     json_t *record = json_pack("{sI ss ss}", "size", (json_int_t)file->st_size, "time", time.text,
                                "hash", hash.text);
     if (!record)
-        error_set(error, XMLENRICH_ERROR_MEMORY, NOWHERE, "out of memory");
+        FAIL_MEMORY(error);
     return record;
 }
 
