@@ -33,9 +33,12 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc odbcinst icu-uc icu-i18n
-                  jansson zlib)
+                  jansson zlib libzstd liblzma gumbo)
+# For WARC files and archives, which only the command reads.
+pkg_check_modules(XMLENRICH_BATCH_NEEDS REQUIRED IMPORTED_TARGET libarchive libbrotlidec nettle)
+find_library(XMLENRICH_BZ2_LIBRARY bz2 REQUIRED)
 find_library(XMLENRICH_CSV_LIBRARY csv REQUIRED)
-set(other_libraries ${XMLENRICH_CSV_LIBRARY} pthread)
+set(other_libraries ${XMLENRICH_CSV_LIBRARY} ${XMLENRICH_BZ2_LIBRARY} pthread)
 # Where libxml2 comes with GNU libiconv, that header hides the C library's.
 find_library(XMLENRICH_ICONV_LIBRARY iconv PATHS ${XMLENRICH_NEEDS_LIBRARY_DIRS} NO_DEFAULT_PATH)
 if(XMLENRICH_ICONV_LIBRARY)
@@ -64,7 +67,7 @@ target_link_libraries(xmlenrich_import PUBLIC xmlenrich_engine)
 file(GLOB_RECURSE batch_sources CONFIGURE_DEPENDS stage/batch/*.c)
 add_library(xmlenrich_batch STATIC ${batch_sources})
 target_include_directories(xmlenrich_batch PUBLIC stage)
-target_link_libraries(xmlenrich_batch PUBLIC xmlenrich_engine)
+target_link_libraries(xmlenrich_batch PUBLIC xmlenrich_engine PkgConfig::XMLENRICH_BATCH_NEEDS)
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS stage/cli/*.c)
 add_executable(xmlenrich ${command_sources})

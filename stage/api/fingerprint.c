@@ -46,6 +46,7 @@ bool fingerprint_take(Fingerprint *fingerprint, Stage *stage, Error *error) {
         .is_known = true, .digest = stage->config.digest, .generation = table_set->generation};
     digest_add(&fingerprint->digest, slice_of(xmlenrich_version()));
     digest_add(&fingerprint->digest, slice_of(stage->input_encoding ? stage->input_encoding : ""));
+    digest_add(&fingerprint->digest, slice_of(format_names[stage->format]));
     bool ok = true;
     for (size_t i = 0; ok && i < stage->count; i++) {
         fingerprint->is_known &= stage->lookups[i].spec->source.sql.parameters == 0;

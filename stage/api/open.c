@@ -86,6 +86,7 @@ static bool compile(const Stage *stage, Progress progress, Error *error) {
 static bool configure(Stage *stage, const Options *options, Error *error) {
     stage->limits = options->limits;
     stage->warnings = options->warnings;
+    stage->format = options->format;
     stage->marker = options->engine == ENGINE_AUTO ? marker_choose() : NULL;
     if (options->input_encoding &&
         !(stage->input_encoding =

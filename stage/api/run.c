@@ -92,6 +92,8 @@ void xmlenrich_run_free(xmlenrich_run *run) {
     if (!run)
         return;
     free_passes(run);
+    format_choice_free(&run->format_choice);
+    arena_free(&run->facts);
     transcoder_free(&run->transcoder);
     for (size_t i = 0; run->key_builders && i < run->stage->count; i++)
         key_builder_close(&run->key_builders[i]);
@@ -128,7 +130,11 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
         size_t size = strnlen(name, sizeof run->name - 1);
         *(char *)mempcpy(run->name, name, size) = '\0';
     }
-    run->document.name = name ? run->name : NULL;
+    run->document.name = run->document.path = name ? run->name : NULL;
+    run->document.url = run->document.charset = NULL;
+    arena_empty(&run->facts);
+    format_choice_reset(&run->format_choice, &run->document, run->stage->format,
+                        run->stage->input_encoding);
     run->bytes = 0;
     table_set_release(run->stage, run->table_set);
     run->table_set = table_set_hold(run->stage);
@@ -141,12 +147,18 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     run->state = ok ? RUN_READING : RUN_FAILED;
 }
 
+static bool take_input(Run *run, Slice bytes, bool last) {
+    FormatChoice *choice = &run->format_choice;
+    if (!choice->is_made && !format_choice_take(choice, &bytes, last))
+        return false;
+    return !choice->is_made || transcoder_decode(&run->transcoder, bytes, last);
+}
+
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error) {
     if (run->state == RUN_IDLE)
         xmlenrich_begin(run, NULL);
     run->bytes += size;
-    if (run->state == RUN_READING && size &&
-        !transcoder_decode(&run->transcoder, (Slice){bytes, size}, false))
+    if (run->state == RUN_READING && size && !take_input(run, (Slice){bytes, size}, false))
         run->state = RUN_FAILED;
     return run->state == RUN_READING || error_export(error, &run->error);
 }
@@ -157,7 +169,7 @@ char *xmlenrich_room(xmlenrich_run *run, size_t size) {
 }
 
 static bool finish_passes(Run *run) {
-    if (!transcoder_decode(&run->transcoder, SLICE(""), true))
+    if (!take_input(run, SLICE(""), true))
         return false;
     for (Pass *pass = run->passes; pass < run->passes + run->pass_count; pass++) {
         if (!reader_finish(&pass->reader))
@@ -175,6 +187,9 @@ static void add_to_statistics(Run *run, bool ok) {
     stage->totals.documents++;
     stage->totals.failures += !ok;
     stage->totals.bytes += run->bytes;
+    stage->totals.formats[run->document.format]++;
+    for (size_t i = 0; ok && i < FORGIVEN_COUNT; i++)
+        stage->totals.forgiven.of[i] += run->passes->reader.forgiven.of[i];
     for (size_t i = 0; i < run->pass_count; i++) {
         const Pass *pass = &run->passes[i];
         stage->totals.parsed += window_end(&pass->reader.window);

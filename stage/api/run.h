@@ -4,6 +4,7 @@
 
 #include "api/stage.h"
 #include "enrich/pass.h"
+#include "parse/format_choice.h"
 
 typedef enum { RUN_IDLE, RUN_READING, RUN_FAILED } RunState;
 
@@ -22,12 +23,14 @@ typedef struct xmlenrich_run {
     size_t generation; /* of the TableSet that `passes` were made for; 0 if there are none */
     Pass *passes;
     size_t pass_count;
+    FormatChoice format_choice;
     Transcoder transcoder;
 
     RunState state;
     Document document;
     Error error;
     char name[sizeof((Error *)NULL)->file];
+    Arena facts; /* the texts that xmlenrich_describe was given for this document */
     size_t bytes;
     unsigned outcome;
     bool defers_counts; /* the run's owner adds the counts to the stage, once output is written */

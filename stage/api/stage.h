@@ -1,15 +1,17 @@
 /* The Stage behind the public handle. open.c makes it, and reload.c loads its tables. */
 #pragma once
 
-#include "base/simd/marks.h"
+#include "document/document.h"
 #include "enrich/output_columns.h"
 
 #include <pthread.h>
 
 typedef struct {
     size_t documents, failures, bytes;
-    size_t parsed;  /* bytes of UTF-8, summed over the passes */
-    size_t scanned; /* how many of `parsed` the scanner took */
+    size_t parsed;                /* bytes of UTF-8, summed over the passes */
+    size_t scanned;               /* how many of `parsed` the scanner took */
+    size_t formats[FORMAT_COUNT]; /* how many documents were read in each */
+    Forgiven forgiven;
 } Totals;
 
 /* One version of every table. The last table_set_release frees it. */
@@ -32,7 +34,8 @@ typedef struct xmlenrich_stage {
     Limits limits;
     Warnings warnings;
     const char *input_encoding; /* may be NULL */
-    Marker *marker;             /* NULL turns the scanner off */
+    Format format;
+    Marker *marker; /* NULL turns the scanner off */
 
     size_t count; /* of `lookups` */
     Lookup *lookups;

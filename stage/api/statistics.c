@@ -95,6 +95,20 @@ static json_t *describe_lookup(const BoundLookup *bound) {
     return lookup->misses ? with_miss_summary(object, lookup->misses) : object;
 }
 
+static json_t *with_formats(json_t *object, const Totals *totals) {
+    static const char *const fault_names[FORGIVEN_COUNT] = {[FORGIVEN_JUNK] = "junk",
+                                                            [FORGIVEN_ENTITY] = "entities",
+                                                            [FORGIVEN_AMPERSAND] = "ampersands",
+                                                            [FORGIVEN_CONTROL] = "controls",
+                                                            [FORGIVEN_BYTE] = "stray_bytes"};
+    json_t *formats = json_object(), *forgiven = json_object();
+    for (size_t i = FORMAT_XML; i < FORMAT_COUNT; i++)
+        formats = with_count(formats, format_names[i], totals->formats[i]);
+    for (size_t i = 0; i < FORGIVEN_COUNT; i++)
+        forgiven = with_count(forgiven, fault_names[i], totals->forgiven.of[i]);
+    return with(with(object, "formats", formats), "forgiven", forgiven);
+}
+
 static json_t *describe_stage(const Stage *stage) {
     json_t *bound_lookups = json_array();
     for (size_t i = 0; i < stage->count; i++)
@@ -107,7 +121,7 @@ static json_t *describe_stage(const Stage *stage) {
     object =
         with(object, "scanner_share",
              json_real((double)stage->totals.scanned / (double)larger(stage->totals.parsed, 1)));
-    return with(object, "stages", bound_lookups);
+    return with(with_formats(object, &stage->totals), "stages", bound_lookups);
 }
 
 static int add_to_buffer(const char *bytes, size_t size, void *buffer) {

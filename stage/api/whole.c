@@ -43,6 +43,7 @@ static bool record_edits(Run *run, Slice text, EditList *journals, Error *error)
     run->output = (WriteCallback){discard, NULL};
     xmlenrich_begin(run, NULL);
     transcoder_reset(&run->transcoder, NULL);
+    run->format_choice.wanted = FORMAT_XML;
     for (size_t i = 0; i < run->pass_count; i++)
         run->passes[i].splicer.journal = &journals[i];
     xmlenrich_feed(run, text.data, text.size, NULL);

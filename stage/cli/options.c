@@ -57,9 +57,13 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_NAMESPACE] = {"namespace", "PREFIX=URI", "match PREFIX by URI, not as it is written",
                           .letter = 'N', .repeats = true, .library_name = "namespace",
                           .commands = ~IMPORT},
+    [OPTION_FORMAT] = {"format", "NAME", "auto (default), xml, lenient or html",
+                       .library_name = "format", .commands = ENRICH},
     [OPTION_INPUT_ENCODING] = {"input-encoding", "NAME",
                                "their real encoding, whatever they declare",
                                .library_name = "input-encoding", .commands = ENRICH},
+    [OPTION_BASE_URL] = {"base-url", "URL", "the address that the INPUTs were fetched from",
+                         .commands = ENRICH},
     [OPTION_ENGINE] = {"engine", "NAME", "auto (default), libxml2 or tree",
                        .library_name = "engine", .commands = ENRICH | CHECK},
 
@@ -67,8 +71,10 @@ const Option option_table[OPTION_COUNT] = {
                            .commands = ENRICH, .heading = "Many documents"},
     [OPTION_INCLUDE] = {"include", "GLOB",
                         "what to take from folders; may repeat\n"
-                        "(default: *.xml and *.xml.gz)",
+                        "(default: all markup, WARC files and archives)",
                         .repeats = true, .commands = ENRICH},
+    [OPTION_COPY_REST] = {"copy-rest", .help = "copy the files that were skipped or failed",
+                          .commands = ENRICH, .needs = &option_table[OPTION_OUTPUT_DIR]},
     [OPTION_RESUME] = {"resume", .help = "skip inputs whose output is up to date",
                        .commands = ENRICH},
     [OPTION_FAIL_FAST] = {"fail-fast", .help = "stop at the first document that fails",
@@ -83,6 +89,8 @@ const Option option_table[OPTION_COUNT] = {
                        .commands = ENRICH},
     [OPTION_REJECTS] = {"rejects", "FILE", "where onMiss reject moves records to",
                         .commands = ENRICH},
+    [OPTION_HITS] = {"hits", "FILE", "write each hit to FILE as a line of JSON",
+                     .commands = ENRICH},
     [OPTION_STATS] = {"stats", .help = "sum up the run, and explain the misses",
                       .commands = ENRICH},
     [OPTION_REPORT] = {"report", "FILE", "write the same to FILE as JSON", .commands = ENRICH},
@@ -124,7 +132,8 @@ static const char usage[] =
     "  xmlenrich sql -c CONFIG, or sql JOB        the same joins as one SELECT\n"
     "\n"
     "With no INPUT, or with -, the document comes from standard input.\n"
-    "An INPUT may be a folder. Input may be gzip; output to a .gz name is too.\n";
+    "An INPUT may be XML, a feed, an HTML page, a WARC file, a tar or zip archive, or\n"
+    "a folder. It may be compressed, and output to .gz, .zst, .xz or .bz2 is too.\n";
 
 static const char examples[] =
     "\nExamples:\n"

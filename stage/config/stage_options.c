@@ -135,6 +135,22 @@ static bool set_input_encoding(Options *options, const char *text, Error *error)
     return copy_text(options, text, &options->input_encoding, error);
 }
 
+const char *const format_names[FORMAT_COUNT] = {"auto", "xml", "lenient", "html"};
+
+bool format_parse(Format *format, const char *name, Error *error) {
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        if (strcmp(name, format_names[i]) == 0) {
+            *format = (Format)i;
+            return true;
+        }
+    return FAIL_CONFIG(error, NOWHERE, "unknown format '%s'; there are auto, xml, lenient and html",
+                       name);
+}
+
+static bool set_format(Options *options, const char *text, Error *error) {
+    return format_parse(&options->format, text, error);
+}
+
 static bool set_engine(Options *options, const char *text, Error *error) {
     static const char *const names[] = {"auto", "libxml2", "tree"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -170,7 +186,7 @@ bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const
         {"namespace", set_namespace}, {"limit", set_limit},
         {"home", set_home},           {"input-encoding", set_input_encoding},
         {"engine", set_engine},       {"explain-misses", set_explain_misses},
-        {"compile", set_compile},
+        {"compile", set_compile},     {"format", set_format},
     };
     Error failure;
     for (size_t i = 0; i < COUNT_OF(setters); i++)

@@ -20,6 +20,13 @@ typedef struct {
     const char *name, *text;
 } Origin;
 
+/* How a document is parsed. */
+typedef enum { FORMAT_AUTO, FORMAT_XML, FORMAT_LENIENT, FORMAT_HTML, FORMAT_COUNT } Format;
+
+extern const char *const format_names[FORMAT_COUNT];
+
+bool format_parse(Format *format, const char *name, Error *error);
+
 typedef enum { ENGINE_AUTO, ENGINE_LIBXML2, ENGINE_TREE } Engine;
 
 typedef struct {
@@ -40,6 +47,7 @@ typedef struct xmlenrich_options {
     VECTOR(HostRows) host_rows;
     Pairs properties, connections, namespaces;
     const char *home, *input_encoding; /* may be NULL */
+    Format format;
     Engine engine;
     Limits limits;
     Warnings warnings;

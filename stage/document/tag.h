@@ -14,7 +14,9 @@ typedef struct {
     const Attribute *attributes; /* namespace declarations and the DTD's defaults among them */
     size_t count;
     size_t start, end; /* offsets of its < and past its > */
-    bool in_entity;    /* it comes from an entity; `start` and `end` are then past the reference */
+    /* The document has no bytes for this tag: it comes from an entity, or HTML only implies it.
+     * `start` and `end` are then both where it would stand. */
+    bool is_untagged;
 } Tag;
 
 /* Whether this is the name of a namespace declaration, which XPath does not see as an attribute. */

@@ -3,16 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/limits.h"
-#include "base/simd/marks.h"
-
-/* What every step of reading one document shares. */
-typedef struct {
-    const char *name; /* may be NULL */
-    const Limits *limits;
-    Error *error;
-    Marker *marker; /* NULL leaves all reading to libxml2 */
-} Document;
+#include "document/document.h"
 
 typedef struct {
     const Document *document;

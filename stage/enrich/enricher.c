@@ -113,11 +113,18 @@ __attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, cons
                : key_builder_add_nodes(key_builder, error_of(enricher));
 }
 
+static const char *explain_untagged(const Document *document) {
+    if (document->format == FORMAT_HTML)
+        return "a target that HTML only implies has no tag to edit, and is left alone, as are any "
+               "later ones";
+    return "a target inside an entity's text is left alone, as are any later ones";
+}
+
 static bool make_keys(Enricher *enricher, const Match *target) {
-    if (target->element.in_entity) {
-        if (lookup_may_warn(lookup_of(enricher), ONCE_IN_ENTITY))
-            send_warning(enricher->writer.warnings, place_of(enricher, &target->element),
-                         "a target inside an entity's text is left alone, as are any later ones");
+    if (target->element.is_untagged) {
+        if (lookup_may_warn(lookup_of(enricher), ONCE_UNTAGGED))
+            send_warning(enricher->writer.warnings, place_of(enricher, &target->element), "%s",
+                         explain_untagged(enricher->reader->window.document));
         return true;
     }
     Slice own = match_queue_read(&enricher->query_state->queue, target->own);
@@ -219,7 +226,7 @@ static bool write_as_text(Enricher *enricher, const Match *target, TargetValues 
     const Element *element = &target->element;
     const MatchQueue *queue = &enricher->query_state->queue;
     Slice attribute = match_queue_attribute(queue, target);
-    if (element->has_children && attribute.size == 0 && !element->in_entity)
+    if (element->has_children && attribute.size == 0 && !element->is_untagged)
         return FAIL_AT(writer, element,
                        "writeAs text cannot change a target that has child elements");
     if (rows.ranges) {

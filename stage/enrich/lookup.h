@@ -12,7 +12,7 @@
 /* Warnings that a lookup gives only once. */
 typedef enum {
     ONCE_REPLACED,
-    ONCE_IN_ENTITY,
+    ONCE_UNTAGGED,
     ONCE_HEADER,
     ONCE_DOCUMENT_ROWS,
     ONCE_UNREADABLE,

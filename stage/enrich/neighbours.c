@@ -43,7 +43,7 @@ static size_t find_limit(const Neighbours *neighbours, const Element *target, bo
     size_t limit = target->end + neighbours->max_distance;
     for (const Match *next = match_queue_first_from(queue, target->end);
          next && next <= &VECTOR_LAST(queue->matches) && next->element.start < limit; next++) {
-        *is_final = next->element.depth <= target->depth && !next->element.in_entity;
+        *is_final = next->element.depth <= target->depth && !next->element.is_untagged;
         if (*is_final)
             return next->element.start;
     }
@@ -51,7 +51,7 @@ static size_t find_limit(const Neighbours *neighbours, const Element *target, bo
 }
 
 bool neighbours_are_known(const Neighbours *neighbours, const Element *target) {
-    if (!are_siblings(neighbours) || target->in_entity ||
+    if (!are_siblings(neighbours) || target->is_untagged ||
         !existing_parent_is_open(&neighbours->existing, target))
         return true;
     bool is_final = false;
@@ -156,7 +156,7 @@ static bool collect_siblings(Neighbours *neighbours, const Element *target, bool
 
 bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writes) {
     neighbours->found.count = 0;
-    if (target->in_entity)
+    if (target->is_untagged)
         return true;
     if (!are_siblings(neighbours))
         return !writes || collect_children(neighbours, target);

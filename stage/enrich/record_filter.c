@@ -185,7 +185,7 @@ static const Match *next_record(RecordFilter *filter) {
     MatchQueue *queue = &filter->records->queue;
     for (; queue->taken < queue->matches.count; queue->taken++) {
         const Match *record = &queue->matches.items[queue->taken];
-        if (!record->element.in_entity && record->element.start >= filter->record_end)
+        if (!record->element.is_untagged && record->element.start >= filter->record_end)
             return record;
     }
     return NULL;

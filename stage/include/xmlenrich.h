@@ -107,6 +107,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "limit"           NAME=VALUE        depth, attributes, hold, expansion or cell
  *     "home"            FOLDER            the base of relative paths in configurations
  *     "input-encoding"  NAME              the documents' encoding, whatever they declare
+ *     "format"          auto, xml, lenient or html
  *     "engine"          auto, libxml2 or tree
  *     "explain-misses"  true or false     whether the statistics say why keys missed, at some cost
  *     "compile"         true or false     whether opening first writes each compiled table
@@ -212,6 +213,17 @@ void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void
 /* Starts a document that messages call `name`, abandoning an unfinished one. Optional: feeding a
  * new or finished run starts a document with no name. */
 void xmlenrich_begin(xmlenrich_run *run, const char *name);
+
+/* Tells what is known of the document besides its bytes. Call it before the first xmlenrich_feed.
+ * An empty value takes the fact back. A failure fails the document.
+ *
+ *     "path"          $path in XPath, and a hint of the format; at first, the document's name
+ *     "url"           $url in XPath, and the base of its links
+ *     "content-type"  as HTTP gives it; decides the format, and its charset the encoding
+ *     "format"        auto, xml, lenient or html, in place of the stage's option
+ */
+bool xmlenrich_describe(xmlenrich_run *run, const char *fact, const char *value,
+                        xmlenrich_error *error);
 
 /* Takes the document's next bytes, not compressed, in pieces of any size, and writes the output
  * that later input cannot change. After a failure, each call returns the same error until

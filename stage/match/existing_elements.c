@@ -18,7 +18,7 @@ bool existing_open(ExistingList *list, const TagContext *tag_context, size_t ser
     if (!VECTOR_ADD(list->open, (ExistingParent){.serial = serial, .start = tag->start}))
         return false;
     ExistingElement existing = {.parent_end = SIZE_MAX};
-    if (tag->in_entity || tag_context->depth == 1 ||
+    if (tag->is_untagged || tag_context->depth == 1 ||
         !list->filter(list->context, tag_context, &existing))
         return true;
     ExistingParent *open = &VECTOR_LAST(list->open), *parent = open - 1;

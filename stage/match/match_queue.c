@@ -59,7 +59,7 @@ const Match *match_queue_first_from(const MatchQueue *queue, size_t offset) {
 bool match_queue_has_element_at(const MatchQueue *queue, size_t offset) {
     for (const Match *match = match_queue_first_from(queue, offset);
          match && match <= &VECTOR_LAST(queue->matches) && match->element.start == offset; match++)
-        if (!match->element.in_entity)
+        if (!match->element.is_untagged)
             return true;
     return false;
 }

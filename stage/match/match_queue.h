@@ -14,7 +14,7 @@ typedef struct {
     size_t parent;         /* its parent's serial; only while existing elements are tracked */
     uint32_t depth;        /* 1 for the root */
     uint32_t name_size;
-    bool in_entity, has_children;
+    bool is_untagged, has_children;
 } Element;
 
 /* The Element of a start tag, but for its end. */
@@ -25,7 +25,7 @@ static inline Element element_at(const TagContext *tag_context, size_t serial, s
                      .parent = parent,
                      .depth = (uint32_t)tag_context->depth,
                      .name_size = (uint32_t)tag_context->tag->name.size,
-                     .in_entity = tag_context->tag->in_entity};
+                     .is_untagged = tag_context->tag->is_untagged};
 }
 
 /* A stretch of a queue's `text` or `copies`. `start` counts all bytes ever added to that buffer. */

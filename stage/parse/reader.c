@@ -39,6 +39,7 @@ static bool reset_selector(Reader *reader, ScanExtent extent) {
 
 bool reader_reset(Reader *reader) {
     reader->ended = reader->parse_failed = false;
+    reader->forgiven = (Forgiven){0};
     window_reset(&reader->window);
     push_parser_reset(&reader->push_parser);
     scanner_reset(&reader->scanner);

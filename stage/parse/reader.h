@@ -9,6 +9,9 @@
  * returns it must be done with the document before reader_oldest_needed. */
 typedef bool ProgressFn(void *context);
 
+/* What a message about the hold limit calls a page. */
+#define HTML_HELD "this HTML page, which is read whole,"
+
 typedef struct {
     Window window;
     Selector selector;
@@ -17,6 +20,7 @@ typedef struct {
     bool grows_trees;
     bool ended; /* the document is whole and well-formed */
     bool parse_failed;
+    Forgiven forgiven; /* in this document */
     ProgressFn *progress;
     void *context;
 } Reader;

@@ -269,7 +269,7 @@ static bool take_start(Callbacks *callbacks, const xmlParserCtxt *caller, const 
     size_t at = callbacks_offset(callbacks);
     callbacks->attributes.count = callbacks->strings.size = 0;
     Tag tag = {make_name(callbacks, start->prefix, start->local), .start = at, .end = at,
-               .in_entity = in_entity(callbacks, caller)};
+               .is_untagged = in_entity(callbacks, caller)};
     if (!dtd_limit_tag(callbacks, caller, start->declared + start->count) ||
         !list_attributes(callbacks, start))
         return false;
@@ -284,7 +284,7 @@ static bool take_start(Callbacks *callbacks, const xmlParserCtxt *caller, const 
     mark_ids(callbacks, start);
     tag.attributes = callbacks->attributes.items;
     tag.count = callbacks->attributes.count;
-    if (!tag.in_entity) {
+    if (!tag.is_untagged) {
         /* The parser stands on the tag's > or />. */
         tag.start = tag_start(callbacks, at);
         tag.end = at + (*window_at(callbacks->selector->window, at) == '/' ? 2 : 1);
