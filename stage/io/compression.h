@@ -16,6 +16,7 @@ typedef struct {
     bool is_last; /* for an encoder: no input follows this */
     char *output;
     size_t room, made;
+    const char *problem; /* may be set with CODER_DAMAGED, and then says more than `damaged` */
 } CoderStep;
 
 typedef struct {
@@ -25,11 +26,14 @@ typedef struct {
 } Coder;
 
 typedef struct {
-    Slice magic;
-    const char *suffix;
+    Slice magic;                     /* what each member that has data starts with */
+    const char *suffix, *tar_suffix; /* such as .gz and .tgz */
     const char *damaged, *cut_short; /* messages */
     Coder decoder, encoder;
 } Compression;
+
+/* compression_of_bytes looks at no more bytes than this. */
+enum { COMPRESSION_HEAD_SIZE = 10 };
 
 /* The format that a file's first bytes, or its suffix, stand for. NULL for plain bytes. */
 const Compression *compression_of_bytes(Slice head);

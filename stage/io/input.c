@@ -83,7 +83,7 @@ static bool unpack_some(Input *input) {
     if (status == CODER_NO_MEMORY)
         return fail(input, ENOMEM, NULL);
     if (status == CODER_DAMAGED)
-        return fail(input, 0, input->compression->damaged);
+        return fail(input, 0, step.problem ? step.problem : input->compression->damaged);
     input->packed = step.input;
     input->in_member = status != CODER_ENDED;
     input->decoder_full = input->in_member && step.made == step.room;

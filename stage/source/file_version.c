@@ -50,8 +50,8 @@ static bool ends_in_line_end(const WatchedFile *file) {
     off_t size = file->version.st_size;
     if (size < 2 || pread(file->descriptor, last, sizeof last, size - 2) != sizeof last)
         return false;
-    /* In little-endian UTF-16 a NUL follows. Compressed data ends in its size, not in text. */
-    char byte = (char)(last[1] ? last[1] : last[0]), head[8];
+    /* In little-endian UTF-16 a NUL follows. Compressed data can end in any byte. */
+    char byte = (char)(last[1] ? last[1] : last[0]), head[COMPRESSION_HEAD_SIZE];
     ssize_t head_size = pread(file->descriptor, head, sizeof head, 0);
     return (byte == '\n' || byte == '\r') && head_size > 0 &&
            !compression_of_bytes((Slice){head, (size_t)head_size});

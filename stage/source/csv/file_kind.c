@@ -1,5 +1,6 @@
 #include "source/csv/file_kind.h"
 
+#include "io/compression.h"
 #include "source/csv/cells.h"
 
 enum { HEAD_SIZE = 1024 };
@@ -13,7 +14,7 @@ typedef struct {
 #define BYTES(literal)                                                                             \
     { literal, sizeof(literal) - 1 }
 #define EXPORT "; export it as CSV"
-#define UNPACK "; unpack it first, since only gzip is read as it is"
+#define UNPACK "; unpack it first, since only gzip, zstd, xz and bzip2 are read as they are"
 
 static const Signature signatures[] = {
     {0, BYTES("PK\x03\x04"),
@@ -32,13 +33,9 @@ static const Signature signatures[] = {
     {0, BYTES("\xFF\xD8\xFF"), "a JPEG image"},
     {0, BYTES("II*\0"), "a TIFF image"},
     {0, BYTES("MM\0*"), "a TIFF image"},
-    {0, BYTES("\x28\xB5\x2F\xFD"), "zstd data" UNPACK},
-    {0, BYTES("\xFD\x37zXZ"), "xz data" UNPACK},
     {0, BYTES("\x04\x22\x4D\x18"), "LZ4 data" UNPACK},
-    {4, BYTES("1AY&SY"), "bzip2 data" UNPACK},
     {0, BYTES("7z\xBC\xAF"), "a 7z archive" UNPACK},
     {0, BYTES("Rar!\x1A"), "a RAR archive" UNPACK},
-    {0, BYTES("\x1F\x8B"), "gzip data inside gzip data; unpack it once"},
 };
 
 /* A cell could start with these, so they count only in a file that has control bytes. */
@@ -82,6 +79,8 @@ static bool is_dbase(Slice head) {
 
 const char *file_kind_by_signature(Slice head) {
     head = slice_head(head, HEAD_SIZE);
+    if (compression_of_bytes(head))
+        return "compressed data inside compressed data; unpack it once";
     const char *kind = find_signature(signatures, COUNT_OF(signatures), head);
     if (kind || count_controls(head) == 0)
         return kind;
