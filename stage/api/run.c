@@ -17,10 +17,6 @@ static bool write_reject(void *context, Slice bytes) {
     return FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the rejects could not be written");
 }
 
-static bool encode(void *context, Slice text) {
-    return transcoder_encode(&((Run *)context)->transcoder, text, false);
-}
-
 /* How many of `bound_lookups`, from the first on, can share a pass. */
 static size_t count_sharing(const BoundLookup *const *bound_lookups, size_t count) {
     for (size_t later = 1; later < count; later++)
@@ -42,10 +38,8 @@ static void free_passes(Run *run) {
  * gets one pass, so that documents are checked. */
 static bool chain_passes(Run *run) {
     const Stage *stage = run->stage;
-    RunContext context = {.document = &run->document,
-                          .transcoder = &run->transcoder,
-                          .warnings = &stage->warnings,
-                          .rejects = &run->reject_sink};
+    RunContext context = {
+        .document = &run->document, .warnings = &stage->warnings, .rejects = &run->reject_sink};
     free_passes(run);
     run->passes = calloc(stage->count + 1, sizeof *run->passes);
     if (!run->passes)
@@ -55,15 +49,13 @@ static bool chain_passes(Run *run) {
         Pass *pass = &run->passes[run->pass_count++];
         size_t count = count_sharing(run->table_set->bound_lookups + first, stage->count - first);
         Sink output =
-            first + count < stage->count ? reader_input(&pass[1].reader) : (Sink){encode, run};
+            first + count < stage->count ? pass_input(&pass[1]) : (Sink){write_output, run};
+        context.transcoder = &pass->transcoder;
         if (!pass_init(pass, &context, run->table_set->bound_lookups + first, count, output))
             return false;
+        pass->transcoder.leader = pass == run->passes ? NULL : &run->passes->transcoder;
         first += count;
     } while (first < stage->count);
-    Reader *reader = &run->passes->reader;
-    transcoder_free(&run->transcoder);
-    transcoder_init(&run->transcoder, reader_input(reader), &reader->window,
-                    (Sink){write_output, run});
     run->generation = run->table_set->generation;
     return true;
 }
@@ -94,7 +86,6 @@ void xmlenrich_run_free(xmlenrich_run *run) {
     free_passes(run);
     format_choice_free(&run->format_choice);
     arena_free(&run->facts);
-    transcoder_free(&run->transcoder);
     for (size_t i = 0; run->key_builders && i < run->stage->count; i++)
         key_builder_close(&run->key_builders[i]);
     free(run->key_builders);
@@ -139,9 +130,8 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     table_set_release(run->stage, run->table_set);
     run->table_set = table_set_hold(run->stage);
     bool ok = run->generation == run->table_set->generation || chain_passes(run);
-    transcoder_reset(&run->transcoder, run->stage->input_encoding);
     for (size_t i = 0; ok && i < run->pass_count; i++)
-        ok = pass_reset(&run->passes[i]);
+        ok = pass_reset(&run->passes[i], run->stage->input_encoding);
     if (!ok)
         free_passes(run);
     run->state = ok ? RUN_READING : RUN_FAILED;
@@ -151,7 +141,7 @@ static bool take_input(Run *run, Slice bytes, bool last) {
     FormatChoice *choice = &run->format_choice;
     if (!choice->is_made && !format_choice_take(choice, &bytes, last))
         return false;
-    return !choice->is_made || transcoder_decode(&run->transcoder, bytes, last);
+    return !choice->is_made || transcoder_decode(&run->passes->transcoder, bytes, last);
 }
 
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error) {
@@ -164,7 +154,9 @@ bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenric
 }
 
 char *xmlenrich_room(xmlenrich_run *run, size_t size) {
-    bool direct = run->state == RUN_READING && run->transcoder.decided && !run->transcoder.converts;
+    if (run->state != RUN_READING)
+        return NULL;
+    bool direct = run->passes->transcoder.decided && !run->passes->transcoder.converts;
     return direct ? reader_room(&run->passes->reader, size) : NULL;
 }
 
@@ -172,12 +164,12 @@ static bool finish_passes(Run *run) {
     if (!take_input(run, SLICE(""), true))
         return false;
     for (Pass *pass = run->passes; pass < run->passes + run->pass_count; pass++) {
-        if (!reader_finish(&pass->reader))
+        if (!pass_finish(pass))
             return false;
         if (pass->filter.dropped_root)
             return true;
     }
-    return transcoder_encode(&run->transcoder, SLICE(""), true);
+    return true;
 }
 
 static void add_to_statistics(Run *run, bool ok) {
@@ -190,6 +182,8 @@ static void add_to_statistics(Run *run, bool ok) {
     stage->totals.formats[run->document.format]++;
     for (size_t i = 0; ok && i < FORGIVEN_COUNT; i++)
         stage->totals.forgiven.of[i] += run->passes->reader.forgiven.of[i];
+    if (ok && run->document.format == FORMAT_LENIENT)
+        stage->totals.forgiven.of[FORGIVEN_BYTE] += transcoder_forgiven(&run->passes->transcoder);
     for (size_t i = 0; i < run->pass_count; i++) {
         const Pass *pass = &run->passes[i];
         stage->totals.parsed += window_end(&pass->reader.window);

@@ -1,5 +1,4 @@
-/* A run enriches one document after another: it decodes each, takes it through a chain of passes,
- * and encodes it again. */
+/* A run enriches one document after another, by taking each through a chain of passes. */
 #pragma once
 
 #include "api/stage.h"
@@ -24,7 +23,6 @@ typedef struct xmlenrich_run {
     Pass *passes;
     size_t pass_count;
     FormatChoice format_choice;
-    Transcoder transcoder;
 
     RunState state;
     Document document;

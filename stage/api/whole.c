@@ -42,7 +42,8 @@ static bool discard(void *context, const char *bytes, size_t size) {
 static bool record_edits(Run *run, Slice text, EditList *journals, Error *error) {
     run->output = (WriteCallback){discard, NULL};
     xmlenrich_begin(run, NULL);
-    transcoder_reset(&run->transcoder, NULL);
+    if (run->state == RUN_READING)
+        transcoder_reset(&run->passes->transcoder, NULL);
     run->format_choice.wanted = FORMAT_XML;
     for (size_t i = 0; i < run->pass_count; i++)
         run->passes[i].splicer.journal = &journals[i];

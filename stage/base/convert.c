@@ -1,6 +1,6 @@
 #include "base/convert.h"
 
-static UConverter *open_strict(const char *name) {
+UConverter *converter_open(const char *name) {
     UErrorCode status = U_ZERO_ERROR;
     /* ICU takes an empty name for the locale's encoding. */
     UConverter *converter = *name ? ucnv_open(name, &status) : NULL;
@@ -12,7 +12,7 @@ static UConverter *open_strict(const char *name) {
 }
 
 bool encoding_is_known(const char *name) {
-    UConverter *converter = open_strict(name);
+    UConverter *converter = converter_open(name);
     bool known = converter != NULL;
     ucnv_close(converter);
     return known;
@@ -27,8 +27,8 @@ const char *encoding_of_mark(Slice head) {
 }
 
 bool conversion_open(Conversion *conversion, const char *from, const char *to) {
-    conversion->from = open_strict(from);
-    conversion->to = open_strict(to);
+    conversion->from = converter_open(from);
+    conversion->to = converter_open(to);
     conversion->pivot_read = conversion->pivot_written = 0;
     return conversion->from && conversion->to;
 }
@@ -61,6 +61,12 @@ bool conversion_run(Conversion *conversion, Slice bytes, bool last, Buffer *out)
     /* ICU stops at a bad byte with the text before it still in the pivot. */
     convert(conversion, SLICE(""), false, out);
     return false;
+}
+
+void conversion_reset(Conversion *conversion) {
+    ucnv_resetToUnicode(conversion->from);
+    ucnv_resetFromUnicode(conversion->to);
+    conversion->pivot_read = conversion->pivot_written = 0;
 }
 
 void conversion_close(Conversion *conversion) {

@@ -11,6 +11,9 @@ typedef struct {
     size_t pivot_read, pivot_written;
 } Conversion;
 
+/* A converter that stops at what it cannot convert. NULL if `name` is unknown or memory ran out. */
+UConverter *converter_open(const char *name);
+
 bool encoding_is_known(const char *name);
 
 /* The encoding that a byte order mark names, or NULL. `head` is the first four bytes, or all. */
@@ -23,6 +26,9 @@ bool conversion_open(Conversion *conversion, const char *from, const char *to);
  * that are not in the source encoding, or a character that the target encoding lacks: `out` then
  * ends with all that came before. Check `out->failed` too. */
 bool conversion_run(Conversion *conversion, Slice bytes, bool last, Buffer *out);
+
+/* Forgets what is left of earlier bytes, as after a failure. */
+void conversion_reset(Conversion *conversion);
 
 /* Also accepts a zeroed Conversion. */
 void conversion_close(Conversion *conversion);

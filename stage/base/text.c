@@ -46,11 +46,10 @@ bool text_is_ascii(Slice text) {
 }
 
 bool text_is_utf8(Slice text) {
-    if (text_is_ascii(text))
-        return true;
-    for (size_t at = 0; at < text.size;)
-        if (text_next(text, &at) < 0)
-            return false;
+    for (size_t at = 0; (at += text_ascii_size(slice_from(text, at))) < text.size;)
+        while (at < text.size && (signed char)text.data[at] < 0)
+            if (text_next(text, &at) < 0)
+                return false;
     return true;
 }
 

@@ -27,6 +27,19 @@ void text_add_character(Buffer *out, int32_t character);
 /* Leaves out a last character that lacks some of its bytes. */
 Slice text_whole_characters(Slice text);
 
+/* How many bytes of ASCII `text` starts with. */
+static inline size_t text_ascii_size(Slice text) {
+    size_t size = 0;
+    for (uint64_t words[2]; text.size - size >= sizeof words; size += sizeof words) {
+        memcpy(words, text.data + size, sizeof words);
+        if ((words[0] | words[1]) & 0x8080808080808080U)
+            break;
+    }
+    while (size < text.size && (signed char)text.data[size] >= 0)
+        size++;
+    return size;
+}
+
 bool text_is_ascii(Slice text);
 bool text_is_utf8(Slice text);
 

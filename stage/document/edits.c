@@ -3,13 +3,42 @@
 /* `pending` is written once it has PENDING_SIZE bytes. Pieces of DIRECT_WRITE_SIZE bypass it. */
 enum { PENDING_SIZE = 1 << 18, DIRECT_WRITE_SIZE = 1 << 14 };
 
+void edit_note_kept(EditList *list, const Window *window, Slice old) {
+    if (old.size && !VECTOR_ADD(list->kept, (KeptPart){list->text.size, old.size,
+                                                       window_offset(window, old.data)}))
+        list->text.failed = true;
+}
+
+/* The index of the first KeptPart at or after `start` in the list's text. */
+static size_t first_kept_from(const EditList *list, size_t start) {
+    size_t low = 0, high = list->kept.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (list->kept.items[middle].start < start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void forget_kept_before(EditList *list, size_t start) {
+    size_t first = first_kept_from(list, start);
+    list->kept.count -= first;
+    for (size_t i = 0; i < list->kept.count; i++) {
+        list->kept.items[i] = list->kept.items[first + i];
+        list->kept.items[i].start -= start;
+    }
+}
+
 void edits_clear(EditList *list) {
-    list->edits.count = list->done = 0;
+    list->kept.count = list->edits.count = list->done = 0;
     buffer_clear(&list->text);
 }
 
 void edits_free(EditList *list) {
     free(list->edits.items);
+    free(list->kept.items);
     buffer_free(&list->text);
 }
 
@@ -24,6 +53,7 @@ static void forget_done(EditList *list) {
         needed = smaller(needed, edit->start);
     FOR_EACH (edit, list->edits)
         edit->start -= needed;
+    forget_kept_before(list, needed);
     buffer_drop_front(&list->text, needed);
 }
 
@@ -43,7 +73,7 @@ static void shift_into(char tail[2], Slice bytes) {
 
 static bool write_out(Splicer *splicer, Slice bytes) {
     shift_into(splicer->tail, bytes);
-    return sink_write(splicer->sink, bytes);
+    return sink_write(splicer->transcoder->output, bytes);
 }
 
 static bool flush(Splicer *splicer) {
@@ -60,23 +90,31 @@ static inline bool put(Splicer *splicer, Slice bytes) {
     return splicer->pending.size < PENDING_SIZE || flush(splicer);
 }
 
-static size_t count_last_brackets(const Splicer *splicer) {
+static size_t count_last_brackets(const Splicer *splicer, const Window *window) {
+    if (window->document->format == FORMAT_HTML)
+        return 0;
     char tail[2] = {splicer->tail[0], splicer->tail[1]};
     shift_into(tail, buffer_slice(&splicer->pending));
     return tail[1] == ']' ? 1U + (tail[0] == ']') : 0;
 }
 
-__attribute__((cold, noinline)) static bool put_after_brackets(Splicer *splicer, Slice bytes) {
-    static const char escaped[SLACK] = "&gt;";
+/* The index in `bytes`, which are copied next, of a > that would complete "]]>"; or SIZE_MAX. */
+static size_t find_joined_angle(Splicer *splicer, Slice bytes) {
     size_t run = 0;
     while (run < bytes.size && bytes.data[run] == ']')
         run++;
     size_t brackets = splicer->brackets + run;
     splicer->brackets = run == bytes.size ? brackets : 0;
-    if (run == bytes.size || brackets < 2 || bytes.data[run] != '>')
+    return run == bytes.size || brackets < 2 || bytes.data[run] != '>' ? SIZE_MAX : run;
+}
+
+__attribute__((cold, noinline)) static bool put_after_brackets(Splicer *splicer, Slice bytes) {
+    static const char escaped[SLACK] = "&gt;";
+    size_t angle = find_joined_angle(splicer, bytes);
+    if (angle == SIZE_MAX)
         return put(splicer, bytes);
-    return put(splicer, slice_head(bytes, run)) && put(splicer, slice_of(escaped)) &&
-           put(splicer, slice_from(bytes, run + 1));
+    return put(splicer, slice_head(bytes, angle)) && put(splicer, slice_of(escaped)) &&
+           put(splicer, slice_from(bytes, angle + 1));
 }
 
 /* Copies the input up to `end`, unless a removal has passed that already. */
@@ -111,6 +149,86 @@ __attribute__((cold, noinline)) static void add_to_journal(EditList *journal, co
         edit_add(journal, edit->offset, edit->removed, start);
 }
 
+/* ---- Documents that are not in UTF-8, whose bytes the Transcoder has ---- */
+
+static bool keep_until(Splicer *splicer, const Window *window, size_t end) {
+    Transcoder *transcoder = splicer->transcoder;
+    size_t start = splicer->copied;
+    splicer->copied = larger(start, end);
+    Slice old = window_between(window, start, splicer->copied);
+    shift_into(splicer->tail, old);
+    size_t angle = splicer->brackets ? find_joined_angle(splicer, old) : SIZE_MAX;
+    if (angle == SIZE_MAX)
+        return transcoder_keep(transcoder, old);
+    return transcoder_keep(transcoder, slice_head(old, angle)) &&
+           transcoder_replace(transcoder, (Slice){old.data + angle, 1}, SLICE("&gt;")) &&
+           transcoder_keep(transcoder, slice_from(old, angle + 1));
+}
+
+static bool splits_character(Slice text, size_t at) {
+    return at < text.size && (text.data[at] & 0xC0) == 0x80;
+}
+
+/* Replaces `old` with `text`, but keeps the characters that both start with or end with. */
+static bool replace_difference(Transcoder *transcoder, Slice old, Slice text) {
+    size_t most = smaller(old.size, text.size), head = 0, tail = 0;
+    while (head < most && old.data[head] == text.data[head])
+        head++;
+    while (head && (splits_character(old, head) || splits_character(text, head)))
+        head--;
+    while (tail < most - head && old.data[old.size - tail - 1] == text.data[text.size - tail - 1])
+        tail++;
+    while (splits_character(old, old.size - tail))
+        tail--;
+    return transcoder_keep(transcoder, slice_head(old, head)) &&
+           transcoder_replace(transcoder, (Slice){old.data + head, old.size - head - tail},
+                              (Slice){text.data + head, text.size - head - tail}) &&
+           transcoder_keep(transcoder, slice_from(old, old.size - tail));
+}
+
+/* Makes `edit` at the offset that the splicer has reached. */
+static bool make_encoded_edit(Splicer *splicer, const Window *window, const EditList *list,
+                              Edit edit) {
+    Transcoder *transcoder = splicer->transcoder;
+    size_t offset = splicer->copied, start = edit.start, text_end = edit.start + edit.size;
+    splicer->copied += edit.removed;
+    Slice text = buffer_part(&list->text, edit.start, edit.size);
+    splicer->changed |= !slice_equal(text, window_between(window, offset, splicer->copied));
+    shift_into(splicer->tail, text);
+    splicer->brackets = text.size ? 0 : count_last_brackets(splicer, window);
+    for (size_t i = first_kept_from(list, start); i < list->kept.count; i++) {
+        KeptPart part = list->kept.items[i];
+        if (part.start >= text_end || part.offset < offset ||
+            part.offset + part.size > splicer->copied)
+            break;
+        if (!replace_difference(transcoder, window_between(window, offset, part.offset),
+                                buffer_part(&list->text, start, part.start - start)) ||
+            !transcoder_keep(transcoder,
+                             window_between(window, part.offset, part.offset + part.size)))
+            return false;
+        offset = part.offset + part.size;
+        start = part.start + part.size;
+    }
+    return replace_difference(transcoder, window_between(window, offset, splicer->copied),
+                              buffer_part(&list->text, start, text_end - start));
+}
+
+__attribute__((noinline)) static bool splice_encoded(Splicer *splicer, const Window *window,
+                                                     EditList *lists, size_t count, size_t end) {
+    for (EditList *list; (list = list_with_next_edit(lists, count, end));) {
+        Edit edit = list->edits.items[list->done++];
+        if (!keep_until(splicer, window, edit.offset) ||
+            !make_encoded_edit(splicer, window, list, edit))
+            return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        forget_done(&lists[i]);
+    return keep_until(splicer, window, smaller(end, window_end(window))) &&
+           transcoder_flush(splicer->transcoder, false);
+}
+
+/* ---- Every document ---- */
+
 bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
                   size_t end) {
     bool failed =
@@ -119,6 +237,8 @@ bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_
         failed |= lists[i].text.failed || !buffer_room(&lists[i].text, 0);
     if (failed)
         return FAIL_MEMORY(window->document->error);
+    if (splicer->transcoder->converts)
+        return splice_encoded(splicer, window, lists, count, end);
     for (EditList *list; (list = list_with_next_edit(lists, count, end));) {
         Edit edit = list->edits.items[list->done++];
         Slice text = buffer_part(&list->text, edit.start, edit.size);
@@ -129,7 +249,7 @@ bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_
         if (splicer->journal)
             add_to_journal(splicer->journal, &edit, text);
         splicer->copied += edit.removed;
-        splicer->brackets = text.size ? 0 : count_last_brackets(splicer);
+        splicer->brackets = text.size ? 0 : count_last_brackets(splicer, window);
         splicer->changed = splicer->changed ||
                            !slice_equal(text, window_between(window, edit.offset, splicer->copied));
     }

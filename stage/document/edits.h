@@ -4,18 +4,25 @@
 
 #include "base/sink.h"
 #include "base/vector.h"
-#include "document/window.h"
+#include "document/encoding/transcode.h"
 
 typedef struct {
     size_t offset, removed;
     size_t start, size; /* of the text to insert, within the EditList's `text` */
 } Edit;
 
+/* Part of an edit's text that only repeats bytes which the edit removes. */
+typedef struct {
+    size_t start, size; /* within the EditList's `text` */
+    size_t offset;      /* of the bytes in the document */
+} KeptPart;
+
 /* Edits that do not overlap, in the order of their offsets. A zeroed list is empty. */
 typedef struct {
     VECTOR(Edit) edits;
-    size_t done; /* how many edits have been written */
-    Buffer text; /* its `failed` stands for the whole list */
+    size_t done;           /* how many edits have been written */
+    Buffer text;           /* its `failed` stands for the whole list */
+    VECTOR(KeptPart) kept; /* in the order of `text` */
 } EditList;
 
 /* Puts what was added to `list->text` from `start` on in place of `removed` bytes at `offset`,
@@ -31,23 +38,28 @@ static inline void edit_add(EditList *list, size_t offset, size_t removed, size_
     *slot = (Edit){offset, removed, .start = start, .size = list->text.size - start};
 }
 
+/* Notes that `old`, which lies in `window`, is about to be added to `list->text`. In an encoding
+ * other than UTF-8 its own bytes are then copied. The start and end that an edit's text has in
+ * common with what it removes need no note. */
+void edit_note_kept(EditList *list, const Window *window, Slice old);
+
 void edits_clear(EditList *list);
 void edits_free(EditList *list);
 
 typedef struct {
-    Sink sink;
-    size_t copied;     /* the input before this offset has been dealt with */
-    bool changed;      /* by any edit so far */
-    Buffer pending;    /* short pieces, gathered into one write */
-    char tail[2];      /* the last bytes of the output before `pending` */
-    size_t brackets;   /* how many ] end the output, if a removal came among or after them */
-    EditList *journal; /* gets a copy of each edit that is made; or NULL */
+    Transcoder *transcoder; /* has the output, and the bytes of a document that is not in UTF-8 */
+    size_t copied;          /* the input before this offset has been dealt with */
+    bool changed;           /* by any edit so far */
+    Buffer pending;         /* short pieces, gathered into one write */
+    char tail[2];           /* the last bytes of the output before `pending` */
+    size_t brackets;        /* how many ] end the output, if a removal came among or after them */
+    EditList *journal;      /* gets a copy of each edit that is made; or NULL */
 } Splicer;
 
 void splicer_reset(Splicer *splicer);
 
 /* Writes the input before `end`, with the edits that start before `end`. Where several lists have
  * an edit at one offset, the later list's goes first, as if it had been applied to the earlier
- * list's output. If a removal would join text into "]]>", the > is escaped. */
+ * list's output. If a removal would join text into "]]>" in XML, the > is escaped. */
 bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_t count,
                   size_t end);

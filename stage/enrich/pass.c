@@ -89,7 +89,8 @@ static bool start_enricher(Pass *pass, const RunContext *context,
 
 bool pass_init(Pass *pass, const RunContext *context, const BoundLookup *const *bound_lookups,
                size_t count, Sink output) {
-    pass->splicer.sink = output;
+    transcoder_init(&pass->transcoder, reader_input(&pass->reader), &pass->reader.window, output);
+    pass->splicer.transcoder = &pass->transcoder;
     pass->enrichers = calloc(count + 1, sizeof *pass->enrichers);
     pass->edits = calloc(count + 1, sizeof *pass->edits);
     if (!pass->enrichers || !pass->edits)
@@ -112,9 +113,11 @@ void pass_free(Pass *pass) {
     buffer_free(&pass->filter.reject);
     document_rows_clear(&pass->document_rows);
     reader_free(&pass->reader);
+    transcoder_free(&pass->transcoder);
 }
 
-bool pass_reset(Pass *pass) {
+bool pass_reset(Pass *pass, const char *encoding) {
+    transcoder_reset(&pass->transcoder, encoding);
     for (size_t i = 0; i < pass->count; i++) {
         enricher_reset(&pass->enrichers[i]);
         edits_clear(&pass->edits[i]);
@@ -125,4 +128,20 @@ bool pass_reset(Pass *pass) {
     pass->filter.dropped_root = false;
     splicer_reset(&pass->splicer);
     return reader_reset(&pass->reader);
+}
+
+bool pass_finish(Pass *pass) {
+    /* The first pass was told of the end along with the last bytes. */
+    if (pass->transcoder.leader && !transcoder_decode(&pass->transcoder, SLICE(""), true))
+        return false;
+    return reader_finish(&pass->reader) &&
+           (pass->filter.dropped_root || transcoder_flush(&pass->transcoder, true));
+}
+
+static bool decode(void *context, Slice bytes) {
+    return transcoder_decode(context, bytes, false);
+}
+
+Sink pass_input(Pass *pass) {
+    return (Sink){decode, &pass->transcoder};
 }

@@ -1,11 +1,12 @@
 /* A Pass reads a document once and applies some lookups that do not depend on each other. Its input
- * and output are UTF-8, so that passes can be chained. */
+ * and output are in the document's own encoding, so that passes can be chained. */
 #pragma once
 
 #include "enrich/document_rows.h"
 #include "enrich/record_filter.h"
 
 typedef struct {
+    Transcoder transcoder;
     Reader reader;
     Splicer splicer;
     Enricher *enrichers;
@@ -23,5 +24,10 @@ bool pass_init(Pass *pass, const RunContext *context, const BoundLookup *const *
                size_t count, Sink output);
 void pass_free(Pass *pass);
 
-/* Call this before each document, and then write the document to reader_input(&pass->reader). */
-bool pass_reset(Pass *pass);
+/* Call this before each document, with the encoding that the user forces or NULL. Then give the
+ * document to the pass's transcoder, and call pass_finish. */
+bool pass_reset(Pass *pass, const char *encoding);
+bool pass_finish(Pass *pass);
+
+/* Where the pass before this one writes. */
+Sink pass_input(Pass *pass);

@@ -37,13 +37,6 @@ Test(encoding, documents_keep_their_encoding) {
     }
 }
 
-Test(encoding, bytes_that_would_change_fail_the_document) {
-    /* Windows has this character twice, and writes it as 81 E0. */
-    expect_rejection((JobSpec){0},
-                     SLICE("<?xml version='1.0' encoding='windows-31j'?><d>\n\x87\x90\n</d>"), 2,
-                     "would change");
-}
-
 Test(encoding, a_name_cannot_be_escaped) {
     expect_rejection((JobSpec){.table = "id,名\n7,a\n"},
                      SLICE("<?xml version='1.0' encoding='ISO-8859-1'?><k>7</k>"), 1,

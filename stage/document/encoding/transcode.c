@@ -1,9 +1,5 @@
 #include "document/encoding/transcode.h"
 
-#include "document/encoding/detect.h"
-
-#include <iconv.h>
-
 enum { CHUNK_SIZE = 1 << 16 };
 
 void transcoder_init(Transcoder *transcoder, Sink decoded, Window *window, Sink output) {
@@ -12,200 +8,245 @@ void transcoder_init(Transcoder *transcoder, Sink decoded, Window *window, Sink 
 
 void transcoder_reset(Transcoder *transcoder, const char *forced) {
     transcoder->forced = forced;
-    if (transcoder->converts) {
-        conversion_close(&transcoder->in);
-        conversion_close(&transcoder->back);
-        conversion_close(&transcoder->out);
-    }
     transcoder->writable_chars = NULL;
     transcoder->decided = transcoder->converts = false;
-    buffer_clear(&transcoder->head);
-    buffer_clear(&transcoder->text);
-    buffer_clear(&transcoder->unchecked);
-    buffer_clear(&transcoder->returned);
-    buffer_clear(&transcoder->encoded);
+    transcoder->retry_at = transcoder->taken = transcoder->read = 0;
+    transcoder->next_run = transcoder->partial = transcoder->edited_at = 0;
+    buffer_clear(&transcoder->bytes);
 }
 
 void transcoder_free(Transcoder *transcoder) {
-    transcoder_reset(transcoder, NULL);
-    FOR_EACH (known, transcoder->known)
-        uset_close(known->writable_chars);
-    free(transcoder->known.items);
-    buffer_free(&transcoder->head);
-    buffer_free(&transcoder->text);
-    buffer_free(&transcoder->unchecked);
-    buffer_free(&transcoder->returned);
-    buffer_free(&transcoder->encoded);
+    text_decoder_free(&transcoder->decoder);
+    encoded_output_free(&transcoder->encoded);
+    charset_cache_free(&transcoder->charsets);
+    if (transcoder->ascii)
+        uset_close(transcoder->ascii);
+    buffer_free(&transcoder->bytes);
 }
 
 static Error *error_of(const Transcoder *transcoder) {
     return transcoder->window->document->error;
 }
 
-static bool reads_back(UConverter *writer, iconv_t reader, UChar character) {
-    char bytes[16], *in = bytes;
-    UErrorCode status = U_ZERO_ERROR;
-    size_t size = (size_t)ucnv_fromUChars(writer, bytes, sizeof bytes, &character, 1, &status);
-    wchar_t read[2] = {0};
-    char *out = (char *)read;
-    size_t room = sizeof read;
-    bool ok = U_SUCCESS(status) && iconv(reader, &in, &size, &out, &room) != (size_t)-1;
-    iconv(reader, NULL, NULL, &out, &room);
-    return ok && read[0] == character && read[1] == 0;
+/* ---- Decoding ---- */
+
+/* Waiting until as much goes as stays keeps the moving linear in all. */
+static void forget_taken(Transcoder *transcoder) {
+    CodeRuns *runs = &transcoder->decoder.runs;
+    if (!transcoder->output.write) {
+        transcoder->taken = transcoder->read;
+        transcoder->next_run = runs->count;
+    }
+    if (transcoder->taken && transcoder->taken >= transcoder->bytes.size / 2) {
+        buffer_drop_front(&transcoder->bytes, transcoder->taken);
+        transcoder->read -= transcoder->taken;
+        transcoder->taken = 0;
+    }
+    if (transcoder->next_run && transcoder->next_run >= runs->count / 2) {
+        runs->count -= transcoder->next_run;
+        memmove(runs->items, runs->items + transcoder->next_run, runs->count * sizeof(CodeRun));
+        transcoder->next_run = 0;
+    }
 }
 
-static void keep_what_iconv_reads(USet *set, UConverter *writer, const char *encoding) {
-    iconv_t reader = iconv_open("WCHAR_T", encoding);
-    if ((intptr_t)reader == -1)
-        return;
-    uset_removeRange(set, 0x10000, 0x10FFFF);
-    for (UChar32 character = ' '; character < 0x10000; character++)
-        if (uset_contains(set, character) && !reads_back(writer, reader, (UChar)character))
-            uset_remove(set, character);
-    iconv_close(reader);
+/* The limit bounds the window, and no character has more than four bytes for each of its text. */
+static bool check_hold(Transcoder *transcoder) {
+    Window *window = transcoder->window;
+    const Limits *limits = window->document->limits;
+    size_t held = transcoder->read - transcoder->taken, for_text = 4 * window->bytes.size;
+    return !transcoder->output.write || held <= for_text ||
+           held - for_text <= limits->of[LIMIT_HOLD] ||
+           FAIL_LIMIT(limits, LIMIT_HOLD, "this run of shift sequences",
+                      window_place(window, SIZE_MAX), error_of(transcoder));
 }
 
-/* The characters that ICU can write and that iconv, which most readers of XML use, reads back
- * unchanged. (For a name such as Shift_JIS, ICU has one vendor's larger table.) NULL if memory ran
- * out. */
-static USet *writable_chars_open(const char *encoding) {
-    UErrorCode status = U_ZERO_ERROR;
-    UConverter *writer = ucnv_open(encoding, &status);
-    USet *set = U_SUCCESS(status) ? uset_openEmpty() : NULL;
-    if (set)
-        ucnv_getUnicodeSet(writer, set, UCNV_ROUNDTRIP_SET, &status);
-    bool is_unicode = set && uset_contains(set, 0x10FFFD);
-    if (set && !is_unicode)
-        keep_what_iconv_reads(set, writer, encoding);
-    ucnv_close(writer);
-    if (set && U_FAILURE(status))
-        uset_close(set);
-    return U_SUCCESS(status) ? set : NULL;
-}
-
-static const USet *find_writable_chars(Transcoder *transcoder) {
-    enum { MAX_KEPT = 32 };
-    FOR_EACH (known, transcoder->known)
-        if (ucnv_compareNames(known->name, transcoder->name) == 0)
-            return known->writable_chars;
-    if (transcoder->known.count == MAX_KEPT)
-        uset_close(transcoder->known.items[--transcoder->known.count].writable_chars);
-    KnownEncoding known = {.writable_chars = writable_chars_open(transcoder->name)};
-    memcpy(known.name, transcoder->name, sizeof known.name);
-    if (!known.writable_chars || VECTOR_ADD(transcoder->known, known))
-        return known.writable_chars;
-    uset_close(known.writable_chars);
-    return NULL;
-}
-
-static bool open_conversions(Transcoder *transcoder) {
-    transcoder->converts = true;
-    if (conversion_open(&transcoder->in, transcoder->name, "UTF-8") &&
-        conversion_open(&transcoder->back, "UTF-8", transcoder->name) &&
-        conversion_open(&transcoder->out, "UTF-8", transcoder->name))
-        transcoder->writable_chars = find_writable_chars(transcoder);
-    return transcoder->writable_chars || FAIL_MEMORY(error_of(transcoder));
-}
-
-/* Converts the text back at once, and compares that with the bytes that it came from. */
-static bool survives_round_trip(Transcoder *transcoder, Slice bytes, bool last) {
-    buffer_add(&transcoder->unchecked, bytes);
-    if (!conversion_run(&transcoder->back, buffer_slice(&transcoder->text), last,
-                        &transcoder->returned))
-        return false;
-    size_t size = smaller(transcoder->unchecked.size, transcoder->returned.size);
-    if (!slice_equal(buffer_part(&transcoder->unchecked, 0, size),
-                     buffer_part(&transcoder->returned, 0, size)))
-        return false;
-    buffer_drop_front(&transcoder->unchecked, size);
-    buffer_drop_front(&transcoder->returned, size);
-    return !last || transcoder->unchecked.size + transcoder->returned.size == 0;
-}
-
-/* The text before the bytes that differ is passed on first, which gives the error their place. */
-static bool fail_round_trip(Transcoder *transcoder) {
-    size_t same = 0, size = smaller(transcoder->unchecked.size, transcoder->returned.size);
-    while (same < size && transcoder->unchecked.data[same] == transcoder->returned.data[same])
-        same++;
-    conversion_close(&transcoder->in);
-    transcoder->text.size = 0;
-    if (conversion_open(&transcoder->in, transcoder->name, "UTF-8"))
-        conversion_run(&transcoder->in, buffer_part(&transcoder->unchecked, 0, same), false,
-                       &transcoder->text);
-    sink_write(transcoder->decoded, buffer_slice(&transcoder->text));
-    return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
-                         "these bytes would change on their way from %s and back; convert the "
-                         "document to UTF-8 first",
-                         transcoder->name);
-}
-
-static bool convert(Transcoder *transcoder, Slice bytes, bool last) {
-    transcoder->text.size = 0;
-    bool valid = conversion_run(&transcoder->in, bytes, last, &transcoder->text);
-    bool survives =
-        !valid || !transcoder->output.write || survives_round_trip(transcoder, bytes, last);
-    if (transcoder->text.failed || transcoder->unchecked.failed || transcoder->returned.failed)
+static bool decode_chunk(Transcoder *transcoder, Slice chunk, bool last) {
+    TextDecoder *decoder = &transcoder->decoder;
+    forget_taken(transcoder);
+    buffer_add(&transcoder->bytes, chunk);
+    Slice unread = slice_from(buffer_slice(&transcoder->bytes), transcoder->read);
+    decoder->text.size = 0;
+    bool valid = text_decoder_run(decoder, &unread, last);
+    transcoder->read = transcoder->bytes.size - unread.size;
+    if (decoder->text.failed || transcoder->bytes.failed)
         return FAIL_MEMORY(error_of(transcoder));
-    if (!survives)
-        return fail_round_trip(transcoder);
-    if (!sink_write(transcoder->decoded, buffer_slice(&transcoder->text)))
+    if (!sink_write(transcoder->decoded, buffer_slice(&decoder->text)))
         return false;
-    return valid || FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
-                                  "these bytes are not %s; %s", transcoder->name,
-                                  window_encoding_advice(transcoder->window));
+    if (valid)
+        return check_hold(transcoder);
+    return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
+                         "these bytes are not %s; %s", transcoder->name,
+                         window_encoding_advice(transcoder->window));
 }
 
 static bool pass_on(Transcoder *transcoder, Slice bytes, bool last) {
     if (!transcoder->converts)
         return sink_write(transcoder->decoded, bytes);
     for (; bytes.size > CHUNK_SIZE; bytes = slice_from(bytes, CHUNK_SIZE))
-        if (!convert(transcoder, slice_head(bytes, CHUNK_SIZE), false))
+        if (!decode_chunk(transcoder, slice_head(bytes, CHUNK_SIZE), false))
             return false;
-    return convert(transcoder, bytes, last);
+    return decode_chunk(transcoder, bytes, last);
+}
+
+/* ---- Choosing the encoding ---- */
+
+/* `charset` is NULL for UTF-8. */
+static bool start(Transcoder *transcoder, const char *name, Charset *charset) {
+    memcpy(transcoder->name, name, sizeof transcoder->name);
+    transcoder->decided = true;
+    if (!charset)
+        return true;
+    Format format = transcoder->window->document->format;
+    bool forgives = format == FORMAT_LENIENT || format == FORMAT_HTML;
+    transcoder->converts = text_decoder_reset(&transcoder->decoder, charset, forgives) &&
+                           encoded_output_reset(&transcoder->encoded, charset, forgives);
+    return transcoder->converts || FAIL_MEMORY(error_of(transcoder));
+}
+
+static bool follow_leader(Transcoder *transcoder) {
+    const Transcoder *leader = transcoder->leader;
+    transcoder->writable_chars = leader->writable_chars;
+    return start(transcoder, leader->name, leader->converts ? leader->decoder.charset : NULL);
+}
+
+static bool adopt(Transcoder *transcoder, const EncodingChoice *choice) {
+    Charset *charset = NULL;
+    if (!encoding_is_utf8(choice->name) &&
+        !(charset = charset_cache_find(&transcoder->charsets, choice)))
+        return FAIL_MEMORY(error_of(transcoder));
+    if (transcoder->output.write && (choice->is_guessed || charset)) {
+        if (choice->is_guessed && !transcoder->ascii)
+            transcoder->ascii = uset_open(0, 0x7F);
+        transcoder->writable_chars =
+            choice->is_guessed ? transcoder->ascii : charset_writable_chars(charset);
+        if (!transcoder->writable_chars)
+            return FAIL_MEMORY(error_of(transcoder));
+    }
+    return start(transcoder, choice->name, charset);
+}
+
+/* Leaves `decided` false if `head` is too short to tell. */
+static bool decide(Transcoder *transcoder, Slice head, bool whole) {
+    enum { SHORT = 1024 };
+    if (!whole && head.size < transcoder->retry_at)
+        return true;
+    transcoder->retry_at = head.size > SHORT ? head.size * 2 : 0;
+    EncodingChoice choice;
+    Detection detection =
+        detect_encoding(transcoder->window->document, head, whole, transcoder->forced, &choice);
+    if (detection != DETECTION_FAILED)
+        return detection == DETECTION_NEEDS_MORE || adopt(transcoder, &choice);
+    Error fault = *error_of(transcoder);
+    if (fault.code == XMLENRICH_ERROR_MEMORY)
+        return false;
+    return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, 0), "%s; %s",
+                         fault.message, window_encoding_advice(transcoder->window));
+}
+
+/* Goes on with the first bytes, which were gathered in `bytes` over several calls. */
+static bool pass_on_gathered(Transcoder *transcoder, bool last) {
+    Buffer head = transcoder->bytes;
+    transcoder->bytes = (Buffer){0};
+    bool ok = pass_on(transcoder, buffer_slice(&head), last);
+    buffer_free(&head);
+    return ok;
 }
 
 bool transcoder_decode(Transcoder *transcoder, Slice bytes, bool last) {
+    if (!transcoder->decided && transcoder->leader && !follow_leader(transcoder))
+        return false;
     if (transcoder->decided)
         return pass_on(transcoder, bytes, last);
-    bool gathering = transcoder->head.size > 0;
+    bool gathering = transcoder->bytes.size > 0;
     if (gathering) {
-        buffer_add(&transcoder->head, bytes);
-        bytes = buffer_slice(&transcoder->head);
+        buffer_add(&transcoder->bytes, bytes);
+        bytes = buffer_slice(&transcoder->bytes);
     }
-    Detection detection = detect_encoding(bytes, last, transcoder->forced, transcoder->name,
-                                          sizeof transcoder->name, error_of(transcoder));
-    if (detection == DETECTION_FAILED) {
-        Error fault = *error_of(transcoder);
-        if (fault.code == XMLENRICH_ERROR_MEMORY)
-            return false;
-        return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, 0), "%s; %s",
-                             fault.message, window_encoding_advice(transcoder->window));
-    }
-    if (detection == DETECTION_NEEDS_MORE && !gathering)
-        buffer_add(&transcoder->head, bytes);
-    if (transcoder->head.failed)
-        return FAIL_MEMORY(error_of(transcoder));
-    transcoder->decided = detection == DETECTION_DONE;
-    return !transcoder->decided ||
-           ((encoding_is_utf8(transcoder->name) || open_conversions(transcoder)) &&
-            pass_on(transcoder, bytes, last));
+    if (!transcoder->bytes.failed && !decide(transcoder, bytes, last))
+        return false;
+    if (transcoder->decided)
+        return gathering ? pass_on_gathered(transcoder, last) : pass_on(transcoder, bytes, last);
+    if (!gathering)
+        buffer_add(&transcoder->bytes, bytes);
+    return !transcoder->bytes.failed || FAIL_MEMORY(error_of(transcoder));
 }
 
-bool transcoder_encode(Transcoder *transcoder, Slice text, bool last) {
-    if (!transcoder->converts)
-        return sink_write(transcoder->output, text);
-    do {
-        Slice piece = slice_head(text, CHUNK_SIZE);
-        text = slice_from(text, piece.size);
-        transcoder->encoded.size = 0;
-        if (!conversion_run(&transcoder->out, piece, last && text.size == 0, &transcoder->encoded))
-            return transcoder->encoded.failed
-                       ? FAIL_MEMORY(error_of(transcoder))
-                       : FAIL_DOCUMENT(error_of(transcoder),
-                                       (Place){.file = transcoder->window->document->name},
-                                       "the output cannot be written in %s", transcoder->name);
-        if (!sink_write(transcoder->output, buffer_slice(&transcoder->encoded)))
+/* ---- Splicing ---- */
+
+/* The bytes of the whole codes among the next `text_size` bytes of text. Shift sequences go with
+ * the character that follows them. */
+static Slice take_bytes(Transcoder *transcoder, size_t text_size) {
+    CodeRuns *runs = &transcoder->decoder.runs;
+    size_t left = transcoder->partial + text_size, size = 0, next = transcoder->next_run;
+    for (; left && next < runs->count; next++) {
+        CodeRun *run = &runs->items[next];
+        bool takes_all = (size_t)run->count * run->text_size <= left;
+        size_t count = takes_all ? run->count : left / run->text_size;
+        size += count * run->size;
+        left -= count * run->text_size;
+        if (!takes_all) {
+            run->count = (uint16_t)(run->count - count);
+            break;
+        }
+    }
+    transcoder->next_run = next;
+    transcoder->partial = left;
+    transcoder->taken += size;
+    return buffer_part(&transcoder->bytes, transcoder->taken - size, size);
+}
+
+static bool fail_to_place(Transcoder *transcoder) {
+    return FAIL_DOCUMENT(
+        error_of(transcoder), window_place(transcoder->window, transcoder->edited_at),
+        "an edit here would change how the bytes beside it read in %s; convert the "
+        "document to UTF-8 first",
+        transcoder->name);
+}
+
+static bool flush_if_full(Transcoder *transcoder) {
+    return transcoder->encoded.bytes.size < 4 * (size_t)CHUNK_SIZE ||
+           transcoder_flush(transcoder, false);
+}
+
+bool transcoder_keep(Transcoder *transcoder, Slice old) {
+    while (old.size) {
+        Slice piece = slice_head(old, CHUNK_SIZE);
+        old = slice_from(old, piece.size);
+        encoded_output_copy(&transcoder->encoded, take_bytes(transcoder, piece.size), piece);
+        if (!flush_if_full(transcoder))
             return false;
-    } while (text.size);
+    }
     return true;
+}
+
+bool transcoder_replace(Transcoder *transcoder, Slice old, Slice text) {
+    if (old.size + text.size == 0)
+        return true;
+    if (!encoded_output_check(&transcoder->encoded, false))
+        return fail_to_place(transcoder);
+    transcoder->edited_at = window_offset(transcoder->window, old.data);
+    bool starts_inside_code = transcoder->partial > 0;
+    encoded_output_skip(&transcoder->encoded, take_bytes(transcoder, old.size));
+    if (starts_inside_code || transcoder->partial)
+        return fail_to_place(transcoder);
+    if (!encoded_output_add(&transcoder->encoded, text))
+        return FAIL_DOCUMENT(error_of(transcoder),
+                             window_place(transcoder->window, transcoder->edited_at),
+                             "the new text here cannot be written in %s", transcoder->name);
+    return flush_if_full(transcoder);
+}
+
+bool transcoder_flush(Transcoder *transcoder, bool last) {
+    if (!transcoder->converts)
+        return true;
+    EncodedOutput *encoded = &transcoder->encoded;
+    if (last)
+        encoded_output_copy(
+            encoded, slice_from(buffer_slice(&transcoder->bytes), transcoder->taken), SLICE(""));
+    bool reads_right = encoded_output_check(encoded, last);
+    if (encoded_output_failed(encoded))
+        return FAIL_MEMORY(error_of(transcoder));
+    if (!reads_right)
+        return fail_to_place(transcoder);
+    return sink_write(transcoder->output, encoded_output_take(encoded));
 }
