@@ -77,8 +77,18 @@ CharCode charset_look_up(Charset *charset, Slice bytes) {
     return pair->status == CODE_PARTIAL ? look_up_slowly(charset, bytes) : *pair;
 }
 
-static bool reads_as_ascii(const Charset *charset, char byte) {
-    const CharCode *code = &charset->singles[(unsigned char)byte];
+const CharCode *charset_look_up_jis(Charset *charset, char first, char second) {
+    CharCode *pair = &charset->pairs[(unsigned char)first << 8 | (unsigned char)second];
+    if (pair->status == CODE_UNKNOWN) {
+        char bytes[] = {ESCAPE, '$', 'B', first, second};
+        *pair = read_with_icu(charset->reader, (Slice){bytes, sizeof bytes});
+        pair->size = 2;
+    }
+    return pair;
+}
+
+static bool reads_as_ascii(const Charset *charset, int byte) {
+    const CharCode *code = &charset->singles[byte];
     return code->text_size == 1 && *code->text == byte;
 }
 
@@ -110,7 +120,7 @@ static bool fill_tables(Charset *charset) {
         charset->singles[byte] = read_with_icu(charset->reader, (Slice){&(char){(char)byte}, 1});
     /* ICU follows IBM in swapping three control codes of some encodings, which nobody else does. */
     charset->keeps_ascii = true;
-    for (char byte = ' '; byte <= '~'; byte++)
+    for (int byte = ' '; byte <= '~'; byte++)
         charset->keeps_ascii &= reads_as_ascii(charset, byte);
     if (charset->choice.web)
         correct_for_browsers(charset, charset->choice.web);
@@ -119,8 +129,7 @@ static bool fill_tables(Charset *charset) {
     for (size_t byte = 0; byte < COUNT_OF(charset->singles); byte++)
         if (charset->singles[byte].status == CODE_PARTIAL)
             charset->kind = CHARSET_MULTI_BYTE;
-    return charset->kind == CHARSET_SINGLE_BYTE ||
-           (charset->pairs = calloc(1 << 16, sizeof *charset->pairs));
+    return true;
 }
 
 static CharsetKind kind_of(UConverterType type) {
@@ -212,7 +221,9 @@ const USet *charset_writable_chars(Charset *charset) {
     if (charset->choice.is_widened)
         uset_removeRange(set, 0x80, 0x9F);
     ucnv_resetFromUnicode(charset->writer.to);
-    if (U_SUCCESS(status))
+    /* A frozen set is quicker to ask. One that ran out of memory cannot be frozen. */
+    uset_freeze(set);
+    if (U_SUCCESS(status) && uset_isFrozen(set))
         charset->writable_chars = set;
     else
         uset_close(set);
@@ -240,7 +251,12 @@ static bool charset_open(Charset *charset, const EncodingChoice *choice) {
     charset->kind = kind_of(type);
     charset->shifts = shifts_of(type);
     charset->is_big_endian = type == UCNV_UTF16_BigEndian || type == UCNV_UTF32_BigEndian;
-    return charset->kind != CHARSET_SINGLE_BYTE || fill_tables(charset);
+    if (charset->kind == CHARSET_SINGLE_BYTE && !fill_tables(charset))
+        return false;
+    if (charset->kind != CHARSET_MULTI_BYTE && charset->shifts != SHIFTS_ISO_2022)
+        return true;
+    charset->pairs = calloc(1 << 16, sizeof *charset->pairs);
+    return charset->pairs != NULL;
 }
 
 Charset *charset_cache_find(CharsetCache *cache, const EncodingChoice *choice) {

@@ -40,10 +40,9 @@ typedef struct {
     bool is_big_endian;
     bool keeps_ascii; /* each byte below 0x80 that starts a character is that ASCII character */
 
-    /* For the single-byte and multi-byte kinds. */
     UConverter *reader;
-    CharCode singles[256];
-    CharCode *pairs; /* by their first two bytes, filled as they are met */
+    CharCode singles[256]; /* for the single-byte and multi-byte kinds */
+    CharCode *pairs;       /* by their first two bytes, filled as they are met */
 
     Conversion writer;    /* from UTF-8 */
     USet *writable_chars; /* NULL until charset_writable_chars has made it */
@@ -61,6 +60,9 @@ const USet *charset_writable_chars(Charset *charset);
 /* The code that `bytes` start with, in a single-byte or multi-byte charset. It is CODE_PARTIAL only
  * if `bytes` end inside it. An invalid code never takes in a later byte that is ASCII. */
 CharCode charset_look_up(Charset *charset, Slice bytes);
+
+/* How two bytes read in an ISO 2022 charset, once ESC $ B has chosen JIS X 0208. */
+const CharCode *charset_look_up_jis(Charset *charset, char first, char second);
 
 /* `size` bytes that read as `character`, or as U+FFFD if the status is CODE_INVALID. */
 CharCode char_code_init(CodeStatus status, size_t size, uint32_t character);

@@ -35,6 +35,10 @@ size_t shift_sequence_size(const ShiftState *state, Slice bytes) {
 size_t shift_characters_size(const ShiftState *state, Slice bytes) {
     size_t at = 0;
     while (at < bytes.size) {
+        if (state->style != SHIFTS_HZ && (unsigned char)bytes.data[at] > ESCAPE) {
+            at++;
+            continue;
+        }
         size_t sequence = shift_sequence_size(state, slice_from(bytes, at));
         if (sequence && sequence != SIZE_MAX)
             return at;

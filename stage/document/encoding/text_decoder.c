@@ -3,12 +3,16 @@
 #include "base/text.h"
 
 static inline void add_run(TextDecoder *decoder, CodeRun run) {
-    CodeRun *last = decoder->runs.count ? &VECTOR_LAST(decoder->runs) : NULL;
-    if (last && last->size == run.size && last->text_size == run.text_size &&
-        last->count <= UINT16_MAX - run.count)
-        last->count = (uint16_t)(last->count + run.count);
-    else if (!VECTOR_ADD(decoder->runs, run))
+    if (!VECTOR_RESERVE(decoder->runs, 1)) {
         decoder->text.failed = true;
+        return;
+    }
+    CodeRun *end = decoder->runs.items + decoder->runs.count;
+    if (decoder->runs.count && end[-1].size == run.size && end[-1].text_size == run.text_size &&
+        end[-1].count <= UINT16_MAX - run.count)
+        end[-1].count = (uint16_t)(end[-1].count + run.count);
+    else
+        decoder->runs.items[decoder->runs.count++] = run;
 }
 
 /* False if `code` is invalid and not forgiven. */
@@ -35,12 +39,27 @@ static inline void take_as_ascii(TextDecoder *decoder, Slice *bytes, size_t size
 
 /* ---- Charsets with no state ---- */
 
+/* The valid code that `bytes` start with, if the charset's tables have it already; or NULL. */
+static inline const CharCode *find_known(const Charset *charset, Slice bytes) {
+    const unsigned char *at = (const unsigned char *)bytes.data;
+    const CharCode *code = &charset->singles[at[0]];
+    if (code->status == CODE_PARTIAL && bytes.size > 1)
+        code = &charset->pairs[at[0] << 8 | at[1]];
+    return code->status == CODE_VALID ? code : NULL;
+}
+
 static bool decode_with_tables(TextDecoder *decoder, Slice *rest, bool last) {
     Charset *charset = decoder->charset;
     Slice bytes = *rest;
     while (bytes.size) {
         if ((signed char)*bytes.data >= 0 && charset->keeps_ascii) {
             take_as_ascii(decoder, &bytes, text_ascii_size(slice_head(bytes, UINT16_MAX)));
+            continue;
+        }
+        const CharCode *known = find_known(charset, bytes);
+        if (known) {
+            add_code(decoder, known);
+            bytes = slice_from(bytes, known->size);
             continue;
         }
         CharCode code = charset_look_up(charset, bytes);
@@ -165,6 +184,7 @@ static void end_textless(TextDecoder *decoder) {
 static bool take_shift(TextDecoder *decoder, Slice *bytes, size_t size) {
     Slice sequence = slice_head(*bytes, size);
     size_t forgiven = decoder->forgiven;
+    decoder->is_in_jis = false;
     if (!feed_converter(decoder, bytes, size, false))
         return false;
     if (decoder->forgiven != forgiven)
@@ -174,6 +194,7 @@ static bool take_shift(TextDecoder *decoder, Slice *bytes, size_t size) {
     if (decoder->follows_shift && decoder->charset->choice.web)
         return add_unread_as_invalid(decoder);
     decoder->follows_shift = true;
+    decoder->is_in_jis = slice_is(sequence, "\033$B");
     end_textless(decoder);
     return true;
 }
@@ -193,8 +214,25 @@ static bool starts_stray_escape(const TextDecoder *decoder, Slice bytes) {
            !slice_starts(bytes, SLICE("\033N")) && !slice_starts(bytes, SLICE("\033O"));
 }
 
+/* Most wide characters in stateful documents are of JIS X 0208, and a table is quicker than ICU. */
+static bool take_jis_codes(TextDecoder *decoder, Slice *bytes) {
+    size_t size = bytes->size;
+    for (; bytes->size >= 2 && bytes->data[0] > ' ' && bytes->data[1] > ' ';
+         *bytes = slice_from(*bytes, 2)) {
+        const CharCode *code =
+            charset_look_up_jis(decoder->charset, bytes->data[0], bytes->data[1]);
+        if (code->status != CODE_VALID)
+            break;
+        add_code(decoder, code);
+    }
+    return bytes->size < size;
+}
+
 static bool take_characters(TextDecoder *decoder, Slice *bytes) {
     decoder->follows_shift = false;
+    if (decoder->is_in_jis && take_jis_codes(decoder, bytes))
+        return true;
+    decoder->is_in_jis = false;
     if (decoder->unread)
         return feed_converter(decoder, bytes, 1, false);
     if (starts_stray_escape(decoder, *bytes)) {
@@ -244,7 +282,7 @@ bool text_decoder_reset(TextDecoder *decoder, Charset *charset, bool forgives) {
     decoder->charset = charset;
     decoder->forgives = forgives;
     decoder->forgiven = decoder->runs.count = decoder->unread = decoder->lead = 0;
-    decoder->follows_shift = false;
+    decoder->follows_shift = decoder->is_in_jis = false;
     decoder->state = shift_state_init(charset->shifts);
     buffer_clear(&decoder->text);
     return charset->kind != CHARSET_STATEFUL || reset_converter(decoder);

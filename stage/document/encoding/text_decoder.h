@@ -26,6 +26,7 @@ typedef struct {
     size_t unread; /* bytes that the converter has taken, but has given no text for yet */
     UChar lead;    /* the first half of a surrogate pair, if the second is still to come; or 0 */
     bool follows_shift;
+    bool is_in_jis; /* nothing but whole codes of JIS X 0208 has come since ESC $ B */
 } TextDecoder;
 
 /* Starts a document. A zeroed decoder may be reset. False if memory ran out. */
