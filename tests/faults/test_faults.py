@@ -5,6 +5,7 @@ usage: python3 test_faults.py SERVER
 A run must either succeed with the right result, or say why not and leave nothing that passes for a
 result. Either way it frees what it took.
 """
+import bz2
 import gzip
 import os
 import re
@@ -49,6 +50,9 @@ FILES = {
     "d.xml": DOCUMENT.encode(),
     "in/a.xml.gz": gzip.compress(DOCUMENT.encode(), mtime=0),
     "in/b.xml": f"<?xml version='1.0' encoding='ISO-8859-1'?>{DOCUMENT}".encode(),
+    "jis.xml.bz2": bz2.compress(
+        f"<?xml version='1.0' encoding='ISO-2022-JP'?>{DOCUMENT}".encode("ascii", "ignore")),
+    "sjis.xml": f"<?xml version='1.0' encoding='sjis'?>{DOCUMENT}".encode("ascii", "ignore"),
     "subset.xml": (SUBSET + DOCUMENT.replace(">7<", ">&e;<")).encode(),
     "lines": f"{DOCUMENT}\n{DOCUMENT}\n".encode(),
     "old.xml": b"old",
@@ -68,6 +72,9 @@ SCENARIOS = {
     "a file, with statistics": ("-c c.xml d.xml -o old.xml --stats",
                                 [lookup("<ignoreCase>true</ignoreCase>")]),
     "a folder": ("-t t.csv.gz -e //k in -d out -j1", []),
+    "bzip2 to zstd, with shifts": ("-t t.csv -e //k jis.xml.bz2 -o o.zst", []),
+    "xz, and two passes in Shift_JIS": ("-c c.xml sjis.xml -o o.xz", [
+        lookup("<writeAs>text</writeAs>"), lookup("")]),
     "resuming": ("-t t.csv -e //k in/b.xml -d out --resume", []),
     "text in place": ("-c c.xml d.xml", [
         lookup("<keyColumn pattern='[78]'/><writeAs>text</writeAs>")]),

@@ -92,6 +92,8 @@ static void add_raw(const Replacement *replacement, Slice raw, bool in_cdata) {
         buffer_add(out, SLICE("&gt;"));
         raw = slice_from(raw, before_angle + 1);
     }
+    if (replacement->writer->transcoder->converts)
+        edit_note_kept(replacement->writer->edits, replacement->writer->window, raw);
     buffer_add(out, raw);
 }
 
