@@ -1,5 +1,7 @@
 #include "config/compare.h"
 
+#include "config/index_type.h"
+
 #define SAME_LISTS(a, b, same)                                                                     \
     (same_items((a).items, (b).items, (a).count, (b).count, sizeof *(a).items, same))
 
@@ -51,5 +53,6 @@ static bool same_from(const void *a, const void *b) {
 
 bool same_targets(const LookupSpec *a, const LookupSpec *b) {
     return SAME_LISTS(a->targets, b->targets, same_setting) &&
-           SAME_LISTS(a->keys, b->keys, same_from) && same_pairs(&a->namespaces, &b->namespaces);
+           SAME_LISTS(a->keys, b->keys, same_from) && same_pairs(&a->namespaces, &b->namespaces) &&
+           lookup_resolves_urls(a) == lookup_resolves_urls(b);
 }

@@ -156,7 +156,7 @@ static READER(read_match) {
     return ok;
 }
 
-static const char *const type_words[] = {"text", "number", "date", NULL};
+static const char *const type_words[] = {"text", "number", "date", "url", NULL};
 
 static READER(read_key) {
     LookupSpec *lookup = field;

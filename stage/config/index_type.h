@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "config/specs.h"
 
 struct Table;
 struct LookupResult;
@@ -47,9 +48,20 @@ typedef struct IndexType {
     KeySearch compiled_search;
     /* The kind takes the FuzzySpec's settings and one keyColumn, and by default a tie is a miss. */
     bool is_fuzzy;
+    /* The kind takes keys of type url. With `takes_hosts`, `spell_key` gets only the host of such a
+     * key in a document, and of a page's link. */
+    bool takes_urls, takes_hosts;
 } IndexType;
 
 /* The kinds that `match` can choose, the default first. The list ends with NULL. */
 extern const IndexType *const match_kinds[];
 
 extern const IndexType exact_index;
+
+/* Whether a key of the lookup may have to be resolved against the document's base URL. */
+static inline bool lookup_resolves_urls(const LookupSpec *lookup) {
+    FOR_EACH (key, lookup->keys)
+        if (key->type.value == KEY_URL)
+            return true;
+    return lookup->match->takes_hosts;
+}

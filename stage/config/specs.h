@@ -68,7 +68,7 @@ typedef struct {
     SqlSpec sql;
 } SourceSpec;
 
-typedef enum { KEY_TEXT, KEY_NUMBER, KEY_DATE } KeyType;
+typedef enum { KEY_TEXT, KEY_NUMBER, KEY_DATE, KEY_URL } KeyType;
 
 /* One part of a key. */
 typedef struct {

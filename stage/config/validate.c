@@ -18,9 +18,12 @@ static bool check_key(const KeySpec *key, size_t count, Error *error) {
     if (key->document_format.text && key->type.value != KEY_DATE)
         return FAIL_CONFIG(error, place, "%s is a date pattern, so it needs type=\"date\"",
                            key->format.text ? "format" : "documentFormat");
-    if (key->locale.text && key->type.value == KEY_TEXT && !key->start.text)
+    if (key->type.value == KEY_URL && key->start.text)
+        return FAIL_CONFIG(error, key->start.place, "a rangeKey cannot have type=\"url\"");
+    bool is_text = key->type.value == KEY_TEXT || key->type.value == KEY_URL;
+    if (key->locale.text && is_text && !key->start.text)
         return FAIL_CONFIG(error, place, "locale needs type=\"number\" or type=\"date\"");
-    if (key->document_locale.text && key->type.value == KEY_TEXT)
+    if (key->document_locale.text && is_text)
         return FAIL_CONFIG(error, place, "documentLocale needs type=\"number\" or type=\"date\"");
     return true;
 }
@@ -116,7 +119,10 @@ static const char *fuzzy_setting(const FuzzySpec *fuzzy) {
 static const char *obstacle_to_match(const LookupSpec *lookup) {
     if (lookup->range_count)
         return "a rangeKey";
-    if (VECTOR_LAST(lookup->keys).type.value != KEY_TEXT)
+    KeyType type = VECTOR_LAST(lookup->keys).type.value;
+    if (type == KEY_URL && !lookup->match->takes_urls)
+        return "type=\"url\"";
+    if (type != KEY_TEXT && type != KEY_URL)
         return "a type other than text";
     return lookup->match->is_fuzzy && lookup->keys.count > 1 ? "a second keyColumn" : NULL;
 }

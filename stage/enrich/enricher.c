@@ -31,6 +31,8 @@ bool enricher_init(Enricher *enricher, const BoundLookup *bound, const RunContex
     const LookupSpec *spec = lookup->spec;
     *enricher = (Enricher){.reader = reader, .query_state = query_state};
     value_rows_init(&enricher->value_rows, bound);
+    value_rows_init(&enricher->hit_values, bound);
+    enricher->has_only_own_text = query_state->query->only_own_parts && spec->keys.count == 1;
     enricher->trims_own_text = spec->keys.items->trim.value && !spec->keys.items->pattern.text;
     if (!writer_init(&enricher->writer, bound, context, reader, edits))
         return FAIL_MEMORY(error_of(enricher));
@@ -41,6 +43,11 @@ bool enricher_init(Enricher *enricher, const BoundLookup *bound, const RunContex
     if (spec_writes_elements(lookup->spec))
         neighbours_init(&enricher->neighbours, reader, query_state, &enricher->writer);
     return true;
+}
+
+void enricher_log_hits(Enricher *enricher, HitLog *log, size_t rank) {
+    enricher->hit_log = log;
+    enricher->rank = rank;
 }
 
 void enricher_use_table(Enricher *enricher, const Table *table, const MissHints *hints) {
@@ -57,7 +64,7 @@ void enricher_reset(Enricher *enricher) {
     neighbours_reset(&enricher->neighbours);
     enricher->counts = (Counts){0};
     enricher->missed.count = 0;
-    enricher->value_rows.failed = false;
+    enricher->value_rows.failed = enricher->hit_values.failed = false;
     enricher_use_table(enricher, enricher->writer.bound->table, &enricher->writer.bound->hints);
 }
 
@@ -65,13 +72,23 @@ void enricher_free(Enricher *enricher) {
     writer_free(&enricher->writer);
     key_builder_close(&enricher->key_builder);
     value_rows_free(&enricher->value_rows);
+    value_rows_free(&enricher->hit_values);
     lookup_result_free(&enricher->result);
     neighbours_free(&enricher->neighbours);
     free(enricher->key_ends.items);
     free(enricher->value_ends.items);
 }
 
+/* A page's <base> also applies to the links before it. */
+static bool awaits_page_base(const Enricher *enricher) {
+    const QueryState *state = enricher->query_state;
+    return state->query->wants_origins && !enricher->reader->ended &&
+           addresses_await_page_base(state->addresses, reader_offset(enricher->reader));
+}
+
 size_t enricher_ready(const Enricher *enricher, size_t end) {
+    if (awaits_page_base(enricher))
+        return 0;
     const MatchQueue *queue = &enricher->query_state->queue;
     bool writes_elements = enricher->query_state->existing != NULL;
     size_t at = queue->taken;
@@ -96,11 +113,33 @@ static void drop_other_node(Enricher *enricher, const Match *target, KeyPart *pa
             SHOWN(text_trim(part->nodes.items[1])));
 }
 
+static LinkExtent links_in(ValueKind kind) {
+    if (kind == VALUE_LINK || kind == VALUE_PAGE_BASE)
+        return LINKS_WHOLE;
+    return kind == VALUE_LINK_LIST ? LINKS_ANY : LINKS_NONE;
+}
+
+/* Fills the `node_contexts` of the key's part at `index`. False if memory ran out. */
+static bool find_link_contexts(Enricher *enricher, const Match *target, size_t index) {
+    const QueryState *state = enricher->query_state;
+    KeyPart *part = &enricher->key_builder.parts.items[index];
+    part->node_contexts.count = 0;
+    for (size_t i = 0, cursor = 0; i < part->nodes.count; i++) {
+        ValueOrigin origin = query_state_next_origin(state, target, index, &cursor);
+        LinkContext context = {addresses_base(state->addresses, origin, target->element.start),
+                               links_in(origin.kind), .is_attribute = origin.kind != VALUE_TEXT};
+        if (!VECTOR_ADD(part->node_contexts, context))
+            return false;
+    }
+    return true;
+}
+
 __attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, const Match *target) {
     KeyBuilder *key_builder = &enricher->key_builder;
     for (size_t i = 0; i < key_builder->parts.count; i++) {
         KeyPart *part = &key_builder->parts.items[i];
-        if (!query_state_values(enricher->query_state, target, i, &part->nodes))
+        if (!query_state_values(enricher->query_state, target, i, &part->nodes) ||
+            (part->resolves && !find_link_contexts(enricher, target, i)))
             return FAIL_MEMORY(error_of(enricher));
         if (part->nodes.count > 1 &&
             enricher->query_state->query->parts.items[i].nodes != NODES_ALL)
@@ -120,6 +159,12 @@ static const char *explain_untagged(const Document *document) {
     return "a target inside an entity's text is left alone, as are any later ones";
 }
 
+/* For a key that is the target's own value: whether it depends on where the target stands. */
+static bool may_be_link(const Enricher *enricher, const Match *target) {
+    return enricher->key_builder.parts.items->spec->type.value == KEY_URL ||
+           (target->attribute_size && enricher->reader->window.document->runs_scripts);
+}
+
 static bool make_keys(Enricher *enricher, const Match *target) {
     if (target->element.is_untagged) {
         if (lookup_may_warn(lookup_of(enricher), ONCE_UNTAGGED))
@@ -128,8 +173,8 @@ static bool make_keys(Enricher *enricher, const Match *target) {
         return true;
     }
     Slice own = match_queue_read(&enricher->query_state->queue, target->own);
-    bool one_part =
-        enricher->query_state->queue.width == 0 && enricher->key_builder.parts.count == 1;
+    bool one_part = enricher->has_only_own_text &&
+                    !(enricher->query_state->query->wants_origins && may_be_link(enricher, target));
     if (one_part && enricher->trims_own_text)
         own = trim_cache_trim(&enricher->trim_cache, own);
     if (one_part ? key_builder_add(&enricher->key_builder, &own, error_of(enricher))
@@ -194,6 +239,8 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
 static bool make_all_keys(Enricher *enricher, const Match *targets, size_t count) {
     key_builder_clear(&enricher->key_builder);
     enricher->trim_cache = (TrimCache){0};
+    enricher->logs_hits = enricher->hit_log && hit_log_is_on(enricher->hit_log);
+    enricher->key_builder.keeps_parts = enricher->logs_hits;
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     for (size_t i = 0; i < count; i++) {
@@ -203,6 +250,26 @@ static bool make_all_keys(Enricher *enricher, const Match *targets, size_t count
     }
     lookup_result_start(&enricher->result, enricher->table, &enricher->key_builder.keys,
                         &enricher->key_builder.shown);
+    return true;
+}
+
+/* Logs the key that has just hit, with the values of its own rows. */
+__attribute__((noinline)) static bool log_hit(Enricher *enricher, const Match *target) {
+    ValueRows *values = &enricher->hit_values;
+    value_rows_clear(values);
+    value_rows_add(values, &enricher->result);
+    TargetValues rows = value_rows_slice(values, 0, values->values.count);
+    if (!values->failed)
+        value_rows_flatten(values, &rows);
+    if (values->failed)
+        return FAIL_MEMORY(error_of(enricher));
+    KeyOutcome outcome = {.bound = enricher->writer.bound,
+                          .offset = target->element.start,
+                          .rank = enricher->rank,
+                          .parts =
+                              key_builder_parts(&enricher->key_builder, enricher->result.next - 1),
+                          .values = rows.values};
+    hit_log_add(enricher->hit_log, &outcome);
     return true;
 }
 
@@ -218,7 +285,7 @@ static inline bool look_up(Enricher *enricher, const Match *target) {
     }
     enricher->counts.hits++;
     enricher->counts.inexact += result->inexact;
-    return true;
+    return !enricher->logs_hits || log_hit(enricher, target);
 }
 
 static bool write_as_text(Enricher *enricher, const Match *target, TargetValues rows) {
@@ -366,6 +433,7 @@ bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count
     if (!VECTOR_RESERVE(enricher->value_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     Obstacles obstacles = {.missed = SIZE_MAX};
+    size_t logged = enricher->logs_hits ? enricher->hit_log->entries.count : 0;
     value_rows_clear(&enricher->value_rows);
     for (size_t i = 0; i < count; i++) {
         if (!look_up_target_keys(enricher, &targets[i], enricher->key_ends.items[i], &obstacles))
@@ -374,6 +442,8 @@ bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count
     }
     *missed =
         obstacles.missed == SIZE_MAX ? NULL : &enricher->key_builder.shown.items[obstacles.missed];
+    if (*missed && enricher->logs_hits)
+        hit_log_truncate(enricher->hit_log, logged);
     if (*missed)
         return pass_over_record(enricher, targets, count);
     if (obstacles.has_unknown)

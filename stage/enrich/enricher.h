@@ -2,6 +2,7 @@
  * query has matched, looks them up, and has its Writer make the edits. */
 #pragma once
 
+#include "enrich/hit_log.h"
 #include "enrich/neighbours.h"
 #include "key/key.h"
 #include "key/trim_cache.h"
@@ -24,6 +25,12 @@ typedef struct {
     Neighbours neighbours;               /* only for a lookup that writes elements */
     LookupResult result;
     ValueRows value_rows;
+    bool has_only_own_text; /* the key has one part, which is the target's own value */
+
+    HitLog *hit_log; /* NULL until enricher_log_hits */
+    size_t rank;     /* for the KeyOutcome */
+    bool logs_hits;  /* for the current targets */
+    ValueRows hit_values;
 } Enricher;
 
 /* Free the enricher even if this fails. */
@@ -31,6 +38,9 @@ bool enricher_init(Enricher *enricher, const BoundLookup *bound, const RunContex
                    Reader *reader, QueryState *query_state, EditList *edits);
 void enricher_reset(Enricher *enricher);
 void enricher_free(Enricher *enricher);
+
+/* Has hits go to the pass's `log`, whenever that is on. `rank` counts its lookups from 1. */
+void enricher_log_hits(Enricher *enricher, HitLog *log, size_t rank);
 
 void enricher_use_table(Enricher *enricher, const Table *table, const MissHints *hints);
 

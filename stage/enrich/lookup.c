@@ -1,6 +1,7 @@
 #include "enrich/lookup.h"
 
 #include "base/name.h"
+#include "config/index_type.h"
 #include "source/xml.h"
 
 Slice lookup_bound_uri(const Lookup *lookup, Slice name) {
@@ -53,6 +54,7 @@ static bool compile_targets(Lookup *lookup, bool whole_tree, Error *error) {
                             .all_nodes = true};
     bool ok = query_compile(query, &query_spec, error);
     free(parts.items);
+    query->wants_origins = lookup_resolves_urls(spec);
     query->needs_end = spec->write.form.value == WRITE_TEXT
                            ? count_attribute_paths(query) < query->paths.count
                            : spec->write.form.value != WRITE_ATTRIBUTES;

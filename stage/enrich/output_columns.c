@@ -179,6 +179,10 @@ static bool only_adds_attributes(const Lookup *lookup) {
            !spec_removes_records(lookup->spec) && !source_is_document(&lookup->spec->source);
 }
 
+static bool may_set_base(Slice attribute) {
+    return slice_is(attribute, "xml:base") || slice_equal_caseless(attribute, SLICE("href"));
+}
+
 bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup *later) {
     if (!only_adds_attributes(earlier->lookup) || !only_adds_attributes(later->lookup))
         return false;
@@ -191,6 +195,7 @@ bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup
         return false;
     FOR_EACH (output, earlier->outputs)
         if (query_reads(reader, writer, output->name) ||
+            (reader->wants_origins && may_set_base(output->name)) ||
             (find_output(later, output->name) && queries_may_meet(writer, reader)))
             return false;
     return true;

@@ -70,6 +70,8 @@ static JobColumn *column_at(Job *job, Ending ending) {
 
 static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) {
     FOR_EACH (key, spec->keys) {
+        if (key->type.value == KEY_URL)
+            return "a key of type url";
         if (key->locale.text || key->document_locale.text)
             return "a key's locale";
         if (key->document_format.text)
@@ -106,8 +108,11 @@ static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const 
         [KEY_TEXT] = "string", [KEY_NUMBER] = "number", [KEY_DATE] = "date"};
     ImportContext *import = job->import;
     FOR_EACH (part, spec->keys) {
-        Ending ending = follow(import, follow(import, (Ending){.plain = true}, target),
-                               parse(import, spec, part->from));
+        const Expr *from = parse(import, spec, part->from);
+        Ending ending = follow(import, follow(import, (Ending){.plain = true}, target), from);
+        if (xpath_variables(from))
+            REFUSE(import, spec->place, "SQL cannot express '%s', because of $url or $path",
+                   spec->name);
         if (!ending.plain || !ending.name)
             REFUSE(import, spec->place,
                    "SQL cannot express '%s', because its XPaths are not plain paths to named nodes",

@@ -70,11 +70,6 @@ static unsigned key_form_of(const KeyBuilder *builder, const KeySpec *key) {
            (builder->lookup->remove_marks.value ? no_marks : 0U);
 }
 
-static bool text_is_unmatchable(Slice text) {
-    return memchr(text.data, UNKNOWN_TEXT[0], text.size) ||
-           memchr(text.data, KEY_SEPARATOR, text.size);
-}
-
 static PartResult made_if(bool parsed) {
     return parsed ? PART_MADE : PART_UNPARSED;
 }
@@ -150,10 +145,45 @@ static const IndexType *match_of(const KeyBuilder *builder, const KeyPart *part)
     return part == &VECTOR_LAST(builder->parts) ? builder->lookup->match : &exact_index;
 }
 
+static LinkContext chosen_context(const KeyPart *part) {
+    return part->text_contexts.count ? part->text_contexts.items[part->chosen] : (LinkContext){0};
+}
+
+static PartResult add_url(KeyBuilder *builder, const KeyPart *part, Slice text) {
+    Url url;
+    UrlResult result = url_resolve(&url, &builder->typed, text, chosen_context(part).base);
+    builder->scratch.failed |= builder->typed.failed;
+    if (result == URL_VALID)
+        link_add_key(&builder->scratch, &url, key_form_of(builder, part->spec), &builder->units);
+    return made_if(result == URL_VALID);
+}
+
+/* Whether the part's chosen text stands for the host of the URL that it resolves to. */
+static bool is_link_to_host(const KeyBuilder *builder, const KeyPart *part) {
+    return part->resolves && match_of(builder, part)->takes_hosts &&
+           (part->spec->type.value == KEY_URL || chosen_context(part).links != LINKS_NONE);
+}
+
+static PartResult add_host_of_link(KeyBuilder *builder, const KeyPart *part, Slice text) {
+    Slice host;
+    bool is_valid = link_find_host(text, chosen_context(part).base, &builder->typed, &host);
+    builder->scratch.failed |= builder->typed.failed;
+    if (!is_valid)
+        return PART_UNPARSED;
+    if (host.size == 0)
+        return PART_EMPTY;
+    KeyOrigin origin = {.format_1 = builder->format_1};
+    return made_if(match_of(builder, part)->spell_key(&builder->scratch, host, origin));
+}
+
 static PartResult add_for_match(KeyBuilder *builder, KeyPart *part, Slice text) {
     Buffer *out = &builder->scratch;
     const IndexType *match = match_of(builder, part);
     bool in_table = builder->side == SIDE_TABLE;
+    if (is_link_to_host(builder, part))
+        return add_host_of_link(builder, part, text);
+    if (part->spec->type.value == KEY_URL && !match->takes_hosts)
+        return add_url(builder, part, text);
     if (part->spec->start.text)
         return part_add_ordered(builder, part, text, EDGE_OPENING);
     PartResult result =
@@ -170,13 +200,26 @@ static PartResult part_add(KeyBuilder *builder, KeyPart *part, Slice text) {
      * a target that holds a whole page. */
     bool too_long = part->spec->type.value == KEY_TEXT && !builder->lookup->remove_marks.value &&
                     text.size / 4 > builder->longest;
-    if (text.size == 0 || too_long)
+    if ((text.size == 0 && !chosen_context(part).is_attribute) || too_long)
         return PART_EMPTY;
     if (text_is_unmatchable(text))
         return PART_UNKNOWN;
     size_t start = builder->scratch.size;
     PartResult outcome = add_for_match(builder, part, text);
     return outcome == PART_MADE && builder->scratch.size == start ? PART_EMPTY : outcome;
+}
+
+static bool fail_url(Slice text, bool in_table, Error *error) {
+    Url url;
+    Buffer scratch = {0};
+    bool is_relative = url_resolve(&url, &scratch, text, NULL) == URL_NEEDS_BASE;
+    buffer_free(&scratch);
+    xmlenrich_code code = in_table ? XMLENRICH_ERROR_TABLE : XMLENRICH_ERROR_DOCUMENT;
+    if (!is_relative)
+        return FAIL(error, code, NOWHERE, "the key '%.*s' is not a valid URL", SHOWN(text));
+    return FAIL(error, code, NOWHERE, "the key '%.*s' is not an absolute URL%s", SHOWN(text),
+                in_table ? ", such as https://example.org/"
+                         : ", and no base makes it one; --base-url gives the URL of a folder");
 }
 
 static bool part_fail_unparsed(const KeyBuilder *builder, const KeyPart *part, Slice text,
@@ -191,6 +234,8 @@ static bool part_fail_unparsed(const KeyBuilder *builder, const KeyPart *part, S
     const char *format_name = in_table ? "format" : "documentFormat";
     if (fault)
         return FAIL(error, code, NOWHERE, "the key '%.*s' %s", SHOWN(text), fault);
+    if (spec->type.value == KEY_URL)
+        return fail_url(text, in_table, error);
     if (spec->type.value == KEY_NUMBER && !locale)
         return FAIL(error, code, NOWHERE,
                     "the key '%.*s' is not a number; the attribute %s allows local forms",
@@ -226,6 +271,9 @@ bool key_builder_open(KeyBuilder *builder, const LookupSpec *lookup, Side side, 
         if (!VECTOR_ADD(builder->parts, (KeyPart){.spec = spec}))
             return FAIL_MEMORY(error);
         KeyPart *part = &VECTOR_LAST(builder->parts);
+        bool is_last = spec == &VECTOR_LAST(lookup->keys);
+        part->resolves = side == SIDE_DOCUMENT &&
+                         (spec->type.value == KEY_URL || (is_last && lookup->match->takes_hosts));
         errno = 0;
         if (!part_open(builder, part, error))
             return false;
@@ -247,29 +295,19 @@ void key_builder_close(KeyBuilder *builder) {
         ucol_close(part->collator);
         free(part->nodes.items);
         free(part->texts.items);
+        free(part->node_contexts.items);
+        free(part->text_contexts.items);
         free(part->ranges.items);
     }
     free(builder->parts.items);
     free(builder->keys.items);
     free(builder->shown.items);
+    free(builder->shown_parts.items);
     free(builder->ranges.items);
     arena_free(&builder->made);
     buffer_free(&builder->scratch);
     buffer_free(&builder->units);
     buffer_free(&builder->typed);
-}
-
-static Slice trimmed(const KeyBuilder *builder, const KeyPart *part, Slice text) {
-    if (!part->spec->trim.value)
-        return text;
-    return builder->format_1 ? text_trim(text) : text_trim_invisible(text);
-}
-
-/* Copies `builder->scratch` to the arena and points `*text` at the copy. False if out of memory. */
-static bool copy_scratch(KeyBuilder *builder, Slice *text) {
-    *text =
-        (Slice){arena_copy(&builder->made, buffer_slice(&builder->scratch)), builder->scratch.size};
-    return text->data && !builder->scratch.failed;
 }
 
 /* An XML parser turns a document's line ends into LF, so a table's are turned into LF too. */
@@ -278,78 +316,25 @@ static bool normalise_line_ends(KeyBuilder *builder, Slice *text) {
         return true;
     buffer_clear(&builder->scratch);
     markup_add_lines(&builder->scratch, *text);
-    return copy_scratch(builder, text);
-}
-
-/* Fills `part->ranges` with the offsets in `original` of `part->texts`, which point into
- * `composed`, the NFC form of `original`. */
-static bool locate_matches(KeyBuilder *builder, KeyPart *part, Slice original, Slice composed) {
-    NfcOffsets offsets = {.original = original};
-    bool same = slice_equal(original, composed);
-    buffer_clear(&builder->scratch);
-    FOR_EACH (text, part->texts) {
-        Slice bare = trimmed(builder, part, *text);
-        size_t start = (size_t)(bare.data - composed.data), end = start + bare.size;
-        if (!same) {
-            start = nfc_offset_in_original(&offsets, start, &builder->scratch);
-            end = nfc_offset_in_original(&offsets, end, &builder->scratch);
-        }
-        if (!VECTOR_ADD(part->ranges, (TextRange){start, end}))
-            return false;
-    }
-    return !builder->scratch.failed;
-}
-
-/* A pattern sees a document's text untrimmed first, so that fixed positions stay where they are. */
-static bool pick_matches(KeyBuilder *builder, KeyPart *part, Slice node, Error *error) {
-    Slice text = node;
-    if (!text_is_ascii(text)) {
-        buffer_clear(&builder->scratch);
-        text_add_normalised(&builder->scratch, text, FORM_NFC);
-        if (!copy_scratch(builder, &text))
-            return FAIL_MEMORY(error);
-    }
-    Slice bare = trimmed(builder, part, text);
-    size_t before = part->texts.count;
-    if (builder->side == SIDE_DOCUMENT && bare.size != text.size &&
-        !pattern_match(part->pattern, text, &part->texts, error))
-        return false;
-    if (part->texts.count == before && !pattern_match(part->pattern, bare, &part->texts, error))
-        return false;
-    if (part->locates_matches && !locate_matches(builder, part, node, text))
-        return FAIL_MEMORY(error);
-    return true;
-}
-
-static bool pick_texts(KeyBuilder *builder, KeyPart *part, Error *error) {
-    part->texts.count = part->ranges.count = part->chosen = 0;
-    FOR_EACH (node, part->nodes) {
-        if (part->pattern && !text_is_unmatchable(*node)) {
-            if (!pick_matches(builder, part, *node, error))
-                return false;
-            continue;
-        }
-        Slice bare = trimmed(builder, part, *node);
-        if (bare.size && !VECTOR_ADD(part->texts, bare))
-            return FAIL_MEMORY(error);
-    }
-    return true;
+    return key_builder_copy_scratch(builder, text);
 }
 
 static Slice chosen_text(const KeyBuilder *builder, const KeyPart *part) {
-    return part->texts.count ? trimmed(builder, part, part->texts.items[part->chosen]) : SLICE("");
+    return part->texts.count ? key_part_trim(builder, part, part->texts.items[part->chosen])
+                             : SLICE("");
 }
 
 /* For messages: the whole node, if no text was picked from it. */
 static Slice shown_text(const KeyBuilder *builder, const KeyPart *part) {
     if (part->texts.count || part->nodes.count == 0)
         return chosen_text(builder, part);
-    return trimmed(builder, part, part->nodes.items[0]);
+    return key_part_trim(builder, part, part->nodes.items[0]);
 }
 
 static bool add_scratch_to(KeyBuilder *builder, Slices *list, Error *error) {
     Slice copy;
-    if (!copy_scratch(builder, &copy) || builder->units.failed || !VECTOR_ADD(*list, copy))
+    if (!key_builder_copy_scratch(builder, &copy) || builder->units.failed ||
+        !VECTOR_ADD(*list, copy))
         return FAIL_MEMORY(error);
     return true;
 }
@@ -415,7 +400,10 @@ static bool add_shown(KeyBuilder *builder, Error *error) {
     buffer_clear(&builder->scratch);
     for (size_t i = 0; i < builder->parts.count; i++) {
         buffer_add(&builder->scratch, i ? SLICE("|") : SLICE(""));
-        buffer_add(&builder->scratch, slice_head(shown_text(builder, &parts[i]), MAX_SHOWN_SIZE));
+        Slice text = shown_text(builder, &parts[i]);
+        buffer_add(&builder->scratch, slice_head(text, MAX_SHOWN_SIZE));
+        if (builder->keeps_parts && !VECTOR_ADD(builder->shown_parts, text))
+            return FAIL_MEMORY(error);
     }
     return add_scratch_to(builder, &builder->shown, error);
 }
@@ -448,7 +436,7 @@ bool key_builder_add_nodes(KeyBuilder *builder, Error *error) {
     size_t combinations = 1;
     for (size_t i = 0; i < builder->count; i++) {
         KeyPart *part = &builder->parts.items[i];
-        if (!pick_texts(builder, part, error))
+        if (!key_part_pick_texts(builder, part, error))
             return false;
         if (combinations > 1 && part->texts.count > larger(1, MAX_COMBINATIONS / combinations))
             return FAIL(error, XMLENRICH_ERROR_LIMIT, NOWHERE,
@@ -470,7 +458,7 @@ bool key_builder_add_nodes(KeyBuilder *builder, Error *error) {
 bool key_builder_add_any(KeyBuilder *builder, const Slice *texts, Error *error) {
     for (size_t i = 0; i < builder->count; i++) {
         Slices *nodes = &builder->parts.items[i].nodes;
-        nodes->count = 0;
+        nodes->count = builder->parts.items[i].node_contexts.count = 0;
         if (!VECTOR_ADD(*nodes, texts[i]))
             return FAIL_MEMORY(error);
     }
@@ -481,7 +469,7 @@ static bool make_bound(KeyBuilder *builder, KeyPart *part, Slice text, DateEdge 
                        Error *error) {
     buffer_clear(&builder->scratch);
     bool parsed = text.size == 0 || part_add_ordered(builder, part, text, edge) == PART_MADE;
-    if (builder->units.failed || !copy_scratch(builder, bound))
+    if (builder->units.failed || !key_builder_copy_scratch(builder, bound))
         return FAIL_MEMORY(error);
     return parsed || part_fail_unparsed(builder, part, text, error);
 }
@@ -496,7 +484,7 @@ bool key_builder_make_bound(KeyBuilder *builder, size_t range, Slice text, Slice
     bool closes = is_end ? spec->end_included.value : !spec->start_included.value;
     DateEdge edge = closes && spec->type.value == KEY_DATE ? EDGE_CLOSING : EDGE_OPENING;
     builder->awaits_end = false;
-    text = trimmed(builder, part, text);
+    text = key_part_trim(builder, part, text);
     if (!make_bound(builder, part, text, edge, bound, error))
         return false;
     if (!is_end) {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "key/date_pattern.h"
+#include "key/link.h"
 #include "key/number.h"
 #include "key/pattern.h"
 #include "key/sort_key.h"
@@ -31,7 +32,11 @@ typedef struct {
     UCollator *collator;
     bool locates_matches; /* fill `ranges`; the caller sets this, given a pattern and one node */
 
-    Slices nodes;      /* the input: the text of each node, or of the one cell */
+    bool resolves; /* texts may be URLs, which are relative to where they stand */
+
+    Slices nodes;               /* the input: the text of each node, or of the one cell */
+    LinkContexts node_contexts; /* more input, with `resolves`: one for each of `nodes`, or none */
+    LinkContexts text_contexts; /* with `resolves`: one for each of `texts` */
     Slices texts;      /* the nodes that are not empty, or what `pattern` picked from them */
     TextRanges ranges; /* with `locates_matches`: where each of `texts` stands in the node */
     size_t chosen;     /* which of `texts` goes into the key being made */
@@ -47,11 +52,13 @@ typedef struct {
     size_t longest;       /* a key that is sure to be longer than this need not be made */
     bool format_1;        /* keys are spelt as in a compiled table of format 1 */
     bool locates_matches; /* the caller sets this if it sets that of any part */
+    bool keeps_parts;     /* the caller sets this to have key_builder_parts work */
 
     /* The keys made since key_builder_clear. A key that can match nothing is empty. */
     Slices keys;
-    Slices shown;      /* each key as written, for messages, with | between its parts */
-    TextRanges ranges; /* with `locates_matches`: the text that each key covers, or empty */
+    Slices shown;       /* each key as written, for messages, with | between its parts */
+    Slices shown_parts; /* with `keeps_parts`: all the parts of each composite key, as written */
+    TextRanges ranges;  /* with `locates_matches`: the text that each key covers, or empty */
     const KeyPart *unreadable_part; /* of the first key that is unreadable; or NULL */
     Slice unreadable_text;
     bool awaits_end;     /* key_builder_make_bound has made a start, and not yet its end */
@@ -59,7 +66,7 @@ typedef struct {
     Slice range_first;   /* the first value that the start's text stands for */
     Arena made;          /* holds the bytes of keys and bounds */
     Buffer scratch;      /* the key being made */
-    Buffer units, typed; /* UTF-16 for ICU; a value before it becomes a sort key */
+    Buffer units, typed; /* UTF-16 for ICU; a value before it becomes a key */
 } KeyBuilder;
 
 /* The `data` of an empty key is `unreadable_key` if a part does not parse as its type, and
@@ -72,6 +79,7 @@ void key_builder_close(KeyBuilder *builder);
 
 static inline void key_builder_clear(KeyBuilder *builder) {
     builder->keys.count = builder->shown.count = builder->ranges.count = 0;
+    builder->shown_parts.count = 0;
     builder->unreadable_part = NULL;
     builder->units.failed = builder->awaits_end = false;
     if (builder->made.blocks)
@@ -80,6 +88,12 @@ static inline void key_builder_clear(KeyBuilder *builder) {
 
 /* Adds a key for each combination of the parts' `nodes`, which the caller has filled. */
 bool key_builder_add_nodes(KeyBuilder *builder, Error *error);
+
+/* Each part of the key at `index`, as the document spells it. */
+static inline const Slice *key_builder_parts(const KeyBuilder *builder, size_t index) {
+    size_t count = builder->parts.count;
+    return count == 1 ? &builder->shown.items[index] : &builder->shown_parts.items[index * count];
+}
 
 /* Fills `error`, without a place, with the reason why `unreadable_part` did not parse. */
 void key_builder_explain_unreadable(const KeyBuilder *builder, Error *error);
@@ -128,3 +142,27 @@ static inline bool key_builder_add(KeyBuilder *builder, const Slice *texts, Erro
  * unlimited, and is valid until key_builder_clear. The caller adds the place to an error. */
 bool key_builder_make_bound(KeyBuilder *builder, size_t range, Slice text, Slice *bound,
                             Error *error);
+
+/* ---- For key.c and part_texts.c only ---- */
+
+/* Whether `text` has an entity whose text is unknown, or could be taken for several parts. */
+static inline bool text_is_unmatchable(Slice text) {
+    return memchr(text.data, UNKNOWN_TEXT[0], text.size) ||
+           memchr(text.data, KEY_SEPARATOR, text.size);
+}
+
+static inline Slice key_part_trim(const KeyBuilder *builder, const KeyPart *part, Slice text) {
+    if (!part->spec->trim.value)
+        return text;
+    return builder->format_1 ? text_trim(text) : text_trim_invisible(text);
+}
+
+/* Copies `builder->scratch` to the arena and points `*text` at the copy. False if out of memory. */
+static inline bool key_builder_copy_scratch(KeyBuilder *builder, Slice *text) {
+    *text =
+        (Slice){arena_copy(&builder->made, buffer_slice(&builder->scratch)), builder->scratch.size};
+    return text->data && !builder->scratch.failed;
+}
+
+/* Fills the part's `texts`, `text_contexts` and `ranges` from its `nodes`. */
+bool key_part_pick_texts(KeyBuilder *builder, KeyPart *part, Error *error);

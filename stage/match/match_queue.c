@@ -25,7 +25,7 @@ QueuedText match_queue_copy(MatchQueue *queue, Slice text) {
 }
 
 bool match_queue_add_node(MatchQueue *queue, PartNodes *part, QueuedText value) {
-    if (queue->copies.failed || !VECTOR_ADD(queue->nodes, (NodeValue){value, 0}))
+    if (queue->copies.failed || !VECTOR_ADD(queue->nodes, (NodeValue){.value = value}))
         return false;
     size_t number = match_queue_nodes_end(queue);
     if (part->last)
@@ -90,6 +90,11 @@ void match_queue_compact(MatchQueue *queue) {
     if (queue->parts.count)
         memmove(queue->parts.items, match_queue_parts(queue, first),
                 queue->parts.count * sizeof(PartNodes));
+    if (queue->own_origins.count) {
+        queue->own_origins.count = left;
+        memmove(queue->own_origins.items, queue->own_origins.items + queue->taken,
+                left * sizeof(ValueOrigin));
+    }
     memmove(queue->matches.items, first, left * sizeof *first);
     queue->matches.count = left;
     queue->matches_base += queue->taken;
@@ -98,6 +103,7 @@ void match_queue_compact(MatchQueue *queue) {
 
 void match_queue_clear(MatchQueue *queue) {
     queue->matches.count = queue->parts.count = queue->nodes.count = queue->taken = 0;
+    queue->own_origins.count = 0;
     buffer_clear(&queue->text);
     buffer_clear(&queue->copies);
 }
@@ -106,6 +112,7 @@ void match_queue_free(MatchQueue *queue) {
     free(queue->matches.items);
     free(queue->parts.items);
     free(queue->nodes.items);
+    free(queue->own_origins.items);
     buffer_free(&queue->text);
     buffer_free(&queue->copies);
 }

@@ -2,6 +2,7 @@
  * of their start tags. */
 #pragma once
 
+#include "match/addresses.h"
 #include "xpath/stream_path.h"
 
 #include <stdint.h>
@@ -37,7 +38,8 @@ typedef struct {
 /* The value of one node that a part selects. Nodes are numbered from 1 in the order of arrival. */
 typedef struct {
     QueuedText value;
-    size_t next; /* the number of the part's next node, or 0 */
+    size_t next;        /* the number of the part's next node, or 0 */
+    ValueOrigin origin; /* only for a query that wants origins */
 } NodeValue;
 
 /* The nodes that one part selects from one target. */
@@ -63,6 +65,7 @@ typedef struct {
     VECTOR(Match) matches;
     VECTOR(PartNodes) parts; /* `width` for each match */
     VECTOR(NodeValue) nodes;
+    VECTOR(ValueOrigin) own_origins; /* of each match's `own`, for a query that wants origins */
     size_t width;
     size_t taken;  /* the index of the first match that still waits */
     Buffer text;   /* the document's text, while any value is open: nested ones share it */

@@ -1,8 +1,8 @@
 #include "match/query_state.h"
 
-bool query_state_init(QueryState *state, const Query *query) {
-    *state = (QueryState){.query = query};
-    subtree_init(&state->subtree, query);
+bool query_state_init(QueryState *state, const Query *query, const Addresses *addresses) {
+    *state = (QueryState){.query = query, .addresses = addresses};
+    subtree_init(&state->subtree, query, addresses);
     state->queue.width = query->only_own_parts ? 0 : query->parts.count;
     state->target_stats = calloc(query->targets.count, sizeof *state->target_stats);
     state->target_count = state->target_stats ? query->targets.count : 0;
@@ -71,6 +71,25 @@ static bool wants_all_nodes(const QueryState *state, size_t part) {
     return state->query->parts.items[part].nodes == NODES_ALL;
 }
 
+/* The origin of an open element's text, or of its `attribute` unless that is NULL. */
+__attribute__((noinline)) static ValueOrigin origin_of(const QueryState *state, const Tag *tag,
+                                                       size_t depth, const Attribute *attribute) {
+    return addresses_origin(state->addresses, state->addresses->xml_base, depth, tag->name,
+                            attribute ? attribute->name : SLICE(""));
+}
+
+/* Adds an open element's text to a part, or its `attribute` unless that is NULL. */
+static bool add_node(QueryState *state, PartNodes *nodes, const Tag *tag, size_t depth,
+                     const Attribute *attribute) {
+    MatchQueue *queue = &state->queue;
+    QueuedText value = attribute ? match_queue_copy(queue, attribute->value) : open_value(state);
+    if (!match_queue_add_node(queue, nodes, value))
+        return false;
+    if (state->query->wants_origins)
+        VECTOR_LAST(queue->nodes).origin = origin_of(state, tag, depth, attribute);
+    return true;
+}
+
 bool query_state_fill_part(QueryState *state, const Opening *opening, size_t number, size_t part,
                            size_t rank) {
     MatchQueue *queue = &state->queue;
@@ -81,13 +100,12 @@ bool query_state_fill_part(QueryState *state, const Opening *opening, size_t num
         return true;
     nodes->last_serial = opening->serial;
     nodes->last_rank = rank;
+    const Tag *tag = opening->tag_context.tag;
     if (rank == 0)
-        return match_queue_add_node(queue, nodes, open_value(state)) &&
+        return add_node(state, nodes, tag, opening->tag_context.depth, NULL) &&
                await_end(state, opening, number, (ptrdiff_t)part);
     match->awaited -= !wants_all_nodes(state, part);
-    return match_queue_add_node(
-        queue, nodes,
-        match_queue_copy(queue, opening->tag_context.tag->attributes[rank - 1].value));
+    return add_node(state, nodes, tag, opening->tag_context.depth, &tag->attributes[rank - 1]);
 }
 
 /* The lowest rank from `least` on that a part selects in the target itself; or SIZE_MAX. */
@@ -133,14 +151,18 @@ static bool find_part_below(QueryState *state, const Opening *opening, Match *ma
     return true;
 }
 
-static bool find_part_above(MatchQueue *queue, const Part *part, const TagContext *tag_context,
+static bool add_climbed(QueryState *state, PartNodes *nodes, const OpenElements *open_elements,
+                        ClimbedValue value) {
+    return !value.attribute ||
+           add_node(state, nodes, open_elements_at(open_elements, value.depth - 1), value.depth,
+                    value.attribute);
+}
+
+static bool find_part_above(QueryState *state, const Part *part, const OpenElements *open_elements,
                             PartNodes *nodes) {
-    ClimbedValues values = path_climb(part->expr->steps, tag_context->open_elements);
-    if (values.first.data &&
-        !match_queue_add_node(queue, nodes, match_queue_copy(queue, values.first)))
-        return false;
-    return !values.other.data || part->nodes == NODES_FIRST ||
-           match_queue_add_node(queue, nodes, match_queue_copy(queue, values.other));
+    ClimbedValues values = path_climb(part->expr->steps, open_elements);
+    return add_climbed(state, nodes, open_elements, values.first) &&
+           (part->nodes == NODES_FIRST || add_climbed(state, nodes, open_elements, values.other));
 }
 
 __attribute__((noinline)) static bool find_parts(QueryState *state, const Opening *opening,
@@ -150,8 +172,9 @@ __attribute__((noinline)) static bool find_parts(QueryState *state, const Openin
         const Part *part = &state->query->parts.items[i];
         if (part->kind == PART_BELOW && !find_part_below(state, opening, match, i))
             return false;
-        if (part->kind == PART_ABOVE && !find_part_above(queue, part, &opening->tag_context,
-                                                         &match_queue_parts(queue, match)[i]))
+        if (part->kind == PART_ABOVE &&
+            !find_part_above(state, part, opening->tag_context.open_elements,
+                             &match_queue_parts(queue, match)[i]))
             return false;
     }
     return true;
@@ -177,6 +200,10 @@ bool query_state_add_target(QueryState *state, const Opening *opening, size_t ra
         match->scope_size = add_bindings(&queue->copies, query, &opening->tag_context);
     if (query->has_own_part)
         match->own = attribute ? match_queue_copy(queue, attribute->value) : open_value(state);
+    if (query->wants_origins &&
+        !VECTOR_ADD(queue->own_origins, origin_of(state, opening->tag_context.tag,
+                                                  opening->tag_context.depth, attribute)))
+        return false;
     if (query->wants_scope)
         match->own = copy_scope(queue, opening->tag_context.open_elements);
     match->awaited = match->own.in_text || query->needs_end;
@@ -221,6 +248,7 @@ bool query_state_grow_tree(QueryState *state, const Opening *opening) {
         state->tree_start = tag_context->tag->start;
     }
     NodeOffsets offsets = {.element = element_at(tag_context, opening->serial, opening->parent),
+                           .xml_base = state->addresses->xml_base,
                            .scope = SLICE("")};
     if (state->query->prefixes.count) {
         tree->scratch.size = 0;
@@ -247,12 +275,26 @@ size_t query_state_oldest_needed(const QueryState *state) {
 bool query_state_values(const QueryState *state, const Match *match, size_t part, Slices *values) {
     const MatchQueue *queue = &state->queue;
     values->count = 0;
-    if (state->query->parts.items[part].kind == PART_OWN)
-        return VECTOR_ADD(*values, match_queue_read(queue, match->own));
+    PartKind kind = state->query->parts.items[part].kind;
+    if (kind == PART_OWN || kind == PART_VARIABLE)
+        return VECTOR_ADD(*values, query_state_value(state, match, part));
     for (const NodeValue *node =
              match_queue_node(queue, match_queue_parts(queue, match)[part].first);
          node; node = match_queue_node(queue, node->next))
         if (!VECTOR_ADD(*values, match_queue_read(queue, node->value)))
             return false;
     return true;
+}
+
+ValueOrigin query_state_next_origin(const QueryState *state, const Match *match, size_t part,
+                                    size_t *cursor) {
+    const MatchQueue *queue = &state->queue;
+    PartKind kind = state->query->parts.items[part].kind;
+    if (kind == PART_OWN)
+        return queue->own_origins.items[match - queue->matches.items];
+    if (kind == PART_VARIABLE)
+        return (ValueOrigin){.kind = VALUE_TEXT};
+    *cursor = *cursor ? match_queue_node(queue, *cursor)->next
+                      : match_queue_parts(queue, match)[part].first;
+    return match_queue_node(queue, *cursor)->origin;
 }

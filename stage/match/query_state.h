@@ -7,6 +7,7 @@
 
 typedef struct {
     const Query *query;
+    const Addresses *addresses; /* the Selector's */
     MatchQueue queue;
     TargetStats *target_stats; /* one for each target */
     size_t target_count;
@@ -41,7 +42,7 @@ typedef struct {
 } Opening;
 
 /* All of these that return bool are false if memory ran out. */
-bool query_state_init(QueryState *state, const Query *query);
+bool query_state_init(QueryState *state, const Query *query, const Addresses *addresses);
 bool query_state_reset(QueryState *state, PathMatcher *matcher);
 void query_state_free(QueryState *state);
 
@@ -72,11 +73,19 @@ size_t query_state_oldest_needed(const QueryState *state);
 /* The value of the first node of one of the query's parts, for a match that is ready. */
 static inline Slice query_state_value(const QueryState *state, const Match *match, size_t part) {
     const MatchQueue *queue = &state->queue;
-    if (state->query->parts.items[part].kind == PART_OWN)
+    const Part *wanted = &state->query->parts.items[part];
+    if (wanted->kind == PART_OWN)
         return match_queue_read(queue, match->own);
+    if (wanted->kind == PART_VARIABLE)
+        return buffer_slice(&state->addresses->variables[wanted->variable]);
     const NodeValue *node = match_queue_node(queue, match_queue_parts(queue, match)[part].first);
     return node ? match_queue_read(queue, node->value) : SLICE("");
 }
 
 /* Replaces `values` with those of all the part's nodes. False if memory ran out. */
 bool query_state_values(const QueryState *state, const Match *match, size_t part, Slices *values);
+
+/* The origin of each value that query_state_values gives, in turn. The query wants origins. Start
+ * with `*cursor` at 0, and call this once for each value. */
+ValueOrigin query_state_next_origin(const QueryState *state, const Match *match, size_t part,
+                                    size_t *cursor);

@@ -19,21 +19,27 @@ __attribute__((cold)) static bool out_of_memory(const Selector *selector) {
 bool selector_init(Selector *selector, Window *window, const Query *const *queries, size_t count) {
     *selector =
         (Selector){.window = window, .max_depth = window->document->limits->of[LIMIT_DEPTH]};
+    addresses_init(&selector->addresses, window);
     selector->states = calloc(count + 1, sizeof *selector->states);
     while (selector->states && selector->count < count) {
         const Query *query = queries[selector->count];
         selector->needs_ancestors |=
             query->reads_ancestors || query->prefixes.count || query->wants_scope;
+        selector->addresses.wanted_variables |= query->variables;
+        selector->addresses.wants_bases |= query->wants_origins;
         QueryState *state = &selector->states[selector->count++];
-        if (!query_state_init(state, query))
+        if (!query_state_init(state, query, &selector->addresses))
             return out_of_memory(selector);
         state->all_open_values = &selector->open_values;
     }
+    selector->records_tags =
+        selector->needs_ancestors || addresses_are_wanted(&selector->addresses);
     return selector->states || out_of_memory(selector);
 }
 
 void selector_track_existing(Selector *selector, QueryState *state, ExistingList *list) {
     selector->tracker = state;
+    selector->records_tags = true;
     state->existing = list;
 }
 
@@ -41,6 +47,7 @@ void selector_free(Selector *selector) {
     for (size_t i = 0; i < selector->count; i++)
         query_state_free(&selector->states[i]);
     free(selector->states);
+    addresses_free(&selector->addresses);
     path_matcher_free(&selector->matcher);
     open_elements_free(&selector->open_elements);
     free(selector->awaited_ends.items);
@@ -59,6 +66,7 @@ bool selector_reset(Selector *selector) {
     selector->open_elements.depth = selector->awaited_ends.count = selector->open_values = 0;
     selector->root_end_tag = SIZE_MAX;
     path_matcher_clear(&selector->matcher);
+    addresses_reset(&selector->addresses);
     FOR_EACH_STATE (state, selector) {
         if (!query_state_reset(state, &selector->matcher))
             return out_of_memory(selector);
@@ -192,10 +200,21 @@ static bool track_start(Selector *selector, const Tag *tag) {
                          selector->serial);
 }
 
-/* Records ancestors, existing elements and trees. Not inlined, since few queries need them. */
+static bool note_addresses(Selector *selector, const Tag *tag) {
+    Addresses *addresses = &selector->addresses;
+    if (addresses->first_closed)
+        addresses_release(addresses, selector_oldest_needed(selector));
+    return addresses_note_tag(addresses, tag,
+                              (TagPosition){selector->depth, .in_tree = selector->open_trees > 0});
+}
+
+/* Records ancestors, bases, existing elements and trees. Not inlined, since few queries need them.
+ */
 __attribute__((noinline)) static bool record_start_tag(Selector *selector, const Tag *tag) {
     if ((selector->needs_ancestors || selector->unmatched) && !keep_ancestor(selector, tag))
         return out_of_memory(selector);
+    if (addresses_are_wanted(&selector->addresses) && !note_addresses(selector, tag))
+        return false;
     if (selector->tracker && !track_start(selector, tag))
         return out_of_memory(selector);
     Opening opening = opening_of(selector, tag);
@@ -228,8 +247,7 @@ bool selector_start(Selector *selector, const Tag *tag) {
     if (++selector->depth > selector->max_depth)
         return fail_limit(selector, LIMIT_DEPTH, "this element", tag->start);
     selector->serial++;
-    if ((selector->needs_ancestors || selector->unmatched || selector->tracker) &&
-        !record_start_tag(selector, tag))
+    if ((selector->records_tags || selector->unmatched) && !record_start_tag(selector, tag))
         return false;
     if (!path_matcher_start(&selector->matcher, tag, &selector->open_elements))
         return out_of_memory(selector);
@@ -313,6 +331,8 @@ bool selector_comment_or_pi(Selector *selector, Slice target, Slice text) {
 }
 
 bool selector_finish(Selector *selector) {
+    if (!addresses_open(&selector->addresses))
+        return false;
     FOR_EACH_STATE (state, selector)
         if (query_state_has_tree(state) && !evaluate_tree(selector, state))
             return false;

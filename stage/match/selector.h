@@ -21,8 +21,10 @@ typedef struct {
     VECTOR(struct Pick) picks;
     OpenElements open_elements; /* as of the latest start tag */
     bool needs_ancestors;       /* for the queries, and not only to suggest paths */
-    QueryState *tracker;        /* the query for which existing elements are tracked, or NULL */
-    size_t unmatched;           /* targets that have never matched */
+    Addresses addresses;
+    bool records_tags;   /* every start tag is needed for ancestors, `addresses` or `tracker` */
+    QueryState *tracker; /* the query for which existing elements are tracked, or NULL */
+    size_t unmatched;    /* targets that have never matched */
     size_t open_trees;
     size_t tree_bytes; /* of all that was added to the open trees */
 } Selector;
@@ -35,7 +37,7 @@ static inline bool selector_is_listening(const Selector *selector) {
     return selector->open_values | selector->open_trees;
 }
 
-/* Free `selector` even if this fails. */
+/* `selector` must not move. Free it even if this fails. */
 bool selector_init(Selector *selector, Window *window, const Query *const *queries, size_t count);
 void selector_free(Selector *selector);
 

@@ -17,6 +17,15 @@ const char *const axis_names[AXIS_COUNT] = {"child",
                                             "preceding",
                                             "namespace"};
 
+const char *const variable_names[VARIABLE_COUNT] = {"url", "path"};
+
+Variable variable_named(Slice name) {
+    Variable variable = 0;
+    while (variable < VARIABLE_COUNT && !slice_is(name, variable_names[variable]))
+        variable++;
+    return variable;
+}
+
 static const struct {
     ExprType type;
     const char *operators[5];
@@ -298,6 +307,17 @@ static size_t number_length(const char *text) {
     return whole + fraction ? whole + (text[whole] == '.') + fraction : 0;
 }
 
+static Expr *parse_variable(Parser *parser) {
+    Slice name = slice_from(parser->rest, 1);
+    name.size = name_length(name);
+    if (variable_named(name) == VARIABLE_COUNT)
+        return refuse(parser, "the only variables are $url and $path, and a property is ${NAME},");
+    Expr *variable = new_expr(parser, EXPR_VARIABLE, TYPE_STRING);
+    if (variable)
+        variable->text = slice_from(take(parser, name.size + 1), 1);
+    return variable;
+}
+
 /* Leaves `*primary` NULL if a location path comes next. */
 static bool parse_primary(Parser *parser, Expr **primary) {
     Slice called = name_before(parser, "(");
@@ -319,8 +339,9 @@ static bool parse_primary(Parser *parser, Expr **primary) {
     }
     if (called.size && !is_node_type(called))
         return (*primary = parse_call(parser, called));
-    return parser->rest.data[0] != '$' ||
-           refuse(parser, "there are no variables, only ${properties},");
+    if (parser->rest.data[0] == '$')
+        return (*primary = parse_variable(parser));
+    return true;
 }
 
 static Expr *parse_path(Parser *parser) {
@@ -412,6 +433,18 @@ bool predicates_use_position(const Expr *predicates) {
         if (predicate->type == TYPE_NUMBER || asks_position(predicate))
             return true;
     return false;
+}
+
+unsigned xpath_variables(const Expr *list) {
+    unsigned variables = 0;
+    for (const Expr *expr = list; expr; expr = expr->next) {
+        if (expr->kind == EXPR_VARIABLE)
+            variables |= 1U << variable_named(expr->text);
+        variables |= xpath_variables(expr->operands) | xpath_variables(expr->predicates);
+        for (const Step *step = expr->steps; step; step = step->next)
+            variables |= xpath_variables(step->predicates);
+    }
+    return variables;
 }
 
 static bool any_sees_leaves(const Expr *list) {

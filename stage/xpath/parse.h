@@ -53,16 +53,25 @@ typedef enum {
     EXPR_NEGATION,
     EXPR_LITERAL,
     EXPR_NUMBER,
+    EXPR_VARIABLE,
     EXPR_CALL,
     EXPR_PATH
 } ExprKind;
 
 typedef enum { TYPE_NODES, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_STRING } ExprType;
 
+/* The variables, whose values are strings that belong to the document. */
+typedef enum { VARIABLE_URL, VARIABLE_PATH, VARIABLE_COUNT } Variable;
+
+extern const char *const variable_names[VARIABLE_COUNT];
+
+/* VARIABLE_COUNT if no variable has this name, which is without its $. */
+Variable variable_named(Slice name);
+
 typedef struct Expr {
     ExprKind kind;
     ExprType type;
-    Slice text;            /* a literal without its quotes, a number, or a function's name */
+    Slice text;            /* a literal without its quotes, a number, or a name without a $ */
     const char *joiner;    /* the operator before it in a chain; NULL for the first */
     struct Expr *operands; /* or arguments; or the expression that a path starts from */
     struct Expr *next;     /* operand, argument or predicate */
@@ -119,6 +128,9 @@ bool predicates_use_position(const Expr *predicates);
 
 /* Whether `expr` may have text, comments or processing instructions in a set of nodes. */
 bool xpath_sees_leaves(const Expr *expr);
+
+/* A bit for each Variable that `list`, or an expression after it, uses. */
+unsigned xpath_variables(const Expr *list);
 
 /* False only if no node can pass both steps' tests. A NULL step passes any node. */
 bool steps_may_coincide(const Step *a, const Step *b);

@@ -114,6 +114,8 @@ void xpath_print(Buffer *out, const Expr *expr) {
         print_path(out, expr);
     } else if (expr->kind == EXPR_LITERAL) {
         print_literal(out, expr->text);
+    } else if (expr->kind == EXPR_VARIABLE) {
+        buffer_format(out, "$%.*s", SHOWN(expr->text));
     } else {
         buffer_add(out, expr->kind == EXPR_NEGATION ? SLICE("-") : expr->text);
         if (expr->kind != EXPR_NUMBER)

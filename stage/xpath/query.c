@@ -52,10 +52,13 @@ static bool add_target(Query *query, Setting text, Error *error) {
             query->scope = SCOPE_ELEMENT;
     }
     query->sees_leaves |= xpath_sees_leaves(expr);
+    query->variables |= xpath_variables(expr);
     return VECTOR_ADD(query->targets, (Target){text, expr}) || FAIL_MEMORY(error);
 }
 
 static PartKind kind_of(const Expr *expr) {
+    if (expr->kind == EXPR_VARIABLE)
+        return PART_VARIABLE;
     bool below = true;
     FOR_BRANCHES (branch, expr)
         below &= is_location(branch) && !branch->absolute && path_streams(branch->steps, NULL);
@@ -132,10 +135,12 @@ static bool add_part(Query *query, Setting text, bool all_nodes, Error *error) {
     xpath_print_inputs(&inputs, expr);
     Part part = {.kind = kind_of(expr),
                  .nodes = choose_nodes(expr, all_nodes),
+                 .variable = variable_named(expr->text),
                  .expr = expr,
                  .xpath = move_to_arena(query, &printed),
                  .inputs_xpath = move_to_arena(query, &inputs)};
     query->sees_leaves |= xpath_sees_leaves(expr);
+    query->variables |= xpath_variables(expr);
     query->has_own_part |= part.kind == PART_OWN;
     query->only_own_parts &= part.kind == PART_OWN;
     query->reads_ancestors |= part.kind == PART_ABOVE;

@@ -13,9 +13,10 @@ typedef struct {
 } QuerySpec;
 
 typedef enum {
-    PART_OWN,   /* the target's text, or the attribute that was found */
-    PART_BELOW, /* what its paths reach */
-    PART_ABOVE, /* an ancestor's attribute */
+    PART_OWN,      /* the target's text, or the attribute that was found */
+    PART_BELOW,    /* what its paths reach */
+    PART_ABOVE,    /* an ancestor's attribute */
+    PART_VARIABLE, /* just $url or $path */
     PART_TREE
 } PartKind;
 
@@ -29,6 +30,7 @@ typedef enum {
 typedef struct {
     PartKind kind;
     NodeChoice nodes;
+    Variable variable; /* for PART_VARIABLE */
     const Expr *expr;
     const char *xpath;        /* for libxml2 */
     const char *inputs_xpath; /* for libxml2: all the text that a string or number is made from */
@@ -56,6 +58,7 @@ typedef struct {
     VECTOR(SubtreeQuery) subtree_queries;
     Buffer scope_text; /* for people: the paths of the elements that become trees */
     bool has_own_part, only_own_parts, reads_ancestors, sees_leaves;
+    unsigned variables; /* a bit for each Variable that a target or a part uses */
     Arena arena;
 
     /* Options, all off at first, which the query's owner may set before any run. */
@@ -64,6 +67,7 @@ typedef struct {
     bool holds_prolog;        /* the root, if it is found, waits together with all before it */
     bool wants_scope;         /* a target's own value is the result of open_elements_add_scope */
     bool prefixes_outside;    /* the bindings are those around the target, rather than in it */
+    bool wants_origins;       /* each value comes with its ValueOrigin, to be resolved as a URL */
 } Query;
 
 /* Free `query` even if this fails. What `spec` points to must outlive the query. */

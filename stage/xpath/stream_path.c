@@ -198,20 +198,24 @@ static TagContext tag_context_at(const OpenElements *open_elements, size_t depth
     return (TagContext){open_elements_at(open_elements, depth - 1), open_elements, depth};
 }
 
+static bool values_differ(ClimbedValue a, ClimbedValue b) {
+    return !slice_equal(text_trim(a.attribute->value), text_trim(b.attribute->value));
+}
+
 /* Adds the attributes that `step` selects. They precede, in the document, any taken earlier. */
 static void take_attribute(const TagContext *tag_context, const Step *step, ClimbedValues *values) {
-    Slice later = values->first;
+    ClimbedValue later = values->first;
     bool is_first = true;
     for (size_t i = 0;
          (i = tag_context_find_attribute(tag_context, step, i)) < tag_context->tag->count; i++) {
-        Slice value = tag_context->tag->attributes[i].value;
+        ClimbedValue value = {&tag_context->tag->attributes[i], tag_context->depth};
         if (is_first)
             values->first = value;
-        else if (!slice_equal(text_trim(value), text_trim(values->first)))
+        else if (values_differ(value, values->first))
             values->other = value;
         is_first = false;
     }
-    if (later.data && !slice_equal(text_trim(later), text_trim(values->first)))
+    if (later.attribute && values_differ(later, values->first))
         values->other = later;
 }
 

@@ -62,10 +62,16 @@ bool path_compile(Arena *arena, const Step *steps, const Step *last, Path model,
 /* Whether `steps` go up to an ancestor and end at its attribute, in a way that streams. */
 bool path_climbs(const Step *steps);
 
-/* What path_climb reaches. A value's `data` is NULL if there is no such attribute. */
+/* An attribute of the open element at `depth`. `attribute` is NULL if there is none. */
 typedef struct {
-    Slice first; /* the value of the first attribute in the document's order */
-    Slice other; /* that of a later one which differs */
+    const Attribute *attribute;
+    size_t depth;
+} ClimbedValue;
+
+/* What path_climb reaches. */
+typedef struct {
+    ClimbedValue first; /* the first attribute in the document's order */
+    ClimbedValue other; /* a later one whose value differs */
 } ClimbedValues;
 
 /* Follows `steps`, which pass path_climbs, from the innermost of `open_elements`. */

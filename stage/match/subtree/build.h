@@ -10,8 +10,9 @@
 typedef struct {
     Element element;
     size_t text_start, text_end;
-    Slice scope;      /* the bindings that the query's prefixes need here */
-    bool outside_key; /* as a target's child, it is no part of that target's key */
+    Slice scope;             /* the bindings that the query's prefixes need here */
+    const XmlBase *xml_base; /* the one in scope here, or NULL */
+    bool outside_key;        /* as a target's child, it is no part of that target's key */
     bool is_target;
 } NodeOffsets;
 

@@ -67,6 +67,14 @@ static void number_text(xmlXPathParserContext *parser, int argument_count) {
     xmlXPathReturnString(parser, xmlStrdup(BAD_CAST text));
 }
 
+/* Gives libxml2 the value of $url or $path. The parser has refused any other name. */
+static xmlXPathObject *find_variable(void *context, const xmlChar *name, const xmlChar *uri) {
+    (void)uri;
+    const SubtreeEvaluator *subtree = context;
+    const Buffer *value = &subtree->addresses->variables[variable_named(slice_of_xml(name))];
+    return xmlXPathNewCString(buffer_slice(value).data);
+}
+
 static bool compile(SubtreeEvaluator *subtree, const char *xpath) {
     xmlXPathCompExpr *compiled = VECTOR_RESERVE(subtree->compiled, 1)
                                      ? xmlXPathCtxtCompile(subtree->context, BAD_CAST xpath)
@@ -94,6 +102,7 @@ static bool prepare(SubtreeEvaluator *subtree) {
     if (!subtree->context ||
         xmlXPathRegisterFunc(subtree->context, BAD_CAST NUMBER_TEXT_FUNCTION, number_text) != 0)
         return false;
+    xmlXPathRegisterVariableLookup(subtree->context, find_variable, subtree);
     xmlXPathContextSetCache(subtree->context, 1, -1, 0);
     FOR_EACH (binding, *query->namespaces)
         if (xmlXPathRegisterNs(subtree->context, BAD_CAST binding->name, BAD_CAST binding->value))
@@ -169,34 +178,100 @@ static bool share_text(SubtreeEvaluator *subtree, MatchQueue *queue, xmlNode *el
     return !queue->text.failed && value->start + value->size <= match_queue_text_end(queue);
 }
 
-/* Frees `text`, as copy_value does. */
-static bool add_node(MatchQueue *queue, PartNodes *nodes, xmlChar *text) {
-    QueuedText value;
-    return copy_value(queue, text, &value) && match_queue_add_node(queue, nodes, value);
+/* Puts the attribute's name, as it is written, in the tree's scratch buffer. */
+static Slice attribute_name(SubtreeEvaluator *subtree, const xmlNode *node) {
+    Buffer *name = &subtree->tree.scratch;
+    name->size = 0;
+    if (node->type == XML_ATTRIBUTE_NODE) {
+        const xmlAttr *attribute = (const xmlAttr *)node;
+        if (attribute->ns)
+            buffer_format(name, "%s:", (const char *)attribute->ns->prefix);
+        buffer_add(name, slice_of_xml(attribute->name));
+    }
+    return buffer_slice(name);
 }
 
-/* Adds the first node of `set` whose text differs from that of the node already in `nodes`. */
-static bool add_other_node(MatchQueue *queue, PartNodes *nodes, const xmlNodeSet *set) {
-    Slice first = text_trim(match_queue_read(queue, match_queue_node(queue, nodes->first)->value));
+/* The origin of `node`, which a part has reached from the element `target`. A NULL `node` stands
+ * for the result of an expression, which has the target's base. */
+static ValueOrigin origin_of(SubtreeEvaluator *subtree, const xmlNode *target,
+                             const xmlNode *node) {
+    if (!node || node->type == XML_NAMESPACE_DECL || node->type == XML_DOCUMENT_NODE)
+        node = target;
+    const xmlNode *element = node->type == XML_ELEMENT_NODE ? node : node->parent;
+    const NodeOffsets *offsets = tree_node_offsets(element);
+    size_t depth = offsets ? offsets->element.depth : 0;
+    for (const xmlNode *outer = element; !offsets && outer->parent; outer = outer->parent)
+        depth++;
+    return addresses_origin(subtree->addresses,
+                            (offsets ? offsets : tree_node_offsets(target))->xml_base, depth,
+                            slice_of_xml(element->name), attribute_name(subtree, node));
+}
+
+/* The step to the attribute whose value `expr` gives, or gives the start of; or NULL. */
+static const Step *find_leading_attribute(const Expr *expr) {
+    while (expr->operands &&
+           EXPR_CALLS(expr, "string", "normalize-space", "substring-before", "translate"))
+        expr = expr->operands;
+    const Step *last = expr->steps;
+    while (last && last->next)
+        last = last->next;
+    return last && last->axis == AXIS_ATTRIBUTE ? last : NULL;
+}
+
+/* Where the values of one part of one match go. */
+typedef struct {
+    SubtreeEvaluator *subtree;
+    MatchQueue *queue;
+    const Part *part;
+    const xmlNode *target;
+    PartNodes *nodes;
+} PartOutput;
+
+/* Adds `text`, the value of `node` or else of the part's expression. Frees it, as copy_value does.
+ */
+static bool add_node(const PartOutput *out, const xmlNode *node, xmlChar *text) {
+    QueuedText value;
+    if (!copy_value(out->queue, text, &value) ||
+        !match_queue_add_node(out->queue, out->nodes, value))
+        return false;
+    if (!out->subtree->query->wants_origins)
+        return true;
+    ValueOrigin origin = origin_of(out->subtree, out->target, node);
+    /* normalize-space(@href) is still a link. */
+    const Step *step = node || value.size == 0 ? NULL : find_leading_attribute(out->part->expr);
+    if (step)
+        origin.kind = addresses_origin(out->subtree->addresses, NULL, 1,
+                                       slice_of_xml(out->target->name), step->name)
+                          .kind;
+    VECTOR_LAST(out->queue->nodes).origin = origin;
+    return !out->subtree->tree.scratch.failed;
+}
+
+/* Adds the first node of `set` whose text differs from that of the part's one node so far. */
+static bool add_other_node(const PartOutput *out, const xmlNodeSet *set) {
+    const NodeValue *added = match_queue_node(out->queue, out->nodes->first);
+    Slice first = text_trim(match_queue_read(out->queue, added->value));
     for (int i = 1; i < set->nodeNr; i++) {
         xmlChar *text = xmlXPathCastNodeToString(set->nodeTab[i]);
         if (!text || !slice_equal(text_trim(slice_of_xml(text)), first))
-            return add_node(queue, nodes, text);
+            return add_node(out, set->nodeTab[i], text);
         xmlFree(text);
     }
     return true;
 }
 
-static bool add_nodes(MatchQueue *queue, PartNodes *nodes, NodeChoice choice,
-                      xmlXPathObject *result, size_t max_size) {
+static bool add_nodes(const PartOutput *out, xmlXPathObject *result, size_t max_size) {
     /* Casting also puts a set of nodes in the document's order. */
-    if (!add_node(queue, nodes, xmlXPathCastToString(result)))
+    xmlChar *text = xmlXPathCastToString(result);
+    const xmlNodeSet *set = result->type == XPATH_NODESET ? result->nodesetval : NULL;
+    if (!add_node(out, set && set->nodeNr ? set->nodeTab[0] : NULL, text))
         return false;
-    const xmlNodeSet *set = choice == NODES_FIRST ? NULL : result->nodesetval;
-    if (set && choice == NODES_FIRST_AND_OTHER)
-        return add_other_node(queue, nodes, set);
-    for (int i = 1; set && i < set->nodeNr && match_queue_kept_size(queue) <= max_size; i++)
-        if (!add_node(queue, nodes, xmlXPathCastNodeToString(set->nodeTab[i])))
+    if (!set || out->part->nodes == NODES_FIRST)
+        return true;
+    if (out->part->nodes == NODES_FIRST_AND_OTHER)
+        return add_other_node(out, set);
+    for (int i = 1; i < set->nodeNr && match_queue_kept_size(out->queue) <= max_size; i++)
+        if (!add_node(out, set->nodeTab[i], xmlXPathCastNodeToString(set->nodeTab[i])))
             return false;
     return true;
 }
@@ -226,13 +301,20 @@ static bool add_values(SubtreeEvaluator *subtree, MatchQueue *queue, Match *matc
               ? copy_value(queue, xmlXPathCastNodeToString(selected->node), &match->own)
               : share_text(subtree, queue, selected->node, &match->own)))
         return false;
+    if (query->wants_origins &&
+        !VECTOR_ADD(queue->own_origins, origin_of(subtree, selected->element, selected->node)))
+        return false;
     for (size_t i = 0; i < query->parts.count; i++) {
         const Part *part = &query->parts.items[i];
-        if (part->kind == PART_OWN)
+        if (part->kind == PART_OWN || part->kind == PART_VARIABLE)
             continue;
         xmlXPathObject *result = evaluate_part(subtree, i, selected->element);
-        bool ok = result && add_nodes(queue, &match_queue_parts(queue, match)[i], part->nodes,
-                                      result, max_size);
+        PartOutput out = {.subtree = subtree,
+                          .queue = queue,
+                          .part = part,
+                          .target = selected->element,
+                          .nodes = &match_queue_parts(queue, match)[i]};
+        bool ok = result && add_nodes(&out, result, max_size);
         xmlXPathFreeObject(result);
         if (!ok)
             return false;
@@ -242,23 +324,15 @@ static bool add_values(SubtreeEvaluator *subtree, MatchQueue *queue, Match *matc
 
 static bool add_match(SubtreeEvaluator *subtree, MatchQueue *queue, const struct Selected *selected,
                       size_t max_size) {
-    Buffer *name = &subtree->tree.scratch;
-    name->size = 0;
-    if (selected->rank) {
-        const xmlAttr *attribute = (const xmlAttr *)selected->node;
-        if (attribute->ns)
-            buffer_format(name, "%s:", (const char *)attribute->ns->prefix);
-        buffer_add(name, slice_of_xml(attribute->name));
-    }
-    Match *match = match_queue_add(queue, buffer_slice(name));
+    Match *match = match_queue_add(queue, attribute_name(subtree, selected->node));
     if (!match)
         return false;
     const NodeOffsets *offsets = tree_node_offsets(selected->element);
     match->element = offsets->element;
     match->scope_size = match_queue_copy(queue, offsets->scope).size;
     match->text_mark = subtree->outer ? subtree->outer_start : match->text_mark;
-    return !name->failed && !queue->copies.failed &&
-           add_values(subtree, queue, match, selected, max_size);
+    return !queue->copies.failed && add_values(subtree, queue, match, selected, max_size) &&
+           !subtree->tree.scratch.failed;
 }
 
 /* What the lookup wrote into a target in an earlier run is no part of its key. */

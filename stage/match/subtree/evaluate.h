@@ -9,6 +9,7 @@
 /* Each run compiles its own XPaths, because libxml2 writes to them. */
 typedef struct {
     const Query *query;
+    const Addresses *addresses;
     bool keeps_exponents; /* numbers are spelt as the keys in a compiled table of format 1 */
     Tree tree;
     VECTOR(struct Start) starts;
@@ -21,8 +22,9 @@ typedef struct {
     bool lost_text; /* children were removed, so the text offsets in NodeOffsets are wrong */
 } SubtreeEvaluator;
 
-static inline void subtree_init(SubtreeEvaluator *subtree, const Query *query) {
-    *subtree = (SubtreeEvaluator){.query = query};
+static inline void subtree_init(SubtreeEvaluator *subtree, const Query *query,
+                                const Addresses *addresses) {
+    *subtree = (SubtreeEvaluator){.query = query, .addresses = addresses};
 }
 
 /* Has the query's SubtreeQuery `index` start from the tree's current node. */

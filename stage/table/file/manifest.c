@@ -19,7 +19,7 @@ static json_t *if_differs(Number own, Number shared) {
 
 /* The settings that decide what is stored. */
 static json_t *describe_table(const LookupSpec *lookup) {
-    static const char *const types[] = {NULL, "number", "date"};
+    static const char *const types[] = {NULL, "number", "date", "url"};
     json_t *keys = json_array(), *columns = json_array(), *where = json_array();
     FOR_EACH (key, lookup->keys)
         json_array_append_new(

@@ -39,12 +39,14 @@ static bool spell_network(Buffer *out, Slice text, KeyOrigin origin) {
     .find = find, .build = build, .release = free, .compiled_search = SEARCH_LONGEST_PREFIX
 #define BAD_NETWORK "is not an IP address, or a network with no bits set past its prefix"
 
-const IndexType prefix_index = {.word = "prefix", LONGEST_PREFIX};
+const IndexType prefix_index = {.word = "prefix", LONGEST_PREFIX, .takes_urls = true};
 
 const IndexType domain_index = {
     .word = "domain",
     LONGEST_PREFIX,
     .spell_key = spell_host,
+    .takes_urls = true,
+    .takes_hosts = true,
     .bad_table_key = "is not a host name alone; for ports and paths there is match prefix",
     .bad_document_key = "is not a host name, or a URL that has one",
 };

@@ -1,0 +1,62 @@
+/* A HitLog turns the hits of one Pass into lines of JSON, and sends them on in the order of the
+ * document. Hits at one element go in the order of their lookups.
+ *
+ * A hit travels through the later passes beside its target: each log hands its hits to the next,
+ * with their offsets moved by the edits between, and the last writes them to the Document's `hits`.
+ * So the order does not depend on how far one pass lags behind another, and a hit whose target a
+ * later lookup removes is dropped with it. */
+#pragma once
+
+#include "document/edits.h"
+#include "enrich/output_columns.h"
+
+/* What became of one key. The texts are borrowed for the length of one call. */
+typedef struct {
+    const BoundLookup *bound;
+    size_t offset;       /* of the target's start tag */
+    size_t rank;         /* of the lookup within its pass, from 1 */
+    const Slice *parts;  /* one for each of the lookup's keys, as the document spells them */
+    const Slice *values; /* one for each of `bound`'s outputs */
+} KeyOutcome;
+
+/* Running out of memory sets `text.failed`, which hit_log_flush reports. */
+typedef struct HitLog {
+    Window *window;
+    struct HitLog *next; /* that of the following pass, or NULL */
+    bool has_previous;
+
+    VECTOR(struct HitEntry) entries; /* that wait for the Splicer to pass them */
+    Buffer text, spare_text;         /* the JSON of `entries`, from past their line numbers on */
+    size_t added;                    /* how many entries there have been in this document */
+    size_t first_offset;             /* the lowest among `entries`, or SIZE_MAX */
+    bool is_sorted;
+
+    VECTOR(size_t) cursors; /* for each EditList, the index of the next edit to pass */
+    size_t removed_end;     /* the offset past the latest edit that was passed */
+    size_t output_end;      /* the same place, as an offset in the pass's output */
+    ptrdiff_t line_shift;   /* from a line of the pass's input to that of the original document */
+    Buffer head;            /* the JSON that starts each line of this document */
+    Buffer lines;           /* ready to be written */
+} HitLog;
+
+void hit_log_init(HitLog *log, Window *window);
+void hit_log_free(HitLog *log);
+
+/* Has `earlier` hand its hits to `later`, the log of the pass that reads its output. */
+void hit_log_chain(HitLog *earlier, HitLog *later);
+
+/* Call this before each document. */
+void hit_log_reset(HitLog *log);
+
+static inline bool hit_log_is_on(const HitLog *log) {
+    return log->window->document->hits.write != NULL;
+}
+
+void hit_log_add(HitLog *log, const KeyOutcome *outcome);
+
+/* Takes back the hits that were added since `log->entries.count` was `count`. */
+void hit_log_truncate(HitLog *log, size_t count);
+
+/* Sends on the hits before the offset `end`. Call this just before each splice_until, with the same
+ * `lists` and `end`. */
+bool hit_log_flush(HitLog *log, const EditList *lists, size_t count, size_t end);
