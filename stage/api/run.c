@@ -54,6 +54,8 @@ static bool chain_passes(Run *run) {
         if (!pass_init(pass, &context, run->table_set->bound_lookups + first, count, output))
             return false;
         pass->transcoder.leader = pass == run->passes ? NULL : &run->passes->transcoder;
+        if (first)
+            hit_log_chain(&pass[-1].hit_log, &pass->hit_log);
         first += count;
     } while (first < stage->count);
     run->generation = run->table_set->generation;

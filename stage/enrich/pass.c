@@ -34,8 +34,11 @@ static bool take_matches(Pass *pass) {
 
 static bool on_progress(void *context) {
     Pass *pass = context;
-    return take_matches(pass) && splice_until(&pass->splicer, &pass->reader.window, pass->edits,
-                                              pass->count, reader_oldest_needed(&pass->reader));
+    if (!take_matches(pass))
+        return false;
+    size_t end = reader_oldest_needed(&pass->reader);
+    return hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) &&
+           splice_until(&pass->splicer, &pass->reader.window, pass->edits, pass->count, end);
 }
 
 /* The index of the first lookup whose QueryState the lookup at `index` can share. */
@@ -83,14 +86,17 @@ static bool start_enricher(Pass *pass, const RunContext *context,
         &bound_lookups[first_with_same_targets(bound_lookups, index)]->lookup->targets;
     record_filter_init(&pass->filter, enricher, state_of(pass, &lookup->records), context->rejects);
     document_rows_init(&pass->document_rows, enricher, state_of(pass, &lookup->rows));
-    return enricher_init(enricher, bound_lookups[index], context, &pass->reader,
-                         state_of(pass, targets), &pass->edits[index]);
+    bool ok = enricher_init(enricher, bound_lookups[index], context, &pass->reader,
+                            state_of(pass, targets), &pass->edits[index]);
+    enricher_log_hits(enricher, &pass->hit_log, index + 1);
+    return ok;
 }
 
 bool pass_init(Pass *pass, const RunContext *context, const BoundLookup *const *bound_lookups,
                size_t count, Sink output) {
     transcoder_init(&pass->transcoder, reader_input(&pass->reader), &pass->reader.window, output);
     pass->splicer.transcoder = &pass->transcoder;
+    hit_log_init(&pass->hit_log, &pass->reader.window);
     pass->enrichers = calloc(count + 1, sizeof *pass->enrichers);
     pass->edits = calloc(count + 1, sizeof *pass->edits);
     if (!pass->enrichers || !pass->edits)
@@ -112,6 +118,7 @@ void pass_free(Pass *pass) {
     buffer_free(&pass->splicer.pending);
     buffer_free(&pass->filter.reject);
     document_rows_clear(&pass->document_rows);
+    hit_log_free(&pass->hit_log);
     reader_free(&pass->reader);
     transcoder_free(&pass->transcoder);
 }
@@ -127,6 +134,7 @@ bool pass_reset(Pass *pass, const char *encoding) {
     pass->filter.record_end = 0;
     pass->filter.dropped_root = false;
     splicer_reset(&pass->splicer);
+    hit_log_reset(&pass->hit_log);
     return reader_reset(&pass->reader);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     Enricher *enrichers;
     EditList *edits; /* one list for each enricher */
     size_t count;
+    HitLog hit_log;
 
     /* These two are for a lookup that has the pass to itself. Unused, their QueryState is NULL. */
     RecordFilter filter;

@@ -55,6 +55,7 @@ FILES = {
     "sjis.xml": f"<?xml version='1.0' encoding='sjis'?>{DOCUMENT}".encode("ascii", "ignore"),
     "subset.xml": (SUBSET + DOCUMENT.replace(">7<", ">&e;<")).encode(),
     "lines": f"{DOCUMENT}\n{DOCUMENT}\n".encode(),
+    "based.xml": "<d xml:base='https://bücher.example'><k xml:base='a/'>.\t/é</k></d>".encode(),
     "old.xml": b"old",
     "rejects.xml": b"<rejects>\n<reject/>\n</rejects>\n",
     "schema.json": b'[{"name": "k", "type": "number"}]',
@@ -99,6 +100,10 @@ SCENARIOS = {
            <keyColumn type='date' format='d.M.yyyy' documentFormat='yyyy-MM-dd'>column3</keyColumn>
         """,
         "<rows>7,8,29.2.2024,leap</rows>")]),
+    "keys of type url": ("-c c.xml based.xml", [
+        lookup("<keyColumn type='url' ignoreCase='true'>column1</keyColumn>"
+               "<keyColumn from='$path'>column2</keyColumn>",
+               "<rows>https://bücher.example/a/é,based.xml,hit</rows>")]),
     "compiling": ("compile -c c.xml", [lookup(TABLE_FILE)]),
     "a compiled table": ("-c c.xml d.xml", [lookup(TABLE_FILE)]),
     "compiling from XML": ("compile -c c.xml -N p=u", [lookup(TABLE_FILE, """

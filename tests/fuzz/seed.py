@@ -15,6 +15,8 @@ CASES = [case for path in sorted(ROOT.glob("tests/cli/*.toml"))
 XPATHS = ["//a[@x='7' or not(@y)]/k[2]", "/d/*//q:k/@p:x\n../@y",
           "//k[last()] | //b\nancestor::d/@x", "//a[k > 7]\nconcat(k, k[2])",
           "(//k)[1]/following-sibling::*\nstring(comment())"]
+URLS = ["https://u:p@Example.org:443/a/b?q|../caf%c3%a9#f", "x://h/a/|.//b", "mailto:a@b|#f",
+        "file:///a/b|//localhost/c", "http://[::1]/|//0x7f.1:80\\a", "ws://bücher.example|?é"]
 
 
 def files(*patterns):
@@ -35,6 +37,8 @@ def seeds(target):
         return [bytes([n, key]) + table for n, table in enumerate(tables) for key in range(13)]
     if target == "xpath":
         return [path.encode() for path in XPATHS]
+    if target == "url":
+        return [pair.encode() for pair in URLS]
     if target == "import":
         exports = [case["table"].encode() for case in CASES if "DSJOB" in case.get("table", "")]
         return files("fixtures/jobs/*.*") + case_files(r"\.(grf|cfg|ktr|hpl|dsx|osh)$") + exports
