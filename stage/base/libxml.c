@@ -32,6 +32,7 @@ static void catch_error(void *context, RaisedError *raised) {
     capture->line = raised->line > 0 ? (size_t)raised->line : 0;
     capture->column = raised->int2 > 0 ? (size_t)raised->int2 : 0;
     capture->bad_encoding = malformed_is_encoding(raised);
+    capture->is_forgivable = malformed_is_forgivable(raised, capture->parser);
     malformed_describe(raised, capture->parser, capture->message, sizeof capture->message);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     size_t line, column;
     char message[400];
     bool bad_encoding;           /* the bytes are not in the encoding that they were read in */
+    bool is_forgivable;          /* see malformed_is_forgivable */
     const xmlParserCtxt *parser; /* the caller may set this, to have its offset noted in `offset` */
     size_t offset;
 

@@ -160,6 +160,28 @@ bool malformed_is_encoding(const xmlError *raised) {
            raised->domain == XML_FROM_I18N;
 }
 
+bool malformed_is_forgivable(const xmlError *raised, const xmlParserCtxt *parser) {
+    if (!parser)
+        return false;
+    bool is_own_text = raised->ctxt == parser && !parser->inSubset && parser->depth == 0;
+    switch (raised->code) {
+    case XML_ERR_UNDECLARED_ENTITY:
+        return !message_has(raised, "PEReference") && !message_has(raised, "parse");
+    case XML_ERR_NAME_REQUIRED:
+        return is_own_text && message_has(raised, "EntityRef");
+    case XML_ERR_ENTITYREF_NO_NAME:
+    case XML_ERR_ENTITYREF_SEMICOL_MISSING:
+    case XML_ERR_INVALID_HEX_CHARREF:
+    case XML_ERR_INVALID_DEC_CHARREF:
+    case XML_ERR_INVALID_CHARREF:
+        return is_own_text;
+    case XML_ERR_INVALID_CHAR:
+        return is_own_text || !message_has(raised, "CharRef");
+    default:
+        return malformed_is_encoding(raised) || character_stopped_at(raised) >= 0;
+    }
+}
+
 static const char *find_wording(const xmlError *raised) {
     for (const Wording *each = wordings; each < wordings + COUNT_OF(wordings); each++)
         if ((int)each->code == raised->code && (!each->clue || message_has(raised, each->clue)))

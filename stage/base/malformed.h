@@ -14,6 +14,10 @@
 /* Whether the fault is bytes that are not in the encoding that they were read in. */
 bool malformed_is_encoding(const xmlError *raised);
 
+/* Whether the fault is a reference or a character that lenient reading passes over. `parser` is
+ * the document's own, or NULL. */
+bool malformed_is_forgivable(const xmlError *raised, const xmlParserCtxt *parser);
+
 /* Writes one line to `out`. `parser` is the document's own, or NULL for the one that raised the
  * error. An error that is not about XML's syntax, such as XPath's, keeps libxml2's words. */
 void malformed_describe(const xmlError *raised, const xmlParserCtxt *parser, char *out,

@@ -1,4 +1,5 @@
-/* Reading and writing small pieces of markup. What is read is known to be well-formed. */
+/* Reading and writing small pieces of markup. What is read is known to be well-formed, but for
+ * the faults of document/untidy.h, which only markup_decode must be spared. */
 #pragma once
 
 #include "base/buffer.h"

@@ -3,6 +3,7 @@
 #include "base/convert.h"
 #include "base/name.h"
 #include "base/text.h"
+#include "document/markup.h"
 
 /* ---- Names and media types ---- */
 
@@ -161,11 +162,28 @@ static const char *find_start(Slice text, bool takes_root) {
         Slice name = name_at(slice_head(text, sizeof "sitemap:sitemapindex"));
         if (slice_starts(text, SLICE("![CDATA[")))
             return NULL;
+        bool is_comment = slice_starts(text, SLICE("!--"));
+        if (is_comment || (slice_starts(text, SLICE("?")) && !is_among(name, "?xml "))) {
+            if (!(text = past(text, is_comment ? SLICE("-->") : SLICE("?>"))).data)
+                return NULL;
+            continue;
+        }
         bool is_root = has_feed_name(name) || is_rdf(name) || is_among(name, "html ");
         if (name.size < text.size && (is_among(name, "?xml !doctype ") || (takes_root && is_root)))
             return at;
     }
     return NULL;
+}
+
+/* Whether the element that starts `text` ends before another starts, so that it is not the root of
+ * what follows. */
+static bool starts_leaf(Slice text) {
+    Slice token;
+    TokenKind kind = markup_next_token(&text, &token);
+    if (kind != TOKEN_OPEN)
+        return kind == TOKEN_EMPTY;
+    kind = markup_next_token(&text, &token);
+    return (kind == TOKEN_TEXT ? markup_next_token(&text, &token) : kind) == TOKEN_CLOSE;
 }
 
 size_t sniff_junk_size(Slice head, bool is_whole) {
@@ -177,11 +195,13 @@ size_t sniff_junk_size(Slice head, bool is_whole) {
     const char *start = find_late_declaration(text, &needs_more);
     if (start)
         return start == head.data + mark ? 0 : (size_t)(start - head.data);
+    needs_more |= text.size <= strlen("<script") && starts_tag(text) &&
+                  name_at(slice_from(text, 1)).size == text.size - 1;
     if (needs_more && !is_whole)
         return SIZE_MAX;
     if (text.size == 0 || (starts_document(text) && !starts_warning(text)))
         return 0;
-    if ((start = find_start(text, !starts_warning(text))))
+    if ((start = find_start(text, !starts_warning(text) || starts_leaf(text))))
         return (size_t)(start - head.data);
     if (!is_whole)
         return SIZE_MAX;
@@ -240,13 +260,15 @@ static bool is_rdf_feed(const Preamble *preamble) {
             slice_find(preamble->attributes, SLICE("netscape.com/rdf/simple/")));
 }
 
+bool sniff_is_page_root(Slice name) {
+    return is_among(name, "html head body meta title script style link frameset iframe div h1 p br "
+                          "center font ");
+}
+
 /* Whether a file with no telling name, and no declaration, starts as only a part of a page does. */
 static bool starts_page(const Preamble *preamble) {
     return !preamble->has_declaration && !preamble->has_any_doctype &&
-           !slice_find(preamble->attributes, SLICE("xmlns")) &&
-           is_among(preamble->root,
-                    "head body meta title script style link frameset iframe div h1 p "
-                    "br center font ");
+           !slice_find(preamble->attributes, SLICE("xmlns")) && sniff_is_page_root(preamble->root);
 }
 
 static MarkupKind kind_of_preamble(const Preamble *preamble, Label label, bool has_type) {

@@ -24,6 +24,9 @@ typedef struct {
 
 MarkupKind sniff_kind(const Evidence *evidence);
 
+/* Whether a page, or a part of one, commonly starts with an element of this name. */
+bool sniff_is_page_root(Slice name);
+
 typedef enum { MARKUP_NO, MARKUP_MAYBE, MARKUP_YES } MarkupGuess;
 
 /* Whether a file in a folder or an archive, or a response in a WARC, is a document to take.

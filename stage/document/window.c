@@ -1,11 +1,12 @@
 #include "document/window.h"
 
 #include "base/malformed.h"
+#include "document/untidy.h"
 
 void window_reset(Window *window) {
     buffer_clear(&window->bytes);
     window->base = window->column = window->counted = window->line_ends = 0;
-    window->after_cr = false;
+    window->after_cr = window->has_stray_bytes = false;
 }
 
 const char *window_encoding_advice(const Window *window) {
@@ -88,8 +89,11 @@ static size_t characters_before(const Window *window, size_t offset) {
     start = line_end ? line_end + 1 : start;
     const char *cr = memrchr(start, '\r', (size_t)(end - start));
     size_t count = line_end || cr ? 0 : window->column;
-    for (const char *at = cr ? cr + 1 : start; at < end; at++)
+    start = cr ? cr + 1 : start;
+    for (const char *at = start; at < end; at++)
         count += (*at & 0xC0) != 0x80;
+    if (window->has_stray_bytes)
+        count += untidy_count_stray_trails(slice_between(start, end));
     return count;
 }
 

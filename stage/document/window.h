@@ -8,10 +8,11 @@
 typedef struct {
     const Document *document;
     Buffer bytes;
-    size_t base;   /* the offset of the first byte held */
-    size_t column; /* characters of its line that come before that byte */
-    bool after_cr; /* whether the byte before that one is a CR */
-    bool is_table; /* the bytes are a table's, to which --input-encoding does not apply */
+    size_t base;          /* the offset of the first byte held */
+    size_t column;        /* characters of its line that come before that byte */
+    bool after_cr;        /* whether the byte before that one is a CR */
+    bool is_table;        /* the bytes are a table's, to which --input-encoding does not apply */
+    bool has_stray_bytes; /* lenient reading may have passed some, and each is a column */
     /* Lines are counted only when asked for, onwards from the last answer. */
     size_t counted, line_ends;
 } Window;

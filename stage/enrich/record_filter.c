@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "document/markup.h"
+#include "document/repair.h"
 
 /* ---- Copying a record out of its document ---- */
 
@@ -25,7 +26,13 @@ static bool find_entity(const Excerpt *excerpt, Slice name, Slice *text) {
     return !slice_is(*text, UNKNOWN_TEXT) || fail_unknown(excerpt, name);
 }
 
+static bool add_forgiven(const Excerpt *excerpt, Slice name, Buffer *out) {
+    return callbacks_add_forgiven_entity(&excerpt->reader->push_parser.callbacks, name, out);
+}
+
 static bool decode_entity(void *context, Slice name, Buffer *out) {
+    if (add_forgiven(context, name, out))
+        return true;
     Slice text;
     return find_entity(context, name, &text) &&
            markup_decode(out, text, true, decode_entity, context);
@@ -91,14 +98,7 @@ static bool add_tag(Excerpt *excerpt, Slice tag, Slice scope, Buffer *out) {
 
 static bool add_content(Excerpt *excerpt, Slice content, Slice scope, Buffer *out);
 
-static bool add_text(Excerpt *excerpt, Slice text, Buffer *out) {
-    for (Slice name, replacement; (name = find_reference(text)).data;) {
-        buffer_add(out, slice_between(text.data, name.data - 1));
-        if (!find_entity(excerpt, name, &replacement) ||
-            !add_content(excerpt, replacement, SLICE(""), out))
-            return false;
-        text = slice_between(slice_end(name) + 1, slice_end(text));
-    }
+static void add_plain_text(Slice text, Buffer *out) {
     /* Pieces that were apart must not come together as "]]>". */
     const char *angle = memchr(text.data, '>', smaller(text.size, 2));
     if (angle && out->size && out->data[out->size - 1] == ']') {
@@ -107,6 +107,20 @@ static bool add_text(Excerpt *excerpt, Slice text, Buffer *out) {
         text = slice_between(angle + 1, slice_end(text));
     }
     buffer_add(out, text);
+}
+
+static bool add_text(Excerpt *excerpt, Slice text, Buffer *out) {
+    for (Slice name, replacement; (name = find_reference(text)).data;) {
+        add_plain_text(slice_between(text.data, name.data - 1), out);
+        excerpt->value.size = 0;
+        if (add_forgiven(excerpt, name, &excerpt->value))
+            markup_escape(out, buffer_slice(&excerpt->value), IN_TEXT, NULL);
+        else if (!find_entity(excerpt, name, &replacement) ||
+                 !add_content(excerpt, replacement, SLICE(""), out))
+            return false;
+        text = slice_between(slice_end(name) + 1, slice_end(text));
+    }
+    add_plain_text(text, out);
     return true;
 }
 
@@ -123,13 +137,21 @@ static bool add_content(Excerpt *excerpt, Slice content, Slice scope, Buffer *ou
     return true;
 }
 
-/* Appends the element so that it means the same on its own: with entities expanded, and with the
- * declarations of `scope` (see open_elements_add_scope). Fails at an entity of unknown text. */
+/* Appends the element so that it means the same on its own: with entities expanded and forgiven
+ * faults repaired, and with the declarations of `scope` (see open_elements_add_scope). Fails at an
+ * entity of unknown text. */
 static bool add_excerpt(Buffer *out, Reader *reader, const Element *element, Slice scope) {
     Excerpt excerpt = {reader, element, {0}};
-    bool ok = add_content(&excerpt, window_between(&reader->window, element->start, element->end),
-                          scope, out);
-    out->failed |= excerpt.value.failed;
+    Slice markup = window_between(&reader->window, element->start, element->end);
+    Buffer repaired = {0};
+    if (reader->window.document->format == FORMAT_LENIENT) {
+        Repair repair = repair_init(NULL, NULL, 0);
+        repair_markup(&repair, markup, element->start, true, &repaired);
+        markup = buffer_slice(&repaired);
+    }
+    bool ok = repaired.failed || add_content(&excerpt, markup, scope, out);
+    out->failed |= excerpt.value.failed || repaired.failed;
+    buffer_free(&repaired);
     buffer_free(&excerpt.value);
     return ok;
 }

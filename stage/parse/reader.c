@@ -1,6 +1,7 @@
 #include "parse/reader.h"
 
 #include "base/text.h"
+#include "parse/format_advice.h"
 
 /* Small enough that a piece is still in the cache when it is parsed, and when it is written. */
 enum { PIECE_SIZE = 1 << 16 };
@@ -40,6 +41,7 @@ static bool reset_selector(Reader *reader, ScanExtent extent) {
 bool reader_reset(Reader *reader) {
     reader->ended = reader->parse_failed = false;
     reader->forgiven = (Forgiven){0};
+    reader->junk = (Junk){0};
     window_reset(&reader->window);
     push_parser_reset(&reader->push_parser);
     scanner_reset(&reader->scanner);
@@ -60,26 +62,62 @@ size_t reader_oldest_needed(const Reader *reader) {
     return smaller(oldest_needed, smaller(reader_offset(reader), reader->selector.root_end_tag));
 }
 
-static bool parse(Reader *reader, ScanExtent extent) {
+static bool is_past_lenient_root(const Reader *reader) {
+    return reader->scanner.forgiven && reader->selector.root_end_tag != SIZE_MAX;
+}
+
+static bool parse_xml(Reader *reader, ScanExtent extent) {
     Scanner *scanner = &reader->scanner;
     if (!scanner->gave_up) {
         if (!scanner_read(scanner, &reader->selector, extent))
             return false;
-        if (!scanner->gave_up)
+        if (!scanner->gave_up || is_past_lenient_root(reader))
             return true;
         if (!push_parser_take_over(&reader->push_parser, &reader->selector, scanner))
             return false;
     }
     reader->parse_failed =
         !push_parser_read(&reader->push_parser, &reader->selector, extent == SCAN_LAST);
+    if (reader->parse_failed)
+        format_advice_add(&reader->push_parser, &reader->selector);
     return !reader->parse_failed;
+}
+
+/* Has both parsers forgive faults, and start after any junk. */
+static void start_leniently(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    scanner->forgiven = reader->push_parser.callbacks.forgiven = &reader->forgiven;
+    scanner->at = scanner->first = reader->push_parser.junk_size = reader->junk.start;
+    reader->window.has_stray_bytes = !text_is_utf8(window_between(&reader->window, 0, scanner->at));
+}
+
+static bool parse_leniently(Reader *reader, ScanExtent extent) {
+    if (!reader->junk.start_is_known) {
+        junk_find_start(&reader->junk, &reader->window, extent != SCAN_SOME, &reader->forgiven);
+        if (!reader->junk.start_is_known)
+            return true;
+        start_leniently(reader);
+    }
+    if (!is_past_lenient_root(reader) && !parse_xml(reader, extent))
+        return false;
+    reader->push_parser.callbacks.scanner_saw_unread_dtd =
+        prolog_allows_any_entity(&reader->scanner.prolog);
+    size_t parsed = larger(reader->scanner.at, reader->push_parser.fed);
+    return !is_past_lenient_root(reader) || junk_read_end(&reader->junk, &reader->selector, parsed,
+                                                          extent == SCAN_LAST, &reader->forgiven);
+}
+
+static bool parse(Reader *reader, ScanExtent extent) {
+    if (reader->window.document->format == FORMAT_LENIENT)
+        return parse_leniently(reader, extent);
+    return parse_xml(reader, extent);
 }
 
 static bool fail_hold(Reader *reader, size_t oldest_needed) {
     if (!window_add(&reader->window, SLICE("")))
         return false;
     /* libxml2 may find a fault in what is held, and ChunkBoundary can name the open markup. */
-    if (!reader->scanner.gave_up &&
+    if (!reader->scanner.gave_up && !is_past_lenient_root(reader) &&
         !(push_parser_take_over(&reader->push_parser, &reader->selector, &reader->scanner) &&
           push_parser_read(&reader->push_parser, &reader->selector, false)))
         return false;

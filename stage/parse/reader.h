@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/sink.h"
+#include "parse/junk.h"
 #include "parse/libxml2/push_parser.h"
 
 /* Called whenever the match queues may have something new. It takes what it can, and when it
@@ -17,6 +18,7 @@ typedef struct {
     Selector selector;
     Scanner scanner; /* reads until it gives up; `push_parser` then takes over */
     PushParser push_parser;
+    Junk junk; /* for FORMAT_LENIENT */
     bool grows_trees;
     bool ended; /* the document is whole and well-formed */
     bool parse_failed;

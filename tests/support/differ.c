@@ -1,6 +1,6 @@
 #include "support/differ.h"
 
-#include "api/stage.h"
+#include "api/run.h"
 
 #include <stdint.h>
 
@@ -27,7 +27,18 @@ static const char *const configs[] = {
     "<component><rows>7,a</rows><namespace prefix='q' uri='urn:1'/><targetElement>/*/*//k | "
     "/*//q:k</targetElement>"
     "<onMiss>reject</onMiss><recordElement>/*/*</recordElement></component>",
+
+    "<components><component><rows>7,amp\n8,</rows><keyColumn pattern='[78]'/>"
+    "<writeAs>text</writeAs><targetElement>//k[not(*)] | //@x</targetElement></component>"
+    "<component><rows>amp,a</rows><onExisting>append</onExisting>"
+    "<targetElement>//k</targetElement></component></components>",
 };
+
+/* Adds ADDED to each element, and changes nothing else. */
+static const char marking_config[] =
+    "<component><rows>id,marked\n7,yes</rows><hasColumnLabels>true</hasColumnLabels>"
+    "<keyColumn from='7'>id</keyColumn><targetElement>//*</targetElement></component>";
+#define ADDED " marked=\"yes\""
 
 typedef struct {
     xmlenrich_stage *stage;
@@ -40,9 +51,11 @@ static bool collect(void *buffer, const char *bytes, size_t size) {
     return true;
 }
 
-static void open_engine(TestedEngine *engine, const char *config, Marker *marker) {
+static void open_engine(TestedEngine *engine, const char *config, Marker *marker,
+                        const char *format) {
     xmlenrich_options *options = xmlenrich_options_new();
     xmlenrich_options_add_text(options, config, NULL, NULL);
+    xmlenrich_options_set(options, "format", format, NULL);
     engine->stage = xmlenrich_open(options, NULL);
     xmlenrich_options_free(options);
     if (!engine->stage)
@@ -60,24 +73,99 @@ static bool run(TestedEngine *engine, Slice document, size_t piece) {
     return xmlenrich_finish(engine->run, NULL);
 }
 
-const char *engines_differ(Slice document, unsigned choice) {
-    static TestedEngine all[COUNT_OF(configs)][MAX_MARKERS + 1];
+static bool have_same_output(const TestedEngine *a, const TestedEngine *b) {
+    return slice_equal(buffer_slice(&a->output), buffer_slice(&b->output)) &&
+           slice_equal(buffer_slice(&a->rejects), buffer_slice(&b->rejects));
+}
+
+static bool has_forgiven(const TestedEngine *engine, const Forgiven *forgiven) {
+    return memcmp(&engine->run->passes->reader.forgiven, forgiven, sizeof *forgiven) == 0;
+}
+
+/* libxml2 alone, and then the scanner on each instruction set. */
+typedef struct {
+    TestedEngine reference, scanners[MAX_MARKERS];
+    bool accepted; /* the latest document */
+} EngineSet;
+
+static const char *compare(EngineSet *set, const char *format, Slice document, unsigned choice) {
     NamedMarker markers[MAX_MARKERS];
-    size_t count = markers_available(markers), config = choice % COUNT_OF(configs);
-    TestedEngine *reference = all[config], *scanners = reference + 1;
+    size_t count = markers_available(markers);
+    const char *config = configs[choice % COUNT_OF(configs)];
+    TestedEngine *reference = &set->reference;
     for (size_t i = 0; !reference->stage && i < count; i++)
-        open_engine(&scanners[i], configs[config], markers[i].mark);
+        open_engine(&set->scanners[i], config, markers[i].mark, format);
     if (!reference->stage)
-        open_engine(reference, configs[config], NULL);
-    bool accepted = run(reference, document, SIZE_MAX);
+        open_engine(reference, config, NULL, format);
+    bool accepted = set->accepted = run(reference, document, SIZE_MAX);
     for (size_t i = 0; i < count; i++) {
+        TestedEngine *scanner = &set->scanners[i];
         size_t turn = choice / COUNT_OF(configs) + i;
-        if (run(&scanners[i], document, turn % 3 ? 1 + turn / 3 % 150 : SIZE_MAX) != accepted)
+        if (run(scanner, document, turn % 3 ? 1 + turn / 3 % 150 : SIZE_MAX) != accepted)
             return accepted ? "only libxml2 accepts it" : "only the scanner accepts it";
-        if (accepted &&
-            !(slice_equal(buffer_slice(&scanners[i].output), buffer_slice(&reference->output)) &&
-              slice_equal(buffer_slice(&scanners[i].rejects), buffer_slice(&reference->rejects))))
+        if (accepted && !have_same_output(scanner, reference))
             return "the outputs differ";
+        if (accepted && !has_forgiven(scanner, &reference->run->passes->reader.forgiven))
+            return "the counts of forgiven faults differ";
     }
     return NULL;
+}
+
+static EngineSet strict_sets[COUNT_OF(configs)], lenient_sets[COUNT_OF(configs)];
+
+const char *engines_differ(Slice document, unsigned choice) {
+    return compare(&strict_sets[choice % COUNT_OF(configs)], "xml", document, choice);
+}
+
+static bool is_only_marked(Slice document, Slice output) {
+    for (const char *at; (at = slice_find(output, SLICE(ADDED)));) {
+        Slice before = slice_between(output.data, at);
+        if (!slice_starts(document, before))
+            return false;
+        document = slice_from(document, before.size);
+        output = slice_from(output, before.size + strlen(ADDED));
+    }
+    return slice_equal(document, output);
+}
+
+/* Has libxml2 alone read the document in pieces. */
+static const char *check_marking(Slice document, size_t piece, const EngineSet *lenient) {
+    static TestedEngine engine;
+    if (!engine.stage)
+        open_engine(&engine, marking_config, NULL, "lenient");
+    if (slice_find(document, SLICE("marked")) || !run(&engine, document, piece))
+        return NULL;
+    if (lenient->accepted &&
+        !has_forgiven(&engine, &lenient->reference.run->passes->reader.forgiven))
+        return "the counts of forgiven faults depend on the pieces";
+    return is_only_marked(document, buffer_slice(&engine.output)) ? NULL
+                                                                  : "more than the edits changed";
+}
+
+static bool are_well_formed(Slice rejects) {
+    static TestedEngine engine;
+    if (!engine.stage)
+        open_engine(&engine,
+                    "<component><rows>7,a</rows><targetElement>/none</targetElement></component>",
+                    NULL, "xml");
+    xmlenrich_feed(engine.run, "<rejects>", strlen("<rejects>"), NULL);
+    xmlenrich_feed(engine.run, rejects.data, rejects.size, NULL);
+    return run(&engine, SLICE("</rejects>"), SIZE_MAX);
+}
+
+const char *lenient_reading_differs(Slice document, unsigned choice) {
+    EngineSet *lenient = &lenient_sets[choice % COUNT_OF(configs)];
+    EngineSet *strict = &strict_sets[choice % COUNT_OF(configs)];
+    const char *difference = compare(lenient, "lenient", document, choice);
+    if (difference || (difference = engines_differ(document, choice)))
+        return difference;
+    if (strict->accepted && !lenient->accepted)
+        return "only strict reading accepts it";
+    if (strict->accepted && !have_same_output(&strict->reference, &lenient->reference))
+        return "strict and lenient outputs differ";
+    if (strict->accepted && !has_forgiven(&lenient->reference, &(Forgiven){0}))
+        return "something was forgiven in a well-formed document";
+    if (lenient->accepted && !are_well_formed(buffer_slice(&lenient->reference.rejects)))
+        return "the rejects are not well-formed";
+    return check_marking(document, 1 + choice / COUNT_OF(configs) % 40, lenient);
 }

@@ -34,14 +34,11 @@ static bool mark_copy(Marker *mark, Slice text, size_t block, Marks *marks) {
 
 bool marks_make(Marker *mark, Slice text, Marks *marks) {
     size_t last = text.size / BLOCK;
-    if (last && !mark_copy(mark, text, 0, marks))
-        return false;
+    bool valid = last == 0 || mark_copy(mark, text, 0, marks);
     for (size_t block = 1; block < last; block += MAX_BLOCKS)
-        if (!mark(text.data + block * BLOCK, smaller(MAX_BLOCKS, last - block), marks + block))
-            return false;
-    if (!mark_copy(mark, text, last, marks))
-        return false;
+        valid &= mark(text.data + block * BLOCK, smaller(MAX_BLOCKS, last - block), marks + block);
+    valid &= mark_copy(mark, text, last, marks);
     marks[last].in_text |= (uint64_t)1 << text.size % BLOCK;
     marks[last].in_value |= (uint64_t)1 << text.size % BLOCK;
-    return true;
+    return valid;
 }

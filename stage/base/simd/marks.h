@@ -13,8 +13,8 @@ typedef struct {
     uint64_t in_value; /* < and &, both quotes, and tab, LF and CR */
 } Marks;
 
-/* Marks up to MAX_BLOCKS blocks, and may read the LOOK_BEHIND bytes before them. False, with the
- * marks undefined, unless they continue a text of characters that XML allows, in UTF-8. */
+/* Marks up to MAX_BLOCKS blocks, and may read the LOOK_BEHIND bytes before them. False, though
+ * the marks are right, unless they continue a text of characters that XML allows, in UTF-8. */
 typedef bool Marker(const char *bytes, size_t count, Marks *marks);
 
 Marker mark_portably;
@@ -35,5 +35,5 @@ size_t markers_available(NamedMarker *markers);
 Marker *marker_choose(void);
 
 /* Marks all of `text`, which must be whole characters, and the position just past it.
- * `marks` has room for text.size / BLOCK + 1. */
+ * `marks` has room for text.size / BLOCK + 1. The result is as a Marker's. */
 bool marks_make(Marker *mark, Slice text, Marks *marks);

@@ -1,5 +1,6 @@
 #include "enrich/write/text_pieces.h"
 
+#include "base/text.h"
 #include "document/markup.h"
 
 TextPieces text_pieces_init(Slice raw, bool in_attribute, const Callbacks *callbacks,
@@ -11,7 +12,8 @@ TextPieces text_pieces_init(Slice raw, bool in_attribute, const Callbacks *callb
 /* The parser has already expanded every reference, so entities nest and grow within the limits. */
 static bool add_entity(void *context, Slice name, Buffer *out) {
     const TextPieces *pieces = context;
-    return markup_decode(out, callbacks_entity_text(pieces->callbacks, name), pieces->in_attribute,
+    return callbacks_add_forgiven_entity(pieces->callbacks, name, out) ||
+           markup_decode(out, callbacks_entity_text(pieces->callbacks, name), pieces->in_attribute,
                          add_entity, context);
 }
 
@@ -42,19 +44,44 @@ static bool stands_for_itself(const TextPieces *pieces, size_t at) {
     return byte != '\r' && byte != '&' && byte != '<';
 }
 
+/* The size of the character at `at`; 0 for a bad one, which only lenient reading lets through. */
+static size_t character_size(Slice text, size_t at) {
+    if ((signed char)text.data[at] >= ' ')
+        return 1;
+    size_t end = at;
+    text_next(text, &end);
+    return untidy_find((Slice){text.data + at, end - at}) ? end - at : 0;
+}
+
+static size_t give_character(TextPieces *pieces, TextPiece *piece, int32_t character, size_t size) {
+    pieces->scratch->size = 0;
+    text_add_character(pieces->scratch, character);
+    piece->text = buffer_slice(pieces->scratch);
+    return size;
+}
+
 /* Sets the piece's text, and returns its raw size. */
 static size_t take_text(TextPieces *pieces, TextPiece *piece) {
     Slice rest = pieces->rest;
     size_t size = 0;
-    while (size < rest.size && stands_for_itself(pieces, size))
-        size++;
+    for (size_t step = 1; step && size < rest.size && stands_for_itself(pieces, size); size += step)
+        step = character_size(rest, size);
     if (size) {
         piece->text = slice_head(rest, size);
         return size;
     }
+    if (character_size(rest, 0) == 0) {
+        BadCharacter bad = untidy_character(rest);
+        return give_character(pieces, piece, bad.read_as, bad.size);
+    }
     if (*rest.data != '&') {
         piece->text = pieces->in_attribute ? SLICE(" ") : SLICE("\n");
         return slice_starts(rest, SLICE("\r\n")) ? 2 : 1;
+    }
+    if (pieces->callbacks->forgiven) {
+        Reference reference = untidy_reference(rest, true);
+        if (reference.kind != REFERENCE_ENTITY)
+            return give_character(pieces, piece, reference.read_as, reference.size);
     }
     size = size_through(rest, 1, SLICE(";"));
     pieces->scratch->size = 0;

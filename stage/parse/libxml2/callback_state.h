@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/libxml.h"
+#include "document/repair.h"
 #include "match/selector.h"
 
 #include <libxml/entities.h>
@@ -18,10 +19,22 @@ typedef struct {
     VECTOR(Attribute) attributes;
     Buffer strings;
     xmlEntity unknown, html; /* given to libxml2 for entities that are not declared */
+    bool is_forgivable;      /* lenient reading would pass the fault that stopped the parser */
+
+    /* For lenient reading, in which the parser is given a repaired copy of the document. */
+    Forgiven *forgiven; /* NULL if the reading is strict */
+    RepairMap repairs;
+    bool scanner_saw_unread_dtd; /* matters while there is no `parser` */
 } Callbacks;
 
+/* The offset in the document of one that the parser gives. */
+static inline size_t callbacks_translate(const Callbacks *callbacks, size_t parser_offset) {
+    size_t offset = parser_offset + callbacks->shift;
+    return callbacks->repairs.count ? repair_map_original(&callbacks->repairs, offset) : offset;
+}
+
 static inline size_t callbacks_offset(const Callbacks *callbacks) {
-    return libxml_offset(callbacks->parser) + callbacks->shift;
+    return callbacks_translate(callbacks, libxml_offset(callbacks->parser));
 }
 
 static inline const Document *callbacks_document(const Callbacks *callbacks) {

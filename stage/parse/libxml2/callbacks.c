@@ -13,8 +13,13 @@ enum { MAX_ENTITY_DEPTH = 1024 };
 void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser,
                      size_t shift) {
     buffer_clear(&callbacks->strings);
-    *callbacks = (Callbacks){selector, parser, shift, .attributes = callbacks->attributes,
-                             .strings = callbacks->strings};
+    *callbacks = (Callbacks){selector,
+                             parser,
+                             shift,
+                             .attributes = callbacks->attributes,
+                             .strings = callbacks->strings,
+                             .forgiven = callbacks->forgiven,
+                             .repairs = callbacks->repairs};
     /* libxml2 passes a predefined entity's text on as it is, in content and in attributes. */
     callbacks->unknown = (xmlEntity){.type = XML_ENTITY_DECL,
                                      .name = BAD_CAST "unknown",
@@ -26,6 +31,7 @@ void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *pa
 
 void callbacks_free(Callbacks *callbacks) {
     free(callbacks->attributes.items);
+    free(callbacks->repairs.items);
     buffer_free(&callbacks->strings);
 }
 
@@ -48,19 +54,39 @@ static xmlEntity *count_reference(void *context, xmlEntity *entity) {
     return callbacks->failed ? NULL : entity;
 }
 
-/* What libxml2 gets for an entity that may be declared in an unread DTD. Of a predefined entity it
- * puts only the first byte in an attribute, so an HTML entity is given as declared and empty: its
- * reference then reaches on_reference or add_entity. */
-static xmlEntity *undeclared_entity(Callbacks *callbacks, const xmlChar *name) {
+/* Whether an entity may be declared in a part of the DTD that is not read. */
+static bool allows_any_entity(const Callbacks *callbacks) {
     const xmlParserCtxt *parser = callbacks->parser;
-    const HtmlEntity *html = html_entity_find(slice_of_xml(name));
+    if (!parser)
+        return callbacks->scanner_saw_unread_dtd;
+    return parser->standalone != 1 &&
+           (parser->hasExternalSubset || parser->hasPErefs || callbacks->unread_declarations);
+}
+
+static bool forgives_entities(const Callbacks *callbacks) {
+    return callbacks->forgiven && !allows_any_entity(callbacks);
+}
+
+/* What libxml2 gets for an entity that is forgiven, or may be declared in an unread DTD. Of a
+ * predefined entity it puts only the first byte in an attribute, so an entity with a known text is
+ * given as declared and empty: its reference then reaches on_reference or add_entity. */
+static xmlEntity *undeclared_entity(void *context, const xmlChar *name) {
+    Callbacks *callbacks = callbacks_of(context);
+    const xmlParserCtxt *parser = callbacks->parser;
+    bool has_text = forgives_entities(callbacks) || html_entity_find(slice_of_xml(name));
     /* In the DTD, only an attribute's default uses an entity; other calls are to declare one. */
-    if (parser->inSubset && (!html || parser->instate != XML_PARSER_ATTRIBUTE_VALUE))
+    if (parser->inSubset && (!has_text || parser->instate != XML_PARSER_ATTRIBUTE_VALUE))
         return NULL;
-    if (!html)
+    if (!has_text)
         return &callbacks->unknown;
+    /* libxml2 may free `name` before it uses the entity. */
+    const xmlChar *kept = xmlDictLookup(parser->dict, name, -1);
+    if (!kept) {
+        stop_unless(FAIL_MEMORY(callbacks_document(callbacks)->error), context);
+        return NULL;
+    }
     callbacks->html = (xmlEntity){.type = XML_ENTITY_DECL,
-                                  .name = BAD_CAST html->name,
+                                  .name = kept,
                                   .content = BAD_CAST "",
                                   .etype = XML_INTERNAL_GENERAL_ENTITY};
     return &callbacks->html;
@@ -68,13 +94,9 @@ static xmlEntity *undeclared_entity(Callbacks *callbacks, const xmlChar *name) {
 
 static xmlEntity *get_entity(void *context, const xmlChar *name) {
     Callbacks *callbacks = callbacks_of(context);
-    const xmlParserCtxt *parser = callbacks->parser;
     xmlEntity *entity = count_reference(context, xmlSAX2GetEntity(context, name));
-    bool may_be_declared =
-        parser->standalone != 1 &&
-        (parser->hasExternalSubset || parser->hasPErefs || callbacks->unread_declarations);
-    return !entity && !callbacks->failed && may_be_declared ? undeclared_entity(callbacks, name)
-                                                            : entity;
+    bool is_allowed = callbacks->forgiven || allows_any_entity(callbacks);
+    return !entity && !callbacks->failed && is_allowed ? undeclared_entity(context, name) : entity;
 }
 
 static xmlEntity *get_parameter_entity(void *context, const xmlChar *name) {
@@ -116,17 +138,31 @@ static void on_text(void *context, const xmlChar *text, int size) {
     take_text(context, (Slice){(const char *)text, (size_t)size});
 }
 
+static void take_forgiven_entity(void *context, Slice name) {
+    Callbacks *callbacks = callbacks_of(context);
+    callbacks->forgiven->of[FORGIVEN_ENTITY]++;
+    callbacks->strings.size = 0;
+    untidy_add_entity(&callbacks->strings, name);
+    if (callbacks->strings.failed)
+        stop_unless(FAIL_MEMORY(callbacks_document(callbacks)->error), context);
+    else
+        take_text(context, buffer_slice(&callbacks->strings));
+}
+
 static void on_reference(void *context, const xmlChar *name) {
     const xmlEntity *entity = xmlGetDocEntity(callbacks_of(context)->parser->myDoc, name);
     if (entity && entity->etype == XML_EXTERNAL_GENERAL_PARSED_ENTITY)
         take_text(context, SLICE(UNKNOWN_TEXT));
+    else if (!entity && forgives_entities(callbacks_of(context)))
+        take_forgiven_entity(context, slice_of_xml(name));
     else if (!entity && html_entity_find(slice_of_xml(name)))
         take_text(context, html_entity_text(slice_of_xml(name)));
 }
 
 /* In CDATA, libxml2 2.9's push parser passes overlong UTF-8 and line ends on unchanged. */
 static bool take_cdata(Callbacks *callbacks, Slice text) {
-    if (!text_is_utf8(text))
+    callbacks->is_forgivable = !text_is_utf8(text);
+    if (callbacks->is_forgivable)
         return FAIL_DOCUMENT(callbacks_document(callbacks)->error, callbacks_place(callbacks),
                              "this CDATA section is not UTF-8; %s",
                              window_encoding_advice(callbacks->selector->window));
@@ -159,11 +195,22 @@ static void on_comment(void *context, const xmlChar *text) {
     on_instruction(context, NULL, text);
 }
 
-Slice callbacks_entity_text(const Callbacks *callbacks, Slice name) {
+static const xmlEntity *find_declared(const Callbacks *callbacks, Slice name) {
     const xmlParserCtxt *parser = callbacks->parser;
     const xmlChar *known =
         parser ? xmlDictExists(parser->dict, BAD_CAST name.data, (int)name.size) : NULL;
-    const xmlEntity *entity = known ? xmlGetDocEntity(parser->myDoc, known) : NULL;
+    return known ? xmlGetDocEntity(parser->myDoc, known) : NULL;
+}
+
+bool callbacks_add_forgiven_entity(const Callbacks *callbacks, Slice name, Buffer *out) {
+    if (!forgives_entities(callbacks) || find_declared(callbacks, name))
+        return false;
+    untidy_add_entity(out, name);
+    return true;
+}
+
+Slice callbacks_entity_text(const Callbacks *callbacks, Slice name) {
+    const xmlEntity *entity = find_declared(callbacks, name);
     if (!entity)
         return html_entity_text(name);
     return entity->etype == XML_INTERNAL_GENERAL_ENTITY ? slice_of_xml(entity->content)
@@ -173,6 +220,10 @@ Slice callbacks_entity_text(const Callbacks *callbacks, Slice name) {
 /* libxml2 has checked the references in an attribute, but leaves them in. */
 static bool add_entity(void *context, Slice name, Buffer *out) {
     Callbacks *callbacks = context;
+    if (callbacks_add_forgiven_entity(callbacks, name, out)) {
+        callbacks->forgiven->of[FORGIVEN_ENTITY]++;
+        return dtd_limit_expand(callbacks, name.size);
+    }
     Slice text = callbacks_entity_text(callbacks, name);
     if (callbacks->nesting == MAX_ENTITY_DEPTH)
         return FAIL_DOCUMENT(callbacks_document(callbacks)->error, callbacks_place(callbacks),

@@ -12,3 +12,7 @@ void callbacks_free(Callbacks *callbacks);
 /* The replacement text of a general entity. For one that the document does not declare, it is
  * HTML's character of that name or else UNKNOWN_TEXT. */
 Slice callbacks_entity_text(const Callbacks *callbacks, Slice name);
+
+/* If lenient reading forgives that the entity `name` is not declared, appends its plain text and
+ * returns true. Ask this before callbacks_entity_text. */
+bool callbacks_add_forgiven_entity(const Callbacks *callbacks, Slice name, Buffer *out);

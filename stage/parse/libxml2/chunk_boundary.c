@@ -74,6 +74,8 @@ static const char *in_tag(Walk *walk, const char *at) {
         at += strcspn(at, "<>\"'");
     if (at == walk->end)
         return at;
+    if (!*at && boundary->closer && walk->window->document->format == FORMAT_LENIENT)
+        return at + 1;
     if (*at != '"' && *at != '\'')
         return finish(walk, at + 1);
     if (boundary->closer) {
@@ -102,8 +104,13 @@ static const char *in_doctype(Walk *walk, const char *at) {
         walk->boundary->attributes = 0;
         return open_construct(walk, at, kinds);
     }
-    if (*at != '[' && *at != ']')
+    if (!*at && walk->window->document->format == FORMAT_LENIENT)
+        return at + 1;
+    if (*at != '[' && *at != ']') {
+        if (walk->boundary->doctype_end == 0)
+            walk->boundary->doctype_end = window_offset(walk->window, at + 1);
         return finish(walk, at + 1);
+    }
     walk->boundary->mode = *at == '[' ? WITHIN_SUBSET : WITHIN_DOCTYPE;
     return at + 1;
 }

@@ -8,6 +8,9 @@
 enum { MAX_CHUNK_SIZE = 1 << 30 };
 
 void push_parser_reset(PushParser *push_parser) {
+    push_parser->junk_size = push_parser->callbacks.repairs.count = 0;
+    push_parser->callbacks.forgiven = NULL;
+    push_parser->callbacks.is_forgivable = false;
     if (!push_parser->parser)
         return;
     xmlFreeDoc(push_parser->parser->myDoc);
@@ -44,21 +47,28 @@ static bool open_parser(PushParser *push_parser, Selector *selector, size_t star
     callbacks_reset(&push_parser->callbacks, selector, push_parser->parser, start);
     chunk_boundary_init(&push_parser->boundary, WITHIN_CONTENT, start);
     push_parser->fed = start;
+    Callbacks *callbacks = &push_parser->callbacks;
+    push_parser->repair = repair_init(callbacks->forgiven, &callbacks->repairs, selector->depth);
     return true;
 }
 
 /* libxml2 would take some other beginnings for another encoding, and then count other offsets. */
-static bool start(PushParser *push_parser, Selector *selector, Slice head) {
+static bool start(PushParser *push_parser, Selector *selector) {
     Window *window = selector->window;
+    size_t junk_size = push_parser->junk_size;
+    Slice head = window_between(window, junk_size, window_end(window));
     Error *error = window->document->error;
     size_t mark = slice_starts(head, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.size : 0;
     head = slice_from(head, mark);
     if (head.size == 0)
-        return FAIL_DOCUMENT(error, window_place(window, 0), "the document is empty");
+        return FAIL_DOCUMENT(error, window_place(window, junk_size), "the document is empty");
     if ((head.data[0] != '<' && !is_xml_space(head.data[0])) || (head.size > 1 && !head.data[1]))
-        return FAIL_DOCUMENT(error, window_place(window, 0),
+        return FAIL_DOCUMENT(error, window_place(window, junk_size),
                              "this is not XML: it does not start with <");
-    return open_parser(push_parser, selector, mark);
+    if (!open_parser(push_parser, selector, junk_size + mark))
+        return false;
+    push_parser->parser->input->line = (int)window_line(window, junk_size);
+    return true;
 }
 
 /* For two faults, libxml2 is still at the start of the text or comment when it raises them. */
@@ -78,7 +88,8 @@ static bool report(PushParser *push_parser, const XmlErrorCapture *capture, bool
     Error *error = selector->window->document->error;
     if (!capture->has_error || capture->code == XML_ERR_NO_MEMORY)
         return FAIL_MEMORY(error);
-    size_t offset = capture->offset + push_parser->callbacks.shift;
+    size_t offset = callbacks_translate(&push_parser->callbacks, capture->offset);
+    push_parser->fault_offset = offset;
     Place place = window_place(selector->window, locate(selector->window, capture, offset));
     const char *unfinished = last ? chunk_boundary_unfinished(&push_parser->boundary) : NULL;
     if (unfinished && offset >= push_parser->boundary.whole)
@@ -95,6 +106,7 @@ static bool report(PushParser *push_parser, const XmlErrorCapture *capture, bool
                              (const char *)push_parser->parser->name);
     if (cut_short)
         return FAIL_DOCUMENT(error, place, "the document has no whole root element");
+    push_parser->callbacks.is_forgivable = capture->is_forgivable;
     if (capture->bad_encoding)
         return FAIL_DOCUMENT(error, place, "%s; %s", capture->message,
                              window_encoding_advice(selector->window));
@@ -118,6 +130,33 @@ static bool push(PushParser *push_parser, Slice bytes, bool last) {
            report(push_parser, &capture, last);
 }
 
+/* Gives libxml2 a well-formed copy of untidy bytes, and ends its document with the root. */
+static bool push_repaired(PushParser *push_parser, Slice bytes, size_t offset, bool last) {
+    Callbacks *callbacks = &push_parser->callbacks;
+    Repair *repair = &push_parser->repair;
+    if (repair->root_ended)
+        return true;
+    Buffer copy = {0};
+    repair->doctype_end = push_parser->boundary.doctype_end;
+    push_parser->fed = offset + repair_markup(repair, bytes, offset, last, &copy);
+    callbacks->selector->window->has_stray_bytes |= callbacks->forgiven->of[FORGIVEN_BYTE] > 0;
+    bool ok = copy.failed ? FAIL_MEMORY(callbacks_document(callbacks)->error)
+                          : push(push_parser, buffer_slice(&copy), last && !repair->root_ended);
+    buffer_free(&copy);
+    if (!ok)
+        return false;
+    repair_map_release(&callbacks->repairs, libxml_offset(push_parser->parser) + callbacks->shift);
+    return !repair->root_ended || push(push_parser, SLICE(""), true);
+}
+
+/* `bytes` stand at `offset` in the document. */
+static bool push_document(PushParser *push_parser, Slice bytes, size_t offset, bool last) {
+    if (push_parser->callbacks.forgiven)
+        return push_repaired(push_parser, bytes, offset, last);
+    push_parser->fed = offset + bytes.size;
+    return push(push_parser, bytes, last);
+}
+
 /* libxml2 gets a copy with two changes that do not alter its events: the misleading bytes in a
  * processing instruction's text, which it ignores, and lone CRs, so that it counts their lines. */
 static bool push_amended_copy(PushParser *push_parser, Slice bytes, size_t offset, bool last) {
@@ -134,7 +173,7 @@ static bool push_amended_copy(PushParser *push_parser, Slice bytes, size_t offse
     }
     push_parser->boundary.misleading.count = later;
     text_replace_lone_crs(&copy);
-    bool ok = push(push_parser, buffer_slice(&copy), last);
+    bool ok = push_document(push_parser, buffer_slice(&copy), offset, last);
     buffer_free(&copy);
     return ok;
 }
@@ -142,12 +181,11 @@ static bool push_amended_copy(PushParser *push_parser, Slice bytes, size_t offse
 static bool push_until(PushParser *push_parser, size_t end, bool last) {
     size_t start = push_parser->fed;
     Slice bytes = window_between(push_parser->callbacks.selector->window, start, end);
-    push_parser->fed = end;
     bool misleads =
         push_parser->boundary.misleading.count && push_parser->boundary.misleading.items[0] < end;
     if (misleads || text_find_lone_cr(bytes))
         return push_amended_copy(push_parser, bytes, start, last);
-    return (bytes.size == 0 && !last) || push(push_parser, bytes, last);
+    return (bytes.size == 0 && !last) || push_document(push_parser, bytes, start, last);
 }
 
 #define NOT_IN_REFERENCE " \t\r\n<>&\"'"
@@ -182,17 +220,29 @@ static bool check_all_read(const PushParser *push_parser, Window *window) {
                          window_place(window, push_parser_offset(push_parser)), CONTENT_AFTER_ROOT);
 }
 
+/* A limit that only the junk after the root passes does not count. */
+static bool read_leniently(PushParser *push_parser, bool within_limits, bool last) {
+    if (!push_until(push_parser, push_parser->boundary.whole, false))
+        return false;
+    if (push_parser->repair.root_ended)
+        return true;
+    size_t end = window_end(push_parser->callbacks.selector->window);
+    return within_limits && (!last || push_until(push_parser, end, true));
+}
+
 bool push_parser_read(PushParser *push_parser, Selector *selector, bool last) {
     enum { MARK_AND_TWO = 5 };
     Window *window = selector->window;
-    if (!push_parser->parser && !last && window_end(window) < MARK_AND_TWO)
+    if (!push_parser->parser && !last && window_end(window) < push_parser->junk_size + MARK_AND_TWO)
         return true;
-    if (!push_parser->parser && !start(push_parser, selector, buffer_slice(&window->bytes)))
+    if (!push_parser->parser && !start(push_parser, selector))
         return false;
     if (!dictionary_renew(&push_parser->dictionaries, push_parser->parser))
         return FAIL_MEMORY(window->document->error);
     size_t before = push_parser->boundary.whole;
     bool within_limits = chunk_boundary_advance(&push_parser->boundary, window);
+    if (push_parser->callbacks.forgiven)
+        return read_leniently(push_parser, within_limits, last);
     if (within_limits && !last &&
         only_lengthens_reference(push_parser,
                                  window_between(window, before, push_parser->boundary.whole)))

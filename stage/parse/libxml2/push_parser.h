@@ -12,10 +12,14 @@ typedef struct {
     Callbacks callbacks;
     ChunkBoundary boundary;
     FullDictionaries dictionaries;
-    size_t fed; /* the offset up to which the parser has been given the document */
+    size_t fed;       /* the offset up to which the parser has been given the document */
+    size_t junk_size; /* of what lenient reading passes over before the XML */
+    Repair repair;
+    size_t fault_offset; /* where libxml2 found the document malformed */
 } PushParser;
 
-/* Reads on in the selector's window. `last` says that the document ends with the window. */
+/* Reads on in the selector's window. `last` says that the document ends with the window. In
+ * lenient reading, `fed` stops at the root's end. */
 bool push_parser_read(PushParser *push_parser, Selector *selector, bool last);
 
 /* Has the parser stand where the scanner stopped, by giving it the prolog and the open tags. */

@@ -3,6 +3,7 @@
 #include "base/name.h"
 #include "base/text.h"
 #include "document/markup.h"
+#include "document/repair.h"
 
 /* Keeps a function out of take_all, into which all others and the Selector's are flattened. */
 #define RARE __attribute__((noinline)) static
@@ -10,9 +11,9 @@
 /* Past these, libxml2 is left to apply its own bounds. */
 enum { MAX_NAME_SIZE = 10000, MAX_PROLOG_SIZE = 10000, MAX_ATTRIBUTES = 256 };
 
-/* The state of one scanner_read. The bytes from `begin` to `end` are valid characters, and are
- * marked. Later bytes may be read, up to the window's padding, but no markup that has them is
- * accepted. */
+/* The state of one scanner_read. The bytes from `begin` to `end` are marked, and are valid
+ * characters unless `has_bad_characters`. Later bytes may be read, up to the window's padding, but
+ * no markup that has them is accepted. */
 typedef struct {
     Scanner *scanner;
     Selector *selector;
@@ -21,6 +22,7 @@ typedef struct {
     size_t base; /* the offset of `begin` */
     size_t max_attributes;
     bool failed;
+    bool has_bad_characters, has_bad_references; /* only in lenient reading */
 } Scan;
 
 /* Each take_ function returns where its construct ends, or NULL. After NULL the scanner waits for
@@ -88,8 +90,21 @@ static inline const char *skip_name(const Scan *scan, const char *start) {
     return plain ? at : skip_other_name(scan, start);
 }
 
-/* Text with its line ends normalised. */
+RARE bool has_bad_character(Slice text) {
+    return untidy_find(text) < text.size;
+}
+
+RARE Slice as_repaired(Scan *scan, Slice text, bool has_references) {
+    Repair repair = repair_init(NULL, NULL, 0);
+    scan->scanner->repaired.size = 0;
+    repair_text(&repair, text, has_references, &scan->scanner->repaired);
+    return buffer_slice(&scan->scanner->repaired);
+}
+
+/* Text with its bad characters replaced and its line ends normalised. */
 static Slice as_lines(Scan *scan, Slice text) {
+    if (scan->has_bad_characters)
+        text = as_repaired(scan, text, false);
     if (!memchr(text.data, '\r', text.size))
         return text;
     scan->scanner->decoded.size = 0;
@@ -102,7 +117,15 @@ static inline bool give_text(Scan *scan, const char *start, const char *end) {
            selector_text(scan->selector, as_lines(scan, slice_between(start, end)));
 }
 
-/* Sets `character` to a negative number for an entity that the unread DTD may declare. */
+/* Passes an & that strict reading would leave to libxml2. */
+RARE const char *skip_untidy_reference(Scan *scan, const char *start, int32_t *character) {
+    Reference reference = untidy_reference(slice_between(start, scan->end), false);
+    *character = reference.read_as;
+    scan->has_bad_references = true;
+    return reference.kind == REFERENCE_UNFINISHED ? NULL : start + reference.size;
+}
+
+/* Sets `character` to a negative number for an entity that is not declared. */
 static const char *skip_reference(Scan *scan, const char *start, int32_t *character) {
     /* The commonest three are told apart with no branch, which could not be predicted. */
     bool amp = memcmp(start, "&amp", 4) == 0, lt = memcmp(start, "&lt;", 4) == 0,
@@ -113,29 +136,56 @@ static const char *skip_reference(Scan *scan, const char *start, int32_t *charac
     const char *name = start + 1, *at = name + (*name == '#');
     while (name_continues_ascii(*at))
         at++;
-    if (*at != ';')
-        return wait_or_give_up(scan, at);
-    *character = markup_character(slice_between(name, at));
-    bool unknown = name_starts_ascii(*name) && prolog_allows_any_entity(&scan->scanner->prolog);
-    return (*character >= 0 || unknown) && at - name < MAX_NAME_SIZE ? at + 1 : give_up(scan);
+    if (*at == ';' && at + 1 - start <= MAX_REFERENCE_SIZE) {
+        *character = markup_character(slice_between(name, at));
+        if (*character >= 0 ||
+            (name_starts_ascii(*name) && prolog_allows_any_entity(&scan->scanner->prolog)))
+            return at + 1;
+    }
+    if (scan->scanner->forgiven)
+        return skip_untidy_reference(scan, start, character);
+    return *at == ';' ? give_up(scan) : wait_or_give_up(scan, at);
+}
+
+static bool forgives_entities(const Scanner *scanner) {
+    return scanner->forgiven && !prolog_allows_any_entity(&scanner->prolog);
 }
 
 /* The scanner takes no internal subset, so no declaration outranks HTML's names. */
-RARE bool add_undeclared(void *context, Slice name, Buffer *out) {
-    (void)context;
-    buffer_add(out, html_entity_text(name));
+RARE bool add_undeclared(void *scanner, Slice name, Buffer *out) {
+    if (forgives_entities(scanner))
+        untidy_add_entity(out, name);
+    else
+        buffer_add(out, html_entity_text(name));
     return true;
+}
+
+/* Counts the faulty references in a text or a value that has been accepted. */
+RARE void count_references(const Scanner *scanner, Slice text) {
+    size_t *counts = scanner->forgiven->of;
+    for (const char *at; (at = memchr(text.data, '&', text.size));) {
+        text = slice_between(at, slice_end(text));
+        Reference reference = untidy_reference(text, true);
+        counts[FORGIVEN_AMPERSAND] += reference.kind == REFERENCE_NONE;
+        counts[FORGIVEN_CONTROL] += reference.kind == REFERENCE_FORBIDDEN;
+        counts[FORGIVEN_ENTITY] += reference.kind == REFERENCE_ENTITY && forgives_entities(scanner);
+        text = slice_from(text, reference.size);
+    }
 }
 
 static const char *take_reference(Scan *scan, const char *start) {
     int32_t character;
     const char *end = skip_reference(scan, start, &character);
+    if (end && scan->has_bad_references) {
+        scan->has_bad_references = false;
+        count_references(scan->scanner, slice_between(start, end));
+    }
     if (!end || !selector_is_listening(scan->selector))
         return end;
     Buffer *decoded = &scan->scanner->decoded;
     decoded->size = 0;
     if (character < 0)
-        add_undeclared(NULL, slice_between(start + 1, end - 1), decoded);
+        add_undeclared(scan->scanner, slice_between(start + 1, end - 1), decoded);
     else
         text_add_character(decoded, character);
     return unless_failed(scan, selector_text(scan->selector, buffer_slice(decoded)), end);
@@ -156,14 +206,17 @@ static inline const char *skip_value(Scan *scan, const char *at, Slice *value, b
             return NULL;
     }
     *value = slice_between(start, at);
+    if (scan->has_bad_characters)
+        *raw |= has_bad_character(*value);
     return at + 1;
 }
 
 /* libxml2 leaves out declarations that break the rules of namespaces. */
-RARE bool is_odd_declaration(const Attribute *attribute) {
+RARE bool is_odd_declaration(const Scan *scan, const Attribute *attribute) {
     Slice prefix = declared_prefix(attribute->name);
     return slice_starts(prefix, SLICE("xml")) || (prefix.size && attribute->value.size == 0) ||
            slice_find(attribute->value, SLICE("&")) ||
+           (scan->has_bad_characters && has_bad_character(attribute->value)) ||
            slice_is(attribute->value, "http://www.w3.org/XML/1998/namespace") ||
            slice_is(attribute->value, "http://www.w3.org/2000/xmlns/");
 }
@@ -185,22 +238,30 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
         if (slice_equal(tag->attributes[i].name, attribute->name))
             return give_up(scan);
     tag->count++;
-    return is_declaration(attribute->name) && is_odd_declaration(attribute) ? give_up(scan) : at;
+    return is_declaration(attribute->name) && is_odd_declaration(scan, attribute) ? give_up(scan)
+                                                                                  : at;
 }
 
-/* No value grows by being decoded, so with room for the whole tag none of them moves. */
+/* A value grows most by being decoded if it is all stray bytes. With room for that, none moves. */
 RARE bool decode_values(Scan *scan, const Tag *tag) {
-    Buffer *decoded = &scan->scanner->decoded;
+    enum { MAX_GROWTH = 3 };
+    Scanner *scanner = scan->scanner;
+    Buffer *decoded = &scanner->decoded;
+    bool is_untidy = scan->has_bad_characters || scan->has_bad_references;
     decoded->size = 0;
-    if (!buffer_room(decoded, tag->end - tag->start))
+    if (!buffer_room(decoded, (tag->end - tag->start) * (is_untidy ? MAX_GROWTH : 1)))
         return out_of_memory(scan);
     for (size_t i = 0; i < tag->count; i++) {
-        Slice *value = &scan->scanner->attributes.items[i].value;
+        Slice *value = &scanner->attributes.items[i].value;
         size_t start = decoded->size;
-        markup_decode(decoded, *value, true, add_undeclared, NULL);
+        if (scan->has_bad_references)
+            count_references(scanner, *value);
+        markup_decode(decoded, is_untidy ? as_repaired(scan, *value, true) : *value, true,
+                      add_undeclared, scanner);
         *value = buffer_part(decoded, start, decoded->size - start);
     }
-    return true;
+    scan->has_bad_references = false;
+    return !scanner->repaired.failed || out_of_memory(scan);
 }
 
 static inline const char *take_start_tag(Scan *scan, const char *start) {
@@ -267,7 +328,14 @@ static const char *give_comment_or_pi(Scan *scan, Slice target, Slice text, cons
                          end);
 }
 
+/* What follows the root in lenient reading is for parse/junk.h, whichever parser read the root. */
+static bool is_past_lenient_root(const Scan *scan) {
+    return scan->scanner->forgiven && scan->selector->root_end_tag != SIZE_MAX;
+}
+
 RARE const char *take_comment(Scan *scan, const char *content) {
+    if (is_past_lenient_root(scan))
+        return NULL;
     const char *at = slice_find(slice_between(content, scan->end), SLICE("--"));
     if (!at || at[2] != '>')
         return at ? wait_or_give_up(scan, at) : NULL;
@@ -283,6 +351,8 @@ RARE const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolog 
 }
 
 RARE const char *take_instruction(Scan *scan, const char *start) {
+    if (is_past_lenient_root(scan))
+        return NULL;
     Slice target = slice_between(start + 2, skip_name(scan, start + 2));
     const char *at = skip_space(slice_end(target));
     if (target.size == 0 || at >= scan->end ||
@@ -365,7 +435,8 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
     if (!VECTOR_RESERVE(scanner->marks, text.size / BLOCK + 1) ||
         !VECTOR_RESERVE(scanner->attributes, MAX_ATTRIBUTES))
         return FAIL_MEMORY(window->document->error);
-    scanner->gave_up = !marks_make(window->document->marker, text, scanner->marks.items);
+    bool valid = marks_make(window->document->marker, text, scanner->marks.items);
+    scanner->gave_up = !valid && !scanner->forgiven;
     if (scanner->gave_up)
         return true;
     const Limits *limits = window->document->limits;
@@ -375,14 +446,21 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
                  .end = slice_end(text),
                  .marks = scanner->marks.items,
                  .base = scanner->at,
-                 .max_attributes = smaller(MAX_ATTRIBUTES, limits->of[LIMIT_ATTRIBUTES])};
-    scanner->at = offset_of(&scan, take_all(&scan));
+                 .max_attributes = smaller(MAX_ATTRIBUTES, limits->of[LIMIT_ATTRIBUTES]),
+                 .has_bad_characters = !valid};
+    window->has_stray_bytes |= !valid;
+    const char *accepted = take_all(&scan);
+    scanner->at = offset_of(&scan, accepted);
+    if (!valid)
+        untidy_count(slice_between(text.data, accepted), window->document->marker,
+                     scanner->forgiven);
     save_open_tags(scanner, window);
     /* There may be too many namespaces in scope, and only libxml2's side counts them. */
     scanner->gave_up |= scanner->saved.size / strlen(" xmlns=''") > limits_longest_list(limits);
     if (scan.failed)
         return false;
-    return !(scanner->saved.failed || scanner->decoded.failed) || out_of_memory(&scan);
+    return !(scanner->saved.failed || scanner->decoded.failed || scanner->repaired.failed) ||
+           out_of_memory(&scan);
 }
 
 bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent) {
@@ -408,9 +486,11 @@ void scanner_reset(Scanner *scanner) {
     scanner->at = scanner->first = scanner->retry_at = 0;
     scanner->open.count = scanner->saved_count = 0;
     scanner->gave_up = false;
+    scanner->forgiven = NULL;
     scanner->prolog = (Prolog){0};
     buffer_clear(&scanner->saved);
     buffer_clear(&scanner->decoded);
+    buffer_clear(&scanner->repaired);
 }
 
 void scanner_free(Scanner *scanner) {
@@ -419,4 +499,5 @@ void scanner_free(Scanner *scanner) {
     free(scanner->attributes.items);
     buffer_free(&scanner->saved);
     buffer_free(&scanner->decoded);
+    buffer_free(&scanner->repaired);
 }

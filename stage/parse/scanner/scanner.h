@@ -1,6 +1,7 @@
 /* A fast parser for plain UTF-8 documents. It only ever says "these bytes are certainly fine, and
  * here are their events". It has no messages and knows no DTD: at anything doubtful it gives up for
- * good, and libxml2 reads on from there. */
+ * good, and libxml2 reads on from there. In lenient reading it also takes the faults of
+ * document/untidy.h, and stops after the root. */
 #pragma once
 
 #include "match/selector.h"
@@ -20,6 +21,7 @@ typedef struct {
     bool gave_up;
     size_t retry_at; /* where the window must reach before unfinished markup is tried again */
     Prolog prolog;
+    Forgiven *forgiven; /* NULL unless the reading is lenient */
 
     VECTOR(OpenTag) open;
     /* The names and namespace declarations of the first `saved_count` open tags, copied so that the
@@ -29,7 +31,7 @@ typedef struct {
 
     VECTOR(Marks) marks;
     VECTOR(Attribute) attributes;
-    Buffer decoded;
+    Buffer decoded, repaired;
 } Scanner;
 
 typedef enum {

@@ -1,0 +1,57 @@
+#include "parse/format_advice.h"
+
+#include "document/sniff.h"
+#include "parse/junk.h"
+
+#include <stdio.h>
+
+static bool has_root_ended(const Selector *selector) {
+    return selector->root_end_tag != SIZE_MAX;
+}
+
+static bool looks_like_html(const PushParser *push_parser, const Selector *selector) {
+    const xmlParserCtxt *parser = push_parser->parser;
+    if (has_root_ended(selector))
+        return sniff_is_page_root(junk_root_name(selector));
+    if (selector->depth && parser && parser->nameNr > 0)
+        return sniff_is_page_root(slice_of_xml(parser->nameTab[0]));
+    Evidence evidence = {buffer_slice(&selector->window->bytes), .is_whole = true};
+    MarkupKind kind = sniff_kind(&evidence);
+    return kind == MARKUP_HTML || kind == MARKUP_XHTML;
+}
+
+static bool has_junk_before(const Window *window) {
+    return window->base == 0 && sniff_junk_size(buffer_slice(&window->bytes), true) > 0;
+}
+
+static bool has_junk_after(const PushParser *push_parser, const Selector *selector) {
+    const Window *window = selector->window;
+    if (!has_root_ended(selector) || !push_parser->parser)
+        return false;
+    size_t offset = larger(push_parser->fault_offset, selector->root_end_tag);
+    return junk_may_start(
+        window_between(window, smaller(offset, window_end(window)), window_end(window)),
+        junk_root_name(selector));
+}
+
+static void append(Error *error, const char *advice) {
+    size_t size = smaller(strlen(error->message), sizeof error->message - strlen(advice) - 1);
+    while (size && (error->message[size] & 0xC0) == 0x80)
+        size--;
+    snprintf(error->message + size, sizeof error->message - size, "%s", advice);
+}
+
+void format_advice_add(const PushParser *push_parser, const Selector *selector) {
+    const Window *window = selector->window;
+    Error *error = window->document->error;
+    const Callbacks *callbacks = &push_parser->callbacks;
+    bool is_malformed = error->code == XMLENRICH_ERROR_DOCUMENT &&
+                        (!push_parser->parser || !callbacks->failed || callbacks->is_forgivable);
+    if (!is_malformed || window->is_table)
+        return;
+    if (looks_like_html(push_parser, selector))
+        append(error, "; to read it as a browser does, use --format html");
+    if (!callbacks->forgiven && (callbacks->is_forgivable || has_junk_before(window) ||
+                                 has_junk_after(push_parser, selector)))
+        append(error, "; to pass over such faults, use --format lenient");
+}
