@@ -130,9 +130,16 @@ static const char *repair_tag(Copy *copy, Slice rest) {
     return at + 1;
 }
 
+/* Sections are short, and for those memchr is much quicker than memmem. */
 static size_t size_through(Slice rest, Slice opener, Slice closer) {
-    const char *at = slice_find(slice_from(rest, opener.size), closer);
-    return at ? (size_t)(at - rest.data) + closer.size : rest.size;
+    Slice inside = slice_from(rest, opener.size);
+    for (const char *at; (at = memchr(inside.data, *closer.data, inside.size));) {
+        inside = slice_between(at, slice_end(rest));
+        if (slice_starts(inside, closer))
+            return rest.size - inside.size + closer.size;
+        inside = slice_from(inside, 1);
+    }
+    return rest.size;
 }
 
 /* The size of the comment, CDATA section, instruction or DOCTYPE that starts `rest`; or 0. */
@@ -168,10 +175,11 @@ static const char *repair_next(Copy *copy, Slice rest, bool is_last) {
 
 size_t repair_markup(Repair *repair, Slice markup, size_t offset, bool is_last, Buffer *out) {
     Copy copy = copy_init(repair, markup, offset, out);
-    const char *at = markup.data, *before = NULL;
-    while (at < slice_end(markup) && at != before && !repair->root_ended) {
-        before = at;
-        at = repair_next(&copy, slice_between(at, slice_end(markup)), is_last);
+    const char *at = markup.data;
+    for (bool moved = true; moved && at < slice_end(markup) && !repair->root_ended;) {
+        const char *next = repair_next(&copy, slice_between(at, slice_end(markup)), is_last);
+        moved = next > at;
+        at = next;
     }
     buffer_add(out, slice_between(copy.copied, at));
     return (size_t)(at - markup.data);

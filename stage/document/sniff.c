@@ -147,8 +147,10 @@ static bool starts_document(Slice text) {
 
 /* Where the declaration stands that only white space and comments precede; or NULL. */
 static const char *find_late_declaration(Slice text, bool *needs_more) {
-    while (text.data && slice_starts(text = skip_space(text), SLICE("<!--")))
-        text = past(text, SLICE("-->"));
+    *needs_more = true;
+    while (slice_starts(text = skip_space(text), SLICE("<!--")))
+        if (!(text = past(text, SLICE("-->"))).data)
+            return NULL;
     *needs_more = text.size <= strlen("<?xml") && (text.size == 0 || *text.data == '<');
     bool found = text.size > strlen("<?xml") && slice_starts(text, SLICE("<?xml")) &&
                  is_xml_space(text.data[strlen("<?xml")]);

@@ -206,8 +206,7 @@ Test(lenient, engines_agree_on_untidy_documents) {
                                         "#",
                                         "\v",
                                         "<k>7&</k>",
-                                        "<k x='&\xE9"
-                                        "7'/>",
+                                        "<k x='7&\xE9'/>",
                                         "<![CDATA[\xC3]]>",
                                         "<!--\x02-->",
                                         "<r><k>9&a;</k></r>"};
