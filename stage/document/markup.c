@@ -28,11 +28,11 @@ static const char *past(Slice text, size_t skipped, Slice closer) {
 }
 
 static const char *past_tag(Slice text) {
-    for (const char *at = text.data, *end = slice_end(text); at && at < end; at += at != NULL) {
+    for (const char *at = text.data, *end = slice_end(text); at < end; at++) {
         if (*at == '>')
             return at + 1;
-        if (*at == '"' || *at == '\'')
-            at = memchr(at + 1, *at, (size_t)(end - at - 1));
+        if ((*at == '"' || *at == '\'') && !(at = memchr(at + 1, *at, (size_t)(end - at - 1))))
+            return NULL;
     }
     return NULL;
 }
