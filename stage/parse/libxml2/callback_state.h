@@ -19,6 +19,7 @@ typedef struct {
     VECTOR(Attribute) attributes;
     Buffer strings;
     xmlEntity unknown, html; /* given to libxml2 for entities that are not declared */
+    xmlChar no_text[1];      /* of `html`; libxml2 writes a NUL to it when memory runs out */
     bool is_forgivable;      /* lenient reading would pass the fault that stopped the parser */
 
     /* For lenient reading, in which the parser is given a repaired copy of the document. */

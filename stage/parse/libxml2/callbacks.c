@@ -87,7 +87,7 @@ static xmlEntity *undeclared_entity(void *context, const xmlChar *name) {
     }
     callbacks->html = (xmlEntity){.type = XML_ENTITY_DECL,
                                   .name = kept,
-                                  .content = BAD_CAST "",
+                                  .content = callbacks->no_text,
                                   .etype = XML_INTERNAL_GENERAL_ENTITY};
     return &callbacks->html;
 }
