@@ -54,6 +54,8 @@ FILES = {
         f"<?xml version='1.0' encoding='ISO-2022-JP'?>{DOCUMENT}".encode("ascii", "ignore")),
     "sjis.xml": f"<?xml version='1.0' encoding='sjis'?>{DOCUMENT}".encode("ascii", "ignore"),
     "subset.xml": (SUBSET + DOCUMENT.replace(">7<", ">&e;<")).encode(),
+    "untidy.xml": b"junk<rss><r a='&\xe9'><k>9&foo;\0</k></r><k>7</k></rss><!--\1--><br>",
+    "untidy-subset.xml": b"<!DOCTYPE rss []><rss><r a='&\xe9&x;'><k>9&foo;\0</k></r></rss><br>",
     "lines": f"{DOCUMENT}\n{DOCUMENT}\n".encode(),
     "based.xml": "<d xml:base='https://bücher.example'><k xml:base='a/'>.\t/é</k></d>".encode(),
     "old.xml": b"old",
@@ -79,6 +81,9 @@ SCENARIOS = {
     "resuming": ("-t t.csv -e //k in/b.xml -d out --resume", []),
     "text in place": ("-c c.xml d.xml", [
         lookup("<keyColumn pattern='[78]'/><writeAs>text</writeAs>")]),
+    "an untidy feed": ("-c c.xml -i untidy.xml --rejects rejects.xml", [lookup(REJECT)]),
+    "an untidy feed with a DTD": ("-c c.xml -i untidy-subset.xml --rejects rejects.xml",
+                                  [lookup(REJECT)]),
     "a declared prefix": ("-c c.xml d.xml -N q=v", [lookup(
         "<metadataMap><map from='name' to='q:n'/></metadataMap><writeAs>siblings</writeAs>"
         "<onExisting>replace</onExisting>")]),

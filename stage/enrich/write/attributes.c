@@ -52,8 +52,11 @@ static void append_value(Writer *writer, const RawAttribute *old, Slice old_valu
     size_t start = text->size;
     char quote = *old->quoted.data;
     buffer_add(text, slice_head(old->quoted, old->quoted.size - 1));
+    size_t joint = text->size;
     writer_add_quoted(writer, separator, quote);
     writer_add_quoted(writer, value, quote);
+    if (writer->callbacks->forgiven)
+        untidy_keep_bare(text, start, joint);
     buffer_add_byte(text, quote);
     replace_quoted(writer, old, start);
 }

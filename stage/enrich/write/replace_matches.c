@@ -68,9 +68,16 @@ static bool suits_cdata(const Writer *writer, Slice text) {
     return text.size && markup_can_spell(text, writer->transcoder->writable_chars);
 }
 
+/* In lenient reading, what was added from `joint` on must not complete a bare & as a reference. */
+static void keep_bare(const Replacement *replacement, size_t joint, bool in_cdata) {
+    if (replacement->writer->callbacks->forgiven && !in_cdata)
+        untidy_keep_bare(&replacement->writer->edits->text, replacement->start, joint);
+}
+
 static void add_escaped(const Replacement *replacement, Slice text, bool in_cdata) {
     Writer *writer = replacement->writer;
     Buffer *out = &writer->edits->text;
+    size_t joint = out->size;
     if (replacement->quote) {
         writer_add_quoted(writer, text, replacement->quote);
     } else if (in_cdata && suits_cdata(writer, text)) {
@@ -80,12 +87,13 @@ static void add_escaped(const Replacement *replacement, Slice text, bool in_cdat
         markup_escape(out, text, IN_TEXT, writer->transcoder->writable_chars);
         buffer_add_text(out, in_cdata ? "<![CDATA[" : "");
     }
+    keep_bare(replacement, joint, in_cdata);
 }
 
 /* Old text that comes to follow a value, or other old text, must not complete "]]>". */
 static void add_raw(const Replacement *replacement, Slice raw, bool in_cdata) {
     Buffer *out = &replacement->writer->edits->text;
-    size_t before_angle = slice_starts(raw, SLICE("]>"));
+    size_t joint = out->size, before_angle = slice_starts(raw, SLICE("]>"));
     if (!in_cdata && !replacement->quote && out->size > replacement->start &&
         out->data[out->size - 1] == ']' && raw.size && raw.data[before_angle] == '>') {
         buffer_add(out, slice_head(raw, before_angle));
@@ -95,6 +103,7 @@ static void add_raw(const Replacement *replacement, Slice raw, bool in_cdata) {
     if (replacement->writer->transcoder->converts)
         edit_note_kept(replacement->writer->edits, replacement->writer->window, raw);
     buffer_add(out, raw);
+    keep_bare(replacement, joint, in_cdata);
 }
 
 static void take_piece(Replacement *replacement, const TextPiece *piece) {
