@@ -189,7 +189,7 @@ static void add_to_statistics(Run *run, bool ok) {
     for (size_t i = 0; i < run->pass_count; i++) {
         const Pass *pass = &run->passes[i];
         stage->totals.parsed += window_end(&pass->reader.window);
-        stage->totals.scanned += pass->reader.scanner.at;
+        stage->totals.scanned += reader_scanned_size(&pass->reader);
         run->outcome |= pass->splicer.changed ? XMLENRICH_CHANGED : 0U;
         for (size_t n = 0; n < pass->count; n++)
             if (enricher_report(&pass->enrichers[n], ok && !run->defers_counts))

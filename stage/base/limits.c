@@ -13,6 +13,7 @@ static const struct {
     [LIMIT_HOLD] = {"hold", "bytes", 256 << 20},
     [LIMIT_EXPANSION] = {"expansion", "bytes plus 100 times those read", 8 << 20},
     [LIMIT_CELL] = {"cell", "bytes", 16 << 20},
+    [LIMIT_TREE] = {"tree", "bytes of memory", (size_t)2 << 30},
 };
 
 Limits limits_default(void) {
@@ -58,7 +59,8 @@ bool limits_set(Limits *limits, Slice name, const char *value, Error *error) {
     }
     return FAIL_CONFIG(
         error, NOWHERE,
-        "unknown limit '%.*s'; there are depth, attributes, hold, expansion and cell", SHOWN(name));
+        "unknown limit '%.*s'; there are depth, attributes, hold, expansion, cell and tree",
+        SHOWN(name));
 }
 
 void limits_report(const Limits *limits, Limit limit, const char *what, Place place, Error *error) {

@@ -10,6 +10,7 @@ typedef enum {
     LIMIT_HOLD,
     LIMIT_EXPANSION,
     LIMIT_CELL,
+    LIMIT_TREE,
     LIMIT_COUNT
 } Limit;
 

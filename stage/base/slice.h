@@ -93,6 +93,18 @@ static inline bool slice_starts(Slice slice, Slice prefix) {
     return slice_equal(slice_head(slice, prefix.size), prefix);
 }
 
+static inline bool slice_starts_caseless(Slice slice, Slice prefix) {
+    return slice_equal_caseless(slice_head(slice, prefix.size), prefix);
+}
+
+/* Whether `word` is in `list`, which has a space after each word. Case is ignored. */
+static inline bool slice_is_among(Slice word, const char *list) {
+    for (const char *end; (end = strchr(list, ' ')); list = end + 1)
+        if (slice_equal_caseless(word, slice_between(list, end)))
+            return true;
+    return false;
+}
+
 /* Where `part` first stands, or NULL. */
 static inline const char *slice_find(Slice slice, Slice part) {
     return memmem(slice.data, slice.size, part.data, part.size);

@@ -43,6 +43,14 @@ static inline void edit_add(EditList *list, size_t offset, size_t removed, size_
  * common with what it removes need no note. */
 void edit_note_kept(EditList *list, const Window *window, Slice old);
 
+/* Takes the last byte off `list->text`, which must not be part of an edit yet. */
+static inline void edit_take_back_byte(EditList *list) {
+    KeptPart *last = list->kept.count ? &VECTOR_LAST(list->kept) : NULL;
+    if (last && last->start + last->size == list->text.size && --last->size == 0)
+        list->kept.count--;
+    list->text.size--;
+}
+
 void edits_clear(EditList *list);
 void edits_free(EditList *list);
 

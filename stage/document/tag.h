@@ -17,6 +17,7 @@ typedef struct {
     /* The document has no bytes for this tag: it comes from an entity, or HTML only implies it.
      * `start` and `end` are then both where it would stand. */
     bool is_untagged;
+    bool is_html; /* its names are then as HTML's parser gives them, mostly in lower case */
 } Tag;
 
 /* Whether this is the name of a namespace declaration, which XPath does not see as an attribute. */

@@ -296,13 +296,13 @@ static bool write_as_text(Enricher *enricher, const Match *target, TargetValues 
     if (element->has_children && attribute.size == 0 && !element->is_untagged)
         return FAIL_AT(writer, element,
                        "writeAs text cannot change a target that has child elements");
-    if (rows.ranges) {
-        write_matches(writer, element, attribute, match_queue_read(queue, target->own), rows);
-    } else if (rows.count) {
-        value_rows_flatten(&enricher->value_rows, &rows);
-        write_text(writer, element, attribute, rows.values[0]);
-    }
-    return true;
+    if (rows.ranges)
+        return write_matches(writer, element, attribute, match_queue_read(queue, target->own),
+                             rows);
+    if (rows.count == 0)
+        return true;
+    value_rows_flatten(&enricher->value_rows, &rows);
+    return write_text(writer, element, attribute, rows.values[0]);
 }
 
 static bool write_target(Enricher *enricher, const Match *target, TargetValues rows) {

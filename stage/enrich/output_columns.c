@@ -153,6 +153,20 @@ static void find_short_cuts(BoundLookup *bound) {
         bound->may_repeat_a_name |= (*path)->attribute != NULL;
 }
 
+/* Whether one of the first `count` outputs has `name` in any case, as HTML compares names. */
+static bool has_output_like(const BoundLookup *bound, size_t count, Slice name) {
+    for (size_t i = 0; i < count; i++)
+        if (slice_equal_caseless(bound->outputs.items[i].name, name))
+            return true;
+    return false;
+}
+
+static void find_case_twin(BoundLookup *bound) {
+    for (size_t i = 1; i < bound->outputs.count && !bound->case_twin; i++)
+        if (has_output_like(bound, i, bound->outputs.items[i].name))
+            bound->case_twin = bound->outputs.items[i].name.data;
+}
+
 bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
                        Error *error) {
     *bound = (BoundLookup){.lookup = lookup, .table = table, .load_seconds = load_seconds};
@@ -161,6 +175,7 @@ bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, d
         return false;
     choose_fallbacks(bound);
     find_short_cuts(bound);
+    find_case_twin(bound);
     if (!check_own_reads(bound, error))
         return false;
     return !lookup->misses || miss_hints_build(&bound->hints, table) || FAIL_MEMORY(error);
@@ -196,7 +211,9 @@ bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup
     FOR_EACH (output, earlier->outputs)
         if (query_reads(reader, writer, output->name) ||
             (reader->wants_origins && may_set_base(output->name)) ||
-            (find_output(later, output->name) && queries_may_meet(writer, reader)))
+            query_reads_in_html(reader, writer, output->name) ||
+            (has_output_like(later, later->outputs.count, output->name) &&
+             queries_may_meet(writer, reader)))
             return false;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "enrich/pass.h"
 
 #include "config/compare.h"
+#include "enrich/write/page_check.h"
 
 static bool take_targets(Pass *pass, QueryState *state) {
     size_t count = 0;
@@ -32,9 +33,19 @@ static bool take_matches(Pass *pass) {
     return !selector->tracker || neighbours_release(&pass->enrichers->neighbours);
 }
 
+/* A lookup that changes more than attributes has a pass to itself. */
+static bool check_page(Pass *pass) {
+    Writer *writer = &pass->enrichers->writer;
+    if (pass->count != 1 || !writer_is_html(writer) || pass->reader.html.was_scanned ||
+        pass->filter.dropped_root)
+        return true;
+    bool changes_content = writer->bound->lookup->spec->write.form.value != WRITE_ATTRIBUTES;
+    return !(changes_content || pass->enrichers->counts.removed) || page_check_edits(writer);
+}
+
 static bool on_progress(void *context) {
     Pass *pass = context;
-    if (!take_matches(pass))
+    if (!take_matches(pass) || !check_page(pass))
         return false;
     size_t end = reader_oldest_needed(&pass->reader);
     return hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) &&

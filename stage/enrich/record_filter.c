@@ -172,6 +172,14 @@ static void add_label(Buffer *out, const char *name, Slice value, Buffer *scratc
     out->failed |= scratch->failed;
 }
 
+/* A record of an HTML page need not be XML, so its bytes become the reject's text. */
+static void add_as_text(Buffer *out, Slice record, Buffer *scratch) {
+    buffer_clear(scratch);
+    text_add_presentable(scratch, record);
+    markup_escape(out, buffer_slice(scratch), IN_TEXT, NULL);
+    out->failed |= scratch->failed;
+}
+
 static bool reject(RecordFilter *filter, const Match *record, Slice key) {
     Writer *writer = &filter->enricher->writer;
     const Document *document = writer->window->document;
@@ -182,8 +190,11 @@ static bool reject(RecordFilter *filter, const Match *record, Slice key) {
     add_label(out, "key", key, &writer->scratch);
     add_label(out, "document", slice_of(document->name ? document->name : ""), &writer->scratch);
     buffer_format(out, " line=\"%zu\">", window_line(writer->window, record->element.start));
-    if (!add_excerpt(out, filter->enricher->reader, &record->element,
-                     match_queue_read(&filter->records->queue, record->own)))
+    if (writer_is_html(writer))
+        add_as_text(out, window_between(writer->window, record->element.start, record->element.end),
+                    &writer->scratch);
+    else if (!add_excerpt(out, filter->enricher->reader, &record->element,
+                          match_queue_read(&filter->records->queue, record->own)))
         return false;
     buffer_add_text(out, "</reject>");
     return out->failed ? FAIL_MEMORY(document->error)

@@ -104,7 +104,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "property"        NAME=VALUE        gives ${NAME} a value
  *     "connection"      NAME=ODBC-STRING  defines what connectionPoolName names
  *     "namespace"       PREFIX=URI        binds a prefix in every XPath
- *     "limit"           NAME=VALUE        depth, attributes, hold, expansion or cell
+ *     "limit"           NAME=VALUE        depth, attributes, hold, expansion, cell or tree
  *     "home"            FOLDER            the base of relative paths in configurations
  *     "input-encoding"  NAME              the documents' encoding, whatever they declare
  *     "format"          auto, xml, lenient or html

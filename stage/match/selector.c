@@ -65,6 +65,7 @@ bool selector_reset(Selector *selector) {
     selector->depth = selector->serial = selector->open_trees = selector->tree_bytes = 0;
     selector->open_elements.depth = selector->awaited_ends.count = selector->open_values = 0;
     selector->root_end_tag = SIZE_MAX;
+    selector->is_flat = false;
     path_matcher_clear(&selector->matcher);
     addresses_reset(&selector->addresses);
     FOR_EACH_STATE (state, selector) {
@@ -89,7 +90,7 @@ static bool keep_ancestor(Selector *selector, const Tag *tag) {
         return false;
     FOR_EACH_STATE (state, selector)
         for (size_t i = 0; selector->unmatched && i < state->target_count; i++)
-            if (!state->target_stats[i].ever_matched)
+            if (!state->target_stats[i].ever_matched && !selector->is_flat)
                 target_stats_note_path(&state->target_stats[i], &state->query->targets.items[i],
                                        &selector->open_elements);
     return true;

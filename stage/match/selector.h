@@ -25,6 +25,7 @@ typedef struct {
     bool records_tags;   /* every start tag is needed for ancestors, `addresses` or `tracker` */
     QueryState *tracker; /* the query for which existing elements are tracked, or NULL */
     size_t unmatched;    /* targets that have never matched */
+    bool is_flat;        /* the tags come without their true ancestors */
     size_t open_trees;
     size_t tree_bytes; /* of all that was added to the open trees */
 } Selector;

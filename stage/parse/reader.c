@@ -15,6 +15,7 @@ bool reader_init(Reader *reader, const Document *document, const Query *const *q
 }
 
 void reader_free(Reader *reader) {
+    html_parser_free(&reader->html);
     scanner_free(&reader->scanner);
     push_parser_free(&reader->push_parser);
     selector_free(&reader->selector);
@@ -148,8 +149,28 @@ char *reader_room(Reader *reader, size_t size) {
     return fits ? buffer_room(&window->bytes, size + WINDOW_PADDING) : NULL;
 }
 
+static bool is_html(const Reader *reader) {
+    return reader->window.document->format == FORMAT_HTML;
+}
+
+/* A page is only gathered until it is whole. */
+static bool add_to_page(Window *window, Slice bytes) {
+    const Document *document = window->document;
+    if (window_end(window) + bytes.size < document->limits->of[LIMIT_HOLD])
+        return window_add(window, bytes);
+    return FAIL_LIMIT(document->limits, LIMIT_HOLD, HTML_HELD, (Place){.file = document->name},
+                      document->error);
+}
+
+static bool parse_page(Reader *reader, ScanExtent extent) {
+    (void)extent;
+    return html_parser_read(&reader->html, &reader->selector);
+}
+
 static bool feed(void *context, Slice bytes) {
     Reader *reader = context;
+    if (is_html(reader))
+        return add_to_page(&reader->window, bytes);
     Window *window = &reader->window;
     size_t hold = window->document->limits->of[LIMIT_HOLD];
     while (bytes.size) {
@@ -176,6 +197,10 @@ Sink reader_input(Reader *reader) {
 }
 
 bool reader_finish(Reader *reader) {
+    if (is_html(reader)) {
+        reader->ended = with_error_capture(reader, parse_page, SCAN_LAST);
+        return reader->ended && reader->progress(reader->context);
+    }
     /* Adding nothing restores the padding, which reader_room may have given away. */
     reader->ended = window_add(&reader->window, SLICE("")) &&
                     with_error_capture(reader, parse, SCAN_LAST) &&

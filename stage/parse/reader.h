@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/sink.h"
+#include "parse/html/html_parser.h"
 #include "parse/junk.h"
 #include "parse/libxml2/push_parser.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     Scanner scanner; /* reads until it gives up; `push_parser` then takes over */
     PushParser push_parser;
     Junk junk; /* for FORMAT_LENIENT */
+    HtmlParser html;
     bool grows_trees;
     bool ended; /* the document is whole and well-formed */
     bool parse_failed;
@@ -40,6 +42,13 @@ Sink reader_input(Reader *reader);
 char *reader_room(Reader *reader, size_t size);
 
 bool reader_finish(Reader *reader);
+
+/* How many bytes a scanner took, and libxml2 or gumbo did not. */
+static inline size_t reader_scanned_size(const Reader *reader) {
+    if (reader->window.document->format != FORMAT_HTML)
+        return reader->scanner.at;
+    return reader->html.was_scanned ? window_end(&reader->window) : 0;
+}
 
 /* All before this offset has been parsed. */
 size_t reader_offset(const Reader *reader);

@@ -1,6 +1,7 @@
 #include "xpath/dependencies.h"
 
 #include "base/name.h"
+#include "document/html/element_names.h"
 
 typedef struct {
     const Query *writer;
@@ -56,6 +57,15 @@ bool query_reads(const Query *reader, const Query *writer, Slice name) {
                     return true;
     }
     return false;
+}
+
+bool query_reads_in_html(const Query *reader, const Query *writer, Slice name) {
+    char lower[256];
+    if (name.size > sizeof lower)
+        return true;
+    for (size_t i = 0; i < name.size; i++)
+        lower[i] = html_lower(name.data[i]);
+    return query_reads(reader, writer, (Slice){lower, name.size});
 }
 
 bool queries_may_meet(const Query *a, const Query *b) {

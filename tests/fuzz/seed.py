@@ -35,6 +35,10 @@ def seeds(target):
     if target == "table":
         tables = files("fixtures/**/*.csv") + [c["table"].encode() for c in CASES if "table" in c]
         return [bytes([n, key]) + table for n, table in enumerate(tables) for key in range(13)]
+    if target == "html":
+        cases = tomllib.loads((ROOT / "tests/cli/html.toml").read_text("utf-8"))["case"]
+        return [case["in"].encode() + bytes([lookup]) for case in cases if "in" in case
+                for lookup in range(9)]
     if target == "xpath":
         return [path.encode() for path in XPATHS]
     if target == "url":
@@ -48,7 +52,7 @@ def seeds(target):
 def words(target):
     """The short strings in the parser's own source."""
     sources = {"config": ["config/*.c"], "xpath": ["xpath/parse.c"], "import": ["import/**/*.c"],
-               "table": ["source/csv/d*.c"]}.get(target, [])
+               "table": ["source/csv/d*.c"], "html": ["document/html/*.c"]}.get(target, [])
     text = b"".join(files(*(f"stage/{pattern}" for pattern in sources))).decode()
     found = {word for string in re.findall(r'"([^"\\%\n]{2,60})"', text) for word in string.split()}
     return "".join(f'"{word}"\n' for word in sorted(found) if word.isascii())

@@ -1,6 +1,7 @@
 /* Writing values as attributes, or in place of a target's text or of its key attribute's value. */
 #include "base/name.h"
 #include "base/text.h"
+#include "enrich/write/script_guard.h"
 #include "enrich/write/writer.h"
 
 static size_t name_end(const Element *element) {
@@ -16,19 +17,30 @@ static void replace_quoted(Writer *writer, const RawAttribute *old, size_t start
 static void replace_value(Writer *writer, const RawAttribute *old, Slice value) {
     Buffer *text = &writer->edits->text;
     size_t start = text->size;
-    buffer_add_byte(text, '"');
+    bool has_equals = old->quoted.data != slice_end(old->name);
+    buffer_add_text(text, has_equals ? "\"" : "=\"");
     writer_add_quoted(writer, value, '"');
     buffer_add_byte(text, '"');
     replace_quoted(writer, old, start);
 }
 
-/* The white space in front of the attribute goes with it. */
+/* The white space in front of the attribute goes with it, unless HTML needs that to part what is
+ * left, as in <a b=1 c="2"/>. */
 static void remove_attribute(Writer *writer, const RawAttribute *old) {
-    const char *start = old->name.data;
-    while (is_xml_space(start[-1]))
+    const char *start = old->name.data, *end = slice_end(old->quoted);
+    bool keeps_space = writer_is_html(writer) && *end != '>' && !is_html_space(*end);
+    while (!keeps_space && is_xml_space(start[-1]))
         start--;
-    edit_add(writer->edits, window_offset(writer->window, start),
-             slice_between(start, slice_end(old->quoted)).size, writer->edits->text.size);
+    edit_add(writer->edits, window_offset(writer->window, start), (size_t)(end - start),
+             writer->edits->text.size);
+}
+
+/* An HTML tag can repeat a name, and the next would then stand in for the one that is removed. */
+static void remove_all_named(Writer *writer, const Element *element, Slice name) {
+    Slice rest = writer_attributes_of(writer, element);
+    for (RawAttribute old; writer_next_attribute(writer, &rest, &old);)
+        if (writer_same_name(writer, old.name, name))
+            remove_attribute(writer, &old);
 }
 
 /* Whether `items` stands in `list` with a separator or an end on either side. */
@@ -44,14 +56,28 @@ static bool list_holds(Slice list, Slice items, Slice separator) {
     }
 }
 
+/* Whether HTML can have text follow the old value's bytes in their quotes. After "R&reg", a ; could
+ * not.
+ */
+static bool can_extend(const RawAttribute *old) {
+    Slice raw = html_unquoted(old);
+    const char *ampersand = memrchr(raw.data, '&', raw.size);
+    return html_has_quotes(old) &&
+           (!ampersand || memchr(ampersand, ';', (size_t)(slice_end(raw) - ampersand)));
+}
+
 static void append_value(Writer *writer, const RawAttribute *old, Slice old_value, Slice value) {
     Slice separator = bound_lookup_value_separator(writer->bound);
     if (list_holds(old_value, value, separator))
         return;
     Buffer *text = &writer->edits->text;
     size_t start = text->size;
-    char quote = *old->quoted.data;
-    buffer_add(text, slice_head(old->quoted, old->quoted.size - 1));
+    char quote = (char)(html_has_quotes(old) ? *old->quoted.data : '"');
+    buffer_add_byte(text, quote);
+    if (!writer_is_html(writer) || can_extend(old))
+        buffer_add(text, html_unquoted(old));
+    else
+        writer_add_quoted(writer, old_value, quote);
     size_t joint = text->size;
     writer_add_quoted(writer, separator, quote);
     writer_add_quoted(writer, value, quote);
@@ -83,18 +109,21 @@ static bool apply_policy(Writer *writer, const Element *element, size_t output,
     if (value.size == 0) {
         if (policy != POLICY_REPLACE || is_no_value(value))
             return true;
-        remove_attribute(writer, old);
+        remove_all_named(writer, element, old->name);
         return writer_claim(writer, element, output);
     }
     if (policy == POLICY_FAIL)
         return FAIL_AT(writer, element,
                        "the attribute '%.*s' is there already, and onExisting is fail",
                        SHOWN(old->name));
-    Slice old_value = writer_decode(writer, markup_unquoted(old), true);
+    Slice old_value = writer_attribute_value(writer, old);
     if (policy == POLICY_KEEP || slice_equal(old_value, value))
         return true;
     bool is_blank = text_trim(old_value).size == 0;
     if (policy == POLICY_APPEND && !is_blank) {
+        if (writer_guards_scripts(writer) &&
+            !guard_attribute(writer->window, element, old->name, true, old_value))
+            return false;
         append_value(writer, old, old_value, value);
         return true;
     }
@@ -109,7 +138,7 @@ static bool apply_policy(Writer *writer, const Element *element, size_t output,
 static bool is_same_attribute(const Writer *writer, Slice written, Slice found) {
     Slice uri = writer_uri_of(writer, written);
     if (uri.size == 0)
-        return slice_equal(written, found);
+        return writer_same_name(writer, written, found);
     return name_prefix(found).size && slice_equal(name_local(written), name_local(found)) &&
            slice_equal(uri, scope_uri(buffer_slice(&writer->scope), name_prefix(found)));
 }
@@ -120,11 +149,11 @@ static bool write_over_existing(Writer *writer, const Element *element, Slice *v
     const BoundLookup *bound = writer->bound;
     bool has_prefixes = bound->lookup->targets.prefixes.count > 0;
     Slice rest = writer_attributes_of(writer, element);
-    for (RawAttribute old; markup_next_attribute(&rest, &old);)
+    for (RawAttribute old; writer_next_attribute(writer, &rest, &old);)
         for (size_t i = 0; i < bound->outputs.count; i++) {
             Slice name = bound->outputs.items[i].name;
             if (has_prefixes ? !is_same_attribute(writer, name, old.name)
-                             : !slice_equal(name, old.name))
+                             : !writer_same_name(writer, name, old.name))
                 continue;
             if (!apply_policy(writer, element, i, &old, values[i]))
                 return false;
@@ -170,8 +199,27 @@ __attribute__((noinline)) static bool add_checked(Writer *writer, const Element 
     return true;
 }
 
+__attribute__((noinline)) static bool check_for_browsers(Writer *writer, const Element *element,
+                                                         const Slice *values) {
+    const BoundLookup *bound = writer->bound;
+    if (bound->case_twin && writer_is_html(writer))
+        return FAIL_AT(writer, element,
+                       "HTML ignores case, so '%s' has the name of an earlier column; rename one "
+                       "in metadataMap",
+                       bound->case_twin);
+    for (size_t i = 0; writer->may_write_script && i < bound->outputs.count; i++) {
+        const OutputColumn *output = &bound->outputs.items[i];
+        if (values[i].size &&
+            !guard_attribute(writer->window, element, output->name, output->chosen, values[i]))
+            return false;
+    }
+    return true;
+}
+
 bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice *values) {
     const BoundLookup *bound = writer->bound;
+    if (writer_guards_scripts(writer) && !check_for_browsers(writer, element, values))
+        return false;
     bool checks_names = bound->may_repeat_a_name || writer->transcoder->writable_chars;
     if (checks_names && !claim_outputs(writer, element, scope, values))
         return false;
@@ -209,17 +257,24 @@ static void set_attribute(Writer *writer, const Element *element, Slice name, Sl
     edit_add(writer->edits, name_end(element), 0, start);
 }
 
-void write_text(Writer *writer, const Element *element, Slice attribute, Slice value) {
+bool write_text(Writer *writer, const Element *element, Slice attribute, Slice value) {
     if (is_no_value(value))
-        return;
+        return true;
     if (attribute.size) {
+        if (writer_guards_scripts(writer) &&
+            !guard_attribute(writer->window, element, attribute,
+                             writer_is_asked_for(writer, attribute), value))
+            return false;
         set_attribute(writer, element, attribute, value);
-        return;
+        return true;
     }
     Slice content = writer_content_of(writer, element);
     if (value.size + content.size == 0)
-        return;
+        return true;
+    if (!writer_check_content(writer, element, true))
+        return false;
     size_t start = writer_begin_content(writer, element);
     markup_escape(&writer->edits->text, value, IN_TEXT, writer->transcoder->writable_chars);
     writer_end_content(writer, element, start, element->tag_end, content.size);
+    return true;
 }

@@ -3,6 +3,8 @@
 #include "base/name.h"
 #include "base/text.h"
 #include "config/validate.h"
+#include "document/html/element_names.h"
+#include "enrich/write/script_guard.h"
 #include "enrich/write/writer.h"
 
 /* One target's elements being written. */
@@ -19,13 +21,17 @@ static bool outputs_look_alike(const WriteSpec *spec) {
     return spec->element.text && !spec->name_attribute.text;
 }
 
+static bool same_in_tag(const TagContext *tag_context, Slice a, Slice b) {
+    return tag_context->tag->is_html ? slice_equal_caseless(a, b) : slice_equal(a, b);
+}
+
 /* Whether `found`, a name in the tag at `tag_context`, is the one that the lookup writes as
  * `written`. */
 static bool is_written_name(const Lookup *lookup, Slice written, Slice found,
                             const TagContext *tag_context) {
     if (name_prefix(written).size == 0 || slice_is(name_prefix(written), "xml"))
-        return slice_equal(written, found);
-    if (!slice_equal(name_local(written), name_local(found)))
+        return same_in_tag(tag_context, written, found);
+    if (!same_in_tag(tag_context, name_local(written), name_local(found)))
         return false;
     Slice uri = lookup_bound_uri(lookup, written);
     if (uri.size == 0)
@@ -81,6 +87,25 @@ static Slice text_of(Setting setting) {
     return slice_of(setting.text ? setting.text : "");
 }
 
+/* Fails unless a browser would show `value` in an element called `name`, as text. */
+static bool check_new_element(const ElementWrite *write, Slice name, Slice value) {
+    Writer *writer = write->writer;
+    Slice attribute = text_of(write->spec->value_attribute);
+    if (attribute.size && !guard_attribute(writer->window, write->target, attribute, true, value))
+        return false;
+    if (attribute.size && write->spec->element.text)
+        return true;
+    if (!guard_content(writer->window, write->target, name))
+        return false;
+    if (attribute.size || !writer_is_html(writer) ||
+        !(html_traits(name) & (HTML_VOID | HTML_HOLDS_NO_TEXT)))
+        return true;
+    return FAIL_AT(writer, write->target,
+                   "in HTML, '%.*s' cannot hold text; rename it in metadataMap, or set "
+                   "valueAttribute",
+                   SHOWN(name));
+}
+
 static bool add_element(const ElementWrite *write, const OutputColumn *output, Slice value) {
     Writer *writer = write->writer;
     Buffer *text = &writer->edits->text, *declarations = &writer->decoded;
@@ -97,18 +122,24 @@ static bool add_element(const ElementWrite *write, const OutputColumn *output, S
         return FAIL_AT(writer, write->target,
                        "nameAttribute and valueAttribute are both '%.*s' here",
                        SHOWN(name_attribute));
+    if (writer_guards_scripts(writer) && !check_new_element(write, name, value))
+        return false;
+    if (writer_is_html(writer) && !VECTOR_ADD(writer->placements, (Placement){0}))
+        return FAIL_MEMORY(writer->window->document->error);
     buffer_add_byte(text, '<');
     buffer_add(text, name);
     buffer_add(text, buffer_slice(declarations));
     if (name_attribute.size)
         writer_add_attribute(writer, name_attribute, output->name);
-    if (value_attribute.size) {
+    if (value_attribute.size)
         writer_add_attribute(writer, value_attribute, value);
+    if (value_attribute.size && (!writer_is_html(writer) || (html_traits(name) & HTML_VOID))) {
         buffer_add(text, SLICE("/>"));
         return true;
     }
     buffer_add_byte(text, '>');
-    markup_escape(text, value, IN_TEXT, writer->transcoder->writable_chars);
+    if (!value_attribute.size)
+        markup_escape(text, value, IN_TEXT, writer->transcoder->writable_chars);
     buffer_add(text, SLICE("</"));
     buffer_add(text, name);
     buffer_add_byte(text, '>');
@@ -128,9 +159,9 @@ static bool add_elements(const ElementWrite *write, size_t first, size_t step) {
     return true;
 }
 
-static bool is_listed(const char *names, Slice name) {
+static bool is_listed(const Writer *writer, const char *names, Slice name) {
     for (Slice list = slice_of(names); list.size;)
-        if (slice_equal(take_listed_name(&list), name))
+        if (writer_same_name(writer, take_listed_name(&list), name))
             return true;
     return false;
 }
@@ -140,28 +171,63 @@ static size_t find_children_offset(const ElementWrite *write) {
     const char *before = write->spec->before.text;
     Slice rest = writer_content_of(write->writer, write->target), node;
     for (TokenKind kind; before && (kind = markup_next_node(&rest, &node)) != TOKEN_NONE;)
-        if ((kind == TOKEN_OPEN || kind == TOKEN_EMPTY) && is_listed(before, markup_name(node)))
+        if ((kind == TOKEN_OPEN || kind == TOKEN_EMPTY) &&
+            is_listed(write->writer, before, markup_name(node)))
             return window_offset(write->writer->window, node.data);
     return write->target->end_tag;
 }
 
+/* Like find_children_offset, for HTML. It appends the end tags that the page leaves out there. */
+static size_t begin_children_in_page(const ElementWrite *write) {
+    Writer *writer = write->writer;
+    const char *before = write->spec->before.text;
+    const PageElement *target = page_element(writer->page, write->target->serial);
+    const PageElement *end = &VECTOR_LAST(writer->page->elements) + 1;
+    size_t offset = target->end_tag, open = target->open_child;
+    for (const PageElement *at = target + 1; before && at < end && at->depth > target->depth; at++)
+        if (at->depth == target->depth + 1 &&
+            is_listed(writer, before, page_element_name(at, writer->window))) {
+            offset = at->start;
+            open = at->open_sibling;
+            break;
+        }
+    page_add_end_tags(writer->page, writer->window, open, &writer->edits->text);
+    return offset;
+}
+
+/* Completes the placements that add_element has made for one edit. */
+static void place_new_elements(Writer *writer, Placement placement) {
+    for (size_t i = writer->placements.count; i-- && writer->placements.items[i].parent == 0;)
+        writer->placements.items[i] = placement;
+}
+
 static bool add_children(const ElementWrite *write) {
     Writer *writer = write->writer;
+    if (!writer_check_content(writer, write->target, false))
+        return false;
     size_t start = writer_begin_content(writer, write->target);
+    size_t offset =
+        writer_is_html(writer) ? begin_children_in_page(write) : find_children_offset(write);
     if (!add_elements(write, 0, 1))
         return false;
-    writer_end_content(writer, write->target, start, find_children_offset(write), 0);
+    offset = writer_end_content(writer, write->target, start, offset, 0);
+    place_new_elements(writer, (Placement){offset, write->target->serial});
     return true;
 }
 
 static bool add_after(const ElementWrite *write, const Element *element, size_t first,
                       size_t step) {
     Writer *writer = write->writer;
-    size_t start = writer->edits->text.size;
+    Buffer *text = &writer->edits->text;
+    size_t start = text->size;
+    if (writer_is_html(writer) && page_element(writer->page, element->serial)->is_open)
+        page_add_end_tags(writer->page, writer->window, element->serial, text);
+    size_t end_tags_end = text->size;
     if (!add_elements(write, first, step))
         return false;
-    if (writer->edits->text.size > start)
+    if (text->size > end_tags_end)
         edit_add(writer->edits, element->end, 0, start);
+    place_new_elements(writer, (Placement){element->end, element->parent});
     return true;
 }
 
@@ -181,15 +247,12 @@ static size_t next_filled(const ElementWrite *write, const OutputElements *group
     return at;
 }
 
-static Slice name_of(const Writer *writer, const Element *element) {
-    return (Slice){window_at(writer->window, element->start + 1), element->name_size};
-}
-
 /* The valueAttribute as an existing element spells it, which may be with another prefix. */
 static Slice value_attribute_of(const ElementWrite *write, const Element *element) {
     Slice name = text_of(write->spec->value_attribute);
     Slice rest = writer_attributes_of(write->writer, element);
-    for (RawAttribute old; name_prefix(name).size && markup_next_attribute(&rest, &old);)
+    for (RawAttribute old;
+         name_prefix(name).size && writer_next_attribute(write->writer, &rest, &old);)
         if (name_prefix(old.name).size && !is_declaration(old.name) &&
             slice_equal(name_local(old.name), name_local(name)))
             return old.name;
@@ -204,10 +267,10 @@ static bool read_value(const ElementWrite *write, Neighbour *neighbour) {
     RawAttribute old;
     if (write->spec->value_attribute.text)
         value = writer_find_attribute(writer, element, value_attribute_of(write, element), &old)
-                    ? writer_decode(writer, markup_unquoted(&old), true)
+                    ? writer_attribute_value(writer, &old)
                     : SLICE("");
     else if (!element->has_children)
-        value = writer_decode(writer, writer_content_of(writer, element), false);
+        value = writer_decode(writer, element, writer_content_of(writer, element));
     if (writer->bound->lookup->spec->trim.value)
         value = text_trim(value);
     neighbour->value = (Slice){arena_copy(&writer->strings, value), value.size};
@@ -217,7 +280,7 @@ static bool read_value(const ElementWrite *write, Neighbour *neighbour) {
 static bool fail_has_children(const ElementWrite *write, const Element *element) {
     return FAIL_AT(write->writer, element,
                    "onExisting replace would remove the child elements of this '%.*s'",
-                   SHOWN(name_of(write->writer, element)));
+                   SHOWN(writer_name_of(write->writer, element)));
 }
 
 static bool set_value(const ElementWrite *write, const Neighbour *neighbour, Slice *value) {
@@ -225,8 +288,9 @@ static bool set_value(const ElementWrite *write, const Neighbour *neighbour, Sli
     Slice attribute = value_attribute_of(write, element);
     if (element->has_children && attribute.size == 0)
         return fail_has_children(write, element);
-    if (!slice_equal(neighbour->value, *value))
-        write_text(write->writer, element, attribute, *value);
+    if (!slice_equal(neighbour->value, *value) &&
+        !write_text(write->writer, element, attribute, *value))
+        return false;
     value->size = 0;
     return true;
 }
@@ -298,9 +362,10 @@ static bool is_placeholder(const ElementWrite *write, const Neighbour *neighbour
     Slice rest = writer_attributes_of(write->writer, &neighbour->existing->element);
     Slice name = name_local(text_of(write->spec->name_attribute));
     Slice value = name_local(text_of(write->spec->value_attribute));
-    for (RawAttribute old; markup_next_attribute(&rest, &old);)
-        if (!is_declaration(old.name) && !slice_equal(name_local(old.name), name) &&
-            !slice_equal(name_local(old.name), value))
+    for (RawAttribute old; writer_next_attribute(write->writer, &rest, &old);)
+        if (!is_declaration(old.name) &&
+            !writer_same_name(write->writer, name_local(old.name), name) &&
+            !writer_same_name(write->writer, name_local(old.name), value))
             return false;
     return text_trim(neighbour->value).size == 0;
 }
@@ -317,7 +382,7 @@ static bool fill_or_refuse(const ElementWrite *write, const OutputElements *grou
             return FAIL_AT(write->writer, element,
                            "this '%.*s' is there already, with another value than '%.*s'; set "
                            "onExisting to replace, keep or append",
-                           SHOWN(name_of(write->writer, element)), SHOWN(example));
+                           SHOWN(writer_name_of(write->writer, element)), SHOWN(example));
         at = next_filled(write, group, at);
         if (at < write->rows.count && !set_value(write, neighbour, &write->rows.values[at]))
             return false;
@@ -336,7 +401,7 @@ static bool apply_policy(const ElementWrite *write, const OutputElements *group)
     if (policy == POLICY_FAIL)
         return FAIL_AT(write->writer, element,
                        "the element '%.*s' is there already, and onExisting is fail",
-                       SHOWN(name_of(write->writer, element)));
+                       SHOWN(writer_name_of(write->writer, element)));
     if (policy == POLICY_KEEP) {
         for (size_t i = first; i < write->rows.count; i += group->step)
             write->rows.values[i].size = 0;

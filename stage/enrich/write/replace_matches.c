@@ -1,5 +1,7 @@
 /* Replaces a pattern's matches where they stand in a target's text. Everything around the matches
  * keeps its bytes: references, line ends, CDATA sections and comments. */
+#include "base/text.h"
+#include "enrich/write/script_guard.h"
 #include "enrich/write/writer.h"
 
 /* The progress through one target, whose new raw text is being appended to the edits' text. */
@@ -62,8 +64,10 @@ static Slice take_values(Replacement *replacement) {
 }
 
 static bool suits_cdata(const Writer *writer, Slice text) {
+    /* A page's CDATA section is none to a browser that is told that the page is HTML. */
+    const char *unsuited = writer_guards_scripts(writer) ? "]>\r<" : "]>\r";
     for (size_t i = 0; i < text.size; i++)
-        if (strchr("]>\r", text.data[i]))
+        if (strchr(unsuited, text.data[i]))
             return false;
     return text.size && markup_can_spell(text, writer->transcoder->writable_chars);
 }
@@ -74,9 +78,21 @@ static void keep_bare(const Replacement *replacement, size_t joint, bool in_cdat
         untidy_keep_bare(&replacement->writer->edits->text, replacement->start, joint);
 }
 
+/* HTML can have a bare & or <, which the next text must not turn into markup. */
+static void escape_last_delimiter(const Replacement *replacement) {
+    Buffer *out = &replacement->writer->edits->text;
+    char last = (char)(out->size > replacement->start ? out->data[out->size - 1] : ' ');
+    if (last == '&' || (last == '<' && !replacement->quote)) {
+        edit_take_back_byte(replacement->writer->edits);
+        buffer_add_text(out, last == '&' ? "&amp;" : "&lt;");
+    }
+}
+
 static void add_escaped(const Replacement *replacement, Slice text, bool in_cdata) {
     Writer *writer = replacement->writer;
     Buffer *out = &writer->edits->text;
+    if (writer_is_html(writer))
+        escape_last_delimiter(replacement);
     size_t joint = out->size;
     if (replacement->quote) {
         writer_add_quoted(writer, text, replacement->quote);
@@ -125,51 +141,77 @@ static void take_piece(Replacement *replacement, const TextPiece *piece) {
     }
 }
 
+/* In HTML, white space after a stray end tag can belong to an element whose bytes end before it. */
+static bool gives_text(Writer *writer, const Element *element, Slice raw, Slice text) {
+    Slice decoded = writer_decode(writer, element, raw);
+    if (!element || !writer_is_html(writer))
+        return slice_equal(decoded, text);
+    return slice_starts(text, decoded) && text_trim(slice_from(text, decoded.size)).size == 0;
+}
+
 /* A DTD can make a target's text differ from what its bytes show: by a default or a type for an
- * attribute, or by an entity that holds markup. That text is then written out whole. */
-static void add_replaced(Replacement *replacement, Slice raw, Slice text) {
+ * attribute, or by an entity that holds markup. That text is then written out whole. `element` is
+ * NULL for an attribute. */
+static void add_replaced(Replacement *replacement, const Element *element, Slice raw, Slice text) {
     Writer *writer = replacement->writer;
-    bool in_attribute = replacement->quote != 0;
-    if (!slice_equal(writer_decode(writer, raw, in_attribute), text)) {
+    if (!gives_text(writer, element, raw, text)) {
         take_piece(replacement, &(TextPiece){.raw = raw, .text = text});
         return;
     }
-    TextPieces pieces = text_pieces_init(raw, in_attribute, writer->callbacks, &writer->scratch);
+    TextPieces pieces = writer_pieces(writer, element, raw);
     for (TextPiece piece; text_pieces_next(&pieces, &piece);)
         take_piece(replacement, &piece);
 }
 
-static void replace_in_attribute(Replacement *replacement, const Element *element, Slice name,
+static bool replace_in_attribute(Replacement *replacement, const Element *element, Slice name,
                                  Slice text) {
     Writer *writer = replacement->writer;
     Buffer *out = &writer->edits->text;
     RawAttribute old;
-    bool in_tag = writer_find_attribute(writer, element, name, &old);
-    if (!in_tag) {
+    if (!writer_find_attribute(writer, element, name, &old)) {
         buffer_add_byte(out, ' ');
         buffer_add(out, name);
         buffer_add_byte(out, '=');
         old.quoted = slice_head(writer_attributes_of(writer, element), 0);
     }
-    replacement->quote = (char)(in_tag ? *old.quoted.data : '"');
+    bool has_quotes = html_has_quotes(&old);
+    replacement->quote = (char)(has_quotes ? *old.quoted.data : '"');
     buffer_add_byte(out, replacement->quote);
-    add_replaced(replacement, in_tag ? markup_unquoted(&old) : SLICE(""), text);
+    size_t start = out->size;
+    bool fits_quotes = has_quotes || !memchr(old.quoted.data, '"', old.quoted.size);
+    add_replaced(replacement, NULL, fits_quotes ? html_unquoted(&old) : SLICE(""), text);
+    if (writer_guards_scripts(writer) &&
+        !guard_attribute(writer->window, element, name, writer_is_asked_for(writer, name),
+                         writer_decode(writer, NULL, slice_from(buffer_slice(out), start))))
+        return false;
     buffer_add_byte(out, replacement->quote);
     edit_add(writer->edits, window_offset(writer->window, old.quoted.data), old.quoted.size,
              replacement->start);
+    return true;
 }
 
-void write_matches(Writer *writer, const Element *element, Slice attribute, Slice text,
+/* HTML ignores a line end at the very start of these elements. */
+static size_t ignored_line_end_size(const Writer *writer, const Element *element, Slice content) {
+    if (!writer_is_html(writer) ||
+        !slice_is_among(writer_name_of(writer, element), "pre textarea listing "))
+        return 0;
+    return slice_starts(content, SLICE("\r\n")) ? 2 : slice_starts(content, SLICE("\n"));
+}
+
+bool write_matches(Writer *writer, const Element *element, Slice attribute, Slice text,
                    TargetValues rows) {
     writer->edits->text.failed |= !order_rows(writer, rows);
     if (writer->order.count == 0)
-        return;
+        return true;
     Replacement replacement = {.writer = writer, .rows = rows, .start = writer->edits->text.size};
-    if (attribute.size) {
-        replace_in_attribute(&replacement, element, attribute, text);
-        return;
-    }
+    if (attribute.size)
+        return replace_in_attribute(&replacement, element, attribute, text);
+    if (!writer_check_content(writer, element, true))
+        return false;
     Slice content = writer_content_of(writer, element);
-    add_replaced(&replacement, content, text);
-    edit_add(writer->edits, element->tag_end, content.size, replacement.start);
+    content = slice_from(content, ignored_line_end_size(writer, element, content));
+    add_replaced(&replacement, element, content, text);
+    edit_add(writer->edits, window_offset(writer->window, content.data), content.size,
+             replacement.start);
+    return true;
 }

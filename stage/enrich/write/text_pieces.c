@@ -94,6 +94,12 @@ bool text_pieces_next(TextPieces *pieces, TextPiece *piece) {
     if (pieces->rest.size == 0)
         return false;
     *piece = (TextPiece){.text = SLICE(""), .in_cdata = pieces->in_cdata};
+    if (pieces->is_html) {
+        const char *start = pieces->rest.data;
+        piece->text = html_take_piece(&pieces->rest, pieces->place, pieces->scratch);
+        piece->raw = slice_between(start, pieces->rest.data);
+        return true;
+    }
     size_t size = take_markup(pieces);
     piece->raw = slice_head(pieces->rest, size ? size : take_text(pieces, piece));
     pieces->rest = slice_from(pieces->rest, piece->raw.size);

@@ -1,23 +1,27 @@
 #include "enrich/write/writer.h"
 
 #include "base/name.h"
-#include "document/markup.h"
+#include "document/html/element_names.h"
+#include "enrich/write/script_guard.h"
 
 bool writer_init(Writer *writer, const BoundLookup *bound, const RunContext *context,
                  Reader *reader, EditList *edits) {
     *writer = (Writer){.bound = bound,
                        .window = &reader->window,
                        .callbacks = &reader->push_parser.callbacks,
+                       .page = &reader->html.page,
                        .transcoder = context->transcoder,
                        .warnings = context->warnings,
                        .edits = edits};
+    FOR_EACH (output, bound->outputs)
+        writer->may_write_script |= attribute_may_run(output->name);
     writer->written_on = calloc(writer->bound->outputs.count + 1, sizeof *writer->written_on);
     return writer->written_on != NULL;
 }
 
 void writer_reset(Writer *writer) {
     memset(writer->written_on, 0, writer->bound->outputs.count * sizeof *writer->written_on);
-    writer->scope_serial = 0;
+    writer->scope_serial = writer->placements.count = 0;
     buffer_clear(&writer->scope);
     buffer_clear(&writer->scratch);
     buffer_clear(&writer->decoded);
@@ -26,6 +30,7 @@ void writer_reset(Writer *writer) {
 void writer_free(Writer *writer) {
     free(writer->written_on);
     free(writer->order.items);
+    free(writer->placements.items);
     buffer_free(&writer->scope);
     buffer_free(&writer->scratch);
     buffer_free(&writer->decoded);
@@ -108,17 +113,55 @@ bool writer_spell_name(Writer *writer, const Element *element, bool is_attribute
 bool writer_find_attribute(const Writer *writer, const Element *element, Slice name,
                            RawAttribute *attribute) {
     for (Slice rest = writer_attributes_of(writer, element);
-         markup_next_attribute(&rest, attribute);)
-        if (slice_equal(attribute->name, name))
+         writer_next_attribute(writer, &rest, attribute);)
+        if (writer_same_name(writer, attribute->name, name))
             return true;
     return false;
 }
 
-Slice writer_decode(Writer *writer, Slice raw, bool in_attribute) {
+TextPieces writer_pieces(Writer *writer, const Element *element, Slice raw) {
+    if (!writer_is_html(writer))
+        return text_pieces_init(raw, !element, writer->callbacks, &writer->scratch);
+    HtmlPlace place = HTML_IN_VALUE;
+    if (element) {
+        unsigned traits = page_element(writer->page, element->serial)->traits;
+        place = traits & (HTML_ESCAPABLE_TEXT | HTML_RAW_TEXT) ? HTML_IN_TEXT : HTML_IN_CONTENT;
+    }
+    return text_pieces_init_html(raw, place, &writer->scratch);
+}
+
+Slice writer_decode(Writer *writer, const Element *element, Slice raw) {
     writer->decoded.size = 0;
-    text_pieces_decode(text_pieces_init(raw, in_attribute, writer->callbacks, &writer->scratch),
-                       &writer->decoded);
+    text_pieces_decode(writer_pieces(writer, element, raw), &writer->decoded);
     return buffer_slice(&writer->decoded);
+}
+
+Slice writer_attribute_value(Writer *writer, const RawAttribute *attribute) {
+    return writer_decode(writer, NULL, html_unquoted(attribute));
+}
+
+bool writer_check_content(Writer *writer, const Element *element, bool is_text) {
+    Slice name = writer_name_of(writer, element);
+    if (writer_guards_scripts(writer) && !guard_content(writer->window, element, name))
+        return false;
+    if (!writer_is_html(writer))
+        return true;
+    unsigned refusing = HTML_VOID | (is_text ? HTML_HOLDS_NO_TEXT : HTML_ESCAPABLE_TEXT);
+    if (!(page_element(writer->page, element->serial)->traits & refusing))
+        return true;
+    return FAIL_AT(writer, element, "in HTML, '%.*s' cannot hold %s", SHOWN(name),
+                   is_text ? "text" : "elements");
+}
+
+bool writer_is_asked_for(const Writer *writer, Slice name) {
+    if (writer->bound->lookup->spec->write.value_attribute.text)
+        return true;
+    FOR_EACH (target, writer->bound->lookup->targets.targets)
+        FOR_BRANCHES (branch, target->expr)
+            for (const Step *step = branch->steps; step; step = step->next)
+                if (step->axis == AXIS_ATTRIBUTE && slice_equal_caseless(step->name, name))
+                    return true;
+    return false;
 }
 
 void writer_add_quoted(Writer *writer, Slice value, char quote) {
@@ -142,26 +185,28 @@ bool writer_claim(Writer *writer, const Element *element, size_t output) {
     return true;
 }
 
-static bool has_no_end_tag(const Element *element) {
+static bool is_empty_element_tag(const Writer *writer, const Element *element) {
+    if (writer_is_html(writer))
+        return page_element(writer->page, element->serial)->is_self_closed;
     return element->end == element->tag_end;
 }
 
 size_t writer_begin_content(Writer *writer, const Element *element) {
     size_t start = writer->edits->text.size;
-    if (has_no_end_tag(element))
+    if (is_empty_element_tag(writer, element))
         buffer_add_byte(&writer->edits->text, '>');
     return start;
 }
 
-void writer_end_content(Writer *writer, const Element *element, size_t start, size_t offset,
-                        size_t removed) {
-    if (has_no_end_tag(element)) {
+size_t writer_end_content(Writer *writer, const Element *element, size_t start, size_t offset,
+                          size_t removed) {
+    if (is_empty_element_tag(writer, element)) {
         Buffer *text = &writer->edits->text;
         buffer_add(text, SLICE("</"));
-        buffer_add(text,
-                   (Slice){window_at(writer->window, element->start + 1), element->name_size});
+        buffer_add(text, writer_name_of(writer, element));
         offset = element->tag_end - strlen("/>");
         removed = 1;
     }
     edit_add(writer->edits, offset, removed, start);
+    return offset;
 }

@@ -4,7 +4,7 @@
 
 #include "document/edits.h"
 #include "document/encoding/transcode.h"
-#include "document/markup.h"
+#include "document/html/tokens.h"
 #include "enrich/values.h"
 #include "enrich/write/text_pieces.h"
 #include "parse/reader.h"
@@ -26,11 +26,20 @@ typedef struct {
 
 typedef VECTOR(Neighbour) NeighbourList;
 
+/* Where a new element of an HTML page is meant to stand. */
+typedef struct {
+    size_t offset; /* of its edit */
+    size_t parent; /* the serial of the element that is to hold it; 0 until that is known */
+} Placement;
+
+typedef VECTOR(Placement) Placements;
+
 /* There is one for each lookup in each run. */
 typedef struct {
     const BoundLookup *bound;
     Window *window;
     const Callbacks *callbacks;
+    const Page *page; /* filled for HTML, unless only attributes are written */
     const Transcoder *transcoder;
     const Warnings *warnings;
     EditList *edits;
@@ -41,6 +50,8 @@ typedef struct {
     Buffer scratch, decoded;
     Arena strings;        /* for one target */
     VECTOR(size_t) order; /* for write_matches: the rows, in the order of their matches */
+    Placements placements;
+    bool may_write_script; /* by the name of some output */
 } Writer;
 
 /* False if memory ran out. Free the writer either way. */
@@ -54,6 +65,14 @@ static inline bool writer_failed(const Writer *writer) {
     return writer->scope.failed || writer->scratch.failed || writer->decoded.failed;
 }
 
+static inline bool writer_is_html(const Writer *writer) {
+    return writer->window->document->format == FORMAT_HTML;
+}
+
+static inline bool writer_guards_scripts(const Writer *writer) {
+    return writer->window->document->runs_scripts;
+}
+
 #define FAIL_AT(writer, element, ...)                                                              \
     FAIL_DOCUMENT((writer)->window->document->error,                                               \
                   window_place((writer)->window, (element)->start), __VA_ARGS__)
@@ -62,10 +81,10 @@ static inline bool writer_failed(const Writer *writer) {
  * target's namespace bindings. `attribute` names the target if that is an attribute, or is
  * empty. */
 bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice *values);
-void write_text(Writer *writer, const Element *element, Slice attribute, Slice value);
+bool write_text(Writer *writer, const Element *element, Slice attribute, Slice value);
 
 /* Replaces each row's range of `text`, which is the target's, with that row's first value. */
-void write_matches(Writer *writer, const Element *element, Slice attribute, Slice text,
+bool write_matches(Writer *writer, const Element *element, Slice attribute, Slice text,
                    TargetValues rows);
 
 /* Writes children or siblings. It may reorder `neighbours`, and change `rows`. */
@@ -99,6 +118,24 @@ bool writer_spell_name(Writer *writer, const Element *element, bool is_attribute
 /* Fails if another key of `element` has written the output. */
 bool writer_claim(Writer *writer, const Element *element, size_t output);
 
+/* The element's name as its tag spells it. */
+static inline Slice writer_name_of(const Writer *writer, const Element *element) {
+    return (Slice){window_at(writer->window, element->start + 1), element->name_size};
+}
+
+/* These three read attributes as the document's format has them. */
+static inline bool writer_next_attribute(const Writer *writer, Slice *rest, RawAttribute *found) {
+    return writer_is_html(writer) ? html_next_attribute(rest, found)
+                                  : markup_next_attribute(rest, found);
+}
+
+static inline bool writer_same_name(const Writer *writer, Slice a, Slice b) {
+    return writer_is_html(writer) ? slice_equal_caseless(a, b) : slice_equal(a, b);
+}
+
+/* The text lasts as that of writer_decode does. */
+Slice writer_attribute_value(Writer *writer, const RawAttribute *attribute);
+
 /* The element's start tag from past its name on. */
 static inline Slice writer_attributes_of(const Writer *writer, const Element *element) {
     return window_between(writer->window, element->start + 1 + element->name_size,
@@ -115,8 +152,17 @@ static inline Slice writer_content_of(const Writer *writer, const Element *eleme
 bool writer_find_attribute(const Writer *writer, const Element *element, Slice name,
                            RawAttribute *attribute);
 
-/* The text that a parser makes of `raw`. It lasts until the next call. */
-Slice writer_decode(Writer *writer, Slice raw, bool in_attribute);
+/* Splits `raw`, which is the content of `element` or, if that is NULL, an attribute's value. */
+TextPieces writer_pieces(Writer *writer, const Element *element, Slice raw);
+
+/* The text that a parser makes of those pieces. It lasts until the next call. */
+Slice writer_decode(Writer *writer, const Element *element, Slice raw);
+
+/* Fails unless `element` can take text or, if `is_text` is false, child elements. */
+bool writer_check_content(Writer *writer, const Element *element, bool is_text);
+
+/* Whether a target's path, or valueAttribute, asks for the attribute `name` by name. */
+bool writer_is_asked_for(const Writer *writer, Slice name);
 
 /* Appends a value to the edits' text, for an attribute between the quotes `quote`. */
 void writer_add_quoted(Writer *writer, Slice value, char quote);
@@ -148,7 +194,7 @@ __attribute__((always_inline)) static inline void writer_add_attribute(Writer *w
 /* Call these before and after adding an element's new content to the edits' text. They turn an
  * empty-element tag into a pair of tags. Pass the result of writer_begin_content as `start`.
  * writer_end_content makes the edit, which replaces `removed` bytes at `offset` if the element has
- * an end tag. */
+ * an end tag, and returns the offset that the edit has. */
 size_t writer_begin_content(Writer *writer, const Element *element);
-void writer_end_content(Writer *writer, const Element *element, size_t start, size_t offset,
-                        size_t removed);
+size_t writer_end_content(Writer *writer, const Element *element, size_t start, size_t offset,
+                          size_t removed);
