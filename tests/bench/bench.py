@@ -16,7 +16,7 @@ from xml.sax.saxutils import quoteattr
 import chart
 
 HERE = Path(__file__).resolve().parent
-TAG = re.compile(rb"<sku\b([^>]*)>")
+TAG = re.compile(rb"<(?:sku|a)\b([^>]*)>")
 VALUE = re.compile(rb' (name|brand)="([^"]*)"')
 STAGES = 13
 SLOW_SECONDS = 5
@@ -39,7 +39,7 @@ def write_extras():
 
 
 def make_workloads():
-    if not Path(f"stage{STAGES - 1}.conf.xml").exists():
+    if not (Path(f"stage{STAGES - 1}.conf.xml").exists() and Path("pages.conf.xml").exists()):
         subprocess.run([sys.executable, HERE / "workloads.py", "."], check=True)
         write_extras()
 
@@ -55,6 +55,11 @@ def contenders(program, workload):
         together = [word for config in configs[1:] for word in ("-c", config)]
         return {"xmlenrich": [*ours, configs[0], *together, "records.xml"],
                 f"{STAGES} runs in a pipe": ["sh", "-c", f"< records.xml {pipe}"]}
+    if workload == "pages":
+        pages = sorted(str(path) for path in Path("pages").iterdir())
+        plain = [*ours, "pages.conf.xml", *pages]
+        return {"xmlenrich": plain, "lol-html": ["./lol", table, *pages],
+                "xmlenrich, by gumbo": [*plain, "--engine", "libxml2"]}
     plain = [*ours, f"{workload}.conf.xml", *inputs]
     commands = {
         "xmlenrich": plain,
@@ -113,7 +118,7 @@ def median_seconds(commands, rounds):
 
 
 def main():
-    workloads = ["records", "crawl", "small", "big", "stages"]
+    workloads = ["records", "crawl", "small", "pages", "big", "stages"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=os.path.abspath)
     parser.add_argument("folder", type=Path)

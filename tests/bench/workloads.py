@@ -5,7 +5,8 @@ usage: workloads.py DIR [SCALE]      SCALE 1 is about 100 MB a workload
 records.xml   one document of short records, dense in markup, three keys a record
 crawl.xml     one document of crawled pages, mostly text in several scripts
 small/        20,000 x SCALE documents of about 1 kB, one a file
-products.csv  100,000 rows: the table that the three above are looked up in
+pages/        3,000 x SCALE HTML pages of about 33 kB, with 150 links each
+products.csv  100,000 rows: the table that the four above are looked up in
 big.csv       2,000,000 x SCALE rows, for load time and memory
 NAME.conf.xml a configuration for each
 """
@@ -55,6 +56,19 @@ def record(number: int, body: str) -> str:
     )
 
 
+def web_page(bodies: list[str]) -> str:
+    icon = '<svg viewBox="0 0 16 16" class="icon"><path d="M2 2h12v12H2z"/></svg>'
+    menu = "".join(f'<li class="item"><a href="{sku()}">{text(2)}</a>\n' for _ in range(70))
+    cards = "".join(
+        f'<div class="card col-4"><h2>{text(3)}</h2><img src="/img/{number}.png" alt=""><br>\n'
+        f'<p>{rng.choice(bodies)} <b>{text(1)}</b> <a class=more href="{sku()}">more{icon}</a>\n'
+        "</div>\n" for number in range(80))
+    script = "for (var i = 0; i < n; i++) { track('<a href=' + i + '>'); }\n" * 20
+    return (f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><title>{text(5)}</title>'
+            f'<link rel="stylesheet" href="/site.css"><script>{script}</script></head>\n<body>'
+            f"<!-- menu --><nav><ul>{menu}</ul></nav><main>{cards}</main></body></html>\n")
+
+
 def write_table(path: Path, rows: int) -> None:
     with path.open("w", encoding="utf-8") as out:
         out.write("sku,name,brand,stock\n")
@@ -92,6 +106,12 @@ def main() -> None:
     for number in range(int(20_000 * scale)):
         page = PROLOG + record(number, text(110))
         (folder / "small" / f"{number:06d}.xml").write_text(page, encoding="utf-8")
+    (folder / "pages").mkdir(exist_ok=True)
+    bodies = [text(18) for _ in range(500)]
+    for number in range(int(3_000 * scale)):
+        (folder / "pages" / f"{number:06d}.html").write_text(web_page(bodies), encoding="utf-8")
+    (folder / "pages.conf.xml").write_text(CONFIG.format(
+        table="products.csv", targets="  <targetElement>//a/@href</targetElement>\n"))
     write_config(folder / "records.conf.xml", "products.csv", "/feed/doc")
     write_config(folder / "crawl.conf.xml", "products.csv", "/feed/doc")
     write_config(folder / "small.conf.xml", "products.csv", "/doc")
