@@ -2,6 +2,8 @@
 
 usage: python test_spark.py PROGRAM    (a Python that has pyspark, pyarrow and xmlenrich)
 """
+import gzip
+import json
 import os
 import random
 import re
@@ -34,10 +36,15 @@ def make_document(rng, number):
     return text.encode(encoding)
 
 
-def lay_out(folder, compiled, program):
+def copy_project(folder):
     for name in ("config", "fixtures", "docs"):
         shutil.copytree(ROOT / name, folder / name)
     (folder / "spark-defaults.conf").write_text(SETTINGS)
+    os.environ["SPARK_CONF_DIR"] = str(folder)
+
+
+def lay_out(folder, compiled, program):
+    copy_project(folder)
     rng = random.Random(1)
     documents = [make_document(rng, number) for number in range(COUNT)]
     for name in ("in", "documents.parquet"):
@@ -54,14 +61,48 @@ def lay_out(folder, compiled, program):
                  xmlenrich compile -c config/countries.xml""", folder, program)
 
 
+def manual_command(index):
+    return re.findall(r"```sh\n(.*?)```", (ROOT / "docs/scaling-out.md").read_text(), re.S)[index]
+
+
+def warc_record(number, document):
+    head = (f"WARC/1.1\r\nWARC-Type: resource\r\nWARC-Record-ID: <urn:test:{number}>\r\n"
+            f"WARC-Date: 2024-01-01T00:00:00Z\r\nWARC-Target-URI: http://example.org/{number}\r\n"
+            f"Content-Type: application/xml\r\nContent-Length: {len(document)}\r\n\r\n")
+    return gzip.compress(head.encode() + document + b"\r\n\r\n")
+
+
+def check_warc_files(program):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        copy_project(folder)
+        rng = random.Random(2)
+        names = [f"{part}.warc.gz" for part in range(PARTS)]
+        for file in names:
+            records = (warc_record(number, make_document(rng, number)) for number in range(200))
+            (folder / file).write_bytes(b"".join(records))
+        (folder / "warcs.txt").write_text("\n".join(names))
+        shell("xmlenrich -c config/countries.xml --files-from warcs.txt -d out --report r.json",
+              folder, program)
+        failed = len(json.loads((folder / "r.json").read_text())["failures"])
+        result = shell(manual_command(1), folder, program)
+        if not failed or f"{PARTS} files; {failed} documents failed" not in result.out.decode():
+            raise Failure((result.out + result.err).decode()[-4000:])
+        for file in names:
+            output = (folder / "tagged" / file).read_bytes()
+            if output != (folder / "out" / file).read_bytes():
+                raise Failure(f"Spark and the command differ on {file}")
+            if b"WARC-Type: conversion" not in gzip.decompress(output):
+                raise Failure(f"nothing in {file} was enriched")
+
+
 def check(compiled, program):
-    command = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/scaling-out.md").read_text(), re.S)[0]
+    command = manual_command(0)
     if compiled:
         command = command.replace("fixtures/countries.csv", "config/t.table")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         lay_out(folder, compiled, program)
-        os.environ["SPARK_CONF_DIR"] = name
         result = shell(command, folder, program)
         if result.status:
             raise Failure((result.out + result.err).decode()[-4000:])
@@ -84,5 +125,6 @@ if __name__ == "__main__":
     os.environ.update(MASTER=f"local-cluster[{EXECUTORS},1,1024]", SPARK_LOCAL_IP="127.0.0.1",
                       SPARK_SCALA_VERSION="2.13", PYSPARK_PYTHON=sys.executable,
                       PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    run_all((name, check, compiled, Path(sys.argv[1]).absolute())
-            for name, compiled in [("a table", False), ("a compiled table", True)])
+    program = Path(sys.argv[1]).absolute()
+    run_all([("a table", check, False, program), ("a compiled table", check, True, program),
+             ("WARC files", check_warc_files, program)])
