@@ -102,11 +102,28 @@ void batch_halt(Batch *batch) {
     count_in_stage(batch, !batch->output_waits);
 }
 
+static bool mentions_path(const char *xpath) {
+    return xpath && strstr(xpath, "$path");
+}
+
+static bool reads_path(const xmlenrich_stage *stage) {
+    bool found = false;
+    FOR_EACH (spec, stage->config.lookups) {
+        found |= mentions_path(spec->record.text);
+        FOR_EACH (target, spec->targets)
+            found |= mentions_path(target->text);
+        FOR_EACH (key, spec->keys)
+            found |= mentions_path(key->from.text);
+    }
+    return found;
+}
+
 static bool do_documents(Batch *batch) {
     Delivery *delivery = &batch->delivery;
     BatchWork work = {.stage = batch->stage,
                       .inputs = &batch->inputs,
                       .delivery = delivery,
+                      .reads_path = reads_path(batch->stage),
                       .replaces_input = batch->checked.replaces_input};
     if (!batch->record_path)
         return workers_run(&work) || delivery_fail_for_memory(delivery);
@@ -169,6 +186,39 @@ static bool close_rejects(Batch *batch, bool output_kept) {
     return ok || delivery_fail(&batch->delivery, &error);
 }
 
+static bool open_side_files(Batch *batch) {
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        const char *path = batch->settings->side_files[i];
+        Error error;
+        if (!path)
+            continue;
+        if (!side_file_open(&batch->side_files[i], path, output_options(batch), &error))
+            return delivery_fail(&batch->delivery, &error);
+        batch->delivery.side_files[i] = &batch->side_files[i];
+    }
+    return true;
+}
+
+/* Returns whether the reader of a side file has gone. An old file stays if every document failed,
+ * as their old outputs do. */
+static bool close_side_files(Batch *batch, bool output_kept) {
+    Delivery *delivery = &batch->delivery;
+    const BatchTotals *totals = &delivery->totals;
+    bool all_failed = totals->failed && totals->failed == totals->documents + totals->current;
+    bool pipe_closed = false;
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        SideFile *file = delivery->side_files[i];
+        if (!file)
+            continue;
+        bool keep = output_kept && !delivery->broken && !batch->output.pipe_closed &&
+                    !(all_failed && access(batch->settings->side_files[i], F_OK) == 0);
+        if (!side_file_close(file, keep) && keep && !file->output.pipe_closed)
+            delivery_fail(delivery, &file->output.error);
+        pipe_closed |= file->output.pipe_closed;
+    }
+    return pipe_closed;
+}
+
 /* Returns whether the output was kept. The rejects are put in place before it is. */
 static bool work_into_one_output(Batch *batch) {
     const char *path = batch->settings->output;
@@ -207,8 +257,10 @@ BatchStatus batch_run(Batch *batch) {
         delivery_fail(delivery, &error);
         return BATCH_FAILED;
     }
-    if (settings->rejects && !open_rejects(batch))
+    if (!open_side_files(batch) || (settings->rejects && !open_rejects(batch))) {
+        close_side_files(batch, false);
         return BATCH_REFUSED;
+    }
     bool output_kept = true;
     if (has_one_output(settings)) {
         output_kept = work_into_one_output(batch);
@@ -216,10 +268,11 @@ BatchStatus batch_run(Batch *batch) {
         do_documents(batch);
         close_rejects(batch, true);
     }
+    bool side_pipe_closed = close_side_files(batch, output_kept);
     pthread_mutex_lock(&delivery->mutex);
     count_in_stage(batch, output_kept);
     pthread_mutex_unlock(&delivery->mutex);
-    if (batch->output.pipe_closed)
+    if (batch->output.pipe_closed || side_pipe_closed)
         return BATCH_PIPE_CLOSED;
     return delivery->broken || delivery->totals.failed ? BATCH_FAILED : BATCH_DONE;
 }

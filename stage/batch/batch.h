@@ -19,6 +19,7 @@ typedef struct {
     Delivery delivery;
     Output output;
     Rejects rejects;
+    SideFile side_files[SIDE_COUNT];
     ResumeRecord record;
     bool is_counted; /* the stage's statistics have this batch's hits and misses */
 } Batch;
@@ -31,7 +32,7 @@ void batch_free(Batch *batch);
 typedef enum {
     BATCH_DONE,
     BATCH_FAILED,     /* a document or an output failed */
-    BATCH_REFUSED,    /* the rejects cannot be written, so no document was read */
+    BATCH_REFUSED,    /* the rejects or a side file cannot be written, so no document was read */
     BATCH_PIPE_CLOSED /* nobody reads the output any more */
 } BatchStatus;
 

@@ -71,12 +71,28 @@ static Outcome rename_output(Result *result, Error *error) {
     return atomic_file_commit(written, error) ? result->outcome : OUTCOME_FAILED;
 }
 
+static bool write_side_lines(Delivery *delivery, const Result *result, Error *error) {
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        SideFile *file = delivery->side_files[i];
+        if (!file || side_file_add(file, &result->side_lines[i], error))
+            continue;
+        if (!file->output.pipe_closed)
+            delivery_report(delivery, error);
+        delivery->broken = true;
+        return false;
+    }
+    return true;
+}
+
 bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, Error *reason) {
-    bool was_done = outcome_is_done(result->outcome);
-    if (was_done)
+    if (outcome_is_done(result->outcome)) {
         result->outcome = store_rejects(delivery, result, reason);
+        if (outcome_is_failure(result->outcome))
+            delivery_report(delivery, reason);
+    }
+    Outcome before_renaming = result->outcome;
     pthread_mutex_lock(&delivery->mutex);
-    if (outcome_is_done(result->outcome))
+    if (result->outcome != OUTCOME_FAILED && result->outcome != OUTCOME_FATAL)
         result->outcome = rename_output(result, reason);
     delivery->awaits_write = delivery->output != NULL;
     Counts *sums = delivery->output ? delivery->unwritten : delivery->counts;
@@ -85,10 +101,12 @@ bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, E
     bool counted = totals_add(&delivery->totals, result, reason);
     pthread_mutex_unlock(&delivery->mutex);
     bool failed = outcome_is_failure(result->outcome);
-    if (was_done && failed)
+    if (result->outcome != before_renaming)
         delivery_report(delivery, reason);
     if (!counted)
         return delivery_fail_for_memory(delivery);
+    if (!failed && !write_side_lines(delivery, result, reason))
+        return false;
     if (failed || !result->file || !result->file->is_recorded)
         return true;
     return resume_add(delivery->record, result->file->entry, reason) ||

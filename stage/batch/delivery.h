@@ -3,16 +3,17 @@
 #pragma once
 
 #include "batch/rejects.h"
+#include "batch/side_file.h"
 #include "batch/totals.h"
-#include "enrich/lookup.h"
 
 typedef struct {
     const BatchSettings *settings;
     size_t lookup_count;
-    Output *output;       /* NULL if each document has a file of its own */
-    Rejects *rejects;     /* may be NULL */
-    ResumeRecord *record; /* may be NULL */
-    bool broken;          /* something failed that is no one document's fault */
+    Output *output;                   /* NULL if each document has a file of its own */
+    Rejects *rejects;                 /* may be NULL */
+    SideFile *side_files[SIDE_COUNT]; /* each may be NULL */
+    ResumeRecord *record;             /* may be NULL */
+    bool broken;                      /* something failed that is no one document's fault */
 
     pthread_mutex_t mutex; /* guards the fields below, and is not held while anything can wait */
     BatchTotals totals;
@@ -23,8 +24,8 @@ typedef struct {
     pthread_cond_t has_written; /* tells delivery_halt that `awaits_write` is over */
 } Delivery;
 
-/* False if memory ran out. Free `delivery` either way. The owner sets `output`, `rejects` and
- * `record` as it opens them. */
+/* False if memory ran out. Free `delivery` either way. The owner sets `output`, `rejects`,
+ * `side_files` and `record` as it opens them. */
 bool delivery_init(Delivery *delivery, const BatchSettings *settings, size_t lookup_count);
 void delivery_free(Delivery *delivery);
 

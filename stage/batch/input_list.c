@@ -1,7 +1,8 @@
 #include "batch/input_list.h"
 
+#include "batch/container/container.h"
 #include "batch/resume.h"
-#include "io/input.h"
+#include "document/sniff.h"
 #include "io/path.h"
 
 #include <dirent.h>
@@ -23,7 +24,8 @@ bool input_stat(const char *path, struct stat *file) {
 
 typedef struct {
     InputList *list;
-    const Strings *includes;
+    const BatchSettings *settings;
+    Input *input;   /* for looking into a file whose name does not tell what it is */
     unsigned below; /* InputEntry.below for the files that are found */
     bool has_output;
     struct stat output; /* the output folder, if `has_output` */
@@ -41,14 +43,53 @@ static bool is_own_file(const char *name) {
     return atomic_file_has_name(name) || strcmp(name, RESUME_RECORD_NAME) == 0;
 }
 
-static bool is_included(const FolderWalk *walk, const char *path) {
-    if (walk->includes->count == 0)
-        return path_ends_with(path, ".xml") || path_ends_with(path, ".xml.gz");
+static bool matches_a_glob(const FolderWalk *walk, const char *path) {
     const char *name = path_name(path);
-    FOR_EACH (glob, *walk->includes)
+    FOR_EACH (glob, walk->settings->includes)
         if (fnmatch(*glob, strchr(*glob, '/') ? path + walk->below : name, FNM_CASEFOLD) == 0)
-            return !is_own_file(name);
+            return true;
     return false;
+}
+
+/* Version control keeps copies of documents under other names, and an edit would corrupt them. */
+static bool is_in_repository(const char *path) {
+    static const char *const folders[] = {".git/", ".hg/", ".svn/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const char *found = strstr(path, folders[i]);
+        if (found && (found == path || found[-1] == '/'))
+            return true;
+    }
+    return false;
+}
+
+/* A file that cannot be read may be a document, so it is taken, to be reported in its turn. */
+static bool has_wanted_content(const FolderWalk *walk, const char *path) {
+    Input *input = walk->input;
+    Buffer head = {0};
+    input_open(input, path, false);
+    while (head.size < SNIFF_SIZE && input_next(input))
+        buffer_add(&head, slice_head(input->piece, SNIFF_SIZE - head.size));
+    Evidence evidence = {.head = buffer_slice(&head), .path = path};
+    bool is_warc = container_of_bytes(evidence.head, path) == &warc_container;
+    bool is_wanted = input->cause || head.failed ||
+                     (is_warc ? !walk->settings->framing : sniff_is_markup(&evidence));
+    input_close(input);
+    buffer_free(&head);
+    return is_wanted;
+}
+
+/* `exists` is false for a link that leads nowhere. */
+static bool is_included(const FolderWalk *walk, const char *path, bool exists) {
+    if (walk->settings->includes.count)
+        return matches_a_glob(walk, path);
+    if (path_ends_with(path, ".xml"))
+        return true;
+    if (container_of_name(path))
+        return !walk->settings->framing;
+    MarkupGuess guess = sniff_by_label(path, NULL);
+    if (guess != MARKUP_MAYBE)
+        return guess == MARKUP_YES;
+    return exists && !is_in_repository(path + walk->below) && has_wanted_content(walk, path);
 }
 
 static bool add_found(const FolderWalk *walk, const char *path, const OpenFolder *folder,
@@ -75,9 +116,18 @@ static bool visit(const FolderWalk *walk, const char *path, unsigned char type,
     if (type == DT_DIR)
         return enter_folder(walk, path, parent);
     /* A link that leads nowhere hides no documents, but one that cannot be followed may. */
-    if ((cause && cause != ENOENT) || ((cause || type == DT_REG) && is_included(walk, path)))
+    if (cause && cause != ENOENT)
         return add_found(walk, path, parent, cause);
-    walk->list->skipped++;
+    bool is_file = (cause || type == DT_REG) && !is_own_file(path_name(path));
+    if (is_file && is_included(walk, path, !cause))
+        return add_found(walk, path, parent, cause);
+    if (!is_file || cause || !walk->settings->copies_rest) {
+        walk->list->skipped++;
+        return true;
+    }
+    if (!add_found(walk, path, parent, 0))
+        return false;
+    VECTOR_LAST(walk->list->entries).is_rest = true;
     return true;
 }
 
@@ -130,10 +180,13 @@ static bool enter_folder(const FolderWalk *walk, const char *path, const OpenFol
  * `cause`, to be reported in its turn. False if memory ran out. */
 static bool walk_folder(InputList *list, const BatchSettings *settings, const char *path) {
     FolderWalk walk = {.list = list,
-                       .includes = &settings->includes,
+                       .settings = settings,
+                       .input = input_new(-1),
                        .below = (unsigned)strlen(path) + !path_ends_with(path, "/")};
     walk.has_output = settings->folder && stat(settings->folder, &walk.output) == 0;
-    return enter_folder(&walk, path, NULL);
+    bool ok = walk.input && enter_folder(&walk, path, NULL);
+    input_free(walk.input);
+    return ok;
 }
 
 /* ---- The inputs that are named ---- */

@@ -10,6 +10,7 @@ typedef struct {
     unsigned below;   /* where the part of `path` starts that an output folder mirrors */
     int cause;        /* the errno of a folder or link that could not be walked, or 0 */
     Readers readers;  /* who can enter the folders between an INPUT folder and this file */
+    bool is_rest;     /* it is not taken as a document, and is only to be copied */
 } InputEntry;
 
 typedef struct {

@@ -13,8 +13,9 @@ enum {
     MAX_KEPT_CAPACITY = 4 << 20
 };
 
-/* The library gives warnings to one callback for all threads, so a thread has to find its block. */
-static _Thread_local OutputBlock *own_block;
+/* The library gives warnings to one callback for all threads, so a thread has to find where its
+ * messages wait. */
+static _Thread_local Buffer *own_messages;
 
 bool ordered_output_init(OrderedOutput *order, Delivery *delivery, size_t threads) {
     size_t size = threads == 1 ? 1 : threads * BLOCKS_PER_THREAD;
@@ -49,23 +50,29 @@ OutputBlock *ordered_output_take(OrderedOutput *order) {
     block->number = order->taken++;
     block->ends_batch = false;
     pthread_mutex_unlock(&order->mutex);
-    own_block = block;
+    own_messages = &block->messages;
     return block;
 }
 
 /* A held message is the fields of its Error before `file`, and then its two strings. */
 enum { MESSAGE_HEAD_SIZE = offsetof(Error, file) };
 
-static void hold_message(OutputBlock *block, const Error *message) {
-    buffer_add(&block->messages, (Slice){(const char *)message, MESSAGE_HEAD_SIZE});
-    buffer_add(&block->messages, (Slice){message->file, strlen(message->file) + 1});
-    buffer_add(&block->messages, (Slice){message->message, strlen(message->message) + 1});
+static void hold_message(Buffer *messages, const Error *message) {
+    buffer_add(messages, (Slice){(const char *)message, MESSAGE_HEAD_SIZE});
+    buffer_add(messages, (Slice){message->file, strlen(message->file) + 1});
+    buffer_add(messages, (Slice){message->message, strlen(message->message) + 1});
 }
 
 bool ordered_output_hold_message(const Error *message) {
-    if (own_block)
-        hold_message(own_block, message);
-    return own_block != NULL;
+    if (own_messages)
+        hold_message(own_messages, message);
+    return own_messages != NULL;
+}
+
+Buffer *ordered_output_divert_messages(Buffer *messages) {
+    Buffer *before = own_messages;
+    own_messages = messages;
+    return before;
 }
 
 /* Gives the messages from `*at` up to `end`, and leaves the last of them in `message`. */
@@ -120,8 +127,7 @@ static void clear(Buffer *buffer) {
  * that has read an answer finds the message about it already there. */
 static void deliver(OutputBlock *block, Slice more) {
     OrderedOutput *order = block->order;
-    OutputBlock *held_before = own_block;
-    own_block = NULL;
+    Buffer *held_before = ordered_output_divert_messages(NULL);
     if (!order->stopped && (block->messages.failed || block->output.failed)) {
         delivery_fail_for_memory(order->delivery);
         stop(order);
@@ -135,7 +141,7 @@ static void deliver(OutputBlock *block, Slice more) {
     clear(&block->output);
     clear(&block->messages);
     block->results.count = block->counts.count = 0;
-    own_block = held_before;
+    own_messages = held_before;
 }
 
 static void await_turn(const OutputBlock *block) {
@@ -161,7 +167,7 @@ bool block_write(OutputBlock *block, Slice bytes) {
 void block_add(OutputBlock *block, Result result, const xmlenrich_run *run, const Error *reason) {
     size_t lookups = block->order->delivery->lookup_count;
     if (outcome_is_failure(result.outcome))
-        hold_message(block, reason);
+        hold_message(&block->messages, reason);
     result.messages_end = block->messages.size;
     block->ends_batch |= ends_batch(block->order, result.outcome);
     if (!VECTOR_RESERVE(block->counts, lookups + 1) || !VECTOR_ADD(block->results, result)) {
@@ -169,8 +175,11 @@ void block_add(OutputBlock *block, Result result, const xmlenrich_run *run, cons
         block->messages.failed = block->ends_batch = true;
         return;
     }
-    if (outcome_is_done(result.outcome))
-        run_get_counts(run, block->counts.items + block->counts.count);
+    Counts *counts = block->counts.items + block->counts.count;
+    if (result.contents)
+        memcpy(counts, result.contents->counts, lookups * sizeof *counts);
+    else if (outcome_is_done(result.outcome))
+        run_get_counts(run, counts);
     block->counts.count += lookups;
 }
 
@@ -179,9 +188,18 @@ void block_flush(OutputBlock *block) {
     deliver(block, SLICE(""));
 }
 
+void block_add_messages(OutputBlock *block, const Buffer *messages) {
+    if (messages->size == 0 && !messages->failed)
+        return;
+    buffer_add(&block->messages, buffer_slice(messages));
+    block->messages.failed |= messages->failed;
+    if (block->messages.size > MAX_WAITING || block->order->turn == block->number)
+        block_flush(block);
+}
+
 void block_close(OutputBlock *block) {
     OrderedOutput *order = block->order;
-    own_block = NULL;
+    own_messages = NULL;
     pthread_mutex_lock(&order->mutex);
     block->closed = true;
     while (block->closed && block->number == order->turn) {

@@ -45,6 +45,13 @@ OutputBlock *ordered_output_take(OrderedOutput *order);
 /* Adds a message to the calling thread's block. False if the thread has none. */
 bool ordered_output_hold_message(const Error *message);
 
+/* Makes ordered_output_hold_message on this thread add to `messages`, which may be NULL, in place
+ * of the thread's block. Returns what to pass to undo that. */
+Buffer *ordered_output_divert_messages(Buffer *messages);
+
+/* Adds the messages that were diverted to `messages`, which may be delivered at once. */
+void block_add_messages(OutputBlock *block, const Buffer *messages);
+
 /* Whether more documents in this block could still be delivered. */
 static inline bool block_is_live(const OutputBlock *block) {
     return !block->ends_batch && !block->order->stopped;

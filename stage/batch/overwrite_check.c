@@ -1,5 +1,6 @@
 #include "batch/overwrite_check.h"
 
+#include "batch/side_file.h"
 #include "io/identity.h"
 #include "io/output.h"
 #include "io/path.h"
@@ -20,7 +21,7 @@ typedef struct {
     const InputEntry *entry;
 } DocumentOutput;
 
-enum { MAX_BATCH_OUTPUTS = 4 };
+enum { MAX_BATCH_OUTPUTS = 4 + SIDE_COUNT };
 
 typedef struct {
     const BatchSettings *settings;
@@ -65,13 +66,12 @@ static const char *name_of(const BatchOutput *output) {
 
 /* ---- What is written ---- */
 
-/* The report comes last, so it may follow the documents in a stream; the rejects would mix in. */
+/* The report comes last, so it may follow the documents in a stream; any other would mix in. */
 static bool are_one_file(const BatchOutput *earlier, const BatchOutput *later) {
     if (!earlier->is_direct || !later->is_direct)
         return would_change(earlier, &later->identity) || would_change(later, &earlier->identity);
-    bool has_rejects =
-        strcmp(earlier->option, "--rejects") == 0 || strcmp(later->option, "--rejects") == 0;
-    return has_rejects && shares_inode(&earlier->identity, &later->identity) &&
+    return strcmp(later->option, "--report") != 0 &&
+           shares_inode(&earlier->identity, &later->identity) &&
            !S_ISCHR(later->identity.file.st_mode);
 }
 
@@ -254,11 +254,13 @@ static bool leave_out_lookup_files(OverwriteCheck *check, InputList *inputs,
 static bool add_outputs(OverwriteCheck *check, const InputList *inputs, const char *record) {
     const BatchSettings *settings = check->settings;
     check->main_output = settings->output ? check->outputs : NULL;
-    return add_batch_output(check, settings->output, "--output", false) &&
-           add_batch_output(check, settings->report, "--report", false) &&
-           add_batch_output(check, settings->rejects, "--rejects", true) &&
-           add_batch_output(check, record, "--resume", true) &&
-           (settings->output || add_document_outputs(check, inputs));
+    bool ok = add_batch_output(check, settings->output, "--output", false) &&
+              add_batch_output(check, settings->report, "--report", false) &&
+              add_batch_output(check, settings->rejects, "--rejects", true) &&
+              add_batch_output(check, record, "--resume", true);
+    for (size_t i = 0; ok && i < SIDE_COUNT; i++)
+        ok = add_batch_output(check, settings->side_files[i], side_file_options[i], false);
+    return ok && (settings->output || add_document_outputs(check, inputs));
 }
 
 bool overwrite_check(InputList *inputs, const LookupFiles *lookup_files, const char *record,

@@ -11,6 +11,7 @@ typedef enum {
     OUTCOME_DONE,
     OUTCOME_NO_TARGET, /* done too */
     OUTCOME_CURRENT,   /* its output is up to date, and is left alone */
+    OUTCOME_COPIED,    /* it is no document, and was passed on unchanged */
     OUTCOME_RETURNED,  /* it failed, and was passed on unchanged */
     OUTCOME_WITHHELD,  /* it failed, and an empty document was passed on in its place */
     OUTCOME_FAILED,
@@ -26,14 +27,20 @@ typedef struct {
     ResumeEntry entry;
 } PendingFile;
 
+/* What became of the documents in a WARC file or an archive; batch/totals.h has its members. */
+typedef struct ContainerTotals ContainerTotals;
+void container_totals_free(ContainerTotals *contents);
+
 typedef struct {
     const char *name;
     size_t number; /* from 1 within a stream; 0 for a whole file */
     size_t bytes;
     Outcome outcome;
     Spool rejects;
-    PendingFile *file;   /* allocated; or NULL */
-    size_t messages_end; /* where its messages end among those of its block */
+    Spool side_lines[SIDE_COUNT];
+    ContainerTotals *contents; /* allocated, if the input is a container; or NULL */
+    PendingFile *file;         /* allocated; or NULL */
+    size_t messages_end;       /* where its messages end among those of its block */
 } Result;
 
 static inline bool outcome_is_done(Outcome outcome) {
@@ -41,12 +48,17 @@ static inline bool outcome_is_done(Outcome outcome) {
 }
 
 static inline bool outcome_is_failure(Outcome outcome) {
-    return !outcome_is_done(outcome) && outcome != OUTCOME_CURRENT;
+    return !outcome_is_done(outcome) && outcome != OUTCOME_CURRENT && outcome != OUTCOME_COPIED;
 }
 
 /* Frees what the result holds, and removes a file that still waits. */
 static inline void result_release(Result *result) {
     spool_free(&result->rejects);
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        spool_free(&result->side_lines[i]);
+    if (result->contents)
+        container_totals_free(result->contents);
+    result->contents = NULL;
     if (result->file)
         atomic_file_discard(result->file->written);
     free(result->file);

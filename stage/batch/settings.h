@@ -9,6 +9,9 @@ typedef enum { FRAMING_NONE, FRAMING_NUL, FRAMING_LINES, FRAMING_CONCAT } Framin
 
 typedef VECTOR(const char *) Strings;
 
+/* The files that get lines from each document, beside its output. */
+typedef enum { SIDE_HITS, SIDE_COUNT } SideKind;
+
 typedef struct {
     /* Receives errors and, with the code XMLENRICH_OK, warnings; in the order of the documents. */
     void (*message)(void *context, const Error *message);
@@ -22,15 +25,18 @@ typedef struct {
     const char *files_from; /* a list of more inputs, or NULL */
     Strings includes;       /* globs for the files to take from folders */
     Framing framing;
+    const char *base_url; /* the address that the inputs were fetched from, or NULL */
 
     /* Exactly one of these three is set. */
     const char *output; /* one file for all documents; "-" is standard output */
     const char *folder;
     bool in_place;
 
-    const char *rejects; /* may be NULL */
+    const char *rejects;                /* may be NULL */
+    const char *side_files[SIDE_COUNT]; /* each may be NULL */
     size_t jobs;
     bool resume, fail_fast;
+    bool copies_rest; /* files that are skipped or fail are copied into `folder` */
 
     /* Files that the caller reads or writes itself. The batch only avoids overwriting them. */
     Strings configurations;

@@ -28,19 +28,76 @@ bool spool_add(Spool *spool, Slice bytes, Error *error) {
     return true;
 }
 
-bool spool_play(const Spool *spool, Sink sink, Error *error) {
-    char piece[1 << 16];
-    for (size_t done = 0; done < spool->in_file;) {
+static bool read_file(const Spool *spool, size_t start, char *room, size_t size, Error *error) {
+    for (size_t done = 0; done < size;) {
         errno = EIO;
-        ssize_t size = pread(spool->descriptor, piece, smaller(sizeof piece, spool->in_file - done),
-                             (off_t)done);
-        if (size <= 0)
+        ssize_t count = pread(spool->descriptor, room + done, size - done, (off_t)(start + done));
+        if (count <= 0)
             return fail(error);
-        if (!sink_write(sink, (Slice){piece, (size_t)size}))
-            return false;
-        done += (size_t)size;
+        done += (size_t)count;
     }
-    return sink_write(sink, buffer_slice(&spool->recent));
+    return true;
+}
+
+/* `part` starts after the bytes that are in the file. */
+static Slice in_memory(SpoolPart part) {
+    return buffer_part(&part.spool->recent, part.start - part.spool->in_file, part.size);
+}
+
+bool part_play(SpoolPart part, Sink sink, Error *error) {
+    char piece[1 << 16];
+    while (part.size && part.start < part.spool->in_file) {
+        size_t size = smaller(smaller(sizeof piece, part.size), part.spool->in_file - part.start);
+        if (!read_file(part.spool, part.start, piece, size, error) ||
+            !sink_write(sink, (Slice){piece, size}))
+            return false;
+        part = part_from(part, size);
+    }
+    return part.size == 0 || sink_write(sink, in_memory(part));
+}
+
+bool spool_play(const Spool *spool, Sink sink, Error *error) {
+    return part_play(spool_whole(spool), sink, error);
+}
+
+static bool add_to_buffer(void *buffer, Slice bytes) {
+    buffer_add(buffer, bytes);
+    return true;
+}
+
+bool part_view(SpoolPart part, Buffer *room, Slice *view, Error *error) {
+    if (part.start >= part.spool->in_file) {
+        *view = in_memory(part);
+        return true;
+    }
+    buffer_clear(room);
+    bool ok = part_play(part, (Sink){add_to_buffer, room}, error);
+    *view = buffer_slice(room);
+    return ok && (!room->failed || FAIL_MEMORY(error));
+}
+
+typedef struct {
+    Spool *spool;
+    Error *error;
+} SpoolWriter;
+
+static bool add_to_spool(void *context, Slice bytes) {
+    const SpoolWriter *writer = context;
+    return spool_add(writer->spool, bytes, writer->error);
+}
+
+bool spool_add_part(Spool *spool, SpoolPart part, Error *error) {
+    return part_play(part, (Sink){add_to_spool, &(SpoolWriter){spool, error}}, error);
+}
+
+bool spool_truncate(Spool *spool, size_t size, Error *error) {
+    if (size >= spool->in_file) {
+        spool->recent.size = size - spool->in_file;
+        return true;
+    }
+    spool->recent.size = 0;
+    spool->in_file = size;
+    return lseek(spool->descriptor, (off_t)size, SEEK_SET) >= 0 || fail(error);
 }
 
 void spool_free(Spool *spool) {

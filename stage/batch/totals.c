@@ -19,8 +19,40 @@ static bool keep_name(BatchTotals *totals, const Result *result, const Error *re
     return failure.message && VECTOR_ADD(totals->failures, failure);
 }
 
+static bool add_names(BatchTotals *totals, const BatchTotals *more) {
+    FOR_EACH (failure, more->failures) {
+        Failure copy = *failure;
+        copy.document = arena_copy(&totals->strings, slice_of(failure->document));
+        copy.message = arena_copy(&totals->strings, slice_of(failure->message));
+        if (!copy.document || !copy.message || !VECTOR_ADD(totals->failures, copy))
+            return false;
+    }
+    FOR_EACH (name, more->no_target_names) {
+        const char *copy = arena_copy(&totals->strings, slice_of(*name));
+        if (!copy || !VECTOR_ADD(totals->no_target_names, copy))
+            return false;
+    }
+    return true;
+}
+
+static bool add_contents(BatchTotals *totals, const BatchTotals *contents) {
+    totals->documents += contents->documents;
+    totals->failed += contents->failed;
+    totals->no_target += contents->no_target;
+    totals->withheld += contents->withheld;
+    totals->bytes += contents->bytes;
+    totals->copied_entries += contents->copied_entries;
+    return add_names(totals, contents);
+}
+
 bool totals_add(BatchTotals *totals, const Result *result, const Error *reason) {
     Outcome outcome = result->outcome;
+    if (result->contents && outcome_is_done(outcome))
+        return add_contents(totals, &result->contents->totals);
+    totals->copied_files +=
+        result->file && (outcome == OUTCOME_COPIED || outcome == OUTCOME_RETURNED);
+    if (outcome == OUTCOME_COPIED)
+        return true;
     bool failed = outcome_is_failure(outcome);
     totals->current += outcome == OUTCOME_CURRENT;
     totals->documents += outcome != OUTCOME_CURRENT;
@@ -37,4 +69,9 @@ void totals_free(BatchTotals *totals) {
     free(totals->failures.items);
     free(totals->no_target_names.items);
     arena_free(&totals->strings);
+}
+
+void container_totals_free(ContainerTotals *contents) {
+    totals_free(&contents->totals);
+    free(contents);
 }

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "batch/result.h"
+#include "enrich/lookup.h"
 
 typedef struct {
     const char *document, *message;
@@ -11,8 +12,10 @@ typedef struct {
 
 typedef struct {
     size_t documents, failed, no_target, current, skipped, bytes;
-    size_t withheld; /* failed documents of a stream that came back empty */
-    bool incomplete; /* some document's output is missing or cut short */
+    size_t withheld;       /* failed documents that came back empty */
+    size_t copied_files;   /* skipped or failed, and copied into the output folder */
+    size_t copied_entries; /* records and entries of containers that hold no document */
+    bool incomplete;       /* some document's output is missing or cut short */
 
     /* Only if `keeps_names` is set. */
     bool keeps_names;
@@ -20,6 +23,11 @@ typedef struct {
     Strings no_target_names;
     Arena strings;
 } BatchTotals;
+
+struct ContainerTotals {
+    BatchTotals totals;
+    Counts counts[]; /* one for each lookup */
+};
 
 /* `reason` is the error of a document that failed. False if memory ran out. */
 bool totals_add(BatchTotals *totals, const Result *result, const Error *reason);

@@ -1,5 +1,6 @@
 #include "cli/batch_options.h"
 
+#include "batch/base_url.h"
 #include "cli/messages.h"
 #include "io/path.h"
 
@@ -71,6 +72,20 @@ static bool check_combination(const BatchSettings *settings, const char *encodin
     return true;
 }
 
+static bool check_base_url(const char *url) {
+    const char *fault = url ? base_url_fault(url) : NULL;
+    return !fault || FAIL_USAGE("--base-url %s, unlike '%s'", fault, url);
+}
+
+static bool check_hits(const BatchSettings *settings) {
+    const char *hits = settings->side_files[SIDE_HITS];
+    if (hits && path_is_standard(hits) && settings->output && path_is_standard(settings->output))
+        return FAIL_USAGE(
+            "--hits - needs standard output for itself; send the documents elsewhere, "
+            "as with -o /dev/null");
+    return true;
+}
+
 static bool check_standard_input(const BatchSettings *settings) {
     size_t piped = 0;
     FOR_EACH (path, settings->inputs)
@@ -108,6 +123,9 @@ bool batch_options_read(BatchOptions *options, const Arguments *arguments) {
                                         .in_place = value[OPTION_IN_PLACE] != NULL,
                                         .rejects = value[OPTION_REJECTS],
                                         .report = value[OPTION_REPORT],
+                                        .side_files[SIDE_HITS] = value[OPTION_HITS],
+                                        .base_url = value[OPTION_BASE_URL],
+                                        .copies_rest = value[OPTION_COPY_REST] != NULL,
                                         .resume = value[OPTION_RESUME] != NULL,
                                         .fail_fast = value[OPTION_FAIL_FAST] != NULL}};
     BatchSettings *settings = &options->batch;
@@ -116,6 +134,7 @@ bool batch_options_read(BatchOptions *options, const Arguments *arguments) {
     return read_jobs(settings, value[OPTION_JOBS]) && read_reload(options, value[OPTION_RELOAD]) &&
            read_framing(settings, value) &&
            check_combination(settings, value[OPTION_INPUT_ENCODING]) &&
+           check_base_url(settings->base_url) && check_hits(settings) &&
            list_files(settings, arguments) && check_standard_input(settings);
 }
 

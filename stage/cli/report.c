@@ -47,6 +47,9 @@ void summary_warn(const BatchTotals *totals) {
         log_message(NULL,
                     "warning: skipped %zu file%s; --include chooses what is taken from a folder",
                     totals->skipped, plural(totals->skipped));
+    if (totals->copied_files)
+        log_message(NULL, "copied %zu file%s unchanged", totals->copied_files,
+                    plural(totals->copied_files));
     if (totals->current)
         log_message(NULL, "skipped %zu file%s whose output is up to date", totals->current,
                     plural(totals->current));
@@ -93,6 +96,19 @@ static void print_lookup(const json_t *lookup) {
     print_miss_hint(lookup, "number", "type=\"number\"");
 }
 
+/* Prints a line with those of an object's counts that are not 0, if there are any. */
+static void print_counts(const char *label, json_t *counts) {
+    const char *name;
+    json_t *count;
+    size_t shown = 0;
+    json_object_foreach(counts, name, count) {
+        if (json_integer_value(count))
+            fprintf(stderr, "%s%s %zu", shown++ ? ", " : label, name, count_in(counts, name));
+    }
+    if (shown)
+        fputc('\n', stderr);
+}
+
 void summary_print(const Summary *summary) {
     const BatchTotals *totals = summary->totals;
     const json_t *statistics = summary->statistics;
@@ -100,6 +116,11 @@ void summary_print(const Summary *summary) {
             totals->failed, totals->no_target);
     fprintf(stderr, "skipped:   %zu (%zu up to date)\n", totals->skipped + totals->current,
             totals->current);
+    if (totals->copied_files || totals->copied_entries)
+        fprintf(stderr, "copied:    files %zu, records and entries %zu\n", totals->copied_files,
+                totals->copied_entries);
+    print_counts("formats:   ", json_object_get(statistics, "formats"));
+    print_counts("forgiven:  ", json_object_get(statistics, "forgiven"));
     fprintf(stderr, "read:      %s in %.3f s\n", format_size((double)totals->bytes).text,
             summary->seconds);
     fprintf(stderr, "scanner:   took %.1f%% of the bytes\n",
@@ -143,12 +164,16 @@ static json_t *describe_run(const Summary *summary) {
     FOR_EACH (name, totals->no_target_names)
         lacks_memory |= json_array_append_new(no_target, string_of(*name));
     json_t *report = json_pack(
-        "{sI so so so sI sI sI sf sO sO}", "documents", (json_int_t)totals->documents, "failed",
-        failed, "failures", failures, "no_target", no_target, "skipped",
-        (json_int_t)totals->skipped + (json_int_t)totals->current, "up_to_date",
-        (json_int_t)totals->current, "bytes", (json_int_t)totals->bytes, "seconds",
-        summary->seconds, "scanner_share", json_object_get(summary->statistics, "scanner_share"),
-        "stages", json_object_get(summary->statistics, "stages"));
+        "{sI so so so sI sI s{sI sI} sO sO sI sf sO sO}", "documents",
+        (json_int_t)totals->documents, "failed", failed, "failures", failures, "no_target",
+        no_target, "skipped", (json_int_t)totals->skipped + (json_int_t)totals->current,
+        "up_to_date", (json_int_t)totals->current, "copied", "files",
+        (json_int_t)totals->copied_files, "entries", (json_int_t)totals->copied_entries, "formats",
+        json_object_get(summary->statistics, "formats"), "forgiven",
+        json_object_get(summary->statistics, "forgiven"), "bytes", (json_int_t)totals->bytes,
+        "seconds", summary->seconds, "scanner_share",
+        json_object_get(summary->statistics, "scanner_share"), "stages",
+        json_object_get(summary->statistics, "stages"));
     if (!lacks_memory)
         return report;
     json_decref(report);

@@ -220,6 +220,7 @@ static bool fail_to_read(DocumentBlock *block, const char *problem) {
 
 static void read_more(DocumentStream *stream, DocumentBlock *block) {
     bool at_end = read_piece(stream);
+    block->entry = &stream->inputs->entries.items[stream->next - 1];
     block->name = stream->name;
     block->before = stream->documents;
     size_t size =

@@ -21,6 +21,7 @@ typedef struct {
 
 /* A zeroed DocumentBlock is empty. */
 typedef struct {
+    const InputEntry *entry;
     const char *name; /* of the input */
     size_t before;    /* how many documents of that input came before this block */
     Buffer text;

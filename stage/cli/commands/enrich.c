@@ -110,7 +110,7 @@ static void print_closing_warnings(const Enrichment *enrichment) {
         return;
     xmlenrich_warn_unmatched(enrichment->batch.stage);
     bool has_many = inputs->folders || inputs->entries.count != 1 || totals->documents > 1 ||
-                    totals->skipped || totals->current;
+                    totals->skipped || totals->current || totals->copied_entries;
     if (has_many && !value[OPTION_STATS])
         summary_warn(totals);
 }

@@ -1,0 +1,71 @@
+#include "batch/stream_work.h"
+
+#include "api/run.h"
+
+static Outcome enrich_segment(Worker *worker, const char *name, SegmentKind kind, Slice text) {
+    Place place = {.file = name};
+    if (kind == SEGMENT_OVERSIZE) {
+        limits_report(&worker->run->stage->limits, LIMIT_HOLD, "the document", place,
+                      &worker->error);
+        return OUTCOME_FAILED;
+    }
+    if (kind == SEGMENT_UTF16) {
+        error_set(&worker->error, XMLENRICH_ERROR_DOCUMENT, place,
+                  "--documents does not take UTF-16; convert it, or give each document as a file");
+        return OUTCOME_FAILED;
+    }
+    worker_begin_input(worker, name, worker->documents.entry);
+    xmlenrich_feed(worker->run, text.data, text.size, NULL);
+    Outcome outcome = worker_finish(worker);
+    /* With no separator, only a document's tags tell where the next one starts. */
+    if (outcome == OUTCOME_FAILED && worker->pool->settings->framing == FRAMING_CONCAT &&
+        run_was_malformed(worker->run) && !boundary_is_certain(text.data, text.size))
+        return OUTCOME_FATAL;
+    return outcome;
+}
+
+static bool write_to_block(void *block, Slice bytes) {
+    return block_write(block, bytes);
+}
+
+/* `beginning` is what came before `text` in a document that was too large to hold, or NULL. */
+static void do_segment(Worker *worker, Result result, SegmentKind kind, const Spool *beginning,
+                       Slice text) {
+    OutputBlock *block = worker->block;
+    size_t start = block->output.size;
+    char room[RESULT_NAME_SIZE];
+    result.outcome = enrich_segment(worker, result_name(&result, room), kind, text);
+    if (outcome_is_failure(result.outcome))
+        block->output.size = start;
+    if (result.outcome == OUTCOME_FAILED && !worker->pool->settings->fail_fast)
+        result.outcome = worker->pool->filters ? OUTCOME_WITHHELD : OUTCOME_RETURNED;
+    worker_add_result(worker, result);
+    if (result.outcome != OUTCOME_RETURNED)
+        return;
+    if (!beginning || spool_play(beginning, (Sink){write_to_block, block}, &worker->error))
+        block_write(block, text);
+    else if (block_is_live(block))
+        worker_add_result(worker, (Result){.name = result.name, .outcome = OUTCOME_FATAL});
+}
+
+void stream_work_do(Worker *worker, const DocumentBlock *documents) {
+    OutputBlock *block = worker->block;
+    Slice rest = buffer_slice(&documents->text);
+    Result result = {.name = documents->name, .number = documents->before};
+    for (size_t i = 0; i < documents->segments.count && block_is_live(block); i++) {
+        Segment segment = documents->segments.items[i];
+        Slice text = slice_head(rest, segment.size);
+        rest = slice_from(rest, segment.size);
+        if (segment.kind == SEGMENT_GAP || segment.kind == SEGMENT_MORE_UTF16) {
+            if (segment.kind == SEGMENT_GAP || !worker->pool->filters)
+                block_write(block, text);
+            continue;
+        }
+        result.number++;
+        result.bytes = segment.size + (i == 0 ? documents->oversize_size : 0);
+        do_segment(worker, result, segment.kind, i == 0 ? &documents->oversize : NULL, text);
+    }
+    if (documents->failed && block_is_live(block))
+        block_add(block, (Result){.name = documents->name, .outcome = OUTCOME_FAILED}, worker->run,
+                  &documents->error);
+}
