@@ -80,9 +80,8 @@ static bool check_base_url(const char *url) {
 static bool check_hits(const BatchSettings *settings) {
     const char *hits = settings->side_files[SIDE_HITS];
     if (hits && path_is_standard(hits) && settings->output && path_is_standard(settings->output))
-        return FAIL_USAGE(
-            "--hits - needs standard output for itself; send the documents elsewhere, "
-            "as with -o /dev/null");
+        return FAIL_USAGE("--hits - needs standard output for itself; name a file for the hits, or "
+                          "give -o or -d for the documents");
     return true;
 }
 

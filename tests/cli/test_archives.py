@@ -110,6 +110,14 @@ def test_a_zip_may_have_more_entries_than_16_bits_count(folder):
                (66001, TAGGED, b""))
 
 
+def test_a_link_in_a_zip_is_no_document(folder):
+    link = zipfile.ZipInfo("link.xml")
+    link.create_system, link.external_attr = 3, 0o120777 << 16
+    with zipfile.ZipFile(folder.path / "a.zip", "w") as archive:
+        archive.writestr(link, "a.xml")
+    expect(folder.run("tag a.zip").out, folder.read("a.zip"))
+
+
 def test_empty_archives_pass(folder):
     for name, text in ("a.tar", bytes(10240)), ("a.zip", make_zip({})):
         folder.write(name, text)

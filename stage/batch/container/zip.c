@@ -108,8 +108,8 @@ static NextStatus zip_next(Container *container, Item *item) {
     if (item->name.failed || !locate(container, entry, item))
         return NEXT_FAILED;
     bool is_folder = entry->name.size && slice_end(entry->name)[-1] == '/';
-    bool is_other =
-        is_folder || container_is_mac_metadata(name) || sniff_by_label(name, NULL) == MARKUP_NO;
+    bool is_other = is_folder || entry->is_link || container_is_mac_metadata(name) ||
+                    sniff_by_label(name, NULL) == MARKUP_NO;
     item->kind = is_other ? ITEM_OTHER : ITEM_CANDIDATE;
     item->data_size = is_other ? 0 : entry->data.size;
     return NEXT_ITEM;

@@ -13,10 +13,12 @@ enum { NAME_SIZE = 22, EXTRA_SIZE = 24 };
 /* Offsets within the records. */
 enum { LOCAL_COMMON = 4, CENTRAL_COMMON = 6 };
 enum { CENTRAL_COMMENT_SIZE = 32, CENTRAL_DISK = 34, CENTRAL_OFFSET = 42, CENTRAL_FIXED_SIZE = 46 };
+enum { CENTRAL_SYSTEM = 5, CENTRAL_MODE = 40 };
 enum { END_DISK = 4, END_SIZE = 12, END_OFFSET = 16, END_COMMENT_SIZE = 20, END_FIXED_SIZE = 22 };
 enum { END64_DISK = 16, END64_SIZE = 40, END64_OFFSET = 48, END64_FIXED_SIZE = 56 };
 enum { LOCATOR_OFFSET = 8, LOCATOR_SIZE = 20 };
 
+enum { SYSTEM_UNIX = 3 };
 enum { EXTRA_ZIP64 = 1, EXTRA_AES = 0x9901, VERSION_DEFLATE = 20, VERSION_ZIP64 = 45 };
 
 /* Numbers are little-endian. */
@@ -85,6 +87,8 @@ static bool read_entries(ZipDirectory *directory, Container *container) {
                                    .checksum = (uint32_t)get(common + CHECKSUM, 4),
                                    .packed_size = get(common + PACKED_SIZE, 4),
                                    .size = get(common + SIZE, 4)}};
+        entry.is_link =
+            rest.data[CENTRAL_SYSTEM] == SYSTEM_UNIX && S_ISLNK(get(rest.data + CENTRAL_MODE, 2));
         read_zip64_extra(&entry, (Slice){slice_end(entry.name), extra_size});
         if (!VECTOR_ADD(directory->entries, entry))
             return FAIL_MEMORY(container->error);

@@ -21,7 +21,7 @@ typedef struct {
     size_t offset;      /* of its local header */
     ZipData data;
     size_t new_offset;
-    bool is_edited;
+    bool is_link, is_edited;
 } ZipEntry;
 
 /* A zeroed ZipDirectory is empty. */
