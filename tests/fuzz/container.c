@@ -34,7 +34,8 @@ static bool rewrite(Slice text, bool edits, Buffer *out) {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     Input *input = input_new(-1);
-    require(input && fd_write(descriptor, text), "the input is ready");
+    if (!input || !fd_write(descriptor, text))
+        abort();
     input_open(input, path, false);
     const ContainerType *type = input_next(input) ? container_of_bytes(input->piece, "") : NULL;
     bool ok = type != NULL;

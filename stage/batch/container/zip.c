@@ -156,14 +156,23 @@ static Decoded unpack_up_to(struct archive *archive, size_t limit, Spool *out, E
     return DECODED_TOO_LARGE;
 }
 
+/* libarchive reads the header's time with mktime, which rewrites the process's time zone. */
+static bool read_header(struct archive *archive) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    struct archive_entry *entry;
+    pthread_mutex_lock(&mutex);
+    int status = archive_read_next_header(archive, &entry);
+    pthread_mutex_unlock(&mutex);
+    return status == ARCHIVE_OK;
+}
+
 static bool unpack_entry(const Container *container, Item *item, struct archive *archive,
                          LoneEntry *lone, Spool *file) {
     const char *name = buffer_text(&item->name);
     size_t limit = coding_limit(container, lone->rest.size);
-    struct archive_entry *entry;
     Decoded status = DECODED_DAMAGED;
     if (archive_read_open(archive, lone, NULL, give_bytes, NULL) == ARCHIVE_OK &&
-        archive_read_next_header(archive, &entry) == ARCHIVE_OK)
+        read_header(archive))
         status = unpack_up_to(archive, smaller(SNIFF_SIZE, limit), file, &item->error);
     if (status == DECODED_TOO_LARGE) {
         item->document = spool_whole(file);
