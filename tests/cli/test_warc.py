@@ -190,6 +190,21 @@ def test_each_record_is_a_member_and_keeps_its_bytes(folder):
     expect(list(converted(text)), list(range(0, 900, 3)))
 
 
+def test_every_compression_serves_for_records(folder):
+    given = [response(i) for i in range(3)]
+    text = folder.filter("tag", b"".join(given))
+    for program, suffix in ("zstd", "zst"), ("xz", "xz"), ("bzip2", "bz2"):
+        packed = [folder.filter(program, one) for one in given]
+        folder.write(f"a.{suffix}", b"".join(packed))
+        expect(folder.run(f"tag -i a.{suffix} && {program} -dc a.{suffix}").out, text)
+        expect([one in folder.read(f"a.{suffix}") for one in packed], [True] * 3)
+        folder.run(f"tag -o b.{suffix}", 1, "#2", packed[0] + packed[1][:-30] + packed[2])
+        after = folder.read(f"b.{suffix}").split(packed[2])[1]
+        expect(converted(folder.filter(f"{program} -d", after)), {2: TAGGED})
+    coded = response(0, folder.filter("zstd", PLAIN), XML + "Content-Encoding: zstd\r\n")
+    expect(converted(folder.filter("tag", coded)), {0: TAGGED})
+
+
 def test_members_may_end_anywhere(folder):
     text = b"".join(response(i) for i in range(20))
     for size in 1, 7, 100, 1000:
