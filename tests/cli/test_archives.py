@@ -170,7 +170,9 @@ def test_a_folder_gives_archives_but_not_what_merely_is_one(folder):
     for name in "a.zip", "a.docx", "a.jar", "a":
         folder.write(f"in/{name}", make_zip({"a.xml": PLAIN}))
     folder.write("in/a.tar.gz", gzip.compress(make_tar({"a.xml": PLAIN})))
-    expect(folder.run("tag in -d out && ls out").out, b"a.tar.gz\na.zip\n")
+    folder.write("in/a.txz", folder.filter("xz", make_tar({"a.xml": PLAIN})))
+    expect(folder.run("tag in -d out && xz -t out/a.txz && ls out").out,
+           b"a.tar.gz\na.txz\na.zip\n")
     folder.run("tag in -d out --include '*.docx'")
     expect(read_zip(folder.read("out/a.docx"))[0], {"a.xml": TAGGED})
 

@@ -57,19 +57,15 @@ bool container_needs_more(Slice head) {
            !slice_starts(head, SLICE("WARC/"));
 }
 
-/* Writes the file's name without its query, and with a short suffix spelt out. */
+/* Writes the file's name without its query, and with a rare short suffix spelt out. */
 static void spell_out(const char *path, char name[NAME_MAX + 16]) {
-    static const char *const suffixes[][2] = {{".tgz", ".tar.gz"},   {".tbz", ".tar.bz2"},
-                                              {".tbz2", ".tar.bz2"}, {".txz", ".tar.xz"},
-                                              {".tzst", ".tar.zst"}, {".svgz", ".svg.gz"}};
+    static const char *const suffixes[][2] = {{".tbz", ".tar.bz2"}, {".svgz", ".svg.gz"}};
     const char *own = path_name(path);
     size_t size = smaller(strcspn(own, "?"), NAME_MAX);
     *(char *)mempcpy(name, own, size) = '\0';
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-        if (path_ends_with(name, suffixes[i][0])) {
+        if (path_ends_with(name, suffixes[i][0]))
             memcpy(strrchr(name, '.'), suffixes[i][1], strlen(suffixes[i][1]) + 1);
-            return;
-        }
 }
 
 const Compression *container_compression_of_name(const char *path) {
@@ -84,7 +80,10 @@ const Compression *container_compression_of_name(const char *path) {
 const ContainerType *container_of_name(const char *path) {
     char name[NAME_MAX + 16];
     spell_out(path, name);
-    if (compression_of_name(name))
+    const Compression *compression = compression_of_name(name);
+    if (compression && path_ends_with(name, compression->tar_suffix))
+        return &tar_container;
+    if (compression)
         *strrchr(name, '.') = '\0';
     if (path_ends_with(name, ".warc"))
         return &warc_container;

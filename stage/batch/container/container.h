@@ -92,7 +92,7 @@ const ContainerType *container_of_name(const char *path);
 /* Whether `head` is too short for container_of_bytes to tell. */
 bool container_needs_more(Slice head);
 
-/* Like compression_of_name, but knows short forms such as .tgz, and a query after the name. */
+/* Like compression_of_name, but also knows .svgz and .tbz, and a query after the name. */
 const Compression *container_compression_of_name(const char *path);
 
 /* Whether an entry is one in which macOS keeps the attributes of another, such as `._a.xml`. */

@@ -87,7 +87,7 @@ static MemberEvent decode_some(MemberReader *reader) {
         return MEMBER_FAILED;
     }
     reader->at = reader->window.size - step.input.size;
-    reader->problem = reader->compression->damaged;
+    reader->problem = step.problem ? step.problem : reader->compression->damaged;
     if (status == CODER_DAMAGED)
         return MEMBER_DAMAGED;
     reader->has_ended = status == CODER_ENDED;
