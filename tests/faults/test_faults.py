@@ -23,6 +23,8 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
 from harness import ROOT, Failure, run_all  # noqa: E402
+from test_archives import small_archives  # noqa: E402
+from test_warc import small_warcs  # noqa: E402
 
 KINDS = ["allocation", "read", "write"]
 TABLE = "id,name,lo,hi\n7,Oak,1,5\n7,\"Frêne \"\"x\"\"\",5,8\n8,Elm,8,\n"
@@ -59,6 +61,10 @@ FILES = {
     "lines": f"{DOCUMENT}\n{DOCUMENT}\n".encode(),
     "based.xml": "<d xml:base='https://bücher.example'><k xml:base='a/'>.\t/é</k></d>".encode(),
     "old.xml": b"old",
+    "mirror/page": DOCUMENT.encode(),
+    "mirror/site.css": b"k {}",
+    **small_warcs(),
+    **small_archives(),
     "rejects.xml": b"<rejects>\n<reject/>\n</rejects>\n",
     "schema.json": b'[{"name": "k", "type": "number"}]',
 }
@@ -79,6 +85,12 @@ SCENARIOS = {
     "xz, and two passes in Shift_JIS": ("-c c.xml sjis.xml -o o.xz", [
         lookup("<writeAs>text</writeAs>"), lookup("")]),
     "resuming": ("-t t.csv -e //k in/b.xml -d out --resume", []),
+    "a mirror": ("-t t.csv -e //k mirror -d out -j1 --copy-rest --base-url http://a.test", []),
+    "a file of hits": ("-t t.csv -e //k d.xml --hits old.xml", []),
+    "a WARC file": ("-t t.csv -e //k a.warc.gz -d out -j1", []),
+    "a WARC file compressed as a whole": ("-t t.csv -e //k whole.warc.gz -d out -j1", []),
+    "a tar": ("-t t.csv -e //k a.tar -o old.xml -j1", []),
+    "a zip": ("-t t.csv -e //k a.zip -o old.xml -j1", []),
     "text in place": ("-c c.xml d.xml", [
         lookup("<keyColumn pattern='[78]'/><writeAs>text</writeAs>")]),
     "an untidy feed": ("-c c.xml -i untidy.xml --rejects rejects.xml", [lookup(REJECT)]),
@@ -132,7 +144,8 @@ SCENARIOS = {
 # libxml2's XPath and ICU's regular expressions use some results unchecked.
 EXCUSED = {"a tree": "libxml2", "keys of other types": "libicu", "text in place": "libicu"}
 # The ODBC driver manager and the loading of a driver crash too often to be worth failing.
-OWN_ONLY = {"a query", "compiling a query"}
+# libarchive ends the program when some of its allocations fail.
+OWN_ONLY = {"a query", "compiling a query", "a tar", "a zip"}
 
 
 def lay_out(folder, name, lookups, server):

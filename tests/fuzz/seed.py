@@ -9,6 +9,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
 from cases import configuration, tomllib  # noqa: E402
 from harness import ROOT  # noqa: E402
+from test_archives import small_archives  # noqa: E402
+from test_warc import small_warcs  # noqa: E402
 
 CASES = [case for path in sorted(ROOT.glob("tests/cli/*.toml"))
          for case in tomllib.loads(path.read_text("utf-8"))["case"]]
@@ -43,6 +45,8 @@ def seeds(target):
         return [path.encode() for path in XPATHS]
     if target == "url":
         return [pair.encode() for pair in URLS]
+    if target == "container":
+        return [*small_warcs().values(), *small_archives().values()]
     if target == "import":
         exports = [case["table"].encode() for case in CASES if "DSJOB" in case.get("table", "")]
         return files("fixtures/jobs/*.*") + case_files(r"\.(grf|cfg|ktr|hpl|dsx|osh)$") + exports
@@ -52,7 +56,8 @@ def seeds(target):
 def words(target):
     """The short strings in the parser's own source."""
     sources = {"config": ["config/*.c"], "xpath": ["xpath/parse.c"], "import": ["import/**/*.c"],
-               "table": ["source/csv/d*.c"], "html": ["document/html/*.c"]}.get(target, [])
+               "table": ["source/csv/d*.c"], "html": ["document/html/*.c"],
+               "container": ["batch/container/[hw]*.c"]}.get(target, [])
     text = b"".join(files(*(f"stage/{pattern}" for pattern in sources))).decode()
     found = {word for string in re.findall(r'"([^"\\%\n]{2,60})"', text) for word in string.split()}
     return "".join(f'"{word}"\n' for word in sorted(found) if word.isascii())
