@@ -141,7 +141,7 @@ static const char examples[] =
     "  xmlenrich -t fixtures/countries.csv -k code -e //port/@in -v name=country \\\n"
     "      fixtures/feed.xml -o enriched.xml\n"
     "  xmlenrich -c config/countries.xml < fixtures/feed.xml\n"
-    "  xmlenrich -c config/crawl.xml -q -d tagged fixtures/crawl/pages/news\n"
+    "  xmlenrich -c config/crawl.xml -q -d tagged fixtures/crawl/site\n"
     "  xmlenrich get -c config/countries.xml NO\n"
     "\n"
     "Exit status:\n"

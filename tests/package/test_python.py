@@ -50,6 +50,8 @@ class Binding(unittest.TestCase):
                       input_encoding="latin1")
         self.assertIn("Côte".encode("latin1"), stage.enrich(b"<k>CI</k>"))
         self.assertRaises(xmlenrich.LimitError, stage.enrich, b"<a><b/></a>")
+        self.assertEqual(Stage(lookup(), format="html").enrich(b"<K>8"),
+                         b'<K column2="Fr&#234;ne">8')
 
     def test_errors(self):
         self.assertRaises(xmlenrich.ConfigError, Stage, "absent.xml")

@@ -82,7 +82,7 @@ class Stage:
                  namespaces: Mapping[str, str] | None = None,
                  limits: Mapping[str, int | str] | None = None,
                  home: str | os.PathLike[str] | None = None, input_encoding: str | None = None,
-                 rows: Mapping[str, Rows] | None = None) -> None:
+                 rows: Mapping[str, Rows] | None = None, format: str | None = None) -> None:
         # An xmlenrich_stage, which is closed when the last call that uses it has returned.
         self._handle: Any = None
         givers = {name: partial(_add_rows, give) for name, give in (rows or {}).items()}
@@ -91,7 +91,7 @@ class Stage:
             raise MemoryError
         _configure(options, configs, {
             "property": properties, "connection": connections, "namespace": namespaces,
-            "limit": limits, "home": home, "input-encoding": input_encoding})
+            "limit": limits, "home": home, "input-encoding": input_encoding, "format": format})
         for name, giver in givers.items():
             _call(c.options_on_rows, options, _encode(name), give_rows, giver)
         handle = load_tables(partial(_call, c.open_stage, options))
