@@ -19,26 +19,18 @@ typedef enum {
     LABEL_HTML
 } Label;
 
-/* Whether `word` is in `list`, which has a space after each word. Case is ignored. */
-static bool is_among(Slice word, const char *list) {
-    for (const char *end; (end = strchr(list, ' ')); list = end + 1)
-        if (slice_equal_caseless(word, slice_between(list, end)))
-            return true;
-    return false;
-}
-
 static Label label_of_suffix(Slice suffix) {
-    if (is_among(suffix, "xml "))
+    if (slice_is_among(suffix, "xml "))
         return LABEL_XML;
-    if (is_among(suffix, "html htm shtml "))
+    if (slice_is_among(suffix, "html htm shtml "))
         return LABEL_HTML;
-    if (is_among(suffix, "xhtml xht "))
+    if (slice_is_among(suffix, "xhtml xht "))
         return LABEL_XHTML;
-    if (is_among(suffix, "rss atom "))
+    if (slice_is_among(suffix, "rss atom "))
         return LABEL_FEED;
     bool is_other =
-        is_among(suffix, "txt md css js json csv tsv png jpg jpeg gif webp ico pdf woff "
-                         "woff2 bak orig old tmp part swp ");
+        slice_is_among(suffix, "txt md css js json csv tsv png jpg jpeg gif webp ico pdf woff "
+                               "woff2 bak orig old tmp part swp ");
     return is_other || slice_end(suffix)[-1] == '~' ? LABEL_OTHER : LABEL_UNKNOWN;
 }
 
@@ -47,7 +39,7 @@ static Label label_of_name(Slice name) {
     if (!dot || dot == name.data)
         return LABEL_NO_SUFFIX;
     Slice suffix = slice_between(dot + 1, slice_end(name));
-    if (is_among(suffix, "gz zst xz bz2 "))
+    if (slice_is_among(suffix, "gz zst xz bz2 "))
         return label_of_name(slice_between(name.data, dot));
     return label_of_suffix(suffix);
 }
@@ -66,17 +58,17 @@ static Label label_of_path(const char *path) {
 
 static Label label_of_type(const char *content_type) {
     Slice type = text_trim((Slice){content_type, strcspn(content_type, ";,")});
-    if (is_among(type, "text/html "))
+    if (slice_is_among(type, "text/html "))
         return LABEL_HTML;
-    if (is_among(type, "application/xhtml+xml "))
+    if (slice_is_among(type, "application/xhtml+xml "))
         return LABEL_XHTML;
-    if (is_among(type, "application/rss+xml application/atom+xml "))
+    if (slice_is_among(type, "application/rss+xml application/atom+xml "))
         return LABEL_FEED;
-    if (type.size > 4 && is_among(slice_from(type, type.size - 4), "/xml +xml "))
+    if (type.size > 4 && slice_is_among(slice_from(type, type.size - 4), "/xml +xml "))
         return LABEL_XML;
     bool says_nothing = !memchr(type.data, '/', type.size) ||
-                        is_among(type, "application/octet-stream unknown/unknown "
-                                       "application/unknown */* ");
+                        slice_is_among(type, "application/octet-stream unknown/unknown "
+                                             "application/unknown */* ");
     return says_nothing ? LABEL_NONE : LABEL_OTHER;
 }
 
@@ -88,7 +80,7 @@ static Label label_of(const char *path, const char *content_type) {
 Slice content_type_charset(const char *content_type) {
     for (const char *at = content_type; (at = strchr(at, ';'));) {
         at += 1 + strspn(at + 1, " \t");
-        if (!slice_equal_caseless(slice_head(slice_of(at), strlen("charset=")), SLICE("charset=")))
+        if (!slice_starts_caseless(slice_of(at), SLICE("charset=")))
             continue;
         at += strlen("charset=");
         at += strspn(at, "\"' ");
@@ -103,10 +95,6 @@ static Slice skip_space(Slice text) {
     while (text.size && is_xml_space(*text.data))
         text = slice_from(text, 1);
     return text;
-}
-
-static bool starts_caseless(Slice text, Slice prefix) {
-    return slice_equal_caseless(slice_head(text, prefix.size), prefix);
 }
 
 /* What follows `closer`; its data is NULL if `closer` does not come. */
@@ -128,7 +116,7 @@ static bool starts_tag(Slice text) {
 }
 
 static bool has_feed_name(Slice name) {
-    return is_among(name_local(name), "rss feed urlset sitemapindex ");
+    return slice_is_among(name_local(name), "rss feed urlset sitemapindex ");
 }
 
 static bool is_rdf(Slice name) {
@@ -137,7 +125,8 @@ static bool is_rdf(Slice name) {
 
 /* Whether `text` starts with a tag of the kind in which a web server's scripts print warnings. */
 static bool starts_warning(Slice text) {
-    return starts_tag(text) && is_among(name_at(slice_from(text, 1)), "br b font pre script ");
+    return starts_tag(text) &&
+           slice_is_among(name_at(slice_from(text, 1)), "br b font pre script ");
 }
 
 /* Whether `text`, which is not white space, starts as XML or a page does. */
@@ -165,13 +154,14 @@ static const char *find_start(Slice text, bool takes_root) {
         if (slice_starts(text, SLICE("![CDATA[")))
             return NULL;
         bool is_comment = slice_starts(text, SLICE("!--"));
-        if (is_comment || (slice_starts(text, SLICE("?")) && !is_among(name, "?xml "))) {
+        if (is_comment || (slice_starts(text, SLICE("?")) && !slice_is_among(name, "?xml "))) {
             if (!(text = past(text, is_comment ? SLICE("-->") : SLICE("?>"))).data)
                 return NULL;
             continue;
         }
-        bool is_root = has_feed_name(name) || is_rdf(name) || is_among(name, "html ");
-        if (name.size < text.size && (is_among(name, "?xml !doctype ") || (takes_root && is_root)))
+        bool is_root = has_feed_name(name) || is_rdf(name) || slice_is_among(name, "html ");
+        if (name.size < text.size &&
+            (slice_is_among(name, "?xml !doctype ") || (takes_root && is_root)))
             return at;
     }
     return NULL;
@@ -223,7 +213,7 @@ static bool take_doctype(Slice *text, Preamble *preamble) {
     Slice rest = skip_space(slice_from(*text, strlen("<!DOCTYPE")));
     *text = past(rest, SLICE(">"));
     preamble->has_any_doctype = true;
-    preamble->has_html_doctype = is_among(name_at(rest), "html ");
+    preamble->has_html_doctype = slice_is_among(name_at(rest), "html ");
     if (!text->data || !memchr(rest.data, '[', rest.size - text->size))
         return true;
     preamble->root = name_at(rest);
@@ -239,7 +229,7 @@ static bool read_preamble(Slice text, Preamble *preamble) {
             text = past(text, preamble->has_html_doctype ? SLICE(">") : SLICE("?>"));
         } else if (slice_starts(text, SLICE("<!--"))) {
             text = past(text, SLICE("-->"));
-        } else if (starts_caseless(text, SLICE("<!DOCTYPE"))) {
+        } else if (slice_starts_caseless(text, SLICE("<!DOCTYPE"))) {
             if (!take_doctype(&text, preamble))
                 return true;
         } else if (slice_starts(text, SLICE("<!"))) {
@@ -263,7 +253,8 @@ static bool is_rdf_feed(const Preamble *preamble) {
 }
 
 bool sniff_is_page_root(Slice name) {
-    return is_among(name, "html head body meta title script style link frameset iframe div h1 p br "
+    return slice_is_among(name,
+                          "html head body meta title script style link frameset iframe div h1 p br "
                           "center font ");
 }
 
@@ -278,7 +269,8 @@ static MarkupKind kind_of_preamble(const Preamble *preamble, Label label, bool h
         return MARKUP_FEED;
     if (label == LABEL_HTML && has_type)
         return MARKUP_HTML;
-    bool is_page = preamble->has_html_doctype || is_among(name_local(preamble->root), "html ");
+    bool is_page =
+        preamble->has_html_doctype || slice_is_among(name_local(preamble->root), "html ");
     if (!is_page && slice_is(name_local(preamble->root), "svg") && label != LABEL_HTML)
         return MARKUP_SVG;
     bool claims_xml =
