@@ -54,5 +54,6 @@ static bool same_from(const void *a, const void *b) {
 bool same_targets(const LookupSpec *a, const LookupSpec *b) {
     return SAME_LISTS(a->targets, b->targets, same_setting) &&
            SAME_LISTS(a->keys, b->keys, same_from) && same_pairs(&a->namespaces, &b->namespaces) &&
-           lookup_resolves_urls(a) == lookup_resolves_urls(b);
+           lookup_resolves_urls(a) == lookup_resolves_urls(b) &&
+           lookup_has_url_keys(a) == lookup_has_url_keys(b);
 }

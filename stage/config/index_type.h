@@ -58,10 +58,14 @@ extern const IndexType *const match_kinds[];
 
 extern const IndexType exact_index;
 
-/* Whether a key of the lookup may have to be resolved against the document's base URL. */
-static inline bool lookup_resolves_urls(const LookupSpec *lookup) {
+static inline bool lookup_has_url_keys(const LookupSpec *lookup) {
     FOR_EACH (key, lookup->keys)
         if (key->type.value == KEY_URL)
             return true;
-    return lookup->match->takes_hosts;
+    return false;
+}
+
+/* Whether a key of the lookup may have to be resolved against the document's base URL. */
+static inline bool lookup_resolves_urls(const LookupSpec *lookup) {
+    return lookup_has_url_keys(lookup) || lookup->match->takes_hosts;
 }

@@ -55,6 +55,7 @@ static bool compile_targets(Lookup *lookup, bool whole_tree, Error *error) {
     bool ok = query_compile(query, &query_spec, error);
     free(parts.items);
     query->wants_origins = lookup_resolves_urls(spec);
+    query->has_url_keys = lookup_has_url_keys(spec);
     query->needs_end = spec->write.form.value == WRITE_TEXT
                            ? count_attribute_paths(query) < query->paths.count
                            : spec->write.form.value != WRITE_ATTRIBUTES;

@@ -48,6 +48,7 @@ void addresses_reset(Addresses *addresses) {
     stamp_closed(addresses, 0);
     addresses_release(addresses, SIZE_MAX);
     addresses->is_open = addresses->has_page_base = false;
+    addresses->inert_depth = 0;
 }
 
 void addresses_free(Addresses *addresses) {
@@ -147,7 +148,17 @@ static bool is_within_wait(const Addresses *addresses, size_t offset) {
 
 bool addresses_await_page_base(const Addresses *addresses, size_t parsed) {
     return addresses->window->document->runs_scripts && !addresses->has_page_base &&
-           is_within_wait(addresses, parsed);
+           addresses->inert_depth != 1 && is_within_wait(addresses, parsed);
+}
+
+/* A base in a template is not in the page, and one in SVG or MathML is another element. */
+static bool is_page_base(Addresses *addresses, const Tag *tag, size_t depth) {
+    if (addresses->inert_depth && depth > addresses->inert_depth)
+        return false;
+    bool is_inert = slice_is(tag->name, "template") || slice_is(tag->name, "svg") ||
+                    slice_is(tag->name, "math");
+    addresses->inert_depth = is_inert ? depth : 0;
+    return slice_is(tag->name, "base");
 }
 
 /* As in a browser, an href that is invalid, a script or data leaves the page's own URL the base. */
@@ -192,10 +203,10 @@ bool addresses_note_tag(Addresses *addresses, const Tag *tag, TagPosition positi
     const Document *document = addresses->window->document;
     if (!addresses_open(addresses))
         return false;
-    if (!addresses->wants_bases)
+    if (!addresses_need_tags(addresses))
         return true;
     if (document->runs_scripts && !addresses->has_page_base &&
-        slice_equal(tag->name, SLICE("base")) && !note_page_base(addresses, tag))
+        is_page_base(addresses, tag, position.depth) && !note_page_base(addresses, tag))
         return false;
     if (document->format == FORMAT_HTML)
         return true;

@@ -38,7 +38,8 @@ typedef struct {
 typedef struct {
     Window *window;
     unsigned wanted_variables; /* a bit for each Variable that some query uses */
-    bool wants_bases;
+    bool wants_bases;          /* for the links of a page */
+    bool has_url_keys;         /* which need bases in any document */
 
     bool is_open; /* what follows has been set for this document */
     Buffer variables[VARIABLE_COUNT];
@@ -46,6 +47,7 @@ typedef struct {
     Buffer document_url_text, page_base_text, scratch;
     bool has_page_base;    /* a <base> with an href has been seen, even if that is invalid */
     size_t page_base_from; /* the offset from which `page_base` applies */
+    size_t inert_depth;    /* of the outermost open template, svg or math element; or 0 */
     XmlBase *xml_base;     /* the innermost one at the latest start tag; or NULL */
     /* Matches that still wait may refer to these. Each from `first_unstamped` on closed while a
      * tree was open, and has no `needed_until` yet. */
@@ -59,6 +61,12 @@ static inline void addresses_init(Addresses *addresses, Window *window) {
 
 static inline bool addresses_are_wanted(const Addresses *addresses) {
     return addresses->wanted_variables || addresses->wants_bases;
+}
+
+/* Whether this document's start tags can give a base that some key needs. */
+static inline bool addresses_need_tags(const Addresses *addresses) {
+    return addresses->has_url_keys ||
+           (addresses->wants_bases && addresses->window->document->runs_scripts);
 }
 
 void addresses_reset(Addresses *addresses);

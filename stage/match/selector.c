@@ -27,13 +27,12 @@ bool selector_init(Selector *selector, Window *window, const Query *const *queri
             query->reads_ancestors || query->prefixes.count || query->wants_scope;
         selector->addresses.wanted_variables |= query->variables;
         selector->addresses.wants_bases |= query->wants_origins;
+        selector->addresses.has_url_keys |= query->has_url_keys;
         QueryState *state = &selector->states[selector->count++];
         if (!query_state_init(state, query, &selector->addresses))
             return out_of_memory(selector);
         state->all_open_values = &selector->open_values;
     }
-    selector->records_tags =
-        selector->needs_ancestors || addresses_are_wanted(&selector->addresses);
     return selector->states || out_of_memory(selector);
 }
 
@@ -66,6 +65,7 @@ bool selector_reset(Selector *selector) {
     selector->open_elements.depth = selector->awaited_ends.count = selector->open_values = 0;
     selector->root_end_tag = SIZE_MAX;
     selector->is_flat = false;
+    selector->records_tags = true; /* until the root's tag has shown what the document needs */
     path_matcher_clear(&selector->matcher);
     addresses_reset(&selector->addresses);
     FOR_EACH_STATE (state, selector) {
@@ -218,6 +218,8 @@ __attribute__((noinline)) static bool record_start_tag(Selector *selector, const
         return false;
     if (selector->tracker && !track_start(selector, tag))
         return out_of_memory(selector);
+    selector->records_tags =
+        selector->needs_ancestors || selector->tracker || addresses_need_tags(&selector->addresses);
     Opening opening = opening_of(selector, tag);
     return !selector->open_trees || grow_trees(selector, &opening);
 }

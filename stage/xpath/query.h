@@ -68,6 +68,7 @@ typedef struct {
     bool wants_scope;         /* a target's own value is the result of open_elements_add_scope */
     bool prefixes_outside;    /* the bindings are those around the target, rather than in it */
     bool wants_origins;       /* each value comes with its ValueOrigin, to be resolved as a URL */
+    bool has_url_keys;        /* values are resolved in any document, and not only in a page */
 } Query;
 
 /* Free `query` even if this fails. What `spec` points to must outlive the query. */

@@ -90,6 +90,13 @@ Test(addresses, the_first_base_of_a_page_applies_to_all_of_it) {
                  PAGE("<base href='javascript:/a/'/><a name=\"X\" href='x'/>"));
 }
 
+Test(addresses, a_base_in_a_template_or_a_picture_is_not_that_of_the_page) {
+    expect_names(
+        URLS, TARGET("//a/@href") URL_KEY("."), "https://h/y",
+        PAGE("<template><svg/><base href='b/'/></template><svg><g><base href='b/'/></g></svg>"
+             "<p><base href='a/'/></p><a name=\"AX\" href='x'/>"));
+}
+
 Test(addresses, a_relative_reference_with_no_base_is_unreadable) {
     JobSpec spec = {URLS, .lookup = TARGET("//k") URL_KEY(".")};
     expect_settled(spec, "<d><k>x</k><k>//h/x</k></d>", "<d><k>x</k><k>//h/x</k></d>");
