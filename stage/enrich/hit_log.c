@@ -34,6 +34,8 @@ void hit_log_chain(HitLog *earlier, HitLog *later) {
 
 void hit_log_reset(HitLog *log) {
     log->entries.count = log->added = log->removed_end = log->output_end = 0;
+    log->copied = log->brackets = 0;
+    log->may_join = false;
     log->line_shift = 0;
     log->first_offset = SIZE_MAX;
     log->is_sorted = true;
@@ -116,13 +118,39 @@ static size_t offset_in_output(const HitLog *log, size_t offset) {
     return log->output_end + (larger(offset, log->removed_end) - log->removed_end);
 }
 
+static void count_last_brackets(HitLog *log, Slice output) {
+    for (size_t i = output.size - smaller(output.size, 2); i < output.size; i++)
+        log->brackets = output.data[i] == ']' ? log->brackets + 1 : 0;
+}
+
+/* Follows the bytes that are copied until `end`. Where a removal would join "]]" to a ">", the
+ * Splicer escapes that, and so moves all that comes after it. */
+static void pass_copied(HitLog *log, size_t end) {
+    end = smaller(end, window_end(log->window));
+    if (!log->next || end <= log->copied)
+        return;
+    Slice bytes = window_between(log->window, log->copied, end);
+    log->copied = end;
+    for (; log->may_join && bytes.size; bytes = slice_from(bytes, 1)) {
+        if (*bytes.data == '>' && log->brackets >= 2)
+            log->output_end += strlen("&gt;") - strlen(">");
+        count_last_brackets(log, slice_head(bytes, 1));
+        log->may_join = log->brackets > 0;
+    }
+    count_last_brackets(log, bytes);
+}
+
 static void pass_edit(HitLog *log, const Edit *edit, Slice text) {
     size_t start = larger(edit->offset, log->removed_end);
+    pass_copied(log, start);
     size_t output_start = offset_in_output(log, start);
     log->removed_end = start + edit->removed;
     log->output_end = output_start + text.size;
     if (!log->next)
         return;
+    log->copied = log->removed_end;
+    count_last_brackets(log, text);
+    log->may_join = !text.size && log->brackets && log->window->document->format != FORMAT_HTML;
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] == '\r' || (text.data[i] == '\n' && (i == 0 || text.data[i - 1] != '\r')))
             send_line_shift(log, output_start + i + 1, -1);
@@ -145,10 +173,11 @@ static void pass_edits(HitLog *log, const EditList *lists, size_t end) {
                 best_offset = lists[i].edits.items[cursors[i]].offset;
             }
         if (best == SIZE_MAX)
-            return;
+            break;
         const Edit *edit = &lists[best].edits.items[cursors[best]++];
         pass_edit(log, edit, buffer_part(&lists[best].text, edit->start, edit->size));
     }
+    pass_copied(log, end);
 }
 
 /* The edits matter only in a chain of passes. False if memory ran out. */

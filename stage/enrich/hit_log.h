@@ -34,6 +34,9 @@ typedef struct HitLog {
     VECTOR(size_t) cursors; /* for each EditList, the index of the next edit to pass */
     size_t removed_end;     /* the offset past the latest edit that was passed */
     size_t output_end;      /* the same place, as an offset in the pass's output */
+    size_t copied;          /* the offset up to which `brackets` has followed the input */
+    size_t brackets;        /* how many ] end the output so far; more than 2 may count as 2 */
+    bool may_join;          /* a removal came after a ], and only more of them have followed */
     ptrdiff_t line_shift;   /* from a line of the pass's input to that of the original document */
     Buffer head;            /* the JSON that starts each line of this document */
     Buffer lines;           /* ready to be written */

@@ -68,6 +68,14 @@ Test(hits, a_chain_of_passes_keeps_the_order_and_the_lines_of_the_input) {
             HIT(9, "c", "8", ELM) HIT(10, "b", "7", OAK));
 }
 
+Test(hits, they_keep_their_places_where_a_removal_makes_a_bracket_be_escaped) {
+    expect_hits((JobSpec){.config = "<components>" TREES("a", TARGET("//k") DROP)
+                              TREES("b", TARGET("//j") DROP) "</components>"},
+                "<d>]]<r><k>9</k></r>>]<r><k>9</k></r>]<r><k>9</k></r>><r><k>7</k><j>9</j></r>"
+                "<r><k>8</k></r></d>",
+                HIT(1, "a", "8", ELM));
+}
+
 Test(hits, a_dropped_root_has_none) {
     expect_hits((JobSpec){.config = "<components>" TREES("a", TARGET("//k"))
                               TREES("b", TARGET("//j") DROP) "</components>"},
