@@ -58,6 +58,7 @@ static bool chain_passes(Run *run) {
             hit_log_chain(&pass[-1].hit_log, &pass->hit_log);
         first += count;
     } while (first < stage->count);
+    run->passes->reader.page_buffer = &run->format_choice.held;
     run->generation = run->table_set->generation;
     return true;
 }

@@ -39,7 +39,17 @@ static bool reset_selector(Reader *reader, ScanExtent extent) {
     return selector_reset(&reader->selector);
 }
 
+static void swap_buffers(Reader *reader) {
+    Buffer own = reader->window.bytes;
+    reader->window.bytes = *reader->page_buffer;
+    *reader->page_buffer = own;
+    buffer_clear(reader->page_buffer);
+    reader->has_swapped = !reader->has_swapped;
+}
+
 bool reader_reset(Reader *reader) {
+    if (reader->has_swapped)
+        swap_buffers(reader);
     reader->ended = reader->parse_failed = false;
     reader->forgiven = (Forgiven){0};
     reader->junk = (Junk){0};
@@ -154,12 +164,17 @@ static bool is_html(const Reader *reader) {
 }
 
 /* A page is only gathered until it is whole. */
-static bool add_to_page(Window *window, Slice bytes) {
+static bool add_to_page(Reader *reader, Slice bytes) {
+    Window *window = &reader->window;
     const Document *document = window->document;
-    if (window_end(window) + bytes.size < document->limits->of[LIMIT_HOLD])
+    if (window_end(window) + bytes.size >= document->limits->of[LIMIT_HOLD])
+        return FAIL_LIMIT(document->limits, LIMIT_HOLD, HTML_HELD, (Place){.file = document->name},
+                          document->error);
+    const Buffer *whole = reader->page_buffer;
+    if (!whole || bytes.data != whole->data || bytes.size != whole->size || window_end(window))
         return window_add(window, bytes);
-    return FAIL_LIMIT(document->limits, LIMIT_HOLD, HTML_HELD, (Place){.file = document->name},
-                      document->error);
+    swap_buffers(reader);
+    return window_add(window, SLICE("")); /* for the padding */
 }
 
 static bool parse_page(Reader *reader, ScanExtent extent) {
@@ -170,7 +185,7 @@ static bool parse_page(Reader *reader, ScanExtent extent) {
 static bool feed(void *context, Slice bytes) {
     Reader *reader = context;
     if (is_html(reader))
-        return add_to_page(&reader->window, bytes);
+        return add_to_page(reader, bytes);
     Window *window = &reader->window;
     size_t hold = window->document->limits->of[LIMIT_HOLD];
     while (bytes.size) {

@@ -21,6 +21,10 @@ typedef struct {
     PushParser push_parser;
     Junk junk; /* for FORMAT_LENIENT */
     HtmlParser html;
+    /* May be NULL. If a whole page comes as the contents of this buffer, the window swaps its own
+     * for it until reader_reset, and so needs no copy. */
+    Buffer *page_buffer;
+    bool has_swapped;
     bool grows_trees;
     bool ended; /* the document is whole and well-formed */
     bool parse_failed;

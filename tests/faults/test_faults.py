@@ -30,6 +30,7 @@ KINDS = ["allocation", "read", "write"]
 TABLE = "id,name,lo,hi\n7,Oak,1,5\n7,\"Frêne \"\"x\"\"\",5,8\n8,Elm,8,\n"
 DOCUMENT = "<d xmlns:p='u'><r><k p:a='&amp;'>7</k></r><r><k name=''>8</k><k>9</k></r></d>"
 SUBSET = "<!DOCTYPE d [<!ENTITY e '7'><!ATTLIST k b CDATA '&e;'>]>"
+PAGE = "<html><base href=//a.test><svg><g/></svg><r><k a=&#55;>7</k></r><p>é<r><k a=9>9</k></r>"
 
 
 class Run(NamedTuple):
@@ -60,6 +61,9 @@ FILES = {
     "untidy-subset.xml": b"<!DOCTYPE rss []><rss><r a='&\xe9&x;'><k>9&foo;\0</k></r></rss><br>",
     "lines": f"{DOCUMENT}\n{DOCUMENT}\n".encode(),
     "based.xml": "<d xml:base='https://bücher.example'><k xml:base='a/'>.\t/é</k></d>".encode(),
+    "page.html": PAGE.encode(),
+    "legacy.html": ("<meta charset=latin1>" + PAGE).encode("latin-1"),
+    "loose.xhtml": f"<?xml version='1.0'?>{PAGE}".encode(),
     "old.xml": b"old",
     "mirror/page": DOCUMENT.encode(),
     "mirror/site.css": b"k {}",
@@ -96,6 +100,14 @@ SCENARIOS = {
     "an untidy feed": ("-c c.xml -i untidy.xml --rejects rejects.xml", [lookup(REJECT)]),
     "an untidy feed with a DTD": ("-c c.xml -i untidy-subset.xml --rejects rejects.xml",
                                   [lookup(REJECT)]),
+    "a page's tags": ("-t t.csv -e //k/@a page.html -o old.xml", []),
+    "a page's tree": ("-t t.csv -e //k legacy.html -o old.xml", []),
+    "children in a page, and its hits": ("-c c.xml page.html --hits old.xml", [
+        lookup("<writeAs>children</writeAs>"), lookup("<keyColumn from='@a'/>")]),
+    "rejects from a page": ("-c c.xml -i page.html --rejects rejects.xml", [lookup(REJECT)]),
+    "XHTML that is read as HTML": ("-t t.csv -e //k/@a loose.xhtml -o old.xml", []),
+    "the links of a page": ("-c c.xml page.html --base-url http://b.test", [
+        lookup("<keyColumn type='url' from='@a'/>", "<rows>http://a.test/7,hit</rows>")]),
     "a declared prefix": ("-c c.xml d.xml -N q=v", [lookup(
         "<metadataMap><map from='name' to='q:n'/></metadataMap><writeAs>siblings</writeAs>"
         "<onExisting>replace</onExisting>")]),
