@@ -42,12 +42,12 @@ class Folder:
     def filter(self, command: str, content: bytes) -> bytes:
         return self.run(command, stdin=content).out
 
-    def peak_memory(self, arguments: str, status: int) -> int:
+    def peak_memory(self, arguments: str, status: int, path: str = "//k") -> int:
         """Runs xmlenrich, and returns its largest resident size in MiB."""
         script = ("import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]); "
                   "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); exit(status)")
         command = (f"ASAN_OPTIONS+=:quarantine_size_mb=1 {shlex.quote(sys.executable)} "
-                   f"-c '{script}' xmlenrich -t t.csv -e //k {arguments}")
+                   f"-c '{script}' xmlenrich -t t.csv -e {path} {arguments}")
         return int(self.run(command, status).out) >> 10
 
 

@@ -101,7 +101,7 @@ SCENARIOS = {
     "an untidy feed with a DTD": ("-c c.xml -i untidy-subset.xml --rejects rejects.xml",
                                   [lookup(REJECT)]),
     "a page's tags": ("-t t.csv -e //k/@a page.html -o old.xml", []),
-    "a page's tree": ("-t t.csv -e //k legacy.html -o old.xml", []),
+    "a page's tree": ("-t t.csv -e //k -v lo legacy.html -o old.xml", []),
     "children in a page, and its hits": ("-c c.xml page.html --hits old.xml", [
         lookup("<writeAs>children</writeAs>"), lookup("<keyColumn from='@a'/>")]),
     "rejects from a page": ("-c c.xml -i page.html --rejects rejects.xml", [lookup(REJECT)]),
