@@ -109,7 +109,7 @@ const Option option_table[OPTION_COUNT] = {
 
     [OPTION_STAGE] = {"stage", "NAME", "for get: which lookup, if there are several",
                       .commands = GET, .heading = "Other options"},
-    [OPTION_LIMIT] = {"limit", "NAME=VALUE", "set depth, attributes, hold, expansion or cell",
+    [OPTION_LIMIT] = {"limit", "NAME=VALUE", "depth, attributes, hold, tree, expansion, cell",
                       .repeats = true, .library_name = "limit"},
     [OPTION_QUIET] = {"quiet", .help = "show no warnings and no progress", .letter = 'q'},
     [OPTION_HELP] = {"help", .help = "show this help", .letter = 'h'},
