@@ -66,11 +66,18 @@ static bool continue_file(Rejects *rejects, Error *error) {
     return write_end(rejects, rejects->end) || fail_to_write(rejects, error);
 }
 
+static bool lock(const Rejects *rejects, Error *error) {
+    return flock(rejects->descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           FAIL_REJECTS(rejects, error, "another run is writing its rejects here");
+}
+
 static bool take_up(Rejects *rejects, Error *error) {
-    if (flock(rejects->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return FAIL_REJECTS(rejects, error, "another run is writing its rejects here");
+    if (!lock(rejects, error))
+        return false;
     bool only_copy = rejects->mode == REJECTS_ONLY_COPY;
-    if (lseek(rejects->descriptor, 0, SEEK_END) > 0)
+    bool is_old = lseek(rejects->descriptor, 0, SEEK_END) > 0;
+    rejects->is_outdated = is_old && !only_copy;
+    if (is_old)
         return !only_copy || continue_file(rejects, error);
     return make_empty(rejects, error) &&
            (!only_copy || path_sync_folder(rejects->path) || fail_to_write(rejects, error));
@@ -96,7 +103,7 @@ static bool fail_stream(const Rejects *rejects, Error *error) {
 
 bool rejects_open(Rejects *rejects, const char *path, RejectsMode mode, OutputOptions options,
                   Error *error) {
-    *rejects = (Rejects){.path = path, .mode = mode, .descriptor = -1};
+    *rejects = (Rejects){.path = path, .mode = mode, .options = options, .descriptor = -1};
     options.compression = compression_of_name(path);
     if (options.compression && mode == REJECTS_ONLY_COPY)
         return FAIL_REJECTS(rejects, error,
@@ -154,14 +161,31 @@ static bool add_to_file(Rejects *rejects, const Spool *records, Error *error) {
     return false;
 }
 
+/* Puts a file that has only `records` in the place of an earlier run's, which stays on failure. */
+static bool replace_file(Rejects *rejects, const Spool *records, Error *error) {
+    bool ok = output_open(&rejects->stream, rejects->path, rejects->options) &&
+              write_to_stream(rejects, slice_of(opening)) &&
+              spool_play(records, (Sink){write_to_stream, rejects}, error) &&
+              write_to_stream(rejects, slice_of(closing));
+    if (!output_close(&rejects->stream, ok))
+        return fail_stream(rejects, error);
+    int descriptor = open(rejects->path, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_to_write(rejects, error);
+    close(rejects->descriptor);
+    rejects->descriptor = descriptor;
+    rejects->end = (off_t)(strlen(opening) + spool_size(records));
+    rejects->is_outdated = false;
+    return lock(rejects, error);
+}
+
 bool rejects_add(Rejects *rejects, const Spool *records, Error *error) {
-    bool is_first = !rejects->started;
     rejects->started = true;
     if (rejects->descriptor < 0)
         return spool_play(records, (Sink){write_to_stream, rejects}, error) ||
                fail_stream(rejects, error);
-    if (is_first && rejects->mode == REJECTS_REPLACE && !make_empty(rejects, error))
-        return false;
+    if (rejects->is_outdated)
+        return replace_file(rejects, records, error);
     return spool_size(records) == 0 || add_to_file(rejects, records, error);
 }
 

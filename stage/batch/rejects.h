@@ -1,6 +1,6 @@
 /* The file that rejected records are moved to.
  *
- * A regular file is written where it is, and is a whole document after each addition, so however
+ * A regular file is added to where it is, and is a whole document after each addition, so however
  * the run ends it has the records of every document whose output was kept. An addition that was cut
  * off is removed when the file is next added to. A pipe or a device is written as a stream, and
  * gets its end tag last. */
@@ -18,10 +18,12 @@ typedef enum {
 typedef struct {
     const char *path;
     RejectsMode mode;
+    OutputOptions options;
     int descriptor;   /* negative for a stream */
     off_t end;        /* where the end tag starts */
     bool started;     /* a document has been kept */
     bool had_records; /* from an earlier run */
+    bool is_outdated; /* the file is an earlier run's, and is yet to be replaced */
     Output stream;
 } Rejects;
 
