@@ -17,11 +17,18 @@ static Outcome enrich_segment(Worker *worker, const char *name, SegmentKind kind
     worker_begin_input(worker, name, worker->documents.entry);
     xmlenrich_feed(worker->run, text.data, text.size, NULL);
     Outcome outcome = worker_finish(worker);
+    if (worker->pool->settings->framing != FRAMING_CONCAT)
+        return outcome;
     /* With no separator, only a document's tags tell where the next one starts. */
-    if (outcome == OUTCOME_FAILED && worker->pool->settings->framing == FRAMING_CONCAT &&
-        run_was_malformed(worker->run) && !boundary_is_certain(text.data, text.size))
-        return OUTCOME_FATAL;
-    return outcome;
+    bool is_malformed = outcome == OUTCOME_FAILED && run_was_malformed(worker->run);
+    bool is_html = worker->run->document.format == FORMAT_HTML;
+    if (!(is_malformed || is_html) || boundary_is_certain(text.data, text.size))
+        return outcome;
+    if (!outcome_is_failure(outcome))
+        error_set(&worker->error, XMLENRICH_ERROR_DOCUMENT, place,
+                  "this page's tags do not tell where it ends; put a NUL after each page, and use "
+                  "--documents nul");
+    return OUTCOME_FATAL;
 }
 
 static bool write_to_block(void *block, Slice bytes) {

@@ -84,7 +84,7 @@ static bool pool_init(WorkerPool *pool, const BatchWork *work) {
            (pool->items = item_queue_new(pool)) &&
            (!settings->framing ||
             stream_init(&pool->stream, settings, work->inputs, stage->limits.of[LIMIT_HOLD],
-                        !pool->filters, pool->order.stop_event));
+                        stage->format, !pool->filters, pool->order.stop_event));
 }
 
 bool workers_run(const BatchWork *work) {

@@ -29,9 +29,24 @@ static bool has_junk_after(const PushParser *push_parser, const Selector *select
     if (!has_root_ended(selector) || !push_parser->parser)
         return false;
     size_t offset = larger(push_parser->fault_offset, selector->root_end_tag);
-    return junk_may_start(
+    return junk_is_all(
         window_between(window, smaller(offset, window_end(window)), window_end(window)),
         junk_root_name(selector));
+}
+
+/* Whether the fault is in a tag but outside its quotes, where nothing is forgiven. */
+static bool is_among_names(const PushParser *push_parser, const Window *window) {
+    size_t offset = push_parser->fault_offset;
+    if (push_parser->callbacks.failed || offset <= window->base || offset > window_end(window))
+        return false;
+    Slice before = window_between(window, window->base, offset);
+    const char *at = memrchr(before.data, '<', before.size);
+    if (!at || at[1] == '!' || at[1] == '?')
+        return false;
+    for (; at && at < slice_end(before) && *at != '>'; at = at ? at + 1 : NULL)
+        if (*at == '"' || *at == '\'')
+            at = memchr(at + 1, *at, (size_t)(slice_end(before) - at - 1));
+    return at == slice_end(before);
 }
 
 static void append(Error *error, const char *advice) {
@@ -51,7 +66,8 @@ void format_advice_add(const PushParser *push_parser, const Selector *selector) 
         return;
     if (looks_like_html(push_parser, selector))
         append(error, "; to read it as a browser does, use --format html");
-    if (!callbacks->forgiven && (callbacks->is_forgivable || has_junk_before(window) ||
-                                 has_junk_after(push_parser, selector)))
+    bool is_forgivable = callbacks->is_forgivable && !is_among_names(push_parser, window);
+    if (!callbacks->forgiven &&
+        (is_forgivable || has_junk_before(window) || has_junk_after(push_parser, selector)))
         append(error, "; to pass over such faults, use --format lenient");
 }

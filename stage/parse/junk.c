@@ -83,11 +83,6 @@ static bool starts_data(Search *search, Slice rest) {
     return name.size && is_data(search, name);
 }
 
-bool junk_may_start(Slice rest, Slice root) {
-    return !slice_starts(rest, SLICE("<")) ||
-           !(slice_starts(rest, SLICE("<?xml ")) || starts_data(&(Search){.root = root}, rest));
-}
-
 static const char *find_caseless(Slice text, const char *word) {
     for (const char *at; (at = memchr(text.data, *word, text.size));) {
         text = slice_between(at, slice_end(text));
@@ -123,6 +118,10 @@ static const char *find_data(Search *search, Slice text) {
         at = pass_section(search, rest);
     }
     return NULL;
+}
+
+bool junk_is_all(Slice rest, Slice root) {
+    return !slice_starts(rest, SLICE("<?xml ")) && !find_data(&(Search){.root = root}, rest);
 }
 
 /* ---- The comments and instructions that XML allows after the root ---- */

@@ -19,8 +19,8 @@ void junk_find_start(Junk *junk, const Window *window, bool is_full, Forgiven *f
 bool junk_read_end(Junk *junk, Selector *selector, size_t offset, bool has_ended,
                    Forgiven *forgiven);
 
-/* Whether the text or the whole tag that starts `rest` looks like junk, not like more XML. */
-bool junk_may_start(Slice rest, Slice root);
+/* Whether `rest`, which follows the root, looks like junk as far as it goes, not like more XML. */
+bool junk_is_all(Slice rest, Slice root);
 
 /* The name of a root that has ended. */
 Slice junk_root_name(const Selector *selector);

@@ -1,5 +1,7 @@
 #include "batch/container/concatenated.h"
 
+#include "base/slice.h"
+
 #include <string.h>
 
 enum { BOM_SIZE = 3 };
@@ -11,8 +13,12 @@ typedef enum { STEP_ON, STEP_WAIT, STEP_END } Step;
 static const struct {
     const char *opener, *closer;
     InTag tag;
-    bool starts_document, may_be_gap;
+    bool starts_document, may_be_gap, is_junk;
 } kinds[] = {
+    {"<script", "</script>", .may_be_gap = true, .is_junk = true},
+    {"<style", "</style>", .may_be_gap = true, .is_junk = true},
+    {"<br", ">", .may_be_gap = true, .is_junk = true},
+    {"<hr", ">", .may_be_gap = true, .is_junk = true},
     {"</", .tag = IN_END_TAG},
     {"<?xml ", "?>", .starts_document = true},
     {"<?xml\t", "?>", .starts_document = true},
@@ -37,11 +43,15 @@ static Step open_markup(Boundary *boundary, const char *text, size_t size) {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         if (left > 1 && start[1] != kinds[i].opener[1])
             continue;
+        if (kinds[i].is_junk && (!boundary->takes_junk || boundary->in_document))
+            continue;
         size_t length = strlen(kinds[i].opener);
         if (memcmp(start, kinds[i].opener, left < length ? left : length) != 0)
             continue;
-        if (left < length)
+        if (left < length + kinds[i].is_junk)
             return STEP_WAIT;
+        if (kinds[i].is_junk && !strchr(" \t\r\n/>", start[length]))
+            continue;
         /* The next document starts here, so this one was cut short. */
         if (kinds[i].starts_document && boundary->at > BOM_SIZE)
             return STEP_END;
@@ -57,11 +67,25 @@ static Step open_markup(Boundary *boundary, const char *text, size_t size) {
     return STEP_ON;
 }
 
+/* The size of the text that comes before any markup or byte order mark. Bytes at the end that may
+ * start such a mark are left out. */
+static size_t count_junk(const char *text, size_t size) {
+    size_t count = 0;
+    while (count < size && text[count] != '<' &&
+           memcmp(text + count, "\xEF\xBB\xBF", smaller(size - count, BOM_SIZE)) != 0)
+        count++;
+    return count;
+}
+
 static Step pass_text(Boundary *boundary, const char *text, size_t size) {
     if (!boundary->in_document && text[0] != '<') {
         boundary->at = boundary_count_space(text, size);
+        if (boundary->takes_junk && !boundary->at)
+            boundary->at = count_junk(text, size);
         if (boundary->at)
             return STEP_END;
+        if (boundary->takes_junk && size < BOM_SIZE)
+            return STEP_WAIT;
         boundary->in_document = true;
     }
     const char *markup = memchr(text + boundary->at, '<', size - boundary->at);

@@ -10,7 +10,7 @@
 typedef enum {
     BOUNDARY_NONE,     /* more bytes are needed */
     BOUNDARY_DOCUMENT, /* a document, up to its root's end tag */
-    BOUNDARY_GAP       /* white space, a comment or a processing instruction between documents */
+    BOUNDARY_GAP       /* white space, a comment, an instruction or junk between documents */
 } BoundaryKind;
 
 typedef enum { IN_NO_TAG, IN_START_TAG, IN_END_TAG, IN_DECLARATION } InTag;
@@ -22,6 +22,7 @@ typedef struct {
     InTag tag;
     const char *closer; /* ends the comment, CDATA section, instruction or quote around `at` */
     bool in_document;
+    bool takes_junk; /* the caller sets it if text, scripts and line breaks may come first */
 } Boundary;
 
 /* Reads on in `text`, which starts with the bytes of the last call unless that found something. */

@@ -1,5 +1,6 @@
 #include "batch/container/stream.h"
 
+#include "document/sniff.h"
 #include "io/path.h"
 
 enum { NOT_UTF16 = -1, MAX_KEPT_CAPACITY = 4 << 20 };
@@ -14,10 +15,11 @@ void document_block_free(DocumentBlock *block) {
 }
 
 bool stream_init(DocumentStream *stream, const BatchSettings *settings, const InputList *inputs,
-                 size_t hold, bool keeps_oversize, int stop_event) {
+                 size_t hold, Format format, bool keeps_oversize, int stop_event) {
     *stream = (DocumentStream){.settings = settings,
                                .inputs = inputs,
                                .hold = hold,
+                               .format = format,
                                .keeps_oversize = keeps_oversize,
                                .input = input_new(stop_event),
                                .low_byte = NOT_UTF16};
@@ -38,7 +40,7 @@ static void close_input(DocumentStream *stream) {
     start_segment(stream);
     stream->name = NULL;
     stream->documents = stream->reported_bytes = 0;
-    stream->after_utf16 = false;
+    stream->after_utf16 = stream->after_lenient = false;
 }
 
 void stream_free(DocumentStream *stream) {
@@ -140,15 +142,24 @@ static BoundaryKind find_boundary_in_utf16(DocumentStream *stream, Slice rest) {
     return found;
 }
 
+static bool is_lenient(const DocumentStream *stream, Slice document) {
+    if (stream->format != FORMAT_AUTO)
+        return stream->format == FORMAT_LENIENT;
+    return sniff_kind(&(Evidence){document, .is_whole = true}) == MARKUP_FEED;
+}
+
 static size_t cut_concatenated(DocumentStream *stream, DocumentBlock *block, Slice rest) {
     if (stream->boundary.at == 0 && stream->oversize_size == 0)
         stream->low_byte = find_low_byte(rest);
     bool is_utf16 = stream->low_byte != NOT_UTF16;
+    stream->boundary.takes_junk = stream->after_lenient && !is_utf16;
     BoundaryKind found = is_utf16 ? find_boundary_in_utf16(stream, rest)
                                   : boundary_find(&stream->boundary, rest.data, rest.size);
     if (found == BOUNDARY_NONE)
         return 0;
     size_t size = stream->boundary.at * (is_utf16 ? 2 : 1);
+    if (found == BOUNDARY_DOCUMENT)
+        stream->after_lenient = is_lenient(stream, slice_head(rest, size));
     SegmentKind gap = is_utf16 ? SEGMENT_MORE_UTF16 : SEGMENT_GAP;
     add_segment(stream, block, found == BOUNDARY_GAP ? gap : kind_of(stream, rest, size), size);
     return size;

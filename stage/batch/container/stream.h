@@ -4,6 +4,7 @@
 #include "batch/container/concatenated.h"
 #include "batch/input_list.h"
 #include "batch/spool.h"
+#include "document/document.h"
 #include "io/input.h"
 
 typedef enum {
@@ -37,7 +38,8 @@ void document_block_free(DocumentBlock *block);
 typedef struct {
     const BatchSettings *settings;
     const InputList *inputs;
-    size_t hold;         /* the most bytes in a document */
+    size_t hold; /* the most bytes in a document */
+    Format format;
     bool keeps_oversize; /* a larger document is kept, so that it can be passed on */
 
     size_t next; /* the index in `inputs` of the next one to open */
@@ -48,14 +50,15 @@ typedef struct {
     Boundary boundary; /* how far `rest` has been searched */
     Spool oversize;    /* what came before `rest` in a document that is too large */
     size_t oversize_size;
-    bool after_utf16; /* the last document was in UTF-16 */
-    int low_byte;     /* under concat: where UTF-16 has the low byte of a unit, or -1 for others */
-    Buffer narrowed;  /* in UTF-16: `rest`, with one byte for each unit */
+    bool after_utf16;   /* the last document was in UTF-16 */
+    bool after_lenient; /* under concat: the last document is read leniently, so junk may follow */
+    int low_byte;    /* under concat: where UTF-16 has the low byte of a unit, or -1 for others */
+    Buffer narrowed; /* in UTF-16: `rest`, with one byte for each unit */
 } DocumentStream;
 
 /* False if memory ran out. Free the stream either way. */
 bool stream_init(DocumentStream *stream, const BatchSettings *settings, const InputList *inputs,
-                 size_t hold, bool keeps_oversize, int stop_event);
+                 size_t hold, Format format, bool keeps_oversize, int stop_event);
 void stream_free(DocumentStream *stream);
 
 /* Fills `block` with all the documents that are ready, and waits only if there are none. Nothing
