@@ -40,7 +40,7 @@ static bool is_among_names(const PushParser *push_parser, const Window *window) 
     if (push_parser->callbacks.failed || offset <= window->base || offset > window_end(window))
         return false;
     Slice before = window_between(window, window->base, offset);
-    const char *at = memrchr(before.data, '<', before.size);
+    const char *at = before.data ? memrchr(before.data, '<', before.size) : NULL;
     if (!at || at[1] == '!' || at[1] == '?')
         return false;
     for (; at && at < slice_end(before) && *at != '>'; at = at ? at + 1 : NULL)
