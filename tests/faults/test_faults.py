@@ -114,6 +114,7 @@ SCENARIOS = {
     "many documents": ("-c c.xml --documents lines lines -j1 -o old.xml",
                        [lookup("<writeAs>text</writeAs>")]),
     "in place, with rejects": ("-c c.xml -i d.xml --rejects rejects.xml", [lookup(REJECT)]),
+    "replacing rejects": ("-c c.xml d.xml -o old.xml --rejects rejects.xml", [lookup(REJECT)]),
     "a DTD": ("-c c.xml subset.xml", [lookup("<keyColumn from='@b'/><writeAs>children</writeAs>")]),
     "a tree": ("-c c.xml d.xml", [lookup("<targetElement>/d/r[k > 1]/k</targetElement>")]),
     "rows from XML": ("-c c.xml d.xml", [lookup("<writeAs>siblings</writeAs>", f"""
