@@ -33,9 +33,9 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc odbcinst icu-uc icu-i18n
-                  jansson zlib libzstd liblzma gumbo)
-# For WARC files and archives, which only the command reads.
-pkg_check_modules(XMLENRICH_BATCH_NEEDS REQUIRED IMPORTED_TARGET libarchive libbrotlidec nettle)
+                  jansson zlib libzstd liblzma gumbo libarchive yajl)
+# For WARC files, which only the command reads.
+pkg_check_modules(XMLENRICH_BATCH_NEEDS REQUIRED IMPORTED_TARGET libbrotlidec nettle)
 find_library(XMLENRICH_BZ2_LIBRARY bz2 REQUIRED)
 find_library(XMLENRICH_CSV_LIBRARY csv REQUIRED)
 set(other_libraries ${XMLENRICH_CSV_LIBRARY} ${XMLENRICH_BZ2_LIBRARY} pthread)
