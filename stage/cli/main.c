@@ -27,19 +27,6 @@ static const Command command_table[COMMAND_COUNT] = {
     [COMMAND_SQL] = {import_sql_accepts, .run_without_stage = import_sql_run},
 };
 
-/* Overwrites in argv the values that may hold a password, since other users can read a process's
- * arguments. The library must have copied the values already. */
-static void hide_secrets(const Arguments *arguments) {
-    FOR_EACH (given, arguments->given) {
-        bool is_connection = given->id == OPTION_SET &&
-                             slice_starts(slice_of(given->value), SLICE("connectionString="));
-        if (given->id != OPTION_CONNECTION && given->id != OPTION_DEFINE && !is_connection)
-            continue;
-        char *value = strchr(given->value, '=') + 1;
-        memset(value, '*', strlen(value));
-    }
-}
-
 static bool pass_to_library(const GivenOption *given, xmlenrich_options *options,
                             xmlenrich_error *error) {
     if (given->id == OPTION_CONFIG)
@@ -68,9 +55,6 @@ static bool fill_options(const Arguments *arguments, xmlenrich_options *options)
             log_error(&error);
             return false;
         }
-    if (arguments->value[OPTION_TABLE] && !table_flags_add(arguments, options))
-        return false;
-    hide_secrets(arguments);
     return true;
 }
 
@@ -88,6 +72,19 @@ static Status open_stage_and_run(const Command *command, const Arguments *argume
     return status;
 }
 
+static Status run_with_options(const Command *command, const Arguments *arguments,
+                               xmlenrich_options *options) {
+    if (!fill_options(arguments, options))
+        return STATUS_REFUSED;
+    if (arguments->value[OPTION_PRINT_CONFIG])
+        return table_flags_print(arguments, options) ? STATUS_DONE : STATUS_REFUSED;
+    if (arguments->value[OPTION_TABLE] && !table_flags_add(arguments, options))
+        return STATUS_REFUSED;
+    if (command->run)
+        return open_stage_and_run(command, arguments, options);
+    return command->run_without_stage(arguments, options);
+}
+
 static Status run_command(const Arguments *arguments) {
     if (arguments->value[OPTION_HELP]) {
         options_print_help();
@@ -103,13 +100,7 @@ static Status run_command(const Arguments *arguments) {
     if (command->prepare)
         command->prepare(arguments);
     xmlenrich_options *options = xmlenrich_options_new();
-    Status status;
-    if (!fill_options(arguments, options))
-        status = STATUS_REFUSED;
-    else if (command->run)
-        status = open_stage_and_run(command, arguments, options);
-    else
-        status = command->run_without_stage(arguments, options);
+    Status status = run_with_options(command, arguments, options);
     xmlenrich_options_free(options);
     return status;
 }

@@ -159,6 +159,8 @@ static const char *find_start(Slice text, bool takes_root) {
                 return NULL;
             continue;
         }
+        if (slice_is(name, "script") && !(text = past(text, SLICE("</script"))).data)
+            return NULL;
         bool is_root = has_feed_name(name) || is_rdf(name) || slice_is_among(name, "html ");
         if (name.size < text.size &&
             (slice_is_among(name, "?xml !doctype ") || (takes_root && is_root)))

@@ -328,6 +328,15 @@ static bool is_secret(const Attribute *attribute) {
     return false;
 }
 
+bool connection_string_has_secret(Slice connection_string) {
+    for (Attribute attribute; next_attribute(&connection_string, &attribute);) {
+        size_t at_sign = find_any(attribute.value, find_any(attribute.value, 0, ":"), "@");
+        if (is_secret(&attribute) || at_sign < attribute.value.size)
+            return true;
+    }
+    return false;
+}
+
 static bool is_common(const Attribute *attribute) {
     static const char *const names[] = {"Driver", "DSN",      "Server", "Servername", "Host",
                                         "Port",   "Database", "UID",    "User",       "Username"};

@@ -32,6 +32,9 @@ void connection_string_add_identity(Buffer *out, const SqlSpec *spec);
 /* Appends the connection string, with the user and password of `spec` in place of its own. */
 void connection_string_add_whole(Buffer *out, const SqlSpec *spec);
 
+/* Whether an attribute is a password, a token or the like, or has the form user:password@host. */
+bool connection_string_has_secret(Slice connection_string);
+
 /* Appends a driver's `message`, with *** for each password in `spec` and for any recognisable piece
  * of one, because a driver that splits a password at a ';' quotes only pieces. */
 void connection_string_add_masked(Buffer *out, Slice message, const SqlSpec *spec);
