@@ -6,8 +6,8 @@
  * gets its end tag last. */
 #pragma once
 
-#include "batch/spool.h"
 #include "io/output.h"
+#include "io/spool.h"
 
 typedef enum {
     REJECTS_REPLACE,     /* the old file goes when the first document is kept */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "batch/resume.h"
-#include "batch/spool.h"
+#include "io/spool.h"
 
 #include <limits.h>
 #include <stdio.h>

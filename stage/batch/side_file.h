@@ -3,8 +3,8 @@
 #pragma once
 
 #include "batch/settings.h"
-#include "batch/spool.h"
 #include "io/output.h"
+#include "io/spool.h"
 
 /* The command's option for each kind, for messages. */
 extern const char *const side_file_options[SIDE_COUNT];

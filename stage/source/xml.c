@@ -5,13 +5,14 @@
 #include "document/encoding/transcode.h"
 #include "parse/reader.h"
 #include "source/bytes.h"
+#include "source/xml_columns.h"
 
 bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error *error) {
     Setting rows = spec->rows;
     SettingList targets = {&rows, 1, 1};
-    return query_compile(
-        query, &(QuerySpec){&targets, &spec->selects, &spec->namespaces, .whole_tree = whole_tree},
-        error);
+    QuerySpec wanted = {&targets, &spec->selects, &spec->namespaces, .whole_tree = whole_tree,
+                        .needs_nodes = spec->selects.count == 0};
+    return query_compile(query, &wanted, error);
 }
 
 bool xml_rows_send_header(const SourceRead *read, Place place) {
@@ -98,11 +99,25 @@ typedef struct {
     Query query;
     Reader reader;
     Transcoder transcoder;
-    RowSender sender;
+    RowSender sender;     /* for listed columns */
+    XmlColumns unlisted;  /* for a source that lists none */
+    bool unlisted_failed; /* and the read's Error says why */
 } XmlFile;
+
+static void take_node(void *context, const void *target) {
+    XmlFile *file = context;
+    const xmlNode *node = target;
+    const xmlNode *element = node->type == XML_ELEMENT_NODE ? node : node->parent;
+    size_t line = window_line(&file->reader.window, tree_node_offsets(element)->element.start);
+    if (!file->unlisted_failed)
+        file->unlisted_failed =
+            !xml_columns_add_row(&file->unlisted, node, (Place){file->document.name, line, 0});
+}
 
 static bool take_rows(void *context) {
     XmlFile *file = context;
+    if (file->query.take_node)
+        return !file->unlisted_failed;
     return send_ready_rows(&file->sender, file->reader.selector.states, &file->reader.window);
 }
 
@@ -119,16 +134,10 @@ static bool parse(XmlFile *file, ByteSource source) {
         if (!source.read(source.context, piece, sizeof piece, &size) ||
             !transcoder_decode(&file->transcoder, (Slice){piece, size}, size == 0))
             return false;
-    if (!reader_finish(&file->reader))
-        return false;
-    target_stats_warn_if_unmatched(file->reader.selector.states->target_stats, query->targets.items,
-                                   file->sender.read->warnings);
-    warn_of_empty_columns(&file->sender);
-    return true;
+    return reader_finish(&file->reader);
 }
 
-static bool read_file(XmlFile *file) {
-    const SourceRead *read = file->sender.read;
+static bool read_file(XmlFile *file, const SourceRead *read) {
     ByteFile bytes;
     if (!byte_file_open(&bytes, &read->spec->xml.name, read))
         return false;
@@ -139,15 +148,54 @@ static bool read_file(XmlFile *file) {
     return ok;
 }
 
+static bool read_listed_columns(XmlFile *file, const SourceRead *read) {
+    const XmlSpec *spec = &read->spec->xml;
+    if (!sender_init(&file->sender, read) || !xml_rows_send_header(read, spec->rows.place))
+        return false;
+    if (!spec->name.text)
+        return true;
+    if (!xml_rows_compile(&file->query, spec, false, read->error) || !read_file(file, read))
+        return false;
+    target_stats_warn_if_unmatched(file->reader.selector.states->target_stats,
+                                   file->query.targets.items, read->warnings);
+    warn_of_empty_columns(&file->sender);
+    return true;
+}
+
+/* Shows where elements of the wanted name are, or else how the file is nested. */
+static bool fail_no_rows(XmlFile *file, const SourceRead *read) {
+    const OpenElements *last = &file->reader.selector.open_elements;
+    Buffer *paths = &file->reader.selector.states->target_stats->paths;
+    const char *lead = paths->size ? "elements of that name are at" : "its last element is at ";
+    for (size_t i = 0, count = paths->size ? 0 : last->depth; i < count; i++)
+        buffer_format(paths, "/%.*s", SHOWN(open_elements_at(last, i)->name));
+    return FAIL_TABLE(read->error, (Place){.file = file->document.name},
+                      "the table has no rows, since the path %s matched nothing; %s%s",
+                      read->spec->xml.rows.text, lead, buffer_text(paths));
+}
+
+static bool read_unlisted_columns(XmlFile *file, const SourceRead *read) {
+    const XmlSpec *spec = &read->spec->xml;
+    file->unlisted.rows.read = read;
+    if (!xml_rows_compile(&file->query, spec, false, read->error))
+        return false;
+    file->query.take_node = take_node;
+    file->query.node_context = file;
+    if (!read_file(file, read))
+        return false;
+    return file->unlisted.rows.count ? xml_columns_send(&file->unlisted, spec->rows)
+                                     : fail_no_rows(file, read);
+}
+
 static bool read_rows(const SourceRead *read) {
     const XmlSpec *spec = &read->spec->xml;
     XmlFile file = {.document = {.name = spec->name.text,
                                  .limits = read->limits,
                                  .error = read->error,
                                  .marker = marker_choose()}};
-    bool ok = sender_init(&file.sender, read) && xml_rows_send_header(read, spec->rows.place) &&
-              (!spec->name.text ||
-               (xml_rows_compile(&file.query, spec, false, read->error) && read_file(&file)));
+    bool ok =
+        spec->labels.count ? read_listed_columns(&file, read) : read_unlisted_columns(&file, read);
+    xml_columns_free(&file.unlisted);
     sender_free(&file.sender);
     transcoder_free(&file.transcoder);
     reader_free(&file.reader);
@@ -173,8 +221,10 @@ static READER(read_xml_source) {
         !node_required(reading, node, "rows", &xml->rows) ||
         !read_children(reading, node, "column", read_xml_column, xml))
         return false;
-    return xml->labels.count ||
-           FAIL_CONFIG(reading->error, xml->rows.place, "xmlSource needs at least one <column>");
+    return xml->labels.count || xml->name.text ||
+           FAIL_CONFIG(reading->error, xml->rows.place,
+                       "an xmlSource with no fileName needs at least one <column>, since its "
+                       "labels must be known before any document is read");
 }
 
 static bool complete(LookupSpec *lookup, Error *error) {

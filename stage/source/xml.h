@@ -1,4 +1,5 @@
-/* The XML source. Each match of the `rows` XPath is a row, and each `select` gives a cell. */
+/* The XML source. Each match of the `rows` XPath is a row, and each `select` gives a cell.
+ * Where there is no `select`, xml_columns.h finds the cells. */
 #pragma once
 
 #include "match/selector.h"

@@ -227,6 +227,8 @@ bool query_compile(Query *query, const QuerySpec *spec, Error *error) {
     FOR_EACH (text, *spec->parts)
         if (!add_part(query, *text, spec->all_nodes, error))
             return false;
+    if (spec->needs_nodes)
+        query->scope = SCOPE_ELEMENT;
     if (spec->whole_tree)
         query->scope = SCOPE_DOCUMENT;
     query->reads_ancestors |= query->scope != SCOPE_STREAM || spec->namespaces->count;

@@ -8,8 +8,9 @@ typedef struct {
     const SettingList *targets;
     const SettingList *parts; /* XPaths from each target, whose string values are wanted */
     const Pairs *namespaces;
-    bool whole_tree; /* use a tree of the document, even where less would do */
-    bool all_nodes;  /* a part gives more than the first node that it selects */
+    bool whole_tree;  /* use a tree of the document, even where less would do */
+    bool all_nodes;   /* a part gives more than the first node that it selects */
+    bool needs_nodes; /* each target must be in a tree, for the Query's `take_node` */
 } QuerySpec;
 
 typedef enum {
@@ -69,6 +70,9 @@ typedef struct {
     bool prefixes_outside;    /* the bindings are those around the target, rather than in it */
     bool wants_origins;       /* each value comes with its ValueOrigin, to be resolved as a URL */
     bool has_url_keys;        /* values are resolved in any document, and not only in a page */
+    /* With `needs_nodes`: gets each target, an xmlNode of a Tree, in place of the MatchQueue. */
+    void (*take_node)(void *context, const void *node);
+    void *node_context;
 } Query;
 
 /* Free `query` even if this fails. What `spec` points to must outlive the query. */

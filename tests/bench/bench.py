@@ -14,12 +14,14 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import chart
+import table_files
 
 HERE = Path(__file__).resolve().parent
 TAG = re.compile(rb"<(?:sku|a)\b([^>]*)>")
 VALUE = re.compile(rb' (name|brand)="([^"]*)"')
 STAGES = 13
 SLOW_SECONDS = 5
+TABLES = {"json": "million.json", "workbook": "million.xlsx"}
 
 
 def write_extras():
@@ -44,8 +46,21 @@ def make_workloads():
         write_extras()
 
 
+def table_contenders(program, table, document):
+    """Loading `table`, beside loading the same rows from CSV."""
+    commands = {}
+    for name, path in ("xmlenrich", table), ("xmlenrich, the same rows as CSV", "million.csv"):
+        if not Path(path).exists():
+            table_files.write(Path(path))
+        commands[name] = [program, "-j1", "-t", path, "-e", "//sku", "-v", "name", "-v", "brand",
+                          document]
+    return commands
+
+
 def contenders(program, workload):
     small = sorted(str(path) for path in Path("small").iterdir())
+    if workload in TABLES:
+        return table_contenders(program, TABLES[workload], small[0])
     inputs = {"small": small, "big": small[:1]}.get(workload, [f"{workload}.xml"])
     table = "big.csv" if workload == "big" else "products.csv"
     ours = [program, "-j", "2" if workload == "small" else "1", "-c"]
@@ -118,7 +133,7 @@ def median_seconds(commands, rounds):
 
 
 def main():
-    workloads = ["records", "crawl", "small", "pages", "big", "stages"]
+    workloads = ["records", "crawl", "small", "pages", "big", *TABLES, "stages"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=os.path.abspath)
     parser.add_argument("folder", type=Path)

@@ -70,6 +70,9 @@ FILES = {
     **small_warcs(),
     **small_archives(),
     "rejects.xml": b"<rejects>\n<reject/>\n</rejects>\n",
+    "t.json": b'{"n": 1, "data": [{"id": 7, "a": {"b": "\\u00e9"}}, {"id": 8, "c": [1, {"d": 2}]}]}',
+    "lists.jsonl": b'["id", "e"]\n[7, [1, 2]]\n',
+    "t.xml": b"<l xmlns:p='u'><c id='7'>x<id>1</id><p:n a='b'>A</p:n><p:n>B<i>C</i></p:n></c></l>",
     "schema.json": b'[{"name": "k", "type": "number"}]',
 }
 REJECT = "<onMiss>reject</onMiss><recordElement>//r</recordElement>"
@@ -120,6 +123,10 @@ SCENARIOS = {
     "rows from XML": ("-c c.xml d.xml", [lookup("<writeAs>siblings</writeAs>", f"""
         <xmlSource {name} rows='//k'><column label='id' select='.'/><column label='v' select='@*'/>
         </xmlSource>""") for name in ("fileName='d.xml'", "")]),
+    "rows from JSON": ("-c c.xml d.xml", [lookup(
+        "<hasColumnLabels>true</hasColumnLabels>", f"<fileName>{name}</fileName>")
+        for name in ("t.json", "lists.jsonl")]),
+    "unlisted columns": ("-c c.xml d.xml", [lookup("", "<xmlSource fileName='t.xml' rows='//c'/>")]),
     "kinds of table": ("-c c.xml d.xml", [
         lookup("<rangeKey start='lo' end='hi'/><onMultiple>all</onMultiple>"),
         lookup("<match>fuzzy</match><editDistanceField>far</editDistanceField>"),
@@ -156,6 +163,7 @@ SCENARIOS = {
 # What a library does wrong when one of its own allocations fails. A wrong result is never excused.
 # libxml2's XPath and ICU's regular expressions use some results unchecked.
 EXCUSED = {"a tree": "libxml2", "keys of other types": "libicu", "text in place": "libicu"}
+EXCUSED["unlisted columns"] = "libxml2"
 # The ODBC driver manager and the loading of a driver crash too often to be worth failing.
 # libarchive ends the program when some of its allocations fail.
 OWN_ONLY = {"a query", "compiling a query", "a tar", "a zip"}

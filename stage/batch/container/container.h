@@ -6,8 +6,8 @@
 
 #include "base/limits.h"
 #include "batch/settings.h"
-#include "batch/spool.h"
 #include "io/input.h"
+#include "io/spool.h"
 
 typedef enum {
     ITEM_FILLER,    /* bytes between entries, or more of an entry that is only copied */

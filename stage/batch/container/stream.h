@@ -3,9 +3,9 @@
 
 #include "batch/container/concatenated.h"
 #include "batch/input_list.h"
-#include "batch/spool.h"
 #include "document/document.h"
 #include "io/input.h"
+#include "io/spool.h"
 
 typedef enum {
     SEGMENT_DOCUMENT,

@@ -324,6 +324,10 @@ static bool add_values(SubtreeEvaluator *subtree, MatchQueue *queue, Match *matc
 
 static bool add_match(SubtreeEvaluator *subtree, MatchQueue *queue, const struct Selected *selected,
                       size_t max_size) {
+    if (subtree->query->take_node) {
+        subtree->query->take_node(subtree->query->node_context, selected->node);
+        return true;
+    }
     Match *match = match_queue_add(queue, attribute_name(subtree, selected->node));
     if (!match)
         return false;

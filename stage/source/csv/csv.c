@@ -6,6 +6,7 @@
 #include "source/csv/footer.h"
 #include "source/csv/heading.h"
 #include "source/csv/misreading.h"
+#include "source/json/json_table.h"
 
 typedef struct {
     const SourceRead *read;
@@ -230,9 +231,11 @@ static bool send_rows(CsvReader *reader) {
 static bool read_from(const SourceRead *read, ByteSource source) {
     const FileSpec *spec = &read->spec->file;
     CsvReader reader = {.read = read, .has_labels = spec->has_labels.value != 0};
-    bool done = decoder_open(&reader.decoder, source, &spec->encoding, read->error) &&
-                dialect_read(&reader.dialect, &reader.decoder, read);
-    if (done) {
+    bool done = decoder_open(&reader.decoder, source, &spec->encoding, read->error);
+    bool is_json = done && json_table_recognise(&reader.decoder, read);
+    done = done && (is_json ? json_table_read(&reader.decoder, read)
+                            : dialect_read(&reader.dialect, &reader.decoder, read));
+    if (done && !is_json) {
         splitter_open(&reader.splitter, &reader.decoder, &reader.dialect, read->limits);
         misreading_init(&reader.misreading, &reader.splitter, read);
         footer_init(&reader.footer, read, source.name, (CsvRowSink){send_row, &reader});

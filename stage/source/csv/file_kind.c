@@ -110,30 +110,6 @@ bool file_is_binary(Slice head) {
     return memchr(line.data, '\0', line.size) || count_controls(head) > 4;
 }
 
-/* Whether `text` starts as a JSON object does: with a brace, a string and a colon. */
-static bool starts_object(Slice text) {
-    if (!slice_starts(text, SLICE("{")))
-        return false;
-    text = text_trim(slice_from(text, 1));
-    const char *end =
-        text.size && *text.data == '"' ? memchr(text.data + 1, '"', text.size - 1) : NULL;
-    return end && slice_starts(text_trim(slice_between(end + 1, slice_end(text))), SLICE(":"));
-}
-
-static bool is_json(Slice text, Slice line) {
-    if (slice_is(text, "[]") || slice_is(text, "{}") || slice_is(line, "["))
-        return true;
-    if (*text.data != '[')
-        return starts_object(text);
-    Slice inside = text_trim(slice_from(text, 1));
-    if (starts_object(inside) || slice_starts(inside, SLICE("[\"")))
-        return true;
-    bool is_closed = slice_count(line, ']') == 1 && cell_ends_with(line, "]");
-    return is_closed &&
-           (slice_starts(inside, SLICE("\"")) ||
-            (line.size == text.size && slice_count(line, ',') && !cell_has_letter(line)));
-}
-
 /* Whether the text starts with tags, and not with a cell such as "<5" or "<b>Oak</b>". */
 static bool is_markup(Slice text, Slice line) {
     if (cell_starts_with(text, "<?xml") || cell_starts_with(text, "<!doctype"))
@@ -167,16 +143,12 @@ static bool is_html(Slice text) {
 
 const char *file_kind_by_text(Slice text) {
     text = text_trim(text);
-    if (text.size == 0 || !strchr("<[{", *text.data))
+    if (text.size == 0 || *text.data != '<')
         return NULL;
     Slice line = text_trim(first_line_of(text));
     if (is_markup(text, line))
         return is_html(text) ? "an HTML page, perhaps a login or error page that was saved in "
                                "place of the download"
                              : "XML; read its rows with xmlSource";
-    if (!is_json(text, line))
-        return NULL;
-    bool has_lines =
-        cell_ends_with(line, "}") && starts_object(text_trim(slice_from(text, line.size)));
-    return has_lines ? "JSON Lines" EXPORT : "JSON" EXPORT;
+    return NULL;
 }

@@ -1,4 +1,4 @@
-#include "batch/spool.h"
+#include "io/spool.h"
 
 #include "io/fd.h"
 

@@ -1,0 +1,156 @@
+#include "source/json/json_shape.h"
+
+#include "base/text.h"
+
+/* An object with more members than the first is no wrapper, and with more than the second no row.
+ */
+enum { MAX_WRAPPER_MEMBERS = 32, MAX_ROW_MEMBERS = 10000 };
+
+static bool is_usual(const char *name) {
+    return slice_is_among(slice_of(name), "data items results result rows records entries features "
+                                          "docs hits value values response rates _embedded ");
+}
+
+static bool is_metadata(const char *name) {
+    return slice_is_among(slice_of(name), "meta metadata _meta links _links pagination paging page "
+                                          "info status responseHeader _shards extensions ");
+}
+
+static void count_member(MemberTally *tally, const ObjectSurvey *object, JsonShape shape) {
+    if (tally->count == 0)
+        tally->shape = shape;
+    if (tally->count < COUNT_OF(tally->names))
+        memcpy(tally->names[tally->count], object->name, sizeof object->name);
+    tally->count++;
+}
+
+/* `event` follows the start of a list that is a member's value. */
+static void note_first_item(ObjectSurvey *object, const JsonEvent *event) {
+    JsonShape shape = {.kind = SHAPE_LIST, .serial = object->list_serial};
+    object->list_serial = 0;
+    object->lists += event->kind != EVENT_LIST_END;
+    bool has_rows = event->kind == EVENT_OBJECT;
+    if (has_rows)
+        count_member(&object->row_lists, object, shape);
+    if (is_usual(object->name))
+        count_member(has_rows || event->kind == EVENT_LIST ? &object->usual_row_lists
+                                                           : &object->usual_lists,
+                     object, shape);
+}
+
+/* `depth` is that of the object's members. */
+static void note_event(ObjectSurvey *object, const JsonEvent *event, size_t depth) {
+    if (object->list_serial)
+        note_first_item(object, event);
+    if (event->depth != depth)
+        return;
+    if (event->kind == EVENT_NAME) {
+        Slice name = text_whole_characters(slice_head(event->text, sizeof object->name - 1));
+        *(char *)mempcpy(object->name, name.data, name.size) = '\0';
+        object->members++;
+    } else if (event->kind == EVENT_LIST) {
+        object->list_serial = event->serial;
+    } else if (event->kind == EVENT_OBJECT && !is_metadata(object->name)) {
+        count_member(&object->objects, object,
+                     (JsonShape){.kind = SHAPE_DICTIONARY, .serial = event->serial});
+    } else {
+        object->plain_values += event->kind == EVENT_STRING || event->kind == EVENT_LITERAL;
+    }
+}
+
+bool shape_survey_take(void *context, const JsonEvent *event) {
+    ShapeSurvey *survey = context;
+    if (survey->is_done)
+        return true;
+    if (event->depth == 0 && json_event_starts_value(event)) {
+        survey->top = survey->top_values++ ? survey->top : event->kind;
+        survey->is_done = survey->top_values > 1;
+    } else if (survey->top == EVENT_LIST) {
+        survey->is_done = event->serial == 2 && !(event->kind < EVENT_OBJECT);
+    } else {
+        ObjectSurvey *outer = &survey->outer;
+        note_event(outer, event, 1);
+        if (survey->in_inner)
+            note_event(&survey->inner, event, 2);
+        if (event->depth == 1) {
+            survey->in_inner =
+                event->kind == EVENT_OBJECT && !outer->has_usual_object && is_usual(outer->name);
+            outer->has_usual_object |= survey->in_inner;
+        }
+        survey->is_done = outer->members > MAX_ROW_MEMBERS;
+    }
+    return true;
+}
+
+/* The list that `object` is a wrapper around, or NULL. */
+static const MemberTally *wrapped_list(const ObjectSurvey *object) {
+    if (object->members > MAX_WRAPPER_MEMBERS)
+        return NULL;
+    if (object->usual_row_lists.count)
+        return object->usual_row_lists.count == 1 ? &object->usual_row_lists : NULL;
+    if (object->row_lists.count)
+        return object->row_lists.count == 1 ? &object->row_lists : NULL;
+    bool is_alone = object->usual_lists.count == 1 && object->lists <= 1 && !object->objects.count;
+    return is_alone ? &object->usual_lists : NULL;
+}
+
+/* Whether the object's one member that is an object holds the table. */
+static bool wraps_an_object(const ObjectSurvey *object) {
+    return object->members <= MAX_WRAPPER_MEMBERS && object->objects.count == 1 &&
+           object->has_usual_object && object->row_lists.count == 0 && !wrapped_list(object);
+}
+
+/* A single object cannot show that it is one line of JSON Lines, but its file's name can. */
+static bool is_named_as_lines(const char *file) {
+    const char *slash = strrchr(file, '/');
+    const char *name = slash ? slash : file;
+    return strcasestr(name, ".jsonl") || strcasestr(name, ".ndjson");
+}
+
+static void warn_of_other_members(const ObjectSurvey *object, const MemberTally *list,
+                                  const SourceRead *read, Place place) {
+    const char *name = list->names[0], *other = NULL;
+    if (object->row_lists.count > 1)
+        other = object->row_lists.names[strcmp(object->row_lists.names[0], name) == 0];
+    else if (!is_usual(name) && object->objects.count)
+        other = object->objects.names[0];
+    if (other)
+        send_warning(read->warnings, place, "the rows are the items of '%s', so '%s' is left out",
+                     name, other);
+}
+
+bool shape_survey_decide(const ShapeSurvey *survey, const SourceRead *read, const char *file,
+                         JsonShape *shape) {
+    Place place = {.file = file};
+    *shape =
+        (JsonShape){.kind = survey->top == EVENT_LIST ? SHAPE_LIST : SHAPE_DICTIONARY, .serial = 1};
+    if (survey->top_values > 1 || (survey->top == EVENT_OBJECT && is_named_as_lines(file)))
+        shape->kind = SHAPE_LINES;
+    if (shape->kind != SHAPE_DICTIONARY)
+        return true;
+    const ObjectSurvey *object = &survey->outer;
+    if (wraps_an_object(object)) {
+        *shape = object->objects.shape;
+        object = &survey->inner;
+    }
+    const MemberTally *list = wrapped_list(object);
+    if (list) {
+        *shape = list->shape;
+        shape->has_other_list = object->lists > 1;
+        warn_of_other_members(object, list, read, place);
+    } else if (object->row_lists.count) {
+        return FAIL_TABLE(read->error, place,
+                          "it is not clear where the rows are, since '%s' is %s; take one list "
+                          "out with jq .NAME, or join all with "
+                          "jq 'to_entries[] | {key} + .value[]'",
+                          object->row_lists.names[0],
+                          object->row_lists.count > 1 ? "one of several lists of objects"
+                                                      : "a list of objects among many members");
+    } else if (object->plain_values && object->objects.count) {
+        send_warning(read->warnings, place,
+                     "each member is read as a row, though '%s' is an object and others are plain "
+                     "values; if the whole is one row, put [ ] around it",
+                     object->objects.names[0]);
+    }
+    return true;
+}
