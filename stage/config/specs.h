@@ -35,6 +35,7 @@ typedef struct {
     Setting escape;    /* one ASCII character, or empty for none; detected if absent */
     Setting comment;   /* what comment lines start with, or empty for none; absent means '#' */
     Setting encoding;
+    Setting sheet; /* of a workbook; absent means the first that is visible */
     Number has_labels, skip_rows;
 } FileSpec;
 

@@ -62,3 +62,24 @@ ByteSource byte_text_source(Slice *text, Place place) {
                         .name = place.file,
                         .first_line = larger(place.line, 1)};
 }
+
+static bool read_after_peek(void *context, char *bytes, size_t room, size_t *size) {
+    BytePeek *peek = context;
+    read_from_text(&peek->head, bytes, room, size);
+    size_t more = 0;
+    if (*size < room && !peek->rest.read(peek->rest.context, bytes + *size, room - *size, &more))
+        return false;
+    *size += more;
+    return true;
+}
+
+bool byte_peek(BytePeek *peek, ByteSource *source) {
+    *peek = (BytePeek){.head = {peek->bytes, 0}, .rest = *source};
+    for (size_t size = 1; size && peek->head.size < sizeof peek->bytes; peek->head.size += size)
+        if (!source->read(source->context, peek->bytes + peek->head.size,
+                          sizeof peek->bytes - peek->head.size, &size))
+            return false;
+    source->read = read_after_peek;
+    source->context = peek;
+    return true;
+}

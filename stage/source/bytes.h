@@ -29,3 +29,13 @@ void byte_file_close(ByteFile *file);
 
 /* Text that stands in a configuration at `place`. Reading uses `*text` up. */
 ByteSource byte_text_source(Slice *text, Place place);
+
+/* The first bytes of a source, which are looked at before the source is read. */
+typedef struct {
+    char bytes[4];
+    Slice head; /* those of `bytes` that have not yet been read again */
+    ByteSource rest;
+} BytePeek;
+
+/* Fills `peek->head`, and makes `*source` read from its start again, through `peek`. */
+bool byte_peek(BytePeek *peek, ByteSource *source);

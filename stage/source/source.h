@@ -1,6 +1,7 @@
 /* What all sources of rows share. A source sends its header and then each row to a RowSink. */
 #pragma once
 
+#include "base/arena.h"
 #include "config/source_type.h"
 
 /* What a source knows of a row. */
@@ -25,7 +26,7 @@ typedef struct {
 } Header;
 
 /* On failure, each callback fills the SourceRead's Error and returns false. Arguments are borrowed
- * for the call, except the file names in places, which last as long as the Config. */
+ * for the call, except the file names in places, which last as long as the loaded table. */
 typedef struct {
     bool (*header)(void *context, const Header *header);
     /* There are as many cells as labels. Each is valid UTF-8 and not trimmed; SQL's NULL is empty.
@@ -39,6 +40,19 @@ typedef struct {
     size_t done;
 } Meter;
 
+/* What the lookups do with a column, from least to most. */
+typedef enum {
+    COLUMN_UNUSED,
+    COLUMN_WRITTEN,
+    COLUMN_COMPARED /* as a key, a bound, or in a `where` */
+} ColumnUse;
+
+/* Lets a source whose cell has no valid value ask, after the header, whether that matters. */
+typedef struct {
+    ColumnUse (*of)(const void *context, size_t column); /* if NULL, no column is used */
+    const void *context;
+} ColumnUses;
+
 /* What a source needs to read its rows once: the settings, and where rows and messages go. */
 typedef struct SourceRead {
     const SourceSpec *spec;
@@ -47,6 +61,8 @@ typedef struct SourceRead {
     RowSink sink;
     Error *error;
     Meter *meter; /* may be NULL */
+    ColumnUses uses;
+    Arena *names; /* for places' file names that a source makes up; if NULL, it makes up none */
 } SourceRead;
 
 /* Every source that a configuration can choose. To add one, name its SourceType here. */

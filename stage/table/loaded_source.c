@@ -99,6 +99,23 @@ __attribute__((flatten)) static bool take_row(void *context, const Slice *cells,
     return true;
 }
 
+static ColumnUse use_of_column(const void *context, size_t column) {
+    const Loader *loader = context;
+    ColumnUse use = COLUMN_UNUSED;
+    FOR_EACH (builder, loader->builders) {
+        FOR_EACH (cell, builder->key_cells)
+            if (*cell == column)
+                return COLUMN_COMPARED;
+        FOR_EACH (cell, builder->condition_cells)
+            if (*cell == column)
+                return COLUMN_COMPARED;
+        FOR_EACH (stored, builder->stored)
+            if (stored->cell == column)
+                use = COLUMN_WRITTEN;
+    }
+    return use;
+}
+
 static bool finish_table(const Loader *loader, Table *table) {
     const LoadOptions *options = loader->options;
     const TableBuilder *builder = builder_for(loader, table);
@@ -157,6 +174,8 @@ bool loaded_source_load(LoadedSource *source, const LoadOptions *options, Error 
                        .limits = options->limits,
                        .warnings = options->warnings,
                        .sink = {take_header, take_row, &loader},
+                       .uses = {use_of_column, &loader},
+                       .names = &source->strings,
                        .error = error,
                        .meter = &loader.meter};
     bool ok = read_rows(source->tables.items, options, &read) && finish(&loader);

@@ -25,6 +25,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
 from harness import ROOT, Failure, run_all  # noqa: E402
 from test_archives import small_archives  # noqa: E402
 from test_warc import small_warcs  # noqa: E402
+from workbooks import small_workbooks  # noqa: E402
 
 KINDS = ["allocation", "read", "write"]
 TABLE = "id,name,lo,hi\n7,Oak,1,5\n7,\"Frêne \"\"x\"\"\",5,8\n8,Elm,8,\n"
@@ -69,6 +70,7 @@ FILES = {
     "mirror/site.css": b"k {}",
     **small_warcs(),
     **small_archives(),
+    **small_workbooks(),
     "rejects.xml": b"<rejects>\n<reject/>\n</rejects>\n",
     "t.json": b'{"n": 1, "data": [{"id": 7, "a": {"b": "\\u00e9"}}, {"id": 8, "c": [1, {"d": 2}]}]}',
     "lists.jsonl": b'["id", "e"]\n[7, [1, 2]]\n',
@@ -98,6 +100,8 @@ SCENARIOS = {
     "a WARC file compressed as a whole": ("-t t.csv -e //k whole.warc.gz -d out -j1", []),
     "a tar": ("-t t.csv -e //k a.tar -o old.xml -j1", []),
     "a zip": ("-t t.csv -e //k a.zip -o old.xml -j1", []),
+    "a workbook": ("-t t.xlsx -e //k d.xml", []),
+    "a workbook in a zip": ("-t book.zip -e //k d.xml", []),
     "text in place": ("-c c.xml d.xml", [
         lookup("<keyColumn pattern='[78]'/><writeAs>text</writeAs>")]),
     "an untidy feed": ("-c c.xml -i untidy.xml --rejects rejects.xml", [lookup(REJECT)]),
@@ -166,7 +170,7 @@ EXCUSED = {"a tree": "libxml2", "keys of other types": "libicu", "text in place"
 EXCUSED["unlisted columns"] = "libxml2"
 # The ODBC driver manager and the loading of a driver crash too often to be worth failing.
 # libarchive ends the program when some of its allocations fail.
-OWN_ONLY = {"a query", "compiling a query", "a tar", "a zip"}
+OWN_ONLY = {"a query", "compiling a query", "a tar", "a zip", "a workbook", "a workbook in a zip"}
 
 
 def lay_out(folder, name, lookups, server):

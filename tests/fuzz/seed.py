@@ -11,6 +11,7 @@ from cases import configuration, tomllib  # noqa: E402
 from harness import ROOT  # noqa: E402
 from test_archives import small_archives  # noqa: E402
 from test_warc import small_warcs  # noqa: E402
+from workbooks import small_workbooks  # noqa: E402
 
 CASES = [case for path in sorted(ROOT.glob("tests/cli/*.toml"))
          for case in tomllib.loads(path.read_text("utf-8"))["case"]]
@@ -36,6 +37,7 @@ def seeds(target):
         return files("config/*.xml") + case_files(r"^c\.xml$") + stages
     if target == "table":
         tables = files("fixtures/**/*.csv") + [c["table"].encode() for c in CASES if "table" in c]
+        tables = [*small_workbooks().values(), *tables]
         return [bytes([n, key]) + table for n, table in enumerate(tables) for key in range(13)]
     if target == "html":
         cases = tomllib.loads((ROOT / "tests/cli/html.toml").read_text("utf-8"))["case"]

@@ -41,8 +41,11 @@ void collect(Collected *collected, const SourceSpec *spec) {
     if (collected->hold_limit)
         limits.of[LIMIT_HOLD] = collected->hold_limit;
     Warnings warnings = {on_warning, &collected->warnings};
-    SourceRead load = {spec, &limits, &warnings, {on_header, on_row, collected}, &collected->error,
-                       NULL};
+    SourceRead load = {.spec = spec,
+                       .limits = &limits,
+                       .warnings = &warnings,
+                       .sink = {on_header, on_row, collected},
+                       .error = &collected->error};
     collected->loaded = source_read(&load);
 }
 

@@ -7,6 +7,7 @@
 #include "source/csv/heading.h"
 #include "source/csv/misreading.h"
 #include "source/json/json_table.h"
+#include "source/unpack.h"
 
 typedef struct {
     const SourceRead *read;
@@ -91,21 +92,6 @@ static bool read_first_row(CsvReader *reader, CsvRow *row) {
     return next_row(reader, row);
 }
 
-static bool number_columns(CsvReader *reader, Arena *names) {
-    Buffer name = {0};
-    size_t done = 0;
-    for (; done < reader->width; done++) {
-        buffer_clear(&name);
-        buffer_format(&name, "column%zu", done + 1);
-        const char *copy = name.failed ? NULL : arena_copy(names, buffer_slice(&name));
-        if (!copy)
-            break;
-        reader->cells[done] = slice_of(copy);
-    }
-    buffer_free(&name);
-    return done == reader->width;
-}
-
 static void add_advice(const CsvReader *reader, const CsvRow *first, Buffer *out) {
     if (!reader->has_labels)
         buffer_format(out, "; if line %zu holds the labels, set hasColumnLabels to true",
@@ -137,8 +123,10 @@ static bool send_header(CsvReader *reader, const CsvRow *first) {
                      .numbered = !reader->has_labels,
                      .place = place_of(reader, first->line),
                      .advice = buffer_text(&advice)};
-    bool ready = !advice.failed && (reader->has_labels || number_columns(reader, &names)) &&
-                 footer_take_header(&reader->footer, &header);
+    bool ready =
+        !advice.failed &&
+        (reader->has_labels || heading_number_columns(reader->cells, reader->width, &names)) &&
+        footer_take_header(&reader->footer, &header);
     bool sent = ready ? read->sink.header(read->sink.context, &header) : FAIL_MEMORY(read->error);
     arena_free(&names);
     buffer_free(&advice);
@@ -252,7 +240,7 @@ static bool read_file(const SourceRead *read) {
     ByteFile file;
     if (!byte_file_open(&file, &read->spec->file.name, read))
         return false;
-    bool done = read_from(read, byte_file_source(&file));
+    bool done = unpack_table(&file, read_from);
     byte_file_close(&file);
     return done;
 }

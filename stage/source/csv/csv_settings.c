@@ -56,9 +56,9 @@ READER(read_character_or_none) {
 }
 
 json_t *csv_describe(const FileSpec *file) {
-    return json_pack("{ss* ss* ss* ss* ss* so* sI}", "separator", file->separator.text, "quote",
+    return json_pack("{ss* ss* ss* ss* ss* ss* so* sI}", "separator", file->separator.text, "quote",
                      file->quote.text, "escape", file->escape.text, "comment", file->comment.text,
-                     "encoding", file->encoding.text, "hasColumnLabels",
+                     "encoding", file->encoding.text, "sheet", file->sheet.text, "hasColumnLabels",
                      file->has_labels.value ? json_true() : NULL, "skipRows",
                      (json_int_t)file->skip_rows.value);
 }

@@ -1,4 +1,4 @@
-/* The elements that say how CSV text is read, which the three CSV sources share. */
+/* The elements that say how CSV text or a workbook is read, which the three CSV sources share. */
 #pragma once
 
 #include "source/source.h"
@@ -16,7 +16,10 @@ READER(read_encoding);
     {"quote", read_character_or_none, AT(source.file.quote)},   \
     {"escape", read_character_or_none, AT(source.file.escape)}, \
     {"comment", read_text_or_none, AT(source.file.comment)}
-#define CSV_FILE_RULES CSV_TEXT_RULES, {"encoding", read_encoding, AT(source.file.encoding)}
+#define CSV_FILE_RULES                                          \
+    CSV_TEXT_RULES,                                             \
+    {"encoding", read_encoding, AT(source.file.encoding)},      \
+    {"sheet", read_text, AT(source.file.sheet)}
 /* clang-format on */
 
 /* For a SourceType's `describe`: all of `file` except its name. NULL if memory ran out. */

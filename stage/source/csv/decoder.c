@@ -90,13 +90,6 @@ bool decoder_advance(Decoder *decoder, size_t used) {
            decode(decoder);
 }
 
-static bool check_kind(const Decoder *decoder, const char *kind) {
-    if (!kind)
-        return true;
-    return FAIL_TABLE(decoder->error, ((Place){.file = decoder->source.name}),
-                      "the table is not CSV or TSV but %s", kind);
-}
-
 static bool check_bytes(const Decoder *decoder, Slice head, const Setting *encoding) {
     if (head.size == 0)
         return FAIL_TABLE(decoder->error, ((Place){.file = decoder->source.name}),
@@ -105,7 +98,7 @@ static bool check_bytes(const Decoder *decoder, Slice head, const Setting *encod
     bool may_be_wide = encoding_of_mark(head) || encoding->text;
     if (!kind && !may_be_wide && file_is_binary(head))
         kind = "binary data of an unknown kind";
-    return check_kind(decoder, kind);
+    return file_kind_check(kind, decoder->source.name, decoder->error);
 }
 
 static bool choose_encoding(Decoder *decoder, Slice head, const Setting *configured) {
@@ -155,8 +148,8 @@ bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, 
     while (slice_starts(slice_from(decoder_window(decoder), marks), mark))
         marks += mark.size;
     drop(decoder, marks);
-    return check_first_line(decoder) &&
-           check_kind(decoder, file_kind_by_text(decoder_window(decoder)));
+    return check_first_line(decoder) && file_kind_check(file_kind_by_text(decoder_window(decoder)),
+                                                        decoder->source.name, decoder->error);
 }
 
 bool decoder_check_end(const Decoder *decoder, size_t line) {

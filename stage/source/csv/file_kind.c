@@ -13,15 +13,15 @@ typedef struct {
 
 #define BYTES(literal)                                                                             \
     { literal, sizeof(literal) - 1 }
+#define OLD_OFFICE_MAGIC "\xD0\xCF\x11\xE0"
 #define EXPORT "; export it as CSV"
-#define UNPACK "; unpack it first, since only gzip, zstd, xz and bzip2 are read as they are"
+#define UNPACK "; unpack it first, since only zip, gzip, zstd, xz and bzip2 are read as they are"
 
 static const Signature signatures[] = {
-    {0, BYTES("PK\x03\x04"),
-     "a zip archive, such as an .xlsx or .ods workbook; save the sheet as CSV"},
     {0, BYTES("PK\x05\x06"), "an empty zip archive"},
-    {0, BYTES("\xD0\xCF\x11\xE0"), "an .xls workbook or other Office file; save the sheet as CSV"},
-    {0, BYTES("SQLite format 3"), "an SQLite database; read it with sqlQuery and connectionString"},
+    {0, BYTES(OLD_OFFICE_MAGIC), "an old .xls workbook or other Office file" CONVERT_TO_XLSX},
+    {0, BYTES("SQLite format 3"),
+     "an SQLite database; read it with --query SQL, or with sqlQuery and connectionString"},
     {4, BYTES("Standard Jet DB"), "an Access database" EXPORT},
     {4, BYTES("Standard ACE DB"), "an Access database" EXPORT},
     {16, BYTES("\xDE\xC0\xEF\xBE"), "a compiled table; give it as tableFile"},
@@ -40,7 +40,9 @@ static const Signature signatures[] = {
 
 /* A cell could start with these, so they count only in a file that has control bytes. */
 static const Signature weak_signatures[] = {
-    {0, BYTES("PAR1"), "a Parquet file" EXPORT},
+    {0, BYTES("PAR1"),
+     "a Parquet file; convert it with: duckdb -c \"COPY (FROM read_parquet('FILE')) TO "
+     "'FILE.csv'\""},
     {0, BYTES("ORC"), "an ORC file" EXPORT},
     {0, BYTES("FEA1"), "a Feather file" EXPORT},
     {0, BYTES("\xFF\xFF\xFF\xFF"), "an Arrow stream" EXPORT},
@@ -78,6 +80,10 @@ static bool is_dbase(Slice head) {
 }
 
 const char *file_kind_by_signature(Slice head) {
+    /* An encrypted .xlsx is wrapped in the old format, as a stream with this name in UTF-16. */
+    if (slice_starts(head, SLICE(OLD_OFFICE_MAGIC)) &&
+        slice_find(head, SLICE("E\0n\0c\0r\0y\0p\0t\0e\0d\0P\0a\0c\0k\0a\0g\0e")))
+        return "an encrypted workbook; save it without a password";
     head = slice_head(head, HEAD_SIZE);
     if (compression_of_bytes(head))
         return "compressed data inside compressed data; unpack it once";
@@ -149,6 +155,29 @@ const char *file_kind_by_text(Slice text) {
     if (is_markup(text, line))
         return is_html(text) ? "an HTML page, perhaps a login or error page that was saved in "
                                "place of the download"
-                             : "XML; read its rows with xmlSource";
+                             : "XML; read its rows with --rows XPATH, or with xmlSource";
     return NULL;
+}
+
+/* Whether a name can stand in a shell command, with or without quotes, and be read again. */
+static bool is_plain_file_name(const char *name) {
+    for (const char *at = name; *at; at++)
+        if (!is_ascii_letter(*at) && !is_digit(*at) && !strchr("/._-+", *at))
+            return false;
+    return *name != '-' && !slice_starts(slice_of(name), SLICE("/dev/"));
+}
+
+bool file_kind_check(const char *kind, const char *file, Error *error) {
+    if (!kind)
+        return true;
+    Buffer words = {0};
+    for (const char *mark; is_plain_file_name(file) && (mark = strstr(kind, "FILE"));
+         kind = mark + strlen("FILE"))
+        buffer_format(&words, "%.*s%s", (int)(mark - kind), kind, file);
+    FAIL_TABLE(error, ((Place){.file = file}), "the table cannot be read: it is %s%s",
+               buffer_text(&words), kind);
+    if (words.failed)
+        FAIL_MEMORY(error);
+    buffer_free(&words);
+    return false;
 }

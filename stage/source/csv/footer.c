@@ -306,7 +306,8 @@ static RowKind judge_total(const Footer *footer, const CsvRow *row, TotalWording
         return gap && set_apart ? ROW_NOTE_IF_LAST : ROW_DOUBTFUL;
     bool has_amount = cells_count_filled(row->cells, row->count) > 1;
     /* Under columns without numbers, the amount is a count of the rows. */
-    bool sum_is_unknown = profile->count == PROFILED_ROWS || !profile->summed;
+    bool sum_is_unknown =
+        profile->count == PROFILED_ROWS || !profile->summed || footer->lacks_amount;
     if (wording == TOTAL_SURE || set_apart || (has_amount && (gap || sum_is_unknown)))
         return ROW_NOTE_IF_LAST;
     return has_amount ? ROW_LIKE_TOTAL : ROW_DOUBTFUL;

@@ -53,9 +53,10 @@ typedef struct {
     const SourceRead *read;
     const char *file;
     CsvRowSink sink;
-    bool is_off;   /* the setting `comment` is none, so every row is kept */
-    Header header; /* a copy, whose strings are in `labels` */
-    size_t width;  /* of its labelled columns */
+    bool is_off;       /* the setting `comment` is none, so every row is kept */
+    bool lacks_amount; /* the caller sets this if the row that it gives has an uncomputed formula */
+    Header header;     /* a copy, whose strings are in `labels` */
+    size_t width;      /* of its labelled columns */
     Arena labels;
     WordStarts starts;
     RowProfile profile;

@@ -377,3 +377,18 @@ Heading heading_find(const Sample *sample, const SourceRead *read, const char *f
         warn_of_header(sample, titles, read, file);
     return heading;
 }
+
+bool heading_number_columns(Slice *labels, size_t count, Arena *names) {
+    Buffer name = {0};
+    size_t done = 0;
+    for (; done < count; done++) {
+        buffer_clear(&name);
+        buffer_format(&name, "column%zu", done + 1);
+        const char *copy = name.failed ? NULL : arena_copy(names, buffer_slice(&name));
+        if (!copy)
+            break;
+        labels[done] = slice_of(copy);
+    }
+    buffer_free(&name);
+    return done == count;
+}

@@ -15,3 +15,6 @@ bool heading_is_list(const Sample *sample, bool has_labels);
 
 /* Warns of each guess that could cost a row. `file` is the name for those warnings. */
 Heading heading_find(const Sample *sample, const SourceRead *read, const char *file);
+
+/* Makes the labels column1, column2 and so on, in `names`. False if memory ran out. */
+bool heading_number_columns(Slice *labels, size_t count, Arena *names);

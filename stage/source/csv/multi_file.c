@@ -1,4 +1,4 @@
-/* The source that reads several CSV files as one table. The first file gives the header, and the
+/* The source that reads several files as one table. The first file gives the header, and the
  * columns of the others are rearranged to fit that header. */
 #include "source/csv/cells.h"
 #include "source/csv/csv_settings.h"
@@ -58,12 +58,23 @@ static bool take_row(void *context, const Slice *cells, const RowPlace *place) {
     return files->read->sink.row(files->read->sink.context, files->cells, place);
 }
 
+/* What the lookups do with a column of the current file. */
+static ColumnUse use_of_column(const void *context, size_t column) {
+    const MultiFile *files = context;
+    const ColumnUses *uses = &files->read->uses;
+    for (size_t i = 0; uses->of && i < files->first.count; i++)
+        if (files->origin[i] == column)
+            return uses->of(uses->context, i);
+    return COLUMN_UNUSED;
+}
+
 static bool read_rows(const SourceRead *read) {
     MultiFile files = {.read = read};
     SourceSpec single = {.type = &csv_file_source};
     SourceRead part = *read;
     part.spec = &single;
     part.sink = (RowSink){take_header, take_row, &files};
+    part.uses = (ColumnUses){use_of_column, &files};
     bool ok = true;
     for (size_t i = 0; ok && i < read->spec->files.count; i++) {
         single.file = read->spec->files.items[i];
@@ -113,6 +124,7 @@ static void inherit(FileSpec *file, const FileSpec *shared) {
     file->escape = file->escape.text ? file->escape : shared->escape;
     file->comment = file->comment.text ? file->comment : shared->comment;
     file->encoding = file->encoding.text ? file->encoding : shared->encoding;
+    file->sheet = file->sheet.text ? file->sheet : shared->sheet;
     file->has_labels = file->has_labels.given ? file->has_labels : shared->has_labels;
     file->skip_rows = file->skip_rows.given ? file->skip_rows : shared->skip_rows;
 }

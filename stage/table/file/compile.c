@@ -25,6 +25,7 @@ typedef struct {
     Buffer row;      /* the latest row, packed */
     Buffer has_size; /* for SEARCH_LONGEST_PREFIX: byte n is true if some key has n bytes */
     Conflicts conflicts;
+    Arena names; /* the source's strings, which the places of sorted rows may point to */
 } Compiler;
 
 /* `status` is 0, which gives true, or an errno, which sets the error. */
@@ -55,6 +56,7 @@ static bool compiler_init(Compiler *compiler, const LookupSpec *lookup, Error *e
 }
 
 static void compiler_free(Compiler *compiler) {
+    arena_free(&compiler->names);
     sorter_free(&compiler->sorter);
     free(compiler->folder);
     json_decref(compiler->manifest);
@@ -133,6 +135,8 @@ static bool read_source(Compiler *compiler, const LoadOptions *given) {
               loaded_source_load(&source, &load_options, compiler->error) &&
               provenance_confirm(&compiler->provenance, compiler->error) &&
               describe_rows(compiler, &source.header);
+    compiler->names = source.strings;
+    source.strings = (Arena){0};
     loaded_source_free(&source);
     return ok;
 }
