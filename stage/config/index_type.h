@@ -32,6 +32,10 @@ typedef struct IndexType {
     /* Makes the table's `index` from its `rows`, which are in a hash table under their keys. NULL
      * if memory ran out. */
     void *(*build)(const struct Table *table);
+    /* Replaces `build` in a kind whose rows' keys are rules, of which the first that fits wins by
+     * default. On failure it fills `error` and gives NULL; unless memory ran out, `*bad_row` is
+     * then the position of the row at fault. */
+    void *(*compile_rules)(const struct Table *table, size_t *bad_row, Error *error);
     void (*release)(void *index);
     /* Called for a batch of keys before `find` is called for each, to prefetch memory. */
     void (*prefetch)(struct LookupResult *result);
@@ -57,6 +61,11 @@ typedef struct IndexType {
 extern const IndexType *const match_kinds[];
 
 extern const IndexType exact_index;
+
+/* Whether the last part of each row's key is a rule, such as a regular expression. */
+static inline bool lookup_has_rules(const LookupSpec *lookup) {
+    return lookup->match->compile_rules != NULL;
+}
 
 static inline bool lookup_has_url_keys(const LookupSpec *lookup) {
     FOR_EACH (key, lookup->keys)

@@ -181,6 +181,7 @@ static bool fill_defaults(LookupSpec *lookup, Error *error) {
         key->from.text = key->from.text ? key->from.text : ".";
         key->document_format = key->document_format.text ? key->document_format : key->format;
     }
+    lookup->source.file.has_rules = lookup_has_rules(lookup);
     const SourceType *type = lookup->source.type;
     return !type || !type->complete || type->complete(lookup, error);
 }

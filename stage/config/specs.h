@@ -37,6 +37,7 @@ typedef struct {
     Setting encoding;
     Setting sheet; /* of a workbook; absent means the first that is visible */
     Number has_labels, skip_rows;
+    bool has_rules; /* keys are globs or regular expressions, in which # and \ are usual */
 } FileSpec;
 
 typedef struct {

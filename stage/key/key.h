@@ -143,7 +143,7 @@ static inline bool key_builder_add(KeyBuilder *builder, const Slice *texts, Erro
 bool key_builder_make_bound(KeyBuilder *builder, size_t range, Slice text, Slice *bound,
                             Error *error);
 
-/* ---- For key.c and part_texts.c only ---- */
+/* ---- The steps of making a key ---- */
 
 /* Whether `text` has an entity whose text is unknown, or could be taken for several parts. */
 static inline bool text_is_unmatchable(Slice text) {
@@ -151,10 +151,16 @@ static inline bool text_is_unmatchable(Slice text) {
            memchr(text.data, KEY_SEPARATOR, text.size);
 }
 
+/* `bare` is `text` trimmed. If it is a rule and a backslash escapes the space after it, adds that.
+ */
+Slice key_part_keep_escaped(const KeyBuilder *builder, const KeyPart *part, Slice text, Slice bare);
+
 static inline Slice key_part_trim(const KeyBuilder *builder, const KeyPart *part, Slice text) {
     if (!part->spec->trim.value)
         return text;
-    return builder->format_1 ? text_trim(text) : text_trim_invisible(text);
+    Slice bare = builder->format_1 ? text_trim(text) : text_trim_invisible(text);
+    return slice_end(bare) == slice_end(text) ? bare
+                                              : key_part_keep_escaped(builder, part, text, bare);
 }
 
 /* Copies `builder->scratch` to the arena and points `*text` at the copy. False if out of memory. */

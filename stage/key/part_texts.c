@@ -2,6 +2,21 @@
  * keys. The function is declared in key.h. */
 #include "key/key.h"
 
+#include "config/index_type.h"
+
+Slice key_part_keep_escaped(const KeyBuilder *builder, const KeyPart *part, Slice text,
+                            Slice bare) {
+    if (builder->side != SIDE_TABLE || part != &VECTOR_LAST(builder->parts) ||
+        !lookup_has_rules(builder->lookup))
+        return bare;
+    size_t backslashes = 0;
+    while (backslashes < bare.size && bare.data[bare.size - 1 - backslashes] == '\\')
+        backslashes++;
+    if (backslashes % 2)
+        text_next(slice_between(bare.data, slice_end(text)), &bare.size);
+    return bare;
+}
+
 /* Fills `part->ranges` with the offsets in `original` of `part->texts`, which point into
  * `composed`, the NFC form of `original`. */
 static bool locate_matches(KeyBuilder *builder, KeyPart *part, Slice original, Slice composed) {

@@ -192,6 +192,18 @@ static bool is_repeat(const Slices *keys, size_t index) {
     return false;
 }
 
+/* A regular expression fits more keys once it is trimmed, which a glob does not. */
+__attribute__((noinline)) static bool note_rule(TableBuilder *builder, const RowPlace *place) {
+    const KeyPart *part = &VECTOR_LAST(builder->key_builder.parts);
+    if (builder->lookup->match == &regex_index && !builder->lookup->trim.given &&
+        !part->spec->trim.given && !part->pattern && part->texts.count) {
+        Slice cell = part->nodes.items[0];
+        if (key_part_trim(&builder->key_builder, part, cell).size < cell.size)
+            suspect_rows_add(&builder->row_warnings.trimmed, cell, place);
+    }
+    return VECTOR_ADD(builder->rule_places, *place);
+}
+
 static bool keep_row(TableBuilder *builder, Slice key, const Slice *cells, const RowPlace *place) {
     Slice *values = builder->texts + builder->key_cells.count;
     if (!gather_values(builder, cells, place->traits & ROW_SUITS_XML, values) ||
@@ -200,6 +212,8 @@ static bool keep_row(TableBuilder *builder, Slice key, const Slice *cells, const
     if (builder->row_count++ == UINT32_MAX)
         return FAIL_TABLE(builder->error, NOWHERE, "a table can have no more than %u rows",
                           UINT32_MAX);
+    if (builder->index_values && lookup_has_rules(builder->lookup) && !note_rule(builder, place))
+        return FAIL_MEMORY(builder->error);
     const KeyedRowSink *row_sink = &builder->row_sink;
     if (row_sink->take)
         return row_sink->take(row_sink->context, key, values, builder->stored.count, place);
@@ -350,6 +364,7 @@ void table_builder_free(TableBuilder *builder) {
     free(builder->unlabelled.items);
     free(builder->texts);
     free(builder->unbounded.items);
+    free(builder->rule_places.items);
     arena_free(&builder->unbounded_keys);
     buffer_free(&builder->wanted_text);
     buffer_free(&builder->cell_text);

@@ -36,6 +36,7 @@ typedef struct {
     RowWarnings row_warnings;
     VECTOR(UnboundedRow) unbounded; /* allowed only if no other row has their key */
     Arena unbounded_keys;
+    VECTOR(RowPlace) rule_places; /* of each row, if the keys are rules */
 } TableBuilder;
 
 void table_builder_init(TableBuilder *builder, const LookupSpec *lookup, const Warnings *warnings,

@@ -14,7 +14,7 @@ void conflicts_note(Conflicts *conflicts, Slice key, const RowPlace *place) {
 }
 
 static bool are_allowed(const LookupSpec *lookup) {
-    return lookup->range_count ||
+    return lookup->range_count || (lookup_has_rules(lookup) && !lookup->on_multiple.given) ||
            (lookup->on_multiple.given && lookup->on_multiple.value != MULTIPLE_FAIL);
 }
 

@@ -9,7 +9,10 @@
     X(fuzzy_index)                                                                                 \
     X(prefix_index)                                                                                \
     X(domain_index)                                                                                \
-    X(cidr_index)
+    X(cidr_index)                                                                                  \
+    X(glob_index)                                                                                  \
+    X(regex_index)                                                                                 \
+    X(language_index)
 
 #define DECLARE_INDEX_TYPE(name) extern const IndexType name;
 MATCH_KINDS(DECLARE_INDEX_TYPE)
@@ -54,6 +57,7 @@ typedef struct LookupResult {
     HashCursor cursor;
     VECTOR(uint32_t) numbers;
     Slices values;
+    size_t searcher; /* in a table of rules: which searcher this thread used last */
 } LookupResult;
 
 /* Begins a batch. `keys` and `shown` must not change until its last key has been looked up. */

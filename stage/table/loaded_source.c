@@ -133,6 +133,11 @@ static bool finish_table(const Loader *loader, Table *table) {
                      lookup->conditions.count ? " that pass its where" : "");
     if (table->type->build && !(table->index = table->type->build(table)))
         return FAIL_MEMORY(loader->error);
+    size_t bad_row = 0;
+    if (table->type->compile_rules &&
+        !(table->index = table->type->compile_rules(table, &bad_row, loader->error)))
+        return loader->error->code != XMLENRICH_ERROR_MEMORY &&
+               fail_at_row(&builder->rule_places.items[bad_row], loader->error);
     return duplicates_check(table, options->warnings, loader->error);
 }
 

@@ -50,6 +50,7 @@ void row_warnings_subtract(RowWarnings *found, const RowWarnings *reported) {
     subtract(&found->rounded, &reported->rounded);
     subtract(&found->floating_point, &reported->floating_point);
     subtract(&found->notes, &reported->notes);
+    subtract(&found->trimmed, &reported->trimmed);
 }
 
 /* Sends "`before` 'text' `after` (N such in all); `advice`". */
@@ -79,6 +80,8 @@ void row_warnings_send(const RowWarnings *found, size_t rows, const Warnings *wa
                          "to match whole numbers, give keyColumn the type number");
     warn_of_suspects(&found->notes, warnings, "skipped", "as a comment or a note",
                      "it has no valid key or range");
+    warn_of_suspects(&found->trimmed, warnings, "the rule", "is read without the spaces around it",
+                     "set trim to false if they are part of it, or to true if not");
 }
 
 static bool is_renamed(const Table *table, const Column *column) {

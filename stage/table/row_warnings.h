@@ -15,6 +15,7 @@ typedef struct {
     SuspectRows rounded;        /* keys such as 2.00123E+12 */
     SuspectRows floating_point; /* text keys such as 7.0 */
     SuspectRows notes;          /* skipped, since they look like notes and cannot be rows */
+    SuspectRows trimmed;        /* regular expressions that had white space around them */
 } RowWarnings;
 
 void suspect_rows_add(SuspectRows *suspects, Slice text, const RowPlace *place);

@@ -3,8 +3,10 @@
 usage: test_kinds_against_a_scan.py PROGRAM
 """
 import csv
+import fnmatch
 import ipaddress
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -170,6 +172,60 @@ def cidr(rng):
                    lambda row, key: addresses[key] in networks[row] and networks[row].prefixlen + 1)
 
 
+def language(rng):
+    def tags():
+        return [[rng.choice("-_").join(rng.choices(["en", "EN", "eng", "x", "us"],
+                                                   k=rng.randrange(1, 5)))] for _ in range(40)]
+
+    def size(row, key):
+        """The lookup of RFC 4647, section 3.4."""
+        own, subtags = (re.split("[-_]", tag.lower()) for tag in (row, key))
+        while subtags and subtags != own:
+            subtags.pop()
+            while subtags and len(subtags[-1]) == 1:
+                subtags.pop()
+        return len(subtags)
+
+    return longest("language", tags(), tags(), size)
+
+
+def rules(kind, rng, make_rule, fits):
+    """Each rule has a group, which is the exact part of a composite key."""
+    caseless = rng.random() < 0.3
+    return (f"<match>{kind}</match><ignoreCase>{caseless}</ignoreCase>"
+            "<keyColumn from='@a0'>c0</keyColumn><keyColumn from='@a1'>c1</keyColumn>",
+            [[rng.choice(["a", "ab"]), make_rule()] for _ in range(60)],
+            [[rng.choice(["a", "ab", "b"]), "".join(rng.choices("aabbAéÉ😀1-", k=rng.randrange(1, 9)))]
+             for _ in range(60)],
+            lambda row, key: 0 if row[0] == key[0] and fits(row[1], key[1], caseless) else None)
+
+
+def glob(rng):
+    pieces = [*"aabAéÉ😀**?-", "[ab]", "[!a]", "[a-b1]", "[]a]", "[!é-]", "[*]"]
+    return rules("glob", rng, lambda: "".join(rng.choices(pieces, k=rng.randrange(1, 6))),
+                 lambda rule, key, caseless: re.match(fnmatch.translate(rule), key,
+                                                      re.I if caseless else 0))
+
+
+def regex(rng):
+    atoms = [*"aabbAé😀.", r"\d", r"\D", r"\w", r"\W", r"\x61", r"\u00c9", "[ab]", "[^a]", r"[\dé-]"]
+    repeats = [*[""] * 9, "*", "+", "?", "*?", "{2}", "{1,2}", "{0,2}?", "{2,}"]
+
+    def term(depth):
+        if rng.random() < 0.15:
+            return rng.choice(["^", "$", r"\b", r"\B"])
+        if depth == 2 or rng.random() < 0.8:
+            return rng.choice(atoms) + rng.choice(repeats)
+        return rng.choice(["(", "(?:", "(?i:", "(?-i:"]) + rule(depth + 1) + ")" + rng.choice(repeats)
+
+    def rule(depth=0):
+        return "|".join("".join(term(depth) for _ in range(rng.randrange(1, 5 - depth)))
+                        for _ in range(rng.choice([1, 1, 1 + depth, 2])))
+
+    return rules("regex", rng, rule,
+                 lambda rule, key, caseless: re.search(rule, key, re.I if caseless else 0))
+
+
 def by_scan(rows, key, fit, policy):
     fits = sorted((own, n) for n, row in enumerate(rows) if (own := fit(row, key)) is not None)
     best = [n for own, n in fits if own == fits[0][0]]
@@ -187,7 +243,7 @@ def check(program, folder, make, rng):
     is_fuzzy = make in (fuzzy, fuzzy_by_default)
     policy = rng.choice(["first", "last", "all", *[None] * 2 * is_fuzzy])
     settings += f"<onMultiple>{policy}</onMultiple>" if policy else ""
-    stored = "" if is_fuzzy or make is ranges else "<tableFile>t.table</tableFile>"
+    stored = "" if is_fuzzy or make in (ranges, glob, regex) else "<tableFile>t.table</tableFile>"
     with (folder / "t.csv").open("w", newline="", encoding="utf-8") as out:
         header = ["n", *(f"c{n}" for n in range(len(rows[0])))]
         csv.writer(out).writerows([header, *([n, *row] for n, row in enumerate(rows))])
@@ -216,7 +272,8 @@ def check(program, folder, make, rng):
 
 
 def main():
-    makers, failed = [exact, ranges, fuzzy, fuzzy_by_default, prefix, domain, cidr], 0
+    makers = [exact, ranges, fuzzy, fuzzy_by_default, prefix, domain, cidr, language, glob, regex]
+    failed = 0
     with tempfile.TemporaryDirectory() as folder:
         for make in makers:
             rng = random.Random(6)

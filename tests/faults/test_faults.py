@@ -135,6 +135,12 @@ SCENARIOS = {
         lookup("<rangeKey start='lo' end='hi'/><onMultiple>all</onMultiple>"),
         lookup("<match>fuzzy</match><editDistanceField>far</editDistanceField>"),
         lookup("<match>domain</match><where column='hi' equals='8'/>")]),
+    "rules and languages": ("-c c.xml d.xml", [
+        lookup("<match>regex</match><ignoreCase>true</ignoreCase><onMultiple>all</onMultiple>"
+               "<removeDiacriticalMarks>true</removeDiacriticalMarks>",
+               r"<rows>^(7|é)+\b,a&#10;[é\d]{1,2}$,b&#10;\p{Lu}|[^78],c</rows>"),
+        lookup("<match>glob</match>", "<rows>*[7-8]*,a</rows>"),
+        lookup("<match>language</match>", "<rows>en,a&#10;*,b</rows>")]),
     "keys of other types": ("get -c c.xml 7.0 a8 2024-02-29", [lookup(
         """<keyColumn type='number' locale='en'>column1</keyColumn>
            <keyColumn pattern='\\d'>column2</keyColumn>

@@ -1,4 +1,4 @@
-foreach(name scanner lenient config table xpath framing import prescan transcode url html)
+foreach(name scanner lenient config table xpath framing import prescan transcode url html rules)
   add_executable(${name}_fuzzer ${name}.c fuzz_support.c)
   target_include_directories(${name}_fuzzer PRIVATE ../../stage ..)
   target_link_libraries(${name}_fuzzer PRIVATE xmlenrich_import -fsanitize=fuzzer)

@@ -45,6 +45,9 @@ def seeds(target):
                 for lookup in range(9)]
     if target == "xpath":
         return [path.encode() for path in XPATHS]
+    if target == "rules":
+        return [b"a1\n" + case["table"].encode() for case in CASES
+                if re.search("glob|regex", case.get("stage", "")) and "table" in case]
     if target == "url":
         return [pair.encode() for pair in URLS]
     if target == "container":

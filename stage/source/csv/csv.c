@@ -218,7 +218,8 @@ static bool send_rows(CsvReader *reader) {
 
 static bool read_from(const SourceRead *read, ByteSource source) {
     const FileSpec *spec = &read->spec->file;
-    CsvReader reader = {.read = read, .has_labels = spec->has_labels.value != 0};
+    CsvReader reader = {
+        .read = read, .has_labels = spec->has_labels.value != 0, .has_hash_keys = spec->has_rules};
     bool done = decoder_open(&reader.decoder, source, &spec->encoding, read->error);
     bool is_json = done && json_table_recognise(&reader.decoder, read);
     done = done && (is_json ? json_table_read(&reader.decoder, read)

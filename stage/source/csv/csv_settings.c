@@ -56,9 +56,10 @@ READER(read_character_or_none) {
 }
 
 json_t *csv_describe(const FileSpec *file) {
-    return json_pack("{ss* ss* ss* ss* ss* ss* so* sI}", "separator", file->separator.text, "quote",
-                     file->quote.text, "escape", file->escape.text, "comment", file->comment.text,
-                     "encoding", file->encoding.text, "sheet", file->sheet.text, "hasColumnLabels",
-                     file->has_labels.value ? json_true() : NULL, "skipRows",
-                     (json_int_t)file->skip_rows.value);
+    return json_pack("{ss* ss* ss* ss* ss* ss* so* sI so*}", "separator", file->separator.text,
+                     "quote", file->quote.text, "escape", file->escape.text, "comment",
+                     file->comment.text, "encoding", file->encoding.text, "sheet", file->sheet.text,
+                     "hasColumnLabels", file->has_labels.value ? json_true() : NULL, "skipRows",
+                     (json_int_t)file->skip_rows.value, "rules",
+                     file->has_rules ? json_true() : NULL);
 }

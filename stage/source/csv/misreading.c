@@ -37,7 +37,7 @@ void misreading_init(Misreading *misreading, const Splitter *splitter, const Sou
     const FileSpec *spec = &read->spec->file;
     *misreading = (Misreading){.splitter = splitter,
                                .read = read,
-                               .checks_escapes = !spec->escape.text,
+                               .checks_escapes = !spec->escape.text && !spec->has_rules,
                                .checks_single_quotes = !spec->quote.text && splitter->quote == '"'};
     if (splitter->sees_backslash)
         misreading->has_plain_backslashes = has_plain_backslash(decoder_window(splitter->decoder));

@@ -127,6 +127,7 @@ static void inherit(FileSpec *file, const FileSpec *shared) {
     file->sheet = file->sheet.text ? file->sheet : shared->sheet;
     file->has_labels = file->has_labels.given ? file->has_labels : shared->has_labels;
     file->skip_rows = file->skip_rows.given ? file->skip_rows : shared->skip_rows;
+    file->has_rules = shared->has_rules;
 }
 
 static bool complete(LookupSpec *lookup, Error *error) {
