@@ -9,9 +9,13 @@ static bool write_output(void *context, Slice bytes) {
 
 static bool write_reject(void *context, Slice bytes) {
     Run *run = context;
-    if (!run->rejects.write)
+    if (!run->rejects.write) {
+        const char *policy = NULL;
+        FOR_EACH (spec, run->stage->config.lookups)
+            policy = policy ? policy : spec_policy_with(spec, MISS_REJECT);
         return FAIL_CONFIG(&run->error, (Place){.file = run->document.name},
-                           "onMiss is reject, but the rejects have nowhere to go");
+                           "%s is reject, but the rejects have nowhere to go", policy);
+    }
     if (run->rejects.write(run->rejects.context, bytes.data, bytes.size))
         return true;
     return FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the rejects could not be written");

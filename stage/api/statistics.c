@@ -91,6 +91,7 @@ static json_t *describe_lookup(const BoundLookup *bound) {
     object = with_count(object, "unreadable_keys", lookup->counts.unreadable);
     object = with(object, "on_miss", json_string(on_miss_words[lookup->spec->on_miss.value]));
     object = with_count(object, "removed_records", lookup->counts.removed);
+    object = with_count(object, "added_records", lookup->counts.added);
     object = with(object, "targets", targets);
     return lookup->misses ? with_miss_summary(object, lookup->misses) : object;
 }
@@ -184,8 +185,11 @@ static void warn_of_all_missed(Stage *stage, size_t index, size_t misses, const 
         buffer_format(&more, "; the column '%.*s' would have matched: name it in keyColumn (-k)",
                       SHOWN(column));
     table_set_release(stage, table_set);
-    send_warning(&stage->warnings, spec->keys.items->column.place,
-                 "every key of '%s' missed (%zu in all)%s", spec->name, misses, buffer_text(&more));
+    /* It is usual for nothing to be on a block list. */
+    if (spec->on_hit.value == MISS_KEEP || column.size)
+        send_warning(&stage->warnings, spec->keys.items->column.place,
+                     "every key of '%s' missed (%zu in all)%s", spec->name, misses,
+                     buffer_text(&more));
     buffer_free(&more);
 }
 

@@ -58,10 +58,10 @@ static bool check_settings(const Batch *batch, Error *error) {
                            "takes many",
                            inputs);
     FOR_EACH (spec, batch->stage->config.lookups)
-        if (spec->on_miss.value == MISS_REJECT && !settings->rejects)
+        if (spec_policy_with(spec, MISS_REJECT) && !settings->rejects)
             return FAIL_CONFIG(error, NOWHERE,
-                               "the lookup '%s' has onMiss reject, which needs --rejects FILE",
-                               spec->name);
+                               "the lookup '%s' has %s reject, which needs --rejects FILE",
+                               spec->name, spec_policy_with(spec, MISS_REJECT));
     return true;
 }
 

@@ -90,6 +90,9 @@ static void print_lookup(const json_t *lookup) {
     if (count_in(lookup, "removed_records"))
         fprintf(stderr, "  removed: %zu record%s\n", count_in(lookup, "removed_records"),
                 plural(count_in(lookup, "removed_records")));
+    if (count_in(lookup, "added_records"))
+        fprintf(stderr, "  added:   %zu record%s\n", count_in(lookup, "added_records"),
+                plural(count_in(lookup, "added_records")));
     print_missed_keys(json_object_get(lookup, "missed_keys"));
     print_miss_hint(lookup, "ignoreCase", "ignoreCase");
     print_miss_hint(lookup, "removeDiacriticalMarks", "removeDiacriticalMarks");

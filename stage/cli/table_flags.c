@@ -75,6 +75,14 @@ static bool write_key(const LookupTranslation *lookup, const char *value) {
            (!key.from.data || write_attribute(lookup->writer, name, SLICE("from"), key.from));
 }
 
+static bool write_condition(ConfigWriter *writer, const char *condition) {
+    if (!*condition || *condition == '=' || !strpbrk(condition + 1, "=<>"))
+        return FAIL_USAGE("--where takes COLUMN=VALUE, or !=, <, <=, > or >= for the =, not '%s'",
+                          condition);
+    config_writer_add(writer, NULL, SLICE("where"))->text = slice_of(condition);
+    return true;
+}
+
 static bool write_option(const LookupTranslation *lookup, const GivenOption *given) {
     ConfigWriter *writer = lookup->writer;
     Slice value = slice_of(given->value);
@@ -84,15 +92,8 @@ static bool write_option(const LookupTranslation *lookup, const GivenOption *giv
         return write_key(lookup, given->value);
     if (given->id == OPTION_KEY_PATTERN)
         return write_attribute(writer, SLICE("keyColumn"), SLICE("pattern"), value);
-    if (given->id == OPTION_WHERE) {
-        const char *equals = strchr(given->value, '=');
-        if (!equals || equals == given->value)
-            return FAIL_USAGE("--where takes COLUMN=VALUE, not '%s'", given->value);
-        ConfigElement *where = config_writer_add(writer, NULL, SLICE("where"));
-        config_writer_set_attribute(writer, where, SLICE("column"),
-                                    slice_between(value.data, equals));
-        config_writer_set_attribute(writer, where, SLICE("equals"), slice_of(equals + 1));
-    }
+    if (given->id == OPTION_WHERE)
+        return write_condition(writer, given->value);
     if (given->id == OPTION_ELEMENT)
         config_writer_set_text(writer, SLICE("targetElement"), value);
     return true;

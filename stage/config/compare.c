@@ -40,9 +40,16 @@ static bool same_table_key(const void *left, const void *right) {
            a->end_included.value == b->end_included.value;
 }
 
+static bool same_condition(const void *left, const void *right) {
+    const Condition *a = left, *b = right;
+    return same_text(a->column, b->column) && same_text(a->equals, b->equals) &&
+           same_text(a->test, b->test);
+}
+
 bool same_index(const LookupSpec *a, const LookupSpec *b) {
     return SAME_LISTS(a->keys, b->keys, same_table_key) &&
-           same_pairs(&a->conditions, &b->conditions) && a->match == b->match &&
+           SAME_LISTS(a->conditions, b->conditions, same_condition) && a->match == b->match &&
+           a->match_empty.value == b->match_empty.value &&
            a->ignore_case.value == b->ignore_case.value &&
            a->remove_marks.value == b->remove_marks.value && a->trim.value == b->trim.value;
 }

@@ -3,7 +3,7 @@
 
 #include "config/index_type.h"
 
-const char *const on_multiple_words[] = {"last", "first", "fail", "all", NULL};
+const char *const on_multiple_words[] = {"last", "first", "fail", "all", "repeat", NULL};
 const char *const on_miss_words[] = {"keep", "fail", "drop", "reject", NULL};
 
 READER(read_text) {
@@ -120,7 +120,27 @@ static READER(read_metadata_map) {
 }
 
 static READER(read_condition) {
-    return read_pair(reading, node, rule->attributes, field);
+    LookupSpec *lookup = field;
+    Condition condition = {0};
+    if (node->properties) {
+        if (!node_check_bare(reading, node, rule->attributes) ||
+            !node_required(reading, node, "column", &condition.column) ||
+            !node_required(reading, node, "equals", &condition.equals))
+            return false;
+    } else if (!read_text(reading, node, rule, &condition.test)) {
+        return false;
+    }
+    return VECTOR_ADD(lookup->conditions, condition) || FAIL_MEMORY(reading->error);
+}
+
+static READER(read_on_multiple) {
+    LookupSpec *lookup = field;
+    if (!read_choice(reading, node, rule, &lookup->on_multiple))
+        return false;
+    lookup->repeats_records = lookup->on_multiple.value > MULTIPLE_ALL;
+    if (lookup->repeats_records)
+        lookup->on_multiple.value = MULTIPLE_ALL;
+    return true;
 }
 
 READER(read_verbatim) {
@@ -206,7 +226,6 @@ static READER(read_range) {
     if (!node_check_bare(reading, node, rule->attributes) ||
         !node_attributes(reading, node, rule->attributes, settings) ||
         !node_required(reading, node, "start", &key.start) ||
-        !node_required(reading, node, "end", &key.end) ||
         !setting_choice(reading, "type", type, type_words, &key.type) ||
         !setting_flag(reading, "trim", trim, &key.trim) ||
         !setting_flag(reading, "startInclude", start_included, &key.start_included) ||
@@ -262,8 +281,7 @@ const ElementRule element_rules[] = {
     {"initializeFromTabularFile", .read = read_nothing},
     {"initializeFromSQL", .read = read_nothing},
     {"tableFile", read_path, AT(table_file)},
-    {"where", read_condition, AT(conditions), .repeats = true,
-     .attributes = WORDS("column", "equals")},
+    {"where", read_condition, .repeats = true, .attributes = WORDS("column", "equals")},
     {"initialSize", read_count, AT(initial_size)},
     {"keyColumn", read_key, .repeats = true,
      .attributes = WORDS("from", "type", "format", "documentFormat", "locale", "pattern",
@@ -279,7 +297,8 @@ const ElementRule element_rules[] = {
     {"ignoreCase", read_flag, AT(ignore_case)},
     {"removeDiacriticalMarks", read_flag, AT(remove_marks)},
     {"trim", read_flag, AT(trim)},
-    {"onMultiple", read_choice, AT(on_multiple), .words = on_multiple_words},
+    {"onMultiple", read_on_multiple, .words = on_multiple_words},
+    {"matchEmpty", read_flag, AT(match_empty)},
     {"targetElement", read_list_item, AT(targets), .repeats = true},
     {"namespace", read_namespace, AT(namespaces), .repeats = true,
      .attributes = WORDS("prefix", "uri")},
@@ -294,6 +313,8 @@ const ElementRule element_rules[] = {
     {"onExisting", read_choice, AT(on_existing),
      .words = WORDS("replace", "keep", "fail", "append")},
     {"onMiss", read_choice, AT(on_miss), .words = on_miss_words},
+    {"onHit", read_choice, AT(on_hit), .words = on_miss_words},
+    {"onNoKey", read_choice, AT(on_no_key), .words = on_miss_words},
     {"recordElement", read_text, AT(record)},
 
     {"enable", .read = read_nothing},

@@ -80,7 +80,7 @@ typedef struct {
     Setting format, document_format, locale, document_locale;
     Setting pattern, table_pattern;
     Number ignore_case, trim; /* copied from the lookup if not given */
-    Setting start, end;       /* the columns of a rangeKey, which has no `column` */
+    Setting start, end; /* the columns of a rangeKey, in place of `column`; `end` is optional */
     Number start_included, end_included;
 } KeySpec;
 
@@ -88,6 +88,11 @@ typedef struct {
     Setting label;
     Setting fallback; /* what is written on a miss */
 } ColumnSpec;
+
+/* One `where`. It has either `column` and `equals`, or a `test` such as "stock > 9". */
+typedef struct {
+    Setting column, equals, test;
+} Condition;
 
 typedef enum { IMPLIED_ALL, IMPLIED_NONE } ImpliedColumns;
 
@@ -131,7 +136,7 @@ typedef struct {
 
     SourceSpec source;
     Setting table_file;
-    Pairs conditions; /* where's column and equals */
+    VECTOR(Condition) conditions;
     Number initial_size;
     VECTOR(KeySpec) keys;          /* at least one */
     size_t range_count;            /* the last this many `keys` are rangeKeys */
@@ -142,6 +147,8 @@ typedef struct {
     VECTOR(ColumnSpec) columns; /* valueMap; if it is empty, `implied` decides */
     CHOICE(ImpliedColumns) implied;
     CHOICE(OnMultiple) on_multiple;
+    bool repeats_records; /* onMultiple is repeat, which finds its rows as MULTIPLE_ALL */
+    Number match_empty;
 
     SettingList targets;
     Pairs namespaces; /* prefix and URI */
@@ -149,7 +156,7 @@ typedef struct {
     WriteSpec write;
     Setting value_separator;
     CHOICE(OnExisting) on_existing;
-    CHOICE(OnMiss) on_miss;
+    CHOICE(OnMiss) on_miss, on_hit, on_no_key;
     Setting record;
 } LookupSpec;
 
@@ -161,8 +168,23 @@ static inline bool spec_writes_elements(const LookupSpec *lookup) {
     return lookup->write.form.value == WRITE_CHILDREN || lookup->write.form.value == WRITE_SIBLINGS;
 }
 
+/* The name of the first of onMiss, onHit and onNoKey that is set to `action`; or NULL. */
+static inline const char *spec_policy_with(const LookupSpec *lookup, OnMiss action) {
+    if (lookup->on_miss.value == action)
+        return "onMiss";
+    if (lookup->on_hit.value == action)
+        return "onHit";
+    return lookup->on_no_key.value == action ? "onNoKey" : NULL;
+}
+
 static inline bool spec_removes_records(const LookupSpec *lookup) {
-    return lookup->on_miss.value == MISS_DROP || lookup->on_miss.value == MISS_REJECT;
+    return spec_policy_with(lookup, MISS_DROP) || spec_policy_with(lookup, MISS_REJECT);
+}
+
+/* Whether the lookup takes its targets record by record. */
+static inline bool spec_uses_records(const LookupSpec *lookup) {
+    return spec_removes_records(lookup) || lookup->on_no_key.value != MISS_KEEP ||
+           lookup->repeats_records;
 }
 
 /* Whether the rows come from each document. source_read then gives only the header. */

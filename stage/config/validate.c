@@ -20,6 +20,8 @@ static bool check_key(const KeySpec *key, size_t count, Error *error) {
                            key->format.text ? "format" : "documentFormat");
     if (key->type.value == KEY_URL && key->start.text)
         return FAIL_CONFIG(error, key->start.place, "a rangeKey cannot have type=\"url\"");
+    if (key->end_included.given && !key->end.text)
+        return FAIL_CONFIG(error, place, "endInclude needs the rangeKey to have an end");
     bool is_text = key->type.value == KEY_TEXT || key->type.value == KEY_URL;
     if (key->locale.text && is_text && !key->start.text)
         return FAIL_CONFIG(error, place, "locale needs type=\"number\" or type=\"date\"");
@@ -88,11 +90,29 @@ static bool check_write_as(const LookupSpec *lookup, Error *error) {
            (!write->before.text || check_before(write, error));
 }
 
+static bool fail_without_record(const LookupSpec *lookup, Error *error) {
+    if (lookup->repeats_records)
+        return FAIL_CONFIG(
+            error, lookup->on_multiple.place,
+            "onMultiple repeat needs a recordElement: the XPath of what is repeated");
+    if (lookup->on_no_key.value != MISS_KEEP)
+        return FAIL_CONFIG(error, lookup->on_no_key.place,
+                           "onNoKey %s needs a recordElement: the XPath of what must have a target",
+                           on_miss_words[lookup->on_no_key.value]);
+    bool by_hit = lookup->on_hit.value == MISS_DROP || lookup->on_hit.value == MISS_REJECT;
+    return FAIL_CONFIG(error, by_hit ? lookup->on_hit.place : lookup->on_miss.place,
+                       "%s %s needs a recordElement: the XPath of what is removed",
+                       by_hit ? "onHit" : "onMiss",
+                       on_miss_words[by_hit ? lookup->on_hit.value : lookup->on_miss.value]);
+}
+
 static bool check_misses(const LookupSpec *lookup, Error *error) {
     const char *policy = on_miss_words[lookup->on_miss.value];
-    if (spec_removes_records(lookup) && !lookup->record.text)
-        return FAIL_CONFIG(error, lookup->on_miss.place,
-                           "onMiss %s needs a recordElement: the XPath of what is removed", policy);
+    if (spec_uses_records(lookup) && !lookup->record.text)
+        return fail_without_record(lookup, error);
+    if (lookup->match_empty.value && lookup_exact_count(lookup) == 0)
+        return FAIL_CONFIG(error, lookup->match_empty.place,
+                           "matchEmpty needs a keyColumn, since an empty value lies in no range");
     FOR_EACH (column, lookup->columns) {
         if (column->fallback.text && *column->fallback.text && lookup->on_miss.value != MISS_KEEP)
             return FAIL_CONFIG(error, column->fallback.place,
@@ -165,6 +185,8 @@ static const char *comparison_setting(const LookupSpec *lookup) {
     }
     if (lookup->range_count)
         return "rangeKey";
+    if (lookup->match_empty.value)
+        return "matchEmpty";
     if (lookup->match != &exact_index)
         return "match";
     return lookup->remove_marks.value ? "removeDiacriticalMarks" : NULL;

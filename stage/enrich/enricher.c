@@ -77,6 +77,7 @@ void enricher_free(Enricher *enricher) {
     neighbours_free(&enricher->neighbours);
     free(enricher->key_ends.items);
     free(enricher->value_ends.items);
+    free(enricher->key_rows.items);
 }
 
 /* A page's <base> also applies to the links before it. */
@@ -184,6 +185,10 @@ static bool make_keys(Enricher *enricher, const Match *target) {
     return false;
 }
 
+static bool keeps_all(const LookupSpec *spec) {
+    return spec->on_miss.value == MISS_KEEP && spec->on_hit.value == MISS_KEEP;
+}
+
 static void note_unreadable(Enricher *enricher, const Element *element, size_t index) {
     Lookup *lookup = lookup_of(enricher);
     const Warnings *warnings = enricher->writer.warnings;
@@ -192,7 +197,7 @@ static void note_unreadable(Enricher *enricher, const Element *element, size_t i
         if (!lookup_has_warned(lookup, ONCE_UNREADABLE))
             lookup_warn_unreadable(lookup, &enricher->key_builder, warnings,
                                    place_of(enricher, element));
-    } else if (lookup->spec->on_miss.value == MISS_KEEP && lookup_may_warn(lookup, ONCE_UNKNOWN)) {
+    } else if (keeps_all(lookup->spec) && lookup_may_warn(lookup, ONCE_UNKNOWN)) {
         Buffer shown = {0};
         text_add_presentable(&shown, enricher->key_builder.shown.items[index]);
         send_warning(
@@ -285,7 +290,7 @@ static inline bool look_up(Enricher *enricher, const Match *target) {
     }
     enricher->counts.hits++;
     enricher->counts.inexact += result->inexact;
-    return !enricher->logs_hits || log_hit(enricher, target);
+    return !enricher->logs_hits || enricher->max_copies || log_hit(enricher, target);
 }
 
 static bool write_as_text(Enricher *enricher, const Match *target, TargetValues rows) {
@@ -327,54 +332,104 @@ static bool check_memory(const Enricher *enricher) {
            FAIL_MEMORY(error_of(enricher));
 }
 
-/* A key whose text is unknown might hit, so it can neither remove a record nor let it pass. */
-static bool fail_unknown(const Enricher *enricher, const Match *target) {
-    return FAIL_DOCUMENT(error_of(enricher), place_of(enricher, &target->element),
-                         "this key uses an entity whose text is not in the document, so onMiss %s "
-                         "cannot tell whether it misses; declare the entity in the DOCTYPE's "
-                         "internal subset",
-                         on_miss_words[lookup_of(enricher)->spec->on_miss.value]);
+bool enricher_write_target(Enricher *enricher, const Match *target, TargetValues rows) {
+    return write_target(enricher, target, rows) && check_memory(enricher);
 }
 
-static bool fail_miss(const Enricher *enricher, const Match *target, Slice key) {
+/* A key whose text is unknown might hit, so it can neither remove a record nor let it pass. */
+static bool fail_unknown(const Enricher *enricher, const Match *target) {
     const LookupSpec *spec = lookup_of(enricher)->spec;
-    bool fails = spec->on_miss.value == MISS_FAIL;
+    bool by_hit = spec->on_miss.value == MISS_KEEP;
+    return FAIL_DOCUMENT(error_of(enricher), place_of(enricher, &target->element),
+                         "this key uses an entity whose text is not in the document, so %s %s "
+                         "cannot tell whether it %s; declare the entity in the DOCTYPE's "
+                         "internal subset",
+                         by_hit ? "onHit" : "onMiss",
+                         on_miss_words[by_hit ? spec->on_hit.value : spec->on_miss.value],
+                         by_hit ? "hits" : "misses");
+}
+
+/* What keeps a target or record from being written. A zeroed Obstacles has nothing. */
+typedef struct {
+    RecordVerdict verdict; /* of the first key with the gravest action, which may be MISS_FAIL */
+    const Match *target;   /* that has this key */
+    bool is_hit;           /* this key's action is that of onHit */
+    bool has_unknown;      /* some key's text is unknown */
+    const Match *unknown;  /* the first target that has such a key */
+} Obstacles;
+
+static bool fail_by_policy(const Enricher *enricher, const Obstacles *obstacles) {
+    bool fails = obstacles->verdict.action == MISS_FAIL;
     return FAIL(error_of(enricher), fails ? XMLENRICH_ERROR_MISS : XMLENRICH_ERROR_DOCUMENT,
-                place_of(enricher, &target->element),
-                "the key '%.*s' is not in the table of '%s', and onMiss is %s%s", SHOWN(key),
-                spec->name, on_miss_words[spec->on_miss.value],
+                place_of(enricher, &obstacles->target->element),
+                "the key '%.*s' is %s the table of '%s', and %s is %s%s",
+                SHOWN(obstacles->verdict.key), obstacles->is_hit ? "in" : "not in",
+                lookup_of(enricher)->spec->name, obstacles->is_hit ? "onHit" : "onMiss",
+                on_miss_words[obstacles->verdict.action],
                 fails ? "" : ", but it lies in no recordElement");
 }
 
-/* What keeps a target or record from being written, unless onMiss is keep. */
-typedef struct {
-    size_t missed;        /* the index of the first key that found no row, or SIZE_MAX */
-    bool has_unknown;     /* some key's text is unknown */
-    const Match *unknown; /* the first target that has such a key */
-} Obstacles;
+/* Rejecting outranks dropping, because it loses nothing. */
+static bool is_graver(OnMiss action, OnMiss other) {
+    static const int ranks[] = {
+        [MISS_KEEP] = 0, [MISS_DROP] = 1, [MISS_REJECT] = 2, [MISS_FAIL] = 3};
+    return ranks[action] > ranks[other];
+}
+
+/* Under onMultiple repeat: notes the rows that the latest key found, whose values are those in
+ * `value_rows` from `start` on. */
+__attribute__((noinline)) static bool note_key_rows(Enricher *enricher, const Match *target,
+                                                    size_t start) {
+    const LookupResult *result = &enricher->result;
+    KeyRows rows = {start, enricher->value_rows.values.count, result->matches.count};
+    for (const Row *row = result->rows.first; row; row = rows_next(result->rows, row))
+        rows.count++;
+    if (enricher->max_copies == 0)
+        return rows.count < 2 ||
+               FAIL_DOCUMENT(error_of(enricher), place_of(enricher, &target->element),
+                             "the key '%.*s' has %zu rows, and onMultiple is repeat, but it lies "
+                             "in no recordElement",
+                             SHOWN(result->shown->items[result->next - 1]), rows.count);
+    if (rows.count && __builtin_mul_overflow(enricher->copies, rows.count, &enricher->copies))
+        enricher->copies = SIZE_MAX;
+    if (!VECTOR_RESERVE(enricher->key_rows, result->next))
+        return FAIL_MEMORY(error_of(enricher));
+    enricher->key_rows.items[result->next - 1] = rows;
+    return true;
+}
 
 /* Looks up one target's keys, which end at the index `end`, and adds their values to
  * `value_rows`. */
 static inline bool look_up_target_keys(Enricher *enricher, const Match *target, size_t end,
                                        Obstacles *obstacles) {
-    bool keeps = lookup_of(enricher)->spec->on_miss.value == MISS_KEEP;
+    const LookupSpec *spec = lookup_of(enricher)->spec;
     const KeyBuilder *key_builder = &enricher->key_builder;
     while (enricher->result.next < end) {
-        size_t key = enricher->result.next;
+        size_t key = enricher->result.next, start = enricher->value_rows.values.count;
         if (!look_up(enricher, target))
             return false;
         bool hit = lookup_result_is_hit(&enricher->result);
+        OnMiss action = hit ? spec->on_hit.value : spec->on_miss.value;
         if (!hit && key_builder->keys.items[key].data == unknown_key) {
             if (!obstacles->has_unknown)
                 obstacles->unknown = target;
-            obstacles->has_unknown = !keeps;
+            obstacles->has_unknown = !keeps_all(spec);
+            if (spec->repeats_records && !note_key_rows(enricher, target, start))
+                return false;
             continue;
         }
-        if (!hit && !keeps)
-            obstacles->missed = smaller(obstacles->missed, key);
+        if (action != MISS_KEEP && is_graver(action, obstacles->verdict.action)) {
+            obstacles->verdict = (RecordVerdict){action, key_builder->shown.items[key]};
+            obstacles->target = target;
+            obstacles->is_hit = hit;
+        }
+        if (enricher->copies > enricher->max_copies)
+            continue;
         value_rows_add(&enricher->value_rows, &enricher->result);
         if (key_builder->locates_matches)
             value_rows_locate(&enricher->value_rows, key_builder->ranges.items[key]);
+        if (spec->repeats_records && !note_key_rows(enricher, target, start))
+            return false;
     }
     return true;
 }
@@ -382,14 +437,14 @@ static inline bool look_up_target_keys(Enricher *enricher, const Match *target, 
 /* Looks up and writes each target in turn. make_all_keys has made their keys. */
 static bool write_targets(Enricher *enricher, const Match *targets, size_t count) {
     ValueRows *value_rows = &enricher->value_rows;
-    Obstacles obstacles = {.missed = SIZE_MAX};
+    Obstacles obstacles = {0};
+    enricher->copies = enricher->max_copies = 0;
     for (size_t i = 0; i < count; i++) {
         value_rows_clear(value_rows);
         if (!look_up_target_keys(enricher, &targets[i], enricher->key_ends.items[i], &obstacles))
             return false;
-        if (obstacles.missed != SIZE_MAX)
-            return fail_miss(enricher, &targets[i],
-                             enricher->key_builder.shown.items[obstacles.missed]);
+        if (obstacles.target)
+            return fail_by_policy(enricher, &obstacles);
         if (obstacles.has_unknown)
             return fail_unknown(enricher, obstacles.unknown);
         if (!write_target(enricher, &targets[i],
@@ -407,8 +462,7 @@ bool enricher_take(Enricher *enricher, const Match *targets, size_t count) {
     return true;
 }
 
-/* Writes the targets of a record, all of whose values are in `value_rows`. */
-static bool write_record(Enricher *enricher, const Match *targets, size_t count) {
+bool enricher_write_record(Enricher *enricher, const Match *targets, size_t count) {
     const size_t *ends = enricher->value_ends.items;
     for (size_t i = 0, start = 0; i < count; start = ends[i++])
         if (!write_target(enricher, &targets[i],
@@ -426,13 +480,14 @@ static bool pass_over_record(Enricher *enricher, const Match *targets, size_t co
     return true;
 }
 
-bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count,
-                          const Slice **missed) {
+bool enricher_look_up_record(Enricher *enricher, const Match *targets, size_t count,
+                             RecordVerdict *verdict) {
     if (!make_all_keys(enricher, targets, count))
         return false;
     if (!VECTOR_RESERVE(enricher->value_ends, count))
         return FAIL_MEMORY(error_of(enricher));
-    Obstacles obstacles = {.missed = SIZE_MAX};
+    Obstacles obstacles = {0};
+    enricher->copies = enricher->max_copies ? 1 : 0;
     size_t logged = enricher->logs_hits ? enricher->hit_log->entries.count : 0;
     value_rows_clear(&enricher->value_rows);
     for (size_t i = 0; i < count; i++) {
@@ -440,15 +495,15 @@ bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count
             return false;
         enricher->value_ends.items[i] = enricher->value_rows.values.count;
     }
-    *missed =
-        obstacles.missed == SIZE_MAX ? NULL : &enricher->key_builder.shown.items[obstacles.missed];
-    if (*missed && enricher->logs_hits)
+    *verdict = obstacles.verdict;
+    if (obstacles.target && verdict->action == MISS_FAIL)
+        return fail_by_policy(enricher, &obstacles);
+    if (obstacles.target && enricher->logs_hits)
         hit_log_truncate(enricher->hit_log, logged);
-    if (*missed)
+    if (obstacles.target)
         return pass_over_record(enricher, targets, count);
-    if (obstacles.has_unknown)
-        return fail_unknown(enricher, obstacles.unknown);
-    return write_record(enricher, targets, count);
+    return obstacles.has_unknown ? fail_unknown(enricher, obstacles.unknown)
+                                 : check_memory(enricher);
 }
 
 bool enricher_report(const Enricher *enricher, bool adds_counts) {

@@ -8,6 +8,18 @@
 #include "key/trim_cache.h"
 #include "parse/reader.h"
 
+/* The rows that one key found, under onMultiple repeat. */
+typedef struct {
+    size_t start, end; /* of their values, or of the defaults, in the Enricher's `value_rows` */
+    size_t count;      /* 0 for a miss */
+} KeyRows;
+
+/* What onMiss and onHit make of a record. */
+typedef struct {
+    OnMiss action; /* MISS_KEEP, MISS_DROP or MISS_REJECT */
+    Slice key;     /* the first that calls for the removal; it lasts until the next lookup */
+} RecordVerdict;
+
 typedef struct {
     Reader *reader;
     QueryState *query_state; /* of the lookup's targets */
@@ -26,6 +38,10 @@ typedef struct {
     LookupResult result;
     ValueRows value_rows;
     bool has_only_own_text; /* the key has one part, which is the target's own value */
+
+    /* For a record under onMultiple repeat. Past `max_copies`, `key_rows` is left unfinished. */
+    VECTOR(KeyRows) key_rows;
+    size_t copies, max_copies; /* the product of the keys' counts of rows; and 0 outside a record */
 
     HitLog *hit_log; /* NULL until enricher_log_hits */
     size_t rank;     /* for the KeyOutcome */
@@ -47,15 +63,21 @@ void enricher_use_table(Enricher *enricher, const Table *table, const MissHints 
 /* How many of the waiting targets that start before the offset `end` can be taken now. */
 size_t enricher_ready(const Enricher *enricher, size_t end);
 
-/* Looks up targets that lie in no record, and makes their edits. A miss fails unless onMiss is
- * keep. */
+/* Looks up targets that lie in no record, and makes their edits. A key fails unless onMiss or onHit
+ * keeps it, and so does one for which a record would be repeated. */
 bool enricher_take(Enricher *enricher, const Match *targets, size_t count);
 
-/* Like enricher_take, for all the targets of one record. If keys miss, nothing is written, and
- * `*missed` points to the first of them until the next call; otherwise it is NULL. Fails if no key
- * misses but the text of one is unknown. */
-bool enricher_take_record(Enricher *enricher, const Match *targets, size_t count,
-                          const Slice **missed);
+/* Looks up all the targets of one record. Fails if a key's policy is fail, or if the record would
+ * stay but the text of a key is unknown. Under onMultiple repeat, set `max_copies` first; the hits
+ * are then left for the caller to log. */
+bool enricher_look_up_record(Enricher *enricher, const Match *targets, size_t count,
+                             RecordVerdict *verdict);
+
+/* Makes the edits for the targets that enricher_look_up_record has just kept. */
+bool enricher_write_record(Enricher *enricher, const Match *targets, size_t count);
+
+/* Makes the edits for one of those targets, with rows of the caller's choice. */
+bool enricher_write_target(Enricher *enricher, const Match *target, TargetValues rows);
 
 /* Adds the document's target statistics, and its counts if asked, to those of the Lookup. Returns
  * whether the document had a target. The caller holds the stage's mutex. */

@@ -5,6 +5,7 @@
 /* A hit or, if `size` is 0, a place from which an earlier pass's edit has moved the lines. */
 typedef struct HitEntry {
     size_t offset;
+    size_t inset;       /* as in a KeyOutcome */
     size_t rank;        /* of its lookup; 0 if it comes from an earlier pass */
     size_t serial;      /* in the order of adding */
     size_t start, size; /* of its JSON in the log's `text` */
@@ -94,7 +95,18 @@ void hit_log_add(HitLog *log, const KeyOutcome *outcome) {
     buffer_add_byte(out, ']');
     add_values(out, outcome);
     buffer_add(out, SLICE("}\n"));
-    add_entry(log, (HitEntry){.offset = outcome->offset, .rank = outcome->rank, .start = start});
+    add_entry(log, (HitEntry){.offset = outcome->offset,
+                              .inset = outcome->inset,
+                              .rank = outcome->rank,
+                              .start = start});
+}
+
+void hit_log_shift_lines(HitLog *log, const KeyOutcome *place, ptrdiff_t shift) {
+    add_entry(log, (HitEntry){.offset = place->offset,
+                              .inset = place->inset,
+                              .rank = place->rank,
+                              .start = log->text.size,
+                              .line_shift = shift});
 }
 
 void hit_log_truncate(HitLog *log, size_t count) {
@@ -143,7 +155,7 @@ static void pass_copied(HitLog *log, size_t end) {
 static void pass_edit(HitLog *log, const Edit *edit, Slice text) {
     size_t start = larger(edit->offset, log->removed_end);
     pass_copied(log, start);
-    size_t output_start = offset_in_output(log, start);
+    size_t output_start = log->output_start = offset_in_output(log, start);
     log->removed_end = start + edit->removed;
     log->output_end = output_start + text.size;
     if (!log->next)
@@ -213,7 +225,8 @@ static bool write_lines(HitLog *log) {
 }
 
 static bool send_entry(HitLog *log, HitEntry entry) {
-    size_t output_offset = offset_in_output(log, entry.offset);
+    size_t output_offset =
+        entry.inset ? log->output_start + entry.inset - 1 : offset_in_output(log, entry.offset);
     if (entry.size == 0) {
         log->line_shift += entry.line_shift;
         send_line_shift(log, output_offset, entry.line_shift);

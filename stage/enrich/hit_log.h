@@ -17,6 +17,7 @@ typedef struct {
     size_t rank;         /* of the lookup within its pass, from 1 */
     const Slice *parts;  /* one for each of the lookup's keys, as the document spells them */
     const Slice *values; /* one for each of `bound`'s outputs */
+    size_t inset;        /* 0, or 1 + the target's place in the text inserted at `offset` */
 } KeyOutcome;
 
 /* Running out of memory sets `text.failed`, which hit_log_flush reports. */
@@ -34,6 +35,7 @@ typedef struct HitLog {
     VECTOR(size_t) cursors; /* for each EditList, the index of the next edit to pass */
     size_t removed_end;     /* the offset past the latest edit that was passed */
     size_t output_end;      /* the same place, as an offset in the pass's output */
+    size_t output_start;    /* where that edit's text starts in the output */
     size_t copied;          /* the offset up to which `brackets` has followed the input */
     size_t brackets;        /* how many ] end the output so far; more than 2 may count as 2 */
     bool may_join;          /* a removal came after a ], and only more of them have followed */
@@ -56,6 +58,10 @@ static inline bool hit_log_is_on(const HitLog *log) {
 }
 
 void hit_log_add(HitLog *log, const KeyOutcome *outcome);
+
+/* Has the lines from `place` on count `shift` more. Only the place's `offset`, `inset` and `rank`
+ * are read. The shifts within one inserted text must add up to 0. */
+void hit_log_shift_lines(HitLog *log, const KeyOutcome *place, ptrdiff_t shift);
 
 /* Takes back the hits that were added since `log->entries.count` was `count`. */
 void hit_log_truncate(HitLog *log, size_t count);

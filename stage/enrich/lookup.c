@@ -71,7 +71,7 @@ static bool compile_records(Lookup *lookup, Error *error) {
             query, &(QuerySpec){&targets, &parts, &spec->namespaces, .whole_tree = false}, error))
         return false;
     query->needs_end = query->holds_prolog = true;
-    query->wants_scope = spec->on_miss.value == MISS_REJECT;
+    query->wants_scope = spec_policy_with(spec, MISS_REJECT) != NULL;
     return (query->scope == SCOPE_STREAM && count_attribute_paths(query) == 0) ||
            FAIL_CONFIG(
                error, record.place,

@@ -28,6 +28,7 @@ typedef struct {
     size_t empty;      /* misses whose key was empty */
     size_t inexact;    /* of the hits */
     size_t removed;    /* records dropped or rejected */
+    size_t added;      /* copies of records, under onMultiple repeat */
 } Counts;
 
 static inline void counts_add(Counts *sum, const Counts *more) {
@@ -37,6 +38,7 @@ static inline void counts_add(Counts *sum, const Counts *more) {
     sum->empty += more->empty;
     sum->inexact += more->inexact;
     sum->removed += more->removed;
+    sum->added += more->added;
 }
 
 typedef struct {

@@ -102,6 +102,10 @@ static bool check_until(Neighbours *neighbours, size_t offset) {
 }
 
 static bool assign(Neighbours *neighbours, ExistingElement *existing) {
+    const Element *record = neighbours->copied_record;
+    if (record &&
+        (existing->element.start < record->start || existing->element.start >= record->end))
+        return true;
     existing->assigned = true;
     return VECTOR_ADD(neighbours->found, (Neighbour){.existing = existing}) ||
            FAIL_MEMORY(neighbours->reader->window.document->error);

@@ -22,9 +22,10 @@ typedef struct {
     Writer *writer;
     ExistingList existing;
     size_t max_distance;
-    size_t checked;              /* how many existing elements the targets have gone past */
-    VECTOR(ParentState) parents; /* by depth */
-    NeighbourList found;         /* what neighbours_collect gave */
+    size_t checked;               /* how many existing elements the targets have gone past */
+    VECTOR(ParentState) parents;  /* by depth */
+    NeighbourList found;          /* what neighbours_collect gave */
+    const Element *copied_record; /* if this is set, only the elements inside it are found */
 } Neighbours;
 
 /* Has `reader` track the elements that the writer's lookup writes. `neighbours` must not move. */
@@ -38,7 +39,8 @@ void neighbours_free(Neighbours *neighbours);
 /* Whether enough of the document has been read to tell all that belongs to a waiting target. */
 bool neighbours_are_known(const Neighbours *neighbours, const Element *target);
 
-/* Sets `found`. Call it for every target in turn; `writes` says whether this one has values. */
+/* Sets `found`. Call it for every target in turn; `writes` says whether this one has values.
+ * The targets of the latest record may be gone through again. */
 bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writes);
 
 /* Lets go of the elements that no target can need any more. */

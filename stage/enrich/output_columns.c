@@ -190,8 +190,8 @@ void bound_lookup_free(BoundLookup *bound) {
 }
 
 static bool only_adds_attributes(const Lookup *lookup) {
-    return lookup->spec->write.form.value == WRITE_ATTRIBUTES &&
-           !spec_removes_records(lookup->spec) && !source_is_document(&lookup->spec->source);
+    return lookup->spec->write.form.value == WRITE_ATTRIBUTES && !spec_uses_records(lookup->spec) &&
+           !source_is_document(&lookup->spec->source);
 }
 
 static bool may_set_base(Slice attribute) {

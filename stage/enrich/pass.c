@@ -17,13 +17,33 @@ static bool take_targets(Pass *pass, QueryState *state) {
     return true;
 }
 
+static bool splice(Pass *pass) {
+    size_t end = reader_oldest_needed(&pass->reader);
+    if (pass->filter.records)
+        repeater_note_spliced(&pass->filter.repeater, end);
+    return hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) &&
+           splice_until(&pass->splicer, &pass->reader.window, pass->edits, pass->count, end);
+}
+
+/* The copies of repeated records are written as they pile up, however many records are ready. */
+static bool take_records(Pass *pass) {
+    while (record_filter_take_ready(&pass->filter)) {
+        if (!repeater_is_full(&pass->filter.repeater))
+            return true;
+        if ((pass->reader.selector.tracker && !neighbours_release(&pass->enrichers->neighbours)) ||
+            !splice(pass))
+            return false;
+    }
+    return false;
+}
+
 static bool take_matches(Pass *pass) {
     Selector *selector = &pass->reader.selector;
     if (pass->document_rows.query_state && !pass->reader.ended)
         return true;
     if (pass->document_rows.query_state && !document_rows_load(&pass->document_rows))
         return false;
-    if (pass->filter.records && !record_filter_take_ready(&pass->filter))
+    if (pass->filter.records && !take_records(pass))
         return false;
     for (size_t i = 0; i < selector->count; i++) {
         if (!pass->filter.records && !take_targets(pass, &selector->states[i]))
@@ -40,16 +60,13 @@ static bool check_page(Pass *pass) {
         pass->filter.dropped_root)
         return true;
     bool changes_content = writer->bound->lookup->spec->write.form.value != WRITE_ATTRIBUTES;
-    return !(changes_content || pass->enrichers->counts.removed) || page_check_edits(writer);
+    const Counts *counts = &pass->enrichers->counts;
+    return !(changes_content || counts->removed || counts->added) || page_check_edits(writer);
 }
 
 static bool on_progress(void *context) {
     Pass *pass = context;
-    if (!take_matches(pass) || !check_page(pass))
-        return false;
-    size_t end = reader_oldest_needed(&pass->reader);
-    return hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) &&
-           splice_until(&pass->splicer, &pass->reader.window, pass->edits, pass->count, end);
+    return take_matches(pass) && check_page(pass) && splice(pass);
 }
 
 /* The index of the first lookup whose QueryState the lookup at `index` can share. */
@@ -71,7 +88,7 @@ static bool start_reader(Pass *pass, const Document *document,
         const Lookup *lookup = bound_lookups[i]->lookup;
         if (first_with_same_targets(bound_lookups, i) == i)
             queries[count++] = &lookup->targets;
-        if (spec_removes_records(lookup->spec))
+        if (spec_uses_records(lookup->spec))
             queries[count++] = &lookup->records;
         if (source_is_document(&lookup->spec->source))
             queries[count++] = &lookup->rows;
@@ -128,6 +145,7 @@ void pass_free(Pass *pass) {
     free(pass->edits);
     buffer_free(&pass->splicer.pending);
     buffer_free(&pass->filter.reject);
+    repeater_free(&pass->filter.repeater);
     document_rows_clear(&pass->document_rows);
     hit_log_free(&pass->hit_log);
     reader_free(&pass->reader);
@@ -144,6 +162,7 @@ bool pass_reset(Pass *pass, const char *encoding) {
         document_rows_clear(&pass->document_rows);
     pass->filter.record_end = 0;
     pass->filter.dropped_root = false;
+    repeater_reset(&pass->filter.repeater);
     splicer_reset(&pass->splicer);
     hit_log_reset(&pass->hit_log);
     return reader_reset(&pass->reader);

@@ -161,6 +161,7 @@ static bool add_excerpt(Buffer *out, Reader *reader, const Element *element, Sli
 void record_filter_init(RecordFilter *filter, Enricher *enricher, QueryState *records,
                         const Sink *rejects) {
     *filter = (RecordFilter){.enricher = enricher, .records = records, .rejects = rejects};
+    repeater_init(&filter->repeater, enricher);
 }
 
 static void add_label(Buffer *out, const char *name, Slice value, Buffer *scratch) {
@@ -201,7 +202,7 @@ static bool reject(RecordFilter *filter, const Match *record, Slice key) {
                        : sink_write(*filter->rejects, buffer_slice(out));
 }
 
-static bool remove_record(RecordFilter *filter, const Match *record, Slice key) {
+static bool remove_record(RecordFilter *filter, const Match *record, RecordVerdict verdict) {
     Writer *writer = &filter->enricher->writer;
     const Element *element = &record->element;
     filter->enricher->counts.removed++;
@@ -210,7 +211,7 @@ static bool remove_record(RecordFilter *filter, const Match *record, Slice key) 
     size_t start = filter->dropped_root ? 0 : element->start;
     size_t end = filter->dropped_root ? window_end(writer->window) : element->end;
     edit_add(writer->edits, start, end - start, writer->edits->text.size);
-    return writer->bound->lookup->spec->on_miss.value == MISS_DROP || reject(filter, record, key);
+    return verdict.action == MISS_DROP || reject(filter, record, verdict.key);
 }
 
 /* The first waiting record that is not inside another or inside an entity; or NULL. */
@@ -232,18 +233,41 @@ static bool are_all_before(const QueryState *state, size_t count, size_t end) {
            (!query_state_has_tree(state) || state->tree_start >= end);
 }
 
-static bool take_record(RecordFilter *filter, const Match *record, size_t count) {
-    Enricher *enricher = filter->enricher;
-    const Match *targets = match_queue_waiting(&enricher->query_state->queue);
-    const Slice *missed;
-    Writer *writer = &enricher->writer;
-    if (count == 0 && lookup_may_warn(writer->bound->lookup, ONCE_NO_TARGET))
+static bool take_without_target(RecordFilter *filter, const Match *record) {
+    Writer *writer = &filter->enricher->writer;
+    Lookup *lookup = writer->bound->lookup;
+    const LookupSpec *spec = lookup->spec;
+    if (spec->on_no_key.value == MISS_FAIL)
+        return FAIL(writer->window->document->error, XMLENRICH_ERROR_MISS,
+                    window_place(writer->window, record->element.start),
+                    "this record has no target of '%s', and onNoKey is fail", spec->name);
+    if (spec->on_no_key.value != MISS_KEEP)
+        return remove_record(filter, record, (RecordVerdict){spec->on_no_key.value, SLICE("")});
+    if (!spec->on_no_key.given && spec->on_miss.value != MISS_KEEP &&
+        lookup_may_warn(lookup, ONCE_NO_TARGET))
         send_warning(writer->warnings, window_place(writer->window, record->element.start),
                      "this record has no target, so onMiss does not apply and it is kept, as are "
-                     "any later ones; with the record as targetElement and the key in keyColumn's "
-                     "from, it would be a miss");
-    if (!enricher_take_record(enricher, targets, count, &missed) ||
-        (missed && !remove_record(filter, record, *missed)))
+                     "any later ones; onNoKey says what becomes of such records");
+    return true;
+}
+
+static bool take_with_targets(RecordFilter *filter, const Match *record, size_t count) {
+    Enricher *enricher = filter->enricher;
+    const Match *targets = match_queue_waiting(&enricher->query_state->queue);
+    bool repeats = enricher->writer.bound->lookup->spec->repeats_records;
+    RecordVerdict verdict;
+    enricher->max_copies = repeats ? repeater_max_copies(&filter->repeater, &record->element) : 0;
+    if (!enricher_look_up_record(enricher, targets, count, &verdict))
+        return false;
+    if (verdict.action != MISS_KEEP)
+        return remove_record(filter, record, verdict);
+    return repeats ? repeater_write(&filter->repeater, &record->element, targets, count)
+                   : enricher_write_record(enricher, targets, count);
+}
+
+static bool take_record(RecordFilter *filter, const Match *record, size_t count) {
+    Enricher *enricher = filter->enricher;
+    if (count ? !take_with_targets(filter, record, count) : !take_without_target(filter, record))
         return false;
     enricher->query_state->queue.taken += count;
     filter->records->queue.taken++;
@@ -269,5 +293,7 @@ bool record_filter_take_ready(RecordFilter *filter) {
             return true;
         if (!take_record(filter, record, count))
             return false;
+        if (repeater_is_full(&filter->repeater))
+            return true;
     }
 }

@@ -1,21 +1,23 @@
-/* Removes the records in which a key misses, for onMiss drop and reject. A rejected record is also
- * copied to the rejects. */
+/* Takes a lookup's targets record by record. It removes the records that onMiss, onHit or onNoKey
+ * drops or rejects, and copies the rejected ones to the rejects. */
 #pragma once
 
-#include "enrich/enricher.h"
+#include "enrich/repeater.h"
 
 typedef struct {
     Enricher *enricher;
-    QueryState *records; /* NULL if the lookup removes none */
+    QueryState *records; /* NULL if the lookup has no use for records */
     const Sink *rejects;
 
     size_t record_end; /* of the last record taken: a record that starts before this is nested */
     bool dropped_root;
     Buffer reject; /* the <reject> element being made */
+    Repeater repeater;
 } RecordFilter;
 
 void record_filter_init(RecordFilter *filter, Enricher *enricher, QueryState *records,
                         const Sink *rejects);
 
-/* Enriches or removes the records that are ready, and enriches the targets outside records. */
+/* Enriches or removes the records that are ready, and enriches the targets outside records. It
+ * stops early once repeater_is_full: splice the edits, and call it again. */
 bool record_filter_take_ready(RecordFilter *filter);

@@ -43,8 +43,8 @@ typedef struct {
     VECTOR(JobKey) keys;
     OnMultiple on_multiple;
     OnMiss on_miss;
-    Pairs settings;      /* more elements for a configuration, as templates */
-    Pairs conditions;    /* a column, and the text that it must equal */
+    Pairs settings; /* more elements for a configuration, as templates */
+    VECTOR(const struct Comparison *) conditions;
     bool takes_all;      /* its columns are not known, and all are wanted */
     const char *not_sql; /* what SQL cannot express; may be NULL */
 } JobLookup;

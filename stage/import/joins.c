@@ -4,6 +4,7 @@
 #include "config/index_type.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"
+#include "table/comparison.h"
 #include "xpath/parse.h"
 
 /* The node that a path ends at. */
@@ -78,6 +79,8 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
             return "a key's date format";
         if (key->pattern.text || key->table_pattern.text)
             return "a key's pattern";
+        if (key->start.text && !key->end.text)
+            return "a rangeKey with no end";
     }
     FOR_EACH (rename, spec->renames)
         for (const Pair *earlier = spec->renames.items; earlier < rename; earlier++)
@@ -85,6 +88,16 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
                 return import_format(import, "several columns mapped to '%s'", rename->value);
     if (spec->match != &exact_index)
         return import_format(import, "match %s", spec->match->word);
+    if (spec->match_empty.value)
+        return "matchEmpty";
+    if (spec->on_hit.value != MISS_KEEP)
+        return import_format(import, "onHit %s", on_miss_words[spec->on_hit.value]);
+    /* In SQL a record with no key is a row with a NULL, which only an inner join leaves out. */
+    if (spec->on_no_key.given &&
+        (spec->on_no_key.value == MISS_KEEP) != (spec->on_miss.value == MISS_KEEP))
+        return import_format(import, "onNoKey %s with onMiss %s",
+                             on_miss_words[spec->on_no_key.value],
+                             on_miss_words[spec->on_miss.value]);
     if (spec->remove_marks.value)
         return "removeDiacriticalMarks";
     return spec->source.sql.parameters ? "its query for each key" : NULL;
@@ -155,6 +168,21 @@ static void add_values(Job *job, JobLookup *lookup, const LookupSpec *spec) {
     job->stream = before;
 }
 
+static void add_conditions(ImportContext *import, JobLookup *lookup, const LookupSpec *spec) {
+    Fields fields = lookup->feed.fields;
+    Slice *labels = import_alloc(import, (fields.count + 1) * sizeof *labels);
+    for (size_t i = 0; i < fields.count; i++)
+        labels[i] = slice_of(fields.items[i].name);
+    Header header = {.labels = labels, .count = fields.count, .advice = ""};
+    FOR_EACH (condition, spec->conditions) {
+        Comparison *comparison = import_alloc(import, sizeof *comparison);
+        if (!comparison_read(comparison, condition, fields.count ? &header : NULL, &import->memory,
+                             import->error))
+            import_stop(import);
+        ADD(import, lookup->conditions, comparison);
+    }
+}
+
 static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
     ImportContext *import = job->import;
     const char *obstacle = find_obstacle(import, spec);
@@ -169,7 +197,7 @@ static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
     }
     lookup->on_miss = (OnMiss)spec->on_miss.value;
     lookup->on_multiple = (OnMultiple)spec->on_multiple.value;
-    lookup->conditions = spec->conditions;
+    add_conditions(import, lookup, spec);
     add_keys(job, lookup, spec, target);
     add_values(job, lookup, spec);
 }

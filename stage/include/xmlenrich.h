@@ -71,7 +71,7 @@ typedef enum {
     XMLENRICH_ERROR_DOCUMENT, /* the document is malformed, or cannot take an edit */
     XMLENRICH_ERROR_LIMIT,    /* the document is past a limit, which the message names */
     XMLENRICH_ERROR_OUTPUT,   /* a write callback returned false */
-    XMLENRICH_ERROR_MISS      /* a key missed, and onMiss is fail */
+    XMLENRICH_ERROR_MISS      /* onMiss, onHit or onNoKey is fail, and applied */
 } xmlenrich_code;
 
 /* `file` and `message` may quote input bytes as they are: escape both before showing them. */

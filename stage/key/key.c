@@ -344,6 +344,11 @@ static bool add_scratch_to(KeyBuilder *builder, Slices *list, Error *error) {
 static bool add_part(KeyBuilder *builder, KeyPart *part, const char **fault, Error *error) {
     Slice text = chosen_text(builder, part);
     PartResult outcome = part_add(builder, part, text);
+    if (outcome == PART_EMPTY && part->is_blank && builder->lookup->match_empty.value &&
+        !part->spec->start.text) {
+        buffer_add_byte(&builder->scratch, KEY_EMPTY_PART);
+        outcome = PART_MADE;
+    }
     if (builder->scratch.failed || builder->units.failed)
         return FAIL_MEMORY(error);
     if (outcome == PART_MADE)

@@ -12,6 +12,9 @@
 /* Stands between the parts of a composite key. No document can hold it. */
 #define KEY_SEPARATOR '\x02'
 
+/* Under matchEmpty, the whole of a part that is empty. No other part has this byte. */
+#define KEY_EMPTY_PART (UNKNOWN_TEXT[0])
+
 /* Where the texts come from. Each side has its own pattern, format and locale settings. */
 typedef enum { SIDE_TABLE, SIDE_DOCUMENT } Side;
 
@@ -39,6 +42,7 @@ typedef struct {
     LinkContexts text_contexts; /* with `resolves`: one for each of `texts` */
     Slices texts;      /* the nodes that are not empty, or what `pattern` picked from them */
     TextRanges ranges; /* with `locates_matches`: where each of `texts` stands in the node */
+    bool is_blank;     /* none of `nodes` has any text; there may be none */
     size_t chosen;     /* which of `texts` goes into the key being made */
 } KeyPart;
 
@@ -138,6 +142,19 @@ static inline bool key_builder_add(KeyBuilder *builder, const Slice *texts, Erro
     return true;
 }
 
+/* The lookup's rangeKey number `range`, from 0. */
+static inline const KeySpec *range_key_at(const LookupSpec *lookup, size_t range) {
+    return &lookup->keys.items[lookup_exact_count(lookup) + range];
+}
+
+/* How many of the lookup's rangeKeys have no `end`. */
+static inline size_t count_endless_ranges(const LookupSpec *lookup) {
+    size_t count = 0;
+    for (size_t range = 0; range < lookup->range_count; range++)
+        count += !range_key_at(lookup, range)->end.text;
+    return count;
+}
+
 /* Makes the start of a row's range and, at the next call, its end. `*bound` is empty if it is
  * unlimited, and is valid until key_builder_clear. The caller adds the place to an error. */
 bool key_builder_make_bound(KeyBuilder *builder, size_t range, Slice text, Slice *bound,
@@ -170,5 +187,5 @@ static inline bool key_builder_copy_scratch(KeyBuilder *builder, Slice *text) {
     return text->data && !builder->scratch.failed;
 }
 
-/* Fills the part's `texts`, `text_contexts` and `ranges` from its `nodes`. */
+/* Fills the part's `texts`, `text_contexts`, `ranges` and `is_blank` from its `nodes`. */
 bool key_part_pick_texts(KeyBuilder *builder, KeyPart *part, Error *error);

@@ -63,6 +63,33 @@ bool number_add_key(Buffer *out, Slice text) {
     return true;
 }
 
+/* The number 0.`digits` times ten to the `exponent`, with a `sign` of -1, 0 or 1. */
+typedef struct {
+    int sign;
+    Slice digits;
+    int64_t exponent;
+} Decimal;
+
+static Decimal decimal_of(Slice key) {
+    Decimal decimal = {.sign = take_sign(&key) ? -1 : 1};
+    decimal.digits = text_take_digits(&key);
+    parse_exponent(key, &decimal.exponent);
+    decimal.exponent += (int64_t)decimal.digits.size;
+    while (decimal.digits.size && slice_end(decimal.digits)[-1] == '0')
+        decimal.digits.size--;
+    decimal.sign *= decimal.digits.size > 0;
+    return decimal;
+}
+
+int number_compare(Slice one, Slice other) {
+    Decimal a = decimal_of(one), b = decimal_of(other);
+    if (a.sign != b.sign)
+        return a.sign - b.sign;
+    if (a.exponent != b.exponent)
+        return a.exponent < b.exponent ? -a.sign : a.sign;
+    return a.sign * slice_compare(a.digits, b.digits);
+}
+
 bool number_may_be_grouped(Slice text) {
     take_sign(&text);
     Slice whole = text_take_digits(&text);

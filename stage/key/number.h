@@ -8,6 +8,9 @@
 /* Appends the key of a number written as XML Schema and SQL do; false if `text` is not one. */
 bool number_add_key(Buffer *out, Slice text);
 
+/* Orders two keys by their numbers, as strcmp orders texts. */
+int number_compare(Slice one, Slice other);
+
 /* Whether the point in `text`, which number_add_key accepts, could instead group digits. */
 bool number_may_be_grouped(Slice text);
 

@@ -72,16 +72,18 @@ static bool is_empty_reference(const KeyPart *part, LinkContext context) {
 
 bool key_part_pick_texts(KeyBuilder *builder, KeyPart *part, Error *error) {
     part->texts.count = part->text_contexts.count = part->ranges.count = part->chosen = 0;
+    part->is_blank = true;
     for (size_t i = 0; i < part->nodes.count; i++) {
         Slice node = part->nodes.items[i];
         LinkContext context =
             part->node_contexts.count ? part->node_contexts.items[i] : (LinkContext){0};
+        Slice bare = key_part_trim(builder, part, node);
+        part->is_blank &= bare.size == 0;
         if (part->pattern && !text_is_unmatchable(node)) {
             if (!pick_matches(builder, part, node, context, error))
                 return false;
             continue;
         }
-        Slice bare = key_part_trim(builder, part, node);
         if (bare.size == 0 && !is_empty_reference(part, context))
             continue;
         if (!VECTOR_ADD(part->texts, bare) ||

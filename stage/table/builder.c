@@ -45,7 +45,8 @@ bool table_builder_set_header(TableBuilder *builder, const Header *header) {
     FOR_EACH (key, lookup->keys) {
         if (!add_key_cell(builder, header, key->start.text ? key->start : key->column))
             return false;
-        if (key->start.text && !add_key_cell(builder, header, key->end))
+        if (key->start.text &&
+            !add_key_cell(builder, header, key->end.text ? key->end : key->start))
             return false;
     }
     if (index_type_for(lookup) != &exact_index || lookup->table_file.text)
@@ -53,15 +54,8 @@ bool table_builder_set_header(TableBuilder *builder, const Header *header) {
     while (builder->stored.count < builder->index_values)
         if (!VECTOR_ADD(builder->stored, (StoredColumn){SIZE_MAX, ""}))
             return FAIL_MEMORY(builder->error);
-    FOR_EACH (condition, lookup->conditions) {
-        size_t cell;
-        if (!label_find(header, (Setting){condition->name, condition->place}, &cell,
-                        builder->error))
-            return false;
-        if (!VECTOR_ADD(builder->condition_cells, cell))
-            return FAIL_MEMORY(builder->error);
-    }
-    return key_builder_open(&builder->key_builder, lookup, SIDE_TABLE, builder->error);
+    return row_filter_open(&builder->filter, lookup, header, builder->error) &&
+           key_builder_open(&builder->key_builder, lookup, SIDE_TABLE, builder->error);
 }
 
 static bool add_column(TableBuilder *builder, Table *table, Column column) {
@@ -114,19 +108,6 @@ static Slice value_of(const TableBuilder *builder, Slice cell) {
     return builder->lookup->trim.value ? text_trim(cell) : cell;
 }
 
-static bool meets_conditions(TableBuilder *builder, const Slice *cells) {
-    for (size_t i = 0; i < builder->condition_cells.count; i++) {
-        Slice wanted = slice_of(builder->lookup->conditions.items[i].value);
-        builder->wanted_text.size = builder->cell_text.size = 0;
-        text_add_normalised(&builder->wanted_text, value_of(builder, wanted), FORM_NFC);
-        text_add_normalised(&builder->cell_text,
-                            value_of(builder, cells[builder->condition_cells.items[i]]), FORM_NFC);
-        if (!slice_equal(buffer_slice(&builder->wanted_text), buffer_slice(&builder->cell_text)))
-            return false;
-    }
-    return true;
-}
-
 static bool check_unlabelled(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
     FOR_EACH (cell, builder->unlabelled) {
         if (!cell_is_filled(cells[*cell]))
@@ -139,7 +120,7 @@ static bool check_unlabelled(TableBuilder *builder, const Slice *cells, const Ro
                               *cell + 1, *cell + 1);
         send_warning(
             builder->warnings, place->place,
-            "column %zu has values but no label, and is wanted_text out; valueMap (-v) can name it "
+            "column %zu has values but no label, and is left out; valueMap (-v) can name it "
             "as column%zu",
             *cell + 1, *cell + 1);
         builder->unlabelled.count = 0;
@@ -170,10 +151,10 @@ __attribute__((noinline)) static bool gather_index_values(TableBuilder *builder,
     for (size_t range = 0; range < builder->lookup->range_count; range++) {
         const Slice *texts = builder->texts + builder->key_builder.count + 2 * range;
         Slice *bounds = values + VALUE_BOUNDS + 2 * range;
+        Slice end = range_key_at(builder->lookup, range)->end.text ? texts[1] : SLICE("");
         if (!key_builder_make_bound(&builder->key_builder, range, texts[0], &bounds[0],
                                     builder->error) ||
-            !key_builder_make_bound(&builder->key_builder, range, texts[1], &bounds[1],
-                                    builder->error))
+            !key_builder_make_bound(&builder->key_builder, range, end, &bounds[1], builder->error))
             return false;
         if (bounds[1].size && slice_compare(bounds[0], bounds[1]) > 0)
             return FAIL_TABLE(builder->error, NOWHERE,
@@ -257,21 +238,23 @@ static bool fail_unbounded(Error *error) {
 /* Keeps, skips or refuses a row of a range table that has no bound. */
 static bool add_unbounded(TableBuilder *builder, Slice key, const Slice *cells,
                           const RowPlace *place) {
-    bool has_on_multiple = builder->lookup->on_multiple.given;
+    /* Where no range has an end, any row that has a start outranks this one. */
+    bool is_outranked = count_endless_ranges(builder->lookup) == builder->lookup->range_count;
+    bool may_overlap = builder->lookup->on_multiple.given || is_outranked;
     Slice filled = first_filled(builder, cells);
     if (filled.size == 0)
         return true;
     bool has_exact_key = builder->key_builder.count > 0;
-    bool would_win = builder->row_count && has_on_multiple &&
+    bool would_win = builder->row_count && may_overlap && !is_outranked &&
                      builder->lookup->on_multiple.value == MULTIPLE_LAST;
     if (!has_exact_key && (place->traits & ROW_MAY_BE_NOTE) &&
         unbounded_is_note(filled, would_win)) {
         suspect_rows_add(&builder->row_warnings.notes, filled, place);
         return true;
     }
-    if (!has_on_multiple && !has_exact_key)
+    if (!may_overlap && !has_exact_key)
         return fail_unbounded(builder->error);
-    if (!has_on_multiple) {
+    if (!may_overlap) {
         Slice copy = {arena_copy(&builder->unbounded_keys, key), key.size};
         if (!copy.data || !VECTOR_ADD(builder->unbounded, (UnboundedRow){copy, *place}))
             return FAIL_MEMORY(builder->error);
@@ -303,6 +286,8 @@ static bool add_row(TableBuilder *builder, const Slice *cells, const RowPlace *p
     key_builder_clear(&builder->key_builder);
     if (builder->lookup->source.sql.parameters)
         return !builder->row_sink.take || keep_row(builder, SLICE(""), cells, place);
+    if (builder->lookup->match_empty.value && first_filled(builder, cells).size == 0)
+        return true;
     for (size_t i = 0; i < builder->key_cells.count; i++)
         builder->texts[i] = cells[builder->key_cells.items[i]];
     if (!check_unlabelled(builder, cells, place) ||
@@ -337,9 +322,10 @@ __attribute__((noinline)) static bool skip_as_note(TableBuilder *builder, const 
 }
 
 bool table_builder_add_row(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
-    bool wanted = meets_conditions(builder, cells);
-    if (builder->wanted_text.failed || builder->cell_text.failed)
-        return FAIL_MEMORY(builder->error);
+    bool wanted = true;
+    if (builder->filter.tests.count && !row_filter_test(&builder->filter, cells, place, &wanted,
+                                                        &builder->row_warnings, builder->error))
+        return builder->error->code != XMLENRICH_ERROR_MEMORY && fail_at_row(place, builder->error);
     if (!wanted || add_row(builder, cells, place) || skip_as_note(builder, cells, place))
         return true;
     return fail_at_row(place, builder->error);
@@ -359,13 +345,11 @@ bool table_builder_check(const TableBuilder *builder) {
 void table_builder_free(TableBuilder *builder) {
     key_builder_close(&builder->key_builder);
     free(builder->key_cells.items);
-    free(builder->condition_cells.items);
+    row_filter_close(&builder->filter);
     free(builder->stored.items);
     free(builder->unlabelled.items);
     free(builder->texts);
     free(builder->unbounded.items);
     free(builder->rule_places.items);
     arena_free(&builder->unbounded_keys);
-    buffer_free(&builder->wanted_text);
-    buffer_free(&builder->cell_text);
 }

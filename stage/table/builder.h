@@ -3,7 +3,7 @@
 #pragma once
 
 #include "key/key.h"
-#include "table/row_warnings.h"
+#include "table/row_filter.h"
 
 typedef struct {
     size_t cell;
@@ -24,15 +24,14 @@ typedef struct {
 
     size_t row_count; /* rows kept so far, and so the position of the next */
     KeyBuilder key_builder;
-    VECTOR(size_t) key_cells;       /* of the exact parts, and then each range's start and end */
-    VECTOR(size_t) condition_cells; /* the cell that each `where` tests */
-    size_t index_values;            /* how many of `stored` are for the index: see VALUE_POSITION */
+    VECTOR(size_t) key_cells; /* of the exact parts, and then each range's start and end */
+    RowFilter filter;
+    size_t index_values; /* how many of `stored` are for the index: see VALUE_POSITION */
     VECTOR(StoredColumn) stored;
     VECTOR(size_t) unlabelled; /* cells that a default valueMap leaves out, until one is filled */
     HashTable *rows;           /* made by table_builder_start; the caller frees it */
     Slice *texts;              /* room for a row's key parts and values */
-    Buffer wanted_text, cell_text; /* both sides of a `where`, in NFC */
-    size_t cell_count;             /* in each row of the source */
+    size_t cell_count;         /* in each row of the source */
     RowWarnings row_warnings;
     VECTOR(UnboundedRow) unbounded; /* allowed only if no other row has their key */
     Arena unbounded_keys;

@@ -41,6 +41,15 @@ void lookup_result_add(LookupResult *result, const Table *table, Rows rows, size
         add_row(result, row, distance);
 }
 
+void lookup_result_find_empty(LookupResult *result, Slice key) {
+    const Table *table = result->table;
+    if (table->lookup->match_empty.value && table->type == table->lookup->match &&
+        !table_is_exact(table))
+        lookup_result_add(result, table, hash_find(table->rows, key), 0);
+    else
+        table->type->find(table, key, result);
+}
+
 static int nearest_first(const void *left, const void *right) {
     const RowMatch *a = left, *b = right;
     if (a->rank != b->rank)

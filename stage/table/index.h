@@ -1,6 +1,7 @@
 /* Finding the rows for keys in a table of any kind. */
 #pragma once
 
+#include "key/key.h"
 #include "table/table.h"
 
 /* Every kind that `match` can choose, the default first. To add one, name its IndexType here. */
@@ -68,13 +69,18 @@ void lookup_result_free(LookupResult *result);
 /* Applies onMultiple to `matches`, and sorts those that stay into the order of writing. */
 void lookup_result_choose(LookupResult *result);
 
+/* Finds a key that may end in KEY_EMPTY_PART. That fits only itself, in any kind of table. */
+void lookup_result_find_empty(LookupResult *result, Slice key);
+
 /* Looks up the next key. False on failure; `error` then has a place only if SQL failed. */
 static inline bool lookup_result_find_next(LookupResult *result) {
     Slice key = result->keys->items[result->next++];
     result->rows.first = NULL;
     result->matches.count = 0;
     result->inexact = false;
-    if (key.size)
+    if (key.size && slice_end(key)[-1] == KEY_EMPTY_PART)
+        lookup_result_find_empty(result, key);
+    else if (key.size)
         result->table->type->find(result->table, key, result);
     if (result->matches.count > 1)
         lookup_result_choose(result);

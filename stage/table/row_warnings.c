@@ -51,6 +51,7 @@ void row_warnings_subtract(RowWarnings *found, const RowWarnings *reported) {
     subtract(&found->floating_point, &reported->floating_point);
     subtract(&found->notes, &reported->notes);
     subtract(&found->trimmed, &reported->trimmed);
+    subtract(&found->unordered, &reported->unordered);
 }
 
 /* Sends "`before` 'text' `after` (N such in all); `advice`". */
@@ -82,6 +83,9 @@ void row_warnings_send(const RowWarnings *found, size_t rows, const Warnings *wa
                      "it has no valid key or range");
     warn_of_suspects(&found->trimmed, warnings, "the rule", "is read without the spaces around it",
                      "set trim to false if they are part of it, or to true if not");
+    warn_of_suspects(&found->unordered, warnings, "the row that holds",
+                     "is left out, because where needs a number or a date there",
+                     "a further where with != leaves such rows out without a warning");
 }
 
 static bool is_renamed(const Table *table, const Column *column) {

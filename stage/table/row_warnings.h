@@ -16,6 +16,7 @@ typedef struct {
     SuspectRows floating_point; /* text keys such as 7.0 */
     SuspectRows notes;          /* skipped, since they look like notes and cannot be rows */
     SuspectRows trimmed;        /* regular expressions that had white space around them */
+    SuspectRows unordered;      /* left out, since a `where` met a word for a number or a date */
 } RowWarnings;
 
 void suspect_rows_add(SuspectRows *suspects, Slice text, const RowPlace *place);

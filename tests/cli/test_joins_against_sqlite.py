@@ -7,24 +7,60 @@ import sys
 import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
-ROUNDS = 60
+ROUNDS = 150
 TEXTS = ["a", "A", "ab", "b", " b ", "c", "a|b", ""]
 NUMBERS = ["1", "01", "1.0", "10", "1e1", "2.5", "2.50", "-1", ""]
 
 
+def make_where(rng):
+    sign = rng.choice(["=", "!=", "<", "<=", ">", ">="])
+    return rng.choice([("kind", sign, "x"), ("b", sign, rng.choice(NUMBERS[:-1]))])
+
+
 def make_case(rng):
     return {
-        "table": [(rng.choice(TEXTS), rng.choice(NUMBERS), rng.choice("xy"), f"v{n}")
+        "table": [(rng.choice(TEXTS), rng.choice(NUMBERS), rng.choice(["w", "x", "y", ""]), f"v{n}")
                   for n in range(rng.randrange(1, 40))],
         "records": [(n, rng.choice(TEXTS), rng.choice(NUMBERS)) for n in range(30)],
-        "composite": rng.random() < 0.6,
-        "numeric": rng.random() < 0.5,
+        "second": rng.choice([None, "text", "number", "since", "after"]),
         "fold": rng.random() < 0.5,
-        "where": rng.random() < 0.3,
-        "multiple": rng.choice(["first", "last", "all"]),
+        "empty": rng.random() < 0.3,
+        "where": [make_where(rng) for _ in range(rng.randrange(3))],
+        "multiple": rng.choice(["first", "last", "all", "repeat"]),
         "miss": rng.choice(["keep", "default", "drop"]),
+        "hit": rng.choice(["keep"] * 5 + ["drop"]),
     }
+
+
+def number(column):
+    return f"cast(nullif({column}, '') as real)"
+
+
+def where_in_sql(column, sign, value):
+    if sign == "=":
+        return f"t.{column} = '{value}'"
+    sign = "is not" if sign == "!=" else sign
+    if column == "b":
+        return f"{number('t.b')} {sign} {value}"
+    return f"nullif(t.kind, '') {sign} '{value}'"
+
+
+def join_condition(case):
+    tests = ["trim(r.a) = trim(t.a)" + (" collate nocase" if case["fold"] else "")]
+    tests += [where_in_sql(*where) for where in case["where"]]
+    if not case["empty"]:
+        tests.append("trim(r.a) <> ''")
+    if case["second"] in ("text", "number"):
+        tests.append("r.b = t.b" if case["second"] == "text" else
+                     f"{number('r.b')} is {number('t.b')}")
+        tests.append("1" if case["empty"] else "r.b <> ''")
+    elif case["second"]:
+        start = f"coalesce({number('t.b')}, -999)"
+        tests.append(f"{start} {'<=' if case['second'] == 'since' else '<'} {number('r.b')}")
+        tests.append(f"{start} = (select max({start}) from t where {' and '.join(tests)})")
+    return " and ".join(tests)
 
 
 def sqlite_answer(case):
@@ -33,31 +69,34 @@ def sqlite_answer(case):
     database.execute("create table r(n integer, a text, b text)")
     database.executemany("insert into t values (?, ?, ?, ?)", case["table"])
     database.executemany("insert into r values (?, ?, ?)", case["records"])
-    on = "trim(r.a) <> '' and trim(r.a) = trim(t.a)" + (" collate nocase" if case["fold"] else "")
-    if case["composite"]:
-        on += " and r.b <> '' and t.b <> '' and "
-        on += "cast(r.b as real) = cast(t.b as real)" if case["numeric"] else "r.b = t.b"
-    if case["where"]:
-        on += " and t.kind = 'x'"
     join = "join" if case["miss"] == "drop" else "left join"
+    only_misses = "where v is null" if case["hit"] == "drop" else ""
+    rows = [(n, value or ("?" if case["miss"] == "default" else ""))
+            for n, value in database.execute(f"""select n, v from r {join} t
+                on {join_condition(case)} {only_misses} order by n, t.rowid""")]
+    if case["multiple"] == "repeat":
+        return rows
     values = {}
-    for n, value in database.execute(f"select n, v from r {join} t on {on} order by n, t.rowid"):
-        values.setdefault(n, []).append(value or ("?" if case["miss"] == "default" else ""))
+    for n, value in rows:
+        values.setdefault(n, []).append(value)
     chosen = {"first": slice(1), "last": slice(-1, None), "all": slice(None)}[case["multiple"]]
     return [(n, ";".join(found[chosen])) for n, found in values.items()]
 
 
 def configuration(case):
-    kind = "number" if case["numeric"] else "text"
+    second = {None: "",
+              "text": "<keyColumn from='b'>b</keyColumn>",
+              "number": "<keyColumn from='b' type='number'>b</keyColumn>",
+              "since": "<rangeKey from='b' start='b'/>",
+              "after": "<rangeKey from='b' start='b' startInclude='false'/>"}[case["second"]]
     default = "default='?'" if case["miss"] == "default" else ""
     return f"""<component>
       <fileName>t.csv</fileName><hasColumnLabels>true</hasColumnLabels>
-      <keyColumn from='@a'>a</keyColumn>
-      {f"<keyColumn from='b' type='{kind}'>b</keyColumn>" if case["composite"] else ""}
-      {"<where column='kind' equals='x'/>" if case["where"] else ""}
+      <keyColumn from='@a'>a</keyColumn>{second}<matchEmpty>{case["empty"]}</matchEmpty>
+      {"".join(f"<where>{escape(' '.join(where))}</where>" for where in case["where"])}
       <ignoreCase>{case["fold"]}</ignoreCase><onMultiple>{case["multiple"]}</onMultiple>
       <valueMap><column label='v' {default}/></valueMap>
-      <onMiss>{"drop" if case["miss"] == "drop" else "keep"}</onMiss>
+      <onMiss>{"drop" if case["miss"] == "drop" else "keep"}</onMiss><onHit>{case["hit"]}</onHit>
       <recordElement>/d/r</recordElement><targetElement>/d/r</targetElement>
     </component>"""
 

@@ -141,6 +141,13 @@ SCENARIOS = {
                r"<rows>^(7|é)+\b,a&#10;[é\d]{1,2}$,b&#10;\p{Lu}|[^78],c</rows>"),
         lookup("<match>glob</match>", "<rows>*[7-8]*,a</rows>"),
         lookup("<match>language</match>", "<rows>en,a&#10;*,b</rows>")]),
+    "repeated records": ("-c c.xml d.xml --hits old.xml", [
+        lookup("<onMultiple>repeat</onMultiple><recordElement>//r</recordElement>"
+               "<where>lo &lt; 9</where><where>name != 0</where><matchEmpty>true</matchEmpty>"
+               "<writeAs>siblings</writeAs><valueMap><column label='lo'/></valueMap>"),
+        lookup("<rangeKey start='lo'/><valueMap><column label='hi'/></valueMap>")]),
+    "repeated records in a page": ("-c c.xml page.html -o old.xml", [
+        lookup("<onMultiple>repeat</onMultiple><recordElement>//r</recordElement>")]),
     "keys of other types": ("get -c c.xml 7.0 a8 2024-02-29", [lookup(
         """<keyColumn type='number' locale='en'>column1</keyColumn>
            <keyColumn pattern='\\d'>column2</keyColumn>

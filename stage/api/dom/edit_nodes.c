@@ -66,9 +66,9 @@ static bool declare_namespaces(xmlNode *element, Slice markup) {
         prefix.size = uri.size = 0;
         buffer_add(&prefix, declared_prefix(raw.name));
         markup_decode(&uri, markup_unquoted(&raw), true, NULL, NULL);
-        const xmlNs *ns =
-            xmlNewNs(element, BAD_CAST buffer_text(&uri), BAD_CAST buffer_text(&prefix));
-        ok = ns && ns->href && ns->prefix && !prefix.failed && !uri.failed;
+        const xmlNs *ns = xmlNewNs(element, BAD_CAST buffer_text(&uri),
+                                   prefix.size ? BAD_CAST buffer_text(&prefix) : NULL);
+        ok = ns && ns->href && (ns->prefix || !prefix.size) && !prefix.failed && !uri.failed;
     }
     buffer_free(&prefix);
     buffer_free(&uri);

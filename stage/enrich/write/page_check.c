@@ -103,6 +103,16 @@ static bool is_same_element(const PageCheck *check, size_t serial, size_t old_se
     return serial == old_serial;
 }
 
+/* Whether an element that has a tag, and starts at the new `offset` or later, holds `element`. */
+static bool is_inside_new(const PageCheck *check, const PageElement *element, size_t offset) {
+    while (element->parent) {
+        element = page_element(&check->page, element->parent);
+        if (element->start != element->tag_end)
+            return element->start >= offset;
+    }
+    return false;
+}
+
 static bool compare_elements(PageCheck *check) {
     size_t old_serial = next_kept(check, 1);
     for (size_t i = 0; i < check->page.elements.count; i++) {
@@ -114,7 +124,8 @@ static bool compare_elements(PageCheck *check) {
             const Edit *edit = &check->edits[before - 1];
             size_t text_end = check->new_starts[before - 1] + edit->size;
             if (start < text_end) {
-                if (!VECTOR_ADD(check->found, (Placement){edit->offset, element->parent}))
+                if (!is_inside_new(check, element, check->new_starts[before - 1]) &&
+                    !VECTOR_ADD(check->found, (Placement){edit->offset, element->parent}))
                     return FAIL_MEMORY(check->window.document->error);
                 continue;
             }

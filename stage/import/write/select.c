@@ -1,5 +1,6 @@
 /* Writes a Job as one SQL SELECT, or as the JSON schema of that SELECT's result. */
 #include "import/readers.h"
+#include "table/comparison.h"
 
 #include <jansson.h>
 
@@ -119,6 +120,29 @@ static const char *condition_of(const Job *job, const JobLookup *lookup, const J
                          start, above, end, below);
 }
 
+/* The column may have any type, so it is made text first. An empty one is in no order. */
+static const char *filter_of(ImportContext *import, const JobLookup *lookup,
+                             const Comparison *comparison) {
+    const char *column = sql_column(import, lookup->number, comparison->column.text);
+    const char *value = import_copy(import, comparison->value), *sign = comparison->relation->sign;
+    if (comparison_is_equality(comparison))
+        return import_format(import, *value ? "%s = %s" : "COALESCE(%s, '') = %s", column,
+                             sql_text(import, value));
+    const char *cell = import_format(import, "NULLIF(TRIM(CAST(%s AS VARCHAR(4000))), '')", column);
+    if (comparison->type == KEY_NUMBER) {
+        cell = import_format(import, "CAST(%s AS NUMERIC)", cell);
+        NOTE(import, comparison->column.place,
+             "the SQL holds only if each '%s' is a number or empty", comparison->column.text);
+    } else {
+        value = sql_text(import, value);
+    }
+    if (comparison_is_ordered(comparison))
+        return import_format(import, "%s %s %s", cell, sign, value);
+    return comparison->value.size
+               ? import_format(import, "(%s IS NULL OR %s <> %s)", cell, cell, value)
+               : import_format(import, "%s IS NOT NULL", cell);
+}
+
 static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
     ImportContext *import = job->import;
     const char *table = table_name(import, &lookup->feed), *word = "ON";
@@ -130,11 +154,8 @@ static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
         buffer_format(out, "  %s %s\n", word, condition_of(job, lookup, key));
         word = "AND";
     }
-    FOR_EACH (condition, lookup->conditions) {
-        const char *column = sql_column(import, lookup->number, condition->name);
-        buffer_format(out, *condition->value ? "  AND %s = %s\n" : "  AND COALESCE(%s, '') = %s\n",
-                      column, sql_text(import, condition->value));
-    }
+    FOR_EACH (comparison, lookup->conditions)
+        buffer_format(out, "  AND %s\n", filter_of(import, lookup, *comparison));
 }
 
 static void check_expressible(const Job *job) {

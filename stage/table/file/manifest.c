@@ -17,6 +17,17 @@ static json_t *if_differs(Number own, Number shared) {
     return own.value == shared.value ? NULL : json_boolean(own.value);
 }
 
+/* A test is cut at its first =, so that "a=b" reads as the attributes that say the same. */
+static json_t *describe_condition(const Condition *condition) {
+    const char *test = condition->test.text, *equals = test ? strchr(test, '=') : NULL;
+    if (!test)
+        return json_pack("{ss ss}", "column", condition->column.text, "equals",
+                         condition->equals.text);
+    return equals ? json_pack("{ss% ss}", "column", test, (size_t)(equals - test), "equals",
+                              equals + 1)
+                  : json_pack("{ss}", "test", test);
+}
+
 /* The settings that decide what is stored. */
 static json_t *describe_table(const LookupSpec *lookup) {
     static const char *const types[] = {NULL, "number", "date", "url"};
@@ -31,9 +42,8 @@ static json_t *describe_table(const LookupSpec *lookup) {
     FOR_EACH (column, lookup->columns)
         json_array_append_new(columns, json_string(column->label.text));
     FOR_EACH (condition, lookup->conditions)
-        json_array_append_new(
-            where, json_pack("{ss ss}", "column", condition->name, "equals", condition->value));
-    return json_pack("{so so so ss* so* so* so* ss* ss*}", "keyColumn",
+        json_array_append_new(where, describe_condition(condition));
+    return json_pack("{so so so ss* so* so* so* ss* ss* so*}", "keyColumn",
                      json_list_of_size(keys, lookup->keys.count), "valueMap",
                      json_list_of_size(columns, lookup->columns.count), "where",
                      json_list_of_size(where, lookup->conditions.count), "match",
@@ -42,7 +52,8 @@ static json_t *describe_table(const LookupSpec *lookup) {
                      if_true(lookup->remove_marks.value), "trim",
                      lookup->trim.value ? NULL : json_false(), "onMultiple",
                      lookup->on_multiple.value == MULTIPLE_FAIL ? "fail" : NULL, "columns",
-                     lookup->implied.value == IMPLIED_NONE ? "none" : NULL);
+                     lookup->implied.value == IMPLIED_NONE ? "none" : NULL, "matchEmpty",
+                     if_true(lookup->match_empty.value));
 }
 
 /* Three members stand in every manifest, with these values unless the source gives others. */

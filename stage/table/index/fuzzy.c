@@ -64,7 +64,7 @@ static void *build(const Table *table) {
     bool ok = trie != NULL;
     Slice key;
     for (const Row *at = NULL; ok && hash_next_key(table->rows, &at, &key);)
-        ok = VECTOR_ADD(keys, key);
+        ok = *key.data == KEY_EMPTY_PART || VECTOR_ADD(keys, key);
     if (ok && keys.count)
         qsort(keys.items, keys.count, sizeof key, slices_in_order);
     uint32_t path[MAX_FUZZY_KEY_SIZE], depth = 0;

@@ -1,5 +1,6 @@
 /* Rows whose ranges hold a key's values. Each value is replaced by its rank among the table's
- * bounds, and the exact part of the key is one more dimension; a row is then a box of integers. */
+ * bounds, and the exact part of the key is one more dimension; a row is then a box of integers.
+ * Of the rows that fit a rangeKey with no end, only those that start latest are found. */
 #include "key/key.h"
 #include "table/index.h"
 #include "table/index/box_tree.h"
@@ -90,8 +91,7 @@ static bool make_scale(Ranges *ranges, size_t dimension) {
 }
 
 static void place_rows(Ranges *ranges, const LookupSpec *lookup, size_t dimension) {
-    const KeySpec *spec =
-        dimension ? &lookup->keys.items[lookup_exact_count(lookup) + dimension - 1] : NULL;
+    const KeySpec *spec = dimension ? range_key_at(lookup, dimension - 1) : NULL;
     for (size_t i = 0; i < ranges->rows.count; i++) {
         uint32_t *box = box_tree_at(&ranges->boxes, i), *sides = box + 2 * dimension;
         Slice bounds[2];
@@ -102,6 +102,45 @@ static void place_rows(Ranges *ranges, const LookupSpec *lookup, size_t dimensio
         sides[1] = bounds[1].size ? rank_of(scale, bounds[1]) - (spec && !spec->end_included.value)
                                   : (uint32_t)(2 * scale->values.count);
         box[2 * ranges->boxes.dimensions] = (uint32_t)i;
+    }
+}
+
+static bool is_endless(const LookupSpec *lookup, size_t dimension) {
+    return dimension && !range_key_at(lookup, dimension - 1)->end.text;
+}
+
+/* Sorts boxes into series that differ only in where they start in `dimension`. */
+typedef struct {
+    const LookupSpec *lookup;
+    size_t dimension;
+} SeriesOrder;
+
+static int compare_series(const uint32_t *a, const uint32_t *b, const SeriesOrder *order) {
+    for (size_t side = 0; side < 2 * (1 + order->lookup->range_count); side++)
+        if (a[side] != b[side] && side / 2 != order->dimension &&
+            !(side % 2 && is_endless(order->lookup, side / 2)))
+            return a[side] < b[side] ? -1 : 1;
+    return 0;
+}
+
+static int by_series_and_start(const void *left, const void *right, void *context) {
+    const uint32_t *a = left, *b = right;
+    size_t start = 2 * ((const SeriesOrder *)context)->dimension;
+    int order = compare_series(a, b, context);
+    return order ? order : (a[start] > b[start]) - (a[start] < b[start]);
+}
+
+/* Ends each box where the next of its series starts, so that a search meets no outdated rows. */
+static void end_at_successors(BoxTree *boxes, SeriesOrder order) {
+    if (boxes->count < 2)
+        return;
+    qsort_r(boxes->boxes, boxes->count, (2 * boxes->dimensions + 1) * sizeof *boxes->boxes,
+            by_series_and_start, &order);
+    size_t start = 2 * order.dimension, end = start + 1;
+    for (size_t i = boxes->count - 1; i > 0; i--) {
+        uint32_t *box = box_tree_at(boxes, i - 1), *next = box_tree_at(boxes, i);
+        if (compare_series(box, next, &order) == 0)
+            box[end] = box[start] == next[start] ? next[end] : next[start] - 1;
     }
 }
 
@@ -122,6 +161,9 @@ static bool fill(Ranges *ranges, const Table *table) {
             return false;
         place_rows(ranges, table->lookup, i);
     }
+    for (size_t i = 0; i < dimensions; i++)
+        if (is_endless(table->lookup, i))
+            end_at_successors(&ranges->boxes, (SeriesOrder){table->lookup, i});
     return box_tree_build(&ranges->boxes);
 }
 
@@ -133,10 +175,30 @@ static void *build(const Table *table) {
     return NULL;
 }
 
+/* Orders two rows by their starts in each rangeKey that has no end, the first such key first. */
+static int compare_starts(const LookupSpec *lookup, const Row *one, const Row *other) {
+    int order = 0;
+    for (size_t dimension = 1; order == 0 && dimension <= lookup->range_count; dimension++) {
+        if (!is_endless(lookup, dimension))
+            continue;
+        Slice a[2], b[2];
+        read_bounds(one, dimension, a);
+        read_bounds(other, dimension, b);
+        order = slice_compare(a[0], b[0]);
+    }
+    return order;
+}
+
 static void take_row(void *context, uint32_t id) {
     LookupResult *result = context;
     const Row *row = ((const Ranges *)result->table->index)->rows.items[id];
-    lookup_result_add(result, result->table, (Rows){row, row}, 0);
+    int order = result->matches.count
+                    ? compare_starts(result->table->lookup, row, result->matches.items->row)
+                    : 0;
+    if (order > 0)
+        result->matches.count = 0;
+    if (order >= 0)
+        lookup_result_add(result, result->table, (Rows){row, row}, 0);
 }
 
 static void find(const Table *table, Slice key, LookupResult *result) {
