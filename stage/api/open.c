@@ -83,10 +83,29 @@ static bool compile(const Stage *stage, Progress progress, Error *error) {
            FAIL_CONFIG(error, NOWHERE, "there is nothing to compile: no lookup has a tableFile");
 }
 
+static bool prepare_trial(Lookup *lookup, Error *error) {
+    if (!lookup->misses)
+        lookup->misses = misses_new();
+    lookup->trial.misses = lookup->misses;
+    return lookup->misses || FAIL_MEMORY(error);
+}
+
+/* A trial goes on past a miss, so that its hit rate is of all the keys. Call this after the tables
+ * have loaded, since their warnings depend on onMiss. */
+static void spare_misses(Stage *stage) {
+    for (size_t i = 0; i < stage->count; i++) {
+        LookupSpec *spec = &stage->config.lookups.items[i];
+        stage->lookups[i].spares_misses = spec->on_miss.value == MISS_FAIL;
+        if (stage->lookups[i].spares_misses)
+            spec->on_miss.value = MISS_KEEP;
+    }
+}
+
 static bool configure(Stage *stage, const Options *options, Error *error) {
     stage->limits = options->limits;
     stage->warnings = options->warnings;
     stage->format = options->format;
+    stage->is_trial = options->trial;
     stage->marker = options->engine == ENGINE_AUTO ? marker_choose() : NULL;
     if (options->input_encoding &&
         !(stage->input_encoding =
@@ -101,7 +120,8 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
         return FAIL_MEMORY(error);
     stage->count = count;
     for (size_t i = 0; i < count; i++)
-        if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], options, error))
+        if (!lookup_prepare(&stage->lookups[i], &stage->config.lookups.items[i], options, error) ||
+            (stage->is_trial && !prepare_trial(&stage->lookups[i], error)))
             return false;
     return check_shared_table_files(&stage->config, options->compile, error) &&
            (!options->compile || compile(stage, options->progress, error)) &&
@@ -116,7 +136,10 @@ xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_erro
         FAIL_MEMORY(&failure);
     } else {
         stage->mutex = stage->reload_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-        if (configure(stage, options, &failure))
+        bool ok = configure(stage, options, &failure);
+        if (ok && stage->is_trial)
+            spare_misses(stage);
+        if (ok)
             return stage;
     }
     xmlenrich_close(stage);
@@ -132,8 +155,10 @@ void xmlenrich_close(xmlenrich_stage *stage) {
         xmlenrich_run_free(run);
     }
     table_set_release(stage, stage->table_set);
-    for (size_t i = 0; i < stage->count; i++)
+    for (size_t i = 0; i < stage->count; i++) {
+        trial_free(&stage->lookups[i].trial);
         lookup_release(&stage->lookups[i]);
+    }
     free(stage->reloads);
     free(stage->lookups);
     config_free(&stage->config);

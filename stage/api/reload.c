@@ -162,7 +162,8 @@ static bool load_watched(SharedSource *shared, Stage *stage, size_t first, Progr
     LoadOptions load_options = {.limits = &stage->limits,
                                 .warnings = &stage->warnings,
                                 .progress = progress,
-                                .total_bytes = version.bytes};
+                                .total_bytes = version.bytes,
+                                .indexes_cells = stage->is_trial};
     bool ok = load_and_bind(shared, stage, first, &load_options, error);
     if (old)
         wait_until_unmodified(spec, writers_are_known);

@@ -21,6 +21,18 @@ static bool write_reject(void *context, Slice bytes) {
     return FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the rejects could not be written");
 }
 
+static bool write_hits(void *context, Slice lines) {
+    Run *run = context;
+    return run->hits.write(run->hits.context, lines.data, lines.size) ||
+           FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the hits could not be written");
+}
+
+static bool write_misses(void *context, Slice lines) {
+    Run *run = context;
+    return run->misses.write(run->misses.context, lines.data, lines.size) ||
+           FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the misses could not be written");
+}
+
 /* How many of `bound_lookups`, from the first on, can share a pass. */
 static size_t count_sharing(const BoundLookup *const *bound_lookups, size_t count) {
     for (size_t later = 1; later < count; later++)
@@ -36,6 +48,13 @@ static void free_passes(Run *run) {
     free(run->passes);
     run->passes = NULL;
     run->pass_count = run->generation = 0;
+}
+
+/* `trials` has one for each of the pass's lookups. */
+static void lend_trials(Pass *pass, Trial *trials) {
+    pass->hit_log.trials = trials;
+    for (size_t i = 0; i < pass->count; i++)
+        pass->enrichers[i].trial = &trials[i];
 }
 
 /* Makes the passes for the current TableSet, each writing to the next. A stage with no lookup still
@@ -60,6 +79,8 @@ static bool chain_passes(Run *run) {
         pass->transcoder.leader = pass == run->passes ? NULL : &run->passes->transcoder;
         if (first)
             hit_log_chain(&pass[-1].hit_log, &pass->hit_log);
+        if (run->trials)
+            lend_trials(pass, run->trials + first);
         first += count;
     } while (first < stage->count);
     run->passes->reader.page_buffer = &run->format_choice.held;
@@ -67,15 +88,34 @@ static bool chain_passes(Run *run) {
     return true;
 }
 
+static bool make_trials(Run *run) {
+    run->trials = calloc(run->stage->count + 1, sizeof *run->trials);
+    for (size_t i = 0; run->trials && i < run->stage->count; i++)
+        if (!(run->trials[i].misses = misses_new()))
+            return false;
+    return run->trials != NULL;
+}
+
+static void free_trials(Run *run) {
+    for (size_t i = 0; run->trials && i < run->stage->count; i++) {
+        misses_free(run->trials[i].misses);
+        trial_free(&run->trials[i]);
+    }
+    free(run->trials);
+    buffer_free(&run->packed_trials);
+}
+
 xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *write, void *context,
                                  xmlenrich_error *error) {
     Run *run = calloc(1, sizeof *run);
-    if (!run) {
+    if (run)
+        run->stage = stage;
+    if (!run || (stage->is_trial && !make_trials(run))) {
+        xmlenrich_run_free(run);
         if (error)
             FAIL_MEMORY(error);
         return NULL;
     }
-    run->stage = stage;
     run->output = (WriteCallback){write, context};
     run->reject_sink = (Sink){write_reject, run};
     run->document =
@@ -87,10 +127,21 @@ void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void
     run->rejects = (WriteCallback){write, context};
 }
 
+void xmlenrich_run_on_hit(xmlenrich_run *run, xmlenrich_write_fn *write, void *context) {
+    run->hits = (WriteCallback){write, context};
+    run->document.hits = (Sink){write ? write_hits : NULL, run};
+}
+
+void xmlenrich_run_on_miss(xmlenrich_run *run, xmlenrich_write_fn *write, void *context) {
+    run->misses = (WriteCallback){write, context};
+    run->document.misses = (Sink){write ? write_misses : NULL, run};
+}
+
 void xmlenrich_run_free(xmlenrich_run *run) {
     if (!run)
         return;
     free_passes(run);
+    free_trials(run);
     format_choice_free(&run->format_choice);
     arena_free(&run->facts);
     for (size_t i = 0; run->key_builders && i < run->stage->count; i++)
@@ -134,6 +185,8 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     format_choice_reset(&run->format_choice, &run->document, run->stage->format,
                         run->stage->input_encoding);
     run->bytes = 0;
+    for (size_t i = 0; run->trials && i < run->stage->count; i++)
+        trial_reset(&run->trials[i]);
     table_set_release(run->stage, run->table_set);
     run->table_set = table_set_hold(run->stage);
     bool ok = run->generation == run->table_set->generation || chain_passes(run);
@@ -170,13 +223,23 @@ char *xmlenrich_room(xmlenrich_run *run, size_t size) {
 static bool finish_passes(Run *run) {
     if (!take_input(run, SLICE(""), true))
         return false;
+    bool dropped_root = false;
     for (Pass *pass = run->passes; pass < run->passes + run->pass_count; pass++) {
-        if (!pass_finish(pass))
+        if (!(dropped_root ? hit_log_drain(&pass->hit_log) : pass_finish(pass)))
             return false;
-        if (pass->filter.dropped_root)
-            return true;
+        dropped_root |= pass->filter.dropped_root;
     }
     return true;
+}
+
+static bool finish_trials(Run *run) {
+    Buffer *packed = &run->packed_trials;
+    buffer_clear(packed);
+    for (size_t i = 0; i < run->stage->count; i++)
+        trial_pack(&run->trials[i], packed);
+    return (!packed->failed &&
+            (run->defers_counts || stage_add_trials(run->stage, buffer_slice(packed)))) ||
+           FAIL_MEMORY(&run->error);
 }
 
 static void add_to_statistics(Run *run, bool ok) {
@@ -206,7 +269,8 @@ static void add_to_statistics(Run *run, bool ok) {
 bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error) {
     if (run->state == RUN_IDLE)
         xmlenrich_begin(run, NULL);
-    bool ok = run->state == RUN_READING && finish_passes(run);
+    bool ok =
+        run->state == RUN_READING && finish_passes(run) && (!run->trials || finish_trials(run));
     add_to_statistics(run, ok);
     table_set_release(run->stage, run->table_set);
     run->table_set = NULL;

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct xmlenrich_run {
     Stage *stage;
-    WriteCallback output, rejects;
+    WriteCallback output, rejects, hits, misses;
     Sink reject_sink;
 
     /* `table_set` is held only during a document, so that an idle run keeps no old table alive. */
@@ -32,6 +32,9 @@ typedef struct xmlenrich_run {
     size_t bytes;
     unsigned outcome;
     bool defers_counts; /* the run's owner adds the counts to the stage, once output is written */
+
+    Trial *trials; /* of the document, one for each lookup; NULL unless the stage is a trial */
+    Buffer packed_trials; /* those of the last document, for the owner to add with the counts */
 
     KeyBuilder *key_builders; /* for api/get.c: NULL, or one for each lookup, opened on first use */
     struct xmlenrich_run *next_idle;

@@ -36,6 +36,7 @@ typedef struct xmlenrich_stage {
     const char *input_encoding; /* may be NULL */
     Format format;
     Marker *marker; /* NULL turns the scanner off */
+    bool is_trial;
 
     size_t count; /* of `lookups` */
     Lookup *lookups;
@@ -54,6 +55,9 @@ bool stage_load(Stage *stage, Progress progress, Error *error);
 
 /* Adds counts, one for each lookup, that runs have deferred. */
 void stage_add_counts(Stage *stage, const Counts *counts);
+
+/* Merges what a run's `packed_trials` held after one document. False if memory ran out. */
+bool stage_add_trials(Stage *stage, Slice packed);
 
 /* The current TableSet, which the caller must release. */
 TableSet *table_set_hold(Stage *stage);

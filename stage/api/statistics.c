@@ -2,6 +2,7 @@
 #include "api/stage.h"
 #include "base/text.h"
 #include "source/file_version.h"
+#include "table/cell_index.h"
 
 #include <jansson.h>
 #include <unistd.h>
@@ -50,17 +51,55 @@ static json_t *describe_target(const Lookup *lookup, size_t index) {
     return with_count(target, "matches", lookup->target_stats[index].matches);
 }
 
-static json_t *with_miss_summary(json_t *object, Misses *misses) {
-    MissSummary summary;
-    misses_summarise(misses, &summary);
+static json_t *with_miss_summary(json_t *object, const MissSummary *summary) {
     json_t *keys = json_array(), *mended = json_object();
-    for (const MissedKey *key = summary.keys; key < summary.keys + summary.key_count; key++)
+    for (const MissedKey *key = summary->keys; key < summary->keys + summary->key_count; key++)
         keys = with_item(
             keys, with_count(with(json_object(), "key", string_of((Slice){key->text, key->size})),
                              "count", key->count));
     for (MissHint hint = 0; hint < HINT_COUNT; hint++)
-        mended = with_count(mended, hint_names[hint], summary.mended[hint]);
+        mended = with_count(mended, hint_names[hint], summary->mended[hint]);
     return with(with(object, "missed_keys", keys), "mended_by", mended);
+}
+
+static json_t *list_samples(const EditSamples *samples) {
+    json_t *list = samples->lines.failed ? NULL : json_array();
+    for (Slice rest = buffer_slice(&samples->lines); list && rest.size;) {
+        Slice line = slice_between(rest.data, memchr(rest.data, '\n', rest.size));
+        list = with_item(list, json_loadb(line.data, line.size, 0, NULL));
+        rest = slice_from(rest, line.size + 1);
+    }
+    return list;
+}
+
+/* Adds the column that holds the most keys, if that is more than hit. */
+static json_t *with_better_key(json_t *object, const Lookup *lookup, const Table *table) {
+    const CellIndex *index = table->cell_index;
+    size_t count =
+        index ? smaller(lookup->trial.candidate_hits.count, cell_index_candidates(index)) : 0;
+    size_t best = SIZE_MAX, most = lookup->counts.hits;
+    for (size_t i = 0; i < count; i++)
+        if (lookup->trial.candidate_hits.items[i] > most)
+            most = lookup->trial.candidate_hits.items[best = i];
+    if (best == SIZE_MAX)
+        return object;
+    size_t column = best % index->columns;
+    Slice label = table->header->labels[column];
+    json_t *better = with(json_object(), "column",
+                          label.size ? string_of(label) : json_sprintf("column%zu", column + 1));
+    if (lookup->spec->keys.count > 1)
+        better = with_count(better, "part", best / index->columns + 1);
+    return with(object, "better_key", with_count(better, "hits", most));
+}
+
+static json_t *describe_trial(const BoundLookup *bound, const MissSummary *misses) {
+    const Lookup *lookup = bound->lookup;
+    bool would_stop = lookup->spares_misses && lookup->counts.misses + lookup->counts.unreadable;
+    json_t *trial = with(json_object(), "edits", list_samples(&lookup->trial.samples[SAMPLE_EDIT]));
+    trial = with(trial, "removals", list_samples(&lookup->trial.samples[SAMPLE_REMOVAL]));
+    trial = with(trial, "exact_miss_counts", json_boolean(misses->is_exact));
+    trial = with(trial, "would_stop", json_boolean(would_stop));
+    return with_better_key(trial, lookup, bound->table);
 }
 
 static json_t *list_files(const LookupSpec *spec) {
@@ -93,7 +132,12 @@ static json_t *describe_lookup(const BoundLookup *bound) {
     object = with_count(object, "removed_records", lookup->counts.removed);
     object = with_count(object, "added_records", lookup->counts.added);
     object = with(object, "targets", targets);
-    return lookup->misses ? with_miss_summary(object, lookup->misses) : object;
+    if (!lookup->misses)
+        return object;
+    MissSummary misses;
+    misses_summarise(lookup->misses, &misses);
+    object = with_miss_summary(object, &misses);
+    return lookup->trial.misses ? with(object, "trial", describe_trial(bound, &misses)) : object;
 }
 
 static json_t *with_formats(json_t *object, const Totals *totals) {
@@ -154,6 +198,15 @@ void stage_add_counts(Stage *stage, const Counts *counts) {
     for (size_t i = 0; i < stage->count; i++)
         counts_add(&stage->lookups[i].counts, &counts[i]);
     pthread_mutex_unlock(&stage->mutex);
+}
+
+bool stage_add_trials(Stage *stage, Slice packed) {
+    bool ok = true;
+    pthread_mutex_lock(&stage->mutex);
+    for (size_t i = 0; ok && i < stage->count; i++)
+        ok = trial_merge(&stage->lookups[i].trial, &packed);
+    pthread_mutex_unlock(&stage->mutex);
+    return ok;
 }
 
 static void warn_of_target(Stage *stage, Lookup *lookup, size_t index) {

@@ -1,6 +1,7 @@
 #include "batch/batch.h"
 
 #include "api/stage.h"
+#include "batch/hit_rate.h"
 #include "batch/workers.h"
 #include "io/path.h"
 #include "source/file_version.h"
@@ -58,7 +59,7 @@ static bool check_settings(const Batch *batch, Error *error) {
                            "takes many",
                            inputs);
     FOR_EACH (spec, batch->stage->config.lookups)
-        if (spec_policy_with(spec, MISS_REJECT) && !settings->rejects)
+        if (spec_policy_with(spec, MISS_REJECT) && !settings->rejects && !settings->is_dry_run)
             return FAIL_CONFIG(error, NOWHERE,
                                "the lookup '%s' has %s reject, which needs --rejects FILE",
                                spec->name, spec_policy_with(spec, MISS_REJECT));
@@ -72,9 +73,10 @@ static bool has_one_output(const BatchSettings *settings) {
 
 bool batch_init(Batch *batch, xmlenrich_stage *stage, const BatchSettings *settings, Error *error) {
     *batch = (Batch){.stage = stage, .settings = settings};
-    batch->output_waits = has_one_output(settings) && !output_is_direct(settings->output);
+    batch->output_waits =
+        !settings->is_dry_run && has_one_output(settings) && !output_is_direct(settings->output);
     bool has_record = settings->resume && !has_one_output(settings);
-    if (!delivery_init(&batch->delivery, settings, stage->count) ||
+    if (!delivery_init(&batch->delivery, settings, stage) ||
         (has_record && !(batch->record_path = resume_record_path(settings))))
         return FAIL_MEMORY(error);
     if (!input_list_gather(&batch->inputs, settings, error))
@@ -118,6 +120,38 @@ static bool reads_path(const xmlenrich_stage *stage) {
     return found;
 }
 
+static bool all_failed(const BatchTotals *totals) {
+    return totals->failed && totals->failed == totals->documents + totals->current;
+}
+
+/* Reports each lookup that is below the least hit rate. If every document failed, or the output's
+ * reader has gone, that is the reason to give. */
+static void check_hit_rates(Batch *batch) {
+    const Delivery *delivery = &batch->delivery;
+    if (!batch->settings->checks_hit_rate || all_failed(&delivery->totals) ||
+        batch->output.pipe_closed)
+        return;
+    for (size_t i = 0; i < delivery->lookup_count; i++) {
+        Error error;
+        if (hit_rate_check(batch->stage->lookups[i].spec->name, &delivery->rated[i],
+                           batch->settings->min_hit_rate, &error))
+            continue;
+        delivery_report(delivery, &error);
+        batch->has_few_hits = true;
+    }
+}
+
+static bool run_workers(Batch *batch, const BatchWork *work) {
+    Delivery *delivery = &batch->delivery;
+    delivery->holds =
+        batch->settings->checks_hit_rate && !delivery->output && !batch->settings->is_dry_run;
+    if (!workers_run(work))
+        return delivery_fail_for_memory(delivery);
+    check_hit_rates(batch);
+    delivery_release(delivery, !batch->has_few_hits && !delivery->broken);
+    return true;
+}
+
 static bool do_documents(Batch *batch) {
     Delivery *delivery = &batch->delivery;
     BatchWork work = {.stage = batch->stage,
@@ -125,17 +159,14 @@ static bool do_documents(Batch *batch) {
                       .delivery = delivery,
                       .reads_path = reads_path(batch->stage),
                       .replaces_input = batch->checked.replaces_input};
-    if (!batch->record_path)
-        return workers_run(&work) || delivery_fail_for_memory(delivery);
+    if (!batch->record_path || batch->settings->is_dry_run)
+        return run_workers(batch, &work);
     Error error;
     bool ok = resume_open(&batch->record, batch->record_path, batch->checked.readers,
                           batch->settings->unfinished, &error) &&
               fingerprint_take(&work.fingerprint, batch->stage, &error);
     delivery->record = &batch->record;
-    if (!ok)
-        delivery_fail(delivery, &error);
-    else if (!workers_run(&work))
-        ok = delivery_fail_for_memory(delivery);
+    ok = ok ? run_workers(batch, &work) : delivery_fail(delivery, &error);
     resume_close(&batch->record);
     return ok;
 }
@@ -200,18 +231,18 @@ static bool open_side_files(Batch *batch) {
 }
 
 /* Returns whether the reader of a side file has gone. An old file stays if every document failed,
- * as their old outputs do. */
+ * as their old outputs do. After too few hits only the misses are kept, since they say why. */
 static bool close_side_files(Batch *batch, bool output_kept) {
     Delivery *delivery = &batch->delivery;
-    const BatchTotals *totals = &delivery->totals;
-    bool all_failed = totals->failed && totals->failed == totals->documents + totals->current;
     bool pipe_closed = false;
     for (size_t i = 0; i < SIDE_COUNT; i++) {
         SideFile *file = delivery->side_files[i];
         if (!file)
             continue;
-        bool keep = output_kept && !delivery->broken && !batch->output.pipe_closed &&
-                    !(all_failed && access(batch->settings->side_files[i], F_OK) == 0);
+        bool is_wanted = batch->has_few_hits ? i == SIDE_MISSES : output_kept;
+        bool keep =
+            is_wanted && !delivery->broken && !batch->output.pipe_closed &&
+            !(all_failed(&delivery->totals) && access(batch->settings->side_files[i], F_OK) == 0);
         if (!side_file_close(file, keep) && keep && !file->output.pipe_closed)
             delivery_fail(delivery, &file->output.error);
         pipe_closed |= file->output.pipe_closed;
@@ -233,6 +264,8 @@ static bool work_into_one_output(Batch *batch) {
     bool keep = output_open(output, path, options) && do_documents(batch);
     /* An input is not replaced by a stream that lacks some of its documents. */
     keep = keep && !delivery->broken && !totals->incomplete && !(replaces && totals->withheld);
+    /* What is written directly cannot be taken back, so it is completed. */
+    keep = keep && !(batch->has_few_hits && batch->output_waits);
     Error error;
     keep = output_finish(output, keep);
     if (keep && replaces && !delivery_check_unchanged(path, &version, &error))
@@ -247,9 +280,24 @@ static bool work_into_one_output(Batch *batch) {
     return keep || !batch->output_waits;
 }
 
+static BatchStatus conclude(Batch *batch, bool output_kept, bool side_pipe_closed) {
+    Delivery *delivery = &batch->delivery;
+    pthread_mutex_lock(&delivery->mutex);
+    count_in_stage(batch, output_kept || batch->has_few_hits);
+    pthread_mutex_unlock(&delivery->mutex);
+    if (batch->output.pipe_closed || side_pipe_closed)
+        return BATCH_PIPE_CLOSED;
+    bool failed = delivery->broken || delivery->totals.failed || batch->has_few_hits;
+    return failed ? BATCH_FAILED : BATCH_DONE;
+}
+
 BatchStatus batch_run(Batch *batch) {
     const BatchSettings *settings = batch->settings;
     Delivery *delivery = &batch->delivery;
+    if (settings->is_dry_run) {
+        do_documents(batch);
+        return conclude(batch, true, false);
+    }
     if (settings->folder && !path_make_folder(settings->folder)) {
         Error error;
         error_set(&error, XMLENRICH_ERROR_OUTPUT, (Place){.file = settings->folder},
@@ -268,11 +316,5 @@ BatchStatus batch_run(Batch *batch) {
         do_documents(batch);
         close_rejects(batch, true);
     }
-    bool side_pipe_closed = close_side_files(batch, output_kept);
-    pthread_mutex_lock(&delivery->mutex);
-    count_in_stage(batch, output_kept);
-    pthread_mutex_unlock(&delivery->mutex);
-    if (batch->output.pipe_closed || side_pipe_closed)
-        return BATCH_PIPE_CLOSED;
-    return delivery->broken || delivery->totals.failed ? BATCH_FAILED : BATCH_DONE;
+    return conclude(batch, output_kept, close_side_files(batch, output_kept));
 }

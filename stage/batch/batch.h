@@ -21,7 +21,8 @@ typedef struct {
     Rejects rejects;
     SideFile side_files[SIDE_COUNT];
     ResumeRecord record;
-    bool is_counted; /* the stage's statistics have this batch's hits and misses */
+    bool has_few_hits; /* a lookup has not reached the least hit rate */
+    bool is_counted;   /* the stage's statistics have this batch's hits and misses */
 } Batch;
 
 /* Lists the inputs, and checks that the settings would destroy nothing. No file is written yet.
@@ -31,12 +32,13 @@ void batch_free(Batch *batch);
 
 typedef enum {
     BATCH_DONE,
-    BATCH_FAILED,     /* a document or an output failed */
+    BATCH_FAILED,     /* a document or an output failed, or too few keys hit */
     BATCH_REFUSED,    /* the rejects or a side file cannot be written, so no document was read */
     BATCH_PIPE_CLOSED /* nobody reads the output any more */
 } BatchStatus;
 
-/* Enriches the documents. The stage's statistics count only those whose output was kept. */
+/* Enriches the documents. The stage's statistics count only those whose output was kept, or would
+ * have been but for a dry run or too few hits. */
 BatchStatus batch_run(Batch *batch);
 
 /* For a program about to end, from any thread: no document is committed after this. The totals and

@@ -1,22 +1,28 @@
 #include "batch/delivery.h"
 
+#include "api/stage.h"
+#include "base/packing.h"
 #include "io/path.h"
 
 #include <time.h>
 
-bool delivery_init(Delivery *delivery, const BatchSettings *settings, size_t lookup_count) {
+bool delivery_init(Delivery *delivery, const BatchSettings *settings, xmlenrich_stage *stage) {
+    size_t lookup_count = stage->count;
     *delivery = (Delivery){.settings = settings,
+                           .stage = stage,
                            .lookup_count = lookup_count,
                            .mutex = PTHREAD_MUTEX_INITIALIZER,
                            .has_written = PTHREAD_COND_INITIALIZER,
                            .totals.keeps_names = settings->report != NULL,
+                           .rated = calloc(lookup_count + 1, sizeof(Counts)),
                            .counts = calloc(lookup_count + 1, sizeof(Counts)),
                            .unwritten = calloc(lookup_count + 1, sizeof(Counts))};
-    return delivery->counts && delivery->unwritten;
+    return delivery->rated && delivery->counts && delivery->unwritten;
 }
 
 void delivery_free(Delivery *delivery) {
     totals_free(&delivery->totals);
+    free(delivery->rated);
     free(delivery->counts);
     free(delivery->unwritten);
 }
@@ -84,15 +90,88 @@ static bool write_side_lines(Delivery *delivery, const Result *result, Error *er
     return true;
 }
 
+/* `trials` has a size and so many bytes for each document. */
+static bool add_trials(Delivery *delivery, const Spool *trials, Error *error) {
+    Buffer room = {0};
+    bool ok = true;
+    for (SpoolPart rest = spool_whole(trials); ok && rest.size;) {
+        Slice view;
+        ok = part_view(part_head(rest, sizeof(size_t)), &room, &view, error);
+        size_t size = ok ? unpack_count(&view) : 0;
+        rest = part_from(rest, sizeof size);
+        ok = ok && part_view(part_head(rest, size), &room, &view, error) &&
+             (stage_add_trials(delivery->stage, view) || FAIL_MEMORY(error));
+        rest = part_from(rest, size);
+    }
+    buffer_free(&room);
+    return ok || delivery_fail(delivery, error);
+}
+
+static bool record_as_done(Delivery *delivery, const Result *result, Error *error) {
+    if (outcome_is_failure(result->outcome) || !result->file || !result->file->is_recorded)
+        return true;
+    return resume_add(delivery->record, result->file->entry, error) ||
+           delivery_fail(delivery, error);
+}
+
+/* Takes over the result's file, and copies its rejects. */
+static bool hold(Delivery *delivery, Result *result, Error *error) {
+    if (result->outcome == OUTCOME_FAILED || result->outcome == OUTCOME_FATAL)
+        return true;
+    size_t rejects_size = outcome_is_done(result->outcome) ? spool_size(&result->rejects) : 0;
+    if (!VECTOR_RESERVE(delivery->held, 1))
+        return delivery_fail_for_memory(delivery);
+    if (rejects_size &&
+        !spool_add_part(&delivery->held_rejects, spool_whole(&result->rejects), error))
+        return delivery_fail(delivery, error);
+    delivery->held.items[delivery->held.count++] =
+        (HeldDocument){result->name, result->outcome, result->file, rejects_size};
+    result->file = NULL;
+    return true;
+}
+
+/* Does for a held document what delivery_commit left undone. False if no other may follow. */
+static bool release(Delivery *delivery, Result *result, SpoolPart rejects) {
+    Error error;
+    Outcome held_as = result->outcome;
+    if (rejects.size && !spool_add_part(&result->rejects, rejects, &error))
+        result->outcome = OUTCOME_FATAL;
+    if (outcome_is_done(result->outcome))
+        result->outcome = store_rejects(delivery, result, &error);
+    pthread_mutex_lock(&delivery->mutex);
+    if (result->outcome == held_as)
+        result->outcome = rename_output(result, &error);
+    bool failed = result->outcome != held_as;
+    bool counted = !failed || totals_add_late_failure(&delivery->totals, result, &error);
+    pthread_mutex_unlock(&delivery->mutex);
+    if (!failed)
+        return record_as_done(delivery, result, &error);
+    delivery_report(delivery, &error);
+    return (counted || delivery_fail_for_memory(delivery)) && result->outcome != OUTCOME_FATAL &&
+           !delivery->settings->fail_fast;
+}
+
+void delivery_release(Delivery *delivery, bool keep) {
+    SpoolPart rejects = spool_whole(&delivery->held_rejects);
+    FOR_EACH (held, delivery->held) {
+        Result result = {.name = held->name, .outcome = held->outcome, .file = held->file};
+        keep = keep && release(delivery, &result, part_head(rejects, held->rejects_size));
+        rejects = part_from(rejects, held->rejects_size);
+        result_release(&result);
+    }
+    free(delivery->held.items);
+    spool_free(&delivery->held_rejects);
+}
+
 bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, Error *reason) {
-    if (outcome_is_done(result->outcome)) {
+    if (outcome_is_done(result->outcome) && !delivery->holds) {
         result->outcome = store_rejects(delivery, result, reason);
         if (outcome_is_failure(result->outcome))
             delivery_report(delivery, reason);
     }
     Outcome before_renaming = result->outcome;
     pthread_mutex_lock(&delivery->mutex);
-    if (result->outcome != OUTCOME_FAILED && result->outcome != OUTCOME_FATAL)
+    if (result->outcome != OUTCOME_FAILED && result->outcome != OUTCOME_FATAL && !delivery->holds)
         result->outcome = rename_output(result, reason);
     delivery->awaits_write = delivery->output != NULL;
     Counts *sums = delivery->output ? delivery->unwritten : delivery->counts;
@@ -105,12 +184,13 @@ bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, E
         delivery_report(delivery, reason);
     if (!counted)
         return delivery_fail_for_memory(delivery);
-    if (!failed && !write_side_lines(delivery, result, reason))
+    for (size_t i = 0; result_has_counts(result) && i < delivery->lookup_count; i++)
+        counts_add(&delivery->rated[i], &counts[i]);
+    if (!failed && (!write_side_lines(delivery, result, reason) ||
+                    !add_trials(delivery, &result->side_lines[SIDE_TRIALS], reason)))
         return false;
-    if (failed || !result->file || !result->file->is_recorded)
-        return true;
-    return resume_add(delivery->record, result->file->entry, reason) ||
-           delivery_fail(delivery, reason);
+    return delivery->holds ? hold(delivery, result, reason)
+                           : record_as_done(delivery, result, reason);
 }
 
 bool delivery_write(Delivery *delivery, Slice first, Slice second) {

@@ -6,14 +6,28 @@
 #include "batch/side_file.h"
 #include "batch/totals.h"
 
+/* A document whose file and rejects wait until the hit rates are known. */
+typedef struct {
+    const char *name;
+    Outcome outcome;
+    PendingFile *file;   /* allocated; or NULL */
+    size_t rejects_size; /* of its part of the Delivery's `held_rejects` */
+} HeldDocument;
+
 typedef struct {
     const BatchSettings *settings;
+    xmlenrich_stage *stage;
     size_t lookup_count;
     Output *output;                   /* NULL if each document has a file of its own */
     Rejects *rejects;                 /* may be NULL */
     SideFile *side_files[SIDE_COUNT]; /* each may be NULL */
     ResumeRecord *record;             /* may be NULL */
     bool broken;                      /* something failed that is no one document's fault */
+
+    Counts *rated; /* for each lookup, of all documents that were read and did not fail */
+    bool holds;    /* files of their own wait for delivery_release */
+    VECTOR(HeldDocument) held;
+    Spool held_rejects;
 
     pthread_mutex_t mutex; /* guards the fields below, and is not held while anything can wait */
     BatchTotals totals;
@@ -24,9 +38,9 @@ typedef struct {
     pthread_cond_t has_written; /* tells delivery_halt that `awaits_write` is over */
 } Delivery;
 
-/* False if memory ran out. Free `delivery` either way. The owner sets `output`, `rejects`,
- * `side_files` and `record` as it opens them. */
-bool delivery_init(Delivery *delivery, const BatchSettings *settings, size_t lookup_count);
+/* False if memory ran out. Free `delivery` either way. The owner sets `holds`, and sets `output`,
+ * `rejects`, `side_files` and `record` as it opens them. */
+bool delivery_init(Delivery *delivery, const BatchSettings *settings, xmlenrich_stage *stage);
 void delivery_free(Delivery *delivery);
 
 /* Passes an error or a warning to the settings' message callback. */
@@ -39,6 +53,9 @@ bool delivery_fail_for_memory(Delivery *delivery);
 /* `counts` are those of a document that was done, and `reason` is why one failed. Either way the
  * result may become a failure here. False if the batch cannot go on. */
 bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, Error *reason);
+
+/* Puts the held documents' files in place, in order, or else removes them. */
+void delivery_release(Delivery *delivery, bool keep);
 
 /* Writes the output of the results that were last committed, in two pieces. */
 bool delivery_write(Delivery *delivery, Slice first, Slice second);

@@ -76,6 +76,7 @@ static Outcome enrich_document(Worker *worker, FileDocument *document, Slice hea
 }
 
 static Outcome enrich_input(Worker *worker, FileDocument *document) {
+    document->result.was_read = true;
     Buffer room = {0};
     Slice head = read_head(worker, &room);
     const ContainerType *type = container_of_bytes(head, document->path);
@@ -187,17 +188,18 @@ static void warn_if_redone(Worker *worker, const FileDocument *document) {
                      "file");
 }
 
-static bool has_side_files(const BatchSettings *settings) {
+/* A side file is written anew by each batch, and a hit rate is of all the inputs, so both need the
+ * keys of a skipped input too. */
+static bool reads_skipped_inputs(const BatchSettings *settings) {
     for (size_t i = 0; i < SIDE_COUNT; i++)
         if (settings->side_files[i])
             return true;
-    return false;
+    return settings->checks_hit_rate;
 }
 
-/* A side file is written anew by each batch, so it needs the lines of a skipped input too. */
 static Outcome skip_file(Worker *worker, FileDocument *document, OutputState state) {
     bool has_failures = state == OUTPUT_CURRENT_WITH_FAILURES;
-    if (document->entry->is_rest || !has_side_files(worker->pool->settings)) {
+    if (document->entry->is_rest || !reads_skipped_inputs(worker->pool->settings)) {
         if (!has_failures)
             return OUTCOME_CURRENT;
         error_set(&worker->error, XMLENRICH_ERROR_DOCUMENT, (Place){.file = document->path},
@@ -260,7 +262,7 @@ static void finish_output_file(Worker *worker, FileDocument *document) {
 typedef Outcome FileAction(Worker *worker, FileDocument *document);
 
 static void make_output(Worker *worker, FileDocument *document, FileAction *action) {
-    bool has_own_file = !worker_delivery(worker)->output;
+    bool has_own_file = !worker_delivery(worker)->output && !worker->discards;
     input_open(worker->input, path_is_standard(document->path) ? NULL : document->path, false);
     if (has_own_file)
         begin_output_file(worker, document);

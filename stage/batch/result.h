@@ -36,6 +36,7 @@ typedef struct {
     size_t number; /* from 1 within a stream; 0 for a whole file */
     size_t bytes;
     Outcome outcome;
+    bool was_read; /* though it may be OUTCOME_CURRENT, its keys were looked up and counted */
     Spool rejects;
     Spool side_lines[SIDE_COUNT];
     ContainerTotals *contents; /* allocated, if the input is a container; or NULL */
@@ -49,6 +50,11 @@ static inline bool outcome_is_done(Outcome outcome) {
 
 static inline bool outcome_is_failure(Outcome outcome) {
     return !outcome_is_done(outcome) && outcome != OUTCOME_CURRENT && outcome != OUTCOME_COPIED;
+}
+
+static inline bool result_has_counts(const Result *result) {
+    return outcome_is_done(result->outcome) ||
+           (result->outcome == OUTCOME_CURRENT && result->was_read);
 }
 
 /* Frees what the result holds, and removes a file that still waits. */

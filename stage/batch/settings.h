@@ -9,8 +9,9 @@ typedef enum { FRAMING_NONE, FRAMING_NUL, FRAMING_LINES, FRAMING_CONCAT } Framin
 
 typedef VECTOR(const char *) Strings;
 
-/* The files that get lines from each document, beside its output. */
-typedef enum { SIDE_HITS, SIDE_COUNT } SideKind;
+/* What each document gives beside its output: lines for a file or, in a dry run, its packed Trials,
+ * which go to the stage and have no file. */
+typedef enum { SIDE_HITS, SIDE_MISSES, SIDE_TRIALS, SIDE_COUNT } SideKind;
 
 typedef struct {
     /* Receives errors and, with the code XMLENRICH_OK, warnings; in the order of the documents. */
@@ -37,6 +38,9 @@ typedef struct {
     size_t jobs;
     bool resume, fail_fast;
     bool copies_rest; /* files that are skipped or fail are copied into `folder` */
+    bool is_dry_run;  /* the settings are checked, but no file is written; the stage is a trial */
+    bool checks_hit_rate;
+    double min_hit_rate; /* in percent; no file is replaced unless each lookup reaches it */
 
     /* Files that the caller reads or writes itself. The batch only avoids overwriting them. */
     Strings configurations;

@@ -6,7 +6,7 @@
 #include "io/output.h"
 #include "io/spool.h"
 
-/* The command's option for each kind, for messages. */
+/* The command's option for each kind that has a file, for messages. */
 extern const char *const side_file_options[SIDE_COUNT];
 
 typedef struct {

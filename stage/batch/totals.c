@@ -65,6 +65,11 @@ bool totals_add(BatchTotals *totals, const Result *result, const Error *reason) 
            keep_name(totals, result, reason);
 }
 
+bool totals_add_late_failure(BatchTotals *totals, const Result *result, const Error *reason) {
+    totals->failed++;
+    return !totals->keeps_names || keep_name(totals, result, reason);
+}
+
 void totals_free(BatchTotals *totals) {
     free(totals->failures.items);
     free(totals->no_target_names.items);

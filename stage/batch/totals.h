@@ -31,4 +31,8 @@ struct ContainerTotals {
 
 /* `reason` is the error of a document that failed. False if memory ran out. */
 bool totals_add(BatchTotals *totals, const Result *result, const Error *reason);
+
+/* For a document that totals_add has counted as done, and whose file then cannot be put in place.
+ */
+bool totals_add_late_failure(BatchTotals *totals, const Result *result, const Error *reason);
 void totals_free(BatchTotals *totals);

@@ -35,6 +35,16 @@ static bool write_reject(void *context, const char *bytes, size_t size) {
     return !worker->callback_failed;
 }
 
+static bool discard_reject(void *context, const char *bytes, size_t size) {
+    (void)context, (void)bytes, (void)size;
+    return true;
+}
+
+static bool write_miss(void *context, Slice line) {
+    Worker *worker = context;
+    return spool_add(&worker->side_lines[SIDE_MISSES], line, worker->run->document.error);
+}
+
 static bool write_hit(void *context, Slice line) {
     Worker *worker = context;
     return spool_add(&worker->side_lines[SIDE_HITS], line, worker->run->document.error);
@@ -44,13 +54,18 @@ bool worker_init(Worker *worker, WorkerPool *pool) {
     *worker = (Worker){.pool = pool,
                        .run = xmlenrich_run_new(pool->work->stage, write_output, worker, NULL),
                        .input = input_new(pool->order.stop_event),
-                       .batch_size = 1};
+                       .batch_size = 1,
+                       .discards = pool->settings->is_dry_run};
     if (!worker->run || !worker->input)
         return false;
     worker->run->defers_counts = true;
     const Delivery *delivery = pool->work->delivery;
     if (delivery->rejects)
         xmlenrich_run_on_reject(worker->run, write_reject, worker);
+    if (pool->settings->is_dry_run)
+        xmlenrich_run_on_reject(worker->run, discard_reject, NULL);
+    if (delivery->side_files[SIDE_MISSES])
+        worker->run->document.misses = (Sink){write_miss, worker};
     if (delivery->side_files[SIDE_HITS])
         worker->run->document.hits = (Sink){write_hit, worker};
     if (!delivery->record)
@@ -108,11 +123,20 @@ void worker_begin_input(Worker *worker, const char *name, const InputEntry *entr
                                   .below_base = is_standard ? NULL : entry->path + entry->below});
 }
 
+/* The size goes first, since a container's result has the Trials of many documents. */
+static bool keep_trials(Worker *worker, Error *error) {
+    Spool *spool = &worker->side_lines[SIDE_TRIALS];
+    Slice packed = buffer_slice(&worker->run->packed_trials);
+    return spool_add(spool, (Slice){(const char *)&packed.size, sizeof packed.size}, error) &&
+           spool_add(spool, packed, error);
+}
+
 /* xmlenrich_finish repeats the error of a feed that failed, but a callback's error is more exact.
  */
 Outcome worker_finish(Worker *worker) {
     Error error;
-    if (xmlenrich_finish(worker->run, &error))
+    if (xmlenrich_finish(worker->run, &error) &&
+        (!worker->run->trials || keep_trials(worker, &error)))
         return xmlenrich_outcome(worker->run) & XMLENRICH_HAD_TARGET ? OUTCOME_DONE
                                                                      : OUTCOME_NO_TARGET;
     if (!worker->callback_failed)

@@ -42,7 +42,7 @@ typedef struct {
 
     /* Of the document at hand. */
     Spool *captured; /* if this is set, it gets the run's output */
-    bool discards;   /* the output is up to date, and only the side files' lines are wanted */
+    bool discards;   /* no output is wanted: it is up to date, or this is a dry run */
     Spool rejects, side_lines[SIDE_COUNT];
     Buffer url;
     Error error;          /* why it failed */

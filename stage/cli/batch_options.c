@@ -1,6 +1,7 @@
 #include "cli/batch_options.h"
 
 #include "batch/base_url.h"
+#include "batch/side_file.h"
 #include "cli/messages.h"
 #include "io/path.h"
 
@@ -31,6 +32,18 @@ static bool read_reload(BatchOptions *options, const char *text) {
     if (!*end && options->reload_seconds > 0 && options->reload_seconds <= MAX_SECONDS)
         return true;
     return FAIL_USAGE("--reload takes a number of seconds above 0, not '%s'", text);
+}
+
+static bool read_min_hit_rate(BatchSettings *settings, const char *text) {
+    if (!text)
+        return true;
+    char *end;
+    settings->checks_hit_rate = true;
+    settings->min_hit_rate = strtod(text, &end);
+    bool is_decimal = end > text && end == text + strspn(text, "0123456789.");
+    if (is_decimal && (!*end || strcmp(end, "%") == 0) && settings->min_hit_rate <= 100)
+        return true;
+    return FAIL_USAGE("--min-hit-rate takes a percentage from 0 to 100, not '%s'", text);
 }
 
 static bool read_framing(BatchSettings *settings, const char *const *value) {
@@ -77,11 +90,14 @@ static bool check_base_url(const char *url) {
     return !fault || FAIL_USAGE("--base-url %s, unlike '%s'", fault, url);
 }
 
-static bool check_hits(const BatchSettings *settings) {
-    const char *hits = settings->side_files[SIDE_HITS];
-    if (hits && path_is_standard(hits) && settings->output && path_is_standard(settings->output))
-        return FAIL_USAGE("--hits - needs standard output for itself; name a file for the hits, or "
-                          "give -o or -d for the documents");
+static bool check_side_files(const BatchSettings *settings) {
+    if (!settings->output || !path_is_standard(settings->output))
+        return true;
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        if (settings->side_files[i] && path_is_standard(settings->side_files[i]))
+            return FAIL_USAGE("%s - needs standard output for itself; name a file for the %s, or "
+                              "give -o or -d for the documents",
+                              side_file_options[i], side_file_options[i] + strlen("--"));
     return true;
 }
 
@@ -116,24 +132,28 @@ static bool list_files(BatchSettings *settings, const Arguments *arguments) {
 
 bool batch_options_read(BatchOptions *options, const Arguments *arguments) {
     const char *const *value = arguments->value;
-    *options = (BatchOptions){.batch = {.files_from = value[OPTION_FILES_FROM],
-                                        .output = value[OPTION_OUTPUT],
-                                        .folder = value[OPTION_OUTPUT_DIR],
-                                        .in_place = value[OPTION_IN_PLACE] != NULL,
-                                        .rejects = value[OPTION_REJECTS],
-                                        .report = value[OPTION_REPORT],
-                                        .side_files[SIDE_HITS] = value[OPTION_HITS],
-                                        .base_url = value[OPTION_BASE_URL],
-                                        .copies_rest = value[OPTION_COPY_REST] != NULL,
-                                        .resume = value[OPTION_RESUME] != NULL,
-                                        .fail_fast = value[OPTION_FAIL_FAST] != NULL}};
+    *options =
+        (BatchOptions){.batch = {.files_from = value[OPTION_FILES_FROM],
+                                 .output = value[OPTION_OUTPUT],
+                                 .folder = value[OPTION_OUTPUT_DIR],
+                                 .in_place = value[OPTION_IN_PLACE] != NULL,
+                                 .rejects = value[OPTION_REJECTS],
+                                 .report = value[OPTION_REPORT],
+                                 .side_files[SIDE_HITS] = value[OPTION_HITS],
+                                 .side_files[SIDE_MISSES] = value[OPTION_MISSES],
+                                 .base_url = value[OPTION_BASE_URL],
+                                 .copies_rest = value[OPTION_COPY_REST] && !value[OPTION_DRY_RUN],
+                                 .is_dry_run = value[OPTION_DRY_RUN] != NULL,
+                                 .resume = value[OPTION_RESUME] != NULL,
+                                 .fail_fast = value[OPTION_FAIL_FAST] != NULL}};
     BatchSettings *settings = &options->batch;
     if (!settings->output && !settings->folder && !settings->in_place)
         settings->output = "-";
     return read_jobs(settings, value[OPTION_JOBS]) && read_reload(options, value[OPTION_RELOAD]) &&
            read_framing(settings, value) &&
+           read_min_hit_rate(settings, value[OPTION_MIN_HIT_RATE]) &&
            check_combination(settings, value[OPTION_INPUT_ENCODING]) &&
-           check_base_url(settings->base_url) && check_hits(settings) &&
+           check_base_url(settings->base_url) && check_side_files(settings) &&
            list_files(settings, arguments) && check_standard_input(settings);
 }
 

@@ -46,6 +46,8 @@ static bool fill_options(const Arguments *arguments, xmlenrich_options *options)
     if ((arguments->value[OPTION_STATS] || arguments->value[OPTION_REPORT]) &&
         !xmlenrich_options_set(options, "explain-misses", "true", NULL))
         return FAIL_NO_MEMORY();
+    if (arguments->value[OPTION_DRY_RUN] && !xmlenrich_options_set(options, "trial", "true", NULL))
+        return FAIL_NO_MEMORY();
     if (arguments->command == COMMAND_COMPILE &&
         !xmlenrich_options_set(options, "compile", "true", NULL))
         return FAIL_NO_MEMORY();

@@ -172,6 +172,10 @@ static bool set_explain_misses(Options *options, const char *text, Error *error)
     return set_flag(&options->explain_misses, text, error);
 }
 
+static bool set_trial(Options *options, const char *text, Error *error) {
+    return set_flag(&options->trial, text, error);
+}
+
 static bool set_compile(Options *options, const char *text, Error *error) {
     return set_flag(&options->compile, text, error);
 }
@@ -187,6 +191,7 @@ bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const
         {"home", set_home},           {"input-encoding", set_input_encoding},
         {"engine", set_engine},       {"explain-misses", set_explain_misses},
         {"compile", set_compile},     {"format", set_format},
+        {"trial", set_trial},
     };
     Error failure;
     for (size_t i = 0; i < COUNT_OF(setters); i++)

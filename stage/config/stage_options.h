@@ -52,7 +52,7 @@ typedef struct xmlenrich_options {
     Limits limits;
     Warnings warnings;
     Progress progress;
-    bool explain_misses, compile;
+    bool explain_misses, trial, compile;
 } Options;
 
 /* Checks a prefix and the URI that it is to be bound to. */

@@ -18,6 +18,7 @@ typedef struct {
     /* Receives a line of JSON, with its line end, for each hit; or has no `write`. It fills `error`
      * if it fails. */
     Sink hits;
+    Sink misses; /* likewise, for each miss */
 
     const Limits *limits;
     Error *error;

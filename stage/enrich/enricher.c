@@ -222,6 +222,12 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
     Slice key = enricher->key_builder.keys.items[index],
           shown = enricher->key_builder.shown.items[index];
     Slice label = table->header->labels[table->key_cell];
+    if (enricher->logs_hits)
+        hit_log_add_miss(enricher->hit_log,
+                         &(KeyOutcome){.bound = enricher->writer.bound,
+                                       .offset = element->start,
+                                       .rank = enricher->rank,
+                                       .parts = key_builder_parts(&enricher->key_builder, index)});
     if (key.data == unreadable_key || key.data == unknown_key) {
         note_unreadable(enricher, element, index);
         return;
@@ -231,7 +237,7 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
     if (enricher->counts.hits == 0)
         key_sample_add(&enricher->missed, shown);
     if (lookup->misses)
-        misses_note(lookup->misses, shown,
+        misses_note(enricher->trial ? enricher->trial->misses : lookup->misses, shown,
                     miss_hints_try(enricher->hints, table, key, &enricher->writer.scratch));
     if (slice_equal(shown, label) && label.size && !table->header->numbered &&
         source_is_csv(&lookup->spec->source) && lookup_may_warn(lookup, ONCE_HEADER))
@@ -260,6 +266,8 @@ static bool make_all_keys(Enricher *enricher, const Match *targets, size_t count
 
 /* Logs the key that has just hit, with the values of its own rows. */
 __attribute__((noinline)) static bool log_hit(Enricher *enricher, const Match *target) {
+    if (!enricher->reader->window.document->hits.write)
+        return true;
     ValueRows *values = &enricher->hit_values;
     value_rows_clear(values);
     value_rows_add(values, &enricher->result);
@@ -284,6 +292,9 @@ static inline bool look_up(Enricher *enricher, const Match *target) {
     if (!lookup_result_find_next(result))
         return FAIL(error_of(enricher), result->error.code, place_of(enricher, &target->element),
                     "%s", result->error.message);
+    if (enricher->trial)
+        trial_note_key(enricher->trial, enricher->table,
+                       key_builder_parts(&enricher->key_builder, result->next - 1));
     if (!lookup_result_is_hit(result)) {
         note_miss(enricher, &target->element, result->next - 1);
         return true;

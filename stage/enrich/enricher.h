@@ -47,6 +47,7 @@ typedef struct {
     size_t rank;     /* for the KeyOutcome */
     bool logs_hits;  /* for the current targets */
     ValueRows hit_values;
+    Trial *trial; /* of the current document; NULL unless the run sets it */
 } Enricher;
 
 /* Free the enricher even if this fails. */

@@ -1,9 +1,17 @@
 #include "enrich/hit_log.h"
 
 #include "base/json_text.h"
+#include "enrich/edit_excerpt.h"
 
-/* A hit or, if `size` is 0, a place from which an earlier pass's edit has moved the lines. */
+typedef enum {
+    ENTRY_LINE_SHIFT, /* a place from which an earlier pass's edit has moved the lines */
+    ENTRY_HIT,
+    ENTRY_MISS,
+    ENTRY_EXCERPT
+} HitEntryKind;
+
 typedef struct HitEntry {
+    HitEntryKind kind;
     size_t offset;
     size_t inset;       /* as in a KeyOutcome */
     size_t rank;        /* of its lookup; 0 if it comes from an earlier pass */
@@ -11,6 +19,7 @@ typedef struct HitEntry {
     size_t start, size; /* of its JSON in the log's `text` */
     size_t line;        /* in the original document; known only if `rank` is 0 */
     ptrdiff_t line_shift;
+    EditSamples *samples; /* where an excerpt goes */
 } HitEntry;
 
 enum { WRITE_SIZE = 1 << 16 };
@@ -25,7 +34,8 @@ void hit_log_free(HitLog *log) {
     buffer_free(&log->text);
     buffer_free(&log->spare_text);
     buffer_free(&log->head);
-    buffer_free(&log->lines);
+    buffer_free(&log->hit_lines);
+    buffer_free(&log->miss_lines);
 }
 
 void hit_log_chain(HitLog *earlier, HitLog *later) {
@@ -42,7 +52,8 @@ void hit_log_reset(HitLog *log) {
     log->is_sorted = true;
     buffer_clear(&log->text);
     buffer_clear(&log->head);
-    buffer_clear(&log->lines);
+    buffer_clear(&log->hit_lines);
+    buffer_clear(&log->miss_lines);
 }
 
 static int in_document_order(const void *left, const void *right) {
@@ -80,7 +91,18 @@ static void add_values(Buffer *out, const KeyOutcome *outcome) {
     buffer_add_byte(out, '}');
 }
 
-void hit_log_add(HitLog *log, const KeyOutcome *outcome) {
+/* A part that holds an entity of unknown text gets U+FFFD in that place. */
+static void add_part(HitLog *log, Slice part) {
+    if (memchr(part.data, UNKNOWN_TEXT[0], part.size)) {
+        buffer_clear(&log->spare_text);
+        text_add_presentable(&log->spare_text, part);
+        log->text.failed |= log->spare_text.failed;
+        part = buffer_slice(&log->spare_text);
+    }
+    json_text_add_string(&log->text, part);
+}
+
+static void add_key(HitLog *log, const KeyOutcome *outcome, HitEntryKind kind) {
     const LookupSpec *spec = outcome->bound->lookup->spec;
     Buffer *out = &log->text;
     size_t start = out->size;
@@ -90,19 +112,31 @@ void hit_log_add(HitLog *log, const KeyOutcome *outcome) {
     for (size_t i = 0; i < spec->keys.count; i++) {
         if (i)
             buffer_add_byte(out, ',');
-        json_text_add_string(out, outcome->parts[i]);
+        add_part(log, outcome->parts[i]);
     }
     buffer_add_byte(out, ']');
-    add_values(out, outcome);
+    if (kind == ENTRY_HIT)
+        add_values(out, outcome);
     buffer_add(out, SLICE("}\n"));
-    add_entry(log, (HitEntry){.offset = outcome->offset,
+    add_entry(log, (HitEntry){.kind = kind,
+                              .offset = outcome->offset,
                               .inset = outcome->inset,
                               .rank = outcome->rank,
                               .start = start});
 }
 
+void hit_log_add(HitLog *log, const KeyOutcome *outcome) {
+    add_key(log, outcome, ENTRY_HIT);
+}
+
+void hit_log_add_miss(HitLog *log, const KeyOutcome *outcome) {
+    if (log->window->document->misses.write)
+        add_key(log, outcome, ENTRY_MISS);
+}
+
 void hit_log_shift_lines(HitLog *log, const KeyOutcome *place, ptrdiff_t shift) {
-    add_entry(log, (HitEntry){.offset = place->offset,
+    add_entry(log, (HitEntry){.kind = ENTRY_LINE_SHIFT,
+                              .offset = place->offset,
                               .inset = place->inset,
                               .rank = place->rank,
                               .start = log->text.size,
@@ -112,8 +146,42 @@ void hit_log_shift_lines(HitLog *log, const KeyOutcome *place, ptrdiff_t shift) 
 void hit_log_truncate(HitLog *log, size_t count) {
     if (count == log->entries.count)
         return;
-    log->text.size = log->entries.items[count].start;
+    size_t text_end = log->entries.items[count].start;
+    for (size_t i = count; i < log->entries.count; i++) {
+        HitEntry entry = log->entries.items[i];
+        if (entry.kind == ENTRY_HIT || log->text.failed)
+            continue;
+        memmove(log->text.data + text_end, log->text.data + entry.start, entry.size);
+        entry.start = text_end;
+        text_end += entry.size;
+        log->entries.items[count++] = entry;
+    }
+    log->text.size = text_end;
     log->entries.count = count;
+}
+
+/* Adds excerpts of the edits in `list` that start before `end`, until the Trial has enough. */
+static void add_excerpts(HitLog *log, const EditList *list, size_t rank, size_t end) {
+    if (list->text.failed)
+        return;
+    for (size_t i = list->done; i < list->edits.count && list->edits.items[i].offset < end;) {
+        EditChange change = edit_change_at(list, i, log->window);
+        EditSamples *samples =
+            &log->trials[rank - 1].samples[change.removes_element ? SAMPLE_REMOVAL : SAMPLE_EDIT];
+        if (samples->count == MAX_SAMPLES || edit_change_is_empty(change)) {
+            i++;
+            continue;
+        }
+        samples->count++;
+        size_t start = log->text.size;
+        i = edit_excerpt_add(&log->text, list, i, log->window, end);
+        buffer_add(&log->text, SLICE("}\n"));
+        add_entry(log, (HitEntry){.kind = ENTRY_EXCERPT,
+                                  .offset = change.start,
+                                  .rank = rank,
+                                  .start = start,
+                                  .samples = samples});
+    }
 }
 
 /* ---- Following the edits ---- */
@@ -215,24 +283,35 @@ static void make_head(HitLog *log) {
     buffer_add_text(head, ",\"line\":");
 }
 
+static bool write_out(Buffer *lines, Sink sink) {
+    Slice all = buffer_slice(lines);
+    lines->size = 0;
+    return sink_write(sink, all);
+}
+
 static bool write_lines(HitLog *log) {
     const Document *document = log->window->document;
-    if (log->lines.failed || log->head.failed)
+    if (log->hit_lines.failed || log->miss_lines.failed || log->head.failed)
         return FAIL_MEMORY(document->error);
-    Slice lines = buffer_slice(&log->lines);
-    log->lines.size = 0;
-    return sink_write(document->hits, lines);
+    return write_out(&log->hit_lines, document->hits) &&
+           write_out(&log->miss_lines, document->misses);
+}
+
+static Buffer *lines_for(HitLog *log, const HitEntry *entry) {
+    if (entry->kind == ENTRY_EXCERPT)
+        return &entry->samples->lines;
+    return entry->kind == ENTRY_HIT ? &log->hit_lines : &log->miss_lines;
 }
 
 static bool send_entry(HitLog *log, HitEntry entry) {
     size_t output_offset =
         entry.inset ? log->output_start + entry.inset - 1 : offset_in_output(log, entry.offset);
-    if (entry.size == 0) {
+    if (entry.kind == ENTRY_LINE_SHIFT) {
         log->line_shift += entry.line_shift;
         send_line_shift(log, output_offset, entry.line_shift);
         return true;
     }
-    if (entry.rank == 0 && entry.offset < log->removed_end)
+    if (entry.kind == ENTRY_HIT && entry.rank == 0 && entry.offset < log->removed_end)
         return true;
     if (entry.rank)
         entry.line = (size_t)((ptrdiff_t)window_line(log->window, entry.offset) + log->line_shift);
@@ -240,16 +319,20 @@ static bool send_entry(HitLog *log, HitEntry entry) {
     if (log->next) {
         size_t start = log->next->text.size;
         buffer_add(&log->next->text, json);
-        add_entry(log->next,
-                  (HitEntry){.offset = output_offset, .start = start, .line = entry.line});
+        add_entry(log->next, (HitEntry){.kind = entry.kind,
+                                        .offset = output_offset,
+                                        .start = start,
+                                        .line = entry.line,
+                                        .samples = entry.samples});
         return true;
     }
     if (log->head.size == 0)
         make_head(log);
-    buffer_add(&log->lines, buffer_slice(&log->head));
-    json_text_add_count(&log->lines, entry.line);
-    buffer_add(&log->lines, json);
-    return log->lines.size < WRITE_SIZE || write_lines(log);
+    Buffer *lines = lines_for(log, &entry);
+    buffer_add(lines, buffer_slice(&log->head));
+    json_text_add_count(lines, entry.line);
+    buffer_add(lines, json);
+    return lines->size < WRITE_SIZE || write_lines(log);
 }
 
 /* Forgets the first `count` entries, which are sorted. */
@@ -272,6 +355,8 @@ static void drop_entries(HitLog *log, size_t count) {
 bool hit_log_flush(HitLog *log, const EditList *lists, size_t count, size_t end) {
     if (!hit_log_is_on(log))
         return true;
+    for (size_t i = 0; log->trials && i < count; i++)
+        add_excerpts(log, &lists[i], i + 1, end);
     if (log->text.failed || !start_cursors(log, lists, count))
         return FAIL_MEMORY(log->window->document->error);
     if (log->first_offset < end) {
@@ -288,4 +373,8 @@ bool hit_log_flush(HitLog *log, const EditList *lists, size_t count, size_t end)
     }
     pass_edits(log, lists, end);
     return write_lines(log);
+}
+
+bool hit_log_drain(HitLog *log) {
+    return hit_log_flush(log, NULL, 0, SIZE_MAX);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "enrich/key_sample.h"
-#include "enrich/miss_report.h"
+#include "enrich/trial.h"
 #include "key/key.h"
 #include "match/path_hints.h"
 
@@ -45,11 +45,13 @@ typedef struct {
     const LookupSpec *spec;
     Query targets, records, rows; /* the last is for rows that come from the document */
     atomic_bool warned[ONCE_COUNT];
-    Misses *misses; /* NULL unless misses are to be explained */
+    Misses *misses;     /* NULL unless misses are to be explained */
+    bool spares_misses; /* onMiss is fail, but a trial has changed it to keep */
 
     /* Guarded by the stage's mutex. */
     Counts counts;
     KeySample missed;
+    Trial trial;               /* empty without the option "trial" */
     TargetStats *target_stats; /* one for each target */
 } Lookup;
 

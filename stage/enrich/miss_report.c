@@ -1,5 +1,6 @@
 #include "enrich/miss_report.h"
 
+#include "base/packing.h"
 #include "key/key.h"
 
 #define XXH_INLINE_ALL
@@ -83,6 +84,7 @@ struct Misses {
     pthread_mutex_t mutex;
     size_t mended[HINT_COUNT];
     size_t used;
+    bool has_counted_down;
     uint64_t hashes[COUNTERS];
     MissedKey keys[COUNTERS];
 };
@@ -98,23 +100,27 @@ void misses_free(Misses *misses) {
     free(misses);
 }
 
+/* Frees at least one counter. */
 static void count_all_down(Misses *misses) {
-    size_t kept = 0;
+    size_t least = SIZE_MAX, kept = 0;
     for (size_t i = 0; i < misses->used; i++)
-        if (--misses->keys[i].count) {
+        least = smaller(least, misses->keys[i].count);
+    for (size_t i = 0; i < misses->used; i++)
+        if (misses->keys[i].count -= least) {
             misses->hashes[kept] = misses->hashes[i];
             misses->keys[kept++] = misses->keys[i];
         }
     misses->used = kept;
+    misses->has_counted_down = true;
 }
 
-static void count_key(Misses *misses, Slice key, uint64_t hash) {
+static void count_key(Misses *misses, Slice key, uint64_t hash, size_t count) {
     size_t at = 0;
     while (at < misses->used && misses->hashes[at] != hash)
         at++;
     if (at == COUNTERS) {
         count_all_down(misses);
-        return;
+        at = misses->used;
     }
     MissedKey *counted = &misses->keys[at];
     if (at == misses->used) {
@@ -123,7 +129,7 @@ static void count_key(Misses *misses, Slice key, uint64_t hash) {
         counted->size = key.size;
         counted->count = 0;
     }
-    counted->count++;
+    counted->count += count;
 }
 
 void misses_note(Misses *misses, Slice key, unsigned mended) {
@@ -134,7 +140,36 @@ void misses_note(Misses *misses, Slice key, unsigned mended) {
     pthread_mutex_lock(&misses->mutex);
     for (MissHint hint = 0; hint < HINT_COUNT; hint++)
         misses->mended[hint] += mended >> hint & 1;
-    count_key(misses, head, hash);
+    count_key(misses, head, hash, 1);
+    pthread_mutex_unlock(&misses->mutex);
+}
+
+void misses_clear(Misses *misses) {
+    memset(misses->mended, 0, sizeof misses->mended);
+    misses->used = 0;
+    misses->has_counted_down = false;
+}
+
+void misses_pack(const Misses *misses, Buffer *out) {
+    for (MissHint hint = 0; hint < HINT_COUNT; hint++)
+        pack_count(out, misses->mended[hint]);
+    pack_count(out, misses->has_counted_down);
+    pack_count(out, misses->used);
+    for (const MissedKey *key = misses->keys; key < misses->keys + misses->used; key++) {
+        pack_text(out, (Slice){key->text, key->size});
+        pack_count(out, key->count);
+    }
+}
+
+void misses_merge(Misses *misses, Slice *packed) {
+    pthread_mutex_lock(&misses->mutex);
+    for (MissHint hint = 0; hint < HINT_COUNT; hint++)
+        misses->mended[hint] += unpack_count(packed);
+    misses->has_counted_down |= unpack_count(packed) != 0;
+    for (size_t left = unpack_count(packed); left; left--) {
+        Slice key = unpack_text(packed);
+        count_key(misses, key, XXH3_64bits(key.data, key.size), unpack_count(packed));
+    }
     pthread_mutex_unlock(&misses->mutex);
 }
 
@@ -159,6 +194,7 @@ void misses_summarise(Misses *misses, MissSummary *summary) {
     summary->key_count = 0;
     pthread_mutex_lock(&misses->mutex);
     memcpy(summary->mended, misses->mended, sizeof summary->mended);
+    summary->is_exact = !misses->has_counted_down;
     for (size_t i = 0; i < misses->used; i++)
         add_if_frequent(summary, &misses->keys[i]);
     pthread_mutex_unlock(&misses->mutex);

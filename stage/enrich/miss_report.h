@@ -38,6 +38,7 @@ typedef struct {
     MissedKey keys[MAX_FREQUENT_KEYS];
     size_t key_count;
     size_t mended[HINT_COUNT];
+    bool is_exact; /* no count is too low */
 } MissSummary;
 
 /* NULL if memory ran out. */
@@ -47,3 +48,10 @@ void misses_free(Misses *misses);
 /* `mended` is the result of miss_hints_try. */
 void misses_note(Misses *misses, Slice key, unsigned mended);
 void misses_summarise(Misses *misses, MissSummary *summary);
+
+/* These two are for a Misses that only one thread uses. */
+void misses_clear(Misses *misses);
+void misses_pack(const Misses *misses, Buffer *out);
+
+/* Adds the counts of the packed Misses that it takes off the front of `*packed`. */
+void misses_merge(Misses *misses, Slice *packed);

@@ -110,6 +110,8 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "format"          auto, xml, lenient or html
  *     "engine"          auto, libxml2 or tree
  *     "explain-misses"  true or false     whether the statistics say why keys missed, at some cost
+ *     "trial"           true or false     whether they also have the first edits and a better key
+ *                                         column, and onMiss fail acts as keep; see --dry-run
  *     "compile"         true or false     whether opening first writes each compiled table
  */
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
@@ -209,6 +211,12 @@ void xmlenrich_run_free(xmlenrich_run *run);
 /* Receives each record that onMiss rejects, as one whole <reject> element in UTF-8. Set it before
  * the first document: without it, a record to be rejected fails its document. */
 void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
+
+/* Receive a line of JSON for each key that hits, or that misses, as --hits and --misses write it:
+ * one or more whole lines at a time, in UTF-8. A document that fails may have sent some already.
+ * Call these between documents. `write` may be NULL, for no more lines. */
+void xmlenrich_run_on_hit(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
+void xmlenrich_run_on_miss(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
 
 /* Starts a document that messages call `name`, abandoning an unfinished one. Optional: feeding a
  * new or finished run starts a document with no name. */

@@ -284,6 +284,9 @@ __attribute__((noinline)) static bool keep_under_each_key(TableBuilder *builder,
 static bool add_row(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
     const Slices *keys = &builder->key_builder.keys;
     key_builder_clear(&builder->key_builder);
+    if (builder->cell_index &&
+        !cell_index_add_row(builder->cell_index, cells, builder->key_cells.items))
+        return FAIL_MEMORY(builder->error);
     if (builder->lookup->source.sql.parameters)
         return !builder->row_sink.take || keep_row(builder, SLICE(""), cells, place);
     if (builder->lookup->match_empty.value && first_filled(builder, cells).size == 0)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "key/key.h"
+#include "table/cell_index.h"
 #include "table/row_filter.h"
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     const Warnings *warnings;
     Error *error;
     KeyedRowSink row_sink;
+    CellIndex *cell_index; /* if the caller sets this, it gets each row that passes `where` */
 
     size_t row_count; /* rows kept so far, and so the position of the next */
     KeyBuilder key_builder;

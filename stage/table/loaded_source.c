@@ -41,6 +41,15 @@ static bool check_date_patterns(const Table *table, Error *error) {
     return true;
 }
 
+static bool start_cell_index(const Loader *loader, TableBuilder *builder) {
+    if (!loader->options->indexes_cells || !cell_index_suits(builder->lookup, builder->cell_count))
+        return true;
+    if (!(builder->cell_index = arena_take(&loader->source->strings, sizeof(CellIndex))))
+        return FAIL_MEMORY(loader->error);
+    cell_index_init(builder->cell_index, builder->lookup, builder->cell_count);
+    return true;
+}
+
 static bool add_to_builder(Loader *loader, Table *table) {
     const Header *header = table->header = &loader->source->header;
     TableBuilder *builder = builder_for(loader, table);
@@ -50,9 +59,10 @@ static bool add_to_builder(Loader *loader, Table *table) {
         builder = &VECTOR_LAST(loader->builders);
         table_builder_init(builder, table->lookup, loader->options->warnings,
                            loader->options->row_sink, loader->error);
-        if (!table_builder_set_header(builder, header))
+        if (!table_builder_set_header(builder, header) || !start_cell_index(loader, builder))
             return false;
     }
+    table->cell_index = builder->cell_index;
     if (!check_date_patterns(table, loader->error) || !table_builder_add_table(builder, table))
         return false;
     /* A list of keys alone is of use where a miss has consequences. */
@@ -107,8 +117,8 @@ static ColumnUse use_of_column(const void *context, size_t column) {
         FOR_EACH (cell, builder->key_cells)
             if (*cell == column)
                 return COLUMN_COMPARED;
-        FOR_EACH (cell, builder->condition_cells)
-            if (*cell == column)
+        FOR_EACH (test, builder->filter.tests)
+            if (test->cell == column)
                 return COLUMN_COMPARED;
         FOR_EACH (stored, builder->stored)
             if (stored->cell == column)
@@ -147,6 +157,8 @@ static bool finish(const Loader *loader) {
         Number size = builder->lookup->initial_size;
         if (!hash_build(builder->rows, size.given ? size.value : DEFAULT_EXPECTED_KEYS))
             return FAIL_MEMORY(loader->error);
+        if (builder->cell_index)
+            cell_index_finish(builder->cell_index);
         RowWarnings found = builder->row_warnings;
         for (const TableBuilder *earlier = loader->builders.items; earlier != builder; earlier++)
             row_warnings_subtract(&found, &earlier->row_warnings);
@@ -195,6 +207,7 @@ bool loaded_source_load(LoadedSource *source, const LoadOptions *options, Error 
 void loaded_source_free(LoadedSource *source) {
     FOR_EACH (table, source->tables) {
         free(table->columns.items);
+        cell_index_free(table->cell_index);
         if (table->index && table->type->release)
             table->type->release(table->index);
     }

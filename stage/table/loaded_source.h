@@ -21,6 +21,7 @@ typedef struct {
     bool (*read)(void *context, const SourceRead *read);
     void *context;
     KeyedRowSink row_sink; /* if set, the source is read even if a compiled table exists */
+    bool indexes_cells;    /* give each table a CellIndex */
 } LoadOptions;
 
 /* Gives `source`, which starts zeroed, one more table to load. False if memory ran out. */

@@ -21,6 +21,8 @@ typedef struct Table {
     VECTOR(Column) columns;
     size_t width;    /* how many of a row's values must be read to get all of `columns` */
     size_t key_cell; /* the source's column that holds the first part of the key */
+    /* Only if LoadOptions asked for it, and it suits the lookup; otherwise NULL. */
+    struct CellIndex *cell_index;
 } Table;
 
 /* Whether a key is found in `rows` as it is, and in no other way. */

@@ -96,6 +96,11 @@ SCENARIOS = {
     "resuming": ("-t t.csv -e //k in/b.xml -d out --resume", []),
     "a mirror": ("-t t.csv -e //k mirror -d out -j1 --copy-rest --base-url http://a.test", []),
     "a file of hits": ("-t t.csv -e //k d.xml --hits old.xml", []),
+    "a file of misses": ("-c c.xml d.xml --misses old.xml", [
+        lookup("<onMiss>drop</onMiss><recordElement>//r</recordElement>")]),
+    "a dry run": ("-c c.xml d.xml --dry-run", [lookup(REJECT), lookup("<writeAs>text</writeAs>")]),
+    "a least hit rate": ("-c c.xml -i d.xml --rejects rejects.xml --min-hit-rate 1",
+                         [lookup(REJECT)]),
     "a WARC file": ("-t t.csv -e //k a.warc.gz -d out -j1", []),
     "a WARC file compressed as a whole": ("-t t.csv -e //k whole.warc.gz -d out -j1", []),
     "a tar": ("-t t.csv -e //k a.tar -o old.xml -j1", []),

@@ -79,6 +79,12 @@ class Binding(unittest.TestCase):
         self.assertRaises(xmlenrich.DocumentError, stage.enrich, b"<d><k>9</k>", rejects)
         self.assertEqual([b'key="9"' in reject for reject in rejects], [True])
 
+    def test_hits_and_misses(self):
+        hits, misses = [], []
+        Stage(lookup()).enrich(b"<d><k>7</k>\n<k>9</k></d>", hits=hits, misses=misses)
+        self.assertEqual([(hit["key"], "values" in hit) for hit in hits], [(["7"], True)])
+        self.assertEqual([(miss["key"], miss["line"]) for miss in misses], [(["9"], 2)])
+
     def check_interrupts(self, call):
         """Interrupts a loop of calls 50 times. Each interrupt must be raised, and each call that
         returns must give the whole result."""

@@ -1,5 +1,5 @@
 /* The default command, which enriches documents: runs a batch, and adds to it the progress bar, the
- * reloading of tables, --stats and --report. */
+ * reloading of tables, --stats, --report and the summary of --dry-run. */
 #include "base/clock.h"
 #include "batch/batch.h"
 #include "cli/batch_options.h"
@@ -9,6 +9,7 @@
 #include "cli/reloader.h"
 #include "cli/report.h"
 #include "cli/signals.h"
+#include "cli/trial_report.h"
 #include "io/path.h"
 
 #include <signal.h>
@@ -18,6 +19,7 @@ typedef struct {
     const Arguments *arguments;
     BatchOptions options;
     Batch batch;
+    bool writes_report;
     Output report;
     double started;
 } Enrichment;
@@ -55,7 +57,8 @@ static void show_progress(void *context, size_t documents, size_t bytes) {
 static void start_progress(const Enrichment *enrichment) {
     const BatchSettings *settings = &enrichment->options.batch;
     const InputList *inputs = &enrichment->batch.inputs;
-    bool to_stdout = settings->output && path_is_standard(settings->output);
+    bool to_stdout =
+        !settings->is_dry_run && settings->output && path_is_standard(settings->output);
     if (!progress_is_wanted(enrichment->arguments) || (to_stdout && isatty(STDOUT_FILENO)))
         return;
     /* The next command in a pipe may write to the terminal, so the bar waits for a second. */
@@ -75,10 +78,10 @@ static bool open_report(Enrichment *enrichment) {
     return output_close(&enrichment->report, false);
 }
 
-/* Prints the statistics and writes the report, if they are wanted. */
+/* Prints the statistics and a dry run's findings, and writes the report, if they are wanted. */
 static bool write_summaries(Enrichment *enrichment) {
     const char *const *value = enrichment->arguments->value;
-    if (!value[OPTION_STATS] && !value[OPTION_REPORT])
+    if (!value[OPTION_STATS] && !value[OPTION_REPORT] && !value[OPTION_DRY_RUN])
         return true;
     Summary summary = {.totals = batch_totals(&enrichment->batch),
                        .statistics = read_statistics(enrichment->batch.stage),
@@ -86,7 +89,9 @@ static bool write_summaries(Enrichment *enrichment) {
     bool ok = summary.statistics != NULL;
     if (ok && value[OPTION_STATS])
         summary_print(&summary);
-    if (value[OPTION_REPORT]) {
+    if (ok && value[OPTION_DRY_RUN])
+        ok = trial_report_print(&summary);
+    if (enrichment->writes_report) {
         ok = output_close(&enrichment->report, ok && summary_report(&summary, &enrichment->report));
         if (enrichment->report.broken)
             log_error(&enrichment->report.error);
@@ -130,7 +135,9 @@ static BatchStatus run_batch(Enrichment *enrichment) {
 }
 
 static Status enrich_all(Enrichment *enrichment) {
-    if (enrichment->options.batch.report && !open_report(enrichment))
+    const BatchSettings *settings = &enrichment->options.batch;
+    enrichment->writes_report = settings->report && !settings->is_dry_run;
+    if (enrichment->writes_report && !open_report(enrichment))
         return STATUS_FAILED;
     enrichment->started = clock_seconds();
     BatchStatus status = run_batch(enrichment);
@@ -138,7 +145,7 @@ static Status enrich_all(Enrichment *enrichment) {
         print_closing_warnings(enrichment);
     signals_postpone();
     bool summarised = status != BATCH_REFUSED && write_summaries(enrichment);
-    if (status == BATCH_REFUSED && enrichment->options.batch.report)
+    if (status == BATCH_REFUSED && enrichment->writes_report)
         output_close(&enrichment->report, false);
     signals_allow();
     if (status == BATCH_REFUSED)

@@ -73,6 +73,8 @@ enrich = _declare("enrich", _text, c_void_p, c_char_p, c_size_t, POINTER(c_size_
 run_new = _declare("run_new", c_void_p, c_void_p, WriteFunction, py_object, _error)
 run_free = _declare("run_free", None, c_void_p)
 run_on_reject = _declare("run_on_reject", None, c_void_p, WriteFunction, py_object)
+run_on_hit = _declare("run_on_hit", None, c_void_p, WriteFunction, py_object)
+run_on_miss = _declare("run_on_miss", None, c_void_p, WriteFunction, py_object)
 feed = _declare("feed", c_bool, c_void_p, c_char_p, c_size_t, _error)
 finish = _declare("finish", c_bool, c_void_p, _error)
 

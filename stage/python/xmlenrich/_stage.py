@@ -16,6 +16,8 @@ from ._errors import exception_for
 
 # Gives the column labels, and then each row.
 Rows = Callable[[], Iterable[Iterable[object]]]
+# A document's hits, or its misses.
+Keys = list[dict[str, Any]]
 
 
 def _encode(value: object) -> bytes:
@@ -104,14 +106,16 @@ class Stage:
             raise ValueError("the stage is closed")
         return handle
 
-    def enrich(self, document: bytes, rejects: list[bytes] | None = None) -> bytes:
+    def enrich(self, document: bytes, rejects: list[bytes] | None = None, *,
+               hits: Keys | None = None, misses: Keys | None = None) -> bytes:
         """Returns the document with its edits, in its own encoding, or raises DocumentError.
-        Each record that onMiss rejects is appended to `rejects`, as a <reject> element."""
+        Each record that onMiss rejects is appended to `rejects`, as a <reject> element. Each key
+        is appended to `hits` or `misses`, with the fields that --hits or --misses gives it."""
         handle = self._hold()
         if not isinstance(document, bytes):
             document = memoryview(document).tobytes()
-        if rejects is not None:
-            return _enrich_rejecting(handle, document, rejects)
+        if (rejects, hits, misses) != (None, None, None):
+            return _enrich_in_run(handle, document, rejects, hits, misses)
         size = c_size_t()
         result = _call(c.enrich, handle, document, len(document), size)
         return c.copy(result, size.value)
@@ -151,17 +155,27 @@ class Stage:
         self.close()
 
 
-def _enrich_rejecting(handle: object, document: bytes, rejects: list[bytes]) -> bytes:
-    output, rejected = Collector(c.WriteFunction), Collector(c.WriteFunction)
+def _enrich_in_run(handle: object, document: bytes, rejects: list[bytes] | None,
+                   hits: Keys | None, misses: Keys | None) -> bytes:
+    output, rejected, hit, missed = (Collector(c.WriteFunction) for _ in range(4))
     run = _call(c.run_new, handle, output.callback, output.context)
     try:
-        c.run_on_reject(run, rejected.callback, rejected.context)
+        for wanted, listen, collector in [(rejects, c.run_on_reject, rejected),
+                                          (hits, c.run_on_hit, hit),
+                                          (misses, c.run_on_miss, missed)]:
+            if wanted is not None:
+                listen(run, collector.callback, collector.context)
         c.feed(run, document, len(document), None)
         _call(c.finish, run)
     finally:
         c.run_free(run)
         # A copy that failed explains any error from the library.
         pieces, records = output.take(), rejected.take()
+        hit_lines, miss_lines = hit.take(), missed.take()
     result = b"".join(piece for piece, in pieces)
-    rejects += [record for record, in records]
+    if rejects is not None:
+        rejects += [record for record, in records]
+    for keys, calls in (hits, hit_lines), (misses, miss_lines):
+        if keys is not None:
+            keys += [json.loads(line) for lines, in calls for line in lines.splitlines()]
     return result
