@@ -223,14 +223,6 @@ bool gathered_rows_send(GatheredRows *rows, Header header) {
             fail_as_table(read->error, rows->place.file));
 }
 
-bool fail_as_table(Error *error, const char *file) {
-    if (error->code == XMLENRICH_ERROR_OUTPUT) {
-        error->code = XMLENRICH_ERROR_TABLE;
-        error_locate(error, (Place){.file = file});
-    }
-    return false;
-}
-
 void gathered_rows_free(GatheredRows *rows) {
     FOR_EACH (column, rows->columns)
         buffer_free(&(*column)->cell);

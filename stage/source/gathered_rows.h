@@ -62,7 +62,3 @@ bool gathered_rows_relabel(GatheredRows *rows, GatheredColumn *column, Slice lab
 bool gathered_rows_send(GatheredRows *rows, Header header);
 
 void gathered_rows_free(GatheredRows *rows);
-
-/* A Spool reports its failure as one of output. This makes it one of the table `file`, and leaves
- * any other error as it is. Returns false. */
-bool fail_as_table(Error *error, const char *file);

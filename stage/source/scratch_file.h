@@ -1,19 +1,16 @@
-/* Bytes that are written once and then read at any offset, in bounded memory: past a few megabytes
- * they move to a file with no name in $TMPDIR. A zeroed ScratchFile is empty. */
+/* A Spool that is read at any offset, in small pieces, through a cache of its file's blocks. Its
+ * failures are those of a table. A zeroed ScratchFile is empty. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/error.h"
+#include "io/spool.h"
 
 typedef struct {
-    Buffer recent;  /* the bytes that are not in the file */
-    size_t in_file; /* how many bytes came before `recent` */
-    int descriptor;
-    struct ScratchCache *cache; /* of the file's blocks; NULL until there is a file */
+    Spool spool;
+    struct ScratchCache *cache; /* NULL until the spool has a file */
 } ScratchFile;
 
 static inline size_t scratch_size(const ScratchFile *scratch) {
-    return scratch->in_file + scratch->recent.size;
+    return spool_size(&scratch->spool);
 }
 
 bool scratch_add(ScratchFile *scratch, Slice bytes, Error *error);

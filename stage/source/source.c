@@ -41,3 +41,11 @@ json_t *json_list_of_size(json_t *list, size_t count) {
     json_decref(list);
     return NULL;
 }
+
+bool fail_as_table(Error *error, const char *file) {
+    if (error->code == XMLENRICH_ERROR_OUTPUT) {
+        error->code = XMLENRICH_ERROR_TABLE;
+        error_locate(error, (Place){.file = file});
+    }
+    return false;
+}

@@ -94,3 +94,7 @@ bool sources_compare(const SourceSpec *one, const SourceSpec *other, bool *same)
 /* For a SourceType's `describe`: gives `list` back, or frees it and gives NULL if it does not have
  * `count` items. Jansson refuses to append NULL, so a short list shows that something failed. */
 json_t *json_list_of_size(json_t *list, size_t count);
+
+/* A Spool reports its failure as one of output. This makes it one of the table `file`, and leaves
+ * any other error as it is. Returns false. */
+bool fail_as_table(Error *error, const char *file);
