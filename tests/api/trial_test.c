@@ -21,8 +21,8 @@ Test(trial, misses_are_the_same_in_pieces_of_any_size) {
         cr_assert(job_run(&job, document, piece), "%s", job.error.message);
         cr_assert_str_eq(
             buffer_text(&misses),
-            "{\"document\":\"d.xml\",\"line\":1,\"lookup\":\"trees\",\"key\":[\"1\"]}\n"
-            "{\"document\":\"d.xml\",\"line\":2,\"lookup\":\"trees\",\"key\":[\"2\"]}\n");
+            "{\"document\":\"d.xml\",\"line\":1,\"lookup\":\"lookup1\",\"key\":[\"1\"]}\n"
+            "{\"document\":\"d.xml\",\"line\":2,\"lookup\":\"lookup1\",\"key\":[\"2\"]}\n");
     }
     buffer_free(&misses);
     job_close(&job);

@@ -87,6 +87,9 @@ HOSTED = "".join(lookup(elements, "").replace(">", " name='host'>", 1) for eleme
 # The arguments, and the lookups in c.xml.
 SCENARIOS = {
     "a stream": ("-t t.csv -e //k -v name d.xml", []),
+    "lookups from flags": ("-t t.csv -k id:number=. -e //k -v lo=from --default from=0 --where lo<9 "
+                           "-t t.csv -e //k --template both={lo}-{hi} d.xml", []),
+    "printing a configuration": ("-t odbc:PWD=x --query select -e //k -N p=u --print-config", []),
     "a file, with statistics": ("-c c.xml d.xml -o old.xml --stats",
                                 [lookup("<ignoreCase>true</ignoreCase>")]),
     "a folder": ("-t t.csv.gz -e //k in -d out -j1", []),
