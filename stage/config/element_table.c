@@ -1,7 +1,9 @@
 /* The rules for the elements that any lookup may hold, and the functions that read them. */
 #include "config/element_table.h"
 
+#include "config/fragment.h"
 #include "config/index_type.h"
+#include "config/value_map.h"
 
 const char *const on_multiple_words[] = {"last", "first", "fail", "all", "repeat", NULL};
 const char *const on_miss_words[] = {"keep", "fail", "drop", "reject", NULL};
@@ -88,27 +90,21 @@ bool read_children(Reading *reading, xmlNode *node, const char *name,
     return node_check_no_text(reading, node);
 }
 
-static bool read_column(Reading *reading, xmlNode *node, void *field) {
-    LookupSpec *lookup = field;
-    ColumnSpec column;
-    if (!node_check_bare(reading, node, WORDS("label", "default")) ||
-        !node_attribute(reading, node, "default", &column.fallback) ||
-        !node_required(reading, node, "label", &column.label))
-        return false;
-    return VECTOR_ADD(lookup->columns, column) || FAIL_MEMORY(reading->error);
-}
-
 static READER(read_value_map) {
     LookupSpec *lookup = field;
     Setting implied;
     if (!node_attribute(reading, node, "columns", &implied) ||
         !setting_choice(reading, "columns", implied, rule->words, &lookup->implied) ||
-        !read_children(reading, node, "column", read_column, field))
+        !read_children(reading, node, "column", value_map_read_column, field))
         return false;
-    if (implied.text && lookup->columns.count)
+    if (lookup->implied.value == IMPLIED_NONE && lookup->columns.count)
         return FAIL_CONFIG(reading->error, implied.place,
-                           "a valueMap that has the attribute columns cannot list any");
+                           "a valueMap that has columns=\"none\" cannot list any");
     return true;
+}
+
+static READER(read_fragment) {
+    return fragment_read(reading, node, field);
 }
 
 static bool read_rename(Reading *reading, xmlNode *node, void *field) {
@@ -149,13 +145,14 @@ READER(read_verbatim) {
 
 static READER(read_write_as) {
     WriteSpec *write = field;
+    Setting form, indent;
     Setting *const settings[] = {&write->element, &write->name_attribute, &write->value_attribute,
-                                 &write->before};
-    Setting form;
-    /* An empty writeAs keeps the form that the component's subType implies, if there is one. */
+                                 &write->before, &indent};
+    /* An empty writeAs keeps the form that the component's subType or a fragment implies. */
     return node_attributes(reading, node, rule->attributes, settings) &&
+           setting_flag(reading, "indent", indent, &write->indent) &&
            node_text(reading, node, &form) &&
-           ((!*form.text && write->form.value) ||
+           ((!*form.text && (write->form.value || node_child(node->parent, "fragment"))) ||
             setting_choice(reading, rule->name, form, rule->words, &write->form));
 }
 
@@ -308,7 +305,8 @@ const ElementRule element_rules[] = {
     {"metadataMap", read_metadata_map, AT(renames)},
     {"writeAs", read_write_as, AT(write),
      .words = WORDS("attributes", "text", "children", "siblings"),
-     .attributes = WORDS("element", "nameAttribute", "valueAttribute", "before")},
+     .attributes = WORDS("element", "nameAttribute", "valueAttribute", "before", "indent")},
+    {"fragment", read_fragment, AT(fragment)},
     {"valueSeparator", read_verbatim, AT(value_separator)},
     {"onExisting", read_choice, AT(on_existing),
      .words = WORDS("replace", "keep", "fail", "append")},

@@ -1,8 +1,10 @@
 #include "config/lookup_elements.h"
 
+#include "config/fragment.h"
 #include "config/index_type.h"
 #include "config/source_type.h"
 #include "config/validate.h"
+#include "config/value_map.h"
 
 #define FOR_EACH_SOURCE_TYPE(type)                                                                 \
     for (const SourceType *const *type##_at = source_types, *(type); ((type) = *type##_at);        \
@@ -181,6 +183,8 @@ static bool fill_defaults(LookupSpec *lookup, Error *error) {
         key->from.text = key->from.text ? key->from.text : ".";
         key->document_format = key->document_format.text ? key->document_format : key->format;
     }
+    if (!fragment_complete(lookup, error) || !value_map_complete(lookup, error))
+        return false;
     lookup->source.file.has_rules = lookup_has_rules(lookup);
     const SourceType *type = lookup->source.type;
     return !type || !type->complete || type->complete(lookup, error);
@@ -221,6 +225,8 @@ void lookup_free(LookupSpec *lookup) {
     free(lookup->conditions.items);
     free(lookup->keys.items);
     free(lookup->columns.items);
+    free(lookup->labels.items);
+    free(lookup->fragment.labels.items);
     free(lookup->targets.items);
     free(lookup->namespaces.items);
     free(lookup->renames.items);

@@ -98,17 +98,23 @@ static void add_to_digest(Config *config, const xmlNode *holder, const char *val
     digest_add(&config->digest, slice_of(value));
 }
 
-static bool read_content(Reading *reading, const xmlNode *holder, bool trim, Setting *setting) {
-    Buffer content = {0}, filled = {0};
-    dom_add_text(&content, holder);
-    Slice text = buffer_slice(&content);
-    text = trim && text.size > 1 ? text_trim(text) : text;
-    bool ok = content.failed ? FAIL_MEMORY(reading->error)
-                             : fill_properties(reading, holder, text, setting->place, &filled);
-    ok = ok && move_to_setting(reading, &filled, setting);
+bool node_fill(Reading *reading, const xmlNode *holder, Slice text, Setting *setting) {
+    Buffer filled = {0};
+    bool ok = fill_properties(reading, holder, text, setting->place, &filled) &&
+              move_to_setting(reading, &filled, setting);
     if (ok)
         add_to_digest(reading->config, holder, setting->text);
     buffer_free(&filled);
+    return ok;
+}
+
+static bool read_content(Reading *reading, const xmlNode *holder, bool trim, Setting *setting) {
+    Buffer content = {0};
+    dom_add_text(&content, holder);
+    Slice text = buffer_slice(&content);
+    text = trim && text.size > 1 ? text_trim(text) : text;
+    bool ok =
+        content.failed ? FAIL_MEMORY(reading->error) : node_fill(reading, holder, text, setting);
     buffer_free(&content);
     return ok;
 }

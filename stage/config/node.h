@@ -23,6 +23,9 @@ xmlNode *node_child(xmlNode *parent, const char *name);
 bool node_text(Reading *reading, xmlNode *node, Setting *setting);
 bool node_verbatim(Reading *reading, xmlNode *node, Setting *setting);
 
+/* Makes a setting of `text`, which is part of `holder`. The caller has set the setting's place. */
+bool node_fill(Reading *reading, const xmlNode *holder, Slice text, Setting *setting);
+
 /* Reads an attribute, untrimmed. If it is absent, node_attribute makes `setting->text` NULL, and
  * node_required fails. */
 bool node_attribute(Reading *reading, xmlNode *node, const char *name, Setting *setting);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "config/shapes.h"
 #include "config/stage_options.h"
 
 /* A text setting, with each ${property} filled in. `text` is NULL if the setting is absent. */
@@ -87,7 +88,17 @@ typedef struct {
 typedef struct {
     Setting label;
     Setting fallback; /* what is written on a miss */
+    /* NULL for a column of the source. Otherwise `label` is the name to write, and the template's
+     * labels are the lookup's. */
+    const Template *template;
 } ColumnSpec;
+
+typedef struct {
+    const FragmentNode *nodes; /* NULL if the lookup has no fragment */
+    SettingList labels;        /* that its templates name */
+    bool has_text;             /* outside its elements, and other than white space */
+    Place place;
+} FragmentSpec;
 
 /* One `where`. It has either `column` and `equals`, or a `test` such as "stock > 9". */
 typedef struct {
@@ -119,6 +130,7 @@ typedef struct {
     Setting element, name_attribute, value_attribute;
     Setting before; /* names with | between them */
     bool appends;   /* elements are added beside existing ones, unless onExisting is given */
+    Number indent;
 } WriteSpec;
 
 typedef enum { MULTIPLE_LAST, MULTIPLE_FIRST, MULTIPLE_FAIL, MULTIPLE_ALL } OnMultiple;
@@ -146,6 +158,8 @@ typedef struct {
     Number ignore_case, remove_marks, trim;
     VECTOR(ColumnSpec) columns; /* valueMap; if it is empty, `implied` decides */
     CHOICE(ImpliedColumns) implied;
+    SettingList labels; /* of the source's columns that are needed, besides the implied ones */
+    bool has_templates; /* in valueMap or in a fragment */
     CHOICE(OnMultiple) on_multiple;
     bool repeats_records; /* onMultiple is repeat, which finds its rows as MULTIPLE_ALL */
     Number match_empty;
@@ -154,6 +168,7 @@ typedef struct {
     Pairs namespaces; /* prefix and URI */
     Pairs renames;    /* metadataMap's from and to */
     WriteSpec write;
+    FragmentSpec fragment;
     Setting value_separator;
     CHOICE(OnExisting) on_existing;
     CHOICE(OnMiss) on_miss, on_hit, on_no_key;
@@ -162,6 +177,18 @@ typedef struct {
 
 static inline size_t lookup_exact_count(const LookupSpec *lookup) {
     return lookup->keys.count - lookup->range_count;
+}
+
+/* Whether every column but the key is written. */
+static inline bool spec_takes_all_columns(const LookupSpec *lookup) {
+    return lookup->implied.value == IMPLIED_ALL && !lookup->fragment.nodes &&
+           (lookup->implied.given || lookup->columns.count == 0);
+}
+
+/* Whether the columns' names may be any text, such as OpenStreetMap's name:en, because none becomes
+ * the name of an attribute or element. */
+static inline bool spec_names_are_text(const LookupSpec *lookup) {
+    return lookup->write.name_attribute.text || lookup->fragment.nodes;
 }
 
 static inline bool spec_writes_elements(const LookupSpec *lookup) {

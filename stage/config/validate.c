@@ -30,7 +30,7 @@ static bool check_key(const KeySpec *key, size_t count, Error *error) {
     return true;
 }
 
-static bool check_name(Setting name, Error *error) {
+bool check_name(Setting name, Error *error) {
     if (!name.text)
         return true;
     Slice text = slice_of(name.text);
@@ -41,14 +41,13 @@ static bool check_name(Setting name, Error *error) {
                        name.text, only_unportable ? ", since expat and Java would refuse it" : "");
 }
 
-static bool check_text(Setting text, Error *error) {
+bool check_text(Setting text, Error *error) {
     return !text.text || text_find_non_xml(slice_of(text.text)) == strlen(text.text) ||
            FAIL_CONFIG(error, text.place, "'%s' has a character that XML cannot hold", text.text);
 }
 
-/* In a nameAttribute a name is only text, such as OpenStreetMap's name:en. */
 static bool check_output_name(const LookupSpec *lookup, Setting name, Error *error) {
-    return lookup->write.name_attribute.text ? check_text(name, error) : check_name(name, error);
+    return spec_names_are_text(lookup) ? check_text(name, error) : check_name(name, error);
 }
 
 static bool check_before(const WriteSpec *write, Error *error) {
@@ -79,6 +78,11 @@ static bool check_write_as(const LookupSpec *lookup, Error *error) {
     if (element_only_attribute(write) && !spec_writes_elements(lookup))
         return FAIL_CONFIG(error, place, "%s needs writeAs to be children or siblings",
                            element_only_attribute(write));
+    if (write->indent.value && !spec_writes_elements(lookup))
+        return FAIL_CONFIG(error, place, "indent needs writeAs to be children or siblings");
+    FOR_EACH (column, lookup->columns)
+        if (column->template && !check_output_name(lookup, column->label, error))
+            return false;
     if (name && !write->element.text)
         return FAIL_CONFIG(error, place,
                            "nameAttribute needs element too, for the element's own name");

@@ -8,3 +8,7 @@ bool lookup_check(const LookupSpec *lookup, const Warnings *warnings, Error *err
 
 /* Takes the first name off a list with | between its names. */
 Slice take_listed_name(Slice *list);
+
+/* These fail unless the setting is absent, or can be written as a name or as text in XML. */
+bool check_name(Setting name, Error *error);
+bool check_text(Setting text, Error *error);

@@ -9,21 +9,47 @@ Slice lookup_bound_uri(const Lookup *lookup, Slice name) {
     return slice_of(uri ? uri : "");
 }
 
-/* Has each target come with the namespace bindings that writing `name` will need. */
+Slice lookup_node_uri(const Lookup *lookup, const FragmentNode *node) {
+    return node->uri ? slice_of(node->uri) : lookup_bound_uri(lookup, node->name);
+}
+
+/* Has each target come with the namespace bindings that writing the prefix will need. */
+static bool watch(Lookup *lookup, WrittenPrefix written, Error *error) {
+    FOR_EACH (watched, lookup->targets.prefixes)
+        if (slice_equal(watched->prefix, written.prefix) && slice_equal(watched->uri, written.uri))
+            return true;
+    return VECTOR_ADD(lookup->targets.prefixes, written) || FAIL_MEMORY(error);
+}
+
 static bool watch_prefix(Lookup *lookup, Setting name, Error *error) {
     Slice text = slice_of(name.text ? name.text : ""), prefix = name_prefix(text);
-    if (prefix.size == 0 || slice_is(prefix, "xml"))
-        return true;
-    FOR_EACH (watched, lookup->targets.prefixes)
-        if (slice_equal(watched->prefix, prefix))
-            return true;
-    WrittenPrefix written = {prefix, lookup_bound_uri(lookup, text)};
-    return VECTOR_ADD(lookup->targets.prefixes, written) || FAIL_MEMORY(error);
+    return prefix.size == 0 || slice_is(prefix, "xml") ||
+           watch(lookup, (WrittenPrefix){prefix, lookup_bound_uri(lookup, text)}, error);
+}
+
+/* An element with no prefix is watched too, since the default namespace tells whether an existing
+ * element is the same. */
+static bool watch_fragment(Lookup *lookup, const FragmentNode *node, Error *error) {
+    for (; node; node = node->next) {
+        for (const FragmentNode *own = node->declarations; own; own = own->next)
+            if (!watch(lookup, (WrittenPrefix){own->name, slice_of(own->uri)}, error))
+                return false;
+        WrittenPrefix written = {name_prefix(node->name), lookup_node_uri(lookup, node)};
+        if (!watch(lookup, written, error) || !watch_fragment(lookup, node->attributes, error) ||
+            !watch_fragment(lookup, node->children, error))
+            return false;
+    }
+    return true;
 }
 
 static bool watch_prefixes(Lookup *lookup, Error *error) {
     const WriteSpec *write = &lookup->spec->write;
     lookup->targets.prefixes_outside = write->form.value == WRITE_SIBLINGS;
+    if (lookup->spec->fragment.nodes)
+        return watch_fragment(lookup, lookup->spec->fragment.nodes, error);
+    FOR_EACH (column, lookup->spec->columns)
+        if (column->template && !write->element.text && !watch_prefix(lookup, column->label, error))
+            return false;
     FOR_EACH (rename, lookup->spec->renames)
         if (!write->element.text &&
             !watch_prefix(lookup, (Setting){rename->value, rename->place}, error))

@@ -62,6 +62,9 @@ void lookup_release(Lookup *lookup);
 /* The URI that the configuration binds the prefix of `name` to; empty if there is none. */
 Slice lookup_bound_uri(const Lookup *lookup, Slice name);
 
+/* Like lookup_bound_uri, for a name in the fragment. An xmlns in the fragment comes first. */
+Slice lookup_node_uri(const Lookup *lookup, const FragmentNode *node);
+
 /* Warns, once, of the first key that `key_builder` could not read. */
 void lookup_warn_unreadable(Lookup *lookup, const KeyBuilder *key_builder, const Warnings *warnings,
                             Place place);

@@ -11,6 +11,8 @@ void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *query_s
                      .writer = writer,
                      .max_distance = smaller(hold / 4, larger(hold / 64, DEFAULT_DISTANCE))};
     existing_init(&neighbours->existing, bound_lookup_writes_element, writer->bound);
+    if (writer->bound->lookup->spec->write.indent.value)
+        neighbours->existing.window = &reader->window;
     selector_track_existing(&reader->selector, query_state, &neighbours->existing);
 }
 

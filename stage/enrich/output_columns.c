@@ -7,6 +7,82 @@
 
 const char no_value[] = "no value";
 
+/* ---- What is written ---- */
+
+/* `*found` is NULL if the source has the column, but the table does not keep it. */
+static bool find_column(const Table *table, Setting label, const Column **found, Error *error) {
+    size_t cell;
+    if (!label_find(table->header, label, &cell, error))
+        return false;
+    *found = NULL;
+    FOR_EACH (column, table->columns)
+        if (column->cell == cell)
+            *found = column;
+    return true;
+}
+
+static ValueSource *source_of(const BoundLookup *bound, const Column *column) {
+    FOR_EACH (source, bound->sources)
+        if (column && source->column == column)
+            return source;
+    return NULL;
+}
+
+static bool add_listed_source(BoundLookup *bound, const ColumnSpec *spec, Error *error) {
+    ValueSource source = {spec->label.text, spec->fallback.text, .template = spec->template};
+    if (!spec->template && !find_column(bound->table, spec->label, &source.column, error))
+        return false;
+    ValueSource *earlier = source_of(bound, source.column);
+    if (earlier) {
+        earlier->fallback = earlier->fallback ? earlier->fallback : source.fallback;
+        return true;
+    }
+    if (!spec->template && spec_takes_all_columns(bound->lookup->spec))
+        return FAIL_CONFIG(error, spec->label.place,
+                           "'%s' is a key or has no label, so it is not among all the columns; to "
+                           "write it, choose the columns in valueMap (-v)",
+                           spec->label.text);
+    return VECTOR_ADD(bound->sources, source) || FAIL_MEMORY(error);
+}
+
+static bool list_sources(BoundLookup *bound, Error *error) {
+    const LookupSpec *spec = bound->lookup->spec;
+    FOR_EACH (column, bound->table->columns)
+        if (column->is_implied &&
+            !VECTOR_ADD(bound->sources, (ValueSource){column->label, .column = column}))
+            return FAIL_MEMORY(error);
+    FOR_EACH (column, spec->columns)
+        if (!add_listed_source(bound, column, error))
+            return false;
+    if (!(bound->label_values = arena_take(&bound->strings, spec->labels.count * sizeof(size_t))))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < spec->labels.count; i++) {
+        const Column *column;
+        if (!find_column(bound->table, spec->labels.items[i], &column, error))
+            return false;
+        bound->label_values[i] = column ? column->value : 0;
+    }
+    return true;
+}
+
+/* Finds the template that has this name, or else the column. `*found` is NULL if that column is not
+ * written. */
+static bool find_source(const BoundLookup *bound, Setting label, const ValueSource **found,
+                        Error *error) {
+    FOR_EACH (source, bound->sources)
+        if (source->template && strcmp(source->label, label.text) == 0) {
+            *found = source;
+            return true;
+        }
+    const Column *column;
+    if (!find_column(bound->table, label, &column, error))
+        return false;
+    *found = source_of(bound, column);
+    return true;
+}
+
+/* ---- Names ---- */
+
 static OutputColumn *find_output(const BoundLookup *bound, Slice name) {
     FOR_EACH (output, bound->outputs)
         if (slice_equal(output->name, name))
@@ -14,9 +90,9 @@ static OutputColumn *find_output(const BoundLookup *bound, Slice name) {
     return NULL;
 }
 
-/* Appends the output `name`. If it is `mapped` by metadataMap, name_outputs adds its columns later,
+/* Appends the output `name`. If it is `mapped` by metadataMap, name_outputs adds its sources later,
  * in the map's order. */
-static bool add_output(BoundLookup *bound, Slice name, const Column *column, bool mapped,
+static bool add_output(BoundLookup *bound, Slice name, const ValueSource *source, bool mapped,
                        Error *error) {
     const OutputColumn *taken = find_output(bound, name);
     if (taken && taken->mapped && mapped)
@@ -25,46 +101,45 @@ static bool add_output(BoundLookup *bound, Slice name, const Column *column, boo
         return FAIL_CONFIG(error, bound->lookup->spec->place,
                            "the column '%s' and an earlier one would both be written as '%.*s'; "
                            "rename one in metadataMap (-v COLUMN=NAME), or leave it out",
-                           column->label, SHOWN(name));
+                           source->label, SHOWN(name));
     OutputColumn output = {{arena_copy(&bound->strings, name), name.size},
                            .mapped = mapped,
-                           .chosen = mapped || bound->lookup->spec->columns.count};
+                           .chosen = mapped || !source->column || !source->column->is_implied};
     if (!output.name.data || !VECTOR_ADD(bound->outputs, output))
         return FAIL_MEMORY(error);
-    return mapped || VECTOR_ADD(VECTOR_LAST(bound->outputs).columns, column) || FAIL_MEMORY(error);
+    return mapped || VECTOR_ADD(VECTOR_LAST(bound->outputs).sources, source) || FAIL_MEMORY(error);
 }
 
-static const Column *find_renamed(const Table *table, const Pair *rename, Error *error) {
-    size_t cell;
-    if (!label_find(table->header, (Setting){rename->name, rename->place}, &cell, error))
-        return NULL;
-    FOR_EACH (column, table->columns)
-        if (column->cell == cell)
-            return column;
-    error_set(error, XMLENRICH_ERROR_CONFIG, rename->place,
-              "metadataMap renames '%s', which is not written; add it to valueMap", rename->name);
-    return NULL;
+static bool find_renamed(const BoundLookup *bound, const Pair *rename, const ValueSource **found,
+                         Error *error) {
+    return find_source(bound, (Setting){rename->name, rename->place}, found, error) &&
+           (*found ||
+            FAIL_CONFIG(error, rename->place,
+                        "metadataMap renames '%s', which is not written; add it to valueMap",
+                        rename->name));
 }
 
-/* `renamed` has the column of each of the lookup's renames. */
-static bool name_column(BoundLookup *bound, const Column *column, const Column **renamed,
+/* `renamed` has the source of each of the lookup's renames. */
+static bool name_source(BoundLookup *bound, const ValueSource *source, const ValueSource **renamed,
                         Error *error) {
     const Pairs *renames = &bound->lookup->spec->renames;
     bool mapped = false;
     for (size_t i = 0; i < renames->count; i++) {
-        if (renamed[i] != column)
+        if (renamed[i] != source)
             continue;
         mapped = true;
-        if (!add_output(bound, slice_of(renames->items[i].value), column, true, error))
+        if (!add_output(bound, slice_of(renames->items[i].value), source, true, error))
             return false;
     }
     if (mapped)
         return true;
+    if (source->template)
+        return add_output(bound, slice_of(source->label), source, false, error);
     Buffer name = {0};
-    (bound->lookup->spec->write.name_attribute.text ? text_add_presentable : name_add_from_label)(
-        &name, text_trim(slice_of(column->label)));
+    (spec_names_are_text(bound->lookup->spec) ? text_add_presentable : name_add_from_label)(
+        &name, text_trim(slice_of(source->label)));
     bool ok = name.failed ? FAIL_MEMORY(error)
-                          : add_output(bound, buffer_slice(&name), column, false, error);
+                          : add_output(bound, buffer_slice(&name), source, false, error);
     buffer_free(&name);
     return ok;
 }
@@ -87,18 +162,19 @@ static bool check_own_reads(const BoundLookup *bound, Error *error) {
 
 static bool name_outputs(BoundLookup *bound, Error *error) {
     const Pairs *renames = &bound->lookup->spec->renames;
-    const Column **renamed = arena_take(&bound->strings, renames->count * sizeof(const Column *));
+    const ValueSource **renamed =
+        arena_take(&bound->strings, renames->count * sizeof(const ValueSource *));
     if (!renamed)
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < renames->count; i++)
-        if (!(renamed[i] = find_renamed(bound->table, &renames->items[i], error)))
+        if (!find_renamed(bound, &renames->items[i], &renamed[i], error))
             return false;
-    FOR_EACH (column, bound->table->columns)
-        if (!name_column(bound, column, renamed, error))
+    FOR_EACH (source, bound->sources)
+        if (!name_source(bound, source, renamed, error))
             return false;
     for (size_t i = 0; i < renames->count; i++) {
         OutputColumn *output = find_output(bound, slice_of(renames->items[i].value));
-        if (output && !VECTOR_ADD(output->columns, renamed[i]))
+        if (output && !VECTOR_ADD(output->sources, renamed[i]))
             return FAIL_MEMORY(error);
     }
     return true;
@@ -117,26 +193,74 @@ static bool add_distance(BoundLookup *bound, Error *error) {
                            "with no column to write, writeAs text would put editDistanceField in "
                            "place of the key; name a column in valueMap");
     return !name.text ||
-           add_output(bound, slice_of(name.text), &(Column){.label = name.text}, true, error);
+           add_output(bound, slice_of(name.text), &(ValueSource){.label = name.text}, true, error);
+}
+
+/* Whether the user has asked for more of `output` than that all columns be written. */
+static bool is_listed(const BoundLookup *bound, const OutputColumn *output) {
+    FOR_EACH (source, output->sources)
+        if ((*source)->template || (*source)->fallback)
+            return true;
+    return !spec_takes_all_columns(bound->lookup->spec);
 }
 
 static bool check_text_has_one_column(const BoundLookup *bound, Error *error) {
     const LookupSpec *spec = bound->lookup->spec;
-    if (spec->write.form.value != WRITE_TEXT || spec->columns.count == 0 ||
-        bound->outputs.count < 2)
-        return true;
-    return FAIL_CONFIG(error, spec->write.form.place,
-                       "writeAs text writes one column, but valueMap (-v) has both '%s' and '%s'; "
-                       "choose one, or write attributes or elements",
-                       bound->outputs.items[0].name.data, bound->outputs.items[1].name.data);
+    const OutputColumn *outputs = bound->outputs.items;
+    for (size_t i = 1; spec->write.form.value == WRITE_TEXT && i < bound->outputs.count; i++)
+        if (is_listed(bound, &outputs[i]))
+            return FAIL_CONFIG(
+                error, spec->write.form.place,
+                "writeAs text writes one column, but valueMap (-v) has both '%s' and '%s'; "
+                "choose one, or write attributes or elements",
+                outputs[0].name.data, outputs[i].name.data);
+    return true;
 }
+
+/* A fragment's label is the name of an output, or else the label of one of an output's sources. */
+static bool find_named_output(const BoundLookup *bound, Setting label, size_t *index,
+                              Error *error) {
+    const OutputColumn *named = find_output(bound, slice_of(label.text));
+    const ValueSource *wanted = NULL;
+    if (!named && !find_source(bound, label, &wanted, error))
+        return false;
+    FOR_EACH (output, bound->outputs)
+        FOR_EACH (source, output->sources)
+            named = !named && *source == wanted ? output : named;
+    *index = (size_t)(named - bound->outputs.items);
+    return true;
+}
+
+static bool bind_fragment(BoundLookup *bound, Error *error) {
+    const FragmentSpec *fragment = &bound->lookup->spec->fragment;
+    size_t count = fragment->labels.count;
+    if (!(bound->fragment_outputs = arena_take(&bound->strings, count * sizeof(size_t))))
+        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        if (!find_named_output(bound, fragment->labels.items[i], &bound->fragment_outputs[i],
+                               error))
+            return false;
+    /* The columns of a fragment that names none are for get and --hits. */
+    for (size_t output = 0; count && output < bound->outputs.count; output++) {
+        size_t label = 0;
+        while (label < count && bound->fragment_outputs[label] != output)
+            label++;
+        if (label == count)
+            return FAIL_CONFIG(error, fragment->place,
+                               "the fragment has no {%s}, so that column would never be written",
+                               bound->outputs.items[output].name.data);
+    }
+    return true;
+}
+
+/* ---- What a run needs to know ---- */
 
 static void choose_fallbacks(BoundLookup *bound) {
     FOR_EACH (output, bound->outputs) {
         output->fallback = NO_VALUE;
-        FOR_EACH (column, output->columns)
-            if ((*column)->fallback && output->fallback.size == 0)
-                output->fallback = slice_of((*column)->fallback);
+        FOR_EACH (source, output->sources)
+            if ((*source)->fallback && output->fallback.size == 0)
+                output->fallback = slice_of((*source)->fallback);
         bound->has_fallback |= !is_no_value(output->fallback);
     }
 }
@@ -146,7 +270,8 @@ static void find_short_cuts(BoundLookup *bound) {
     bound->is_direct = true;
     for (size_t i = 0; i < bound->outputs.count; i++) {
         const OutputColumn *output = &bound->outputs.items[i];
-        bound->is_direct &= output->columns.count == 1 && output->columns.items[0]->value == i;
+        const Column *column = output->sources.count == 1 ? output->sources.items[0]->column : NULL;
+        bound->is_direct &= column && column->value == i;
     }
     bound->may_repeat_a_name = query->prefixes.count || query->scope != SCOPE_STREAM;
     FOR_EACH (path, query->paths)
@@ -170,8 +295,9 @@ static void find_case_twin(BoundLookup *bound) {
 bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
                        Error *error) {
     *bound = (BoundLookup){.lookup = lookup, .table = table, .load_seconds = load_seconds};
-    if (!name_outputs(bound, error) || !check_text_has_one_column(bound, error) ||
-        !add_distance(bound, error))
+    if (!list_sources(bound, error) || !name_outputs(bound, error) ||
+        !check_text_has_one_column(bound, error) || !add_distance(bound, error) ||
+        !bind_fragment(bound, error))
         return false;
     choose_fallbacks(bound);
     find_short_cuts(bound);
@@ -183,7 +309,8 @@ bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, d
 
 void bound_lookup_free(BoundLookup *bound) {
     FOR_EACH (output, bound->outputs)
-        free(output->columns.items);
+        free(output->sources.items);
+    free(bound->sources.items);
     free(bound->outputs.items);
     arena_free(&bound->strings);
     miss_hints_free(&bound->hints);

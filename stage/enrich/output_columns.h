@@ -12,12 +12,20 @@ static inline bool is_no_value(Slice value) {
     return value.data == no_value;
 }
 
+/* A column of the table, or a template, that the lookup writes. */
 typedef struct {
-    Slice name;                     /* with a NUL after it */
-    VECTOR(const Column *) columns; /* the first with a value gives the output's value */
-    Slice fallback;                 /* for a miss; may be empty, or NO_VALUE */
-    bool mapped;                    /* by metadataMap */
-    bool chosen;                    /* the user named it, in valueMap or metadataMap */
+    const char *label;        /* or the template's name */
+    const char *fallback;     /* what is written on a miss; may be NULL */
+    const Column *column;     /* NULL for a template */
+    const Template *template; /* NULL for a column */
+} ValueSource;
+
+typedef struct {
+    Slice name;                          /* with a NUL after it */
+    VECTOR(const ValueSource *) sources; /* the first with a value gives the output's value */
+    Slice fallback;                      /* for a miss; may be empty, or NO_VALUE */
+    bool mapped;                         /* by metadataMap */
+    bool chosen;                         /* the user named it, in valueMap or metadataMap */
 } OutputColumn;
 
 typedef struct {
@@ -25,7 +33,10 @@ typedef struct {
     const Table *table;
     double load_seconds;
 
+    VECTOR(ValueSource) sources;
     VECTOR(OutputColumn) outputs;
+    size_t *label_values;     /* for each of the lookup's labels, its index among a row's values */
+    size_t *fragment_outputs; /* for each of the fragment's labels, the index of its output */
     bool has_fallback;
     bool is_direct;         /* output N is simply value N of a table row */
     bool may_repeat_a_name; /* a name has a prefix, or may be written by two keys of one element */

@@ -1,11 +1,31 @@
 #include "enrich/values.h"
 
+#include "base/text.h"
+#include "config/template.h"
+
 #include <stdio.h>
 
-static Slice value_of(const OutputColumn *output, const Slice *stored) {
-    FOR_EACH (column, output->columns)
-        if (stored[(*column)->value].size)
-            return stored[(*column)->value];
+static Slice value_of_template(ValueRows *value_rows, const Template *template) {
+    const BoundLookup *bound = value_rows->bound;
+    Buffer *filled = &value_rows->filled;
+    buffer_clear(filled);
+    if (!template_fill(template, value_rows->stored.items, bound->label_values, filled))
+        filled->size = 0;
+    Slice text = buffer_slice(filled);
+    text = bound->lookup->spec->trim.value ? text_trim(text) : text;
+    text.data = filled->failed ? NULL : arena_copy(&value_rows->made, text);
+    value_rows->failed |= !text.data;
+    return text.data ? text : SLICE("");
+}
+
+/* The output's value in the row that `stored` holds. */
+static Slice value_of(ValueRows *value_rows, const OutputColumn *output) {
+    FOR_EACH (source, output->sources) {
+        Slice value = (*source)->column ? value_rows->stored.items[(*source)->column->value]
+                                        : value_of_template(value_rows, (*source)->template);
+        if (value.size)
+            return value;
+    }
     return SLICE("");
 }
 
@@ -21,13 +41,13 @@ static void add_row(ValueRows *value_rows, const Row *row) {
         row_values(row, value_rows->stored.items, bound->table->width);
     FOR_EACH (output, bound->outputs)
         value_rows->values.items[value_rows->values.count++] =
-            row ? value_of(output, value_rows->stored.items) : output->fallback;
+            row ? value_of(value_rows, output) : output->fallback;
 }
 
 static void set_distance(ValueRows *value_rows, size_t distance) {
     char digits[24];
     Slice text = {digits, (size_t)snprintf(digits, sizeof digits, "%zu", distance)};
-    text.data = value_rows->failed ? NULL : arena_copy(&value_rows->distances, text);
+    text.data = value_rows->failed ? NULL : arena_copy(&value_rows->made, text);
     value_rows->failed = !text.data;
     if (text.data)
         VECTOR_LAST(value_rows->values) = text;
@@ -37,7 +57,7 @@ void value_rows_add_slowly(ValueRows *value_rows, const LookupResult *result) {
     OnMultiple policy = value_rows->bound->lookup->spec->on_multiple.value;
     Rows rows = result->rows;
     if (value_rows->values.count == 0)
-        arena_empty(&value_rows->distances);
+        arena_empty(&value_rows->made);
     if (!lookup_result_is_hit(result) && value_rows->bound->has_fallback)
         add_row(value_rows, NULL);
     if (rows.first && policy != MULTIPLE_ALL)
@@ -92,5 +112,6 @@ void value_rows_free(ValueRows *value_rows) {
     free(value_rows->ranges.items);
     free(value_rows->stored.items);
     buffer_free(&value_rows->joined);
-    arena_free(&value_rows->distances);
+    buffer_free(&value_rows->filled);
+    arena_free(&value_rows->made);
 }

@@ -13,7 +13,8 @@ typedef struct {
     TextRanges ranges; /* if matches are replaced in place: for each row, where its key stands */
     Slices stored;     /* the values of one table row */
     Buffer joined;     /* the text that value_rows_flatten made */
-    Arena distances;   /* the digits of edit distances */
+    Buffer filled;     /* the text of one template */
+    Arena made;        /* the values of templates, and the digits of edit distances */
     bool failed;
 } ValueRows;
 

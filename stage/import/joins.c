@@ -86,6 +86,8 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
         for (const Pair *earlier = spec->renames.items; earlier < rename; earlier++)
             if (same(earlier->value, rename->value))
                 return import_format(import, "several columns mapped to '%s'", rename->value);
+    if (spec->has_templates)
+        return spec->fragment.nodes ? "its fragment" : "a column's template";
     if (spec->match != &exact_index)
         return import_format(import, "match %s", spec->match->word);
     if (spec->match_empty.value)
@@ -104,7 +106,7 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
 }
 
 static bool needs_header(const LookupSpec *spec) {
-    return (spec->columns.count == 0 && spec->implied.value == IMPLIED_ALL) ||
+    return spec_takes_all_columns(spec) ||
            (!spec->keys.items->column.text && !spec->keys.items->start.text);
 }
 
@@ -143,12 +145,25 @@ static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const 
     }
 }
 
+static JobColumn *implied_column(Job *job, const JobLookup *lookup, Setting label) {
+    Field field = field_of(job, lookup, label);
+    FOR_EACH (column, job->stream.columns)
+        if (same((*column)->field.name, field.name))
+            return *column;
+    REFUSE(job->import, label.place, "valueMap lists '%s', which is not among the columns written",
+           label.text);
+}
+
 static void add_values(Job *job, JobLookup *lookup, const LookupSpec *spec) {
     JobStream before = job->stream;
     job->stream = (JobStream){0};
-    if (spec->columns.count == 0 && spec->implied.value == IMPLIED_ALL)
+    if (spec_takes_all_columns(spec))
         job_add_values(job, lookup);
     FOR_EACH (wanted, spec->columns) {
+        if (spec_takes_all_columns(spec)) {
+            implied_column(job, lookup, wanted->label)->fallback = wanted->fallback.text;
+            continue;
+        }
         JobColumn *column =
             job_new_column(job, lookup->number, field_of(job, lookup, wanted->label));
         column->name = wanted->label.text;

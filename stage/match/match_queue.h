@@ -2,6 +2,7 @@
  * of their start tags. */
 #pragma once
 
+#include "document/indentation.h"
 #include "match/addresses.h"
 #include "xpath/stream_path.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     uint32_t depth;        /* 1 for the root */
     uint32_t name_size;
     bool is_untagged, has_children;
+    Layout layout;
 } Element;
 
 /* The Element of a start tag, but for its end. */

@@ -196,6 +196,8 @@ bool query_state_add_target(QueryState *state, const Opening *opening, size_t ra
     if (!match)
         return false;
     match->element = element_at(&opening->tag_context, opening->serial, opening->parent);
+    if (state->existing)
+        match->element.layout = VECTOR_LAST(state->existing->open).layout;
     if (query->prefixes.count)
         match->scope_size = add_bindings(&queue->copies, query, &opening->tag_context);
     if (query->has_own_part)
@@ -232,10 +234,10 @@ void query_state_end(const AwaitedEnd *ending, size_t serial, size_t end_tag, si
     match->awaited = 0;
 }
 
-void query_state_forget_child(QueryState *state) {
+void query_state_forget_child(QueryState *state, const ExistingElement *child) {
     MatchQueue *queue = &state->queue;
-    queue->text.size = state->child_text - queue->text_base;
-    for (size_t number = state->child_nodes + 1; number <= match_queue_nodes_end(queue); number++)
+    queue->text.size = child->text_mark - queue->text_base;
+    for (size_t number = child->nodes_mark + 1; number <= match_queue_nodes_end(queue); number++)
         match_queue_node(queue, number)->value.size = 0;
 }
 
@@ -258,7 +260,9 @@ bool query_state_grow_tree(QueryState *state, const Opening *opening) {
     }
     const ExistingList *list = state->existing;
     const ExistingElement *existing = list ? existing_at(list, VECTOR_LAST(list->open).own) : NULL;
-    offsets.outside_key = existing && existing->outside_key;
+    offsets.outside_key = existing ? existing->outside_key : OUTSIDE_NEVER;
+    if (list)
+        offsets.element.layout = VECTOR_LAST(list->open).layout;
     tree_start(tree, tag_context->tag, &offsets);
     return !tree->failed;
 }

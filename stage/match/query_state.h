@@ -15,8 +15,6 @@ typedef struct {
     size_t open_values;      /* how many values are collecting the document's text */
     size_t *all_open_values; /* the Selector's sum of `open_values` */
     ExistingList *existing;  /* NULL unless existing elements are tracked for this query */
-    size_t child_text,
-        child_nodes; /* the ends of the queue's text and nodes at the last start tag */
     SubtreeEvaluator subtree;
     size_t tree_depth, tree_start; /* of the element whose tree is being built */
 } QueryState;
@@ -57,8 +55,8 @@ bool query_state_fill_part(QueryState *state, const Opening *opening, size_t num
 /* `serial` is that of the latest element to have started. */
 void query_state_end(const AwaitedEnd *ending, size_t serial, size_t end_tag, size_t end);
 
-/* Takes the text of the leaf element that has just ended out of its ancestors' values. */
-void query_state_forget_child(QueryState *state);
+/* Takes the text of `child`, which has just ended, out of its ancestors' values. */
+void query_state_forget_child(QueryState *state, const ExistingElement *child);
 
 /* Adds the element to the tree, which it starts if none is being built. */
 bool query_state_grow_tree(QueryState *state, const Opening *opening);

@@ -194,9 +194,7 @@ static Opening opening_of(Selector *selector, const Tag *tag) {
 
 static bool track_start(Selector *selector, const Tag *tag) {
     QueryState *state = selector->tracker;
-    state->child_text = match_queue_text_end(&state->queue);
-    state->child_nodes = match_queue_nodes_end(&state->queue);
-    return existing_open(state->existing,
+    return existing_open(state->existing, &state->queue,
                          &(TagContext){tag, &selector->open_elements, selector->depth},
                          selector->serial);
 }
@@ -287,11 +285,11 @@ __attribute__((noinline)) static void track_end(Selector *selector, size_t end_t
     ExistingList *list = state->existing;
     const ExistingElement *existing = existing_at(list, VECTOR_LAST(list->open).own);
     existing_close(list, selector->serial, end_tag, end);
-    if (existing && existing->outside_key && !existing->element.has_children &&
+    if (existing && is_outside_key(existing->outside_key, &existing->element) &&
         state->query->scope == SCOPE_STREAM &&
         match_queue_has_element_at(&state->queue, VECTOR_LAST(list->open).start) &&
-        !match_queue_has_element_at(&state->queue, existing->element.start))
-        query_state_forget_child(state);
+        !existing_holds_match(existing, &state->queue))
+        query_state_forget_child(state, existing);
 }
 
 bool selector_end(Selector *selector, size_t end_tag, size_t end) {

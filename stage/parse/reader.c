@@ -66,11 +66,23 @@ size_t reader_offset(const Reader *reader) {
                          : larger(push_parser_offset(&reader->push_parser), reader->scanner.at);
 }
 
-size_t reader_oldest_needed(const Reader *reader) {
+static size_t oldest_in_use(const Reader *reader) {
     size_t oldest_needed = selector_oldest_needed(&reader->selector);
     if (reader->ended)
         return oldest_needed;
     return smaller(oldest_needed, smaller(reader_offset(reader), reader->selector.root_end_tag));
+}
+
+/* A lookup that indents also needs the white space in front of a tag. */
+static size_t with_indentation(const Reader *reader, size_t offset) {
+    const QueryState *tracker = reader->selector.tracker;
+    return tracker && tracker->existing->window && !reader->ended
+               ? indentation_oldest_needed(&reader->window, offset)
+               : offset;
+}
+
+size_t reader_oldest_needed(const Reader *reader) {
+    return with_indentation(reader, oldest_in_use(reader));
 }
 
 static bool is_past_lenient_root(const Reader *reader) {
@@ -147,13 +159,13 @@ static bool fail_hold(Reader *reader, size_t oldest_needed) {
 
 /* If libxml2 takes over before any markup, it wants the byte order mark too. */
 static void release(Reader *reader, size_t oldest_needed) {
+    oldest_needed = with_indentation(reader, oldest_needed);
     window_release(&reader->window, oldest_needed > BYTE_ORDER_MARK.size ? oldest_needed : 0);
 }
 
 char *reader_room(Reader *reader, size_t size) {
     Window *window = &reader->window;
-    size_t oldest_needed = reader_oldest_needed(reader),
-           hold = window->document->limits->of[LIMIT_HOLD];
+    size_t oldest_needed = oldest_in_use(reader), hold = window->document->limits->of[LIMIT_HOLD];
     release(reader, oldest_needed);
     bool fits = size < hold && window_end(window) - oldest_needed < hold - size;
     return fits ? buffer_room(&window->bytes, size + WINDOW_PADDING) : NULL;
@@ -190,8 +202,7 @@ static bool feed(void *context, Slice bytes) {
     size_t hold = window->document->limits->of[LIMIT_HOLD];
     while (bytes.size) {
         /* Never more than the limit at once, so that the verdict does not depend on the pieces. */
-        size_t oldest_needed = reader_oldest_needed(reader),
-               held = window_end(window) - oldest_needed;
+        size_t oldest_needed = oldest_in_use(reader), held = window_end(window) - oldest_needed;
         if (held >= hold)
             return fail_hold(reader, oldest_needed);
         bool in_place = bytes.data == window_at(window, window_end(window));

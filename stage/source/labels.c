@@ -53,6 +53,20 @@ static void find_numbered(const Header *header, Slice wanted, LabelMatches *matc
         add_match(matches, column);
 }
 
+static void add_nearest(Buffer *out, const Header *header, Slice wanted) {
+    Nearest nearest = {.wanted = wanted};
+    Arena copies = {0};
+    for (size_t i = 0; i < header->count; i++) {
+        const char *label = arena_copy(&copies, header->labels[i]);
+        out->failed |= !label;
+        if (label && *label)
+            nearest_offer(&nearest, label);
+    }
+    if (nearest.best)
+        buffer_format(out, "; the nearest is '%.*s'", SHOWN(slice_of(nearest.best)));
+    arena_free(&copies);
+}
+
 static bool fail_missing(const Header *header, Setting wanted, Error *error) {
     enum { MAX_SHOWN = 1200 };
     Buffer list = {0};
@@ -64,6 +78,7 @@ static bool fail_missing(const Header *header, Setting wanted, Error *error) {
         if (header->labels[i].size)
             buffer_format(&list, "%s'%.*s'", list.size ? ", " : "", SHOWN(header->labels[i]));
     }
+    add_nearest(&list, header, slice_of(wanted.text));
     const char *file = header->place.file;
     bool elsewhere = wanted.place.file && file && strcmp(file, wanted.place.file) != 0;
     error_set(error, XMLENRICH_ERROR_TABLE, wanted.place.file ? wanted.place : header->place,

@@ -79,21 +79,21 @@ static bool add_by_default(TableBuilder *builder, Table *table, size_t cell) {
     Slice label = table->header->labels[cell];
     if (label.size == 0)
         return VECTOR_ADD(builder->unlabelled, cell) || FAIL_MEMORY(builder->error);
-    return add_column(builder, table, (Column){.label = label.data, .cell = cell});
+    return add_column(builder, table, (Column){label.data, .cell = cell, .is_implied = true});
 }
 
 bool table_builder_add_table(TableBuilder *builder, Table *table) {
     table->key_cell = smaller(builder->key_cells.items[0], table->header->count - 1);
-    FOR_EACH (spec, table->lookup->columns) {
-        Column column = {.label = spec->label.text, .fallback = spec->fallback.text};
-        if (!label_find(table->header, spec->label, &column.cell, builder->error) ||
-            !add_column(builder, table, column))
-            return false;
-    }
-    bool all = table->lookup->columns.count == 0 && table->lookup->implied.value == IMPLIED_ALL;
+    bool all = spec_takes_all_columns(table->lookup);
     for (size_t cell = 0; all && cell < table->header->count; cell++)
         if (!add_by_default(builder, table, cell))
             return false;
+    FOR_EACH (label, table->lookup->labels) {
+        Column column = {.label = label->text};
+        if (!label_find(table->header, *label, &column.cell, builder->error) ||
+            !add_column(builder, table, column))
+            return false;
+    }
     return true;
 }
 

@@ -66,9 +66,10 @@ static bool add_to_builder(Loader *loader, Table *table) {
     if (!check_date_patterns(table, loader->error) || !table_builder_add_table(builder, table))
         return false;
     /* A list of keys alone is of use where a miss has consequences. */
-    if (table->columns.count == 0 && table->lookup->on_miss.value == MISS_KEEP &&
-        table->lookup->on_hit.value == MISS_KEEP && !spec_uses_records(table->lookup) &&
-        !table->lookup->fuzzy.distance_field.text && table->lookup->implied.value == IMPLIED_ALL)
+    if (table->columns.count + table->lookup->columns.count == 0 &&
+        table->lookup->on_miss.value == MISS_KEEP && table->lookup->on_hit.value == MISS_KEEP &&
+        !spec_uses_records(table->lookup) && !table->lookup->fuzzy.distance_field.text &&
+        table->lookup->implied.value == IMPLIED_ALL)
         send_warning(loader->options->warnings, header->place,
                      "the table has no column but its key, so there is nothing to write%s",
                      header->advice);

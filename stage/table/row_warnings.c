@@ -105,7 +105,8 @@ bool warn_of_numbered_columns(const Table *table, const Warnings *warnings) {
     const FileSpec *file = source->files.count ? source->files.items : &source->file;
     /* A compiled table has no lines, and was warned of when it was made. */
     if (!table->header->numbered || file->has_labels.given || table->header->place.line == 0 ||
-        lookup->write.form.value == WRITE_TEXT)
+        lookup->write.form.value == WRITE_TEXT ||
+        (lookup->has_templates && !spec_takes_all_columns(lookup)))
         return false;
     FOR_EACH (column, table->columns) {
         if (is_renamed(table, column))

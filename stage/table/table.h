@@ -5,10 +5,10 @@
 #include "table/hash.h"
 
 typedef struct {
-    const char *label;    /* as valueMap spells it, or else as the source does */
-    const char *fallback; /* what is written on a miss; may be NULL */
-    size_t cell;          /* its index among the source's columns */
-    size_t value;         /* its index among a stored row's values */
+    const char *label; /* as valueMap spells it, or else as the source does */
+    size_t cell;       /* its index among the source's columns */
+    size_t value;      /* its index among a stored row's values */
+    bool is_implied;   /* it is written because all columns are */
 } Column;
 
 typedef struct Table {

@@ -119,6 +119,30 @@ Test(tree, nodes_stay_and_a_failure_in_a_later_lookup_changes_nothing) {
     job_close(&job);
 }
 
+Test(tree, an_indented_fragment_replaces_its_like_and_other_nodes_stay) {
+    Job job;
+    cr_assert(job_open(
+        &job, (JobSpec){"id,name\n7,<Oak>\n7,Elm\n",
+                        .lookup = TARGET(
+                            "//k") "<writeAs indent='true'>siblings</writeAs>"
+                                   "<onMultiple>all</onMultiple><onExisting>replace</onExisting>"
+                                   "<fragment><n xmlns='u'><v>{name}</v></n></fragment>"}));
+    xmlDoc *tree =
+        xmlReadDoc(BAD_CAST "<d>\n <k>7</k>\n <n xmlns='u'>old</n>\n <z/>\n</d>", NULL, NULL, 0);
+    xmlNode *root = xmlDocGetRootElement(tree), *last = xmlLastElementChild(root);
+    last->_private = &job;
+    for (int call = 0; call < 2; call++) {
+        cr_assert(xmlenrich_enrich_tree(job.stage, tree, &job.error), "%s", job.error.message);
+        expect_tree(tree, "<d>\n <k>7</k>\n <n xmlns=\"u\">\n  <v>&lt;Oak&gt;</v>\n </n>"
+                          "\n <n xmlns=\"u\">\n  <v>Elm</v>\n </n>\n <z/>\n</d>");
+    }
+    cr_expect_eq(xmlLastElementChild(root)->_private, &job);
+    const xmlNode *inner = xmlFirstElementChild(xmlPreviousElementSibling(last));
+    cr_expect(inner->ns && xmlStrEqual(inner->ns->href, BAD_CAST "u"));
+    xmlFreeDoc(tree);
+    job_close(&job);
+}
+
 Test(tree, a_second_call_adds_nothing_however_the_host_saves) {
     Job job;
     cr_assert(job_open(

@@ -65,6 +65,7 @@ FILES = {
     "page.html": PAGE.encode(),
     "legacy.html": ("<meta charset=latin1>" + PAGE).encode("latin-1"),
     "loose.xhtml": f"<?xml version='1.0'?>{PAGE}".encode(),
+    "indented.xml": b"<d>\n <k>7</k>\n <n xmlns='v' b='1' a='0'><i>1</i></n>\n <k>8</k>\n</d>",
     "old.xml": b"old",
     "mirror/page": DOCUMENT.encode(),
     "mirror/site.css": b"k {}",
@@ -154,6 +155,13 @@ SCENARIOS = {
                "<where>lo &lt; 9</where><where>name != 0</where><matchEmpty>true</matchEmpty>"
                "<writeAs>siblings</writeAs><valueMap><column label='lo'/></valueMap>"),
         lookup("<rangeKey start='lo'/><valueMap><column label='hi'/></valueMap>")]),
+    "templates and fragments": ("-c c.xml indented.xml", [
+        lookup("<valueMap columns='all'><column name='t' template='{lo}-{hi}'/></valueMap>"),
+        lookup("<fragment><q:n xmlns:q='v' a='{lo}' b='1'><i>1</i><j>{name}</j></q:n></fragment>"
+               "<writeAs indent='true'>siblings</writeAs><onMultiple>all</onMultiple>"
+               "<onExisting>replace</onExisting>")]),
+    "a fragment in a page": ("-c c.xml page.html -o old.xml", [
+        lookup("<fragment><b title='{lo}'><i>{name}</i></b></fragment>")]),
     "repeated records in a page": ("-c c.xml page.html -o old.xml", [
         lookup("<onMultiple>repeat</onMultiple><recordElement>//r</recordElement>")]),
     "keys of other types": ("get -c c.xml 7.0 a8 2024-02-29", [lookup(

@@ -9,6 +9,9 @@
 #define EVERY_TARGET "<valueMap><column label='column2' default='9'/></valueMap>"
 #define AS_ZZ                                                                                      \
     "<metadataMap><map from='column2' to='zz'/></metadataMap><onExisting>keep</onExisting>"
+#define INDENTED(form)                                                                             \
+    "<writeAs indent='true'>" form "</writeAs><onExisting>replace</onExisting>"                    \
+    "<fragment><zz n='{column2}'><yy>{column2}</yy></zz></fragment>"
 #define ADDED " zz=\"9\""
 
 typedef enum { ADDS_ATTRIBUTE, CHANGES_ATTRIBUTE, ADDS_ELEMENT, CHANGES_CONTENT } Effect;
@@ -32,6 +35,8 @@ static const struct {
                           "<writeAs>children</writeAs>" AS_ZZ)},
     {ADDS_ELEMENT, LOOKUP("<targetElement>//*[@x]</targetElement><keyColumn from='@x'/>"
                           "<writeAs>siblings</writeAs>" AS_ZZ)},
+    {ADDS_ELEMENT, LOOKUP("<targetElement>//*/@x</targetElement>" INDENTED("children"))},
+    {ADDS_ELEMENT, LOOKUP("<targetElement>//*/@x</targetElement>" INDENTED("siblings"))},
     {CHANGES_CONTENT, LOOKUP("<targetElement>//*[not(*)]</targetElement><keyColumn pattern='7'/>"
                              "<writeAs>text</writeAs>")},
     {CHANGES_CONTENT, LOOKUP("<targetElement>//*/@x</targetElement><onMiss>drop</onMiss>"

@@ -221,7 +221,37 @@ bool nodes_add_before(xmlNode *element, Slice markup) {
 }
 
 bool nodes_add_after(xmlNode *element, Slice markup) {
-    return insert(element->parent, element->next, markup);
+    /* Were the next node a text, libxml2 would merge new text into it, past the later nodes. */
+    xmlNode *marker = xmlNewDocComment(element->doc, NULL);
+    bool ok = marker && xmlAddNextSibling(element, marker) && nodes_add_before(marker, markup);
+    nodes_remove(marker, markup);
+    return ok;
+}
+
+/* Takes `size` bytes off the texts that end with `last`. */
+static bool shorten_text(xmlNode *last, size_t size) {
+    while (size && last && last->type == XML_TEXT_NODE) {
+        xmlNode *previous = last->prev;
+        Slice text = slice_of_xml(last->content);
+        if (text.size > size) {
+            xmlChar *kept = xmlStrndup(last->content, (int)(text.size - size));
+            xmlNodeSetContent(last, kept);
+            xmlFree(kept);
+            return last->content != NULL;
+        }
+        size -= text.size;
+        nodes_remove(last, text);
+        last = previous;
+    }
+    return true;
+}
+
+bool nodes_remove_space_before(xmlNode *element, Slice space) {
+    return shorten_text(element->prev, space.size);
+}
+
+bool nodes_remove_last_space(xmlNode *element, Slice space) {
+    return shorten_text(element->last, space.size);
 }
 
 bool nodes_remove(xmlNode *element, Slice markup) {

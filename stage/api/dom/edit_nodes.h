@@ -17,3 +17,7 @@ bool nodes_add_after(xmlNode *element, Slice markup);
 
 /* `markup` is not used. */
 bool nodes_remove(xmlNode *element, Slice markup);
+
+/* These remove the white space that stands in front of `element`, or that ends its content. */
+bool nodes_remove_space_before(xmlNode *element, Slice space);
+bool nodes_remove_last_space(xmlNode *element, Slice space);

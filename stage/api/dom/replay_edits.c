@@ -2,6 +2,7 @@
 
 #include "api/dom/edit_nodes.h"
 #include "base/arena.h"
+#include "base/text.h"
 #include "document/markup.h"
 
 #include <libxml/globals.h>
@@ -72,6 +73,7 @@ typedef struct {
     xmlNode *closed; /* the last child element of `open` so far; or NULL */
     bool just_closed;
     VECTOR(Change) changes;
+    VECTOR(Change) removals; /* made last, since other changes are placed by these elements */
     Arena strings;
 } Replay;
 
@@ -103,13 +105,49 @@ static Change change_for_edit(Replay *replay, const Edit *edit, Slice token, xml
         return (Change){nodes_append, element,
                         slice_between(markup.data + 1, memrchr(markup.data, '<', markup.size))};
     if (edit->removed && element)
-        return (Change){nodes_remove, element, markup};
-    if (edit->removed || *markup.data != '<')
+        return (Change){nodes_add_before, element, markup};
+    if (edit->removed || !memchr(markup.data, '<', markup.size))
         return (Change){nodes_replace_content, replay->open, markup};
     if (replay->just_closed)
         return (Change){nodes_add_after, replay->closed, markup};
     return element ? (Change){nodes_add_before, element, markup}
                    : (Change){nodes_append, replay->open, markup};
+}
+
+/* Whether an edit within the text `token` adds elements in front of the white space that ends the
+ * text, or removes the indentation of the next element. */
+static bool edits_last_space(const Replay *replay, const Edit *edit, Slice token) {
+    const char *at = replay->editor->text.data + edit->offset, *end = slice_end(token);
+    if (text_trim(slice_between(at, end)).size)
+        return false;
+    if (edit->removed)
+        return edit->size == 0 && at + edit->removed == end && !strchr("/!?", end[1]);
+    return memchr(replay->edits->text.data + edit->start, '<', edit->size) &&
+           !(at == token.data && replay->just_closed);
+}
+
+/* Lists the changes for such an edit. `token` is the tag after the white space. */
+static bool take_space_edit(Replay *replay, const Edit *edit, Slice token, xmlNode *element) {
+    Slice space = slice_between(replay->editor->text.data + edit->offset, token.data);
+    xmlNode *anchor = element ? element : replay->open;
+    bool (*add)(xmlNode *, Slice) = element ? nodes_add_before : nodes_append;
+    Change removal = {element ? nodes_remove_space_before : nodes_remove_last_space, anchor, space};
+    Slice markup = buffer_part(&replay->edits->text, edit->start, edit->size);
+    return VECTOR_ADD(replay->changes, removal) &&
+           (edit->removed || (VECTOR_ADD(replay->changes, (Change){add, anchor, markup}) &&
+                              VECTOR_ADD(replay->changes, (Change){add, anchor, space})));
+}
+
+static bool take_edit(Replay *replay, const Edit *edit, Slice token, xmlNode *element) {
+    const char *at = replay->editor->text.data + edit->offset;
+    /* The edit that removes the root starts before it too. */
+    if (at < token.data && replay->open->type == XML_ELEMENT_NODE)
+        return take_space_edit(replay, edit, token, element);
+    Change change = change_for_edit(replay, edit, token, element);
+    bool removes_element = at <= token.data && edit->removed && element;
+    return change.markup.data && VECTOR_ADD(replay->changes, change) &&
+           (!removes_element ||
+            VECTOR_ADD(replay->removals, (Change){nodes_remove, element, token}));
 }
 
 static bool take_token(Replay *replay, TokenKind kind, Slice token, Error *error) {
@@ -124,10 +162,9 @@ static bool take_token(Replay *replay, TokenKind kind, Slice token, Error *error
     size_t end = (size_t)(slice_end(token) - replay->editor->text.data);
     for (; replay->done < replay->edits->edits.count; replay->done++) {
         const Edit *edit = &replay->edits->edits.items[replay->done];
-        if (edit->offset >= end)
+        if (edit->offset >= end || (kind == TOKEN_TEXT && edits_last_space(replay, edit, token)))
             break;
-        Change change = change_for_edit(replay, edit, token, element);
-        if (!change.markup.data || !VECTOR_ADD(replay->changes, change))
+        if (!take_edit(replay, edit, token, element))
             return FAIL_MEMORY(error);
     }
     replay->just_closed = kind == TOKEN_EMPTY || kind == TOKEN_CLOSE;
@@ -147,11 +184,10 @@ static bool make_changes(const Replay *replay, Error *error) {
     XmlErrorCapture capture;
     error_capture_begin(&capture);
     bool ok = true;
-    /* From the end, so that nothing is changed inside what an earlier change has freed. */
-    for (size_t i = replay->changes.count; ok && i-- > 0;) {
-        const Change *change = &replay->changes.items[i];
-        ok = change->make(change->element, change->markup);
-    }
+    FOR_EACH (change, replay->changes)
+        ok = ok && change->make(change->element, change->markup);
+    FOR_EACH (removal, replay->removals)
+        ok = ok && removal->make(removal->element, removal->markup);
     error_capture_end(&capture);
     return (ok && !capture.has_error) || FAIL_MEMORY(error);
 }
@@ -183,6 +219,7 @@ bool dom_editor_apply(DomEditor *editor, const EditList *edits, Error *error) {
         ok = take_token(&replay, kind, token, error);
     ok = ok && make_changes(&replay, error) && edit_text(editor, edits, error);
     free(replay.changes.items);
+    free(replay.removals.items);
     arena_free(&replay.strings);
     return ok;
 }

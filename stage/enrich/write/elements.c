@@ -2,10 +2,9 @@
  * that are there already. */
 #include "base/name.h"
 #include "base/text.h"
-#include "config/validate.h"
 #include "document/html/element_names.h"
+#include "enrich/write/insertion.h"
 #include "enrich/write/script_guard.h"
-#include "enrich/write/writer.h"
 
 /* One target's elements being written. */
 typedef struct {
@@ -19,61 +18,6 @@ typedef struct {
 /* Whether all outputs have elements of one form. Those then count as the first output's. */
 static bool outputs_look_alike(const WriteSpec *spec) {
     return spec->element.text && !spec->name_attribute.text;
-}
-
-static bool same_in_tag(const TagContext *tag_context, Slice a, Slice b) {
-    return tag_context->tag->is_html ? slice_equal_caseless(a, b) : slice_equal(a, b);
-}
-
-/* Whether `found`, a name in the tag at `tag_context`, is the one that the lookup writes as
- * `written`. */
-static bool is_written_name(const Lookup *lookup, Slice written, Slice found,
-                            const TagContext *tag_context) {
-    if (name_prefix(written).size == 0 || slice_is(name_prefix(written), "xml"))
-        return same_in_tag(tag_context, written, found);
-    if (!same_in_tag(tag_context, name_local(written), name_local(found)))
-        return false;
-    Slice uri = lookup_bound_uri(lookup, written);
-    if (uri.size == 0)
-        uri = open_elements_resolve(tag_context->open_elements, tag_context->depth - 1,
-                                    name_prefix(written));
-    return uri.size &&
-           slice_equal(uri, open_elements_resolve(tag_context->open_elements, tag_context->depth,
-                                                  name_prefix(found)));
-}
-
-static Slice find_name_attribute(const Lookup *lookup, const TagContext *tag_context) {
-    Slice name = slice_of(lookup->spec->write.name_attribute.text);
-    for (size_t i = 0; i < tag_context->tag->count; i++)
-        if (is_written_name(lookup, name, tag_context->tag->attributes[i].name, tag_context))
-            return tag_context->tag->attributes[i].value;
-    return (Slice){NULL, 0};
-}
-
-bool bound_lookup_writes_element(const void *context, const TagContext *tag_context,
-                                 ExistingElement *existing) {
-    const BoundLookup *bound = context;
-    const Lookup *lookup = bound->lookup;
-    const WriteSpec *spec = &lookup->spec->write;
-    Slice name = tag_context->tag->name;
-    if (spec->element.text &&
-        !is_written_name(lookup, slice_of(spec->element.text), name, tag_context))
-        return false;
-    Slice label =
-        spec->name_attribute.text ? find_name_attribute(lookup, tag_context) : name_local(name);
-    for (size_t i = 0; label.data && i < bound->outputs.count; i++) {
-        Slice output_name = bound->outputs.items[i].name;
-        if (spec->name_attribute.text
-                ? !slice_equal(output_name, label)
-                : !spec->element.text && !is_written_name(lookup, output_name, name, tag_context))
-            continue;
-        existing->output = i;
-        /* A key that asks for this child by name is meant to read it. */
-        existing->outside_key =
-            spec->form.value == WRITE_CHILDREN && !query_parts_mention(&lookup->targets, label);
-        return true;
-    }
-    return false;
 }
 
 /* ---- New elements ---- */
@@ -106,7 +50,8 @@ static bool check_new_element(const ElementWrite *write, Slice name, Slice value
                    SHOWN(name));
 }
 
-static bool add_element(const ElementWrite *write, const OutputColumn *output, Slice value) {
+static bool add_element(const ElementWrite *write, Insertion *insertion, const OutputColumn *output,
+                        Slice value) {
     Writer *writer = write->writer;
     Buffer *text = &writer->edits->text, *declarations = &writer->decoded;
     Slice name = write->spec->element.text ? text_of(write->spec->element) : output->name;
@@ -124,8 +69,7 @@ static bool add_element(const ElementWrite *write, const OutputColumn *output, S
                        SHOWN(name_attribute));
     if (writer_guards_scripts(writer) && !check_new_element(write, name, value))
         return false;
-    if (writer_is_html(writer) && !VECTOR_ADD(writer->placements, (Placement){0}))
-        return FAIL_MEMORY(writer->window->document->error);
+    insertion_add_element(writer, insertion);
     buffer_add_byte(text, '<');
     buffer_add(text, name);
     buffer_add(text, buffer_slice(declarations));
@@ -146,88 +90,19 @@ static bool add_element(const ElementWrite *write, const OutputColumn *output, S
     return true;
 }
 
-/* Appends an element for each filled value from `first` on, `step` apart, and empties those. */
-static bool add_elements(const ElementWrite *write, size_t first, size_t step) {
+/* Completes `insertion` with an element for each filled value from `first` on, `step` apart, and
+ * empties those values. */
+static bool add_elements(const ElementWrite *write, Insertion *insertion, size_t first,
+                         size_t step) {
     const BoundLookup *bound = write->writer->bound;
     for (size_t i = first; i < write->rows.count; i += step) {
         Slice *value = &write->rows.values[i];
         if (value->size &&
-            !add_element(write, &bound->outputs.items[i % bound->outputs.count], *value))
+            !add_element(write, insertion, &bound->outputs.items[i % bound->outputs.count], *value))
             return false;
         value->size = 0;
     }
-    return true;
-}
-
-static bool is_listed(const Writer *writer, const char *names, Slice name) {
-    for (Slice list = slice_of(names); list.size;)
-        if (writer_same_name(writer, take_listed_name(&list), name))
-            return true;
-    return false;
-}
-
-/* Where new children go: ahead of the first that `before` lists, or else at the end. */
-static size_t find_children_offset(const ElementWrite *write) {
-    const char *before = write->spec->before.text;
-    Slice rest = writer_content_of(write->writer, write->target), node;
-    for (TokenKind kind; before && (kind = markup_next_node(&rest, &node)) != TOKEN_NONE;)
-        if ((kind == TOKEN_OPEN || kind == TOKEN_EMPTY) &&
-            is_listed(write->writer, before, markup_name(node)))
-            return window_offset(write->writer->window, node.data);
-    return write->target->end_tag;
-}
-
-/* Like find_children_offset, for HTML. It appends the end tags that the page leaves out there. */
-static size_t begin_children_in_page(const ElementWrite *write) {
-    Writer *writer = write->writer;
-    const char *before = write->spec->before.text;
-    const PageElement *target = page_element(writer->page, write->target->serial);
-    const PageElement *end = &VECTOR_LAST(writer->page->elements) + 1;
-    size_t offset = target->end_tag, open = target->open_child;
-    for (const PageElement *at = target + 1; before && at < end && at->depth > target->depth; at++)
-        if (at->depth == target->depth + 1 &&
-            is_listed(writer, before, page_element_name(at, writer->window))) {
-            offset = at->start;
-            open = at->open_sibling;
-            break;
-        }
-    page_add_end_tags(writer->page, writer->window, open, &writer->edits->text);
-    return offset;
-}
-
-/* Completes the placements that add_element has made for one edit. */
-static void place_new_elements(Writer *writer, Placement placement) {
-    for (size_t i = writer->placements.count; i-- && writer->placements.items[i].parent == 0;)
-        writer->placements.items[i] = placement;
-}
-
-static bool add_children(const ElementWrite *write) {
-    Writer *writer = write->writer;
-    if (!writer_check_content(writer, write->target, false))
-        return false;
-    size_t start = writer_begin_content(writer, write->target);
-    size_t offset =
-        writer_is_html(writer) ? begin_children_in_page(write) : find_children_offset(write);
-    if (!add_elements(write, 0, 1))
-        return false;
-    offset = writer_end_content(writer, write->target, start, offset, 0);
-    place_new_elements(writer, (Placement){offset, write->target->serial});
-    return true;
-}
-
-static bool add_after(const ElementWrite *write, const Element *element, size_t first,
-                      size_t step) {
-    Writer *writer = write->writer;
-    Buffer *text = &writer->edits->text;
-    size_t start = text->size;
-    if (writer_is_html(writer) && page_element(writer->page, element->serial)->is_open)
-        page_add_end_tags(writer->page, writer->window, element->serial, text);
-    size_t end_tags_end = text->size;
-    if (!add_elements(write, first, step))
-        return false;
-    if (text->size > end_tags_end)
-        edit_add(writer->edits, element->end, 0, start);
-    place_new_elements(writer, (Placement){element->end, element->parent});
+    insertion_end(write->writer, insertion);
     return true;
 }
 
@@ -305,7 +180,6 @@ static bool has_any_value(const ElementWrite *write, const OutputElements *group
 /* The existing elements take the values in turn. Spare elements are removed, and spare values are
  * added after the last element. */
 static bool replace_existing(const ElementWrite *write, const OutputElements *group) {
-    EditList *edits = write->writer->edits;
     if (!has_any_value(write, group))
         return true;
     size_t at = group->first;
@@ -318,11 +192,12 @@ static bool replace_existing(const ElementWrite *write, const OutputElements *gr
         } else if (element->has_children) {
             return fail_has_children(write, element);
         } else {
-            edit_add(edits, element->start, element->end - element->start, edits->text.size);
+            element_remove(write->writer, element);
         }
     }
-    return add_after(write, &group->neighbours[group->count - 1].existing->element, at,
-                     group->step);
+    Insertion insertion = insertion_begin_after(
+        write->writer, &group->neighbours[group->count - 1].existing->element);
+    return add_elements(write, &insertion, at, group->step);
 }
 
 static int by_value(const void *left, const void *right) {
@@ -441,6 +316,8 @@ static bool has_filled_value(TargetValues rows) {
 
 bool write_elements(Writer *writer, const Element *element, Slice scope, TargetValues rows,
                     NeighbourList *neighbours) {
+    if (writer->bound->lookup->spec->fragment.nodes)
+        return write_fragment(writer, element, scope, rows, neighbours);
     ElementWrite write = {.writer = writer,
                           .spec = &writer->bound->lookup->spec->write,
                           .target = element,
@@ -455,10 +332,6 @@ bool write_elements(Writer *writer, const Element *element, Slice scope, TargetV
         return false;
     if (!has_filled_value(rows))
         return true;
-    if (write.spec->form.value == WRITE_CHILDREN)
-        return add_children(&write);
-    if (element->depth == 1)
-        return FAIL_AT(writer, element,
-                       "the root element cannot have siblings; set writeAs to children");
-    return add_after(&write, element, 0, 1);
+    Insertion insertion;
+    return insertion_begin(writer, element, &insertion) && add_elements(&write, &insertion, 0, 1);
 }

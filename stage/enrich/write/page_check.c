@@ -90,7 +90,7 @@ static size_t next_kept(const PageCheck *check, size_t serial) {
 /* Whether the edited page's element `serial` is the old page's `old_serial`. Either may be 0, for
  * the document. Elements that HTML implies are the same if their names and parents are. */
 static bool is_same_element(const PageCheck *check, size_t serial, size_t old_serial) {
-    while (serial && old_serial) {
+    while (serial && old_serial && serial != NEW_PARENT && old_serial != NEW_PARENT) {
         const PageElement *element = page_element(&check->page, serial);
         const PageElement *old = page_element(check->writer->page, old_serial);
         if (element->start != element->tag_end)
@@ -103,14 +103,15 @@ static bool is_same_element(const PageCheck *check, size_t serial, size_t old_se
     return serial == old_serial;
 }
 
-/* Whether an element that has a tag, and starts at the new `offset` or later, holds `element`. */
-static bool is_inside_new(const PageCheck *check, const PageElement *element, size_t offset) {
-    while (element->parent) {
-        element = page_element(&check->page, element->parent);
-        if (element->start != element->tag_end)
-            return element->start >= offset;
+/* NEW_PARENT if an edit has written the element's parent, and otherwise that parent's serial. */
+static size_t parent_of_new(const PageCheck *check, const PageElement *element) {
+    for (size_t serial = element->parent; serial;) {
+        const PageElement *outer = page_element(&check->page, serial);
+        if (outer->start != outer->tag_end)
+            return check->old_serials[serial - 1] ? element->parent : NEW_PARENT;
+        serial = outer->parent;
     }
-    return false;
+    return element->parent;
 }
 
 static bool compare_elements(PageCheck *check) {
@@ -124,8 +125,8 @@ static bool compare_elements(PageCheck *check) {
             const Edit *edit = &check->edits[before - 1];
             size_t text_end = check->new_starts[before - 1] + edit->size;
             if (start < text_end) {
-                if (!is_inside_new(check, element, check->new_starts[before - 1]) &&
-                    !VECTOR_ADD(check->found, (Placement){edit->offset, element->parent}))
+                if (!VECTOR_ADD(check->found,
+                                (Placement){edit->offset, parent_of_new(check, element)}))
                     return FAIL_MEMORY(check->window.document->error);
                 continue;
             }
@@ -153,15 +154,22 @@ static void sort_placements(Placements *placements) {
         qsort(placements->items, placements->count, sizeof(Placement), by_place);
 }
 
+/* The elements inside a repeated record have no placements, so a new element may hold more than
+ * were meant. */
 static bool compare_placements(PageCheck *check) {
-    Placements *meant = &check->writer->placements, *found = &check->found;
+    Placements *meant = &check->writer->placements;
     sort_placements(meant);
-    sort_placements(found);
-    for (size_t i = 0; i < meant->count; i++)
-        if (i == found->count || meant->items[i].offset != found->items[i].offset ||
-            !is_same_element(check, found->items[i].parent, meant->items[i].parent))
-            return fail_at(check, meant->items[i].offset);
-    return found->count == meant->count || fail_at(check, found->items[meant->count].offset);
+    sort_placements(&check->found);
+    size_t matched = 0;
+    FOR_EACH (found, check->found) {
+        const Placement *next = matched < meant->count ? &meant->items[matched] : NULL;
+        if (next && next->offset == found->offset &&
+            is_same_element(check, found->parent, next->parent))
+            matched++;
+        else if (found->parent != NEW_PARENT)
+            return fail_at(check, next ? smaller(next->offset, found->offset) : found->offset);
+    }
+    return matched == meant->count || fail_at(check, meant->items[matched].offset);
 }
 
 static bool parse_and_compare(PageCheck *check) {

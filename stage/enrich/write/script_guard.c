@@ -43,6 +43,14 @@ static bool is_script_url(Slice url) {
     return slice_starts(text, SLICE("javascript:")) || slice_starts(text, SLICE("vbscript:"));
 }
 
+/* Whether any value of this attribute, on the element `owner`, is script or loads some. */
+static bool always_runs(Slice owner, Slice name) {
+    if (!holds_url(name))
+        return attribute_may_run(name);
+    return slice_is_among(name_local(name), "href src ") &&
+           slice_is_among(name_local(owner), "script base ");
+}
+
 bool guard_attribute(Window *window, const Element *element, Slice name, bool is_named,
                      Slice value) {
     if (holds_url(name) && is_script_url(value))
@@ -50,15 +58,23 @@ bool guard_attribute(Window *window, const Element *element, Slice name, bool is
                              "%.*s=\"%.*s\" would run as script, and is never written", SHOWN(name),
                              SHOWN(value));
     Slice owner = {window_at(window, element->start + 1), element->name_size};
-    bool loads_script = slice_is_among(name_local(name), "href src ") &&
-                        slice_is_among(name_local(owner), "script base ");
-    if (is_named || !attribute_may_run(name) || (holds_url(name) && !loads_script))
+    if (is_named || !always_runs(owner, name))
         return true;
     return FAIL_DOCUMENT(
         window->document->error, window_place(window, element->start),
         "a browser would take the attribute '%.*s' for script; rename the column in "
         "metadataMap (-v %.*s=NAME) or, if you mean it, ask for the attribute by name",
         SHOWN(name), SHOWN(name));
+}
+
+bool guard_fragment_attribute(Window *window, const Element *element, Slice owner, Slice name,
+                              Slice value) {
+    if (!always_runs(owner, name))
+        return guard_attribute(window, element, name, true, value);
+    return FAIL_DOCUMENT(window->document->error, window_place(window, element->start),
+                         "a browser would take the attribute '%.*s' for script, so a fragment "
+                         "cannot put a column in it",
+                         SHOWN(name));
 }
 
 bool guard_content(Window *window, const Element *element, Slice name) {

@@ -13,5 +13,9 @@ bool attribute_may_run(Slice name);
 bool guard_attribute(Window *window, const Element *element, Slice name, bool is_named,
                      Slice value);
 
+/* For an attribute that holds a cell, on a new element called `owner`. */
+bool guard_fragment_attribute(Window *window, const Element *element, Slice owner, Slice name,
+                              Slice value);
+
 /* For text, or elements, that go inside an element called `name`. */
 bool guard_content(Window *window, const Element *element, Slice name);

@@ -12,7 +12,8 @@ bool writer_init(Writer *writer, const BoundLookup *bound, const RunContext *con
                        .page = &reader->html.page,
                        .transcoder = context->transcoder,
                        .warnings = context->warnings,
-                       .edits = edits};
+                       .edits = edits,
+                       .selector = &reader->selector};
     FOR_EACH (output, bound->outputs)
         writer->may_write_script |= attribute_may_run(output->name);
     writer->written_on = calloc(writer->bound->outputs.count + 1, sizeof *writer->written_on);
@@ -25,6 +26,7 @@ void writer_reset(Writer *writer) {
     buffer_clear(&writer->scope);
     buffer_clear(&writer->scratch);
     buffer_clear(&writer->decoded);
+    buffer_clear(&writer->outline);
 }
 
 void writer_free(Writer *writer) {
@@ -34,6 +36,7 @@ void writer_free(Writer *writer) {
     buffer_free(&writer->scope);
     buffer_free(&writer->scratch);
     buffer_free(&writer->decoded);
+    buffer_free(&writer->outline);
     arena_free(&writer->strings);
 }
 
@@ -59,6 +62,12 @@ Slice writer_uri_of(const Writer *writer, Slice name) {
     return bound.size ? bound : scope_uri(buffer_slice(&writer->scope), name_prefix(name));
 }
 
+void writer_add_declaration(const Writer *writer, Slice prefix, Slice uri, Buffer *out) {
+    buffer_format(out, " xmlns%s%.*s=\"", prefix.size ? ":" : "", (int)prefix.size, prefix.data);
+    markup_escape(out, uri, IN_ATTRIBUTE, writer->transcoder->writable_chars);
+    buffer_add_byte(out, '"');
+}
+
 /* Declares a free prefix for `uri`, and leaves it in `scratch`: `wanted`, with a number if need
  * be. */
 static void declare(Writer *writer, Slice wanted, Slice uri, Buffer *declarations) {
@@ -70,18 +79,18 @@ static void declare(Writer *writer, Slice wanted, Slice uri, Buffer *declaration
         prefix->size = wanted.size;
         buffer_format(prefix, "%zu", number);
     }
-    buffer_format(declarations, " xmlns:%s=\"", buffer_text(prefix));
-    markup_escape(declarations, uri, IN_ATTRIBUTE, writer->transcoder->writable_chars);
-    buffer_add_byte(declarations, '"');
+    writer_add_declaration(writer, buffer_slice(prefix), uri, declarations);
     scope_bind(&writer->scope, buffer_slice(prefix), uri);
 }
 
 static bool respell(Writer *writer, Slice uri, bool is_attribute, Slice *name,
                     Buffer *declarations) {
     Buffer *spelt = &writer->scratch;
-    Slice prefix;
+    Slice scope = buffer_slice(&writer->scope), prefix;
     spelt->size = 0;
-    if (scope_find_prefix(buffer_slice(&writer->scope), uri, !is_attribute, &prefix))
+    /* Inside a fragment, an earlier binding in the scope may hide the one that is found. */
+    if (scope_find_prefix(scope, uri, !is_attribute, &prefix) &&
+        slice_equal(scope_uri(scope, prefix), uri))
         buffer_add(spelt, prefix);
     else
         declare(writer, name_prefix(*name), uri, declarations);
@@ -93,8 +102,16 @@ static bool respell(Writer *writer, Slice uri, bool is_attribute, Slice *name,
 
 bool writer_spell_name(Writer *writer, const Element *element, bool is_attribute, Slice *name,
                        Buffer *declarations) {
+    return writer_spell_bound_name(writer, element, is_attribute,
+                                   lookup_bound_uri(writer->bound->lookup, *name), name,
+                                   declarations);
+}
+
+bool writer_spell_bound_name(Writer *writer, const Element *element, bool is_attribute, Slice bound,
+                             Slice *name, Buffer *declarations) {
     if (needs_declaration(*name)) {
-        Slice uri = writer_uri_of(writer, *name), prefix = name_prefix(*name);
+        Slice prefix = name_prefix(*name);
+        Slice uri = bound.size ? bound : scope_uri(buffer_slice(&writer->scope), prefix);
         if (uri.size == 0)
             return FAIL_AT(writer, element,
                            "cannot write '%.*s': the prefix '%.*s' is not declared here; bind it "
@@ -105,9 +122,9 @@ bool writer_spell_name(Writer *writer, const Element *element, bool is_attribute
             return false;
     }
     return markup_can_spell(*name, writer->transcoder->writable_chars) ||
-           FAIL_AT(writer, element,
-                   "the name '%.*s' cannot be written in %s; rename it in metadataMap",
-                   SHOWN(*name), writer->transcoder->name);
+           FAIL_AT(writer, element, "the name '%.*s' cannot be written in %s; rename it in %s",
+                   SHOWN(*name), writer->transcoder->name,
+                   writer->bound->lookup->spec->fragment.nodes ? "the fragment" : "metadataMap");
 }
 
 bool writer_find_attribute(const Writer *writer, const Element *element, Slice name,

@@ -1,5 +1,5 @@
-/* A Writer turns a target and its values into edits. attributes.c, elements.c and replace_matches.c
- * each write one form; writer.c has what they share. */
+/* A Writer turns a target and its values into edits. attributes.c, elements.c, fragment_rows.c and
+ * replace_matches.c each write one form; writer.c has what they share. */
 #pragma once
 
 #include "document/edits.h"
@@ -29,8 +29,11 @@ typedef VECTOR(Neighbour) NeighbourList;
 /* Where a new element of an HTML page is meant to stand. */
 typedef struct {
     size_t offset; /* of its edit */
-    size_t parent; /* the serial of the element that is to hold it; 0 until that is known */
+    size_t parent; /* the serial of the element that is to hold it */
 } Placement;
+
+/* The `parent` of an element that another new element holds. */
+#define NEW_PARENT SIZE_MAX
 
 typedef VECTOR(Placement) Placements;
 
@@ -43,11 +46,12 @@ typedef struct {
     const Transcoder *transcoder;
     const Warnings *warnings;
     EditList *edits;
+    const Selector *selector;
 
     size_t *written_on;  /* for each output, the serial of the element that last got it */
     Buffer scope;        /* the bindings where names are being written */
     size_t scope_serial; /* of the element whose attributes `scope` is for */
-    Buffer scratch, decoded;
+    Buffer scratch, decoded, outline;
     Arena strings;        /* for one target */
     VECTOR(size_t) order; /* for write_matches: the rows, in the order of their matches */
     Placements placements;
@@ -62,7 +66,8 @@ void writer_free(Writer *writer);
 
 /* Whether memory ran out in any of the writer's own buffers. */
 static inline bool writer_failed(const Writer *writer) {
-    return writer->scope.failed || writer->scratch.failed || writer->decoded.failed;
+    return writer->scope.failed || writer->scratch.failed || writer->decoded.failed ||
+           writer->outline.failed;
 }
 
 static inline bool writer_is_html(const Writer *writer) {
@@ -91,6 +96,10 @@ bool write_matches(Writer *writer, const Element *element, Slice attribute, Slic
 bool write_elements(Writer *writer, const Element *element, Slice scope, TargetValues rows,
                     NeighbourList *neighbours);
 
+/* Like write_elements, for a lookup that has a fragment. */
+bool write_fragment(Writer *writer, const Element *element, Slice scope, TargetValues rows,
+                    const NeighbourList *neighbours);
+
 /* Recognises the elements that a lookup writes. The context is its BoundLookup. */
 ExistingFilter bound_lookup_writes_element;
 
@@ -114,6 +123,13 @@ Slice writer_uri_of(const Writer *writer, Slice name);
  * written at `element`. */
 bool writer_spell_name(Writer *writer, const Element *element, bool is_attribute, Slice *name,
                        Buffer *declarations);
+
+/* Like writer_spell_name. `bound` is the name's URI in the configuration, or is empty. */
+bool writer_spell_bound_name(Writer *writer, const Element *element, bool is_attribute, Slice bound,
+                             Slice *name, Buffer *declarations);
+
+/* Appends an xmlns attribute. An empty `prefix` declares the default namespace. */
+void writer_add_declaration(const Writer *writer, Slice prefix, Slice uri, Buffer *out);
 
 /* Fails if another key of `element` has written the output. */
 bool writer_claim(Writer *writer, const Element *element, size_t output);

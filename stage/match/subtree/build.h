@@ -2,7 +2,7 @@
  * It is built from the Selector's events, so entities are already expanded. */
 #pragma once
 
-#include "match/match_queue.h"
+#include "match/existing_elements.h"
 
 #include <libxml/tree.h>
 
@@ -12,7 +12,7 @@ typedef struct {
     size_t text_start, text_end;
     Slice scope;             /* the bindings that the query's prefixes need here */
     const XmlBase *xml_base; /* the one in scope here, or NULL */
-    bool outside_key;        /* as a target's child, it is no part of that target's key */
+    OutsideKey outside_key;
     bool is_target;
 } NodeOffsets;
 

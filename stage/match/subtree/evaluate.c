@@ -339,12 +339,24 @@ static bool add_match(SubtreeEvaluator *subtree, MatchQueue *queue, const struct
            !subtree->tree.scratch.failed;
 }
 
+static bool holds_target(xmlNode *top) {
+    for (xmlNode *at = top; !tree_node_offsets(at)->is_target;) {
+        xmlNode *next = xmlFirstElementChild(at);
+        for (; !next && at != top; at = at->parent)
+            next = xmlNextElementSibling(at);
+        if (!next)
+            return false;
+        at = next;
+    }
+    return true;
+}
+
 /* What the lookup wrote into a target in an earlier run is no part of its key. */
 static void remove_written_children(SubtreeEvaluator *subtree, xmlNode *target) {
     for (xmlNode *child = xmlFirstElementChild(target), *next; child; child = next) {
         next = xmlNextElementSibling(child);
         const NodeOffsets *offsets = tree_node_offsets(child);
-        if (!offsets->outside_key || offsets->is_target || offsets->element.has_children)
+        if (!is_outside_key(offsets->outside_key, &offsets->element) || holds_target(child))
             continue;
         xmlUnlinkNode(child);
         xmlFreeNode(child);

@@ -17,6 +17,13 @@ static json_t *if_differs(Number own, Number shared) {
     return own.value == shared.value ? NULL : json_boolean(own.value);
 }
 
+/* NULL where the list of labels tells whether the other columns are stored. */
+static const char *describe_implied(const LookupSpec *lookup) {
+    if (spec_takes_all_columns(lookup))
+        return lookup->labels.count ? "all" : NULL;
+    return lookup->labels.count ? NULL : "none";
+}
+
 /* A test is cut at its first =, so that "a=b" reads as the attributes that say the same. */
 static json_t *describe_condition(const Condition *condition) {
     const char *test = condition->test.text, *equals = test ? strchr(test, '=') : NULL;
@@ -39,21 +46,20 @@ static json_t *describe_table(const LookupSpec *lookup) {
                             key->locale.text, "tablePattern", key->table_pattern.text, "ignoreCase",
                             if_differs(key->ignore_case, lookup->ignore_case), "trim",
                             if_differs(key->trim, lookup->trim)));
-    FOR_EACH (column, lookup->columns)
-        json_array_append_new(columns, json_string(column->label.text));
+    FOR_EACH (label, lookup->labels)
+        json_array_append_new(columns, json_string(label->text));
     FOR_EACH (condition, lookup->conditions)
         json_array_append_new(where, describe_condition(condition));
     return json_pack("{so so so ss* so* so* so* ss* ss* so*}", "keyColumn",
                      json_list_of_size(keys, lookup->keys.count), "valueMap",
-                     json_list_of_size(columns, lookup->columns.count), "where",
+                     json_list_of_size(columns, lookup->labels.count), "where",
                      json_list_of_size(where, lookup->conditions.count), "match",
                      lookup->match == &exact_index ? NULL : lookup->match->word, "ignoreCase",
                      if_true(lookup->ignore_case.value), "removeDiacriticalMarks",
                      if_true(lookup->remove_marks.value), "trim",
                      lookup->trim.value ? NULL : json_false(), "onMultiple",
                      lookup->on_multiple.value == MULTIPLE_FAIL ? "fail" : NULL, "columns",
-                     lookup->implied.value == IMPLIED_NONE ? "none" : NULL, "matchEmpty",
-                     if_true(lookup->match_empty.value));
+                     describe_implied(lookup), "matchEmpty", if_true(lookup->match_empty.value));
 }
 
 /* Three members stand in every manifest, with these values unless the source gives others. */
