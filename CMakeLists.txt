@@ -38,7 +38,7 @@ pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc odbci
 pkg_check_modules(XMLENRICH_BATCH_NEEDS REQUIRED IMPORTED_TARGET libbrotlidec nettle)
 find_library(XMLENRICH_BZ2_LIBRARY bz2 REQUIRED)
 find_library(XMLENRICH_CSV_LIBRARY csv REQUIRED)
-set(other_libraries ${XMLENRICH_CSV_LIBRARY} ${XMLENRICH_BZ2_LIBRARY} pthread)
+set(other_libraries ${XMLENRICH_CSV_LIBRARY} ${XMLENRICH_BZ2_LIBRARY} m pthread)
 # Where libxml2 comes with GNU libiconv, that header hides the C library's.
 find_library(XMLENRICH_ICONV_LIBRARY iconv PATHS ${XMLENRICH_NEEDS_LIBRARY_DIRS} NO_DEFAULT_PATH)
 if(XMLENRICH_ICONV_LIBRARY)

@@ -36,18 +36,26 @@ static json_t *with_count(json_t *object, const char *name, size_t count) {
     return with(object, name, json_integer((json_int_t)count));
 }
 
+static json_t *describe_held(const Lookup *lookup) {
+    Buffer text = {0};
+    query_describe_held(&lookup->targets, &text);
+    if (spec_uses_records(lookup->spec))
+        buffer_add_text(&text, "; and one record");
+    json_t *held = text.failed ? NULL : string_of(buffer_slice(&text));
+    buffer_free(&text);
+    return held;
+}
+
 static json_t *describe_target(const Lookup *lookup, size_t index) {
     const Query *query = &lookup->targets;
-    Scope scope = source_is_document(&lookup->spec->source) ? SCOPE_DOCUMENT : query->scope;
+    bool streams = !source_is_document(&lookup->spec->source) && query->scope != SCOPE_DOCUMENT &&
+                   lookup->records.scope != SCOPE_DOCUMENT;
     json_t *target =
         with(json_object(), "path", string_of(slice_of(query->targets.items[index].text.text)));
-    target = with(target, "streams", json_boolean(scope == SCOPE_STREAM));
-    if (scope == SCOPE_DOCUMENT)
+    target = with(target, "streams", json_boolean(streams));
+    if (!streams)
         target = with(target, "tree", json_string("the document"));
-    if (scope == SCOPE_ELEMENT)
-        target =
-            with(target, "tree",
-                 json_sprintf("each %.*s", (int)query->scope_text.size, query->scope_text.data));
+    target = with(target, "holds", streams ? describe_held(lookup) : json_string("the document"));
     return with_count(target, "matches", lookup->target_stats[index].matches);
 }
 

@@ -24,6 +24,12 @@ Limits limits_default(void);
  * than that limit's default. */
 size_t limits_longest_list(const Limits *limits);
 
+/* The bound, under a `hold` limit, on the memory that is spent on waiting targets besides their
+ * bytes. It has a floor, because the targets of one piece of input always wait together. */
+static inline size_t limits_held_memory(size_t hold) {
+    return larger(hold, 16 << 20);
+}
+
 /* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */
 bool limits_set(Limits *limits, Slice name, const char *value, Error *error);
 

@@ -56,7 +56,8 @@ void enricher_use_table(Enricher *enricher, const Table *table, const MissHints 
     enricher->key_builder.format_1 = compiled_has_format_1_keys(table);
     enricher->key_builder.longest =
         table_is_exact(table) ? hash_longest_key(table->rows) : SIZE_MAX;
-    enricher->query_state->subtree.keeps_exponents = enricher->key_builder.format_1;
+    if (enricher->query_state->search)
+        enricher->query_state->search->evaluator.keeps_exponents = enricher->key_builder.format_1;
 }
 
 void enricher_reset(Enricher *enricher) {

@@ -61,13 +61,6 @@ static bool watch_prefixes(Lookup *lookup, Error *error) {
            watch_prefix(lookup, write->value_attribute, error);
 }
 
-static size_t count_attribute_paths(const Query *query) {
-    size_t count = 0;
-    FOR_EACH (path, query->paths)
-        count += (*path)->attribute != NULL;
-    return count;
-}
-
 static bool compile_targets(Lookup *lookup, bool whole_tree, Error *error) {
     const LookupSpec *spec = lookup->spec;
     Query *query = &lookup->targets;
@@ -83,7 +76,7 @@ static bool compile_targets(Lookup *lookup, bool whole_tree, Error *error) {
     query->wants_origins = lookup_resolves_urls(spec);
     query->has_url_keys = lookup_has_url_keys(spec);
     query->needs_end = spec->write.form.value == WRITE_TEXT
-                           ? count_attribute_paths(query) < query->paths.count
+                           ? query->selects_elements
                            : spec->write.form.value != WRITE_ATTRIBUTES;
     return ok && watch_prefixes(lookup, error);
 }
@@ -98,12 +91,9 @@ static bool compile_records(Lookup *lookup, Error *error) {
         return false;
     query->needs_end = query->holds_prolog = true;
     query->wants_scope = spec_policy_with(spec, MISS_REJECT) != NULL;
-    return (query->scope == SCOPE_STREAM && count_attribute_paths(query) == 0) ||
-           FAIL_CONFIG(
-               error, record.place,
-               "recordElement must select elements by a path that streams: names, * and //, "
-               "with tests on attributes or a position; '%s' does not",
-               record.text);
+    return !query->selects_attributes ||
+           FAIL_CONFIG(error, record.place, "recordElement must select elements; '%s' does not",
+                       record.text);
 }
 
 /* Each run opens KeyBuilders of its own, but a fault in their settings should be found now. */

@@ -34,8 +34,8 @@ static bool are_siblings(const Neighbours *neighbours) {
 static size_t searched_offset(const Neighbours *neighbours) {
     if (neighbours->reader->ended)
         return SIZE_MAX;
-    return query_state_has_tree(neighbours->query_state) ? neighbours->query_state->tree_start
-                                                         : reader_offset(neighbours->reader);
+    return smaller(query_state_first_undecided(neighbours->query_state),
+                   reader_offset(neighbours->reader));
 }
 
 /* The offset by which the target's later siblings must end. Sets `*is_final` if another target

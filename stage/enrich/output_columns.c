@@ -273,9 +273,7 @@ static void find_short_cuts(BoundLookup *bound) {
         const Column *column = output->sources.count == 1 ? output->sources.items[0]->column : NULL;
         bound->is_direct &= column && column->value == i;
     }
-    bound->may_repeat_a_name = query->prefixes.count || query->scope != SCOPE_STREAM;
-    FOR_EACH (path, query->paths)
-        bound->may_repeat_a_name |= (*path)->attribute != NULL;
+    bound->may_repeat_a_name = query->prefixes.count || query->selects_attributes;
 }
 
 /* Whether one of the first `count` outputs has `name` in any case, as HTML compares names. */
@@ -333,7 +331,7 @@ bool bound_lookups_are_independent(const BoundLookup *earlier, const BoundLookup
     if (writer->prefixes.count || reader->prefixes.count)
         return false;
     /* Through id(), `later` may read any attribute that a DTD makes an ID. */
-    if (reader->scope == SCOPE_DOCUMENT)
+    if (reader->plan.reads_ids)
         return false;
     FOR_EACH (output, earlier->outputs)
         if (query_reads(reader, writer, output->name) ||

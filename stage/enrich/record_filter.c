@@ -230,7 +230,7 @@ static bool are_all_before(const QueryState *state, size_t count, size_t end) {
     const MatchQueue *queue = &state->queue;
     size_t next = queue->taken + count;
     return (next == queue->matches.count || queue->matches.items[next].element.start >= end) &&
-           (!query_state_has_tree(state) || state->tree_start >= end);
+           query_state_first_undecided(state) >= end;
 }
 
 static bool take_without_target(RecordFilter *filter, const Match *record) {
@@ -280,7 +280,9 @@ bool record_filter_take_ready(RecordFilter *filter) {
     MatchQueue *targets = &enricher->query_state->queue;
     for (;;) {
         const Match *record = next_record(filter);
-        size_t count = enricher_ready(enricher, record ? record->element.start : SIZE_MAX);
+        size_t count =
+            enricher_ready(enricher, record ? record->element.start
+                                            : query_state_first_undecided(filter->records));
         if (!enricher_take(enricher, match_queue_waiting(targets), count))
             return false;
         targets->taken += count;

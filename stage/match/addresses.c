@@ -14,38 +14,31 @@ static Error *error_of(const Addresses *addresses) {
     return addresses->window->document->error;
 }
 
-static void close_xml_bases(Addresses *addresses, size_t depth) {
+static void close_xml_bases(Addresses *addresses, size_t depth, size_t offset) {
     while (addresses->xml_base && addresses->xml_base->depth >= depth) {
         XmlBase *closed = addresses->xml_base;
         addresses->xml_base = closed->outer;
-        if (addresses->first_closed)
-            addresses->last_closed->next_closed = closed;
-        else
-            addresses->first_closed = closed;
-        addresses->last_closed = closed;
-        if (!addresses->first_unstamped)
-            addresses->first_unstamped = closed;
-    }
-}
-
-static void stamp_closed(Addresses *addresses, size_t offset) {
-    for (XmlBase *closed = addresses->first_unstamped; closed; closed = closed->next_closed)
         closed->needed_until = offset;
-    addresses->first_unstamped = NULL;
+        closed->next_closed = addresses->closed;
+        addresses->closed = closed;
+    }
 }
 
 void addresses_release(Addresses *addresses, size_t oldest_needed) {
-    while (addresses->first_closed && addresses->first_closed->needed_until < oldest_needed) {
-        XmlBase *closed = addresses->first_closed;
-        addresses->first_closed = closed->next_closed;
+    for (XmlBase **link = &addresses->closed, *closed; (closed = *link);) {
+        if (closed->needed_until >= oldest_needed) {
+            link = &closed->next_closed;
+            continue;
+        }
+        *link = closed->next_closed;
         addresses->xml_base_bytes -= sizeof *closed + closed->url.text.size;
         free(closed);
     }
+    addresses->bytes_left = addresses->xml_base_bytes;
 }
 
 void addresses_reset(Addresses *addresses) {
-    close_xml_bases(addresses, 0);
-    stamp_closed(addresses, 0);
+    close_xml_bases(addresses, 0, 0);
     addresses_release(addresses, SIZE_MAX);
     addresses->is_open = addresses->has_page_base = false;
     addresses->inert_depth = 0;
@@ -199,23 +192,20 @@ static bool open_xml_base(Addresses *addresses, const Tag *tag, Slice reference,
     return true;
 }
 
-bool addresses_note_tag(Addresses *addresses, const Tag *tag, TagPosition position) {
+bool addresses_note_tag(Addresses *addresses, const Tag *tag, size_t depth) {
     const Document *document = addresses->window->document;
     if (!addresses_open(addresses))
         return false;
     if (!addresses_need_tags(addresses))
         return true;
     if (document->runs_scripts && !addresses->has_page_base &&
-        is_page_base(addresses, tag, position.depth) && !note_page_base(addresses, tag))
+        is_page_base(addresses, tag, depth) && !note_page_base(addresses, tag))
         return false;
     if (document->format == FORMAT_HTML)
         return true;
-    close_xml_bases(addresses, position.depth);
-    /* A match in a tree may take a value from any element of that tree, even an earlier one. */
-    if (!position.in_tree)
-        stamp_closed(addresses, tag->start);
+    close_xml_bases(addresses, depth, tag->start);
     const Attribute *xml_base = find_attribute(tag, SLICE("xml:base"));
-    return !xml_base || open_xml_base(addresses, tag, xml_base->value, position.depth);
+    return !xml_base || open_xml_base(addresses, tag, xml_base->value, depth);
 }
 
 static ValueKind kind_in_page(Slice element, Slice attribute) {
@@ -231,7 +221,7 @@ static ValueKind kind_in_page(Slice element, Slice attribute) {
     return is_list ? VALUE_LINK_LIST : VALUE_ATTRIBUTE;
 }
 
-ValueOrigin addresses_origin(const Addresses *addresses, const XmlBase *xml_base, size_t depth,
+ValueOrigin addresses_origin(const Addresses *addresses, XmlBase *xml_base, size_t depth,
                              Slice element, Slice attribute) {
     /* An xml:base attribute is itself relative to the base around its element. */
     depth -= slice_is(attribute, "xml:base");

@@ -31,7 +31,7 @@ typedef enum {
 
 /* Where a value stands, as far as resolving it depends on that. */
 typedef struct {
-    const XmlBase *xml_base; /* NULL if none is in scope */
+    XmlBase *xml_base; /* NULL if none is in scope */
     ValueKind kind;
 } ValueOrigin;
 
@@ -49,10 +49,9 @@ typedef struct {
     size_t page_base_from; /* the offset from which `page_base` applies */
     size_t inert_depth;    /* of the outermost open template, svg or math element; or 0 */
     XmlBase *xml_base;     /* the innermost one at the latest start tag; or NULL */
-    /* Matches that still wait may refer to these. Each from `first_unstamped` on closed while a
-     * tree was open, and has no `needed_until` yet. */
-    XmlBase *first_closed, *first_unstamped, *last_closed;
+    XmlBase *closed;       /* matches that still wait, and trees, may refer to these */
     size_t xml_base_bytes;
+    size_t bytes_left; /* by the latest addresses_release */
 } Addresses;
 
 static inline void addresses_init(Addresses *addresses, Window *window) {
@@ -76,14 +75,19 @@ void addresses_free(Addresses *addresses);
  * variable has no value. */
 bool addresses_open(Addresses *addresses);
 
-/* What addresses_note_tag needs to know of the Selector. */
-typedef struct {
-    size_t depth; /* of the tag's element */
-    bool in_tree; /* a tree that began at an earlier tag is still being built */
-} TagPosition;
-
 /* Notes a <base> or an xml:base. Fills the Document's error if it fails. */
-bool addresses_note_tag(Addresses *addresses, const Tag *tag, TagPosition position);
+bool addresses_note_tag(Addresses *addresses, const Tag *tag, size_t depth);
+
+/* Says that the origin's base is needed for a match that starts at `offset`. */
+static inline void addresses_keep_origin(ValueOrigin origin, size_t offset) {
+    if (origin.xml_base)
+        origin.xml_base->needed_until = larger(origin.xml_base->needed_until, offset);
+}
+
+/* Whether enough has been added to be worth an addresses_release. */
+static inline bool addresses_may_release(const Addresses *addresses) {
+    return addresses->closed && addresses->xml_base_bytes > addresses->bytes_left * 3 / 2;
+}
 
 /* Frees the closed XmlBases that no match from the offset `oldest_needed` on refers to. */
 void addresses_release(Addresses *addresses, size_t oldest_needed);
@@ -93,7 +97,7 @@ bool addresses_await_page_base(const Addresses *addresses, size_t parsed);
 
 /* The origin of an element's text or, unless `attribute` is empty, of that attribute's value.
  * `xml_base` is the one in scope at that element or at any inside it. */
-ValueOrigin addresses_origin(const Addresses *addresses, const XmlBase *xml_base, size_t depth,
+ValueOrigin addresses_origin(const Addresses *addresses, XmlBase *xml_base, size_t depth,
                              Slice element, Slice attribute);
 
 /* The base for a value of the target that starts at `offset`; NULL if there is none. */

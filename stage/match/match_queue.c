@@ -18,6 +18,14 @@ Match *match_queue_add(MatchQueue *queue, Slice attribute) {
     return match;
 }
 
+void match_queue_drop_last(MatchQueue *queue) {
+    const Match *match = &queue->matches.items[--queue->matches.count];
+    queue->parts.count -= queue->width;
+    queue->text.size = match->text_mark - queue->text_base;
+    queue->copies.size = match->copies_mark - queue->copies_base;
+    queue->nodes.count = match->nodes_mark - queue->nodes_base;
+}
+
 QueuedText match_queue_copy(MatchQueue *queue, Slice text) {
     QueuedText value = {queue->copies_base + queue->copies.size, text.size, false};
     buffer_add(&queue->copies, text);

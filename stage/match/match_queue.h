@@ -71,13 +71,16 @@ typedef struct {
     size_t width;
     size_t taken;  /* the index of the first match that still waits */
     Buffer text;   /* the document's text, while any value is open: nested ones share it */
-    Buffer copies; /* attributes, and values from trees */
+    Buffer copies; /* attributes, and short values from a tree */
     size_t matches_base, text_base, copies_base, nodes_base;
 } MatchQueue;
 
 /* Appends a Match with empty values, for the caller to give an element; NULL if memory ran out.
  * `attribute` may be empty. */
 Match *match_queue_add(MatchQueue *queue, Slice attribute);
+
+/* Undoes match_queue_add, and all that was added for that match. */
+void match_queue_drop_last(MatchQueue *queue);
 
 /* Check `copies.failed` afterwards. */
 QueuedText match_queue_copy(MatchQueue *queue, Slice text);
@@ -107,9 +110,17 @@ static inline size_t match_queue_nodes_end(const MatchQueue *queue) {
     return queue->nodes_base + queue->nodes.count;
 }
 
-/* The memory that copies and nodes take. */
+/* The memory that all but `text` takes. */
 static inline size_t match_queue_kept_size(const MatchQueue *queue) {
-    return queue->copies.size + queue->nodes.count * sizeof(NodeValue);
+    return queue->matches.count * sizeof(Match) + queue->parts.count * sizeof(PartNodes) +
+           queue->nodes.count * sizeof(NodeValue) + queue->own_origins.count * sizeof(ValueOrigin) +
+           queue->copies.size;
+}
+
+/* Whether the queue is within a `hold` limit. Text can be twice its bytes, through entities. */
+static inline bool match_queue_fits(const MatchQueue *queue, size_t hold) {
+    return match_queue_kept_size(queue) <= limits_held_memory(hold) &&
+           queue->text.size <= 2 * limits_held_memory(hold);
 }
 
 /* Adds a node to the end of `part`. False if memory ran out. */

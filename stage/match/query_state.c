@@ -1,32 +1,30 @@
 #include "match/query_state.h"
 
-bool query_state_init(QueryState *state, const Query *query, const Addresses *addresses) {
+bool query_state_init(QueryState *state, const Query *query, const Addresses *addresses,
+                      size_t *all_open_values) {
     *state = (QueryState){.query = query, .addresses = addresses};
-    subtree_init(&state->subtree, query, addresses);
+    state->all_open_values = all_open_values;
     state->queue.width = query->only_own_parts ? 0 : query->parts.count;
     state->target_stats = calloc(query->targets.count, sizeof *state->target_stats);
     state->target_count = state->target_stats ? query->targets.count : 0;
-    return state->target_stats != NULL;
+    if (!state->target_stats || query->scope == SCOPE_TAG)
+        return state->target_stats != NULL;
+    state->search = malloc(sizeof *state->search);
+    return state->search && tree_search_init(state->search, query, addresses, all_open_values);
 }
 
 bool query_state_reset(QueryState *state, PathMatcher *matcher) {
     const Query *query = state->query;
     match_queue_clear(&state->queue);
-    subtree_clear(&state->subtree);
     if (state->existing)
         existing_reset(state->existing);
-    state->open_values = state->tree_depth = state->tree_start = 0;
+    state->open_values = 0;
     for (size_t i = 0; i < state->target_count; i++)
         state->target_stats[i].matches = 0;
     FOR_EACH (path, query->paths)
         if ((*path)->first && !path_matcher_follow(matcher, *path, (PathOwner){state, 0}))
             return false;
-    if (query->scope == SCOPE_DOCUMENT) {
-        tree_open(&state->subtree.tree, NULL, 0);
-        for (size_t i = 0; i < query->subtree_queries.count; i++)
-            subtree_add_start(&state->subtree, i);
-    }
-    return !state->subtree.tree.failed;
+    return !state->search || tree_search_reset(state->search);
 }
 
 void query_state_free(QueryState *state) {
@@ -34,15 +32,16 @@ void query_state_free(QueryState *state) {
         buffer_free(&state->target_stats[i].paths);
     free(state->target_stats);
     match_queue_free(&state->queue);
-    subtree_free(&state->subtree);
+    if (state->search)
+        tree_search_free(state->search);
+    free(state->search);
 }
 
 /* Appends the bindings that the query's prefixes need at the element, and returns their size. */
 __attribute__((noinline)) static size_t add_bindings(Buffer *out, const Query *query,
                                                      const TagContext *tag_context) {
     size_t start = out->size;
-    scope_add_bindings(out, tag_context->open_elements,
-                       tag_context->depth - query->prefixes_outside, &query->prefixes);
+    query_add_bindings(query, tag_context, out);
     return out->size - start;
 }
 
@@ -151,32 +150,12 @@ static bool find_part_below(QueryState *state, const Opening *opening, Match *ma
     return true;
 }
 
-static bool add_climbed(QueryState *state, PartNodes *nodes, const OpenElements *open_elements,
-                        ClimbedValue value) {
-    return !value.attribute ||
-           add_node(state, nodes, open_elements_at(open_elements, value.depth - 1), value.depth,
-                    value.attribute);
-}
-
-static bool find_part_above(QueryState *state, const Part *part, const OpenElements *open_elements,
-                            PartNodes *nodes) {
-    ClimbedValues values = path_climb(part->expr->steps, open_elements);
-    return add_climbed(state, nodes, open_elements, values.first) &&
-           (part->nodes == NODES_FIRST || add_climbed(state, nodes, open_elements, values.other));
-}
-
 __attribute__((noinline)) static bool find_parts(QueryState *state, const Opening *opening,
                                                  Match *match) {
-    MatchQueue *queue = &state->queue;
-    for (size_t i = 0; i < queue->width; i++) {
-        const Part *part = &state->query->parts.items[i];
-        if (part->kind == PART_BELOW && !find_part_below(state, opening, match, i))
+    for (size_t i = 0; i < state->queue.width; i++)
+        if (state->query->parts.items[i].kind == PART_BELOW &&
+            !find_part_below(state, opening, match, i))
             return false;
-        if (part->kind == PART_ABOVE &&
-            !find_part_above(state, part, opening->tag_context.open_elements,
-                             &match_queue_parts(queue, match)[i]))
-            return false;
-    }
     return true;
 }
 
@@ -241,39 +220,13 @@ void query_state_forget_child(QueryState *state, const ExistingElement *child) {
         match_queue_node(queue, number)->value.size = 0;
 }
 
-bool query_state_grow_tree(QueryState *state, const Opening *opening) {
-    const TagContext *tag_context = &opening->tag_context;
-    Tree *tree = &state->subtree.tree;
-    if (!query_state_has_tree(state)) {
-        tree_open(tree, tag_context->open_elements, tag_context->depth - 1);
-        state->tree_depth = tag_context->depth;
-        state->tree_start = tag_context->tag->start;
-    }
-    NodeOffsets offsets = {.element = element_at(tag_context, opening->serial, opening->parent),
-                           .xml_base = state->addresses->xml_base,
-                           .scope = SLICE("")};
-    if (state->query->prefixes.count) {
-        tree->scratch.size = 0;
-        offsets.scope.size = add_bindings(&tree->scratch, state->query, tag_context);
-        offsets.scope.data = arena_copy(&tree->elements, buffer_slice(&tree->scratch));
-        tree->failed |= !offsets.scope.data || tree->scratch.failed;
-    }
-    const ExistingList *list = state->existing;
-    const ExistingElement *existing = list ? existing_at(list, VECTOR_LAST(list->open).own) : NULL;
-    offsets.outside_key = existing ? existing->outside_key : OUTSIDE_NEVER;
-    if (list)
-        offsets.element.layout = VECTOR_LAST(list->open).layout;
-    tree_start(tree, tag_context->tag, &offsets);
-    return !tree->failed;
-}
-
 size_t query_state_oldest_needed(const QueryState *state) {
     size_t oldest_needed = match_queue_oldest_needed(&state->queue);
     const ExistingList *list = state->existing;
     const ExistingElement *existing = list ? existing_at(list, list->released + 1) : NULL;
     if (existing)
         oldest_needed = smaller(oldest_needed, existing->element.start);
-    return query_state_has_tree(state) ? smaller(oldest_needed, state->tree_start) : oldest_needed;
+    return smaller(oldest_needed, query_state_first_undecided(state));
 }
 
 bool query_state_values(const QueryState *state, const Match *match, size_t part, Slices *values) {

@@ -3,7 +3,7 @@
 
 #include "match/existing_elements.h"
 #include "match/path_matcher.h"
-#include "match/subtree/evaluate.h"
+#include "match/tree/tree_search.h"
 
 typedef struct {
     const Query *query;
@@ -15,8 +15,7 @@ typedef struct {
     size_t open_values;      /* how many values are collecting the document's text */
     size_t *all_open_values; /* the Selector's sum of `open_values` */
     ExistingList *existing;  /* NULL unless existing elements are tracked for this query */
-    SubtreeEvaluator subtree;
-    size_t tree_depth, tree_start; /* of the element whose tree is being built */
+    TreeSearch *search;      /* NULL unless the query has a Plan */
 } QueryState;
 
 enum { THE_TARGET = -1 };
@@ -40,7 +39,8 @@ typedef struct {
 } Opening;
 
 /* All of these that return bool are false if memory ran out. */
-bool query_state_init(QueryState *state, const Query *query, const Addresses *addresses);
+bool query_state_init(QueryState *state, const Query *query, const Addresses *addresses,
+                      size_t *all_open_values);
 bool query_state_reset(QueryState *state, PathMatcher *matcher);
 void query_state_free(QueryState *state);
 
@@ -58,11 +58,9 @@ void query_state_end(const AwaitedEnd *ending, size_t serial, size_t end_tag, si
 /* Takes the text of `child`, which has just ended, out of its ancestors' values. */
 void query_state_forget_child(QueryState *state, const ExistingElement *child);
 
-/* Adds the element to the tree, which it starts if none is being built. */
-bool query_state_grow_tree(QueryState *state, const Opening *opening);
-
-static inline bool query_state_has_tree(const QueryState *state) {
-    return state->subtree.tree.open;
+/* The offset of the first element that has been read but may still become a match; or SIZE_MAX. */
+static inline size_t query_state_first_undecided(const QueryState *state) {
+    return state->search ? tree_search_oldest_needed(state->search) : SIZE_MAX;
 }
 
 /* The first offset that this query still needs; SIZE_MAX if it needs none. */

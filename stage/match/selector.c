@@ -29,9 +29,10 @@ bool selector_init(Selector *selector, Window *window, const Query *const *queri
         selector->addresses.wants_bases |= query->wants_origins;
         selector->addresses.has_url_keys |= query->has_url_keys;
         QueryState *state = &selector->states[selector->count++];
-        if (!query_state_init(state, query, &selector->addresses))
+        selector->has_searches |= query->scope != SCOPE_TAG;
+        selector->reads_ids |= query->plan.reads_ids;
+        if (!query_state_init(state, query, &selector->addresses, &selector->open_values))
             return out_of_memory(selector);
-        state->all_open_values = &selector->open_values;
     }
     return selector->states || out_of_memory(selector);
 }
@@ -61,18 +62,16 @@ static void count_unmatched(Selector *selector) {
 }
 
 bool selector_reset(Selector *selector) {
-    selector->depth = selector->serial = selector->open_trees = selector->tree_bytes = 0;
+    selector->depth = selector->serial = selector->latest_start = 0;
     selector->open_elements.depth = selector->awaited_ends.count = selector->open_values = 0;
     selector->root_end_tag = SIZE_MAX;
     selector->is_flat = false;
     selector->records_tags = true; /* until the root's tag has shown what the document needs */
     path_matcher_clear(&selector->matcher);
     addresses_reset(&selector->addresses);
-    FOR_EACH_STATE (state, selector) {
+    FOR_EACH_STATE (state, selector)
         if (!query_state_reset(state, &selector->matcher))
             return out_of_memory(selector);
-        selector->open_trees += query_state_has_tree(state);
-    }
     count_unmatched(selector);
     return true;
 }
@@ -141,22 +140,10 @@ static bool pick_nodes(Selector *selector, const PathHit *hit, const TagContext 
     return true;
 }
 
-static bool mark_subtree_start(Selector *selector, const PathHit *hit, const Opening *opening) {
-    QueryState *state = hit->owner.state;
-    if (!query_state_has_tree(state)) {
-        selector->open_trees++;
-        if (!query_state_grow_tree(state, opening))
-            return false;
-    }
-    subtree_add_start(&state->subtree, hit->path->index);
-    return true;
-}
-
 __attribute__((noinline)) static bool take_any_hits(Selector *selector, const Opening *opening) {
     selector->picks.count = 0;
     FOR_EACH (hit, selector->matcher.hits)
-        if (!(hit->path->role == PATH_SUBTREE ? mark_subtree_start(selector, hit, opening)
-                                              : pick_nodes(selector, hit, &opening->tag_context)))
+        if (!pick_nodes(selector, hit, &opening->tag_context))
             return false;
     FOR_EACH (pick, selector->picks)
         if (!(pick->part == THE_TARGET ? query_state_add_target(pick->state, opening, pick->rank)
@@ -166,22 +153,23 @@ __attribute__((noinline)) static bool take_any_hits(Selector *selector, const Op
     return true;
 }
 
-/* The Reader bounds the document's own bytes; this also bounds the text that entities add. */
-static bool count_tree_bytes(Selector *selector, size_t size) {
-    selector->tree_bytes += size;
-    return selector->tree_bytes <= selector->window->document->limits->of[LIMIT_HOLD] ||
-           fail_limit(selector, LIMIT_HOLD, TREE_HELD, selector_oldest_needed(selector));
+/* The tree of a page, or of a query that needs the whole document, is never pruned. */
+static bool check_tree(const Selector *selector, const QueryState *state) {
+    const Document *document = selector->window->document;
+    size_t size = tree_size(&state->search->builder.tree);
+    if (state->query->scope == SCOPE_DOCUMENT || document->format == FORMAT_HTML)
+        return size <= document->limits->of[LIMIT_TREE] ||
+               fail_limit(selector, LIMIT_TREE, "the tree that an XPath needs", 0);
+    return size <= limits_held_memory(document->limits->of[LIMIT_HOLD]) ||
+           fail_limit(selector, LIMIT_HOLD, "what an XPath must keep to decide its targets",
+                      smaller(query_state_first_undecided(state), selector->latest_start));
 }
 
-static bool grow_trees(Selector *selector, const Opening *opening) {
-    const Tag *tag = opening->tag_context.tag;
-    size_t size = tag->name.size + sizeof "<>";
-    for (size_t i = 0; i < tag->count; i++)
-        size += tag->attributes[i].name.size + tag->attributes[i].value.size;
-    FOR_EACH_STATE (state, selector)
-        if (query_state_has_tree(state) && !query_state_grow_tree(state, opening))
-            return out_of_memory(selector);
-    return count_tree_bytes(selector, size);
+static bool check_queue(const Selector *selector, const QueryState *state) {
+    return match_queue_fits(&state->queue, selector->window->document->limits->of[LIMIT_HOLD]) ||
+           fail_limit(selector, LIMIT_HOLD,
+                      "the list of the targets and keys that wait from here on",
+                      match_queue_oldest_needed(&state->queue));
 }
 
 static Opening opening_of(Selector *selector, const Tag *tag) {
@@ -201,14 +189,34 @@ static bool track_start(Selector *selector, const Tag *tag) {
 
 static bool note_addresses(Selector *selector, const Tag *tag) {
     Addresses *addresses = &selector->addresses;
-    if (addresses->first_closed)
-        addresses_release(addresses, selector_oldest_needed(selector));
-    return addresses_note_tag(addresses, tag,
-                              (TagPosition){selector->depth, .in_tree = selector->open_trees > 0});
+    if (addresses_may_release(addresses)) {
+        size_t oldest_needed = selector_oldest_needed(selector);
+        FOR_EACH_STATE (state, selector)
+            if (state->search)
+                oldest_needed = smaller(oldest_needed, state->search->pruned_offset);
+        addresses_release(addresses, oldest_needed);
+    }
+    return addresses_note_tag(addresses, tag, selector->depth);
 }
 
-/* Records ancestors, bases, existing elements and trees. Not inlined, since few queries need them.
- */
+__attribute__((noinline, flatten)) static bool start_in_trees(Selector *selector, const Tag *tag) {
+    Opening opening = opening_of(selector, tag);
+    selector->latest_start = tag->start;
+    if (selector->serial == 1)
+        selector->root_start = tag->start;
+    FOR_EACH_STATE (state, selector) {
+        if (!state->search)
+            continue;
+        TreeOpening own = {&opening.tag_context, opening.serial, opening.parent, state->existing};
+        if (!tree_builder_start(&state->search->builder, &own))
+            return out_of_memory(selector);
+        if (!check_tree(selector, state))
+            return false;
+    }
+    return true;
+}
+
+/* Records ancestors, bases and existing elements. Not inlined, since few queries need them. */
 __attribute__((noinline)) static bool record_start_tag(Selector *selector, const Tag *tag) {
     if ((selector->needs_ancestors || selector->unmatched) && !keep_ancestor(selector, tag))
         return out_of_memory(selector);
@@ -218,17 +226,13 @@ __attribute__((noinline)) static bool record_start_tag(Selector *selector, const
         return out_of_memory(selector);
     selector->records_tags =
         selector->needs_ancestors || selector->tracker || addresses_need_tags(&selector->addresses);
-    Opening opening = opening_of(selector, tag);
-    return !selector->open_trees || grow_trees(selector, &opening);
+    return true;
 }
 
-/* Each of several nested targets has its own list of the nodes below it. */
-static bool check_node_lists(const Selector *selector) {
-    size_t hold = selector->window->document->limits->of[LIMIT_HOLD];
+static bool check_queues(const Selector *selector) {
     FOR_EACH_STATE (state, selector)
-        if (state->queue.nodes.count > larger(hold * 2 / sizeof(NodeValue), 1 << 16))
-            return fail_limit(selector, LIMIT_HOLD, "the list of this target's keys",
-                              match_queue_oldest_needed(&state->queue));
+        if (!check_queue(selector, state))
+            return false;
     return true;
 }
 
@@ -238,10 +242,11 @@ __attribute__((noinline, flatten)) static bool take_hits(Selector *selector, con
     bool simple = selector->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
                   !first->path->attribute;
     if (!simple)
-        return take_any_hits(selector, &opening) ? check_node_lists(selector)
-                                                 : out_of_memory(selector);
+        return take_any_hits(selector, &opening) ? check_queues(selector) : out_of_memory(selector);
     count_match(selector, first);
-    return query_state_add_target(first->owner.state, &opening, 0) || out_of_memory(selector);
+    return query_state_add_target(first->owner.state, &opening, 0)
+               ? check_queue(selector, first->owner.state)
+               : out_of_memory(selector);
 }
 
 bool selector_start(Selector *selector, const Tag *tag) {
@@ -250,33 +255,18 @@ bool selector_start(Selector *selector, const Tag *tag) {
     selector->serial++;
     if ((selector->records_tags || selector->unmatched) && !record_start_tag(selector, tag))
         return false;
+    if (selector->has_searches && !start_in_trees(selector, tag))
+        return false;
     if (!path_matcher_start(&selector->matcher, tag, &selector->open_elements))
         return out_of_memory(selector);
     return selector->matcher.hits.count == 0 || take_hits(selector, tag);
 }
 
-static bool evaluate_tree(Selector *selector, QueryState *state) {
-    Error *error = selector->window->document->error;
-    if (--selector->open_trees == 0)
-        selector->tree_bytes = 0;
-    if (!subtree_evaluate(&state->subtree, &state->queue, state->target_stats,
-                          selector->window->document->limits, error)) {
-        error_locate(error, window_place(selector->window, state->tree_start));
-        return false;
-    }
-    count_unmatched(selector);
-    return true;
-}
-
-__attribute__((noinline)) static bool end_in_trees(Selector *selector, size_t end_tag, size_t end) {
-    FOR_EACH_STATE (state, selector) {
-        if (!query_state_has_tree(state))
-            continue;
-        tree_end(&state->subtree.tree, end_tag, end);
-        if (state->tree_depth == selector->depth && !evaluate_tree(selector, state))
-            return false;
-    }
-    return true;
+__attribute__((noinline, flatten)) static void end_in_trees(Selector *selector, size_t end_tag,
+                                                            size_t end) {
+    FOR_EACH_STATE (state, selector)
+        if (state->search)
+            tree_search_end(state->search, selector->serial, end_tag, end);
 }
 
 /* What the lookup wrote into a target in an earlier run is no part of its key. */
@@ -285,8 +275,7 @@ __attribute__((noinline)) static void track_end(Selector *selector, size_t end_t
     ExistingList *list = state->existing;
     const ExistingElement *existing = existing_at(list, VECTOR_LAST(list->open).own);
     existing_close(list, selector->serial, end_tag, end);
-    if (existing && is_outside_key(existing->outside_key, &existing->element) &&
-        state->query->scope == SCOPE_STREAM &&
+    if (existing && is_outside_key(existing->outside_key, &existing->element) && !state->search &&
         match_queue_has_element_at(&state->queue, VECTOR_LAST(list->open).start) &&
         !existing_holds_match(existing, &state->queue))
         query_state_forget_child(state, existing);
@@ -299,18 +288,24 @@ bool selector_end(Selector *selector, size_t end_tag, size_t end) {
                         selector->serial, end_tag, end);
     if (selector->tracker)
         track_end(selector, end_tag, end);
-    if (selector->open_trees && !end_in_trees(selector, end_tag, end))
-        return false;
+    if (selector->has_searches)
+        end_in_trees(selector, end_tag, end);
     path_matcher_end(&selector->matcher);
     if (--selector->depth == 0)
         selector->root_end_tag = end_tag;
     return true;
 }
 
+__attribute__((noinline, flatten)) static bool add_to_tree(Selector *selector, QueryState *state,
+                                                           Slice text) {
+    return tree_builder_add_text(&state->search->builder, text) ? check_tree(selector, state)
+                                                                : out_of_memory(selector);
+}
+
 bool selector_text(Selector *selector, Slice text) {
     FOR_EACH_STATE (state, selector) {
-        if (query_state_has_tree(state))
-            tree_add_text(&state->subtree.tree, text);
+        if (state->search && !add_to_tree(selector, state, text))
+            return false;
         if (!state->open_values)
             continue;
         MatchQueue *queue = &state->queue;
@@ -321,23 +316,69 @@ bool selector_text(Selector *selector, Slice text) {
             return fail_limit(selector, LIMIT_HOLD, "the text of this target",
                               match_queue_oldest_needed(queue));
     }
-    return !selector->open_trees || count_tree_bytes(selector, text.size);
+    return true;
 }
 
 bool selector_comment_or_pi(Selector *selector, Slice target, Slice text) {
-    FOR_EACH_STATE (state, selector)
-        if (query_state_has_tree(state))
-            tree_add_comment_or_pi(&state->subtree.tree, target, text);
-    return !selector->open_trees || count_tree_bytes(selector, text.size + sizeof "<!---->");
+    FOR_EACH_STATE (state, selector) {
+        if (!state->search)
+            continue;
+        if (!tree_builder_add_comment_or_pi(&state->search->builder, target, text))
+            return out_of_memory(selector);
+        if (!check_tree(selector, state))
+            return false;
+    }
+    return true;
 }
 
 bool selector_finish(Selector *selector) {
-    if (!addresses_open(&selector->addresses))
-        return false;
+    end_in_trees(selector, 0, 0);
+    return addresses_open(&selector->addresses);
+}
+
+static bool search_tree(Selector *selector, QueryState *state, bool is_urgent) {
+    SearchRound round = {.queue = &state->queue,
+                         .target_stats = state->target_stats,
+                         .offset = selector->latest_start,
+                         .hold = selector->window->document->limits->of[LIMIT_HOLD],
+                         .is_urgent = is_urgent};
+    SearchResult result = tree_search_run(state->search, &round);
+    if (result != SEARCH_DONE)
+        return result == SEARCH_NO_MEMORY && out_of_memory(selector);
+    const Tree *tree = &state->search->builder.tree;
+    /* At the document's end, only a text that was given up can leave a target undecided. */
+    if (!state->search->has_more && tree->nodes.count && tree_node(tree, 0)->end)
+        return fail_limit(selector, LIMIT_HOLD,
+                          "the text around this target that an XPath reads, counted 16 times,",
+                          smaller(query_state_first_undecided(state), selector->latest_start));
+    return check_queue(selector, state);
+}
+
+bool selector_decide(Selector *selector, bool is_urgent, bool *has_more) {
+    bool goes_on = false;
     FOR_EACH_STATE (state, selector)
-        if (query_state_has_tree(state) && !evaluate_tree(selector, state))
+        goes_on |= state->search && state->search->has_more;
+    *has_more = false;
+    if (!selector->has_searches || selector->serial == 0)
+        return true;
+    FOR_EACH_STATE (state, selector) {
+        if (!state->search || (goes_on && !state->search->has_more))
+            continue;
+        if (!search_tree(selector, state, is_urgent))
             return false;
+        *has_more |= state->search->has_more;
+    }
+    count_unmatched(selector);
     return true;
+}
+
+const char *selector_describe_held(const Selector *selector, size_t offset) {
+    FOR_EACH_STATE (state, selector)
+        if (query_state_first_undecided(state) == offset)
+            return state->query->scope == SCOPE_DOCUMENT
+                       ? "the document, all of which an XPath needs,"
+                       : "what must be read before this target's XPath is decided";
+    return "this target or record";
 }
 
 size_t selector_oldest_needed(const Selector *selector) {
@@ -346,6 +387,7 @@ size_t selector_oldest_needed(const Selector *selector) {
         const MatchQueue *queue = &state->queue;
         bool root_waits = queue->taken < queue->matches.count &&
                           queue->matches.items[queue->taken].element.serial == 1;
+        root_waits |= state->search && query_state_first_undecided(state) <= selector->root_start;
         if (state->query->holds_prolog && (selector->serial == 0 || root_waits))
             return 0;
         oldest_needed = smaller(oldest_needed, query_state_oldest_needed(state));

@@ -11,7 +11,7 @@ typedef struct {
     QueryState *states;
     size_t count;
 
-    size_t open_values; /* the sum over `states` */
+    size_t open_values; /* all that wants text, in all `states` */
     size_t depth;
     size_t root_end_tag; /* SIZE_MAX until the root has ended */
 
@@ -26,16 +26,14 @@ typedef struct {
     QueryState *tracker; /* the query for which existing elements are tracked, or NULL */
     size_t unmatched;    /* targets that have never matched */
     bool is_flat;        /* the tags come without their true ancestors */
-    size_t open_trees;
-    size_t tree_bytes; /* of all that was added to the open trees */
+    bool has_searches;   /* some query has a Plan */
+    bool reads_ids;      /* some query calls id() */
+    size_t root_start, latest_start; /* offsets of start tags, if `has_searches` */
 } Selector;
-
-/* What a message about the hold limit calls a tree. */
-#define TREE_HELD "the tree that an XPath needs (one that starts with its record's path needs less)"
 
 /* While this is false, a reader need not report text, comments or instructions. */
 static inline bool selector_is_listening(const Selector *selector) {
-    return selector->open_values | selector->open_trees;
+    return selector->open_values;
 }
 
 /* `selector` must not move. Free it even if this fails. */
@@ -58,6 +56,14 @@ bool selector_comment_or_pi(Selector *selector, Slice target, Slice text);
 
 /* After the last event of a well-formed document. */
 bool selector_finish(Selector *selector);
+
+/* Has the queries with a Plan queue what they can decide by now. Call it between pieces of input,
+ * and after selector_finish. It sets `*has_more` if it is to be called again before any further
+ * event; ready matches are best taken first. `is_urgent` says that no more input can be held. */
+bool selector_decide(Selector *selector, bool is_urgent, bool *has_more);
+
+/* What holds the document back from `offset` on, for a message about the hold limit. */
+const char *selector_describe_held(const Selector *selector, size_t offset);
 
 /* The first offset that any query still needs; SIZE_MAX if they need none. */
 size_t selector_oldest_needed(const Selector *selector);

@@ -6,11 +6,12 @@
 /* Small enough that a piece is still in the cache when it is parsed, and when it is written. */
 enum { PIECE_SIZE = 1 << 16 };
 
+/* What is put in place is parsed at once, so all its targets wait together. */
+enum { MAX_ROOM = 2 * PIECE_SIZE };
+
 bool reader_init(Reader *reader, const Document *document, const Query *const *queries,
                  size_t count, ProgressFn *progress, void *context) {
     *reader = (Reader){.window.document = document, .progress = progress, .context = context};
-    for (size_t i = 0; i < count; i++)
-        reader->grows_trees |= queries[i]->scope != SCOPE_STREAM;
     return selector_init(&reader->selector, &reader->window, queries, count);
 }
 
@@ -20,23 +21,6 @@ void reader_free(Reader *reader) {
     push_parser_free(&reader->push_parser);
     selector_free(&reader->selector);
     buffer_free(&reader->window.bytes);
-}
-
-/* Trees are built with libxml2, which tells only its error handler of some lack of memory. */
-static bool with_error_capture(Reader *reader, bool (*step)(Reader *, ScanExtent),
-                               ScanExtent extent) {
-    if (!reader->grows_trees)
-        return step(reader, extent);
-    XmlErrorCapture capture;
-    error_capture_begin(&capture);
-    bool ok = step(reader, extent);
-    error_capture_end(&capture);
-    return ok && capture.has_error ? FAIL_MEMORY(reader->window.document->error) : ok;
-}
-
-static bool reset_selector(Reader *reader, ScanExtent extent) {
-    (void)extent;
-    return selector_reset(&reader->selector);
 }
 
 static void swap_buffers(Reader *reader) {
@@ -57,8 +41,7 @@ bool reader_reset(Reader *reader) {
     push_parser_reset(&reader->push_parser);
     scanner_reset(&reader->scanner);
     reader->scanner.gave_up = !reader->window.document->marker;
-    return window_add(&reader->window, SLICE("")) &&
-           with_error_capture(reader, reset_selector, SCAN_SOME);
+    return window_add(&reader->window, SLICE("")) && selector_reset(&reader->selector);
 }
 
 size_t reader_offset(const Reader *reader) {
@@ -148,7 +131,7 @@ static bool fail_hold(Reader *reader, size_t oldest_needed) {
     const Selector *selector = &reader->selector;
     const char *what = chunk_boundary_unfinished(&reader->push_parser.boundary);
     if (oldest_needed == selector_oldest_needed(selector))
-        what = selector->open_trees ? TREE_HELD : "this target or record";
+        what = selector_describe_held(selector, oldest_needed);
     else if (oldest_needed == selector->root_end_tag)
         what = "what follows the root element";
     else if (what)
@@ -167,7 +150,7 @@ char *reader_room(Reader *reader, size_t size) {
     Window *window = &reader->window;
     size_t oldest_needed = oldest_in_use(reader), hold = window->document->limits->of[LIMIT_HOLD];
     release(reader, oldest_needed);
-    bool fits = size < hold && window_end(window) - oldest_needed < hold - size;
+    bool fits = size <= MAX_ROOM && size < hold && window_end(window) - oldest_needed < hold - size;
     return fits ? buffer_room(&window->bytes, size + WINDOW_PADDING) : NULL;
 }
 
@@ -189,9 +172,13 @@ static bool add_to_page(Reader *reader, Slice bytes) {
     return window_add(window, SLICE("")); /* for the padding */
 }
 
-static bool parse_page(Reader *reader, ScanExtent extent) {
-    (void)extent;
-    return html_parser_read(&reader->html, &reader->selector);
+/* Has the Selector decide what it can, and the Reader's user take that. */
+static bool make_progress(Reader *reader, bool is_urgent) {
+    for (bool has_more = true; has_more;)
+        if (!selector_decide(&reader->selector, is_urgent, &has_more) ||
+            !reader->progress(reader->context))
+            return false;
+    return true;
 }
 
 static bool feed(void *context, Slice bytes) {
@@ -210,9 +197,9 @@ static bool feed(void *context, Slice bytes) {
             release(reader, oldest_needed);
         Slice piece = slice_head(bytes, in_place ? bytes.size : smaller(PIECE_SIZE, hold - held));
         bytes = slice_from(bytes, piece.size);
-        if (!window_add(window, piece) ||
-            !with_error_capture(reader, parse, held + piece.size < hold ? SCAN_SOME : SCAN_ALL) ||
-            !reader->progress(reader->context))
+        bool is_full = held + piece.size >= hold;
+        if (!window_add(window, piece) || !parse(reader, is_full ? SCAN_ALL : SCAN_SOME) ||
+            !make_progress(reader, is_full))
             return false;
     }
     return true;
@@ -224,12 +211,12 @@ Sink reader_input(Reader *reader) {
 
 bool reader_finish(Reader *reader) {
     if (is_html(reader)) {
-        reader->ended = with_error_capture(reader, parse_page, SCAN_LAST);
+        reader->ended = html_parser_read(&reader->html, &reader->selector);
         return reader->ended && reader->progress(reader->context);
     }
     /* Adding nothing restores the padding, which reader_room may have given away. */
-    reader->ended = window_add(&reader->window, SLICE("")) &&
-                    with_error_capture(reader, parse, SCAN_LAST) &&
-                    selector_finish(&reader->selector);
+    reader->ended = window_add(&reader->window, SLICE("")) && parse(reader, SCAN_LAST) &&
+                    selector_finish(&reader->selector) &&
+                    (!reader->selector.has_searches || make_progress(reader, true));
     return reader->ended && reader->progress(reader->context);
 }

@@ -25,7 +25,6 @@ typedef struct {
      * for it until reader_reset, and so needs no copy. */
     Buffer *page_buffer;
     bool has_swapped;
-    bool grows_trees;
     bool ended; /* the document is whole and well-formed */
     bool parse_failed;
     Forgiven forgiven; /* in this document */

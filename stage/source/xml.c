@@ -99,25 +99,22 @@ typedef struct {
     Query query;
     Reader reader;
     Transcoder transcoder;
-    RowSender sender;     /* for listed columns */
-    XmlColumns unlisted;  /* for a source that lists none */
-    bool unlisted_failed; /* and the read's Error says why */
+    RowSender sender;    /* for listed columns */
+    XmlColumns unlisted; /* for a source that lists none */
 } XmlFile;
 
-static void take_node(void *context, const void *target) {
+static bool take_node(void *context, const Tree *tree, NodeId id) {
     XmlFile *file = context;
-    const xmlNode *node = target;
-    const xmlNode *element = node->type == XML_ELEMENT_NODE ? node : node->parent;
-    size_t line = window_line(&file->reader.window, tree_node_offsets(element)->element.start);
-    if (!file->unlisted_failed)
-        file->unlisted_failed =
-            !xml_columns_add_row(&file->unlisted, node, (Place){file->document.name, line, 0});
+    const TreeNode *node = tree_node(tree, id);
+    const NodePlace *place = tree_place(tree, node->kind == NODE_ELEMENT ? id : node->parent);
+    size_t line = window_line(&file->reader.window, place->element.start);
+    return xml_columns_add_row(&file->unlisted, tree, id, (Place){file->document.name, line, 0});
 }
 
 static bool take_rows(void *context) {
     XmlFile *file = context;
     if (file->query.take_node)
-        return !file->unlisted_failed;
+        return true;
     return send_ready_rows(&file->sender, file->reader.selector.states, &file->reader.window);
 }
 

@@ -3,7 +3,6 @@
 #include "source/xml_columns.h"
 
 #include "base/text.h"
-#include "match/subtree/build.h"
 
 #define MARKS "@#"
 
@@ -20,47 +19,48 @@ static GatheredColumn *add_value(XmlColumns *columns, size_t *position) {
 }
 
 /* Makes the label that of a node inside the element whose label has `size` bytes. */
-static void set_label(XmlColumns *columns, size_t size, const xmlNode *node) {
+static void set_label(XmlColumns *columns, size_t size, NodeId id) {
     Buffer *label = &columns->label;
     label->size = size;
     buffer_add_text(label, size ? "." : "");
-    buffer_add_text(label, node->type == XML_ATTRIBUTE_NODE ? "@" : "");
-    const xmlNs *ns = node->type == XML_ATTRIBUTE_NODE ? ((const xmlAttr *)node)->ns : node->ns;
-    if (ns && ns->prefix)
-        buffer_format(label, "%s:", (const char *)ns->prefix);
-    buffer_add(label, slice_of_xml(node->name));
+    buffer_add_text(label, tree_node(columns->tree, id)->kind == NODE_ATTRIBUTE ? "@" : "");
+    buffer_add(label, tree_name(columns->tree, id));
 }
+
+#define FOR_AXIS(id, tree, axis, context)                                                          \
+    for (NodeId id = tree_axis_first(tree, axis, context); id != NO_NODE;                          \
+         id = tree_axis_next(tree, axis, context, id))
 
 /* A row inside a row is no part of the outer one. */
-static bool is_cell(const xmlNode *node) {
-    return node->type == XML_ELEMENT_NODE && !tree_node_offsets(node)->is_target;
+static bool is_cell(const TreeNode *node) {
+    return node->kind == NODE_ELEMENT && !node->is_target;
 }
 
-static void add_text(Buffer *out, const xmlNode *holder, bool with_descendants) {
-    for (const xmlNode *node = holder->children; node;) {
-        if (node->type == XML_TEXT_NODE)
-            buffer_add(out, slice_of_xml(node->content));
-        if (with_descendants && is_cell(node) && node->children) {
-            node = node->children;
-            continue;
-        }
-        while (!node->next && node->parent != holder)
-            node = node->parent;
-        node = node->next;
-    }
+static bool has_elements(const Tree *tree, NodeId element) {
+    FOR_AXIS (child, tree, AXIS_CHILD, element)
+        if (tree_node(tree, child)->kind == NODE_ELEMENT)
+            return true;
+    return false;
 }
 
-/* Puts the node's text in `columns->text`, and tells whether it is more than white space. */
-static bool load_text(XmlColumns *columns, const xmlNode *node, bool with_descendants) {
+/* Puts the element's text in `columns->text`, and tells whether it is more than white space. */
+static bool load_text(XmlColumns *columns, NodeId element, bool with_descendants) {
+    const Tree *tree = columns->tree;
     columns->text.size = 0;
-    add_text(&columns->text, node, with_descendants);
+    for (NodeId id = element + 1, end = tree_end(tree, element); id < end;) {
+        const TreeNode *node = tree_node(tree, id);
+        if (node->kind == NODE_TEXT)
+            buffer_add(&columns->text, tree_text(tree, id));
+        id = with_descendants && is_cell(node) ? id + 1 : node->end;
+    }
     return text_trim(buffer_slice(&columns->text)).size > 0;
 }
 
-static bool add_attribute(XmlColumns *columns, const xmlNode *attribute, size_t label_size,
+static bool add_attribute(XmlColumns *columns, NodeId attribute, size_t label_size,
                           size_t position) {
     set_label(columns, label_size, attribute);
-    load_text(columns, attribute, false);
+    columns->text.size = 0;
+    buffer_add(&columns->text, tree_text(columns->tree, attribute));
     return add_value(columns, &position);
 }
 
@@ -71,18 +71,18 @@ typedef struct {
     bool in_text;      /* its text is part of an outer element's, as that of inline markup is */
 } Nesting;
 
-static bool add_attributes(XmlColumns *columns, const xmlNode *element, Nesting own) {
-    for (const xmlAttr *attribute = element->properties; attribute; attribute = attribute->next)
-        if (!add_attribute(columns, (const xmlNode *)attribute, own.label_size, own.position))
+static bool add_attributes(XmlColumns *columns, NodeId element, Nesting own) {
+    FOR_AXIS (attribute, columns->tree, AXIS_ATTRIBUTE, element)
+        if (!add_attribute(columns, attribute, own.label_size, own.position))
             return false;
     return true;
 }
 
-static bool add_children(XmlColumns *columns, const xmlNode *element, Nesting own);
+static bool add_children(XmlColumns *columns, NodeId element, Nesting own);
 
 /* An element that only holds elements is hidden as a column, unless it has text in another row: a
  * row's child then counts with all its text, as <name><i>Oak</i></name> should. */
-static bool add_element(XmlColumns *columns, const xmlNode *element, Nesting parent) {
+static bool add_element(XmlColumns *columns, NodeId element, Nesting parent) {
     set_label(columns, parent.label_size, element);
     if (columns->label.failed)
         return FAIL_MEMORY(columns->rows.read->error);
@@ -92,28 +92,28 @@ static bool add_element(XmlColumns *columns, const xmlNode *element, Nesting par
     Nesting own = {columns->label.size, parent.position, parent.in_text};
     if (!parent.in_text) {
         own.in_text = load_text(columns, element, false);
-        bool has_elements = xmlFirstElementChild((xmlNode *)element) != NULL;
-        if (has_elements && (own.in_text || parent.label_size == 0))
+        bool is_parent = has_elements(columns->tree, element);
+        if (is_parent && (own.in_text || parent.label_size == 0))
             load_text(columns, element, true);
         GatheredColumn *column = add_value(columns, &own.position);
         if (!column)
             return false;
         if (own.in_text)
             column->visibility = COLUMN_KEPT;
-        else if (has_elements && column->visibility == COLUMN_SHOWN)
+        else if (is_parent && column->visibility == COLUMN_SHOWN)
             column->visibility = COLUMN_HIDDEN;
     }
     return add_attributes(columns, element, own) && add_children(columns, element, own);
 }
 
-static bool add_children(XmlColumns *columns, const xmlNode *element, Nesting own) {
-    for (const xmlNode *child = element->children; child; child = child->next)
-        if (is_cell(child) && !add_element(columns, child, own))
+static bool add_children(XmlColumns *columns, NodeId element, Nesting own) {
+    FOR_AXIS (child, columns->tree, AXIS_CHILD, element)
+        if (is_cell(tree_node(columns->tree, child)) && !add_element(columns, child, own))
             return false;
     return true;
 }
 
-static bool add_own_text(XmlColumns *columns, const xmlNode *row) {
+static bool add_own_text(XmlColumns *columns, NodeId row) {
     if (!load_text(columns, row, false))
         return !columns->text.failed || FAIL_MEMORY(columns->rows.read->error);
     columns->label.size = 0;
@@ -121,12 +121,13 @@ static bool add_own_text(XmlColumns *columns, const xmlNode *row) {
     return add_value(columns, &(size_t){0});
 }
 
-bool xml_columns_add_row(XmlColumns *columns, const xmlNode *node, Place place) {
+bool xml_columns_add_row(XmlColumns *columns, const Tree *tree, NodeId id, Place place) {
+    columns->tree = tree;
     columns->rows.place = place;
-    bool ok = node->type == XML_ATTRIBUTE_NODE
-                  ? add_attribute(columns, node, 0, 0)
-                  : add_attributes(columns, node, (Nesting){0}) && add_own_text(columns, node) &&
-                        add_children(columns, node, (Nesting){0});
+    bool ok = tree_node(tree, id)->kind == NODE_ATTRIBUTE
+                  ? add_attribute(columns, id, 0, 0)
+                  : add_attributes(columns, id, (Nesting){0}) && add_own_text(columns, id) &&
+                        add_children(columns, id, (Nesting){0});
     return ok && gathered_rows_end_row(&columns->rows);
 }
 

@@ -41,39 +41,39 @@ static const struct {
 
 enum { MAX_NESTING = 40, MAX_STEPS = 10000, MAX_ARGUMENTS = 10000 };
 
-static const struct Function {
+static const struct Signature {
     const char *name;
     ExprType type;
     size_t min_arguments, max_arguments;
     bool takes_nodes;
 } functions[] = {
-    {"last", TYPE_NUMBER, 0, 0, false},
-    {"position", TYPE_NUMBER, 0, 0, false},
-    {"count", TYPE_NUMBER, 1, 1, true},
-    {"id", TYPE_NODES, 1, 1, false},
-    {"local-name", TYPE_STRING, 0, 1, true},
-    {"namespace-uri", TYPE_STRING, 0, 1, true},
-    {"name", TYPE_STRING, 0, 1, true},
-    {"string", TYPE_STRING, 0, 1, false},
-    {"concat", TYPE_STRING, 2, MAX_ARGUMENTS, false},
-    {"starts-with", TYPE_BOOLEAN, 2, 2, false},
-    {"contains", TYPE_BOOLEAN, 2, 2, false},
-    {"substring-before", TYPE_STRING, 2, 2, false},
-    {"substring-after", TYPE_STRING, 2, 2, false},
-    {"substring", TYPE_STRING, 2, 3, false},
-    {"string-length", TYPE_NUMBER, 0, 1, false},
-    {"normalize-space", TYPE_STRING, 0, 1, false},
-    {"translate", TYPE_STRING, 3, 3, false},
-    {"boolean", TYPE_BOOLEAN, 1, 1, false},
-    {"not", TYPE_BOOLEAN, 1, 1, false},
-    {"true", TYPE_BOOLEAN, 0, 0, false},
-    {"false", TYPE_BOOLEAN, 0, 0, false},
-    {"lang", TYPE_BOOLEAN, 1, 1, false},
-    {"number", TYPE_NUMBER, 0, 1, false},
-    {"sum", TYPE_NUMBER, 1, 1, true},
-    {"floor", TYPE_NUMBER, 1, 1, false},
-    {"ceiling", TYPE_NUMBER, 1, 1, false},
-    {"round", TYPE_NUMBER, 1, 1, false},
+    [FUNCTION_LAST] = {"last", TYPE_NUMBER, 0, 0, false},
+    [FUNCTION_POSITION] = {"position", TYPE_NUMBER, 0, 0, false},
+    [FUNCTION_COUNT] = {"count", TYPE_NUMBER, 1, 1, true},
+    [FUNCTION_ID] = {"id", TYPE_NODES, 1, 1, false},
+    [FUNCTION_LOCAL_NAME] = {"local-name", TYPE_STRING, 0, 1, true},
+    [FUNCTION_NAMESPACE_URI] = {"namespace-uri", TYPE_STRING, 0, 1, true},
+    [FUNCTION_NAME] = {"name", TYPE_STRING, 0, 1, true},
+    [FUNCTION_STRING] = {"string", TYPE_STRING, 0, 1, false},
+    [FUNCTION_CONCAT] = {"concat", TYPE_STRING, 2, MAX_ARGUMENTS, false},
+    [FUNCTION_STARTS_WITH] = {"starts-with", TYPE_BOOLEAN, 2, 2, false},
+    [FUNCTION_CONTAINS] = {"contains", TYPE_BOOLEAN, 2, 2, false},
+    [FUNCTION_SUBSTRING_BEFORE] = {"substring-before", TYPE_STRING, 2, 2, false},
+    [FUNCTION_SUBSTRING_AFTER] = {"substring-after", TYPE_STRING, 2, 2, false},
+    [FUNCTION_SUBSTRING] = {"substring", TYPE_STRING, 2, 3, false},
+    [FUNCTION_STRING_LENGTH] = {"string-length", TYPE_NUMBER, 0, 1, false},
+    [FUNCTION_NORMALIZE_SPACE] = {"normalize-space", TYPE_STRING, 0, 1, false},
+    [FUNCTION_TRANSLATE] = {"translate", TYPE_STRING, 3, 3, false},
+    [FUNCTION_BOOLEAN] = {"boolean", TYPE_BOOLEAN, 1, 1, false},
+    [FUNCTION_NOT] = {"not", TYPE_BOOLEAN, 1, 1, false},
+    [FUNCTION_TRUE] = {"true", TYPE_BOOLEAN, 0, 0, false},
+    [FUNCTION_FALSE] = {"false", TYPE_BOOLEAN, 0, 0, false},
+    [FUNCTION_LANG] = {"lang", TYPE_BOOLEAN, 1, 1, false},
+    [FUNCTION_NUMBER] = {"number", TYPE_NUMBER, 0, 1, false},
+    [FUNCTION_SUM] = {"sum", TYPE_NUMBER, 1, 1, true},
+    [FUNCTION_FLOOR] = {"floor", TYPE_NUMBER, 1, 1, false},
+    [FUNCTION_CEILING] = {"ceiling", TYPE_NUMBER, 1, 1, false},
+    [FUNCTION_ROUND] = {"round", TYPE_NUMBER, 1, 1, false},
 };
 
 typedef struct {
@@ -179,15 +179,18 @@ static bool parse_quoted(Parser *parser, Slice *text) {
 }
 
 static bool parse_node_type(Parser *parser, Step *step) {
-    Slice type = name_before(parser, "("), target;
+    Slice type = name_before(parser, "(");
     if (!is_node_type(type))
         return refuse(parser, "a function cannot be a step");
     take(parser, type.size);
     accept(parser, "(");
     if (slice_is(type, "processing-instruction") && at_quote(parser) &&
-        !parse_quoted(parser, &target))
+        !parse_quoted(parser, &step->local))
         return false;
     step->test = slice_is(type, "node") ? TEST_NODE : TEST_OTHER;
+    step->kind = slice_is(type, "comment") ? NODE_COMMENT : NODE_INSTRUCTION;
+    if (slice_is(type, "text"))
+        step->kind = NODE_TEXT;
     step->name = slice_between(type.data, parser->rest.data + 1);
     return accept(parser, ")") || refuse(parser, "expected )");
 }
@@ -197,6 +200,13 @@ static bool parse_test(Parser *parser, Step *step) {
         return parse_node_type(parser, step);
     const char *text = parser->rest.data;
     size_t size = name_length(parser->rest);
+    if (slice_starts(parser->rest, SLICE("*:")) &&
+        (size = name_length(slice_from(parser->rest, 2)))) {
+        step->test = TEST_LOCAL;
+        step->name = take(parser, size + 2);
+        step->local = slice_from(step->name, 2);
+        return true;
+    }
     step->test = size ? TEST_NAME : TEST_ANY;
     if (size && text[size] == ':') {
         step->uri = pairs_find(parser->namespaces, (Slice){text, size});
@@ -207,6 +217,7 @@ static bool parse_test(Parser *parser, Step *step) {
     if (step->test != TEST_NAME && text[size++] != '*')
         return refuse(parser, "expected a name");
     step->name = take(parser, size);
+    step->local = name_local(step->name);
     return true;
 }
 
@@ -273,7 +284,7 @@ static Expr *parse_location(Parser *parser) {
     return ok ? path : NULL;
 }
 
-static bool parse_arguments(Parser *parser, const struct Function *function, Expr **link) {
+static bool parse_arguments(Parser *parser, const struct Signature *function, Expr **link) {
     size_t count = 0;
     for (; parser->rest.data[0] != ')'; link = &(*link)->next) {
         if (count++ && !accept(parser, ","))
@@ -289,11 +300,13 @@ static bool parse_arguments(Parser *parser, const struct Function *function, Exp
 }
 
 static Expr *parse_call(Parser *parser, Slice name) {
-    for (const struct Function *known = functions; known < functions + COUNT_OF(functions); known++)
+    for (const struct Signature *known = functions + 1; known < functions + COUNT_OF(functions);
+         known++)
         if (slice_is(name, known->name)) {
             Expr *call = new_expr(parser, EXPR_CALL, known->type);
             if (!call)
                 return NULL;
+            call->function = (Function)(known - functions);
             call->text = take(parser, name.size);
             accept(parser, "(");
             return parse_arguments(parser, known, &call->operands) ? call : NULL;
@@ -383,7 +396,11 @@ static Expr *parse_chain(Parser *parser, ExprKind kind) {
     if (kind == EXPR_UNION && accept(parser, "-"))
         return parse_negation(parser);
     Expr *first = parse_operand(parser, kind), *last = first;
+    size_t nesting = parser->depth;
     for (const char *word; last && (word = accept_operator(parser, kind)); last = last->next) {
+        /* In a = b = c, one comparison lies inside the next. */
+        if ((kind == EXPR_EQUALITY || kind == EXPR_RELATION) && nesting++ > MAX_NESTING)
+            return refuse(parser, "it is nested too deeply");
         if (!(last->next = parse_operand(parser, kind)))
             return NULL;
         last->next->joiner = word;
@@ -407,32 +424,31 @@ Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *er
 
 /* ---- Questions about a parsed expression ---- */
 
-bool expr_calls(const Expr *expr, const char *const *names) {
-    for (; expr->kind == EXPR_CALL && *names; names++)
-        if (slice_is(expr->text, *names))
-            return true;
-    return false;
-}
-
 bool steps_may_coincide(const Step *a, const Step *b) {
-    if (!a || !b || a->test != TEST_NAME || b->test != TEST_NAME)
+    if (!a || !b || (a->test != TEST_NAME && a->test != TEST_LOCAL) ||
+        (b->test != TEST_NAME && b->test != TEST_LOCAL))
         return true;
-    return a->uri || b->uri ? slice_equal(name_local(a->name), name_local(b->name))
-                            : slice_equal(a->name, b->name);
+    bool as_written = !a->uri && !b->uri && a->test == TEST_NAME && b->test == TEST_NAME;
+    return as_written ? slice_equal(a->name, b->name)
+                      : slice_equal(name_local(a->name), name_local(b->name));
 }
 
 static bool asks_position(const Expr *expr) {
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
         if (asks_position(operand))
             return true;
-    return EXPR_CALLS(expr, "position", "last");
+    return expr->function == FUNCTION_POSITION || expr->function == FUNCTION_LAST;
 }
 
-bool predicates_use_position(const Expr *predicates) {
+bool predicate_uses_position(const Expr *predicate) {
+    return predicate->type == TYPE_NUMBER || asks_position(predicate);
+}
+
+size_t predicates_using_position(const Expr *predicates) {
+    size_t count = 0;
     for (const Expr *predicate = predicates; predicate; predicate = predicate->next)
-        if (predicate->type == TYPE_NUMBER || asks_position(predicate))
-            return true;
-    return false;
+        count += predicate_uses_position(predicate);
+    return count;
 }
 
 unsigned xpath_variables(const Expr *list) {
@@ -445,23 +461,4 @@ unsigned xpath_variables(const Expr *list) {
             variables |= xpath_variables(step->predicates);
     }
     return variables;
-}
-
-static bool any_sees_leaves(const Expr *list) {
-    for (const Expr *expr = list; expr; expr = expr->next)
-        if (xpath_sees_leaves(expr))
-            return true;
-    return false;
-}
-
-bool xpath_sees_leaves(const Expr *expr) {
-    for (const Step *step = expr->steps; step; step = step->next) {
-        bool passed_through =
-            step_is_double_slash(step) && step->next &&
-            (step->next->axis == AXIS_CHILD || step->next->axis == AXIS_ATTRIBUTE);
-        bool goes_on = step->axis != AXIS_SELF && step->axis != AXIS_PARENT && !passed_through;
-        if ((step_tests_node_type(step) && goes_on) || any_sees_leaves(step->predicates))
-            return true;
-    }
-    return any_sees_leaves(expr->operands) || any_sees_leaves(expr->predicates);
 }

@@ -1,5 +1,4 @@
-/* XPath 1.0 as a syntax tree. It is parsed here, and not only by libxml2, to learn what streams,
- * what an expression looks at, and how to make libxml2 match names as they are written. */
+/* XPath 1.0 as a syntax tree, with XPath 2.0's `*:name` added. */
 #pragma once
 
 #include "base/buffer.h"
@@ -27,16 +26,30 @@ extern const char *const axis_names[AXIS_COUNT];
 typedef enum {
     TEST_NAME,   /* a or p:a */
     TEST_PREFIX, /* p:* */
+    TEST_LOCAL,  /* *:a */
     TEST_ANY,    /* * */
     TEST_NODE,   /* node() */
     TEST_OTHER   /* text(), comment(), processing-instruction() */
 } Test;
+
+typedef enum {
+    NODE_DOCUMENT,
+    NODE_ELEMENT,
+    NODE_TEXT,
+    NODE_COMMENT,
+    NODE_INSTRUCTION,
+    NODE_ATTRIBUTE,
+    NODE_NAMESPACE,
+    NODE_SUMMARY /* not XPath's: see match/tree/tree.h */
+} NodeKind;
 
 typedef struct Step {
     Axis axis;
     Test test;
     Slice name;      /* the test, as written */
     const char *uri; /* what its prefix is bound to; NULL if it matches as written */
+    Slice local;     /* the name without its prefix; or an instruction's target, or NULL data */
+    NodeKind kind;   /* for TEST_OTHER */
     struct Expr *predicates;
     struct Step *next;
 } Step;
@@ -60,6 +73,37 @@ typedef enum {
 
 typedef enum { TYPE_NODES, TYPE_BOOLEAN, TYPE_NUMBER, TYPE_STRING } ExprType;
 
+typedef enum {
+    FUNCTION_NONE,
+    FUNCTION_LAST,
+    FUNCTION_POSITION,
+    FUNCTION_COUNT,
+    FUNCTION_ID,
+    FUNCTION_LOCAL_NAME,
+    FUNCTION_NAMESPACE_URI,
+    FUNCTION_NAME,
+    FUNCTION_STRING,
+    FUNCTION_CONCAT,
+    FUNCTION_STARTS_WITH,
+    FUNCTION_CONTAINS,
+    FUNCTION_SUBSTRING_BEFORE,
+    FUNCTION_SUBSTRING_AFTER,
+    FUNCTION_SUBSTRING,
+    FUNCTION_STRING_LENGTH,
+    FUNCTION_NORMALIZE_SPACE,
+    FUNCTION_TRANSLATE,
+    FUNCTION_BOOLEAN,
+    FUNCTION_NOT,
+    FUNCTION_TRUE,
+    FUNCTION_FALSE,
+    FUNCTION_LANG,
+    FUNCTION_NUMBER,
+    FUNCTION_SUM,
+    FUNCTION_FLOOR,
+    FUNCTION_CEILING,
+    FUNCTION_ROUND
+} Function;
+
 /* The variables, whose values are strings that belong to the document. */
 typedef enum { VARIABLE_URL, VARIABLE_PATH, VARIABLE_COUNT } Variable;
 
@@ -71,6 +115,7 @@ Variable variable_named(Slice name);
 typedef struct Expr {
     ExprKind kind;
     ExprType type;
+    Function function;     /* FUNCTION_NONE unless it is a call */
     Slice text;            /* a literal without its quotes, a number, or a name without a $ */
     const char *joiner;    /* the operator before it in a chain; NULL for the first */
     struct Expr *operands; /* or arguments; or the expression that a path starts from */
@@ -84,20 +129,6 @@ typedef struct Expr {
 /* Parses `text`, which must outlive the result, and checks functions and types. NULL on failure. */
 Expr *xpath_parse(Arena *arena, Setting text, const Pairs *namespaces, Error *error);
 
-/* libxml2 spells large and small numbers with an exponent, which XPath forbids. So wherever a
- * number becomes text, printed XPath calls this function, which match/subtree/evaluate.c
- * defines. */
-#define NUMBER_TEXT_FUNCTION "number-text"
-
-/* These append XPath for libxml2, which must be told the same namespaces. */
-void xpath_print(Buffer *out, const Expr *expr);
-/* Like xpath_print, but a number comes out as text, through NUMBER_TEXT_FUNCTION. */
-void xpath_print_value(Buffer *out, const Expr *expr);
-/* An expression that joins the texts of the nodes that `expr` turns into strings or numbers. */
-void xpath_print_inputs(Buffer *out, const Expr *expr);
-void xpath_print_predicates(Buffer *out, const Expr *predicates);
-void xpath_print_steps(Buffer *out, const Step *steps); /* each with a / in front */
-
 /* Whether the step is what `.` stands for, or what `//` does. */
 static inline bool step_is_dot(const Step *step) {
     return step->axis == AXIS_SELF && step->test == TEST_NODE && !step->predicates;
@@ -108,7 +139,7 @@ static inline bool step_is_double_slash(const Step *step) {
 }
 
 static inline bool step_tests_name(const Step *step) {
-    return step->test == TEST_NAME || step->test == TEST_PREFIX;
+    return step->test == TEST_NAME || step->test == TEST_PREFIX || step->test == TEST_LOCAL;
 }
 
 static inline bool step_tests_node_type(const Step *step) {
@@ -119,15 +150,15 @@ static inline bool expr_is_logical(const Expr *expr) {
     return expr->kind == EXPR_OR || expr->kind == EXPR_AND;
 }
 
-/* Whether `expr` calls one of the functions whose names follow. */
-#define EXPR_CALLS(expr, ...) expr_calls(expr, (const char *[]){__VA_ARGS__, NULL})
-bool expr_calls(const Expr *expr, const char *const *names);
+static inline bool step_is_dot_dot(const Step *step) {
+    return step->axis == AXIS_PARENT && step->test == TEST_NODE && !step->predicates;
+}
 
-/* Whether any of the predicates depends on a node's position. */
-bool predicates_use_position(const Expr *predicates);
+/* Whether the predicate depends on a node's position. */
+bool predicate_uses_position(const Expr *predicate);
 
-/* Whether `expr` may have text, comments or processing instructions in a set of nodes. */
-bool xpath_sees_leaves(const Expr *expr);
+/* How many of the predicates do. */
+size_t predicates_using_position(const Expr *predicates);
 
 /* A bit for each Variable that `list`, or an expression after it, uses. */
 unsigned xpath_variables(const Expr *list);

@@ -1,7 +1,7 @@
 #include "xpath/query.h"
 
 #include "base/name.h"
-#include "xpath/split.h"
+#include "xpath/simplify.h"
 
 static bool is_location(const Expr *expr) {
     return expr->kind == EXPR_PATH && !expr->operands;
@@ -38,8 +38,25 @@ static bool check_branch(const Expr *branch, Setting text, Error *error) {
     return true;
 }
 
+static const Expr *parse(Query *query, Setting text, Error *error) {
+    Expr *expr = xpath_parse(&query->arena, text, query->namespaces, error);
+    xpath_simplify(expr);
+    query->variables |= xpath_variables(expr);
+    return expr;
+}
+
+static void note_selected_kinds(Query *query, const Expr *branch) {
+    const Step *last = NULL;
+    for (const Step *step = branch->steps; step; step = step->next)
+        last = step_is_dot(step) ? last : step;
+    bool is_attribute = last && last->axis == AXIS_ATTRIBUTE;
+    bool may_stay = !last || (last->test == TEST_NODE && !step_is_dot_dot(last));
+    query->selects_attributes |= is_attribute || may_stay;
+    query->selects_elements |= !is_attribute;
+}
+
 static bool add_target(Query *query, Setting text, Error *error) {
-    const Expr *expr = xpath_parse(&query->arena, text, query->namespaces, error);
+    const Expr *expr = parse(query, text, error);
     if (!expr)
         return false;
     if (expr->type != TYPE_NODES)
@@ -48,11 +65,10 @@ static bool add_target(Query *query, Setting text, Error *error) {
     FOR_BRANCHES (branch, expr) {
         if (!check_branch(branch, text, error))
             return false;
-        if (!is_location(branch) || !path_streams(branch->steps, NULL))
-            query->scope = SCOPE_ELEMENT;
+        note_selected_kinds(query, branch);
+        if (!is_location(branch) || !path_streams(branch->steps))
+            query->scope = SCOPE_PENDING;
     }
-    query->sees_leaves |= xpath_sees_leaves(expr);
-    query->variables |= xpath_variables(expr);
     return VECTOR_ADD(query->targets, (Target){text, expr}) || FAIL_MEMORY(error);
 }
 
@@ -61,11 +77,10 @@ static PartKind kind_of(const Expr *expr) {
         return PART_VARIABLE;
     bool below = true;
     FOR_BRANCHES (branch, expr)
-        below &= is_location(branch) && !branch->absolute && path_streams(branch->steps, NULL);
+        below &= is_location(branch) && !branch->absolute && path_streams(branch->steps);
     if (below)
         return is_self(expr) ? PART_OWN : PART_BELOW;
-    return is_location(expr) && !expr->absolute && path_climbs(expr->steps) ? PART_ABOVE
-                                                                            : PART_TREE;
+    return PART_PLANNED;
 }
 
 static bool stays_below(const Expr *expr) {
@@ -75,23 +90,27 @@ static bool stays_below(const Expr *expr) {
         if (!stays_below(operand))
             return false;
     for (const Step *step = expr->steps; step; step = step->next)
-        if (step->axis != AXIS_CHILD && step->axis != AXIS_ATTRIBUTE && step->axis != AXIS_SELF &&
-            step->axis != AXIS_DESCENDANT && step->axis != AXIS_DESCENDANT_OR_SELF)
+        if (!axis_stays_below(step->axis) || step->axis == AXIS_NAMESPACE)
             return false;
     return true;
+}
+
+static bool has_number(const Expr *predicates) {
+    for (const Expr *predicate = predicates; predicate; predicate = predicate->next)
+        if (predicate->kind == EXPR_NUMBER)
+            return true;
+    return false;
 }
 
 /* A part that selects one node at most is known at that node, so its target need not be held. */
 static bool selects_one_at_most(const Expr *expr) {
     for (const Step *step = expr->steps; step; step = step->next) {
-        bool numbered = false;
-        for (const Expr *predicate = step->predicates; predicate; predicate = predicate->next)
-            numbered |= predicate->kind == EXPR_NUMBER;
         bool named_attribute = step->axis == AXIS_ATTRIBUTE && step->test == TEST_NAME;
-        if (!numbered && !named_attribute && !step_is_dot(step))
+        if (!has_number(step->predicates) && !named_attribute && step->axis != AXIS_SELF &&
+            step->axis != AXIS_PARENT)
             return false;
     }
-    return is_location(expr);
+    return is_location(expr) || has_number(expr->predicates);
 }
 
 static NodeChoice choose_nodes(const Expr *expr, bool all_nodes) {
@@ -120,39 +139,24 @@ bool query_parts_mention(const Query *query, Slice word) {
     return false;
 }
 
-static const char *move_to_arena(Query *query, Buffer *text) {
-    const char *copy = text->failed ? NULL : arena_copy(&query->arena, buffer_slice(text));
-    buffer_free(text);
-    return copy;
-}
-
 static bool add_part(Query *query, Setting text, bool all_nodes, Error *error) {
-    const Expr *expr = xpath_parse(&query->arena, text, query->namespaces, error);
+    const Expr *expr = parse(query, text, error);
     if (!expr)
         return false;
-    Buffer printed = {0}, inputs = {0};
-    xpath_print_value(&printed, expr);
-    xpath_print_inputs(&inputs, expr);
     Part part = {.kind = kind_of(expr),
                  .nodes = choose_nodes(expr, all_nodes),
                  .variable = variable_named(expr->text),
-                 .expr = expr,
-                 .xpath = move_to_arena(query, &printed),
-                 .inputs_xpath = move_to_arena(query, &inputs)};
-    query->sees_leaves |= xpath_sees_leaves(expr);
-    query->variables |= xpath_variables(expr);
+                 .expr = expr};
     query->has_own_part |= part.kind == PART_OWN;
     query->only_own_parts &= part.kind == PART_OWN;
-    query->reads_ancestors |= part.kind == PART_ABOVE;
-    if (part.kind == PART_TREE)
-        query->scope = SCOPE_ELEMENT;
-    return (part.xpath && part.inputs_xpath && VECTOR_ADD(query->parts, part)) ||
-           FAIL_MEMORY(error);
+    if (part.kind == PART_PLANNED)
+        query->scope = SCOPE_PENDING;
+    return VECTOR_ADD(query->parts, part) || FAIL_MEMORY(error);
 }
 
 static bool compile_branches(Query *query, const Expr *expr, Path model, Paths *paths) {
     FOR_BRANCHES (branch, expr)
-        if (!path_compile(&query->arena, branch->steps, NULL, model, paths))
+        if (!path_compile(&query->arena, branch->steps, model, paths))
             return false;
     return true;
 }
@@ -170,53 +174,36 @@ static bool compile_paths(Query *query) {
     return true;
 }
 
-static void describe_split(Buffer *out, const SplitPoint *split) {
-    buffer_add_text(out, out->size ? " | " : "");
-    for (const Step *step = split->steps; step != split->step->next; step = step->next)
-        if (!step_is_dot(step))
-            buffer_format(out, "%s%.*s", step->axis == AXIS_DESCENDANT ? "//" : "/",
-                          step_is_double_slash(step) ? 0 : (int)step->name.size, step->name.data);
+static PlannedPart planned_part(const Part *part) {
+    static const Need needs[] = {[NODES_FIRST] = NEED_FIRST,
+                                 [NODES_ALL] = NEED_ALL,
+                                 [NODES_FIRST_AND_OTHER] = NEED_FIRST_AND_OTHER};
+    bool is_given = part->kind == PART_OWN || part->kind == PART_VARIABLE;
+    return (PlannedPart){is_given ? NULL : part->expr, needs[part->nodes]};
 }
 
-static bool add_subtree_query(Query *query, size_t target, const Expr *branch,
-                              const SplitPoint *split) {
-    Buffer xpath = {0};
-    if (split) {
-        buffer_add_text(&xpath, "self::node()");
-        xpath_print_predicates(&xpath, split->predicates);
-        xpath_print_steps(&xpath, split->step->next);
-        describe_split(&query->scope_text, split);
-    } else {
-        xpath_print(&xpath, branch);
-    }
-    Path model = {.role = PATH_SUBTREE, .index = query->subtree_queries.count};
-    SubtreeQuery subtree_query = {target, move_to_arena(query, &xpath)};
-    return subtree_query.xpath && VECTOR_ADD(query->subtree_queries, subtree_query) &&
-           (!split || path_compile(&query->arena, split->steps, split->step, model, &query->paths));
-}
-
-/* Starts again, with SCOPE_DOCUMENT, at a branch for which no element's tree is enough. */
-static bool add_subtree_queries(Query *query, const Expr *const *parts) {
+static bool compile_plan(Query *query, const QuerySpec *spec) {
+    const Expr **targets = arena_take(&query->arena, query->targets.count * sizeof(const Expr *));
+    PlannedPart *parts = arena_take(&query->arena, (query->parts.count + 1) * sizeof *parts);
+    if (!targets || !parts)
+        return false;
     for (size_t i = 0; i < query->targets.count; i++)
-        FOR_BRANCHES (branch, query->targets.items[i].expr) {
-            SplitPoint split;
-            bool whole = query->scope == SCOPE_DOCUMENT;
-            if (!whole && !split_find(branch, parts, query->parts.count, &split)) {
-                query->scope = SCOPE_DOCUMENT;
-                query->subtree_queries.count = query->paths.count = 0;
-                return add_subtree_queries(query, parts);
-            }
-            if (!add_subtree_query(query, i, branch, whole ? NULL : &split))
-                return false;
-        }
-    return !query->scope_text.failed;
-}
-
-static bool compile_subtrees(Query *query) {
-    const Expr **parts = arena_take(&query->arena, query->parts.count * sizeof(const Expr *));
-    for (size_t i = 0; parts && i < query->parts.count; i++)
-        parts[i] = query->parts.items[i].expr;
-    return parts && add_subtree_queries(query, parts);
+        targets[i] = query->targets.items[i].expr;
+    for (size_t i = 0; i < query->parts.count; i++)
+        parts[i] = planned_part(&query->parts.items[i]);
+    PlanSpec plan_spec = {.targets = targets,
+                          .target_count = query->targets.count,
+                          .parts = parts,
+                          .part_count = query->parts.count,
+                          .reads_own_text = query->has_own_part,
+                          .reads_names = query->selects_attributes,
+                          .reads_content = spec->needs_nodes,
+                          .keeps_all = spec->whole_tree};
+    if (!plan_compile(&query->plan, &plan_spec, &query->arena))
+        return false;
+    query->scope = query->plan.needs_document ? SCOPE_DOCUMENT : SCOPE_PENDING;
+    query->reads_ancestors |= query->plan.reads_uris || query->plan.reads_namespaces;
+    return true;
 }
 
 bool query_compile(Query *query, const QuerySpec *spec, Error *error) {
@@ -227,13 +214,50 @@ bool query_compile(Query *query, const QuerySpec *spec, Error *error) {
     FOR_EACH (text, *spec->parts)
         if (!add_part(query, *text, spec->all_nodes, error))
             return false;
-    if (spec->needs_nodes)
-        query->scope = SCOPE_ELEMENT;
-    if (spec->whole_tree)
-        query->scope = SCOPE_DOCUMENT;
-    query->reads_ancestors |= query->scope != SCOPE_STREAM || spec->namespaces->count;
-    return (query->scope == SCOPE_STREAM ? compile_paths(query) : compile_subtrees(query)) ||
-           FAIL_MEMORY(error);
+    query->reads_ancestors = spec->namespaces->count > 0;
+    bool needs_plan = query->scope != SCOPE_TAG || spec->needs_nodes || spec->whole_tree;
+    return (needs_plan ? compile_plan(query, spec) : compile_paths(query)) || FAIL_MEMORY(error);
+}
+
+void query_add_bindings(const Query *query, const TagContext *tag_context, Buffer *out) {
+    scope_add_bindings(out, tag_context->open_elements,
+                       tag_context->depth - query->prefixes_outside, &query->prefixes);
+}
+
+static bool reads_content(const Query *query) {
+    FOR_EACH (path, query->part_paths)
+        if ((*path)->first || !(*path)->attribute)
+            return true;
+    return query->needs_end || (query->has_own_part && query->selects_elements);
+}
+
+static void describe_awaited(const Plan *plan, Buffer *out) {
+    buffer_add_text(out, "from a target until it is decided, at most to the end of ");
+    if (plan->awaited == 0)
+        buffer_add_text(out, "the document");
+    else if (step_tests_node_type(plan->projection.patterns.items[plan->awaited].test))
+        buffer_add_text(out, "the element around it");
+    else
+        projection_describe(&plan->projection, plan->awaited, out);
+}
+
+void query_describe_held(const Query *query, Buffer *out) {
+    const Plan *plan = &query->plan;
+    if (query->scope == SCOPE_DOCUMENT) {
+        buffer_add_text(out, "the document");
+    } else if (query->scope == SCOPE_TAG) {
+        buffer_add_text(out, reads_content(query) ? "one target" : "one start tag");
+    } else {
+        if (plan->awaited == SIZE_MAX)
+            buffer_add_text(out, "one target, with what it is tested on");
+        else
+            describe_awaited(plan, out);
+        if (plan->retained != SIZE_MAX) {
+            buffer_add_text(out, "; and each earlier ");
+            projection_describe(&plan->projection, plan->retained, out);
+            buffer_add_text(out, " until its parent ends");
+        }
+    }
 }
 
 void query_free(Query *query) {
@@ -241,8 +265,7 @@ void query_free(Query *query) {
     free(query->parts.items);
     free(query->paths.items);
     free(query->part_paths.items);
-    free(query->subtree_queries.items);
+    plan_free(&query->plan);
     free(query->prefixes.items);
-    buffer_free(&query->scope_text);
     arena_free(&query->arena);
 }

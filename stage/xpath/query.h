@@ -2,6 +2,7 @@
  * targets, and for each target the values of some parts. All runs share it. */
 #pragma once
 
+#include "xpath/plan.h"
 #include "xpath/stream_path.h"
 
 typedef struct {
@@ -10,15 +11,14 @@ typedef struct {
     const Pairs *namespaces;
     bool whole_tree;  /* use a tree of the document, even where less would do */
     bool all_nodes;   /* a part gives more than the first node that it selects */
-    bool needs_nodes; /* each target must be in a tree, for the Query's `take_node` */
+    bool needs_nodes; /* each target must be stored whole, for the Query's `take_node` */
 } QuerySpec;
 
 typedef enum {
     PART_OWN,      /* the target's text, or the attribute that was found */
     PART_BELOW,    /* what its paths reach */
-    PART_ABOVE,    /* an ancestor's attribute */
     PART_VARIABLE, /* just $url or $path */
-    PART_TREE
+    PART_PLANNED   /* anything else */
 } PartKind;
 
 /* Which of the nodes that a part selects give a value. */
@@ -33,32 +33,31 @@ typedef struct {
     NodeChoice nodes;
     Variable variable; /* for PART_VARIABLE */
     const Expr *expr;
-    const char *xpath;        /* for libxml2 */
-    const char *inputs_xpath; /* for libxml2: all the text that a string or number is made from */
 } Part;
-
-/* One alternative of a target that needs a tree. */
-typedef struct {
-    size_t target;
-    const char *xpath; /* for libxml2, from the element that its PATH_SUBTREE reaches */
-} SubtreeQuery;
 
 typedef struct {
     Setting text;
     const Expr *expr;
 } Target;
 
-typedef enum { SCOPE_STREAM, SCOPE_ELEMENT, SCOPE_DOCUMENT } Scope;
+/* When a query's targets are known. */
+typedef enum {
+    SCOPE_TAG,     /* at their start tags, by the query's Paths */
+    SCOPE_PENDING, /* as soon as the query's Plan can decide them */
+    SCOPE_DOCUMENT /* at the document's end, by the Plan */
+} Scope;
+
+struct Tree;
 
 typedef struct {
     VECTOR(Target) targets;
     VECTOR(Part) parts;
     const Pairs *namespaces;
-    Scope scope; /* what must be in a tree */
-    Paths paths, part_paths;
-    VECTOR(SubtreeQuery) subtree_queries;
-    Buffer scope_text; /* for people: the paths of the elements that become trees */
-    bool has_own_part, only_own_parts, reads_ancestors, sees_leaves;
+    Scope scope;
+    Paths paths, part_paths;                   /* for SCOPE_TAG */
+    Plan plan;                                 /* for the other scopes */
+    bool selects_elements, selects_attributes; /* it may */
+    bool has_own_part, only_own_parts, reads_ancestors;
     unsigned variables; /* a bit for each Variable that a target or a part uses */
     Arena arena;
 
@@ -70,14 +69,21 @@ typedef struct {
     bool prefixes_outside;    /* the bindings are those around the target, rather than in it */
     bool wants_origins;       /* each value comes with its ValueOrigin, to be resolved as a URL */
     bool has_url_keys;        /* values are resolved in any document, and not only in a page */
-    /* With `needs_nodes`: gets each target, an xmlNode of a Tree, in place of the MatchQueue. */
-    void (*take_node)(void *context, const void *node);
+    /* With `needs_nodes`: gets each target in place of the MatchQueue. False fails the document,
+     * whose Error it has filled. */
+    bool (*take_node)(void *context, const struct Tree *tree, uint32_t node);
     void *node_context;
 } Query;
 
 /* Free `query` even if this fails. What `spec` points to must outlive the query. */
 bool query_compile(Query *query, const QuerySpec *spec, Error *error);
 void query_free(Query *query);
+
+/* Appends the bindings that the query's prefixes need at an element. */
+void query_add_bindings(const Query *query, const TagContext *tag_context, Buffer *out);
+
+/* Appends, for people, what must be in memory while the query runs. */
+void query_describe_held(const Query *query, Buffer *out);
 
 /* Whether any part has `word` as the local name in a step, or as a literal. */
 bool query_parts_mention(const Query *query, Slice word);

@@ -1,7 +1,7 @@
 #include "xpath/stream_path.h"
 
-#include "base/name.h"
 #include "base/text.h"
+#include "xpath/node_test.h"
 
 static bool step_is_plain_attribute(const Step *step) {
     return step->axis == AXIS_ATTRIBUTE && !step_tests_node_type(step) && !step->predicates;
@@ -21,7 +21,7 @@ static bool is_comparison(const Expr *expr) {
 static bool is_condition(const Expr *expr) {
     if (expr->kind == EXPR_EQUALITY)
         return is_comparison(expr);
-    if (!expr_is_logical(expr) && !EXPR_CALLS(expr, "not"))
+    if (!expr_is_logical(expr) && expr->function != FUNCTION_NOT)
         return is_attribute(expr);
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
         if (!is_condition(operand))
@@ -29,33 +29,14 @@ static bool is_condition(const Expr *expr) {
     return true;
 }
 
-bool stream_step_init(StreamStep *stream_step, const Step *step, bool numbered) {
-    *stream_step = (StreamStep){.step = step, .name = SLICE(""), .end = step->predicates};
-    for (; stream_step->end; stream_step->end = stream_step->end->next) {
-        if (stream_step->end->kind != EXPR_NUMBER) {
-            if (!is_condition(stream_step->end))
-                break;
-            continue;
-        }
-        if (!numbered || !text_to_count(stream_step->end->text, &stream_step->position))
-            break;
-        numbered = false;
-    }
-    if (step->test == TEST_NAME && !step->uri && stream_step->end == step->predicates)
-        stream_step->name = step->name;
-    return !step_tests_node_type(step);
-}
-
 static bool name_passes(const Step *step, Slice name, const TagContext *tag_context) {
-    if (!step_tests_name(step))
-        return true;
+    if (!step_takes_name(step, name))
+        return false;
     if (!step->uri)
-        return step->test == TEST_NAME ? slice_equal(step->name, name)
-                                       : slice_equal(name_prefix(step->name), name_prefix(name));
+        return true;
     Slice prefix = name_prefix(name);
     /* An attribute is not in the default namespace. */
-    return (step->test == TEST_PREFIX || slice_equal(name_local(step->name), name_local(name))) &&
-           (prefix.size || step->axis != AXIS_ATTRIBUTE) &&
+    return (prefix.size || step->axis != AXIS_ATTRIBUTE) &&
            slice_is(open_elements_resolve(tag_context->open_elements, tag_context->depth, prefix),
                     step->uri);
 }
@@ -98,32 +79,41 @@ bool stream_step_accepts(const StreamStep *stream_step, const TagContext *tag_co
                          size_t *count) {
     if (!name_passes(stream_step->step, tag_context->tag->name, tag_context))
         return false;
-    for (const Expr *test = stream_step->step->predicates; test != stream_step->end;
-         test = test->next)
+    for (const Expr *test = stream_step->step->predicates; test; test = test->next)
         if (test->kind == EXPR_NUMBER ? ++*count != stream_step->position
                                       : !holds(test, tag_context))
             return false;
     return true;
 }
 
+/* False if the step cannot be decided at a start tag. */
 static bool make_stream_step(StreamStep *stream_step, const Step *step) {
+    *stream_step = (StreamStep){.step = step, .name = SLICE("")};
     /* On the descendant axis a position does not count among siblings. */
+    bool may_count = step->axis == AXIS_CHILD;
+    for (const Expr *test = step->predicates; test; test = test->next) {
+        if (test->kind == EXPR_NUMBER
+                ? !may_count || !text_to_count(test->text, &stream_step->position)
+                : !is_condition(test))
+            return false;
+        may_count &= test->kind != EXPR_NUMBER;
+    }
+    if (step->test == TEST_NAME && !step->uri && !step->predicates)
+        stream_step->name = step->name;
     return (step->axis == AXIS_CHILD || step->axis == AXIS_DESCENDANT) &&
-           stream_step_init(stream_step, step, step->axis == AXIS_CHILD);
+           !step_tests_node_type(step);
 }
 
-bool path_streams(const Step *steps, const Step *last) {
+bool path_streams(const Step *steps) {
     bool any_depth = false;
     for (const Step *step = steps; step; step = step->next) {
-        StreamStep stream_step;
-        if (step == last)
-            return make_stream_step(&stream_step, step);
         if (step_is_dot(step))
             continue;
         if (step_is_plain_attribute(step))
-            return !step->next && !last;
+            return !step->next;
         any_depth = step_is_double_slash(step);
-        if (!any_depth && (!make_stream_step(&stream_step, step) || stream_step.end))
+        StreamStep stream_step;
+        if (!any_depth && !make_stream_step(&stream_step, step))
             return false;
     }
     return !any_depth;
@@ -143,8 +133,7 @@ static bool add_stream_step(Arena *arena, const Step *step, bool any_depth, cons
 }
 
 /* `a//@b` becomes two paths: `a/@b` and, with `below`, @b on every element below a. */
-static bool compile(Arena *arena, const Step *steps, const Step *last, Path model, bool below,
-                    Paths *paths) {
+static bool compile(Arena *arena, const Step *steps, Path model, bool below, Paths *paths) {
     static const Step any = {.axis = AXIS_CHILD, .test = TEST_ANY, .name = {"*", 1}};
     Path *path = arena_take(arena, sizeof *path);
     if (!path || !VECTOR_ADD(*paths, path))
@@ -152,13 +141,13 @@ static bool compile(Arena *arena, const Step *steps, const Step *last, Path mode
     *path = model;
     const StreamStep **link = &path->first;
     bool any_depth = false;
-    for (const Step *step = steps; step; step = step == last ? NULL : step->next) {
+    for (const Step *step = steps; step; step = step->next) {
         if (step_is_dot(step))
             continue;
         if (step->axis == AXIS_ATTRIBUTE) {
             path->attribute = step;
             return !any_depth || (below ? add_stream_step(arena, &any, true, path, &link)
-                                        : compile(arena, steps, last, model, true, paths));
+                                        : compile(arena, steps, model, true, paths));
         }
         if (!step_is_double_slash(step) && !add_stream_step(arena, step, any_depth, path, &link))
             return false;
@@ -167,78 +156,6 @@ static bool compile(Arena *arena, const Step *steps, const Step *last, Path mode
     return true;
 }
 
-bool path_compile(Arena *arena, const Step *steps, const Step *last, Path model, Paths *paths) {
-    return compile(arena, steps, last, model, false, paths);
-}
-
-static bool is_dot_dot(const Step *step) {
-    return step->axis == AXIS_PARENT && step->test == TEST_NODE && !step->predicates;
-}
-
-static const Step *skip_dot_dots(const Step *step, size_t *count) {
-    for (*count = 0; step && (is_dot_dot(step) || step_is_dot(step)); step = step->next)
-        *count += is_dot_dot(step);
-    return step;
-}
-
-bool path_climbs(const Step *steps) {
-    size_t count;
-    const Step *step = skip_dot_dots(steps, &count);
-    if (step && (step->axis == AXIS_PARENT || step->axis == AXIS_ANCESTOR ||
-                 step->axis == AXIS_ANCESTOR_OR_SELF)) {
-        StreamStep stream_step;
-        if (!stream_step_init(&stream_step, step, true) || stream_step.end)
-            return false;
-        step = step->next;
-    }
-    return step && step_is_plain_attribute(step) && !step->next;
-}
-
-static TagContext tag_context_at(const OpenElements *open_elements, size_t depth) {
-    return (TagContext){open_elements_at(open_elements, depth - 1), open_elements, depth};
-}
-
-static bool values_differ(ClimbedValue a, ClimbedValue b) {
-    return !slice_equal(text_trim(a.attribute->value), text_trim(b.attribute->value));
-}
-
-/* Adds the attributes that `step` selects. They precede, in the document, any taken earlier. */
-static void take_attribute(const TagContext *tag_context, const Step *step, ClimbedValues *values) {
-    ClimbedValue later = values->first;
-    bool is_first = true;
-    for (size_t i = 0;
-         (i = tag_context_find_attribute(tag_context, step, i)) < tag_context->tag->count; i++) {
-        ClimbedValue value = {&tag_context->tag->attributes[i], tag_context->depth};
-        if (is_first)
-            values->first = value;
-        else if (values_differ(value, values->first))
-            values->other = value;
-        is_first = false;
-    }
-    if (later.attribute && values_differ(later, values->first))
-        values->other = later;
-}
-
-ClimbedValues path_climb(const Step *steps, const OpenElements *open_elements) {
-    size_t count;
-    const Step *step = skip_dot_dots(steps, &count);
-    ClimbedValues value = {0};
-    if (count >= open_elements->depth)
-        return value;
-    size_t depth = open_elements->depth - count;
-    if (step->axis == AXIS_ATTRIBUTE) {
-        TagContext tag_context = tag_context_at(open_elements, depth);
-        take_attribute(&tag_context, step, &value);
-        return value;
-    }
-    StreamStep stream_step;
-    stream_step_init(&stream_step, step, true);
-    depth -= step->axis != AXIS_ANCESTOR_OR_SELF;
-    /* Positions count outwards, but of several nodes it is the outermost whose value is taken. */
-    for (size_t passed = 0; depth > 0; depth = step->axis == AXIS_PARENT ? 0 : depth - 1) {
-        TagContext tag_context = tag_context_at(open_elements, depth);
-        if (stream_step_accepts(&stream_step, &tag_context, &passed))
-            take_attribute(&tag_context, step->next, &value);
-    }
-    return value;
+bool path_compile(Arena *arena, const Step *steps, Path model, Paths *paths) {
+    return compile(arena, steps, model, false, paths);
 }

@@ -1,6 +1,7 @@
 #include "xpath/query.h"
 
 #include "support/job.h"
+#include "support/xpath_oracle.h"
 
 #include <criterion/criterion.h>
 
@@ -11,33 +12,45 @@ static bool compile(Query *query, const char *target, const char *part, Error *e
     return query_compile(query, &(QuerySpec){&targets, &parts, &none, .whole_tree = false}, error);
 }
 
-Test(query, takes_the_smallest_tree) {
+Test(query, says_what_it_holds) {
     static const char *const cases[][3] = {
-        {"/a//b[@x='1' or not(@y)][2]/@z | c/*", ".", "none"},
-        {"//a", "b//c[2]/@x | d", "none"},
-        {"//a", "../../@x", "none"},
-        {"//a", "ancestor::b[1]/@x", "none"},
-        {"/feed/doc[price > 500]/sku", ".", "/feed/doc"},
-        {"/feed/doc/sku[../price > 500]", ".", "/feed/doc"},
-        {"//doc/sku[last()]", ".", "//doc"},
-        {"//doc//sku", "ancestor::doc/price", "//doc"},
-        {"/feed/doc/sku", "concat(., /feed/@id, ../@id)", "/feed/doc/sku"},
-        {"/feed/doc[last()]", ".", "/feed"},
-        {"//doc[last()]", ".", "all"},
-        {"//sku[../price]", ".", "all"},
-        {"/feed/doc[preceding::a]", ".", "all"},
-        {"(//a)[1]", ".", "all"},
+        {"/a//b[@x='1' or not(@y)][2]/@z", ".", "one start tag"},
+        {"//*[local-name()='a']", "b//c[2]/@x | d", "one target"},
+        {"//a", "../../@x", "with what it is tested on"},
+        {"//a[b > 1]", "preceding-sibling::h[1]", "with what it is tested on"},
+        {"/feed/doc[price > 500]/sku", ".", "the end of /feed/doc"},
+        {"/feed/doc/sku[../price > 500]", ".", "the end of /feed/doc"},
+        {"//doc/sku[last()]", ".", "the end of //doc"},
+        {"//doc//sku", "ancestor::doc/price", "the end of //doc"},
+        {"//sku[../price]", ".", "the end of the element around it"},
+        {"//sku", "//currency", "the end of the document"},
+        {"/feed/sku[. = ../code]", ".", "and each earlier /feed/code until its parent ends"},
+        {"/feed/doc[preceding::a]", ".", "the document"},
+        {"(//a)[1]", ".", "the document"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Query query = {0};
         Error error;
         cr_assert(compile(&query, cases[i][0], cases[i][1], &error), "%s", error.message);
-        const char *tree = query.scope == SCOPE_STREAM     ? "none"
-                           : query.scope == SCOPE_DOCUMENT ? "all"
-                                                           : buffer_text(&query.scope_text);
-        cr_expect_str_eq(tree, cases[i][2], "%s: %s", cases[i][0], tree);
+        Buffer held = {0};
+        query_describe_held(&query, &held);
+        const char *text = buffer_text(&held);
+        cr_expect_str_eq(text + held.size - smaller(held.size, strlen(cases[i][2])), cases[i][2],
+                         "%s: %s", cases[i][0], text);
+        cr_expect_eq(query.scope == SCOPE_DOCUMENT, strcmp(cases[i][2], "the document") == 0);
+        buffer_free(&held);
         query_free(&query);
     }
+}
+
+Test(query, results_are_those_of_libxml2) {
+    enum { CASES = 4000 };
+    Dice dice = {{18, 1, 77}};
+    Buffer why = {0};
+    size_t matches = 0;
+    for (size_t i = 0; i < CASES; i++)
+        cr_assert(xpath_case_agrees(&dice, &matches, &why), "%s", buffer_text(&why));
+    cr_expect_gt(matches, CASES);
 }
 
 Test(query, faults_are_found_before_any_document) {

@@ -23,13 +23,11 @@ static void print_columns(const json_t *columns) {
 static void print_target(const json_t *target) {
     fputs("  target:  ", stdout);
     print_string(stdout, json_object_get(target, "path"));
-    if (json_is_true(json_object_get(target, "streams"))) {
-        puts(" (streams)");
-        return;
-    }
-    fputs(" (needs a tree of ", stdout);
-    print_string(stdout, json_object_get(target, "tree"));
-    puts(")");
+    bool streams = json_is_true(json_object_get(target, "streams"));
+    puts(streams ? " (streams)" : " (needs a tree of the document)");
+    fputs("  holds:   ", stdout);
+    print_string(stdout, json_object_get(target, "holds"));
+    putchar('\n');
 }
 
 static void print_lookup(const json_t *lookup) {

@@ -30,12 +30,17 @@ static bool is_in_order(const MatchQueue *queue) {
 static bool reorder(MatchQueue *queue, const size_t *order) {
     size_t count = queue->matches.count, width = queue->width;
     MatchQueue sorted = {0};
-    bool ok = VECTOR_RESERVE(sorted.matches, count) && VECTOR_RESERVE(sorted.parts, count * width);
+    bool ok = VECTOR_RESERVE(sorted.matches, count) &&
+              VECTOR_RESERVE(sorted.parts, count * width) &&
+              VECTOR_RESERVE(sorted.own_origins, queue->own_origins.count);
     for (size_t i = 0; ok && i < count; i++) {
         const Match *match = &queue->matches.items[order[i]];
         if (i && is_clone_of(&match->element, &VECTOR_LAST(sorted.matches).element))
             continue;
         sorted.matches.items[sorted.matches.count++] = *match;
+        if (queue->own_origins.count)
+            sorted.own_origins.items[sorted.own_origins.count++] =
+                queue->own_origins.items[order[i]];
         for (size_t part = 0; part < width; part++)
             sorted.parts.items[sorted.parts.count++] = match_queue_parts(queue, match)[part];
     }
@@ -43,6 +48,8 @@ static bool reorder(MatchQueue *queue, const size_t *order) {
         MatchQueue old = *queue;
         queue->matches = sorted.matches;
         queue->parts = sorted.parts;
+        queue->own_origins = sorted.own_origins;
+        sorted.own_origins = old.own_origins;
         sorted.matches = old.matches;
         sorted.parts = old.parts;
     }
@@ -96,6 +103,9 @@ bool html_parser_read(HtmlParser *parser, Selector *selector) {
         return false;
     if (!selector_finish(selector))
         return false;
+    for (bool has_more = true; has_more;)
+        if (!selector_decide(selector, true, &has_more))
+            return false;
     for (size_t i = 0; i < selector->count; i++)
         if (!put_in_order(&selector->states[i].queue, selector->window))
             return FAIL_MEMORY(selector->window->document->error);

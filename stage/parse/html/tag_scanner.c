@@ -28,12 +28,12 @@ static bool looks_at_one_tag(const Path *path) {
         return true;
     if (!stream_step->descends || stream_step->next || stream_step->step->test == TEST_PREFIX)
         return false;
-    return !predicates_use_position(stream_step->step->predicates) &&
+    return !predicates_using_position(stream_step->step->predicates) &&
            !selects_implied_element(path);
 }
 
 static bool needs_only_tags(const Query *query) {
-    if (query->scope != SCOPE_STREAM || query->needs_end)
+    if (query->scope != SCOPE_TAG || query->needs_end)
         return false;
     FOR_EACH (path, query->paths)
         if (!looks_at_one_tag(*path) || (query->has_own_part && !(*path)->attribute))

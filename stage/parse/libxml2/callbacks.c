@@ -292,7 +292,7 @@ static bool list_attributes(Callbacks *callbacks, const StartEvent *start) {
 
 static void mark_ids(Callbacks *callbacks, const StartEvent *start) {
     xmlDtd *subset = callbacks->parser->myDoc ? callbacks->parser->myDoc->intSubset : NULL;
-    if (!subset || !subset->attributes || !callbacks->selector->open_trees)
+    if (!subset || !subset->attributes || !callbacks->selector->reads_ids)
         return;
     xmlChar *element = xmlBuildQName(start->local, start->prefix, NULL, 0);
     for (size_t i = 0; element && i < start->count; i++) {

@@ -1,0 +1,179 @@
+/* Evaluates a Plan's terms on a Tree that may still grow. An answer that the rest of the document
+ * could change is given as undecided, together with what is certain already.
+ *
+ * value.c has booleans, numbers and strings, functions.c the functions on those, node_set.c lists
+ * of nodes, and summary.c the answers about nodes that need no list. Caches keep the time linear
+ * when many targets ask about the same siblings or ancestors. */
+#pragma once
+
+#include "match/tree/tree.h"
+
+typedef enum { TRUTH_NO, TRUTH_YES, TRUTH_UNDECIDED } Truth;
+
+typedef enum {
+    KNOWN_WHOLE,
+    KNOWN_START, /* a text begins with this, or a number is at least this */
+    KNOWN_NOTHING
+} Known;
+
+/* For `undecided` below: nothing is. */
+#define ALL_DECIDED SIZE_MAX
+
+typedef struct {
+    VECTOR(NodeId) nodes;
+    size_t undecided; /* the order from which further nodes may join the set */
+} NodeSet;
+
+/* As much of a set of nodes as a Need asks for. */
+typedef struct {
+    size_t count;
+    NodeId first, other; /* or NO_NODE */
+    size_t undecided;    /* as in NodeSet */
+} Summary;
+
+#define NO_NODES ((Summary){0, NO_NODE, NO_NODE, ALL_DECIDED})
+
+/* A value lasts until its term is next evaluated. A boolean is the number 1 or 0. */
+typedef struct {
+    union {
+        double number;
+        Slice text;
+        const NodeSet *set;
+    };
+    Known known;
+} Value;
+
+/* The context node and, in a list, its position and the list's size. */
+typedef struct {
+    NodeId node;
+    uint32_t position, size;
+    bool size_may_grow;
+} Focus;
+
+/* No term is evaluated inside its own evaluation, so each needs only one place for its result. */
+typedef struct {
+    Buffer text;
+    NodeSet set, spare;
+    /* For a term that `is_cached`. */
+    size_t round;
+    NodeId anchor;
+    Value value;
+    bool saw_unknown;
+} TermState;
+
+/* What a step last found in the children or descendants of one node, the anchor. */
+typedef struct {
+    size_t round;
+    NodeId anchor;
+    NodeId at;      /* the sibling before or after which it looked */
+    NodeId witness; /* no sibling between `at` and this one added anything */
+    Truth truth;    /* for a step of a Branch's head: whether the steps before it lead here */
+    Summary summary;
+    NodeSet set;
+} StepCache;
+
+typedef struct {
+    VECTOR(StepCache) caches; /* by the anchor's depth */
+    NodeSet list;             /* for a listed step */
+} StepState;
+
+typedef struct {
+    const Plan *plan;
+    Tree *tree;
+    const Addresses *addresses;
+    bool keeps_exponents; /* numbers are spelt as the keys in a compiled table of format 1 */
+
+    size_t round;     /* raise it whenever the tree has changed, to empty all caches */
+    NodeId tested;    /* for each node before this one, it is known whether it is a target */
+    bool saw_unknown; /* a term that `notes_unknown` has read an entity whose text is unknown */
+    bool failed;      /* memory ran out, and results since then mean nothing */
+
+    TermState *terms;
+    StepState *steps;
+    VECTOR(NodeId) ids; /* the attributes that id() looks at, sorted by value */
+    size_t ids_round;
+    Buffer scratch, other_scratch;
+} Evaluator;
+
+/* ---- value.c ---- */
+
+/* False if memory ran out. Free `evaluator` either way. */
+bool evaluator_init(Evaluator *evaluator, const Plan *plan, Tree *tree, const Addresses *addresses);
+void evaluator_free(Evaluator *evaluator);
+
+Value evaluate_term(Evaluator *evaluator, const Term *term, const Focus *focus);
+
+static inline Truth evaluate_truth(Evaluator *evaluator, const Term *term, const Focus *focus) {
+    Value value = evaluate_term(evaluator, term, focus);
+    if (value.known != KNOWN_WHOLE)
+        return TRUTH_UNDECIDED;
+    return value.number != 0 ? TRUTH_YES : TRUTH_NO;
+}
+
+static inline Value value_of_truth(Truth truth) {
+    return (Value){.number = truth == TRUTH_YES,
+                   .known = truth == TRUTH_UNDECIDED ? KNOWN_NOTHING : KNOWN_WHOLE};
+}
+
+static inline Value value_of_text(Slice text) {
+    return (Value){.text = text, .known = KNOWN_WHOLE};
+}
+
+#define UNKNOWN_STRING ((Value){.text = {"", 0}, .known = KNOWN_NOTHING})
+
+/* ---- functions.c ---- */
+
+Value evaluate_call(Evaluator *evaluator, const Term *call, const Focus *focus);
+
+/* ---- string_value.c ---- */
+
+/* Whether the node lies in a child that the lookup wrote into a target in an earlier run. */
+Truth node_was_written(const Evaluator *evaluator, NodeId id);
+
+/* A node's string value. It is put together in `room` if written children are to be left out. */
+Value string_value(Evaluator *evaluator, NodeId id, bool skips_written, Buffer *room);
+
+/* ---- node_set.c ---- */
+
+/* Whether the node passes the step's node test, and its predicates before `end`. */
+Truth step_passes(Evaluator *evaluator, const PlanStep *step, NodeId id);
+
+/* The cache of `step` for the depth of `anchor`; NULL if memory ran out. It moves at the step's
+ * next call. */
+StepCache *step_cache(Evaluator *evaluator, const PlanStep *step, NodeId anchor);
+
+static inline bool cache_is_for(const Evaluator *evaluator, const StepCache *cache, NodeId anchor) {
+    return cache->round == evaluator->round && cache->anchor == anchor;
+}
+
+/* What a listed step selects from `context`, in the direction of its axis. */
+const NodeSet *step_list(Evaluator *evaluator, const PlanStep *step, NodeId context);
+
+/* The nodes of a path, a union or id(), in the document's order. */
+const NodeSet *select_nodes(Evaluator *evaluator, const Term *term, const Focus *focus);
+
+/* ---- summary.c ---- */
+
+Summary summarise_term(Evaluator *evaluator, const Term *term, const Focus *focus);
+
+/* What `step` and the steps after it reach from `context`. */
+Summary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId context);
+
+/* What `step` and the steps after it reach through one node on the axis of `step`. */
+Summary summarise_through(Evaluator *evaluator, const PlanStep *step, NodeId id);
+
+/* What a step on the axis preceding-sibling reaches through the children of `parent` that come
+ * before the index `end`. */
+Summary summarise_before(Evaluator *evaluator, const PlanStep *step, NodeId parent, NodeId end);
+
+/* Adds `more` to `*sum`. */
+void summary_add(Evaluator *evaluator, Need need, Summary *sum, Summary more);
+
+/* Whether the first node is known, or it is known that there is none. */
+static inline bool summary_knows_first(const Tree *tree, Summary summary) {
+    return summary.undecided == ALL_DECIDED ||
+           (summary.count && tree_node(tree, summary.first)->order <= summary.undecided);
+}
+
+/* Whether the rest of the document may add to what `step` selects from `context`. */
+bool step_may_grow(Evaluator *evaluator, const PlanStep *step, NodeId context);
