@@ -32,7 +32,7 @@ typedef struct PlanStep {
     /* The predicates before `end` are decided one node at a time. In a listed step, the rest count
      * positions in the list of the nodes that have passed. A child's position needs no list: it is
      * a count of its siblings. */
-    const struct Term *predicates, *end;
+    const struct PlanTerm *predicates, *end;
     bool is_listed;
     size_t limit;                   /* the highest position that can pass, or SIZE_MAX */
     const struct PlanStep *counter; /* counts the siblings to which `limit` applies; or NULL */
@@ -67,7 +67,7 @@ typedef enum {
     TERM_PATH,
     TERM_UNION,
     TERM_ID
-} TermKind;
+} PlanTermKind;
 
 typedef enum {
     OPERATOR_EQUAL,
@@ -84,13 +84,13 @@ typedef enum {
 } Operator;
 
 /* An expression in which every conversion is explicit. */
-typedef struct Term {
+typedef struct PlanTerm {
     size_t index; /* below the Plan's `term_count` */
-    TermKind kind;
+    PlanTermKind kind;
     ExprType type;
-    struct Term *operands; /* or the nodes that a path starts from */
-    struct Term *next;     /* operand or predicate */
-    Operator joiner;       /* the operator before it, in a comparison or in arithmetic */
+    struct PlanTerm *operands; /* or the nodes that a path starts from */
+    struct PlanTerm *next;     /* operand or predicate */
+    Operator joiner;           /* the operator before it, in a comparison or in arithmetic */
     Function function;
     Variable variable;
     Slice text;    /* of a constant */
@@ -109,23 +109,23 @@ typedef struct Term {
     Need need;
     bool is_summarised; /* the need is met without listing the nodes */
     bool absolute;
-    const struct Term *predicates; /* on the nodes that the path starts from */
-    size_t limit;                  /* the highest position that can pass those, or SIZE_MAX */
+    const struct PlanTerm *predicates; /* on the nodes that the path starts from */
+    size_t limit;                      /* the highest position that can pass those, or SIZE_MAX */
     const PlanStep *steps;
-} Term;
+} PlanTerm;
 
 /* One alternative of a target's path. Each element is matched against the head, from its last step
  * back. The tail goes on from an element that matches, and reaches nothing before that element. */
 typedef struct {
     size_t target;
     const PlanStep *head; /* the last step; NULL if the tail starts at the document */
-    const Term *tail;     /* NULL if the head is all */
+    const PlanTerm *tail; /* NULL if the head is all */
 } Branch;
 
 typedef struct {
     Projection projection;
     VECTOR(Branch) branches;
-    VECTOR(const Term *) parts; /* NULL for a part that needs no evaluation */
+    VECTOR(const PlanTerm *) parts; /* NULL for a part that needs no evaluation */
     VECTOR(PlanStep *) steps;
     VECTOR(const PlanStep *) retaining; /* the steps that retain something */
     size_t term_count;

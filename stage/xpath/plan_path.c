@@ -147,7 +147,7 @@ PlanStep *plan_counter(Planner *planner, SiblingCounters *siblings, bool later) 
 }
 
 /* A counter applies the step's predicates that come before `predicate`. */
-static void finish_counter(PlanStep *counter, const PlanStep *step, const Term *predicate) {
+static void finish_counter(PlanStep *counter, const PlanStep *step, const PlanTerm *predicate) {
     if (counter) {
         counter->predicates = step->predicates;
         counter->end = predicate;
@@ -157,7 +157,7 @@ static void finish_counter(PlanStep *counter, const PlanStep *step, const Term *
 static void plan_predicates(Planner *planner, PlanStep *step, Reach reach,
                             bool siblings_are_pruned) {
     size_t positional = predicates_using_position(step->test->predicates), left = positional;
-    Term *last = NULL;
+    PlanTerm *last = NULL;
     for (const Expr *expr = step->test->predicates; expr; expr = expr->next) {
         bool is_first_position = left == positional && predicate_uses_position(expr);
         left -= predicate_uses_position(expr);
@@ -167,7 +167,7 @@ static void plan_predicates(Planner *planner, PlanStep *step, Reach reach,
             context.reach.region = REGION_BEHIND;
         SiblingCounters siblings = {step, context.reach, siblings_are_pruned, NULL, NULL};
         context.siblings = step->is_listed ? NULL : &siblings;
-        Term *predicate = plan_predicate(planner, expr, &context);
+        PlanTerm *predicate = plan_predicate(planner, expr, &context);
         if (last)
             last->next = predicate;
         else
@@ -211,7 +211,7 @@ static size_t count_steps(const PlanStep *steps) {
     return count;
 }
 
-static Reach plan_steps(Planner *planner, PlanStep *steps, const Term *path, NodeUse use,
+static Reach plan_steps(Planner *planner, PlanStep *steps, const PlanTerm *path, NodeUse use,
                         Reach reach) {
     size_t length = count_steps(steps);
     for (PlanStep *step = steps; step; step = step->next) {
@@ -247,8 +247,8 @@ static bool reaches_each_once(const PlanStep *steps) {
     return true;
 }
 
-Term *plan_tail(Planner *planner, PlanStep *steps, Reach *reach) {
-    Term *path = plan_term(planner, TERM_PATH, TYPE_NODES);
+PlanTerm *plan_tail(Planner *planner, PlanStep *steps, Reach *reach) {
+    PlanTerm *path = plan_term(planner, TERM_PATH, TYPE_NODES);
     path->need = NEED_ALL;
     path->steps = steps;
     *reach = plan_steps(planner, steps, path, (NodeUse){NEED_ALL, false, NULL}, *reach);
@@ -257,7 +257,7 @@ Term *plan_tail(Planner *planner, PlanStep *steps, Reach *reach) {
 
 /* ---- Expressions that give nodes ---- */
 
-static void plan_start(Planner *planner, Term *path, const Expr *expr, const Context *context,
+static void plan_start(Planner *planner, PlanTerm *path, const Expr *expr, const Context *context,
                        Reach *reach) {
     *reach = context->reach;
     path->absolute = expr->absolute;
@@ -273,7 +273,7 @@ static void plan_start(Planner *planner, Term *path, const Expr *expr, const Con
     path->operands =
         plan_nodes(planner, expr->operands, (NodeUse){NEED_ALL, false, NULL}, context, reach);
     plan_finish_term(path);
-    Term *first = NULL, **link = &first;
+    PlanTerm *first = NULL, **link = &first;
     for (const Expr *predicate = expr->predicates; predicate; predicate = predicate->next) {
         *link = plan_predicate(planner, predicate, &(Context){*reach, .in_predicate = true});
         link = &(*link)->next;
@@ -282,7 +282,7 @@ static void plan_start(Planner *planner, Term *path, const Expr *expr, const Con
     path->limit = expr->predicates ? highest_position(expr->predicates) : SIZE_MAX;
 }
 
-static void append_filter(Planner *planner, Term *path, PlanStep *steps, const Filter *filter,
+static void append_filter(Planner *planner, PlanTerm *path, PlanStep *steps, const Filter *filter,
                           Reach reach) {
     PlanStep *added = add_step(planner, AXIS_SELF, &self_step), *last = steps;
     added->bits = ANY_NODE;
@@ -295,9 +295,9 @@ static void append_filter(Planner *planner, Term *path, PlanStep *steps, const F
         path->steps = added;
 }
 
-static Term *plan_path(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
-                       Reach *reach) {
-    Term *path = plan_term(planner, TERM_PATH, TYPE_NODES);
+static PlanTerm *plan_path(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
+                           Reach *reach) {
+    PlanTerm *path = plan_term(planner, TERM_PATH, TYPE_NODES);
     PlanStep *steps = plan_outline(planner, expr->steps);
     path->steps = steps;
     path->need = use.need;
@@ -313,9 +313,9 @@ static Term *plan_path(Planner *planner, const Expr *expr, NodeUse use, const Co
     return path;
 }
 
-static Term *plan_union(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
-                        Reach *reach) {
-    Term *term = plan_term(planner, TERM_UNION, TYPE_NODES), **link = &term->operands;
+static PlanTerm *plan_union(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
+                            Reach *reach) {
+    PlanTerm *term = plan_term(planner, TERM_UNION, TYPE_NODES), **link = &term->operands;
     term->need = use.need;
     term->is_summarised = use.need != NEED_ALL && use.need != NEED_COUNT;
     use.need = term->is_summarised ? use.need : NEED_ALL;
@@ -331,12 +331,12 @@ static Term *plan_union(Planner *planner, const Expr *expr, NodeUse use, const C
     return plan_finish_term(term);
 }
 
-static Term *plan_id(Planner *planner, const Expr *call, NodeUse use, const Context *context,
-                     Reach *reach) {
+static PlanTerm *plan_id(Planner *planner, const Expr *call, NodeUse use, const Context *context,
+                         Reach *reach) {
     Plan *plan = planner->plan;
     plan->reads_ids = plan->projection.keeps_all = true;
     *reach = (Reach){planner->document, REGION_BEHIND};
-    Term *term = plan_term(planner, TERM_ID, TYPE_NODES);
+    PlanTerm *term = plan_term(planner, TERM_ID, TYPE_NODES);
     term->need = use.need;
     term->operands =
         call->operands->type == TYPE_NODES
@@ -352,8 +352,8 @@ static bool takes_first(const Expr *expr) {
            slice_is(predicate->text, "1");
 }
 
-Term *plan_nodes(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
-                 Reach *reach) {
+PlanTerm *plan_nodes(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
+                     Reach *reach) {
     Reach unused;
     reach = reach ? reach : &unused;
     if (expr->kind == EXPR_UNION)

@@ -1,40 +1,40 @@
-#include "xpath/number.h"
+#include "xpath/number_text.h"
 #include "xpath/planner.h"
 
-Term *plan_term(Planner *planner, TermKind kind, ExprType type) {
-    Term *term = arena_take(planner->arena, sizeof *term);
+PlanTerm *plan_term(Planner *planner, PlanTermKind kind, ExprType type) {
+    PlanTerm *term = arena_take(planner->arena, sizeof *term);
     planner_require(planner, term);
-    *term = (Term){.index = planner->plan->term_count++,
-                   .kind = kind,
-                   .type = type,
-                   .text = SLICE(""),
-                   .skips_written = planner->in_part,
-                   .limit = SIZE_MAX};
+    *term = (PlanTerm){.index = planner->plan->term_count++,
+                       .kind = kind,
+                       .type = type,
+                       .text = SLICE(""),
+                       .skips_written = planner->in_part,
+                       .limit = SIZE_MAX};
     return term;
 }
 
-Term *plan_finish_term(Term *term) {
+PlanTerm *plan_finish_term(PlanTerm *term) {
     term->height = SIZE_MAX;
-    for (const Term *operand = term->operands; operand; operand = operand->next)
+    for (const PlanTerm *operand = term->operands; operand; operand = operand->next)
         term->height = smaller(term->height, operand->height);
     term->is_cached = term->height > 0;
-    for (Term *operand = term->operands; operand; operand = operand->next)
+    for (PlanTerm *operand = term->operands; operand; operand = operand->next)
         operand->is_cached &= operand->height != term->height;
     return term;
 }
 
-static Term *apply(Planner *planner, TermKind kind, ExprType type, Term *operands) {
-    Term *term = plan_term(planner, kind, type);
+static PlanTerm *apply(Planner *planner, PlanTermKind kind, ExprType type, PlanTerm *operands) {
+    PlanTerm *term = plan_term(planner, kind, type);
     term->operands = operands;
     return plan_finish_term(term);
 }
 
-static Term *cast(Planner *planner, Term *term, ExprType type) {
+static PlanTerm *cast(Planner *planner, PlanTerm *term, ExprType type) {
     return term->type == type ? term : apply(planner, TERM_CAST, type, term);
 }
 
-static Term *plan_constant(Planner *planner, ExprType type, Slice text) {
-    Term *term = plan_term(planner, TERM_CONSTANT, type);
+static PlanTerm *plan_constant(Planner *planner, ExprType type, Slice text) {
+    PlanTerm *term = plan_term(planner, TERM_CONSTANT, type);
     term->height = SIZE_MAX;
     term->text = text;
     if (type == TYPE_STRING)
@@ -55,10 +55,10 @@ static bool is_context(const Expr *expr) {
 }
 
 /* The text or a name of the first of `nodes`, or of the context if that is NULL. */
-static Term *plan_first(Planner *planner, Function function, const Expr *nodes,
-                        const Context *context) {
+static PlanTerm *plan_first(Planner *planner, Function function, const Expr *nodes,
+                            const Context *context) {
     bool reads_text = function == FUNCTION_STRING;
-    Term *term = plan_term(planner, TERM_FIRST, TYPE_STRING);
+    PlanTerm *term = plan_term(planner, TERM_FIRST, TYPE_STRING);
     term->function = function;
     term->notes_unknown = reads_text && planner->in_part && !context->in_predicate;
     planner->plan->reads_names |= !reads_text;
@@ -73,14 +73,14 @@ static Term *plan_first(Planner *planner, Function function, const Expr *nodes,
     return term;
 }
 
-static Term *plan_exists(Planner *planner, const Expr *nodes, const Filter *filter,
-                         const Context *context) {
+static PlanTerm *plan_exists(Planner *planner, const Expr *nodes, const Filter *filter,
+                             const Context *context) {
     return apply(planner, TERM_EXISTS, TYPE_BOOLEAN,
                  plan_nodes(planner, nodes, (NodeUse){NEED_ANY, false, filter}, context, NULL));
 }
 
-static Term *plan_position(Planner *planner, TermKind kind, const Context *context) {
-    Term *term = plan_term(planner, kind, TYPE_NUMBER);
+static PlanTerm *plan_position(Planner *planner, PlanTermKind kind, const Context *context) {
+    PlanTerm *term = plan_term(planner, kind, TYPE_NUMBER);
     if (context->siblings)
         term->before = plan_counter(planner, context->siblings, false);
     if (context->siblings && kind == TERM_LAST)
@@ -98,7 +98,7 @@ static Operator operator_named(const char *word) {
     return joiner;
 }
 
-static Term *compare(Planner *planner, Term *left, Operator joiner, Term *right) {
+static PlanTerm *compare(Planner *planner, PlanTerm *left, Operator joiner, PlanTerm *right) {
     bool is_equality = joiner == OPERATOR_EQUAL || joiner == OPERATOR_UNEQUAL;
     ExprType type = TYPE_NUMBER;
     if (is_equality && (left->type == TYPE_BOOLEAN || right->type == TYPE_BOOLEAN))
@@ -108,14 +108,14 @@ static Term *compare(Planner *planner, Term *left, Operator joiner, Term *right)
     left = left->type == TYPE_NODES ? left : cast(planner, left, type);
     left->next = right->type == TYPE_NODES ? right : cast(planner, right, type);
     left->next->joiner = joiner;
-    Term *term = apply(planner, TERM_COMPARISON, TYPE_BOOLEAN, left);
+    PlanTerm *term = apply(planner, TERM_COMPARISON, TYPE_BOOLEAN, left);
     term->compares_text = type == TYPE_STRING;
     return term;
 }
 
 /* An operand of a comparison whose other operand has the type `other`. */
-static Term *plan_compared(Planner *planner, const Expr *expr, ExprType other,
-                           const Context *context) {
+static PlanTerm *plan_compared(Planner *planner, const Expr *expr, ExprType other,
+                               const Context *context) {
     if (expr->type != TYPE_NODES)
         return plan_value(planner, expr, expr->type, context);
     if (other == TYPE_BOOLEAN)
@@ -142,46 +142,46 @@ static bool takes_filter(const Expr *nodes) {
     return !is_context(nodes);
 }
 
-Term *plan_filter(Planner *planner, const Filter *filter, const Context *context) {
-    Term *text = plan_first(planner, FUNCTION_STRING, NULL, context);
-    Term *constant = plan_value(planner, filter->constant, filter->constant->type, context);
+PlanTerm *plan_filter(Planner *planner, const Filter *filter, const Context *context) {
+    PlanTerm *text = plan_first(planner, FUNCTION_STRING, NULL, context);
+    PlanTerm *constant = plan_value(planner, filter->constant, filter->constant->type, context);
     return filter->is_first ? compare(planner, constant, filter->joiner, text)
                             : compare(planner, text, filter->joiner, constant);
 }
 
-static Term *plan_comparison(Planner *planner, const Expr *left, const Expr *right,
-                             const Context *context) {
+static PlanTerm *plan_comparison(Planner *planner, const Expr *left, const Expr *right,
+                                 const Context *context) {
     Operator joiner = operator_named(right->joiner);
     if (is_constant(right) && takes_filter(left))
         return plan_exists(planner, left, &(Filter){right, joiner, false}, context);
     if (is_constant(left) && takes_filter(right))
         return plan_exists(planner, right, &(Filter){left, joiner, true}, context);
-    Term *first = plan_compared(planner, left, right->type, context);
+    PlanTerm *first = plan_compared(planner, left, right->type, context);
     return compare(planner, first, joiner, plan_compared(planner, right, left->type, context));
 }
 
-static Term *plan_comparisons(Planner *planner, const Expr *chain, const Context *context) {
+static PlanTerm *plan_comparisons(Planner *planner, const Expr *chain, const Context *context) {
     const Expr *right = chain->operands->next;
-    Term *term = plan_comparison(planner, chain->operands, right, context);
+    PlanTerm *term = plan_comparison(planner, chain->operands, right, context);
     while ((right = right->next))
         term = compare(planner, term, operator_named(right->joiner),
                        plan_compared(planner, right, TYPE_BOOLEAN, context));
     return term;
 }
 
-Term *plan_predicate(Planner *planner, const Expr *expr, const Context *context) {
+PlanTerm *plan_predicate(Planner *planner, const Expr *expr, const Context *context) {
     if (expr->type != TYPE_NUMBER)
         return plan_value(planner, expr, TYPE_BOOLEAN, context);
-    Term *position = plan_position(planner, TERM_POSITION, context);
+    PlanTerm *position = plan_position(planner, TERM_POSITION, context);
     return compare(planner, position, OPERATOR_EQUAL,
                    plan_value(planner, expr, TYPE_NUMBER, context));
 }
 
 /* ---- Operators and functions ---- */
 
-static Term *plan_operands(Planner *planner, const Expr *expr, TermKind kind,
-                           const Context *context) {
-    Term *first = NULL, **link = &first;
+static PlanTerm *plan_operands(Planner *planner, const Expr *expr, PlanTermKind kind,
+                               const Context *context) {
+    PlanTerm *first = NULL, **link = &first;
     for (const Expr *operand = expr->operands; operand; operand = operand->next) {
         *link = plan_value(planner, operand, expr->type, context);
         if (kind == TERM_ARITHMETIC && operand->joiner)
@@ -200,8 +200,8 @@ static ExprType argument_type(const Expr *call, const Expr *argument) {
     return takes_number ? TYPE_NUMBER : TYPE_STRING;
 }
 
-static Term *plan_plain_call(Planner *planner, const Expr *call, const Context *context) {
-    Term *term = plan_term(planner, TERM_CALL, call->type), **link = &term->operands;
+static PlanTerm *plan_plain_call(Planner *planner, const Expr *call, const Context *context) {
+    PlanTerm *term = plan_term(planner, TERM_CALL, call->type), **link = &term->operands;
     term->function = call->function;
     for (const Expr *argument = call->operands; argument; argument = argument->next) {
         *link = plan_value(planner, argument, argument_type(call, argument), context);
@@ -213,20 +213,20 @@ static Term *plan_plain_call(Planner *planner, const Expr *call, const Context *
 }
 
 /* lang() gets the nearest xml:lang as a second argument. */
-static Term *plan_lang(Planner *planner, const Expr *call, const Context *context) {
+static PlanTerm *plan_lang(Planner *planner, const Expr *call, const Context *context) {
     static const Setting nearest = {.text = "ancestor-or-self::*[@xml:lang][1]/@xml:lang"};
     Error error;
     const Expr *path = xpath_parse(planner->arena, nearest, &(Pairs){0}, &error);
     planner_require(planner, path);
-    Term *wanted = plan_value(planner, call->operands, TYPE_STRING, context);
+    PlanTerm *wanted = plan_value(planner, call->operands, TYPE_STRING, context);
     wanted->next = plan_value(planner, path, TYPE_STRING, context);
-    Term *exists = plan_exists(planner, path, NULL, context);
+    PlanTerm *exists = plan_exists(planner, path, NULL, context);
     exists->next = apply(planner, TERM_CALL, TYPE_BOOLEAN, wanted);
     exists->next->function = FUNCTION_LANG;
     return apply(planner, TERM_AND, TYPE_BOOLEAN, exists);
 }
 
-static Term *plan_call(Planner *planner, const Expr *call, const Context *context) {
+static PlanTerm *plan_call(Planner *planner, const Expr *call, const Context *context) {
     const Expr *first = call->operands;
     switch (call->function) {
     case FUNCTION_POSITION:
@@ -237,7 +237,7 @@ static Term *plan_call(Planner *planner, const Expr *call, const Context *contex
         return apply(planner, TERM_COUNT, TYPE_NUMBER,
                      plan_nodes(planner, first, (NodeUse){NEED_COUNT, false, NULL}, context, NULL));
     case FUNCTION_SUM: {
-        Term *sum =
+        PlanTerm *sum =
             apply(planner, TERM_SUM, TYPE_NUMBER,
                   plan_nodes(planner, first, (NodeUse){NEED_ALL, true, NULL}, context, NULL));
         sum->notes_unknown = planner->in_part && !context->in_predicate;
@@ -263,7 +263,7 @@ static Term *plan_call(Planner *planner, const Expr *call, const Context *contex
     }
 }
 
-static Term *plan_scalar(Planner *planner, const Expr *expr, const Context *context) {
+static PlanTerm *plan_scalar(Planner *planner, const Expr *expr, const Context *context) {
     switch (expr->kind) {
     case EXPR_OR:
     case EXPR_AND:
@@ -279,7 +279,7 @@ static Term *plan_scalar(Planner *planner, const Expr *expr, const Context *cont
     case EXPR_CALL:
         return plan_call(planner, expr, context);
     case EXPR_VARIABLE: {
-        Term *term = plan_term(planner, TERM_VARIABLE, TYPE_STRING);
+        PlanTerm *term = plan_term(planner, TERM_VARIABLE, TYPE_STRING);
         term->variable = variable_named(expr->text);
         term->height = SIZE_MAX;
         return term;
@@ -289,7 +289,7 @@ static Term *plan_scalar(Planner *planner, const Expr *expr, const Context *cont
     }
 }
 
-Term *plan_value(Planner *planner, const Expr *expr, ExprType type, const Context *context) {
+PlanTerm *plan_value(Planner *planner, const Expr *expr, ExprType type, const Context *context) {
     if (expr->type != TYPE_NODES)
         return cast(planner, cast(planner, plan_scalar(planner, expr, context), expr->type), type);
     return type == TYPE_BOOLEAN

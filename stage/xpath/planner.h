@@ -1,4 +1,4 @@
-/* What the files that compile a Plan share: plan.c has the targets and parts, plan_path.c the
+/* What the files that compile a Plan share: planner.c has the targets and parts, plan_path.c the
  * paths, and plan_value.c the other expressions. */
 #pragma once
 
@@ -64,21 +64,21 @@ static inline void planner_require(Planner *planner, bool ok) {
 
 /* ---- plan_value.c ---- */
 
-Term *plan_term(Planner *planner, TermKind kind, ExprType type);
+PlanTerm *plan_term(Planner *planner, PlanTermKind kind, ExprType type);
 
 /* `expr`, converted to a type other than TYPE_NODES. */
-Term *plan_value(Planner *planner, const Expr *expr, ExprType type, const Context *context);
-Term *plan_predicate(Planner *planner, const Expr *expr, const Context *context);
-Term *plan_filter(Planner *planner, const Filter *filter, const Context *context);
+PlanTerm *plan_value(Planner *planner, const Expr *expr, ExprType type, const Context *context);
+PlanTerm *plan_predicate(Planner *planner, const Expr *expr, const Context *context);
+PlanTerm *plan_filter(Planner *planner, const Filter *filter, const Context *context);
 
 /* Sets the term's `height`, and `is_cached`, from its operands. */
-Term *plan_finish_term(Term *term);
+PlanTerm *plan_finish_term(PlanTerm *term);
 
 /* ---- plan_path.c ---- */
 
 /* Sets `*reach` to what is known of the nodes, unless `reach` is NULL. */
-Term *plan_nodes(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
-                 Reach *reach);
+PlanTerm *plan_nodes(Planner *planner, const Expr *expr, NodeUse use, const Context *context,
+                     Reach *reach);
 
 /* Notes that the text of some nodes is read. */
 void plan_text(Planner *planner, Reach reach);
@@ -93,4 +93,4 @@ PlanStep *plan_outline(Planner *planner, const Step *steps);
 Reach plan_head_step(Planner *planner, PlanStep *step, Reach from, bool is_last);
 
 /* Completes the steps of a Branch's tail, and moves `*reach` along them. */
-Term *plan_tail(Planner *planner, PlanStep *steps, Reach *reach);
+PlanTerm *plan_tail(Planner *planner, PlanStep *steps, Reach *reach);

@@ -1,9 +1,9 @@
 /* Evaluates a Plan's terms on a Tree that may still grow. An answer that the rest of the document
  * could change is given as undecided, together with what is certain already.
  *
- * value.c has booleans, numbers and strings, functions.c the functions on those, node_set.c lists
- * of nodes, and summary.c the answers about nodes that need no list. Caches keep the time linear
- * when many targets ask about the same siblings or ancestors. */
+ * evaluator.c has booleans, numbers and strings, functions.c the functions on those, node_set.c
+ * lists of nodes, and summary.c the answers about nodes that need no list. Caches keep the time
+ * linear when many targets ask about the same siblings or ancestors. */
 #pragma once
 
 #include "match/tree/tree.h"
@@ -29,9 +29,9 @@ typedef struct {
     size_t count;
     NodeId first, other; /* or NO_NODE */
     size_t undecided;    /* as in NodeSet */
-} Summary;
+} NodeSummary;
 
-#define NO_NODES ((Summary){0, NO_NODE, NO_NODE, ALL_DECIDED})
+#define NO_NODES ((NodeSummary){0, NO_NODE, NO_NODE, ALL_DECIDED})
 
 /* A value lasts until its term is next evaluated. A boolean is the number 1 or 0. */
 typedef struct {
@@ -68,7 +68,7 @@ typedef struct {
     NodeId at;      /* the sibling before or after which it looked */
     NodeId witness; /* no sibling between `at` and this one added anything */
     Truth truth;    /* for a step of a Branch's head: whether the steps before it lead here */
-    Summary summary;
+    NodeSummary summary;
     NodeSet set;
 } StepCache;
 
@@ -95,15 +95,15 @@ typedef struct {
     Buffer scratch, other_scratch;
 } Evaluator;
 
-/* ---- value.c ---- */
+/* ---- evaluator.c ---- */
 
 /* False if memory ran out. Free `evaluator` either way. */
 bool evaluator_init(Evaluator *evaluator, const Plan *plan, Tree *tree, const Addresses *addresses);
 void evaluator_free(Evaluator *evaluator);
 
-Value evaluate_term(Evaluator *evaluator, const Term *term, const Focus *focus);
+Value evaluate_term(Evaluator *evaluator, const PlanTerm *term, const Focus *focus);
 
-static inline Truth evaluate_truth(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static inline Truth evaluate_truth(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     Value value = evaluate_term(evaluator, term, focus);
     if (value.known != KNOWN_WHOLE)
         return TRUTH_UNDECIDED;
@@ -123,7 +123,7 @@ static inline Value value_of_text(Slice text) {
 
 /* ---- functions.c ---- */
 
-Value evaluate_call(Evaluator *evaluator, const Term *call, const Focus *focus);
+Value evaluate_call(Evaluator *evaluator, const PlanTerm *call, const Focus *focus);
 
 /* ---- string_value.c ---- */
 
@@ -150,27 +150,27 @@ static inline bool cache_is_for(const Evaluator *evaluator, const StepCache *cac
 const NodeSet *step_list(Evaluator *evaluator, const PlanStep *step, NodeId context);
 
 /* The nodes of a path, a union or id(), in the document's order. */
-const NodeSet *select_nodes(Evaluator *evaluator, const Term *term, const Focus *focus);
+const NodeSet *select_nodes(Evaluator *evaluator, const PlanTerm *term, const Focus *focus);
 
 /* ---- summary.c ---- */
 
-Summary summarise_term(Evaluator *evaluator, const Term *term, const Focus *focus);
+NodeSummary summarise_term(Evaluator *evaluator, const PlanTerm *term, const Focus *focus);
 
 /* What `step` and the steps after it reach from `context`. */
-Summary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId context);
+NodeSummary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId context);
 
 /* What `step` and the steps after it reach through one node on the axis of `step`. */
-Summary summarise_through(Evaluator *evaluator, const PlanStep *step, NodeId id);
+NodeSummary summarise_through(Evaluator *evaluator, const PlanStep *step, NodeId id);
 
 /* What a step on the axis preceding-sibling reaches through the children of `parent` that come
  * before the index `end`. */
-Summary summarise_before(Evaluator *evaluator, const PlanStep *step, NodeId parent, NodeId end);
+NodeSummary summarise_before(Evaluator *evaluator, const PlanStep *step, NodeId parent, NodeId end);
 
 /* Adds `more` to `*sum`. */
-void summary_add(Evaluator *evaluator, Need need, Summary *sum, Summary more);
+void summary_add(Evaluator *evaluator, Need need, NodeSummary *sum, NodeSummary more);
 
 /* Whether the first node is known, or it is known that there is none. */
-static inline bool summary_knows_first(const Tree *tree, Summary summary) {
+static inline bool summary_knows_first(const Tree *tree, NodeSummary summary) {
     return summary.undecided == ALL_DECIDED ||
            (summary.count && tree_node(tree, summary.first)->order <= summary.undecided);
 }

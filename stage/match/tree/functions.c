@@ -135,8 +135,8 @@ static Value call_early(Function function, const Value *arguments) {
     return value_of_truth(slice_starts(wanted, start) ? TRUTH_UNDECIDED : TRUTH_NO);
 }
 
-static Value concat(Evaluator *evaluator, const Term *call, const Focus *focus, Buffer *out) {
-    for (const Term *argument = call->operands; argument; argument = argument->next) {
+static Value concat(Evaluator *evaluator, const PlanTerm *call, const Focus *focus, Buffer *out) {
+    for (const PlanTerm *argument = call->operands; argument; argument = argument->next) {
         Value value = evaluate_term(evaluator, argument, focus);
         if (value.known != KNOWN_WHOLE)
             return UNKNOWN_STRING;
@@ -146,7 +146,7 @@ static Value concat(Evaluator *evaluator, const Term *call, const Focus *focus, 
     return value_of_text(buffer_slice(out));
 }
 
-Value evaluate_call(Evaluator *evaluator, const Term *call, const Focus *focus) {
+Value evaluate_call(Evaluator *evaluator, const PlanTerm *call, const Focus *focus) {
     Buffer *out = &evaluator->terms[call->index].text;
     buffer_clear(out);
     if (call->function == FUNCTION_CONCAT)
@@ -154,7 +154,7 @@ Value evaluate_call(Evaluator *evaluator, const Term *call, const Focus *focus) 
     Value arguments[3] = {UNKNOWN_STRING, UNKNOWN_STRING, UNKNOWN_STRING};
     size_t count = 0;
     bool is_known = true;
-    for (const Term *argument = call->operands; argument; argument = argument->next) {
+    for (const PlanTerm *argument = call->operands; argument; argument = argument->next) {
         arguments[count] = evaluate_term(evaluator, argument, focus);
         is_known &= arguments[count++].known == KNOWN_WHOLE;
     }

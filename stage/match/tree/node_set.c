@@ -59,7 +59,7 @@ Truth step_passes(Evaluator *evaluator, const PlanStep *step, NodeId id) {
         result = was_written == TRUTH_NO ? result : TRUTH_UNDECIDED;
     }
     Focus focus = {id, 1, 1, false};
-    for (const Term *predicate = step->predicates; predicate != step->end;
+    for (const PlanTerm *predicate = step->predicates; predicate != step->end;
          predicate = predicate->next) {
         Truth truth = evaluate_truth(evaluator, predicate, &focus);
         if (truth == TRUTH_NO)
@@ -82,9 +82,9 @@ StepCache *step_cache(Evaluator *evaluator, const PlanStep *step, NodeId anchor)
 
 /* Keeps the nodes of a list that pass `predicates`. The list ends before its first undecided
  * node, since the positions after that one are not known. */
-static void filter_list(Evaluator *evaluator, NodeSet *list, const Term *predicates,
+static void filter_list(Evaluator *evaluator, NodeSet *list, const PlanTerm *predicates,
                         bool is_reverse) {
-    for (const Term *predicate = predicates; predicate; predicate = predicate->next) {
+    for (const PlanTerm *predicate = predicates; predicate; predicate = predicate->next) {
         Focus focus = {.size = (uint32_t)list->nodes.count,
                        .size_may_grow = list->undecided != ALL_DECIDED};
         list->nodes.count = 0;
@@ -235,7 +235,7 @@ static void select_step(Evaluator *evaluator, const PlanStep *step, const NodeSe
 
 /* ---- Expressions ---- */
 
-static const NodeSet *select_path(Evaluator *evaluator, const Term *path, const Focus *focus) {
+static const NodeSet *select_path(Evaluator *evaluator, const PlanTerm *path, const Focus *focus) {
     TermState *state = &evaluator->terms[path->index];
     NodeSet *set = &state->set, *spare = &state->spare;
     set_clear(set);
@@ -298,7 +298,7 @@ static void add_identified(Evaluator *evaluator, Slice text, NodeSet *out) {
 }
 
 /* A plan with id() is evaluated only when the document is whole. */
-static void select_identified(Evaluator *evaluator, const Term *call, const Focus *focus,
+static void select_identified(Evaluator *evaluator, const PlanTerm *call, const Focus *focus,
                               NodeSet *out) {
     if (evaluator->ids_round != evaluator->round)
         index_ids(evaluator);
@@ -311,7 +311,7 @@ static void select_identified(Evaluator *evaluator, const Term *call, const Focu
         add_identified(evaluator, tree_text(evaluator->tree, *id), out);
 }
 
-const NodeSet *select_nodes(Evaluator *evaluator, const Term *term, const Focus *focus) {
+const NodeSet *select_nodes(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     if (term->kind == TERM_PATH)
         return select_path(evaluator, term, focus);
     NodeSet *set = &evaluator->terms[term->index].set;
@@ -319,7 +319,7 @@ const NodeSet *select_nodes(Evaluator *evaluator, const Term *term, const Focus 
     if (term->kind == TERM_ID)
         select_identified(evaluator, term, focus, set);
     else
-        for (const Term *operand = term->operands; operand; operand = operand->next)
+        for (const PlanTerm *operand = term->operands; operand; operand = operand->next)
             set_add_all(evaluator, set, evaluate_term(evaluator, operand, focus).set);
     set_sort(set);
     return set;

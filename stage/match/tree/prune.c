@@ -118,7 +118,7 @@ static void add_summary(Pruning *pruning, const PlanStep *step, NodeId witness, 
 static void add_summaries(Pruning *pruning) {
     const Plan *plan = pruning->evaluator->plan;
     for (size_t i = 0; i < plan->retaining.count; i++) {
-        Summary *run = &pruning->pruner->retained.items[i].run;
+        NodeSummary *run = &pruning->pruner->retained.items[i].run;
         bool has_other = run->other != NO_NODE;
         if (run->count)
             add_summary(pruning, plan->retaining.items[i], run->first, run->count - has_other);
@@ -135,8 +135,8 @@ static NodeId end_of_reach(const Tree *tree, const PlanStep *step, NodeId id) {
     return axis_descends(step->axis) ? tree_end(tree, id) : id + 1;
 }
 
-static Summary summarise_sibling(Pruning *pruning, const PlanStep *step, NodeId id) {
-    Summary summary = NO_NODES;
+static NodeSummary summarise_sibling(Pruning *pruning, const PlanStep *step, NodeId id) {
+    NodeSummary summary = NO_NODES;
     for (NodeId end = end_of_reach(pruning->old, step, id); id < end; id++)
         if (!node_is_in_tag(tree_node(pruning->old, id)))
             summary_add(pruning->evaluator, step->need, &summary,
@@ -160,7 +160,7 @@ static bool must_stay_for(Pruning *pruning, const PlanStep *step, Retained *reta
         return id >= retained->nearest && step_passes(pruning->evaluator, step, id) != TRUTH_NO;
     if (step->need == NEED_ANY && retained->run.count)
         return false;
-    Summary summary = summarise_sibling(pruning, step, id);
+    NodeSummary summary = summarise_sibling(pruning, step, id);
     if (step->retention == RETAIN_REACHED)
         return summary.count || summary.undecided != ALL_DECIDED;
     if (step->need == NEED_ANY && summary.count)

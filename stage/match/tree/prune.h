@@ -8,9 +8,9 @@
 
 /* What is known of the pruned siblings so far, for one of the Plan's `retaining` steps. */
 typedef struct {
-    Summary run;    /* of those that have not been written as a summary yet */
-    Summary latest; /* of the sibling in hand */
-    NodeId nearest; /* for RETAIN_NEAREST: the first sibling that must stay */
+    NodeSummary run;    /* of those that have not been written as a summary yet */
+    NodeSummary latest; /* of the sibling in hand */
+    NodeId nearest;     /* for RETAIN_NEAREST: the first sibling that must stay */
 } Retained;
 
 /* A zeroed Pruner is ready. It keeps only memory from one call to the next. */

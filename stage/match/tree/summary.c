@@ -15,14 +15,14 @@ static bool texts_differ(Evaluator *evaluator, NodeId a, NodeId b) {
            !slice_equal(text_trim(one.text), text_trim(other.text));
 }
 
-__attribute__((noinline)) static NodeId find_other(Evaluator *evaluator, Summary early,
-                                                   Summary late) {
+__attribute__((noinline)) static NodeId find_other(Evaluator *evaluator, NodeSummary early,
+                                                   NodeSummary late) {
     if (early.other != NO_NODE)
         return early.other;
     return texts_differ(evaluator, early.first, late.first) ? late.first : late.other;
 }
 
-void summary_add(Evaluator *evaluator, Need need, Summary *sum, Summary more) {
+void summary_add(Evaluator *evaluator, Need need, NodeSummary *sum, NodeSummary more) {
     sum->undecided = smaller(sum->undecided, more.undecided);
     if (more.count == 0)
         return;
@@ -39,28 +39,28 @@ void summary_add(Evaluator *evaluator, Need need, Summary *sum, Summary more) {
     sum->count += more.count;
 }
 
-static bool is_nothing(Summary summary) {
+static bool is_nothing(NodeSummary summary) {
     return summary.count == 0 && summary.undecided == ALL_DECIDED;
 }
 
 /* Notes that nodes from `order` on may yet turn out to pass `step`. */
-static void note_undecided(const PlanStep *step, Summary *summary, size_t order) {
+static void note_undecided(const PlanStep *step, NodeSummary *summary, size_t order) {
     if (order != ALL_DECIDED)
         summary->undecided = step->stays_below ? smaller(summary->undecided, order) : 0;
 }
 
-static inline Summary summarise_rest(Evaluator *evaluator, const PlanStep *step, NodeId id) {
+static inline NodeSummary summarise_rest(Evaluator *evaluator, const PlanStep *step, NodeId id) {
     return step->next ? summarise_steps(evaluator, step->next, id)
-                      : (Summary){1, id, NO_NODE, ALL_DECIDED};
+                      : (NodeSummary){1, id, NO_NODE, ALL_DECIDED};
 }
 
-Summary summarise_through(Evaluator *evaluator, const PlanStep *step, NodeId id) {
+NodeSummary summarise_through(Evaluator *evaluator, const PlanStep *step, NodeId id) {
     const TreeNode *node = tree_node(evaluator->tree, id);
     if (node->kind == NODE_SUMMARY)
-        return node->step == step->index ? (Summary){node->count, id, NO_NODE, ALL_DECIDED}
+        return node->step == step->index ? (NodeSummary){node->count, id, NO_NODE, ALL_DECIDED}
                                          : NO_NODES;
     Truth truth = node->bits & step->bits ? step_passes(evaluator, step, id) : TRUTH_NO;
-    Summary summary = truth == TRUTH_NO ? NO_NODES : summarise_rest(evaluator, step, id);
+    NodeSummary summary = truth == TRUTH_NO ? NO_NODES : summarise_rest(evaluator, step, id);
     if (truth == TRUTH_UNDECIDED && !is_nothing(summary)) {
         summary = NO_NODES;
         note_undecided(step, &summary, node->order);
@@ -69,7 +69,7 @@ Summary summarise_through(Evaluator *evaluator, const PlanStep *step, NodeId id)
 }
 
 /* Whether neither `next`, nor a node after it in the document, can change what is needed. */
-static bool is_enough(const Evaluator *evaluator, const PlanStep *step, Summary summary,
+static bool is_enough(const Evaluator *evaluator, const PlanStep *step, NodeSummary summary,
                       NodeId next) {
     if (summary.count == 0 || step->need == NEED_COUNT)
         return false;
@@ -93,16 +93,17 @@ bool step_may_grow(Evaluator *evaluator, const PlanStep *step, NodeId context) {
 }
 
 /* Walks along the step's axis. Sets `*witness` to the first node that adds anything. */
-static Summary scan(Evaluator *evaluator, const PlanStep *step, NodeId context, NodeId *witness) {
+static NodeSummary scan(Evaluator *evaluator, const PlanStep *step, NodeId context,
+                        NodeId *witness) {
     const Tree *tree = evaluator->tree;
     bool is_in_order = !axis_is_reverse(step->axis) || step->need == NEED_ANY;
-    Summary summary = NO_NODES;
+    NodeSummary summary = NO_NODES;
     *witness = NO_NODE;
     for (NodeId id = tree_axis_first(tree, step->axis, context); id != NO_NODE;
          id = tree_axis_next(tree, step->axis, context, id)) {
         if (is_in_order && is_enough(evaluator, step, summary, id))
             return summary;
-        Summary more = summarise_through(evaluator, step, id);
+        NodeSummary more = summarise_through(evaluator, step, id);
         if (is_nothing(more))
             continue;
         *witness = *witness == NO_NODE ? id : *witness;
@@ -113,7 +114,7 @@ static Summary scan(Evaluator *evaluator, const PlanStep *step, NodeId context, 
     return summary;
 }
 
-static Summary summarise_below(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+static NodeSummary summarise_below(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     NodeId witness;
     if (tree_end(evaluator->tree, context) - context <= SHORT_SCAN && !step->next)
         return scan(evaluator, step, context, &witness);
@@ -129,8 +130,9 @@ static Summary summarise_below(Evaluator *evaluator, const PlanStep *step, NodeI
 }
 
 /* The sum over the siblings from `id` up to the index `end`. */
-static Summary count_between(Evaluator *evaluator, const PlanStep *step, NodeId id, NodeId end) {
-    Summary summary = NO_NODES;
+static NodeSummary count_between(Evaluator *evaluator, const PlanStep *step, NodeId id,
+                                 NodeId end) {
+    NodeSummary summary = NO_NODES;
     for (; id < end; id = tree_end(evaluator->tree, id))
         summary_add(evaluator, NEED_COUNT, &summary, summarise_through(evaluator, step, id));
     return summary;
@@ -148,7 +150,8 @@ static bool move_back(Evaluator *evaluator, const PlanStep *step, StepCache *cac
     return true;
 }
 
-Summary summarise_before(Evaluator *evaluator, const PlanStep *step, NodeId parent, NodeId end) {
+NodeSummary summarise_before(Evaluator *evaluator, const PlanStep *step, NodeId parent,
+                             NodeId end) {
     const Tree *tree = evaluator->tree;
     StepCache *cache = step_cache(evaluator, step, parent);
     if (!cache)
@@ -162,7 +165,7 @@ Summary summarise_before(Evaluator *evaluator, const PlanStep *step, NodeId pare
     }
     for (; cache->at < end && !is_enough(evaluator, step, cache->summary, cache->at);
          cache->at = tree_end(tree, cache->at)) {
-        Summary more = summarise_through(evaluator, step, cache->at);
+        NodeSummary more = summarise_through(evaluator, step, cache->at);
         cache->witness = is_nothing(more) ? cache->witness : cache->at;
         summary_add(evaluator, step->need, &cache->summary, more);
     }
@@ -180,7 +183,7 @@ static bool move_start(Evaluator *evaluator, const PlanStep *step, StepCache *ca
         summary_add(evaluator, NEED_COUNT, &cache->summary,
                     count_between(evaluator, step, start, cache->at));
     } else {
-        Summary passed = count_between(evaluator, step, cache->at, start);
+        NodeSummary passed = count_between(evaluator, step, cache->at, start);
         if (passed.undecided != ALL_DECIDED)
             return false;
         cache->summary.count -= passed.count;
@@ -189,7 +192,7 @@ static bool move_start(Evaluator *evaluator, const PlanStep *step, StepCache *ca
     return true;
 }
 
-static Summary summarise_after(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+static NodeSummary summarise_after(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     NodeId parent = tree_node(evaluator->tree, context)->parent;
     NodeId start = tree_end(evaluator->tree, context);
     StepCache *cache = step_cache(evaluator, step, parent);
@@ -204,9 +207,9 @@ static Summary summarise_after(Evaluator *evaluator, const PlanStep *step, NodeI
     return cache->summary;
 }
 
-static Summary summarise_listed(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+static NodeSummary summarise_listed(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     const NodeSet *list = step_list(evaluator, step, context);
-    Summary summary = NO_NODES;
+    NodeSummary summary = NO_NODES;
     note_undecided(step, &summary, list->undecided);
     for (size_t i = 0; i < list->nodes.count && !(step->need == NEED_ANY && summary.count); i++)
         summary_add(evaluator, step->need, &summary,
@@ -214,7 +217,7 @@ static Summary summarise_listed(Evaluator *evaluator, const PlanStep *step, Node
     return summary;
 }
 
-Summary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+NodeSummary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     const TreeNode *node = tree_node(evaluator->tree, context);
     if (step->is_listed)
         return summarise_listed(evaluator, step, context);
@@ -237,9 +240,9 @@ Summary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId conte
     }
 }
 
-static Summary summarise_set(Evaluator *evaluator, Need need, const NodeSet *set) {
-    Summary summary = {set->nodes.count, set->nodes.count ? set->nodes.items[0] : NO_NODE, NO_NODE,
-                       set->undecided};
+static NodeSummary summarise_set(Evaluator *evaluator, Need need, const NodeSet *set) {
+    NodeSummary summary = {set->nodes.count, set->nodes.count ? set->nodes.items[0] : NO_NODE,
+                           NO_NODE, set->undecided};
     for (size_t i = 1; need == NEED_FIRST_AND_OTHER && i < set->nodes.count; i++)
         if (texts_differ(evaluator, summary.first, set->nodes.items[i])) {
             summary.other = set->nodes.items[i];
@@ -248,16 +251,16 @@ static Summary summarise_set(Evaluator *evaluator, Need need, const NodeSet *set
     return summary;
 }
 
-Summary summarise_term(Evaluator *evaluator, const Term *term, const Focus *focus) {
+NodeSummary summarise_term(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     if (!term->is_summarised)
         return summarise_set(evaluator, term->need, evaluate_term(evaluator, term, focus).set);
     if (term->kind == TERM_PATH) {
         NodeId start = term->absolute ? 0 : focus->node;
         return term->steps ? summarise_steps(evaluator, term->steps, start)
-                           : (Summary){1, start, NO_NODE, ALL_DECIDED};
+                           : (NodeSummary){1, start, NO_NODE, ALL_DECIDED};
     }
-    Summary summary = NO_NODES;
-    for (const Term *operand = term->operands; operand; operand = operand->next)
+    NodeSummary summary = NO_NODES;
+    for (const PlanTerm *operand = term->operands; operand; operand = operand->next)
         summary_add(evaluator, term->need, &summary, summarise_term(evaluator, operand, focus));
     return summary;
 }

@@ -74,7 +74,7 @@ static Truth add_all_nodes(const Matching *matching, size_t part, const NodeSet 
     return truth;
 }
 
-static Truth add_first_node(const Matching *matching, size_t part, Need need, Summary summary) {
+static Truth add_first_node(const Matching *matching, size_t part, Need need, NodeSummary summary) {
     const SearchRound *round = matching->round;
     size_t start = matching->match->element.start;
     bool awaits_other = need == NEED_FIRST_AND_OTHER && summary.other == NO_NODE &&
@@ -99,7 +99,7 @@ static const Step *find_leading_attribute(const Expr *expr) {
     return last && last->axis == AXIS_ATTRIBUTE ? last : NULL;
 }
 
-static Truth add_computed(const Matching *matching, size_t part, const Term *term) {
+static Truth add_computed(const Matching *matching, size_t part, const PlanTerm *term) {
     Evaluator *evaluator = &matching->search->evaluator;
     const Query *query = matching->search->builder.query;
     evaluator->saw_unknown = false;
@@ -123,7 +123,7 @@ static Truth add_computed(const Matching *matching, size_t part, const Term *ter
 
 static Truth add_part(const Matching *matching, size_t part) {
     Evaluator *evaluator = &matching->search->evaluator;
-    const Term *term = evaluator->plan->parts.items[part];
+    const PlanTerm *term = evaluator->plan->parts.items[part];
     Focus focus = {matching->element, 1, 1, false};
     if (!term)
         return TRUTH_YES;

@@ -93,7 +93,7 @@ static void plan_parts(Planner *planner, const PlanSpec *spec, PatternSet elemen
     Context context = {.reach = {elements, REGION_AHEAD}};
     planner->in_part = true;
     for (const PlannedPart *part = spec->parts; part < spec->parts + spec->part_count; part++) {
-        const Term *term = NULL;
+        const PlanTerm *term = NULL;
         if (part->expr && part->expr->type == TYPE_NODES)
             term =
                 plan_nodes(planner, part->expr, (NodeUse){part->need, true, NULL}, &context, NULL);

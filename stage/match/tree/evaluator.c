@@ -1,6 +1,6 @@
-#include "base/text.h"
 #include "match/tree/evaluator.h"
-#include "xpath/number.h"
+#include "base/text.h"
+#include "xpath/number_text.h"
 
 #include <math.h>
 
@@ -60,7 +60,7 @@ static Truth truth_of(Value value, ExprType type) {
     return type != TYPE_STRING && value.number < 0 ? TRUTH_YES : TRUTH_NO;
 }
 
-static Value evaluate_cast(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static Value evaluate_cast(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     ExprType from = term->operands->type;
     Value value = evaluate_term(evaluator, term->operands, focus);
     if (term->type == TYPE_BOOLEAN)
@@ -124,14 +124,14 @@ static Truth compare_numbers(Value a, Operator joiner, Value b) {
     return is_final || is_reached ? truth_if(holds) : TRUTH_UNDECIDED;
 }
 
-static Truth compare_values(const Term *comparison, Value a, Value b) {
+static Truth compare_values(const PlanTerm *comparison, Value a, Value b) {
     Operator joiner = comparison->operands->next->joiner;
     return comparison->compares_text ? compare_texts(a, joiner, b) : compare_numbers(a, joiner, b);
 }
 
 /* An operand as a comparison sees it: one value, or one for each node. */
 typedef struct {
-    const Term *term;
+    const PlanTerm *term;
     Value value;
 } Compared;
 
@@ -143,7 +143,7 @@ static bool compared_may_grow(const Compared *operand) {
     return operand->term->type == TYPE_NODES && operand->value.set->undecided != ALL_DECIDED;
 }
 
-static Value compared_at(Evaluator *evaluator, const Term *comparison, const Compared *operand,
+static Value compared_at(Evaluator *evaluator, const PlanTerm *comparison, const Compared *operand,
                          size_t index) {
     if (operand->term->type != TYPE_NODES)
         return operand->value;
@@ -153,8 +153,8 @@ static Value compared_at(Evaluator *evaluator, const Term *comparison, const Com
     return comparison->compares_text ? text : number_of_text(evaluator, text);
 }
 
-__attribute__((noinline)) static Truth compare_sets(Evaluator *evaluator, const Term *comparison,
-                                                    Compared left, Compared right) {
+__attribute__((noinline)) static Truth
+compare_sets(Evaluator *evaluator, const PlanTerm *comparison, Compared left, Compared right) {
     size_t lefts = compared_count(&left), rights = compared_count(&right);
     bool left_grows = compared_may_grow(&left), right_grows = compared_may_grow(&right);
     bool is_undecided = (left_grows && (rights || right_grows)) || (right_grows && lefts);
@@ -171,8 +171,8 @@ __attribute__((noinline)) static Truth compare_sets(Evaluator *evaluator, const 
     return is_undecided ? TRUTH_UNDECIDED : TRUTH_NO;
 }
 
-static Truth evaluate_comparison(Evaluator *evaluator, const Term *term, const Focus *focus) {
-    const Term *left = term->operands, *right = left->next;
+static Truth evaluate_comparison(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
+    const PlanTerm *left = term->operands, *right = left->next;
     Value a = evaluate_term(evaluator, left, focus), b = evaluate_term(evaluator, right, focus);
     if (left->type == TYPE_NODES || right->type == TYPE_NODES)
         return compare_sets(evaluator, term, (Compared){left, a}, (Compared){right, b});
@@ -181,9 +181,9 @@ static Truth evaluate_comparison(Evaluator *evaluator, const Term *term, const F
 
 /* ---- Operators ---- */
 
-static Truth evaluate_logical(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static Truth evaluate_logical(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     Truth decisive = truth_if(term->kind == TERM_OR), result = truth_if(term->kind != TERM_OR);
-    for (const Term *operand = term->operands; operand; operand = operand->next) {
+    for (const PlanTerm *operand = term->operands; operand; operand = operand->next) {
         Truth truth = evaluate_truth(evaluator, operand, focus);
         if (truth == decisive)
             return truth;
@@ -200,9 +200,9 @@ static double calculate(double a, Operator joiner, double b) {
     return joiner == OPERATOR_DIV ? a / b : fmod(a, b);
 }
 
-static Value evaluate_arithmetic(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static Value evaluate_arithmetic(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     Value result = evaluate_term(evaluator, term->operands, focus);
-    for (const Term *operand = term->operands->next; operand; operand = operand->next) {
+    for (const PlanTerm *operand = term->operands->next; operand; operand = operand->next) {
         Value value = evaluate_term(evaluator, operand, focus);
         result.number = calculate(result.number, operand->joiner, value.number);
         result.known = value.known > result.known ? value.known : result.known;
@@ -217,18 +217,18 @@ static Value evaluate_arithmetic(Evaluator *evaluator, const Term *term, const F
 
 /* ---- Values of nodes ---- */
 
-static Value evaluate_position(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static Value evaluate_position(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     if (!term->before)
         return term->kind == TERM_LAST ? value_of_count(focus->size, focus->size_may_grow)
                                        : value_of_count(focus->position, false);
-    Summary others = summarise_steps(evaluator, term->before, focus->node);
+    NodeSummary others = summarise_steps(evaluator, term->before, focus->node);
     if (term->after)
         summary_add(evaluator, NEED_COUNT, &others,
                     summarise_steps(evaluator, term->after, focus->node));
     return value_of_count(others.count + 1, others.undecided != ALL_DECIDED);
 }
 
-static Value text_for(Evaluator *evaluator, const Term *term, NodeId id) {
+static Value text_for(Evaluator *evaluator, const PlanTerm *term, NodeId id) {
     Value text =
         string_value(evaluator, id, term->skips_written, &evaluator->terms[term->index].text);
     if (term->notes_unknown && text.known == KNOWN_WHOLE)
@@ -236,11 +236,11 @@ static Value text_for(Evaluator *evaluator, const Term *term, NodeId id) {
     return text;
 }
 
-static Value evaluate_first(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static Value evaluate_first(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     const Tree *tree = evaluator->tree;
     NodeId id = focus->node;
     if (term->operands) {
-        Summary summary = summarise_term(evaluator, term->operands, focus);
+        NodeSummary summary = summarise_term(evaluator, term->operands, focus);
         if (!summary_knows_first(tree, summary))
             return UNKNOWN_STRING;
         if (summary.count == 0)
@@ -255,7 +255,7 @@ static Value evaluate_first(Evaluator *evaluator, const Term *term, const Focus 
     return value_of_text(term->function == FUNCTION_NAME ? name : name_local(name));
 }
 
-static Value evaluate_sum(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static Value evaluate_sum(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     const NodeSet *set = evaluate_term(evaluator, term->operands, focus).set;
     Value sum = {.known = set->undecided == ALL_DECIDED ? KNOWN_WHOLE : KNOWN_NOTHING};
     for (size_t i = 0; sum.known == KNOWN_WHOLE && i < set->nodes.count; i++) {
@@ -265,13 +265,13 @@ static Value evaluate_sum(Evaluator *evaluator, const Term *term, const Focus *f
     return sum;
 }
 
-static Value evaluate_count(Evaluator *evaluator, const Term *term, const Focus *focus) {
-    Summary summary = summarise_term(evaluator, term->operands, focus);
+static Value evaluate_count(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
+    NodeSummary summary = summarise_term(evaluator, term->operands, focus);
     Value count = value_of_count(summary.count, summary.undecided != ALL_DECIDED);
     return term->kind == TERM_COUNT ? count : value_of_truth(truth_of(count, TYPE_NUMBER));
 }
 
-static Value compute(Evaluator *evaluator, const Term *term, const Focus *focus) {
+static Value compute(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     switch (term->kind) {
     case TERM_CONSTANT:
         return term->type == TYPE_STRING ? value_of_text(term->text)
@@ -308,7 +308,7 @@ static Value compute(Evaluator *evaluator, const Term *term, const Focus *focus)
     }
 }
 
-Value evaluate_term(Evaluator *evaluator, const Term *term, const Focus *focus) {
+Value evaluate_term(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     if (!term->is_cached)
         return compute(evaluator, term, focus);
     NodeId anchor = term->height == SIZE_MAX ? NO_NODE : focus->node;

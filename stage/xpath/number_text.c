@@ -1,4 +1,4 @@
-#include "xpath/number.h"
+#include "xpath/number_text.h"
 
 #include "base/libxml.h"
 #include "base/text.h"
