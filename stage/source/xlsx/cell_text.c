@@ -71,10 +71,14 @@ static void add_digits(StoredNumber *number, Slice digits) {
             number->point--;
 }
 
-static void round_to_shown(StoredNumber *number) {
-    number->count = SHOWN_DIGITS;
-    if (number->digits[SHOWN_DIGITS] < '5')
+/* `count` is less than the number's. */
+static void round_to(StoredNumber *number, int count) {
+    number->count = count;
+    if (number->digits[count] < '5') {
+        while (number->count && number->digits[number->count - 1] == '0')
+            number->count--;
         return;
+    }
     while (number->count && number->digits[number->count - 1] == '9')
         number->count--;
     if (number->count == 0) {
@@ -103,12 +107,31 @@ static bool parse_number(StoredNumber *number, Slice text) {
     add_digits(number, whole);
     add_digits(number, fraction);
     if (number->count > SHOWN_DIGITS && !is_spelt_in_full)
-        round_to_shown(number);
+        round_to(number, SHOWN_DIGITS);
     while (number->count && number->digits[number->count - 1] == '0')
         number->count--;
     if (number->count == 0)
         *number = (StoredNumber){0};
     return true;
+}
+
+/* A subtraction moves the noise into the shown digits: 100.1 - 100 is 0.0999999999999943. It is
+ * known by a run of zeros or nines in the fraction, with more digits after it than `decimals`
+ * shows.
+ */
+static void drop_noise(StoredNumber *number, size_t decimals) {
+    enum { LEAST_DIGITS = 13, LEAST_RUN = 6, LEAST_RUN_END = 10 };
+    if (number->count < LEAST_DIGITS)
+        return;
+    for (int end, start = number->point > 0 ? number->point : 0; start < number->count;
+         start = end) {
+        char digit = number->digits[start];
+        for (end = start; end < number->count && number->digits[end] == digit;)
+            end++;
+        if ((digit == '0' || digit == '9') && end - start >= LEAST_RUN && end >= LEAST_RUN_END &&
+            end - number->point >= (int)decimals)
+            round_to(number, start);
+    }
 }
 
 static double approximate(const StoredNumber *number) {
@@ -212,7 +235,8 @@ static void write_day(Buffer *out, int64_t day) {
 }
 
 static int64_t to_milliseconds(double days, const NumberFormat *format) {
-    int64_t unit = format->has_milliseconds ? 1 : 1000;
+    /* Rounded to seconds, the end of a day would be the next date. */
+    int64_t unit = format->has_milliseconds || format->shows == SHOWS_DATE ? 1 : 1000;
     return unit * (int64_t)(days * DAY_MILLISECONDS / (double)unit + (days < 0 ? -0.5 : 0.5));
 }
 
@@ -232,18 +256,26 @@ static StoredValue write_moment(Buffer *out, int64_t milliseconds, Shows shows, 
         buffer_add_text(out, day ? "1900-02-29" : "1900-01-00");
         return STORED_FALSE_DATE;
     }
-    write_day(out, day + (from_1904 ? DAY_OF_1904 : day > 0 && day < FALSE_LEAP_DAY));
+    day += from_1904 ? DAY_OF_1904 : day > 0 && day < FALSE_LEAP_DAY;
+    /* A database's latest moment, which stands for no end, is not rounded up. */
+    if (day == DAY_OF_YEAR_10000) {
+        day--;
+        clock = DAY_MILLISECONDS - 1000;
+    }
+    write_day(out, day);
     if (shows == SHOWS_DATE_AND_TIME || (shows == SHOWS_DATE_OR_TIME && clock))
         write_clock(out, 'T', clock);
     return STORED_VALID;
 }
 
 StoredValue cell_text_of_number(Buffer *out, Slice stored, const NumberFormat *format,
-                                bool counts_from_1904) {
+                                bool counts_from_1904, bool is_computed) {
     StoredNumber number;
     if (!parse_number(&number, stored))
         return STORED_MALFORMED;
     if (format->shows == SHOWS_NUMBER) {
+        if (is_computed)
+            drop_noise(&number, format->sections[0].decimals);
         write_number(out, &number, format);
         return STORED_VALID;
     }

@@ -14,9 +14,9 @@ typedef enum {
 /* Decodes escapes such as _x000D_. */
 void cell_text_of_string(Buffer *out, Slice stored);
 
-/* A number is a date or a time if its format says so. */
+/* A number is a date or a time if its format says so. `is_computed` if a formula gave it. */
 StoredValue cell_text_of_number(Buffer *out, Slice stored, const NumberFormat *format,
-                                bool counts_from_1904);
+                                bool counts_from_1904, bool is_computed);
 
 /* For the cells of type "d", which hold ISO 8601. */
 void cell_text_of_date(Buffer *out, Slice stored, const NumberFormat *format);

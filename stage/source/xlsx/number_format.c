@@ -6,10 +6,12 @@
 typedef struct {
     Slice rest;
     FormatSection *section;
-    char *mask_end;
+    char *mask, *mask_end;
     bool has_digits;  /* a placeholder for one, other than in a fraction of a second */
     bool is_amount;   /* it has decimals, grouping or the like, so it is no code with a mask */
     bool after_units; /* the digits before the decimal point are over */
+    bool is_scaled;   /* its digits are those of a percentage, a mantissa or a fraction */
+    bool has_leading_zero;
     bool has_date, has_clock, has_m, has_elapsed, has_milliseconds;
 } SectionReader;
 
@@ -58,15 +60,20 @@ static void read_digit(SectionReader *reader, char placeholder) {
         reader->has_milliseconds = true;
         return;
     }
+    /* A leading zero is a placeholder, as in 0####, or text, as in "0"#. */
+    bool follows_zero =
+        reader->mask_end != reader->mask && (*reader->mask == '0' || reader->mask_end[-1] == '0');
+    reader->has_leading_zero |= reader->has_digits ? reader->section->zeros > 0 : follows_zero;
     reader->has_digits = true;
     reader->section->zeros += placeholder == '0' && !reader->after_units;
+    reader->section->decimals += reader->after_units;
     *reader->mask_end++ = placeholder == '0' ? MASK_ZERO : MASK_DIGIT;
 }
 
 static void read_token(SectionReader *reader) {
     if (take_word(reader, "General") || take_word(reader, "Standard") ||
         take_word(reader, "BOOLEAN")) {
-        reader->has_digits = reader->is_amount = true;
+        read_digit(reader, '0');
         return;
     }
     if (take_word(reader, "AM/PM") || take_word(reader, "A/P")) {
@@ -90,7 +97,8 @@ static void read_token(SectionReader *reader) {
     bool is_exponent =
         strchr("eE", byte) && (*reader->rest.data == '+' || *reader->rest.data == '-');
     reader->after_units |= byte == '.' || is_exponent;
-    reader->is_amount |= reader->after_units || strchr(",%?", byte);
+    reader->is_scaled |= byte == '%' || byte == '/' || is_exponent;
+    reader->is_amount |= reader->after_units || reader->is_scaled || strchr(",?", byte);
     /* Besides days and years: eras, their years, Buddhist years and Japanese days of the week. */
     reader->has_date |= strchr("dDyYeEbBaA", byte) != NULL;
     reader->has_clock |= strchr("hHsS", byte) != NULL;
@@ -115,10 +123,12 @@ bool number_format_parse(NumberFormat *format, Slice code, Arena *arena) {
     while (code.size && format->section_count < MAX_SECTIONS) {
         FormatSection *section = &format->sections[format->section_count++];
         *section = (FormatSection){.comparison = SLICE(""), .bound = SLICE("")};
-        SectionReader reader = {.rest = code, .section = section, .mask_end = masks};
+        SectionReader reader = {.rest = code, .section = section, .mask = masks, .mask_end = masks};
         while (reader.rest.size && !take_word(&reader, ";"))
             read_token(&reader);
-        bool is_code = section->zeros > 1 && !reader.is_amount;
+        if (reader.is_scaled)
+            section->zeros = 0;
+        bool is_code = reader.has_leading_zero && !reader.is_amount;
         section->mask = slice_between(masks, is_code ? reader.mask_end : masks);
         if (format->shows == SHOWS_NUMBER) {
             format->shows = shown_by(&reader);

@@ -19,6 +19,7 @@ enum { MASK_ZERO = 1, MASK_DIGIT = 2, MAX_SECTIONS = 3 };
 typedef struct {
     Slice comparison, bound; /* of its condition, as in [<=99999]; empty if it has none */
     size_t zeros;            /* the least number of digits before the decimal point */
+    size_t decimals;         /* the most after it */
     Slice mask;              /* for a code such as 000-00: its digits and its text; or empty */
 } FormatSection;
 

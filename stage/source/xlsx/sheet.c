@@ -127,8 +127,8 @@ static bool add_number_or_date(SheetParser *parser, Slice stored, CellState *sta
         cell_text_of_date(&parser->cells, stored, format);
         return true;
     }
-    StoredValue value =
-        cell_text_of_number(&parser->cells, stored, format, parser->workbook->counts_from_1904);
+    StoredValue value = cell_text_of_number(
+        &parser->cells, stored, format, parser->workbook->counts_from_1904, parser->has_formula);
     *state = value == STORED_VALID ? CELL_VALID : CELL_ERROR;
     return value != STORED_MALFORMED || fail_cell(parser, "should be a number");
 }
