@@ -209,6 +209,16 @@ def test_merged_cells(folder):
     expect(lookup(folder, book, [8]), ['name="Oak" size="2"'])
 
 
+def test_labels_that_repeat_in_groups(folder):
+    rows = [[7, 1, 2, 3, 4], [8, 5, 6, 7, 8]]
+    groups, labels = ["Old", None, "New", None], ["net", "tax", "net", "gross"]
+    for book in (workbook([["id", *groups], [None, *labels], *rows], ["A1:A2", "B1:C1", "D1:E1"]),
+                 workbook([[None, *groups], ["id", *labels], *rows], ["B1:C1", "D1:E1"])):
+        folder.write("t.xlsx", book)
+        expect(folder.run("xmlenrich get -q -t t.xlsx 7").out,
+               b'{"Old.net": "1", "tax": "2", "New.net": "3", "gross": "4"}\n')
+
+
 def test_rows_that_are_not_rows(folder):
     book = workbook([['Trees, "all"\nof them'], [], HEADER, ["# sold, all of it"], ["#7", "Oak"],
                      ["// 8", "Elm"], ["Grand total", None]])

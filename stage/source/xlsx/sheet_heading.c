@@ -133,3 +133,47 @@ bool sheet_find_table(Sheet *sheet, TableArea *area) {
     fit_columns(sheet, area);
     return !read->spec->file.has_labels.value || pass_group_labels(sheet, area);
 }
+
+/* Whether another column has the same label in another group. */
+static bool needs_group(const Slice *labels, const Slice *groups, size_t count, size_t column) {
+    if (labels[column].size == 0 || text_trim(groups[column]).size == 0)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (slice_equal(labels[i], labels[column]) && !slice_equal(groups[i], groups[column]))
+            return true;
+    return false;
+}
+
+static bool prefix_groups(Slice *labels, const Slice *groups, size_t count, Arena *arena) {
+    Slice *own = arena_take(arena, count * sizeof *own);
+    if (!own)
+        return false;
+    memcpy(own, labels, count * sizeof *own);
+    for (size_t i = 0; i < count; i++) {
+        if (!needs_group(own, groups, count, i))
+            continue;
+        Slice group = text_trim_invisible(groups[i]);
+        Buffer label = {0};
+        buffer_add(&label, group);
+        buffer_add_byte(&label, '.');
+        buffer_add(&label, own[i]);
+        labels[i] =
+            (Slice){label.failed ? NULL : arena_copy(arena, buffer_slice(&label)), label.size};
+        buffer_free(&label);
+        if (!labels[i].data)
+            return false;
+    }
+    return true;
+}
+
+bool sheet_qualify_labels(Sheet *sheet, const TableArea *area, Slice *labels, Arena *arena) {
+    if (sheet->merged.count == 0 || area->top == 1)
+        return true;
+    RowCursor above;
+    bool done = row_cursor_open(&above, sheet, FILL_ALL) && row_cursor_reach(&above, area->top - 1);
+    if (done && above.number < area->top)
+        done = prefix_groups(labels, above.cells + area->left, area->width, arena) ||
+               FAIL_MEMORY(sheet->zip->read->error);
+    row_cursor_close(&above);
+    return done;
+}

@@ -17,3 +17,6 @@ bool sheet_find_table(Sheet *sheet, TableArea *area);
 /* Like comment_judge, for a row of `count` cells. Running out of memory sets `line->failed`. */
 LineKind sheet_judge_comment(const FileSpec *spec, const Slice *cells, size_t count,
                              bool has_hash_keys, Buffer *line);
+
+/* Where a label repeats under merged group labels, puts each one's group before it: "2024.net". */
+bool sheet_qualify_labels(Sheet *sheet, const TableArea *area, Slice *labels, Arena *arena);

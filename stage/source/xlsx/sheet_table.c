@@ -125,6 +125,7 @@ static bool send_header(SheetTable *table) {
                 FAIL_MEMORY(read->error);
     sent = sent && (!has_labels || take_labels(table, labels)) &&
            (footer_take_header(&table->footer, &header) || FAIL_MEMORY(read->error)) &&
+           (!has_labels || sheet_qualify_labels(table->sheet, &table->area, labels, &names)) &&
            read->sink.header(read->sink.context, &header);
     arena_free(&names);
     for (size_t i = 0; sent && read->uses.of && i < header.count; i++)
