@@ -16,7 +16,7 @@ enum { MAX_NAMED_ENTRIES = 10, COPY_SIZE = 32 << 10 };
 typedef struct {
     const SourceRead *read;
     const Input *input; /* the file that the user gave */
-    TextTableReader *text_reader;
+    TextTableReader text_reader;
     size_t packed_size; /* of that file, once it is known to be a zip */
 } Unpacking;
 
@@ -62,7 +62,7 @@ static bool read_copy_of_zip(Unpacking *unpacking, ByteSource bytes, ZipReader *
 static bool read_text_table(const Unpacking *unpacking, ByteSource text) {
     const Setting *sheet = &unpacking->read->spec->file.sheet;
     if (!sheet->text)
-        return unpacking->text_reader(unpacking->read, text);
+        return unpacking->text_reader.read(unpacking->text_reader.context, unpacking->read, text);
     /* An old or encrypted workbook has sheets, and is better refused as what it is. */
     char head[COPY_SIZE];
     size_t size;
@@ -98,10 +98,17 @@ static bool is_workbook(const ZipFile *zip) {
     return has_entry(zip, "_rels/.rels") || has_entry(zip, "xl/workbook.xml");
 }
 
+static bool read_workbook(const Unpacking *unpacking, ZipFile *zip) {
+    if (!unpacking->text_reader.wants_xml)
+        return sheet_table_read(zip);
+    return file_kind_check("a workbook and not XML; leave out --rows, or give it as fileName",
+                           zip->name, zip->read->error);
+}
+
 static bool read_inner_zip(Unpacking *unpacking, ZipFile *zip) {
     if (!check_not_document(zip))
         return false;
-    return is_workbook(zip) ? sheet_table_read(zip)
+    return is_workbook(zip) ? read_workbook(unpacking, zip)
                             : file_kind_check("a zip inside a zip; unpack it once", zip->name,
                                               unpacking->read->error);
 }
@@ -113,12 +120,12 @@ static bool is_beside_table(Slice path) {
     const char *slash = memrchr(path.data, '/', path.size);
     Slice name = slash ? slice_between(slash + 1, slice_end(path)) : path;
     if (*name.data == '.' || slice_starts(name, SLICE("~$")) ||
-        slice_is_among(name, "Thumbs.db desktop.ini "))
+        slice_is_among(name, "Thumbs.db desktop.ini Icon\r "))
         return true;
     const char *dot = memrchr(name.data, '.', name.size);
     Slice suffix = dot ? slice_between(dot + 1, slice_end(name)) : SLICE("");
     if (suffix.size && !slice_is_among(suffix, "txt "))
-        return slice_is_among(suffix, "md rst pdf htm html rtf doc docx ");
+        return slice_is_among(suffix, "md rst pdf htm html rtf doc docx xsd dtd ");
     return cell_starts_with(name, "readme") ||
            slice_is_among(dot ? slice_between(name.data, dot) : name,
                           "license licence copying copyright notice changelog ");
@@ -150,7 +157,7 @@ static bool read_outer_zip(Unpacking *unpacking, ZipFile *zip) {
     if (!check_not_document(zip))
         return false;
     if (is_workbook(zip))
-        return sheet_table_read(zip);
+        return read_workbook(unpacking, zip);
     size_t index = 0;
     ByteSource entry;
     if (!find_only_table(zip, &index) || !zip_file_start(zip, index, &entry))
@@ -164,7 +171,7 @@ static bool read_outer_zip(Unpacking *unpacking, ZipFile *zip) {
                                              : read_text_table(unpacking, entry);
 }
 
-bool unpack_table(ByteFile *file, TextTableReader *text_reader) {
+bool unpack_table(ByteFile *file, TextTableReader text_reader) {
     const Input *input = file->input;
     Unpacking unpacking = {.read = file->read, .input = input, .text_reader = text_reader};
     ByteSource bytes = byte_file_source(file);

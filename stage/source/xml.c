@@ -4,7 +4,7 @@
 #include "config/compare.h"
 #include "document/encoding/transcode.h"
 #include "parse/reader.h"
-#include "source/bytes.h"
+#include "source/unpack.h"
 #include "source/xml_columns.h"
 
 bool xml_rows_compile(Query *query, const XmlSpec *spec, bool whole_tree, Error *error) {
@@ -121,7 +121,10 @@ static bool take_rows(void *context) {
     return send_ready_rows(&file->sender, file->reader.selector.states, &file->reader.window);
 }
 
-static bool parse(XmlFile *file, ByteSource source) {
+static bool parse(void *context, const SourceRead *read, ByteSource source) {
+    (void)read;
+    XmlFile *file = context;
+    file->document.name = source.name;
     const Query *query = &file->query;
     if (!reader_init(&file->reader, &file->document, &query, 1, take_rows, file) ||
         !reader_reset(&file->reader))
@@ -141,7 +144,7 @@ static bool read_file(XmlFile *file, const SourceRead *read) {
     ByteFile bytes;
     if (!byte_file_open(&bytes, &read->spec->xml.name, read))
         return false;
-    bool ok = parse(file, byte_file_source(&bytes));
+    bool ok = unpack_table(&bytes, (TextTableReader){parse, file, .wants_xml = true});
     byte_file_close(&bytes);
     if (!ok && read->error->code >= XMLENRICH_ERROR_DOCUMENT)
         read->error->code = XMLENRICH_ERROR_TABLE;

@@ -326,9 +326,15 @@ def test_more_strings_and_rows_than_stay_in_memory(folder):
 
 def test_a_table_in_a_zip(folder):
     table = folder.read("t.csv")
-    beside = dict.fromkeys(["d/", "__MACOSX/d/t.csv", "d/.DS_Store", "readme.txt", "LICENSE"], "")
+    beside = dict.fromkeys(["d/", "__MACOSX/d/t.csv", "d/.DS_Store", "readme.txt", "LICENSE",
+                            "d/Icon\r", "t.xsd"], "")
     for content in table, workbook(OAK):
         expect(lookup(folder, make_zip({**beside, "d/é": content}), [7]), ['name="Oak"'])
+    code_list = make_zip({**beside, "l.xml": '<l><c id="7" name="Oak"/></l>'})
+    expect(lookup(folder, code_list, [7], "--rows //c -k id:number"), ['name="Oak"'])
+    refused(folder, code_list, "t.xlsx[l.xml]: the table has no rows", "--rows //d")
+    refused(folder, make_zip({"l.xml": "<l>\n</c>"}), "t.xlsx[l.xml]:2", "--rows //c")
+    refused(folder, workbook(OAK), "a workbook and not XML", "--rows //c")
     refused(folder, make_zip({"é.csv": 'id,name\n7,"Oak'}), "t.xlsx[é.csv]:2")
     refused(folder, make_zip({"a.csv": table, "license.csv": table}), ": a.csv, license.csv;")
     refused(folder, make_zip(beside), "the zip holds no table")

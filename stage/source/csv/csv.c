@@ -237,11 +237,16 @@ static bool read_from(const SourceRead *read, ByteSource source) {
     return done;
 }
 
+static bool read_unpacked(void *context, const SourceRead *read, ByteSource text) {
+    (void)context;
+    return read_from(read, text);
+}
+
 static bool read_file(const SourceRead *read) {
     ByteFile file;
     if (!byte_file_open(&file, &read->spec->file.name, read))
         return false;
-    bool done = unpack_table(&file, read_from);
+    bool done = unpack_table(&file, (TextTableReader){.read = read_unpacked});
     byte_file_close(&file);
     return done;
 }
