@@ -32,6 +32,8 @@ static void note_first_item(ObjectSurvey *object, const JsonEvent *event) {
     bool has_rows = event->kind == EVENT_OBJECT;
     if (has_rows)
         count_member(&object->row_lists, object, shape);
+    object->side_lists += has_rows && (is_metadata(object->name) ||
+                                       slice_is_among(slice_of(object->name), "errors warnings "));
     if (is_usual(object->name))
         count_member(has_rows || event->kind == EVENT_LIST ? &object->usual_row_lists
                                                            : &object->usual_lists,
@@ -88,6 +90,10 @@ static const MemberTally *wrapped_list(const ObjectSurvey *object) {
         return NULL;
     if (object->usual_row_lists.count)
         return object->usual_row_lists.count == 1 ? &object->usual_row_lists : NULL;
+    /* An answer with no rows may still list its links or its errors. */
+    if (object->row_lists.count && object->row_lists.count == object->side_lists &&
+        object->usual_lists.count == 1)
+        return &object->usual_lists;
     if (object->row_lists.count)
         return object->row_lists.count == 1 ? &object->row_lists : NULL;
     bool is_alone = object->usual_lists.count == 1 && object->lists <= 1 && !object->objects.count;
@@ -110,8 +116,9 @@ static bool is_named_as_lines(const char *file) {
 static void warn_of_other_members(const ObjectSurvey *object, const MemberTally *list,
                                   const SourceRead *read, Place place) {
     const char *name = list->names[0], *other = NULL;
-    if (object->row_lists.count > 1)
-        other = object->row_lists.names[strcmp(object->row_lists.names[0], name) == 0];
+    size_t first_other = strcmp(object->row_lists.names[0], name) == 0;
+    if (object->row_lists.count > first_other)
+        other = object->row_lists.names[first_other];
     else if (!is_usual(name) && object->objects.count)
         other = object->objects.names[0];
     if (other)

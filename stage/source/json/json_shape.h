@@ -29,6 +29,7 @@ typedef struct {
     MemberTally row_lists, usual_row_lists; /* lists of objects */
     MemberTally usual_lists;                /* of anything else */
     MemberTally objects;                    /* but for those with a name such as "meta" */
+    size_t side_lists; /* the row_lists with a name such as "links" or "errors" */
     bool has_usual_object;
     char name[64];      /* of the latest member */
     size_t list_serial; /* of the latest member's start, if that is a list */
