@@ -197,6 +197,21 @@ def test_cells_that_have_no_value(folder):
     refused(folder, workbook([["id", "<c><f>1</f></c>"], [7, 1]]), "cell B1 has a formula")
 
 
+def test_zeros_that_stand_for_uncomputed_formulas(folder):
+    def book(other, asks=1):
+        entries = parts([[*HEADER, "sum"], [7, "Oak", "<c><f>1+1</f><v>0</v></c>"],
+                         [8, "Elm", f"<c><f>1+1</f><v>{other}</v></c>"]])
+        entries["xl/workbook.xml"] = entries["xl/workbook.xml"].replace(
+            "</sheets>", f'</sheets><calcPr fullCalcOnLoad="{asks}"/>')
+        return make_zip(entries)
+
+    refused(folder, book(0), "cell C2 has a formula whose value was never computed")
+    refused(folder, book(0), "Recalculate Hard")
+    expect(lookup(folder, book(0), [7], "-v name"), ['name="Oak"'])
+    for computed in book(2), book(0, asks=0):
+        expect(lookup(folder, computed, [7], "-v sum"), ['sum="0"'])
+
+
 def test_merged_cells(folder):
     book = workbook([["id", "Size", None], [None, "low", "high"], [7, 1, 2], [None, 3, "x"], [],
                      [8, 5], ["Source: the garden"]],

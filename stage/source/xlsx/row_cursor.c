@@ -20,7 +20,12 @@ static void place_cells(RowCursor *cursor) {
     for (size_t at = 0; at < cursor->stored.size; at += sizeof cell + cell.size) {
         memcpy(&cell, cursor->stored.data + at, sizeof cell);
         cursor->cells[cell.column] = buffer_part(&cursor->stored, at + sizeof cell, cell.size);
-        cursor->states[cell.column] = cell.state;
+        if (cell.state != CELL_ZERO) {
+            cursor->states[cell.column] = cell.state;
+        } else if (cursor->sheet->has_false_zeros) {
+            cursor->cells[cell.column] = SLICE("=");
+            cursor->states[cell.column] = CELL_UNCOMPUTED;
+        }
     }
 }
 

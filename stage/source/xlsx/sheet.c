@@ -30,9 +30,10 @@ typedef struct {
     SharedStrings strings;
     CellStyles styles;
     bool in_rows;
-    Place place;         /* its line is the open row, or else the latest */
-    size_t previous_row; /* the one before that */
-    Buffer cells;        /* of the open row, as they go to the scratch file */
+    Place place;               /* its line is the open row, or else the latest */
+    size_t previous_row;       /* the one before that */
+    Buffer cells;              /* of the open row, as they go to the scratch file */
+    bool has_zero, has_result; /* whether a formula has had a CELL_ZERO, and any other value */
 
     /* The open cell. */
     size_t column; /* between cells, the next one's */
@@ -173,6 +174,16 @@ static bool check_limits(const SheetParser *parser, size_t text_size) {
            table_fail_limit(read, LIMIT_EXPANSION, "the text of the sheet", parser->place);
 }
 
+/* XlsxWriter stores 0 for every formula. Only the whole sheet shows whether a 0 is such a one. */
+static CellState judge_formula(SheetParser *parser, CellState state) {
+    if (!parser->workbook->asks_to_be_computed || state == CELL_UNCOMPUTED)
+        return state;
+    bool is_zero = parser->type == TYPE_NUMBER && slice_is(buffer_slice(&parser->stored), "0");
+    parser->has_zero |= is_zero;
+    parser->has_result |= !is_zero;
+    return is_zero && state == CELL_VALID ? CELL_ZERO : state;
+}
+
 static bool keep_cell(SheetParser *parser) {
     Sheet *sheet = parser->sheet;
     Buffer *cells = &parser->cells;
@@ -190,7 +201,7 @@ static bool keep_cell(SheetParser *parser) {
         return true;
     }
     cell.size = (uint32_t)text.size;
-    cell.state = (uint16_t)state;
+    cell.state = (uint16_t)(parser->has_formula ? judge_formula(parser, state) : state);
     memcpy(cells->data + start, &cell, sizeof cell);
     sheet->has_invalid_cells |= state != CELL_VALID;
     while (sheet->last_rows.count <= parser->column)
@@ -275,6 +286,8 @@ bool sheet_read(Sheet *sheet, ZipFile *zip, const Workbook *workbook) {
         (workbook->strings == NO_ENTRY ||
          shared_strings_read(&parser.strings, zip, workbook->strings)) &&
         xml_part_read(&part, zip, workbook->sheet);
+    sheet->has_false_zeros = parser.has_zero && !parser.has_result;
+    sheet->has_invalid_cells |= sheet->has_false_zeros;
     if (sheet->merged.count)
         qsort(sheet->merged.items, sheet->merged.count, sizeof(MergedRange), compare_tops);
     shared_strings_free(&parser.strings);

@@ -9,8 +9,9 @@ enum { SHEET_COLUMNS = 16384 };
 
 typedef enum {
     CELL_VALID,
-    CELL_ERROR,     /* the text is one such as #N/A, and is no value */
-    CELL_UNCOMPUTED /* a formula whose value was not stored; the text is "=" */
+    CELL_ERROR,      /* the text is one such as #N/A, and is no value */
+    CELL_UNCOMPUTED, /* a formula whose value was not stored; the text is "=" */
+    CELL_ZERO        /* only in the scratch file: a formula's 0, which may stand for no value */
 } CellState;
 
 /* In the scratch file, a StoredRow is followed by its cells, and each StoredCell by its text. Empty
@@ -40,6 +41,7 @@ typedef struct {
     VECTOR(uint32_t) last_rows; /* for each column, the last row that fills it, or 0 */
     VECTOR(MergedRange) merged; /* in the order of their top rows */
     bool has_invalid_cells;
+    bool has_false_zeros; /* no formula has a value but 0, so each CELL_ZERO is uncomputed */
 } Sheet;
 
 /* Free the sheet even if this fails. */

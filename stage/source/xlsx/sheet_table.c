@@ -31,11 +31,16 @@ static Place place_of(const SheetTable *table, size_t row) {
 }
 
 static bool fail_uncomputed(const SheetTable *table, size_t row, size_t column) {
-    return FAIL_TABLE(table->read->error, place_of(table, row),
-                      "cell %s%zu has a formula whose value was never computed; save the workbook "
-                      "in a spreadsheet program, or run: soffice --headless --convert-to xlsx "
-                      "--outdir computed FILE",
-                      column_letters(column).text, row);
+    /* LibreOffice takes a stored 0 on trust. */
+    const char *advice =
+        table->sheet->has_false_zeros
+            ? "in Excel, or in LibreOffice after Data > Calculate > Recalculate Hard"
+            : "in a spreadsheet program, or run: soffice --headless --convert-to xlsx "
+              "--outdir computed FILE";
+    return FAIL_TABLE(
+        table->read->error, place_of(table, row),
+        "cell %s%zu has a formula whose value was never computed; save the workbook %s",
+        column_letters(column).text, row, advice);
 }
 
 static void note_error_cell(ErrorCells *errors, const RowCursor *cursor, size_t column) {

@@ -95,6 +95,9 @@ static bool take_listing(void *context, XmlPart *part) {
     if (xml_part_is_at(part, "workbook", "workbookPr"))
         catalogue->workbook->counts_from_1904 =
             slice_is_among(xml_part_attribute(part, "date1904"), "1 true ");
+    if (xml_part_is_at(part, "workbook", "calcPr"))
+        catalogue->workbook->asks_to_be_computed =
+            slice_is_among(xml_part_attribute(part, "fullCalcOnLoad"), "1 true ");
     if (!xml_part_is_at(part, "sheets", "sheet"))
         return true;
     SheetListing sheet = {xml_part_attribute(part, "name"), xml_part_attribute(part, "id"),

@@ -7,6 +7,7 @@ typedef struct {
     const char *name;              /* of the file and the sheet, for places */
     size_t sheet, strings, styles; /* entries of the zip; the last two may be NO_ENTRY */
     bool counts_from_1904;
+    bool asks_to_be_computed; /* whenever it is opened, as the libraries that compute nothing do */
 } Workbook;
 
 bool workbook_read(Workbook *workbook, ZipFile *zip);
