@@ -152,9 +152,11 @@ def test_numbers_against_decimal_arithmetic(folder):
 
 def test_dates(folder):
     check_formats(folder, [
-        (45351, 14, "2024-02-29"), (45351.75, "d mmm yy", "2024-02-29"), (45351, "mmm", "2024-02-29"),
+        (45351, 14, "2024-02-29"), (45351.75, "d mmm yy", "2024-02-29"),
+        (45351, "mmm", "2024-02-29"),
         (45351, 22, "2024-02-29T00:00:00"), (45351.999999999, 22, "2024-03-01T00:00:00"),
-        (1, 14, "1900-01-01"), (59, 14, "1900-02-28"), (61, 14, "1900-03-01"), (-1, 14, "1899-12-29"),
+        (1, 14, "1900-01-01"), (59, 14, "1900-02-28"), (61, 14, "1900-03-01"),
+        (-1, 14, "1899-12-29"),
         (2958465, 14, "9999-12-31"), (0.5, 22, "12:00:00"), (0.75, "h:mm AM/PM", "18:00:00"),
         (0.500001, "hh:mm:ss.000", "12:00:00.086"), (0.500001, "mm:ss", "12:00:00"),
         (1.5, 46, "36:00:00"), (-1.5, "[mm]:ss", "-36:00:00"), (45351, 31, "2024-02-29"),
@@ -165,7 +167,8 @@ def test_dates(folder):
         (45351.5, "dd.mm.yyyy hh:mm", "2024-02-29T12:00:00")])
     check_formats(folder, [(0, 14, "1904-01-01"), (59, 14, "1904-02-29")], from_1904=True)
     cases = [(0, "2024-02-29", "2024-02-29"), (1, "2024-02-29T00:00:00Z", "2024-02-29"),
-             (0, "1850-02-28T12:29:59.9999999", "1850-02-28T12:30:00"), (0, "06:30:00.000", "06:30:00")]
+             (0, "1850-02-28T12:29:59.9999999", "1850-02-28T12:30:00"),
+             (0, "06:30:00.000", "06:30:00")]
     expect(texts(folder, [f'<c t="d" s="{style}"><v>{text}</v></c>' for style, text, _ in cases],
                  formats=[14]), [case[2] for case in cases])
     expect(lookup(folder, workbook([HEADER, [7, '<c s="1"><v>60</v></c>']], formats=[14]), [7],
@@ -188,8 +191,8 @@ def test_cells_that_have_no_value(folder):
     for says in "cell C2 holds #N/A, which is no value, so it is read as empty", "cell A3 holds":
         expect(lookup(folder, book, [7, "#N/A", 8], says=says), ['name="Oak"', "", 'size="2"'])
     folder.write("t.xlsx", workbook([["from", "to", "name"], [1, NOT_AVAILABLE, "Oak"]]))
-    folder.write("c.xml", b"<component><file><fileName>t.xlsx</fileName></file><hasColumnLabels>true"
-                 b"</hasColumnLabels><rangeKey start='from' end='to'/><targetElement>//k"
+    folder.write("c.xml", b"<component><file><fileName>t.xlsx</fileName></file><hasColumnLabels>"
+                 b"true</hasColumnLabels><rangeKey start='from' end='to'/><targetElement>//k"
                  b"</targetElement></component>")
     expect(folder.run("xmlenrich -c c.xml", 0, "its row is left out", b"<k>5</k>").out, b"<k>5</k>")
     book = workbook([["id", "size"], ["a", 5], ["Total", "<c><f>SUM(B2)</f><v/></c>"]])
@@ -319,12 +322,14 @@ def test_limits(folder):
     rows = [[n] for n in range(3000)]
     attributes = " ".join(f'a{n}=""' for n in range(30000))
     for book, says, flags in [
-            (workbook([HEADER, [7, "x" * 99]]), "[S]:2: a cell is past the cell", "--limit cell=50"),
+            (workbook([HEADER, [7, "x" * 99]]), "[S]:2: a cell is past the cell",
+             "--limit cell=50"),
             (workbook(["<a>" * 2000]), "depth limit", ""),
             (workbook([f"<row {attributes}/>"]), "attributes limit", ""),
             (workbook([" " * 20000000]), "what the zip unpacks to is past the expansion", ""),
             (workbook([[7, shared]] * 200, strings=long), "the text of the sheet is past", ""),
-            (workbook([HEADER, [7, shared], *rows], ["B2:B9999"], strings=long), "merged cells", ""),
+            (workbook([HEADER, [7, shared], *rows], ["B2:B9999"], strings=long),
+             "merged cells", ""),
             (workbook([['<c r="XFD1"><v>1</v></c>'], *rows]), "reach to column XFD", "")]:
         refused(folder, book, says, flags)
 
