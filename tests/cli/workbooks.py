@@ -49,7 +49,8 @@ def parts(rows, merged=(), formats=(), strings=(), from_1904=False):
         "xl/s.xml": f'<worksheet xmlns="{MAIN}"><sheetData>{data}</sheetData>'
                     f"<mergeCells>{merges}</mergeCells></worksheet>",
         "xl/f.xml": f'<styleSheet xmlns="{MAIN}"><numFmts>{codes}</numFmts>'
-                    f'<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf/>{styles}</cellXfs>'
+                    f'<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>'
+                    f'<cellXfs><xf/>{styles}</cellXfs>'
                     '<dxfs><dxf><numFmt numFmtId="164" formatCode="h"/></dxf></dxfs></styleSheet>',
         "xl/t.xml": f'<sst xmlns="{MAIN}">{"".join(f"<si>{text}</si>" for text in strings)}</sst>'}
 
