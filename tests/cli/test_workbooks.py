@@ -123,7 +123,23 @@ def test_numbers(folder):
         ("1.2345678901234501E+17", 0, "123456789012345000"), ("9.9999999999999978E-2", 0, "0.1"),
         (1234.5, "#,##0.00 [$€-407]", "1234.5"), (0.25, "0%", "0.25"), (12, "0.00E+00", "12"),
         (3, '0 "days"', "3"), (3, "0.0 m", "3"), (3, "General", "3"), (3, "@", "3"),
+        (1234, "0####", "01234"), (612345678, '0#" "##" "##" "##" "##', "06 12 34 56 78"),
+        (7, '"0"0', "07"), (123, r"\0#", "0123"), (7, '"00"General', "007"), (7, '"No. "0', "7"),
+        (0.05, "00.0%", "0.05"), (3, "# ??/100", "3"), (3, "0 #/#", "3"), (5, "00.0E+00", "5"),
         (3, "G/標準", "3"), (0.5, "# ?/?", "0.5"), (4001234567893, 14, "4001234567893")])
+
+
+def test_noise_of_formulas(folder):
+    cases = [("9.9999999999994316E-2", "0.1"), ("0.0999999999999943", "0.1"),
+             ("-0.100000000093132", "-0.1"), ("1234.56999999983", "1234.57"),
+             ("20.0000000000146", "20"), ("9.99999999999989", "10")]
+    cases += [(text, text) for text in (
+        "1.000000001", "0.333333333333333", "4000000000001.5", "1.00000003333333")]
+    expect(texts(folder, [f"<c><f>A1</f><v>{stored}</v></c>" for stored, _ in cases]),
+           [text for _, text in cases])
+    expect(texts(folder, ["<c><v>1.00000000000001</v></c>",
+                          '<c s="1"><f>A1</f><v>10000.00000001</v></c>'], formats=["0.00000000"]),
+           ["1.00000000000001", "10000.00000001"])
 
 
 def test_numbers_against_decimal_arithmetic(folder):
@@ -136,18 +152,23 @@ def test_numbers_against_decimal_arithmetic(folder):
 
 def test_dates(folder):
     check_formats(folder, [
-        (45351, 14, "2024-02-29"), (45351.75, "d mmm yy", "2024-02-29"), (45351, "mmm", "2024-02-29"),
+        (45351, 14, "2024-02-29"), (45351.75, "d mmm yy", "2024-02-29"),
+        (45351, "mmm", "2024-02-29"),
         (45351, 22, "2024-02-29T00:00:00"), (45351.999999999, 22, "2024-03-01T00:00:00"),
-        (1, 14, "1900-01-01"), (59, 14, "1900-02-28"), (61, 14, "1900-03-01"), (-1, 14, "1899-12-29"),
+        (1, 14, "1900-01-01"), (59, 14, "1900-02-28"), (61, 14, "1900-03-01"),
+        (-1, 14, "1899-12-29"),
         (2958465, 14, "9999-12-31"), (0.5, 22, "12:00:00"), (0.75, "h:mm AM/PM", "18:00:00"),
         (0.500001, "hh:mm:ss.000", "12:00:00.086"), (0.500001, "mm:ss", "12:00:00"),
         (1.5, 46, "36:00:00"), (-1.5, "[mm]:ss", "-36:00:00"), (45351, 31, "2024-02-29"),
         (45351, '[$-411]ggge"年"m"月"d"日"', "2024-02-29"), (45351, 55, "2024-02-29"),
         (0.5, 55, "12:00:00"), (45351, r"[$-F800]dddd\,\ mmmm\ dd\,\ yyyy;@", "2024-02-29"),
+        (45351.99999996528, 14, "2024-02-29"), (45351.999999999, 14, "2024-03-01"),
+        (2958465.99999997, 14, "9999-12-31"), (2958465.99999997, 22, "9999-12-31T23:59:59"),
         (45351.5, "dd.mm.yyyy hh:mm", "2024-02-29T12:00:00")])
     check_formats(folder, [(0, 14, "1904-01-01"), (59, 14, "1904-02-29")], from_1904=True)
     cases = [(0, "2024-02-29", "2024-02-29"), (1, "2024-02-29T00:00:00Z", "2024-02-29"),
-             (0, "1850-02-28T12:29:59.9999999", "1850-02-28T12:30:00"), (0, "06:30:00.000", "06:30:00")]
+             (0, "1850-02-28T12:29:59.9999999", "1850-02-28T12:30:00"),
+             (0, "06:30:00.000", "06:30:00")]
     expect(texts(folder, [f'<c t="d" s="{style}"><v>{text}</v></c>' for style, text, _ in cases],
                  formats=[14]), [case[2] for case in cases])
     expect(lookup(folder, workbook([HEADER, [7, '<c s="1"><v>60</v></c>']], formats=[14]), [7],
@@ -170,13 +191,28 @@ def test_cells_that_have_no_value(folder):
     for says in "cell C2 holds #N/A, which is no value, so it is read as empty", "cell A3 holds":
         expect(lookup(folder, book, [7, "#N/A", 8], says=says), ['name="Oak"', "", 'size="2"'])
     folder.write("t.xlsx", workbook([["from", "to", "name"], [1, NOT_AVAILABLE, "Oak"]]))
-    folder.write("c.xml", b"<component><file><fileName>t.xlsx</fileName></file><hasColumnLabels>true"
-                 b"</hasColumnLabels><rangeKey start='from' end='to'/><targetElement>//k"
+    folder.write("c.xml", b"<component><file><fileName>t.xlsx</fileName></file><hasColumnLabels>"
+                 b"true</hasColumnLabels><rangeKey start='from' end='to'/><targetElement>//k"
                  b"</targetElement></component>")
     expect(folder.run("xmlenrich -c c.xml", 0, "its row is left out", b"<k>5</k>").out, b"<k>5</k>")
     book = workbook([["id", "size"], ["a", 5], ["Total", "<c><f>SUM(B2)</f><v/></c>"]])
     expect(lookup(folder, book, ["a", "Total"], says="skipped 'Total'"), ['size="5"', ""])
     refused(folder, workbook([["id", "<c><f>1</f></c>"], [7, 1]]), "cell B1 has a formula")
+
+
+def test_zeros_that_stand_for_uncomputed_formulas(folder):
+    def book(other, asks=1):
+        entries = parts([[*HEADER, "sum"], [7, "Oak", "<c><f>1+1</f><v>0</v></c>"],
+                         [8, "Elm", f"<c><f>1+1</f><v>{other}</v></c>"]])
+        entries["xl/workbook.xml"] = entries["xl/workbook.xml"].replace(
+            "</sheets>", f'</sheets><calcPr fullCalcOnLoad="{asks}"/>')
+        return make_zip(entries)
+
+    refused(folder, book(0), "cell C2 has a formula whose value was never computed")
+    refused(folder, book(0), "Recalculate Hard")
+    expect(lookup(folder, book(0), [7], "-v name"), ['name="Oak"'])
+    for computed in book(2), book(0, asks=0):
+        expect(lookup(folder, computed, [7], "-v sum"), ['sum="0"'])
 
 
 def test_merged_cells(folder):
@@ -189,6 +225,16 @@ def test_merged_cells(folder):
     book = workbook([["id", "name", None, "size"], [7, "Oak", None, 1], [8, None, None, 2]],
                     ["B1:C1", "B2:C1048576"])
     expect(lookup(folder, book, [8]), ['name="Oak" size="2"'])
+
+
+def test_labels_that_repeat_in_groups(folder):
+    rows = [[7, 1, 2, 3, 4], [8, 5, 6, 7, 8]]
+    groups, labels = ["Old", None, "New", None], ["net", "tax", "net", "gross"]
+    for book in (workbook([["id", *groups], [None, *labels], *rows], ["A1:A2", "B1:C1", "D1:E1"]),
+                 workbook([[None, *groups], ["id", *labels], *rows], ["B1:C1", "D1:E1"])):
+        folder.write("t.xlsx", book)
+        expect(folder.run("xmlenrich get -q -t t.xlsx 7").out,
+               b'{"Old.net": "1", "tax": "2", "New.net": "3", "gross": "4"}\n')
 
 
 def test_rows_that_are_not_rows(folder):
@@ -276,12 +322,14 @@ def test_limits(folder):
     rows = [[n] for n in range(3000)]
     attributes = " ".join(f'a{n}=""' for n in range(30000))
     for book, says, flags in [
-            (workbook([HEADER, [7, "x" * 99]]), "[S]:2: a cell is past the cell", "--limit cell=50"),
+            (workbook([HEADER, [7, "x" * 99]]), "[S]:2: a cell is past the cell",
+             "--limit cell=50"),
             (workbook(["<a>" * 2000]), "depth limit", ""),
             (workbook([f"<row {attributes}/>"]), "attributes limit", ""),
             (workbook([" " * 20000000]), "what the zip unpacks to is past the expansion", ""),
             (workbook([[7, shared]] * 200, strings=long), "the text of the sheet is past", ""),
-            (workbook([HEADER, [7, shared], *rows], ["B2:B9999"], strings=long), "merged cells", ""),
+            (workbook([HEADER, [7, shared], *rows], ["B2:B9999"], strings=long),
+             "merged cells", ""),
             (workbook([['<c r="XFD1"><v>1</v></c>'], *rows]), "reach to column XFD", "")]:
         refused(folder, book, says, flags)
 
@@ -298,9 +346,15 @@ def test_more_strings_and_rows_than_stay_in_memory(folder):
 
 def test_a_table_in_a_zip(folder):
     table = folder.read("t.csv")
-    beside = dict.fromkeys(["d/", "__MACOSX/d/t.csv", "d/.DS_Store", "readme.txt", "LICENSE"], "")
+    beside = dict.fromkeys(["d/", "__MACOSX/d/t.csv", "d/.DS_Store", "readme.txt", "LICENSE",
+                            "d/Icon\r", "t.xsd"], "")
     for content in table, workbook(OAK):
         expect(lookup(folder, make_zip({**beside, "d/é": content}), [7]), ['name="Oak"'])
+    code_list = make_zip({**beside, "l.xml": '<l><c id="7" name="Oak"/></l>'})
+    expect(lookup(folder, code_list, [7], "--rows //c -k id:number"), ['name="Oak"'])
+    refused(folder, code_list, "t.xlsx[l.xml]: the table has no rows", "--rows //d")
+    refused(folder, make_zip({"l.xml": "<l>\n</c>"}), "t.xlsx[l.xml]:2", "--rows //c")
+    refused(folder, workbook(OAK), "a workbook and not XML", "--rows //c")
     refused(folder, make_zip({"é.csv": 'id,name\n7,"Oak'}), "t.xlsx[é.csv]:2")
     refused(folder, make_zip({"a.csv": table, "license.csv": table}), ": a.csv, license.csv;")
     refused(folder, make_zip(beside), "the zip holds no table")
