@@ -1,5 +1,6 @@
 #include "table/comparison.h"
 
+#include "key/date.h"
 #include "key/number.h"
 #include "source/csv/cells.h"
 #include "source/labels.h"
@@ -50,17 +51,49 @@ static bool find_sign(const char *test, const Header *header, const char **sign)
     return true;
 }
 
-bool starts_with_year(Slice text) {
-    return text_take_digits(&text).size == 4 && slice_starts(text, SLICE("-"));
+bool is_iso_month(Slice text) {
+    size_t month;
+    return text_take_digits(&text).size == 4 && text.size == 3 && *text.data == '-' &&
+           text_to_count(slice_from(text, 1), &month);
 }
 
-/* Whether `value` is like 1,5 or 31.12.2024, whose order as text is not that of their meaning. */
+/* Whether `value` is like 2024-7-1 or 31.12.24: three numbers, of which the second is short. */
+static bool is_like_date(Slice value) {
+    size_t first = text_take_digits(&value).size;
+    if ((first != 4 && (first == 0 || first > 2)) || value.size == 0 || !strchr("-./", *value.data))
+        return false;
+    Slice mark = slice_head(value, 1);
+    value = slice_from(value, 1);
+    size_t second = text_take_digits(&value).size;
+    if (second == 0 || second > 2 || !slice_starts(value, mark))
+        return false;
+    value = slice_from(value, 1);
+    size_t third = text_take_digits(&value).size;
+    /* 2024/06/01 is in order as text, and 1.2.3 is no date. */
+    return first == 4 ? third && third <= 2 && (*mark.data == '-' || second + third < 4)
+                      : third == 2 || third == 4;
+}
+
+/* Whether `value` is like 1,5, $5, 5%, 5 kg or 31.12.2024, whose order as text is not that of their
+ * meaning. */
 static bool is_in_local_form(Slice value) {
     Slice rest = value;
     size_t first_digits = text_take_digits(&rest).size;
     Slice year = slice_from(value, value.size - smaller(value.size, 4));
     bool ends_with_year = first_digits && first_digits <= 2 && text_take_digits(&year).size == 4;
-    return cell_is_numeric(value) && (slice_count(value, ',') || ends_with_year);
+    if (first_digits && slice_starts(rest, SLICE("."))) {
+        rest = slice_from(rest, 1);
+        text_take_digits(&rest);
+    }
+    bool has_unit = first_digits && slice_starts(rest, SLICE(" "));
+    return has_unit || is_like_date(value) ||
+           (cell_is_numeric(value) && (slice_count(value, ',') || ends_with_year ||
+                                       !is_digit(*value.data) || !is_digit(slice_end(value)[-1])));
+}
+
+static bool is_quoted(Slice text) {
+    return text.size > 1 && (*text.data == '\'' || *text.data == '"') &&
+           slice_end(text)[-1] == *text.data;
 }
 
 /* Sets the type of a comparison other than an equality, and refuses values that must be slips. */
@@ -71,10 +104,16 @@ static bool read_value(Comparison *comparison, Setting test, Error *error) {
         return FAIL_CONFIG(error, test.place,
                            "where needs a value after one of =, !=, <, <=, > and >=, not '%s'",
                            test.text);
+    if (is_quoted(value))
+        return FAIL_CONFIG(
+            error, test.place,
+            "where would take the quotes in %.*s as part of the value; leave them out",
+            SHOWN(value));
     Buffer number = {0};
+    Date date;
     if (number_add_key(&number, value))
         comparison->type = KEY_NUMBER;
-    else if (is_ordered && starts_with_year(value))
+    else if (is_ordered && (is_iso_month(value) || date_parse(value, &date)))
         comparison->type = KEY_DATE;
     buffer_free(&number);
     if (is_ordered && comparison->type == KEY_TEXT && is_in_local_form(value))

@@ -31,5 +31,5 @@ static inline bool comparison_is_equality(const Comparison *comparison) {
     return !comparison->relation->below && !comparison->relation->above;
 }
 
-/* Whether `text` starts with four digits and a hyphen, as an ISO 8601 date or month does. */
-bool starts_with_year(Slice text);
+/* Whether `text` is four digits, a hyphen and two digits, as a month is in ISO 8601. */
+bool is_iso_month(Slice text);

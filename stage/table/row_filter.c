@@ -1,5 +1,6 @@
 #include "table/row_filter.h"
 
+#include "key/date.h"
 #include "key/number.h"
 #include "source/csv/cells.h"
 #include "source/labels.h"
@@ -10,6 +11,22 @@ typedef enum {
     CELL_IS_WORD,   /* such as n/a, where a number or a date is wanted */
     CELL_IS_UNCLEAR /* such as 1,5 or 12 kg, which may stand for one */
 } CellVerdict;
+
+/* Appends the key of the instant at which a date or a month begins. Returns how many of the key's
+ * bytes `text` settles, which is SIZE_MAX if it has a time; or 0 if it is no date. */
+static size_t add_date_key(Buffer *out, Slice text) {
+    Date date;
+    if (is_iso_month(text)) {
+        buffer_add(out, text);
+        buffer_add_text(out, "-01T00:00:00");
+        return text.size;
+    }
+    if (!date_parse(text, &date))
+        return 0;
+    date.offset = date.precision == DATE_INSTANT ? date.offset : 0;
+    date_add_key(out, &date);
+    return date.precision == DATE_INSTANT ? SIZE_MAX : strlen("2024-12-31");
+}
 
 bool row_filter_open(RowFilter *filter, const LookupSpec *lookup, const Header *header,
                      Error *error) {
@@ -24,6 +41,8 @@ bool row_filter_open(RowFilter *filter, const LookupSpec *lookup, const Header *
         Slice value = test->comparison.value;
         if (test->comparison.type == KEY_NUMBER)
             number_add_key(&test->wanted, value);
+        else if (test->comparison.type == KEY_DATE)
+            test->date_size = add_date_key(&test->wanted, value);
         else
             text_add_normalised(&test->wanted, filter->trims ? text_trim(value) : value, FORM_NFC);
         if (test->wanted.failed)
@@ -71,6 +90,15 @@ static CellVerdict judge_number(RowFilter *filter, const RowTest *test, Slice ce
     return may_equal ? CELL_IS_UNCLEAR : CELL_PASSES;
 }
 
+/* A value with no time stands for its whole day or month. */
+static CellVerdict judge_date(RowFilter *filter, const RowTest *test, Slice cell) {
+    if (!add_date_key(&filter->found, cell))
+        return cell_has_digit(cell) ? CELL_IS_UNCLEAR : CELL_IS_WORD;
+    return verdict_of(test,
+                      slice_compare(slice_head(buffer_slice(&filter->found), test->date_size),
+                                    slice_head(buffer_slice(&test->wanted), test->date_size)));
+}
+
 static CellVerdict judge_cell(RowFilter *filter, const RowTest *test, Slice cell) {
     const Comparison *comparison = &test->comparison;
     filter->found.size = 0;
@@ -78,11 +106,9 @@ static CellVerdict judge_cell(RowFilter *filter, const RowTest *test, Slice cell
         return CELL_FAILS;
     if (comparison->type == KEY_NUMBER)
         return judge_number(filter, test, text_trim_invisible(cell));
-    if (filter->trims || comparison->type == KEY_DATE)
-        cell = text_trim(cell);
-    if (comparison->type == KEY_DATE && !starts_with_year(cell))
-        return cell_has_digit(cell) ? CELL_IS_UNCLEAR : CELL_IS_WORD;
-    text_add_normalised(&filter->found, cell, FORM_NFC);
+    if (comparison->type == KEY_DATE)
+        return judge_date(filter, test, text_trim_invisible(cell));
+    text_add_normalised(&filter->found, filter->trims ? text_trim(cell) : cell, FORM_NFC);
     return verdict_of(test,
                       slice_compare(buffer_slice(&filter->found), buffer_slice(&test->wanted)));
 }

@@ -7,7 +7,8 @@
 typedef struct {
     Comparison comparison;
     size_t cell;
-    Buffer wanted; /* the comparison's value: as the key of a number, or else in NFC */
+    Buffer wanted;    /* the comparison's value: as the key of a number or a date, or else in NFC */
+    size_t date_size; /* how many bytes of the keys of dates are compared */
 } RowTest;
 
 typedef struct {

@@ -133,6 +133,13 @@ static const char *filter_of(ImportContext *import, const JobLookup *lookup,
         cell = import_format(import, "CAST(%s AS NUMERIC)", cell);
         NOTE(import, comparison->column.place,
              "the SQL holds only if each '%s' is a number or empty", comparison->column.text);
+    } else if (comparison->type == KEY_DATE) {
+        cell = import_format(import, "SUBSTR(REPLACE(%s, ' ', 'T'), 1, %zu)", cell, strlen(value));
+        value = import_format(import, "REPLACE(%s, ' ', 'T')", sql_text(import, value));
+        NOTE(import, comparison->column.place,
+             "the SQL compares '%s' as ISO text, so it ignores offsets, and any digits past those "
+             "of where's value",
+             comparison->column.text);
     } else {
         value = sql_text(import, value);
     }
