@@ -155,6 +155,11 @@ void delivery_release(Delivery *delivery, bool keep) {
     SpoolPart rejects = spool_whole(&delivery->held_rejects);
     FOR_EACH (held, delivery->held) {
         Result result = {.name = held->name, .outcome = held->outcome, .file = held->file};
+        if (!keep) {
+            pthread_mutex_lock(&delivery->mutex);
+            totals_forget_copy(&delivery->totals, &result);
+            pthread_mutex_unlock(&delivery->mutex);
+        }
         keep = keep && release(delivery, &result, part_head(rejects, held->rejects_size));
         rejects = part_from(rejects, held->rejects_size);
         result_release(&result);

@@ -45,12 +45,20 @@ static bool add_contents(BatchTotals *totals, const BatchTotals *contents) {
     return add_names(totals, contents);
 }
 
+static bool is_copy(const Result *result) {
+    return result->file &&
+           (result->outcome == OUTCOME_COPIED || result->outcome == OUTCOME_RETURNED);
+}
+
+void totals_forget_copy(BatchTotals *totals, const Result *result) {
+    totals->copied_files -= is_copy(result);
+}
+
 bool totals_add(BatchTotals *totals, const Result *result, const Error *reason) {
     Outcome outcome = result->outcome;
     if (result->contents && outcome_is_done(outcome))
         return add_contents(totals, &result->contents->totals);
-    totals->copied_files +=
-        result->file && (outcome == OUTCOME_COPIED || outcome == OUTCOME_RETURNED);
+    totals->copied_files += is_copy(result);
     if (outcome == OUTCOME_COPIED)
         return true;
     bool failed = outcome_is_failure(outcome);

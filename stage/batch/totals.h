@@ -36,3 +36,6 @@ bool totals_add(BatchTotals *totals, const Result *result, const Error *reason);
  */
 bool totals_add_late_failure(BatchTotals *totals, const Result *result, const Error *reason);
 void totals_free(BatchTotals *totals);
+
+/* For a result that has been added, and whose file is then discarded. */
+void totals_forget_copy(BatchTotals *totals, const Result *result);
