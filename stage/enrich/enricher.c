@@ -331,7 +331,8 @@ static bool write_target(Enricher *enricher, const Match *target, TargetValues r
         return write_as_text(enricher, target, rows);
     Slice scope = match_queue_scope(&enricher->query_state->queue, target);
     if (form != WRITE_ATTRIBUTES)
-        return neighbours_collect(&enricher->neighbours, element, rows.count > 0) &&
+        return neighbours_collect(&enricher->neighbours, element,
+                                  rows.count / larger(writer->bound->outputs.count, 1)) &&
                (rows.count == 0 ||
                 write_elements(writer, element, scope, rows, &enricher->neighbours.found));
     value_rows_flatten(&enricher->value_rows, &rows);
@@ -486,7 +487,7 @@ bool enricher_write_record(Enricher *enricher, const Match *targets, size_t coun
  * them. */
 static bool pass_over_record(Enricher *enricher, const Match *targets, size_t count) {
     for (size_t i = 0; enricher->query_state->existing && i < count; i++)
-        if (!neighbours_collect(&enricher->neighbours, &targets[i].element, false))
+        if (!neighbours_collect(&enricher->neighbours, &targets[i].element, 0))
             return false;
     return true;
 }

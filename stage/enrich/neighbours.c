@@ -52,10 +52,29 @@ static size_t find_limit(const Neighbours *neighbours, const Element *target, bo
     return limit;
 }
 
+static const FragmentNode *fragment_of(const Neighbours *neighbours) {
+    return neighbours->writer->bound->lookup->spec->fragment.nodes;
+}
+
+/* If the next target is a sibling that the fragment may have given, its number among the existing
+ * elements; or else 0. */
+static size_t find_first_foreign(const Neighbours *neighbours, const Element *target) {
+    const Match *next = fragment_of(neighbours)
+                            ? match_queue_first_from(&neighbours->query_state->queue, target->end)
+                            : NULL;
+    if (!next || next->element.parent != target->parent)
+        return 0;
+    size_t number = existing_first_after(&neighbours->existing, next->element.serial - 1);
+    const ExistingElement *existing = existing_at(&neighbours->existing, number);
+    return existing && existing->element.serial == next->element.serial ? number : 0;
+}
+
 bool neighbours_are_known(const Neighbours *neighbours, const Element *target) {
     if (!are_siblings(neighbours) || target->is_untagged ||
         !existing_parent_is_open(&neighbours->existing, target))
         return true;
+    if (find_first_foreign(neighbours, target))
+        return target->end + neighbours->max_distance <= searched_offset(neighbours);
     bool is_final = false;
     return find_limit(neighbours, target, &is_final) <= searched_offset(neighbours) || is_final;
 }
@@ -103,13 +122,14 @@ static bool check_until(Neighbours *neighbours, size_t offset) {
     return true;
 }
 
-static bool assign(Neighbours *neighbours, ExistingElement *existing) {
+static bool add_found(Neighbours *neighbours, ExistingElement *existing, bool is_foreign) {
     const Element *record = neighbours->copied_record;
     if (record &&
         (existing->element.start < record->start || existing->element.start >= record->end))
         return true;
-    existing->assigned = true;
-    return VECTOR_ADD(neighbours->found, (Neighbour){.existing = existing}) ||
+    existing->assigned |= !is_foreign;
+    return VECTOR_ADD(neighbours->found,
+                      (Neighbour){.existing = existing, .is_foreign = is_foreign}) ||
            FAIL_MEMORY(neighbours->reader->window.document->error);
 }
 
@@ -117,11 +137,35 @@ static bool collect_children(Neighbours *neighbours, const Element *target) {
     const ExistingList *list = &neighbours->existing;
     ExistingElement *existing;
     for (size_t number = existing_first_after(list, target->serial);
-         (existing = existing_at(list, number)) && existing->element.start < target->end; number++)
-        if (existing->element.parent == target->serial &&
-            !match_queue_has_element_at(&neighbours->query_state->queue, existing->element.start) &&
-            !assign(neighbours, existing))
+         (existing = existing_at(list, number)) && existing->element.start < target->end;
+         number++) {
+        if (existing->element.parent != target->serial)
+            continue;
+        bool is_target =
+            match_queue_has_element_at(&neighbours->query_state->queue, existing->element.start);
+        if ((!is_target || fragment_of(neighbours)) && !add_found(neighbours, existing, is_target))
             return false;
+    }
+    return true;
+}
+
+/* Adds the siblings from the next target on, but no more than the rows' fragments have nodes. */
+static bool collect_foreign_siblings(Neighbours *neighbours, const Element *target, size_t rows) {
+    size_t most = 0, limit = target->end + neighbours->max_distance;
+    for (const FragmentNode *node = fragment_of(neighbours); node; node = node->next)
+        most += rows;
+    ExistingElement *existing;
+    for (size_t number = most ? find_first_foreign(neighbours, target) : 0;
+         most && (existing = existing_at(&neighbours->existing, number)); number++) {
+        const Element *element = &existing->element;
+        if (element->depth > target->depth)
+            continue;
+        if (element->parent != target->parent || element->end == 0 || element->end > limit)
+            break;
+        if (!add_found(neighbours, existing, true))
+            return false;
+        most--;
+    }
     return true;
 }
 
@@ -154,20 +198,21 @@ static bool collect_siblings(Neighbours *neighbours, const Element *target, bool
             existing->assigned = true;
         else if (element->start + neighbours->max_distance < target->start)
             has_distant = true;
-        else if (element->end && element->end <= limit && !assign(neighbours, existing))
+        else if (element->end && element->end <= limit && !add_found(neighbours, existing, false))
             return false;
     }
     return !has_distant || !writes || allow_distant(neighbours, target);
 }
 
-bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writes) {
+bool neighbours_collect(Neighbours *neighbours, const Element *target, size_t rows) {
     neighbours->found.count = 0;
     if (target->is_untagged)
         return true;
     if (!are_siblings(neighbours))
-        return !writes || collect_children(neighbours, target);
-    return target->depth == 1 ||
-           (check_until(neighbours, target->start) && collect_siblings(neighbours, target, writes));
+        return rows == 0 || collect_children(neighbours, target);
+    return target->depth == 1 || (check_until(neighbours, target->start) &&
+                                  collect_siblings(neighbours, target, rows > 0) &&
+                                  collect_foreign_siblings(neighbours, target, rows));
 }
 
 bool neighbours_release(Neighbours *neighbours) {

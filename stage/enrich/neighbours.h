@@ -39,9 +39,9 @@ void neighbours_free(Neighbours *neighbours);
 /* Whether enough of the document has been read to tell all that belongs to a waiting target. */
 bool neighbours_are_known(const Neighbours *neighbours, const Element *target);
 
-/* Sets `found`. Call it for every target in turn; `writes` says whether this one has values.
+/* Sets `found`. Call it for every target in turn; `rows` is how many rows this one has.
  * The targets of the latest record may be gone through again. */
-bool neighbours_collect(Neighbours *neighbours, const Element *target, bool writes);
+bool neighbours_collect(Neighbours *neighbours, const Element *target, size_t rows);
 
 /* Lets go of the elements that no target can need any more. */
 bool neighbours_release(Neighbours *neighbours);

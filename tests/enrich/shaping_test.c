@@ -65,6 +65,13 @@ Test(fragments, are_written_for_each_row) {
            "<d><k>7</k>" ONE TWO " <k>7</k>" ONE TWO "</d>");
 }
 
+Test(fragments, empty_cells_leave_no_stray_text) {
+    expect(BY_ID FRAGMENT("<p c='{b} {a} {b}'><v>{b} EUR</v><w>{a} {b}</w><x> {a} </x></p>"),
+           "<k id='8'/>", "<k id='8'><p c=\"3\"><v></v><w>3</w><x> 3 </x></p></k>");
+    expect(BY_ID FRAGMENT("<p><i>{a}</i> {b} or <i>{a}</i></p>"), "<k id='8'/>",
+           "<k id='8'><p><i>3</i>  or <i>3</i></p></k>");
+}
+
 Test(fragments, an_element_that_is_there_is_known_however_it_is_spelt) {
     const char *document = "<k id='7'><p  n='&#50;'>\n <!--c--><v><![CDATA[y]]></v>\n</p></k>";
     expect(BY_ID PAIR, document, document);
@@ -91,6 +98,40 @@ Test(fragments, fixed_parts_tell_their_elements_from_others) {
            "<k id='7'><s><type>2</type><v>o</v></s><s><type>1</type><v>o</v></s><f n='a'>o</f></k>",
            "<k id='7'><s><type>2</type><v>o</v></s><s><type>1</type><v>y</v></s><f n='a'>o</f>"
            "<f n=\"b\">y</f></k>");
+}
+
+Test(fragments, inner_attributes_and_flags_are_fixed_parts) {
+    expect(BY_ID FRAGMENT("<party><id scheme='GLN'>{b}</id></party>") EXISTING("replace"),
+           "<k id='7'><party scheme='GLN'><id scheme='VAT'>o</id></party>"
+           "<party><id scheme='GLN'>o</id></party></k>",
+           "<k id='7'><party scheme='GLN'><id scheme='VAT'>o</id></party>"
+           "<party><id scheme=\"GLN\">y</id></party></k>");
+    expect(BY_ID FRAGMENT("<s><main/><v>{b}</v></s>") EXISTING("replace"),
+           "<k id='7'><s><v>o</v></s><s><main></main><v>o</v></s></k>",
+           "<k id='7'><s><v>o</v></s><s><main/><v>y</v></s></k>");
+    expect(BY_ID FRAGMENT("<p>{a}<br/>{b}</p>") EXISTING("replace"), "<k id='7'><p>o</p></k>",
+           "<k id='7'><p>2<br/>y</p></k>");
+}
+
+#define NAMED_AS_TARGET ALL FRAGMENT("<k>{b}</k><n>{a}</n>")
+#define BESIDE TARGET("//k") "<writeAs>siblings</writeAs>"
+#define ADDED "<k>x</k><n>1</n><k>y</k><n>2</n>"
+
+Test(fragments, new_elements_that_are_targets_are_not_added_again) {
+    const char *document = "<d><k>7</k><k>0</k><k>7</k></d>";
+    const char *output = "<d><k>7</k>" ADDED "<k>0</k><k>7</k>" ADDED "</d>";
+    expect(BESIDE NAMED_AS_TARGET, document, output);
+    expect(BESIDE NAMED_AS_TARGET EXISTING("replace"), document, output);
+    expect(BESIDE NAMED_AS_TARGET EXISTING("append"), document, output);
+    expect(BESIDE NAMED_AS_TARGET EXISTING("keep"), document, output);
+    expect_rejection((JobSpec){table, .lookup = BESIDE NAMED_AS_TARGET EXISTING("fail")},
+                     slice_of(output), 1, "onExisting is fail");
+    expect(BESIDE ALL FRAGMENT("<n>{a}</n><k>{b}</k>") EXISTING("replace"), "<d><k>7</k></d>",
+           "<d><k>7</k><n>1</n><k>x</k><n>2</n><k>y</k></d>");
+    expect(BESIDE FRAGMENT("<k>{b}</k><n>{a}</n>"), "<d><k>7</k><k>0</k><n>2</n></d>",
+           "<d><k>7</k><k>y</k><n>2</n><k>0</k><n>2</n></d>");
+    expect(BY_ID FRAGMENT("<k id='{b}'/>"), "<k id='7'><k id='0'/></k>",
+           "<k id='7'><k id='0'/><k id=\"y\"/></k>");
 }
 
 Test(fragments, defaults_and_templates) {

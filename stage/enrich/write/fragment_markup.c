@@ -1,16 +1,43 @@
 #include "enrich/write/fragment_markup.h"
 
 #include "base/name.h"
+#include "base/text.h"
 #include "config/template.h"
 #include "document/html/element_names.h"
 #include "enrich/write/script_guard.h"
 
-/* Leaves the node's text in the writer's `decoded`. False if all of its cells are empty. */
-static bool fill(const FragmentRow *row, const FragmentNode *node) {
+static bool ends_with_cell(const Template *template) {
+    while (template->next)
+        template = template->next;
+    return template->text.size == 0;
+}
+
+/* Fills in the node's template, in the writer's `decoded`. False if all of its cells are empty. */
+static bool fill(const FragmentRow *row, const FragmentNode *node, Slice *text) {
     Writer *writer = row->writer;
     writer->decoded.size = 0;
-    return template_fill(node->text, row->values, writer->bound->fragment_outputs,
-                         &writer->decoded);
+    bool has_value =
+        template_fill(node->text, row->values, writer->bound->fragment_outputs, &writer->decoded);
+    *text = buffer_slice(&writer->decoded);
+    return has_value;
+}
+
+/* Like fill, for all of an attribute's or an element's value. That loses the space which an empty
+ * cell leaves at either end, but not the space that the template itself starts or ends with. */
+static bool fill_value(const FragmentRow *row, const FragmentNode *node, Slice *value) {
+    if (!fill(row, node, value))
+        return false;
+    if (node->is_fixed || !row->writer->bound->lookup->spec->trim.value)
+        return true;
+    Slice trimmed = text_trim(*value);
+    *value = slice_between(node->text->text.size ? value->data : trimmed.data,
+                           slice_end(ends_with_cell(node->text) ? trimmed : *value));
+    return true;
+}
+
+static void add_text(const FragmentRow *row, Slice text) {
+    Writer *writer = row->writer;
+    markup_escape(&writer->edits->text, text, IN_TEXT, writer->transcoder->writable_chars);
 }
 
 static bool is_guarded(const FragmentRow *row) {
@@ -69,9 +96,9 @@ static bool check_distinct(const FragmentRow *row, const FragmentNode *first,
 static bool add_attributes(const FragmentRow *row, const FragmentNode *element) {
     Writer *writer = row->writer;
     for (const FragmentNode *node = element->attributes; node; node = node->next) {
-        if (!fill(row, node))
+        Slice name, value;
+        if (!fill_value(row, node, &value))
             continue;
-        Slice name, value = buffer_slice(&writer->decoded);
         Buffer *text = &writer->edits->text;
         if (!spell(row, node, &name, text) || !check_distinct(row, element->attributes, node))
             return false;
@@ -126,6 +153,12 @@ static bool open_element(const FragmentRow *row, const FragmentNode *element, Sl
 static bool add_children(const FragmentRow *row, const FragmentNode *element, Slice scope,
                          Indent indent) {
     Writer *writer = row->writer;
+    if (element->children && !element->has_elements) {
+        Slice value;
+        if (fill_value(row, element->children, &value))
+            add_text(row, value);
+        return true;
+    }
     bool is_html = writer_is_html(writer);
     if (!element->may_be_spaced || (is_html && slice_is_among(element->name, "pre listing ")))
         indent.line = SLICE("");
@@ -149,9 +182,9 @@ bool fragment_add_node(const FragmentRow *row, const FragmentNode *node, Slice s
     Writer *writer = row->writer;
     Buffer *text = &writer->edits->text;
     if (node->name.size == 0) {
-        fill(row, node);
-        markup_escape(text, buffer_slice(&writer->decoded), IN_TEXT,
-                      writer->transcoder->writable_chars);
+        Slice words;
+        fill(row, node, &words);
+        add_text(row, words);
         return true;
     }
     Slice name;

@@ -1,7 +1,8 @@
 /* Writes a fragment for each row, and applies onExisting to the elements that are there already.
  *
  * Each outermost element of the fragment is a kind. An element is of that kind if it has the kind's
- * name and all its fixed parts: the attributes and the inner elements that name no column. */
+ * name and all its fixed parts: the attributes and the inner elements, at any depth, that name no
+ * column. */
 #include "base/name.h"
 #include "base/text.h"
 #include "enrich/write/fragment_markup.h"
@@ -10,7 +11,7 @@
 typedef struct {
     const FragmentNode *node;
     size_t name;  /* the index of the fragment's first node that has this name */
-    Slice *parts; /* outlines of the fixed parts, the attributes first */
+    Slice *parts; /* outlines of the fixed parts, the element's own attributes first */
     size_t part_count, attribute_count;
 } Kind;
 
@@ -33,9 +34,9 @@ typedef struct {
     size_t row_count;
     Kind *kinds; /* one for each of the fragment's nodes, texts included */
     size_t width;
-    Piece *fresh; /* `width` for each row; NULL if no element is there already */
-    Piece *old;
-    size_t old_count;
+    Piece *fresh;         /* `width` for each row; NULL if no element is there already */
+    Piece *old, *foreign; /* the Neighbours that are the target's own, and the others */
+    size_t old_count, foreign_count;
 } FragmentWrite;
 
 static FragmentRow row_at(const FragmentWrite *write, size_t index) {
@@ -83,13 +84,25 @@ static size_t count_nodes(const FragmentNode *node) {
     return count;
 }
 
-/* An element with nothing in it, such as <br/>, tells no kinds apart. */
-static bool add_inner_parts(const FragmentWrite *write, Kind *kind, const FragmentNode *node) {
-    for (; node; node = node->next) {
-        if (node->name.size == 0 || !(node->attributes || node->children))
+static void add_attribute_parts(Writer *writer, Kind *kind, const FragmentNode *element) {
+    for (const FragmentNode *node = element->attributes; node; node = node->next)
+        if (node->is_fixed)
+            kind->parts[kind->part_count++] =
+                outline_of_attribute(writer, node->name, node->text->text);
+}
+
+/* An element with nothing in it is a flag, but beside text it is only layout, as <br/> is. */
+static bool add_inner_parts(const FragmentWrite *write, Kind *kind, const FragmentNode *parent) {
+    bool has_text = false;
+    for (const FragmentNode *node = parent->children; node; node = node->next)
+        has_text |= node->name.size == 0 && (!node->is_fixed || text_trim(node->text->text).size);
+    for (const FragmentNode *node = parent->children; node; node = node->next) {
+        if (node->name.size == 0 || (has_text && !node->attributes && !node->children))
             continue;
+        if (!node->is_fixed)
+            add_attribute_parts(write->writer, kind, node);
         if (!(node->is_fixed ? draft_outline(write, 0, node, &kind->parts[kind->part_count++])
-                             : add_inner_parts(write, kind, node->children)))
+                             : add_inner_parts(write, kind, node)))
             return false;
     }
     return true;
@@ -110,20 +123,16 @@ static bool describe_kind(const FragmentWrite *write, Kind *kind) {
     size_t most = count_nodes(node->attributes) + count_nodes(node->children);
     if (!(kind->parts = arena_take(&writer->strings, most * sizeof(Slice))))
         return fail_memory(write);
-    for (const FragmentNode *attribute = node->attributes; attribute; attribute = attribute->next)
-        if (attribute->is_fixed)
-            kind->parts[kind->part_count++] =
-                outline_of_attribute(writer, attribute->name, attribute->text->text);
+    add_attribute_parts(writer, kind, node);
     kind->attribute_count = kind->part_count;
-    return add_inner_parts(write, kind, node->children);
+    return add_inner_parts(write, kind, node);
 }
 
 static bool is_of_kind(const Piece *piece, const Kind *kind) {
+    Slice tag = outline_start_tag(piece->outline), inside = slice_from(piece->outline, tag.size);
     bool fits = piece->name == kind->name;
     for (size_t i = 0; fits && i < kind->part_count; i++)
-        fits = slice_find(i < kind->attribute_count ? outline_start_tag(piece->outline)
-                                                    : piece->outline,
-                          kind->parts[i]);
+        fits = slice_find(i < kind->attribute_count ? tag : inside, kind->parts[i]);
     return fits;
 }
 
@@ -138,7 +147,8 @@ static bool read_existing(FragmentWrite *write, const NeighbourList *neighbours)
     Writer *writer = write->writer;
     write->kinds = arena_take(&writer->strings, write->width * sizeof(Kind));
     write->old = arena_take(&writer->strings, neighbours->count * sizeof(Piece));
-    if (!write->kinds || !write->old)
+    write->foreign = arena_take(&writer->strings, neighbours->count * sizeof(Piece));
+    if (!write->kinds || !write->old || !write->foreign)
         return fail_memory(write);
     Kind *kind = write->kinds;
     for (const FragmentNode *node = writer->bound->lookup->spec->fragment.nodes; node;
@@ -154,7 +164,9 @@ static bool read_existing(FragmentWrite *write, const NeighbourList *neighbours)
                        outline_of_element(writer, write->target, markup),
                        .existing = neighbour->existing};
         find_kind(write, &piece);
-        if (piece.kind)
+        if (piece.kind && neighbour->is_foreign)
+            write->foreign[write->foreign_count++] = piece;
+        else if (piece.kind)
             write->old[write->old_count++] = piece;
     }
     return !writer_failed(writer) || fail_memory(write);
@@ -329,6 +341,10 @@ static Piece *find_equal(const FragmentWrite *write, const Piece *fresh, bool sk
                                                                               : NULL;
 }
 
+static const Piece *find_foreign(const FragmentWrite *write, const Piece *fresh) {
+    return bsearch(fresh, write->foreign, write->foreign_count, sizeof(Piece), by_outline);
+}
+
 /* Settles `fresh` and an equal existing element, if one is left. */
 static bool match_piece(const FragmentWrite *write, Piece *fresh) {
     Piece *old = fresh->is_settled ? NULL : find_equal(write, fresh, true);
@@ -353,6 +369,36 @@ static void match_rows(const FragmentWrite *write) {
     }
 }
 
+static bool refuse_existing(const FragmentWrite *write, const Piece *piece) {
+    const Element *element = &piece->existing->element;
+    return FAIL_AT(write->writer, element,
+                   "the element '%.*s' is there already, and onExisting is fail",
+                   SHOWN(writer_name_of(write->writer, element)));
+}
+
+/* In each row all of whose elements are there, settles those that are foreign. A foreign element is
+ * never changed, so one that equals no row's has no effect. */
+static bool match_foreign(const FragmentWrite *write, ExistingPolicy policy) {
+    qsort(write->old, write->old_count, sizeof(Piece), by_outline);
+    qsort(write->foreign, write->foreign_count, sizeof(Piece), by_outline);
+    for (size_t index = 0; index < write->row_count; index++) {
+        Piece *row = &write->fresh[index * write->width];
+        bool is_there = true;
+        for (size_t i = 0; is_there && i < write->width; i++)
+            is_there = row[i].is_settled || find_equal(write, &row[i], false) ||
+                       find_foreign(write, &row[i]);
+        for (size_t i = 0; is_there && i < write->width; i++) {
+            if (row[i].is_settled || find_equal(write, &row[i], false))
+                continue;
+            if (policy == POLICY_FAIL)
+                return refuse_existing(write, find_foreign(write, &row[i]));
+            row[i].is_settled = true;
+        }
+    }
+    qsort(write->old, write->old_count, sizeof(Piece), by_place);
+    return true;
+}
+
 /* Without onExisting, an empty element is filled, and one with other content needs a choice. */
 static bool fill_or_refuse(const FragmentWrite *write) {
     match_rows(write);
@@ -374,12 +420,12 @@ static bool fill_or_refuse(const FragmentWrite *write) {
 
 static bool apply_policy(FragmentWrite *write, ExistingPolicy policy) {
     Writer *writer = write->writer;
-    const Element *first = &write->old->existing->element;
-    if (policy == POLICY_FAIL)
-        return FAIL_AT(writer, first, "the element '%.*s' is there already, and onExisting is fail",
-                       SHOWN(writer_name_of(writer, first)));
-    if (!draft_rows(write))
+    if (policy == POLICY_FAIL && write->old_count)
+        return refuse_existing(write, write->old);
+    if (!draft_rows(write) || (write->foreign_count && !match_foreign(write, policy)))
         return false;
+    if (write->old_count == 0)
+        return true;
     if (policy == POLICY_UNSTATED)
         return fill_or_refuse(write);
     if (policy == POLICY_APPEND) {
@@ -425,7 +471,7 @@ bool write_fragment(Writer *writer, const Element *element, Slice scope, TargetV
     arena_empty(&writer->strings);
     if (!writer_claim(writer, element, 0) ||
         (neighbours->count && !read_existing(&write, neighbours)) ||
-        (write.old_count && !apply_policy(&write, policy)))
+        (write.old_count + write.foreign_count && !apply_policy(&write, policy)))
         return false;
     Insertion insertion;
     return !has_more_to_write(&write) ||

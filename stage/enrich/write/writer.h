@@ -20,8 +20,9 @@ typedef struct {
 /* An existing element that belongs to the target being written. */
 typedef struct {
     const ExistingElement *existing;
-    Slice value;  /* its text, or its valueAttribute */
-    bool matched; /* it has one of the values that are to be written */
+    Slice value;     /* its text, or its valueAttribute */
+    bool matched;    /* it has one of the values that are to be written */
+    bool is_foreign; /* it is or belongs to another target, but an earlier run may have added it */
 } Neighbour;
 
 typedef VECTOR(Neighbour) NeighbourList;
