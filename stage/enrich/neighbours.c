@@ -1,6 +1,6 @@
 #include "enrich/neighbours.h"
 
-enum { DEFAULT_DISTANCE = 4 << 20 };
+enum { DEFAULT_DISTANCE = 4 << 20, FOREIGN_DISTANCE = 256 << 10 };
 
 void neighbours_init(Neighbours *neighbours, Reader *reader, QueryState *query_state,
                      Writer *writer) {
@@ -69,12 +69,18 @@ static size_t find_first_foreign(const Neighbours *neighbours, const Element *ta
     return existing && existing->element.serial == next->element.serial ? number : 0;
 }
 
+/* The offset by which foreign siblings must end. It is near, because all targets up to it wait. */
+static size_t foreign_limit(const Neighbours *neighbours, const Element *target) {
+    return target->end + smaller(neighbours->max_distance, FOREIGN_DISTANCE);
+}
+
 bool neighbours_are_known(const Neighbours *neighbours, const Element *target) {
     if (!are_siblings(neighbours) || target->is_untagged ||
         !existing_parent_is_open(&neighbours->existing, target))
         return true;
-    if (find_first_foreign(neighbours, target))
-        return target->end + neighbours->max_distance <= searched_offset(neighbours);
+    if (find_first_foreign(neighbours, target) &&
+        foreign_limit(neighbours, target) > searched_offset(neighbours))
+        return false;
     bool is_final = false;
     return find_limit(neighbours, target, &is_final) <= searched_offset(neighbours) || is_final;
 }
@@ -151,7 +157,7 @@ static bool collect_children(Neighbours *neighbours, const Element *target) {
 
 /* Adds the siblings from the next target on, but no more than the rows' fragments have nodes. */
 static bool collect_foreign_siblings(Neighbours *neighbours, const Element *target, size_t rows) {
-    size_t most = 0, limit = target->end + neighbours->max_distance;
+    size_t most = 0, limit = foreign_limit(neighbours, target);
     for (const FragmentNode *node = fragment_of(neighbours); node; node = node->next)
         most += rows;
     ExistingElement *existing;

@@ -128,6 +128,8 @@ Test(fragments, new_elements_that_are_targets_are_not_added_again) {
                      slice_of(output), 1, "onExisting is fail");
     expect(BESIDE ALL FRAGMENT("<n>{a}</n><k>{b}</k>") EXISTING("replace"), "<d><k>7</k></d>",
            "<d><k>7</k><n>1</n><k>x</k><n>2</n><k>y</k></d>");
+    expect(BESIDE ALL FRAGMENT("<n/><k>{b}</k>") EXISTING("replace"), "<d><k>7</k></d>",
+           "<d><k>7</k><n/><k>x</k><n/><k>y</k></d>");
     expect(BESIDE FRAGMENT("<k>{b}</k><n>{a}</n>"), "<d><k>7</k><k>0</k><n>2</n></d>",
            "<d><k>7</k><k>y</k><n>2</n><k>0</k><n>2</n></d>");
     expect(BY_ID FRAGMENT("<k id='{b}'/>"), "<k id='7'><k id='0'/></k>",

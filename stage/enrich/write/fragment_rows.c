@@ -388,13 +388,19 @@ static bool match_foreign(const FragmentWrite *write, ExistingPolicy policy) {
             is_there = row[i].is_settled || find_equal(write, &row[i], false) ||
                        find_foreign(write, &row[i]);
         for (size_t i = 0; is_there && i < write->width; i++) {
-            if (row[i].is_settled || find_equal(write, &row[i], false))
+            Piece *own = row[i].is_settled ? NULL : find_equal(write, &row[i], true);
+            if (own)
+                own->is_settled = true;
+            if (own || row[i].is_settled || !find_foreign(write, &row[i]))
                 continue;
             if (policy == POLICY_FAIL)
                 return refuse_existing(write, find_foreign(write, &row[i]));
             row[i].is_settled = true;
         }
     }
+    /* The target's own elements were only reserved, one for each row that has them. */
+    FOR_EACH_OLD (old, write)
+        old->is_settled = false;
     qsort(write->old, write->old_count, sizeof(Piece), by_place);
     return true;
 }
