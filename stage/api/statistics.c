@@ -1,5 +1,6 @@
 /* A stage's statistics as JSON, and the warnings about targets and keys that never matched. */
 #include "api/stage.h"
+#include "base/json_load.h"
 #include "base/text.h"
 #include "source/file_version.h"
 #include "table/cell_index.h"
@@ -66,7 +67,7 @@ static json_t *list_samples(const EditSamples *samples) {
     json_t *list = samples->lines.failed ? NULL : json_array();
     for (Slice rest = buffer_slice(&samples->lines); list && rest.size;) {
         Slice line = slice_between(rest.data, memchr(rest.data, '\n', rest.size));
-        list = with_item(list, json_loadb(line.data, line.size, 0, NULL));
+        list = with_item(list, json_load_slice(line, 0, NULL));
         rest = slice_from(rest, line.size + 1);
     }
     return list;

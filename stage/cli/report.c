@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/json_load.h"
 #include "base/text.h"
 #include "cli/messages.h"
 
@@ -11,10 +12,11 @@ json_t *read_statistics(xmlenrich_stage *stage) {
         return NULL;
     }
     json_error_t why;
-    json_t *statistics = json_loads(text, 0, &why);
-    free(text);
+    json_t *statistics = json_load_slice(slice_of(text), 0, &why);
     if (!statistics)
-        log_message(NULL, "cannot read the statistics: %s", why.text);
+        log_message(NULL, "cannot read the statistics: %s",
+                    errno == ENOMEM ? "out of memory" : why.text);
+    free(text);
     return statistics;
 }
 

@@ -1,5 +1,6 @@
 #include "import/feed_schema.h"
 
+#include "base/json_load.h"
 #include "base/text.h"
 #include "import/job_files.h"
 #include "source/labels.h"
@@ -60,7 +61,9 @@ static bool copy_fields(const json_t *list, Field *fields, Arena *memory, bool *
 static Fields read_schema(ImportContext *import, const char *path) {
     const char *text = files_decode(import, files_load(import, path, "the schema"), "UTF-8", path);
     json_error_t fault = {0};
-    json_t *list = json_loads(text, 0, &fault);
+    json_t *list = json_load_slice(slice_of(text), 0, &fault);
+    if (!list && errno == ENOMEM)
+        import_out_of_memory(import);
     if (!list)
         REFUSE(import, ((Place){path, fault.line > 0 ? (size_t)fault.line : 0, 0}),
                "the schema is not JSON: %s", fault.text);

@@ -65,6 +65,7 @@ FILES = {
     "page.html": PAGE.encode(),
     "legacy.html": ("<meta charset=latin1>" + PAGE).encode("latin-1"),
     "loose.xhtml": f"<?xml version='1.0'?>{PAGE}".encode(),
+    "twins.xml": b"<d><k>8</k><k>Elm</k><k>7</k><k>9</k></d>",
     "indented.xml": b"<d>\n <k>7</k>\n <n xmlns='v' b='1' a='0'><i>1</i></n>\n <k>8</k>\n</d>",
     "old.xml": b"old",
     "mirror/page": DOCUMENT.encode(),
@@ -147,9 +148,13 @@ SCENARIOS = {
     "rules and languages": ("-c c.xml d.xml", [
         lookup("<match>regex</match><ignoreCase>true</ignoreCase><onMultiple>all</onMultiple>"
                "<removeDiacriticalMarks>true</removeDiacriticalMarks>",
-               r"<rows>^(7|é)+\b,a&#10;[é\d]{1,2}$,b&#10;\p{Lu}|[^78],c</rows>"),
-        lookup("<match>glob</match>", "<rows>*[7-8]*,a</rows>"),
-        lookup("<match>language</match>", "<rows>en,a&#10;*,b</rows>")]),
+               r"<rows>^(7|é)+\b,a&#10;[é\d]{2}$,b&#10;\p{Lu}|[^78],c</rows>"),
+        lookup("<match>glob</match><onExisting>append</onExisting>", "<rows>*[7-8]*,a</rows>"),
+        lookup("<match>language</match><onExisting>append</onExisting>",
+               "<rows>en,a&#10;*,b</rows>")]),
+    "a fragment among its targets": ("-c c.xml twins.xml", [
+        lookup("<fragment><k>{name}</k></fragment><writeAs>siblings</writeAs>"
+               "<where>lo &gt; 0</where>")]),
     "repeated records": ("-c c.xml d.xml --hits old.xml", [
         lookup("<onMultiple>repeat</onMultiple><recordElement>//r</recordElement>"
                "<where>lo &lt; 9</where><where>name != 0</where><matchEmpty>true</matchEmpty>"
@@ -280,7 +285,7 @@ def judge_all(attempt, before):
     for kind, name in enumerate(KINDS):
         clean = attempt(kind, 0, 0)
         if clean.status or (kind == 0 and clean.calls == 0):
-            raise Failure(f"with no fault: {clean}")
+            raise Failure(f"with no fault: status {clean.status}, {clean.stderr[-2000:]!r}")
         for number in range(1, clean.calls + 1):
             for persistent in (0, 1):
                 run = attempt(kind, number, persistent)
