@@ -74,7 +74,8 @@ FILES = {
     **small_archives(),
     **small_workbooks(),
     "rejects.xml": b"<rejects>\n<reject/>\n</rejects>\n",
-    "t.json": b'{"n": 1, "data": [{"id": 7, "a": {"b": "\\u00e9"}}, {"id": 8, "c": [1, {"d": 2}]}]}',
+    "t.json": b'{"n": 1, "data": [{"id": 7, "a": {"b": "\\u00e9"}}, '
+              b'{"id": 8, "c": [1, {"d": 2}]}]}',
     "lists.jsonl": b'["id", "e"]\n[7, [1, 2]]\n',
     "t.xml": b"<l xmlns:p='u'><c id='7'>x<id>1</id><p:n a='b'>A</p:n><p:n>B<i>C</i></p:n></c></l>",
     "schema.json": b'[{"name": "k", "type": "number"}]',
@@ -89,7 +90,8 @@ HOSTED = "".join(lookup(elements, "").replace(">", " name='host'>", 1) for eleme
 # The arguments, and the lookups in c.xml.
 SCENARIOS = {
     "a stream": ("-t t.csv -e //k -v name d.xml", []),
-    "lookups from flags": ("-t t.csv -k id:number=. -e //k -v lo=from --default from=0 --where lo<9 "
+    "lookups from flags": ("-t t.csv -k id:number=. -e //k -v lo=from --default from=0 "
+                           "--where lo<9 "
                            "-t t.csv -e //k --template both={lo}-{hi} d.xml", []),
     "printing a configuration": ("-t odbc:PWD=x --query select -e //k -N p=u --print-config", []),
     "a file, with statistics": ("-c c.xml d.xml -o old.xml --stats",
@@ -140,7 +142,8 @@ SCENARIOS = {
     "rows from JSON": ("-c c.xml d.xml", [lookup(
         "<hasColumnLabels>true</hasColumnLabels>", f"<fileName>{name}</fileName>")
         for name in ("t.json", "lists.jsonl")]),
-    "unlisted columns": ("-c c.xml d.xml", [lookup("", "<xmlSource fileName='t.xml' rows='//c'/>")]),
+    "unlisted columns": ("-c c.xml d.xml",
+                         [lookup("", "<xmlSource fileName='t.xml' rows='//c'/>")]),
     "kinds of table": ("-c c.xml d.xml", [
         lookup("<rangeKey start='lo' end='hi'/><onMultiple>all</onMultiple>"),
         lookup("<match>fuzzy</match><editDistanceField>far</editDistanceField>"),

@@ -21,6 +21,8 @@ typedef struct {
     Slice outline;
     const Kind *kind;                /* NULL if it is of none */
     const ExistingElement *existing; /* NULL for a row's element */
+    const FragmentNode *node;        /* that a row's element is made from */
+    size_t row;
     bool is_settled; /* a row's element needs no writing, or an existing one has been matched */
     bool is_spare;   /* a row's element that found no existing one of its kind left to replace */
 } Piece;
@@ -179,11 +181,12 @@ static bool draft_rows(FragmentWrite *write) {
     for (size_t i = 0; i < count; i++) {
         const Kind *kind = &write->kinds[i % write->width];
         Piece *piece = &write->fresh[i];
-        *piece = (Piece){.name = kind->name, .outline = SLICE("")};
-        piece->is_settled = kind->node->name.size == 0 || !is_written(write, i / write->width);
+        *piece = (Piece){
+            .name = kind->name, .outline = SLICE(""), .node = kind->node, .row = i / write->width};
+        piece->is_settled = kind->node->name.size == 0 || !is_written(write, piece->row);
         if (piece->is_settled)
             continue;
-        if (!draft_outline(write, i / write->width, kind->node, &piece->outline))
+        if (!draft_outline(write, piece->row, kind->node, &piece->outline))
             return false;
         find_kind(write, piece);
     }
@@ -263,12 +266,10 @@ static bool replace_piece(const FragmentWrite *write, Piece *old, Piece *fresh) 
         element_remove(writer, element);
         return true;
     }
-    size_t index = (size_t)(fresh - write->fresh);
-    FragmentRow row = row_at(write, index / write->width);
+    FragmentRow row = row_at(write, fresh->row);
     Insertion insertion = insertion_begin_instead(writer, element);
     insertion_add_element(writer, &insertion);
-    if (!fragment_add_node(&row, write->kinds[index % write->width].node, write->scope,
-                           insertion.indent))
+    if (!fragment_add_node(&row, fresh->node, write->scope, insertion.indent))
         return false;
     insertion_end(writer, &insertion);
     return true;
