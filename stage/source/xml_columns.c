@@ -27,10 +27,6 @@ static void set_label(XmlColumns *columns, size_t size, NodeId id) {
     buffer_add(label, tree_name(columns->tree, id));
 }
 
-#define FOR_AXIS(id, tree, axis, context)                                                          \
-    for (NodeId id = tree_axis_first(tree, axis, context); id != NO_NODE;                          \
-         id = tree_axis_next(tree, axis, context, id))
-
 /* A row inside a row is no part of the outer one. */
 static bool is_cell(const TreeNode *node) {
     return node->kind == NODE_ELEMENT && !node->is_target;

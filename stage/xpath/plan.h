@@ -112,6 +112,8 @@ typedef struct PlanTerm {
     const struct PlanTerm *predicates; /* on the nodes that the path starts from */
     size_t limit;                      /* the highest position that can pass those, or SIZE_MAX */
     const PlanStep *steps;
+    /* The step after any leading `..`, if it goes to all earlier or all later nodes or siblings. */
+    const PlanStep *sideways;
 } PlanTerm;
 
 /* One alternative of a target's path. Each element is matched against the head, from its last step
@@ -162,6 +164,10 @@ void plan_free(Plan *plan);
 static inline bool axis_is_reverse(Axis axis) {
     return axis == AXIS_PARENT || axis == AXIS_ANCESTOR || axis == AXIS_ANCESTOR_OR_SELF ||
            axis == AXIS_PRECEDING_SIBLING || axis == AXIS_PRECEDING;
+}
+
+static inline bool axis_is_among_siblings(Axis axis) {
+    return axis == AXIS_FOLLOWING_SIBLING || axis == AXIS_PRECEDING_SIBLING;
 }
 
 static inline bool axis_descends(Axis axis) {

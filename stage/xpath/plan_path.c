@@ -264,9 +264,13 @@ static void plan_start(Planner *planner, PlanTerm *path, const Expr *expr, const
     path->height = expr->absolute ? SIZE_MAX : 0;
     if (expr->absolute)
         *reach = (Reach){planner->document, REGION_ANCESTOR};
-    for (const PlanStep *step = path->steps; !expr->absolute && step && step_is_dot_dot(step->test);
-         step = step->next)
+    const PlanStep *step = expr->absolute || expr->operands ? NULL : path->steps;
+    for (; step && step_is_dot_dot(step->test); step = step->next)
         path->height++;
+    if (step && !step->is_listed &&
+        (axis_is_among_siblings(step->axis) || step->axis == AXIS_FOLLOWING ||
+         step->axis == AXIS_PRECEDING))
+        path->sideways = step;
     path->is_cached = path->height > 0;
     if (!expr->operands)
         return;

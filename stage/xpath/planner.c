@@ -30,9 +30,7 @@ static bool tail_stays_ahead(const PlanStep *head) {
             const Expr *first = step->test->predicates;
             bool is_near = step->axis == AXIS_FOLLOWING_SIBLING && first &&
                            first->kind == EXPR_NUMBER && step == head->next;
-            bool is_sibling =
-                step->axis == AXIS_FOLLOWING_SIBLING || step->axis == AXIS_PRECEDING_SIBLING;
-            if (!is_near && !(is_sibling && depth))
+            if (!is_near && !(axis_is_among_siblings(step->axis) && depth))
                 return false;
         }
     }

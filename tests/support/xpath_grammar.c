@@ -24,7 +24,7 @@ static void add_step(Grammar grammar) {
         EXPAND_ONE(grammar, "..", "..", "..", ".");
         return;
     }
-    if (roll(grammar.dice, 40) == 0)
+    if (roll(grammar.dice, 30) == 0)
         EXPAND_ONE(grammar, "self::*/following::", "self::*/preceding::");
     else
         EXPAND_ONE(grammar, "", "", "", "", "", "preceding-sibling::", "following-sibling::",
@@ -48,10 +48,10 @@ static void add_nodes(Grammar grammar) {
 }
 
 static void add_boolean(Grammar grammar) {
-    EXPAND_ONE(grammar, "P", "P", "not(B)", "PO7", "PO8", "'7'OP", "P='8'", "POP", ".OP", "NON",
-               "S=S", "S!='7'", "(B or B)", "(B and B)", "contains(S,S)", "starts-with(S,'7')",
-               "count(P)O1", "(B)O(B)", "PO(B)", "(P=7=P)", "boolean(S)", "lang('en')", ".='7'",
-               "contains(.,'78')", "boolean(N)");
+    EXPAND_ONE(grammar, "P", "P", "not(B)", "PO7", "PO8", "'7'OP", "P='8'", "POP", ".OP", "AOP",
+               "POS", "NON", "S=S", "S!='7'", "(B or B)", "(B and B)", "contains(S,S)",
+               "starts-with(S,'7')", "count(P)O1", "(B)O(B)", "PO(B)", "(P=7=P)", "boolean(S)",
+               "lang('en')", ".='7'", "contains(.,'78')", "boolean(N)");
 }
 
 static void add_number(Grammar grammar) {
@@ -65,7 +65,7 @@ static void add_number(Grammar grammar) {
 
 static void add_string(Grammar grammar) {
     EXPAND_ONE(grammar, "'7'", "''", "string(P)", "string(P)", "string()", "name(P)", "name()",
-               "local-name(P)", "namespace-uri(P)", "concat(S,'-',S)", "substring(S,N)",
+               "local-name(P)", "namespace-uri(P)", "concat(S,':',S)", "substring(S,N)",
                "substring(S,N,N)", "substring-before(S,S)", "substring-after(S,'7')",
                "normalize-space(S)", "translate(S,'7\u00E98','\u00E9x')", "string(count(P))",
                "string(boolean(B))");
@@ -105,7 +105,8 @@ void grammar_add_target(Dice *dice, Buffer *out) {
     EXPAND_ONE(grammar, "//k", "//k", "//*", "//k[B]", "//k[B]", "//*[B]", "//k[B]F", "//aF/kF",
                "//a[B]//kF", "/*/*[B]/k", "/*[B]//k", "//k[B] | //b[B]/@x", "//a[B]//@*",
                "//aF/T/T", "//k/following-sibling::*[1]F", "/d/a/*/ancestor::a/kF", "//kFFF",
-               "//T/A", "P");
+               "//k[.Opreceding::kF]", "//k[following::*/AO.]", "//*[AOpreceding-sibling::*/T]",
+               "//k[not(.O../following-sibling::*F)]", "//k[../*/TO//kF]", "//T/A", "P");
 }
 
 void grammar_add_part(Dice *dice, Buffer *out) {

@@ -20,6 +20,7 @@ void evaluator_free(Evaluator *evaluator) {
         buffer_free(&evaluator->terms[i].text);
         free(evaluator->terms[i].set.nodes.items);
         free(evaluator->terms[i].spare.nodes.items);
+        free(evaluator->terms[i].index.entries.items);
     }
     for (size_t i = 0; evaluator->steps && i < evaluator->plan->steps.count; i++) {
         FOR_EACH (cache, evaluator->steps[i].caches)
@@ -42,7 +43,7 @@ static Value value_of_count(size_t count, bool may_grow) {
     return (Value){.number = (double)count, .known = may_grow ? KNOWN_START : KNOWN_WHOLE};
 }
 
-static Value number_of_text(Evaluator *evaluator, Value text) {
+Value number_of_text(Evaluator *evaluator, Value text) {
     if (text.known != KNOWN_WHOLE)
         return UNKNOWN_NUMBER;
     Value value = {.number = xpath_number_read(text.text, &evaluator->scratch)};
@@ -76,107 +77,6 @@ static Value evaluate_cast(Evaluator *evaluator, const PlanTerm *term, const Foc
     (evaluator->keeps_exponents ? xpath_number_add_format_1 : xpath_number_add)(text, value.number);
     evaluator->failed |= text->failed;
     return value_of_text(buffer_slice(text));
-}
-
-/* ---- Comparisons ---- */
-
-static Truth truth_if(bool holds) {
-    return holds ? TRUTH_YES : TRUTH_NO;
-}
-
-static Truth compare_texts(Value a, Operator joiner, Value b) {
-    if (a.known == KNOWN_WHOLE && b.known == KNOWN_WHOLE)
-        return truth_if(slice_equal(a.text, b.text) == (joiner == OPERATOR_EQUAL));
-    Value whole = a.known == KNOWN_WHOLE ? a : b, start = a.known == KNOWN_WHOLE ? b : a;
-    bool differ = whole.known == KNOWN_WHOLE && !slice_starts(whole.text, start.text);
-    return differ ? truth_if(joiner == OPERATOR_UNEQUAL) : TRUTH_UNDECIDED;
-}
-
-static bool numbers_compare(double a, Operator joiner, double b) {
-    switch (joiner) {
-    case OPERATOR_EQUAL:
-        return a == b;
-    case OPERATOR_UNEQUAL:
-        return a != b;
-    case OPERATOR_LESS:
-        return a < b;
-    case OPERATOR_LESS_OR_EQUAL:
-        return a <= b;
-    case OPERATOR_GREATER:
-        return a > b;
-    default:
-        return a >= b;
-    }
-}
-
-static Truth compare_numbers(Value a, Operator joiner, Value b) {
-    bool holds = numbers_compare(a.number, joiner, b.number);
-    if (a.known == KNOWN_WHOLE && b.known == KNOWN_WHOLE)
-        return truth_if(holds);
-    /* Once the number that may still rise is the greater one, the answer cannot change. */
-    bool is_final = (a.known == KNOWN_START && b.known == KNOWN_WHOLE && a.number > b.number) ||
-                    (b.known == KNOWN_START && a.known == KNOWN_WHOLE && b.number > a.number);
-    bool is_reached = a.number == b.number &&
-                      ((a.known == KNOWN_START && b.known == KNOWN_WHOLE &&
-                        (joiner == OPERATOR_GREATER_OR_EQUAL || joiner == OPERATOR_LESS)) ||
-                       (b.known == KNOWN_START && a.known == KNOWN_WHOLE &&
-                        (joiner == OPERATOR_LESS_OR_EQUAL || joiner == OPERATOR_GREATER)));
-    return is_final || is_reached ? truth_if(holds) : TRUTH_UNDECIDED;
-}
-
-static Truth compare_values(const PlanTerm *comparison, Value a, Value b) {
-    Operator joiner = comparison->operands->next->joiner;
-    return comparison->compares_text ? compare_texts(a, joiner, b) : compare_numbers(a, joiner, b);
-}
-
-/* An operand as a comparison sees it: one value, or one for each node. */
-typedef struct {
-    const PlanTerm *term;
-    Value value;
-} Compared;
-
-static size_t compared_count(const Compared *operand) {
-    return operand->term->type == TYPE_NODES ? operand->value.set->nodes.count : 1;
-}
-
-static bool compared_may_grow(const Compared *operand) {
-    return operand->term->type == TYPE_NODES && operand->value.set->undecided != ALL_DECIDED;
-}
-
-static Value compared_at(Evaluator *evaluator, const PlanTerm *comparison, const Compared *operand,
-                         size_t index) {
-    if (operand->term->type != TYPE_NODES)
-        return operand->value;
-    Value text =
-        string_value(evaluator, operand->value.set->nodes.items[index], comparison->skips_written,
-                     &evaluator->terms[operand->term->index].text);
-    return comparison->compares_text ? text : number_of_text(evaluator, text);
-}
-
-__attribute__((noinline)) static Truth
-compare_sets(Evaluator *evaluator, const PlanTerm *comparison, Compared left, Compared right) {
-    size_t lefts = compared_count(&left), rights = compared_count(&right);
-    bool left_grows = compared_may_grow(&left), right_grows = compared_may_grow(&right);
-    bool is_undecided = (left_grows && (rights || right_grows)) || (right_grows && lefts);
-    for (size_t i = 0; rights && i < lefts; i++) {
-        Value a = compared_at(evaluator, comparison, &left, i);
-        for (size_t j = 0; j < rights; j++) {
-            Truth truth =
-                compare_values(comparison, a, compared_at(evaluator, comparison, &right, j));
-            if (truth == TRUTH_YES)
-                return truth;
-            is_undecided |= truth == TRUTH_UNDECIDED;
-        }
-    }
-    return is_undecided ? TRUTH_UNDECIDED : TRUTH_NO;
-}
-
-static Truth evaluate_comparison(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
-    const PlanTerm *left = term->operands, *right = left->next;
-    Value a = evaluate_term(evaluator, left, focus), b = evaluate_term(evaluator, right, focus);
-    if (left->type == TYPE_NODES || right->type == TYPE_NODES)
-        return compare_sets(evaluator, term, (Compared){left, a}, (Compared){right, b});
-    return compare_values(term, a, b);
 }
 
 /* ---- Operators ---- */
@@ -311,9 +211,7 @@ static Value compute(Evaluator *evaluator, const PlanTerm *term, const Focus *fo
 Value evaluate_term(Evaluator *evaluator, const PlanTerm *term, const Focus *focus) {
     if (!term->is_cached)
         return compute(evaluator, term, focus);
-    NodeId anchor = term->height == SIZE_MAX ? NO_NODE : focus->node;
-    for (size_t height = term->height; height && anchor != NO_NODE; height--)
-        anchor = tree_node(evaluator->tree, anchor)->parent;
+    NodeId anchor = term_anchor(evaluator->tree, term, focus->node);
     TermState *state = &evaluator->terms[term->index];
     bool saw_unknown = evaluator->saw_unknown;
     if (state->round != evaluator->round || state->anchor != anchor) {

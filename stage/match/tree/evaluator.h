@@ -50,10 +50,26 @@ typedef struct {
     bool size_may_grow;
 } Focus;
 
+typedef struct {
+    Value value;
+    uint32_t rank;                    /* a context sees the values up to some rank */
+    uint32_t least_up_to, least_from; /* of the ranks in the index, this entry's included */
+} IndexedValue;
+
+/* The sorted values of the nodes of one operand of a comparison. */
+typedef struct {
+    VECTOR(IndexedValue) entries;
+    uint32_t nan_rank, undecided_rank; /* the least of such values, which have no entry */
+    const PlanTerm *operand;
+    size_t round;
+    NodeId anchor;
+} ValueIndex;
+
 /* No term is evaluated inside its own evaluation, so each needs only one place for its result. */
 typedef struct {
     Buffer text;
     NodeSet set, spare;
+    ValueIndex index; /* for a comparison */
     /* For a term that `is_cached`. */
     size_t round;
     NodeId anchor;
@@ -110,6 +126,20 @@ static inline Truth evaluate_truth(Evaluator *evaluator, const PlanTerm *term, c
     return value.number != 0 ? TRUTH_YES : TRUTH_NO;
 }
 
+/* The ancestor of `context` at the term's `height`; NO_NODE if there is none. */
+static inline NodeId term_anchor(const Tree *tree, const PlanTerm *term, NodeId context) {
+    NodeId anchor = term->height == SIZE_MAX ? NO_NODE : context;
+    for (size_t height = term->height; height && anchor != NO_NODE; height--)
+        anchor = tree_node(tree, anchor)->parent;
+    return anchor;
+}
+
+Value number_of_text(Evaluator *evaluator, Value text);
+
+static inline Truth truth_if(bool holds) {
+    return holds ? TRUTH_YES : TRUTH_NO;
+}
+
 static inline Value value_of_truth(Truth truth) {
     return (Value){.number = truth == TRUTH_YES,
                    .known = truth == TRUTH_UNDECIDED ? KNOWN_NOTHING : KNOWN_WHOLE};
@@ -120,6 +150,10 @@ static inline Value value_of_text(Slice text) {
 }
 
 #define UNKNOWN_STRING ((Value){.text = {"", 0}, .known = KNOWN_NOTHING})
+
+/* ---- comparison.c ---- */
+
+Truth evaluate_comparison(Evaluator *evaluator, const PlanTerm *term, const Focus *focus);
 
 /* ---- functions.c ---- */
 
@@ -151,6 +185,10 @@ const NodeSet *step_list(Evaluator *evaluator, const PlanStep *step, NodeId cont
 
 /* The nodes of a path, a union or id(), in the document's order. */
 const NodeSet *select_nodes(Evaluator *evaluator, const PlanTerm *term, const Focus *focus);
+
+/* What `steps`, the last ones of `path`, select from `context`. */
+const NodeSet *select_steps(Evaluator *evaluator, const PlanTerm *path, const PlanStep *steps,
+                            NodeId context);
 
 /* ---- summary.c ---- */
 

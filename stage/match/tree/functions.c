@@ -79,7 +79,7 @@ static bool is_in_language(Slice stated, Slice wanted) {
 }
 
 static Value value_of_bool(bool holds) {
-    return value_of_truth(holds ? TRUTH_YES : TRUTH_NO);
+    return value_of_truth(truth_if(holds));
 }
 
 /* All of `arguments` are known whole. `out` is empty, and holds a result that needs room. */

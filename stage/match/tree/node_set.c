@@ -135,37 +135,48 @@ static NodeId gather(Evaluator *evaluator, const PlanStep *step, NodeId context,
     return list->nodes.count ? list->nodes.items[0] : id;
 }
 
-/* Like gather, but does not walk again over the siblings that the last call found no use for. */
-static void gather_siblings(Evaluator *evaluator, const PlanStep *step, NodeId context) {
-    NodeId parent = tree_node(evaluator->tree, context)->parent;
+/* Whether an ancestor of `earlier` that passes the step precedes `context`. */
+static bool ancestor_has_ended(Evaluator *evaluator, const PlanStep *step, NodeId earlier,
+                               NodeId context) {
+    const Tree *tree = evaluator->tree;
+    for (NodeId id = tree_node(tree, earlier)->parent; tree_end(tree, id) <= context;
+         id = tree_node(tree, id)->parent)
+        if (step_passes(evaluator, step, id) != TRUTH_NO)
+            return true;
+    return false;
+}
+
+/* Like gather, but does not walk again over the nodes that the last call found no use for. */
+static void gather_sideways(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+    NodeId parent = tree_sideways_anchor(evaluator->tree, step->axis, context);
     NodeSet *list = &evaluator->steps[step->index].list;
     StepCache *cache = step_cache(evaluator, step, parent);
     set_clear(list);
     if (!cache)
         return;
-    bool goes_on = cache_is_for(evaluator, cache, parent) && cache->at <= context;
+    bool goes_on = cache_is_for(evaluator, cache, parent);
     bool is_reverse = axis_is_reverse(step->axis);
-    if (goes_on && !is_reverse && context < cache->witness) {
+    NodeId at = is_reverse ? context : tree_end(evaluator->tree, context);
+    goes_on =
+        goes_on && cache->at <= at &&
+        !(step->axis == AXIS_PRECEDING && ancestor_has_ended(evaluator, step, cache->at, context));
+    if (goes_on && !is_reverse && at <= cache->witness) {
         set_add_all(evaluator, list, &cache->set);
         return;
     }
     cache->witness = gather(evaluator, step, context, goes_on && is_reverse ? cache : NULL);
     cache->round = evaluator->round;
     cache->anchor = parent;
-    cache->at = context;
+    cache->at = at;
     set_clear(&cache->set);
     set_add_all(evaluator, &cache->set, list);
 }
 
-static bool is_sibling_axis(Axis axis) {
-    return axis == AXIS_FOLLOWING_SIBLING || axis == AXIS_PRECEDING_SIBLING;
-}
-
 const NodeSet *step_list(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     NodeSet *list = &evaluator->steps[step->index].list;
-    if (is_sibling_axis(step->axis) && step->limit != SIZE_MAX && context &&
-        !node_is_in_tag(tree_node(evaluator->tree, context)))
-        gather_siblings(evaluator, step, context);
+    if (step->limit != SIZE_MAX &&
+        tree_sideways_anchor(evaluator->tree, step->axis, context) != NO_NODE)
+        gather_sideways(evaluator, step, context);
     else
         gather(evaluator, step, context, NULL);
     filter_list(evaluator, list, step->end, axis_is_reverse(step->axis));
@@ -183,8 +194,8 @@ static void add_selected(Evaluator *evaluator, const PlanStep *step, NodeId cont
                          const NodeSet *contexts, NodeSet *out) {
     const Tree *tree = evaluator->tree;
     /* Along these axes, another context goes on from where it stands. */
-    bool may_meet =
-        contexts->nodes.count > 1 && (is_sibling_axis(step->axis) || step->axis == AXIS_ANCESTOR);
+    bool may_meet = contexts->nodes.count > 1 &&
+                    (axis_is_among_siblings(step->axis) || step->axis == AXIS_ANCESTOR);
     for (NodeId id = tree_axis_first(tree, step->axis, context); id != NO_NODE;
          id = tree_axis_next(tree, step->axis, context, id)) {
         Truth truth = step_passes(evaluator, step, id);
@@ -235,9 +246,31 @@ static void select_step(Evaluator *evaluator, const PlanStep *step, const NodeSe
 
 /* ---- Expressions ---- */
 
-static const NodeSet *select_path(Evaluator *evaluator, const PlanTerm *path, const Focus *focus) {
+/* Follows `steps` from the nodes in the `set` of the path's state. */
+static const NodeSet *follow_steps(Evaluator *evaluator, const PlanTerm *path,
+                                   const PlanStep *steps) {
     TermState *state = &evaluator->terms[path->index];
     NodeSet *set = &state->set, *spare = &state->spare;
+    for (const PlanStep *step = steps; step; step = step->next) {
+        select_step(evaluator, step, set, spare);
+        NodeSet *selected = spare;
+        spare = set;
+        set = selected;
+    }
+    return set;
+}
+
+const NodeSet *select_steps(Evaluator *evaluator, const PlanTerm *path, const PlanStep *steps,
+                            NodeId context) {
+    TermState *state = &evaluator->terms[path->index];
+    state->round = 0;
+    set_clear(&state->set);
+    set_add(evaluator, &state->set, context);
+    return follow_steps(evaluator, path, steps);
+}
+
+static const NodeSet *select_path(Evaluator *evaluator, const PlanTerm *path, const Focus *focus) {
+    NodeSet *set = &evaluator->terms[path->index].set;
     set_clear(set);
     if (path->operands)
         set_add_all(evaluator, set, evaluate_term(evaluator, path->operands, focus).set);
@@ -250,13 +283,7 @@ static const NodeSet *select_path(Evaluator *evaluator, const PlanTerm *path, co
         apply_limit(set, path->limit);
         filter_list(evaluator, set, path->predicates, false);
     }
-    for (const PlanStep *step = path->steps; step; step = step->next) {
-        select_step(evaluator, step, set, spare);
-        NodeSet *selected = spare;
-        spare = set;
-        set = selected;
-    }
-    return set;
+    return follow_steps(evaluator, path, path->steps);
 }
 
 static int by_value(const void *left, const void *right, void *tree) {

@@ -77,7 +77,8 @@ static bool is_enough(const Evaluator *evaluator, const PlanStep *step, NodeSumm
         return true;
     /* Each of many targets would otherwise compare all its later siblings. */
     bool has_looked =
-        summary.other != NO_NODE || (step->axis == AXIS_FOLLOWING_SIBLING && summary.count > 1);
+        summary.other != NO_NODE ||
+        (!axis_stays_below(step->axis) && !axis_is_reverse(step->axis) && summary.count > 1);
     return step->stays_below && (step->need == NEED_FIRST || has_looked) &&
            tree_node(evaluator->tree, next)->kind != NODE_SUMMARY &&
            order_of(evaluator, summary.first) < order_of(evaluator, next);
@@ -129,12 +130,14 @@ static NodeSummary summarise_below(Evaluator *evaluator, const PlanStep *step, N
     return cache->summary;
 }
 
-/* The sum over the siblings from `id` up to the index `end`. */
+/* The sum over the siblings, or for the axis following all the nodes, from `id` up to `end`. */
 static NodeSummary count_between(Evaluator *evaluator, const PlanStep *step, NodeId id,
                                  NodeId end) {
+    const Tree *tree = evaluator->tree;
     NodeSummary summary = NO_NODES;
-    for (; id < end; id = tree_end(evaluator->tree, id))
-        summary_add(evaluator, NEED_COUNT, &summary, summarise_through(evaluator, step, id));
+    for (; id < end; id = step->axis == AXIS_FOLLOWING ? id + 1 : tree_end(tree, id))
+        if (!node_is_in_tag(tree_node(tree, id)))
+            summary_add(evaluator, NEED_COUNT, &summary, summarise_through(evaluator, step, id));
     return summary;
 }
 
@@ -192,8 +195,31 @@ static bool move_start(Evaluator *evaluator, const PlanStep *step, StepCache *ca
     return true;
 }
 
+/* What precedes a later context is what preceded the last one, and what has ended since. */
+static NodeSummary summarise_preceding(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+    const Tree *tree = evaluator->tree;
+    StepCache *cache = step_cache(evaluator, step, 0);
+    if (!cache)
+        return NO_NODES;
+    if (!cache_is_for(evaluator, cache, 0) || context < cache->at) {
+        cache->round = evaluator->round;
+        cache->anchor = cache->at = 0;
+        cache->summary = NO_NODES;
+    }
+    for (NodeId id = tree_node(tree, cache->at)->parent;
+         id != NO_NODE && tree_end(tree, id) <= context; id = tree_node(tree, id)->parent)
+        summary_add(evaluator, step->need, &cache->summary, summarise_through(evaluator, step, id));
+    for (; cache->at < context; cache->at++)
+        if (!node_is_in_tag(tree_node(tree, cache->at)) && tree_end(tree, cache->at) <= context)
+            summary_add(evaluator, step->need, &cache->summary,
+                        summarise_through(evaluator, step, cache->at));
+    return cache->summary;
+}
+
 static NodeSummary summarise_after(Evaluator *evaluator, const PlanStep *step, NodeId context) {
-    NodeId parent = tree_node(evaluator->tree, context)->parent;
+    NodeId parent = tree_sideways_anchor(evaluator->tree, step->axis, context);
+    if (parent == NO_NODE)
+        return NO_NODES;
     NodeId start = tree_end(evaluator->tree, context);
     StepCache *cache = step_cache(evaluator, step, parent);
     if (!cache)
@@ -231,9 +257,11 @@ NodeSummary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId c
         return context && !node_is_in_tag(node)
                    ? summarise_before(evaluator, step, node->parent, context)
                    : NO_NODES;
+    case AXIS_PRECEDING:
+        return summarise_preceding(evaluator, step, context);
     case AXIS_FOLLOWING_SIBLING:
-        return context && !node_is_in_tag(node) ? summarise_after(evaluator, step, context)
-                                                : NO_NODES;
+    case AXIS_FOLLOWING:
+        return summarise_after(evaluator, step, context);
     default:
         return axis_stays_below(step->axis) ? summarise_below(evaluator, step, context)
                                             : scan(evaluator, step, context, &witness);

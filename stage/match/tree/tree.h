@@ -139,5 +139,18 @@ static inline NodePlace *tree_place(const Tree *tree, NodeId id) {
 NodeId tree_axis_next(const Tree *tree, Axis axis, NodeId context, NodeId id);
 NodeId tree_axis_first(const Tree *tree, Axis axis, NodeId context);
 
+#define FOR_AXIS(id, tree, axis, context)                                                          \
+    for (NodeId id = tree_axis_first(tree, axis, context); id != NO_NODE;                          \
+         id = tree_axis_next(tree, axis, context, id))
+
+/* For an axis that goes sideways, the node whose children or descendants it runs through from
+ * `context`. NO_NODE for other axes, and if it is sure to be empty. */
+static inline NodeId tree_sideways_anchor(const Tree *tree, Axis axis, NodeId context) {
+    const TreeNode *node = tree_node(tree, context);
+    if (axis_is_among_siblings(axis))
+        return node_is_in_tag(node) ? NO_NODE : node->parent;
+    return context && (axis == AXIS_FOLLOWING || axis == AXIS_PRECEDING) ? 0 : NO_NODE;
+}
+
 /* Whether the rest of the document may bring nodes that `step` reaches from `context`. */
 bool tree_axis_may_grow(const Tree *tree, const PlanStep *step, NodeId context);
