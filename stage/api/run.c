@@ -118,8 +118,10 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
     }
     run->output = (WriteCallback){write, context};
     run->reject_sink = (Sink){write_reject, run};
-    run->document =
-        (Document){.limits = &stage->limits, .error = &run->error, .marker = stage->marker};
+    run->document = (Document){.limits = &stage->limits,
+                               .error = &run->error,
+                               .marker = stage->marker,
+                               .tree_allowance = stage->limits.of[LIMIT_TREE]};
     return run;
 }
 
@@ -149,6 +151,12 @@ void xmlenrich_run_free(xmlenrich_run *run) {
     free(run->key_builders);
     table_set_release(run->stage, run->table_set);
     free(run);
+}
+
+void run_release_memory(Run *run) {
+    free_passes(run);
+    buffer_free(&run->format_choice.held);
+    run->state = RUN_IDLE;
 }
 
 Run *run_borrow(Stage *stage, Error *error) {

@@ -45,6 +45,9 @@ typedef struct xmlenrich_run {
 Run *run_borrow(Stage *stage, Error *error);
 void run_return(Run *run);
 
+/* Frees the trees and buffers that the last document has left, and the facts about it below. */
+void run_release_memory(Run *run);
+
 /* Facts about the document last finished. `counts` gets one item for each lookup. */
 void run_get_counts(const Run *run, Counts *counts);
 bool run_was_malformed(const Run *run);

@@ -92,6 +92,7 @@ static NextStatus read_item(ContainerJob *job) {
     }
     task->type = job->type;
     task->container = &job->container;
+    task->block = worker->block;
     task->path = job->path;
     NextStatus status = job->type->next(&job->container, &task->item);
     const BatchCallbacks *callbacks = &worker->pool->settings->callbacks;

@@ -9,8 +9,8 @@ struct ItemQueue {
     WorkerPool *pool;
     pthread_mutex_t mutex;
     pthread_cond_t has_task, task_done;
-    TAILQ_HEAD(, ItemTask) waiting;
-    atomic_size_t weight; /* of the tasks that have not been given back */
+    TAILQ_HEAD(, ItemTask) waiting, running; /* each has a container's tasks in their order */
+    atomic_size_t weight;                    /* of the tasks that have not been given back */
     Worker *helpers;
     size_t helper_count, max_helpers, idle_count;
     bool is_closing;
@@ -89,15 +89,37 @@ static bool process(Worker *worker, ItemTask *task) {
     return task->type->pack(task->container, item);
 }
 
+static bool is_first_running(const ItemQueue *queue, const ItemTask *task) {
+    const ItemTask *first = TAILQ_FIRST(&queue->running);
+    while (first->container != task->container)
+        first = TAILQ_NEXT(first, in_queue);
+    return first == task;
+}
+
+/* An item's turn comes once its container's has, and the items before it are done. */
+static void await_item_turn(ItemQueue *queue, const ItemTask *task) {
+    block_await_turn(task->block);
+    pthread_mutex_lock(&queue->mutex);
+    while (!is_first_running(queue, task))
+        pthread_cond_wait(&queue->task_done, &queue->mutex);
+    pthread_mutex_unlock(&queue->mutex);
+}
+
 /* Does a waiting task. The caller holds the mutex, which is released meanwhile. */
 static void run_task(ItemQueue *queue, ItemTask *task, Worker *worker) {
     TAILQ_REMOVE(&queue->waiting, task, in_queue);
+    TAILQ_INSERT_TAIL(&queue->running, task, in_queue);
     task->state = TASK_RUNNING;
     pthread_mutex_unlock(&queue->mutex);
     Buffer *own_messages = ordered_output_divert_messages(&task->messages);
+    worker->task = task;
+    worker->await_item_turn = await_item_turn;
     task->is_broken = !process(worker, task);
+    worker_release_tree(worker);
+    worker->task = NULL;
     ordered_output_divert_messages(own_messages);
     pthread_mutex_lock(&queue->mutex);
+    TAILQ_REMOVE(&queue->running, task, in_queue);
     task->state = TASK_DONE;
     pthread_cond_broadcast(&queue->task_done);
 }
@@ -146,6 +168,7 @@ ItemQueue *item_queue_new(WorkerPool *pool) {
                          .task_done = PTHREAD_COND_INITIALIZER,
                          .max_helpers = pool->settings->jobs - 1};
     TAILQ_INIT(&queue->waiting);
+    TAILQ_INIT(&queue->running);
     return queue;
 }
 
@@ -188,10 +211,19 @@ bool item_queue_is_full(ItemQueue *queue) {
     return jobs == 1 || queue->weight >= jobs * WEIGHT_PER_THREAD;
 }
 
+/* A task of a later block could wait for a turn that only the worker of `block` can pass on. */
+static ItemTask *first_waiting_up_to(const ItemQueue *queue, const OutputBlock *block) {
+    ItemTask *task = TAILQ_FIRST(&queue->waiting);
+    while (task && task->block->number > block->number)
+        task = TAILQ_NEXT(task, in_queue);
+    return task;
+}
+
 void item_queue_await(ItemQueue *queue, ItemTask *task, Worker *worker) {
     pthread_mutex_lock(&queue->mutex);
     while (task->state != TASK_DONE) {
-        ItemTask *next = task->state == TASK_WAITING ? task : TAILQ_FIRST(&queue->waiting);
+        ItemTask *next =
+            task->state == TASK_WAITING ? task : first_waiting_up_to(queue, task->block);
         if (next)
             run_task(queue, next, worker);
         else

@@ -11,7 +11,8 @@ typedef enum { TASK_WAITING, TASK_RUNNING, TASK_DONE } TaskState;
 typedef struct ItemTask {
     const ContainerType *type;
     const Container *container;
-    const char *path; /* of the container; empty for standard input */
+    const OutputBlock *block; /* of the container */
+    const char *path;         /* of the container; empty for standard input */
     Item item;
 
     bool is_broken; /* the whole container fails; the item's `error` says why */

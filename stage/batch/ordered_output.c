@@ -144,7 +144,7 @@ static void deliver(OutputBlock *block, Slice more) {
     own_messages = held_before;
 }
 
-static void await_turn(const OutputBlock *block) {
+void block_await_turn(const OutputBlock *block) {
     OrderedOutput *order = block->order;
     pthread_mutex_lock(&order->mutex);
     while (order->turn != block->number)
@@ -156,7 +156,7 @@ bool block_write(OutputBlock *block, Slice bytes) {
     size_t total = block->output.size + bytes.size;
     bool due = bytes.size >= WORTH_A_WRITE || total >= MAX_GATHERED;
     if (total > MAX_WAITING || (due && block->order->turn == block->number)) {
-        await_turn(block);
+        block_await_turn(block);
         deliver(block, bytes);
     } else {
         buffer_add(&block->output, bytes);
@@ -184,7 +184,7 @@ void block_add(OutputBlock *block, Result result, const xmlenrich_run *run, cons
 }
 
 void block_flush(OutputBlock *block) {
-    await_turn(block);
+    block_await_turn(block);
     deliver(block, SLICE(""));
 }
 

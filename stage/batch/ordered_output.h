@@ -64,6 +64,9 @@ bool block_write(OutputBlock *block, Slice bytes);
  * `run` has just finished the document if it was done. `reason` says why if it failed. */
 void block_add(OutputBlock *block, Result result, const xmlenrich_run *run, const Error *reason);
 
+/* Waits until all earlier blocks have been delivered. Any thread may call this. */
+void block_await_turn(const OutputBlock *block);
+
 /* Waits for the block's turn, and delivers what it holds so far. */
 void block_flush(OutputBlock *block);
 

@@ -4,6 +4,11 @@
 #include "batch/base_url.h"
 #include "io/path.h"
 
+#include <malloc.h>
+
+/* The trees of documents whose turn has not come share this part of the tree limit. */
+enum { WAITING_TREES_DIVISOR = 8 };
+
 bool worker_write(Worker *worker, Slice bytes) {
     if (worker->discards)
         return true;
@@ -50,6 +55,29 @@ static bool write_hit(void *context, Slice line) {
     return spool_add(&worker->side_lines[SIDE_HITS], line, worker->run->document.error);
 }
 
+/* Only the earliest unfinished document has its turn, so there is one large tree at a time. */
+static void await_turn(void *context) {
+    Worker *worker = context;
+    if (worker->has_large_tree)
+        return;
+    worker->has_large_tree = true;
+    if (worker->task)
+        worker->await_item_turn(worker->pool->items, worker->task);
+    else
+        block_await_turn(worker->block);
+}
+
+void worker_release_tree(Worker *worker) {
+    if (!worker->has_large_tree)
+        return;
+    worker->has_large_tree = false;
+    run_release_memory(worker->run);
+#ifdef __GLIBC__
+    /* glibc would keep what was freed for this thread alone. */
+    malloc_trim(0);
+#endif
+}
+
 bool worker_init(Worker *worker, WorkerPool *pool) {
     *worker = (Worker){.pool = pool,
                        .run = xmlenrich_run_new(pool->work->stage, write_output, worker, NULL),
@@ -59,15 +87,19 @@ bool worker_init(Worker *worker, WorkerPool *pool) {
     if (!worker->run || !worker->input)
         return false;
     worker->run->defers_counts = true;
+    Document *document = &worker->run->document;
+    document->tree_allowance /= WAITING_TREES_DIVISOR * pool->settings->jobs;
+    document->await_turn = await_turn;
+    document->turn_context = worker;
     const Delivery *delivery = pool->work->delivery;
     if (delivery->rejects)
         xmlenrich_run_on_reject(worker->run, write_reject, worker);
     if (pool->settings->is_dry_run)
         xmlenrich_run_on_reject(worker->run, discard_reject, NULL);
     if (delivery->side_files[SIDE_MISSES])
-        worker->run->document.misses = (Sink){write_miss, worker};
+        document->misses = (Sink){write_miss, worker};
     if (delivery->side_files[SIDE_HITS])
-        worker->run->document.hits = (Sink){write_hit, worker};
+        document->hits = (Sink){write_hit, worker};
     if (!delivery->record)
         return true;
     worker->input->hasher = worker->input_hasher = hasher_new();
@@ -153,6 +185,7 @@ void worker_hand_over(Worker *worker, Result *result) {
 void worker_add_result(Worker *worker, Result result) {
     worker_hand_over(worker, &result);
     block_add(worker->block, result, worker->run, &worker->error);
+    worker_release_tree(worker);
 }
 
 Outcome worker_fail_to_read(Worker *worker, const char *name, const char *problem) {

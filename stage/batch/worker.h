@@ -47,6 +47,11 @@ typedef struct {
     Buffer url;
     Error error;          /* why it failed */
     bool callback_failed; /* one of the run's callbacks has filled `error` */
+    bool has_large_tree;  /* it has waited for its turn, and may use all of the tree limit */
+
+    /* Set while the document is an item of a container. */
+    const struct ItemTask *task;
+    void (*await_item_turn)(struct ItemQueue *queue, const struct ItemTask *task);
 } Worker;
 
 /* `worker` must not move. False if memory ran out. Free the worker either way. */
@@ -70,6 +75,10 @@ void worker_begin_input(Worker *worker, const char *name, const InputEntry *entr
 
 /* Ends the document. After a failure, the worker's `error` says why. */
 Outcome worker_finish(Worker *worker);
+
+/* After the run's counts have been read, and before the next document can have its turn: gives the
+ * memory of a large tree back to the system. */
+void worker_release_tree(Worker *worker);
 
 /* Writes to the output of the input at hand. Fills the worker's `error` if that fails. */
 bool worker_write(Worker *worker, Slice bytes);

@@ -23,7 +23,22 @@ typedef struct {
     const Limits *limits;
     Error *error;
     Marker *marker; /* NULL leaves all reading to libxml2 and gumbo */
+
+    /* A tree of up to `tree_allowance` bytes, which is within the tree limit, may grow at any time.
+     * A larger one first calls `await_turn`, unless that is NULL. */
+    size_t tree_allowance;
+    void (*await_turn)(void *context);
+    void *turn_context;
 } Document;
+
+bool document_check_large_tree(const Document *document, size_t size, const char *what);
+
+/* A tree's builder calls this before the tree's memory grows to `size`. Past the tree limit it
+ * fails, with a message about `what` that has no line. Threads share that limit, so it may wait
+ * until all earlier documents are done: the caller must hold no lock. */
+static inline bool document_check_tree(const Document *document, size_t size, const char *what) {
+    return size <= document->tree_allowance || document_check_large_tree(document, size, what);
+}
 
 /* The faults that FORMAT_LENIENT passes over. */
 typedef enum {

@@ -107,8 +107,10 @@ static void *allocate(void *context, size_t size) {
     if (run->candidate)
         examine_candidate(run);
     size_t memory = tree->small_blocks.used + tree->large_size + size;
-    if (memory > run->limits->of[LIMIT_TREE])
-        stop_at_limit(run, LIMIT_TREE, "the tree of this page");
+    if (!document_check_tree(run->window->document, memory, "the tree of this page")) {
+        error_locate(run->window->document->error, latest_place(run));
+        longjmp(run->stop, 1);
+    }
     if (memory > run->most_memory)
         stop_at_limit(run, LIMIT_EXPANSION, "the repetition of this page's unclosed elements");
     /* Since the last node, a clone and the next tag may each have been given attributes. */
