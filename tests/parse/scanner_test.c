@@ -63,6 +63,21 @@ Test(scanner, agrees_with_libxml2_on_damaged_documents) {
     buffer_free(&document);
 }
 
+Test(scanner, agrees_with_libxml2_after_an_internal_subset) {
+    Dice dice = {{1, 8, 1}};
+    Buffer document = {0};
+    for (size_t round = 0; round < 4000; round++) {
+        buffer_clear(&document);
+        generate_document(&dice, WITH_NAMESPACES | WITH_DTD | WITH_ANY_DTD, &document);
+        for (size_t count = roll(&dice, 3); count--;)
+            mutate(&dice, &document);
+        const char *difference =
+            lenient_reading_differs(buffer_slice(&document), (unsigned)roll(&dice, 1 << 16));
+        cr_assert_null(difference, "%s: %s", difference, buffer_text(&document));
+    }
+    buffer_free(&document);
+}
+
 static double share_of(const char *engine, Slice document) {
     unsetenv("XMLENRICH_SCANNER");
     Job job;
@@ -84,6 +99,63 @@ Test(scanner, takes_what_real_files_hold) {
     cr_expect_eq(share_of("auto", document), 1);
     cr_expect_eq(share_of("libxml2", document), 0);
     cr_expect_eq(share_of("auto", SLICE("<d><k>7</k><e a:b:c=''/></d>")) > 0.3, true);
+}
+
+Test(scanner, takes_the_body_after_a_plain_subset) {
+    Buffer document = {0};
+    buffer_add_text(&document, "<?xml version='1.0'?><!DOCTYPE d [<!-- ]> --><?p ]>?>"
+                               "<!ELEMENT d ANY><!NOTATION n SYSTEM 'n'><!ENTITY unused '<k/>'>"
+                               "<!ATTLIST d xmlns CDATA #FIXED 'u'>"
+                               "<!ATTLIST e id ID #REQUIRED xml:lang CDATA 'eng' t (a|b) 'a'>");
+    for (int i = 0; i < 1000; i++)
+        buffer_format(&document, "<!ENTITY v-%d 'verb &amp; noun'>\n", i);
+    buffer_add_text(&document, "]>\n<d xmlns='u'><e id='a' t='b' x='&v-1;'>&v-999;</e></d>");
+    cr_expect_eq(share_of("auto", buffer_slice(&document)), 1);
+    buffer_free(&document);
+}
+
+Test(scanner, hands_over_again_with_the_subset) {
+    JobSpec spec = {.lookup = TARGET("//k")};
+#define SUBSET "<!DOCTYPE d [\n<!ENTITY s '7'>\n<!ENTITY m '<e/>8'>]>\n"
+    expect_output(spec, SLICE(SUBSET "<d><k>&s;</k><k>&m;</k></d>"),
+                  SLICE(SUBSET "<d><k name=\"Oak\">&s;</k><k name=\"Elm\">&m;</k></d>"));
+    expect_rejection(spec, SLICE(SUBSET "<d>&s;\n<a\n>\n&m;\n</b></d>"), 8,
+                     "<a>, which starts on line 5");
+    expect_rejection(spec, SLICE(SUBSET "<d>&s;\n&u;</d>"), 5, "'u'");
+}
+
+static size_t least_expansion_limit(const char *engine, Slice document) {
+    size_t low = 1, high = 1 << 24;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        char limit[32];
+        snprintf(limit, sizeof limit, "expansion=%zu", middle);
+        Job job;
+        cr_assert(job_open(&job, (JobSpec){.options = {"engine", engine, "limit", limit}}));
+        if (job_run(&job, document, SIZE_MAX))
+            high = middle;
+        else
+            low = middle + 1;
+        job_close(&job);
+    }
+    return low;
+}
+
+Test(scanner, counts_expansion_as_libxml2_does) {
+    static const char *const uses[] = {"&e;", "<a x='&e;&e;'/>", "<b xmlns='u'/>"};
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        Buffer document = {0};
+        buffer_format(&document,
+                      "<!DOCTYPE d [<!ENTITY e '%05000d'><!ATTLIST b x CDATA '%05000d'>]><d>", 0,
+                      0);
+        for (size_t count = 0; count < 400; count++)
+            buffer_format(&document, "%s%s", uses[i], count == 300 ? "<e a:b:c=''/>" : "");
+        buffer_add_text(&document, "</d>");
+        size_t limit = least_expansion_limit("libxml2", buffer_slice(&document));
+        cr_expect_gt(limit, 1);
+        cr_expect_eq(least_expansion_limit("auto", buffer_slice(&document)), limit, "%s", uses[i]);
+        buffer_free(&document);
+    }
 }
 
 Test(scanner, hands_over_with_lines_namespaces_and_open_targets) {

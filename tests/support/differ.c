@@ -20,7 +20,7 @@ static const char *const configs[] = {
     "select='concat(., \"|\", @*[last()], count(@*), namespace-uri(), \"|\", comment(), "
     "/comment(), "
     "\"|\", processing-instruction(), name(/processing-instruction()), "
-    "count(node()))'/></xmlSource>"
+    "count(node()), name(id(\"7\")))'/></xmlSource>"
     "<keyColumn from='name()'>id</keyColumn><onMultiple>first</onMultiple><trim>false</trim>"
     "<onExisting>keep</onExisting><targetElement>//*</targetElement></component>",
 

@@ -50,10 +50,50 @@ static void add_element(Dice *dice, unsigned features, size_t depth, Buffer *out
     buffer_format(out, "</%s%s>", name, PICK(dice, "", "", "", "\n"));
 }
 
+static void add_entity(Dice *dice, const char *name, Buffer *out) {
+    buffer_format(out, "<!ENTITY %s %s>", name,
+                  roll(dice, 5)
+                      ? PICK(dice, "'7'", "''", "' 7\t\r\n8 '", "'é&amp;&#38;#60;'", "'>\"]]'")
+                      : PICK(dice, "'&nothing;7'", "'<k>7</k>'", "'&#13;'", "']]>'", "'&#38;'",
+                             "'&#60;'", "SYSTEM 'e'", "SYSTEM 'e' NDATA n", "'&u;'"));
+}
+
+static void add_attribute_list(Dice *dice, unsigned features, Buffer *out) {
+    buffer_format(out, "<!ATTLIST %s", some_name(dice, features));
+    for (size_t count = 1 + roll(dice, 2); count--;) {
+        buffer_add_text(out, PICK(dice, " x", " x", " y", " y", " p:x", " xml:lang", " xmlns",
+                                  " xmlns:p", " a:b:c"));
+        buffer_add_text(out, PICK(dice, " CDATA", " CDATA", " ID", " NMTOKENS", " (7|8)"));
+        buffer_add_text(out, PICK(dice, " #IMPLIED", " #REQUIRED", " '7'", " #FIXED '8'", " ''",
+                                  " ' 7  8&#9;'", " 'urn:1'", " '&amp;'"));
+    }
+    buffer_add_byte(out, '>');
+}
+
+static void add_any_dtd(Dice *dice, unsigned features, Buffer *out) {
+    buffer_add_text(out,
+                    PICK(dice, "<!DOCTYPE a [", "<!DOCTYPE a[\r", "<!DOCTYPE a SYSTEM '~' [\n"));
+    add_entity(dice, "seven", out);
+    add_entity(dice, "markup", out);
+    buffer_add_text(out, roll(dice, 8) ? "<!ENTITY nothing ''>" : "");
+    for (size_t count = roll(dice, 5); count--;)
+        if (roll(dice, 2))
+            add_attribute_list(dice, features, out);
+        else
+            buffer_add_text(out, PICK(dice, "<!--]>'-->", "<?p ']>?>", "<!ELEMENT a (k|b)*>",
+                                      "<!ELEMENT k EMPTY>", "<!NOTATION n SYSTEM 'n'>",
+                                      "<!ENTITY seven '8'>", "<!ENTITY % u ''>",
+                                      "<!ENTITY % p '<!ENTITY u \"8\">'>%p;",
+                                      "<!ENTITY % x SYSTEM 'x'>%x;"));
+    buffer_add_text(out, PICK(dice, "]>", "] >\r\n", "]><!--c-->"));
+}
+
 void generate_document(Dice *dice, unsigned features, Buffer *out) {
     buffer_add_text(out, PICK(dice, "", "\xEF\xBB\xBF", "<?xml version='1.0'?>\r\n", "<!--c-->\n",
                               "<?xml version=\"1.0\" encoding=\"utf-8\" ?>"));
-    if (features & WITH_DTD)
+    if (features & WITH_ANY_DTD)
+        add_any_dtd(dice, features, out);
+    else if (features & WITH_DTD)
         buffer_add_text(out, "<!DOCTYPE a [<!ENTITY seven '7'><!ENTITY nothing ''><?p ']>?>"
                              "<!ENTITY markup '<k x=\"8\">&seven;</k>'><!--'-->"
                              "<!ATTLIST b x CDATA '7'>]>");

@@ -4,18 +4,17 @@
 #include "base/unique_attributes.h"
 #include "document/markup.h"
 #include "parse/libxml2/dtd_limits.h"
+#include "parse/scanner/subset.h"
 
 #include <libxml/SAX2.h>
 #include <libxml/valid.h>
 
 enum { MAX_ENTITY_DEPTH = 1024 };
 
-void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser,
-                     size_t shift) {
+void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser) {
     buffer_clear(&callbacks->strings);
     *callbacks = (Callbacks){selector,
                              parser,
-                             shift,
                              .attributes = callbacks->attributes,
                              .strings = callbacks->strings,
                              .forgiven = callbacks->forgiven,
@@ -54,8 +53,7 @@ static xmlEntity *count_reference(void *context, xmlEntity *entity) {
     return callbacks->failed ? NULL : entity;
 }
 
-/* Whether an entity may be declared in a part of the DTD that is not read. */
-static bool allows_any_entity(const Callbacks *callbacks) {
+bool callbacks_allow_any_entity(const Callbacks *callbacks) {
     const xmlParserCtxt *parser = callbacks->parser;
     if (!parser)
         return callbacks->scanner_saw_unread_dtd;
@@ -64,7 +62,7 @@ static bool allows_any_entity(const Callbacks *callbacks) {
 }
 
 static bool forgives_entities(const Callbacks *callbacks) {
-    return callbacks->forgiven && !allows_any_entity(callbacks);
+    return callbacks->forgiven && !callbacks_allow_any_entity(callbacks);
 }
 
 /* What libxml2 gets for an entity that is forgiven, or may be declared in an unread DTD. Of a
@@ -95,7 +93,7 @@ static xmlEntity *undeclared_entity(void *context, const xmlChar *name) {
 static xmlEntity *get_entity(void *context, const xmlChar *name) {
     Callbacks *callbacks = callbacks_of(context);
     xmlEntity *entity = count_reference(context, xmlSAX2GetEntity(context, name));
-    bool is_allowed = callbacks->forgiven || allows_any_entity(callbacks);
+    bool is_allowed = callbacks->forgiven || callbacks_allow_any_entity(callbacks);
     return !entity && !callbacks->failed && is_allowed ? undeclared_entity(context, name) : entity;
 }
 
@@ -278,13 +276,12 @@ static bool list_attributes(Callbacks *callbacks, const StartEvent *start) {
         if (!add_attribute(callbacks, name, slice_of_xml(start->declarations[i * 2 + 1])))
             return false;
     }
-    /* Before it adds a default, libxml2 compares its name with all the others. */
     for (size_t i = 0; i < start->count; i++) {
         const xmlChar **fields = start->attributes + i * 5;
         Slice value = slice_between((const char *)fields[3], (const char *)fields[4]);
         if (!add_attribute(callbacks, make_name(callbacks, fields[1], fields[0]), value) ||
             (i + start->defaulted >= start->count &&
-             !dtd_limit_expand(callbacks, value.size + start->count / 8)))
+             !dtd_limit_expand(callbacks, default_size(value, start->count))))
             return false;
     }
     return true;

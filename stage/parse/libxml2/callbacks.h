@@ -6,8 +6,11 @@
 
 void callbacks_fill_handler(xmlSAXHandler *handler);
 
-void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser, size_t shift);
+void callbacks_reset(Callbacks *callbacks, Selector *selector, xmlParserCtxt *parser);
 void callbacks_free(Callbacks *callbacks);
+
+/* Whether an entity may be declared in a part of the DTD that is not read. */
+bool callbacks_allow_any_entity(const Callbacks *callbacks);
 
 /* The replacement text of a general entity. For one that the document does not declare, it is
  * HTML's character of that name or else UNKNOWN_TEXT. */

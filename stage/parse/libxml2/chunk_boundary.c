@@ -140,7 +140,8 @@ static const char *until_closer(Walk *walk, const char *at) {
 bool chunk_boundary_advance(ChunkBoundary *boundary, Window *window) {
     Walk walk = {boundary, window, .end = window_at(window, window_end(window))};
     const char *at = window_at(window, boundary->at), *before = NULL;
-    while (at < walk.end && at != before && !walk.failed) {
+    while (at < walk.end && at != before && !walk.failed &&
+           !(boundary->stops_after_doctype && boundary->doctype_end)) {
         before = at;
         if (boundary->mode == WITHIN_TAG)
             at = in_tag(&walk, at);

@@ -14,6 +14,7 @@ typedef struct {
     size_t whole;       /* all before this offset may be passed on */
     size_t at;          /* all before this offset has been read */
     size_t doctype_end; /* the offset past the first DOCTYPE; 0 until that has ended */
+    bool stops_after_doctype;
     BoundaryMode mode;
     const char *closer; /* what ends the comment, quoted text or the like that is open; or NULL */
     size_t attributes;  /* so far in the open tag; or choices in the open declaration */

@@ -2,11 +2,9 @@
 
 #include "parse/libxml2/chunk_boundary.h"
 #include "parse/libxml2/old_dictionary.h"
+#include "parse/scanner/subset.h"
 
 #include <libxml/valid.h>
-
-/* What a reference costs besides its text, so that empty entities cannot be nested for free. */
-enum { REFERENCE_COST = 20, EXPANSION_RATIO = 100 };
 
 static size_t limit_of(const Callbacks *callbacks, Limit limit) {
     return callbacks_document(callbacks)->limits->of[limit];
@@ -18,7 +16,7 @@ static bool fail(const Callbacks *callbacks, Limit limit, const char *what) {
 }
 
 static size_t allowance(const Callbacks *callbacks) {
-    return limit_of(callbacks, LIMIT_EXPANSION) + EXPANSION_RATIO * callbacks_offset(callbacks);
+    return expansion_allowance(callbacks_document(callbacks)->limits, callbacks_offset(callbacks));
 }
 
 bool dtd_limit_expand(Callbacks *callbacks, size_t size) {

@@ -9,6 +9,7 @@ enum { MAX_CHUNK_SIZE = 1 << 30 };
 
 void push_parser_reset(PushParser *push_parser) {
     push_parser->junk_size = push_parser->callbacks.repairs.count = 0;
+    push_parser->waiting_scanner = NULL;
     push_parser->callbacks.forgiven = NULL;
     push_parser->callbacks.is_forgivable = false;
     if (!push_parser->parser)
@@ -30,6 +31,18 @@ size_t push_parser_offset(const PushParser *push_parser) {
     return push_parser->parser ? callbacks_offset(&push_parser->callbacks) : 0;
 }
 
+/* The parser's next bytes will be those at `offset` in the document. */
+static void move_to(PushParser *push_parser, size_t offset) {
+    Callbacks *callbacks = &push_parser->callbacks;
+    callbacks->shift = offset - libxml_offset(push_parser->parser);
+    callbacks->repairs.count = 0;
+    free(push_parser->boundary.misleading.items);
+    chunk_boundary_init(&push_parser->boundary, WITHIN_CONTENT, offset);
+    push_parser->fed = offset;
+    push_parser->repair =
+        repair_init(callbacks->forgiven, &callbacks->repairs, callbacks->selector->depth);
+}
+
 static bool open_parser(PushParser *push_parser, Selector *selector, size_t start) {
     xmlSAXHandler handler;
     callbacks_fill_handler(&handler);
@@ -44,11 +57,8 @@ static bool open_parser(PushParser *push_parser, Selector *selector, size_t star
 #if LIBXML_VERSION >= 21200
     xmlCtxtSetMaxAmplification(push_parser->parser, UINT_MAX);
 #endif
-    callbacks_reset(&push_parser->callbacks, selector, push_parser->parser, start);
-    chunk_boundary_init(&push_parser->boundary, WITHIN_CONTENT, start);
-    push_parser->fed = start;
-    Callbacks *callbacks = &push_parser->callbacks;
-    push_parser->repair = repair_init(callbacks->forgiven, &callbacks->repairs, selector->depth);
+    callbacks_reset(&push_parser->callbacks, selector, push_parser->parser);
+    move_to(push_parser, start);
     return true;
 }
 
@@ -230,7 +240,7 @@ static bool read_leniently(PushParser *push_parser, bool within_limits, bool las
     return within_limits && (!last || push_until(push_parser, end, true));
 }
 
-bool push_parser_read(PushParser *push_parser, Selector *selector, bool last) {
+static bool read_on(PushParser *push_parser, Selector *selector, bool last) {
     enum { MARK_AND_TWO = 5 };
     Window *window = selector->window;
     if (!push_parser->parser && !last && window_end(window) < push_parser->junk_size + MARK_AND_TWO)
@@ -240,7 +250,10 @@ bool push_parser_read(PushParser *push_parser, Selector *selector, bool last) {
     if (!dictionary_renew(&push_parser->dictionaries, push_parser->parser))
         return FAIL_MEMORY(window->document->error);
     size_t before = push_parser->boundary.whole;
+    push_parser->boundary.stops_after_doctype = push_parser->waiting_scanner != NULL;
     bool within_limits = chunk_boundary_advance(&push_parser->boundary, window);
+    if (push_parser->waiting_scanner && push_parser->boundary.doctype_end)
+        return push_until(push_parser, push_parser->boundary.whole, false);
     if (push_parser->callbacks.forgiven)
         return read_leniently(push_parser, within_limits, last);
     if (within_limits && !last &&
@@ -262,15 +275,21 @@ static bool restate(PushParser *push_parser, Slice markup, size_t line) {
     return push(push_parser, markup, false);
 }
 
-bool push_parser_take_over(PushParser *push_parser, Selector *selector, const Scanner *scanner) {
+bool push_parser_take_over(PushParser *push_parser, Selector *selector, Scanner *scanner) {
+    push_parser->waiting_scanner = scanner_is_at_doctype(scanner, selector) ? scanner : NULL;
     if (scanner->at == scanner->first)
         return true;
-    if (!open_parser(push_parser, selector, scanner->at))
+    bool has_read_prolog = push_parser->parser != NULL;
+    if (has_read_prolog)
+        move_to(push_parser, scanner->at);
+    else if (!open_parser(push_parser, selector, scanner->at))
         return false;
     bool after_root = selector->root_end_tag != SIZE_MAX;
     push_parser->callbacks.events_to_skip = after_root ? 2 : scanner->open.count;
+    push_parser->callbacks.expanded = scanner->subset.expanded;
     Buffer prolog = {0};
-    prolog_restate(&scanner->prolog, &prolog);
+    if (!has_read_prolog)
+        prolog_restate(&scanner->prolog, &prolog);
     buffer_add_text(&prolog, after_root ? "<root/>" : "");
     bool ok = prolog.failed ? FAIL_MEMORY(selector->window->document->error)
                             : restate(push_parser, buffer_slice(&prolog), 1);
@@ -279,4 +298,36 @@ bool push_parser_take_over(PushParser *push_parser, Selector *selector, const Sc
         ok = ok && restate(push_parser, buffer_part(&scanner->saved, open->start, open->size),
                            open->line);
     return ok && restate(push_parser, SLICE(""), window_line(selector->window, scanner->at));
+}
+
+/* Has the scanner read on after the DOCTYPE. The parser is kept, since it has the DTD. */
+static bool hand_back(PushParser *push_parser, Scanner *scanner, bool last) {
+    Callbacks *callbacks = &push_parser->callbacks;
+    const xmlDoc *document = push_parser->parser->myDoc;
+    scanner_resume(scanner, push_parser->fed, callbacks_allow_any_entity(callbacks));
+    scanner->subset.expanded = callbacks->expanded;
+    bool ok =
+        (document && document->intSubset && subset_fill(&scanner->subset, document->intSubset)) ||
+        FAIL_MEMORY(callbacks_document(callbacks)->error);
+    callbacks->failed =
+        !ok || !scanner_read(scanner, callbacks->selector, last ? SCAN_LAST : SCAN_ALL);
+    return !callbacks->failed;
+}
+
+bool push_parser_read(PushParser *push_parser, Selector *selector, bool last) {
+    if (!read_on(push_parser, selector, last))
+        return false;
+    Scanner *scanner = push_parser->waiting_scanner;
+    if (!scanner || !push_parser->boundary.doctype_end)
+        return true;
+    push_parser->waiting_scanner = NULL;
+    if (push_parser_offset(push_parser) == push_parser->fed && !push_parser->parser->inSubset) {
+        if (!hand_back(push_parser, scanner, last))
+            return false;
+        if (!scanner->gave_up || scanner_is_past_lenient_root(scanner, selector))
+            return true;
+        if (!push_parser_take_over(push_parser, selector, scanner))
+            return false;
+    }
+    return read_on(push_parser, selector, last);
 }

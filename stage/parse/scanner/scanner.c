@@ -21,7 +21,9 @@ typedef struct {
     const Marks *marks;
     size_t base; /* the offset of `begin` */
     size_t max_attributes;
+    size_t cost; /* of the entities and defaults in the tag or reference at hand */
     bool failed;
+    bool has_declared_attributes;
     bool has_bad_characters, has_bad_references; /* only in lenient reading */
 } Scan;
 
@@ -117,15 +119,42 @@ static inline bool give_text(Scan *scan, const char *start, const char *end) {
            selector_text(scan->selector, as_lines(scan, slice_between(start, end)));
 }
 
+static bool is_declared(const Scanner *scanner, Slice reference) {
+    return subset_find_entity(&scanner->subset, (Slice){reference.data + 1, reference.size - 2});
+}
+
 /* Passes an & that strict reading would leave to libxml2. */
 RARE const char *skip_untidy_reference(Scan *scan, const char *start, int32_t *character) {
     Reference reference = untidy_reference(slice_between(start, scan->end), false);
+    if (reference.kind == REFERENCE_ENTITY &&
+        is_declared(scan->scanner, (Slice){start, reference.size}))
+        return give_up(scan);
     *character = reference.read_as;
     scan->has_bad_references = true;
     return reference.kind == REFERENCE_UNFINISHED ? NULL : start + reference.size;
 }
 
-/* Sets `character` to a negative number for an entity that is not declared. */
+/* Whether the entity is certain to be allowed. If it is declared, its cost is noted. */
+RARE bool accepts_entity(Scan *scan, Slice name) {
+    const SubsetEntity *entity = subset_find_entity(&scan->scanner->subset, name);
+    if (!entity)
+        return name_starts_ascii(*name.data) && prolog_allows_any_entity(&scan->scanner->prolog);
+    scan->cost += entity->text.size + REFERENCE_COST;
+    return entity->is_plain;
+}
+
+/* Counts the cost of the markup at `offset`, unless that may pass the expansion limit. */
+RARE bool count_cost(Scan *scan, size_t offset) {
+    Subset *subset = &scan->scanner->subset;
+    if (subset->expanded + scan->cost >
+        expansion_allowance(scan->selector->window->document->limits, offset))
+        return false;
+    subset->expanded += scan->cost;
+    scan->cost = 0;
+    return true;
+}
+
+/* Sets `character` to a negative number for an entity that is not predefined. */
 static const char *skip_reference(Scan *scan, const char *start, int32_t *character) {
     /* The commonest three are told apart with no branch, which could not be predicted. */
     bool amp = memcmp(start, "&amp", 4) == 0, lt = memcmp(start, "&lt;", 4) == 0,
@@ -138,8 +167,7 @@ static const char *skip_reference(Scan *scan, const char *start, int32_t *charac
         at++;
     if (*at == ';' && at + 1 - start <= MAX_REFERENCE_SIZE) {
         *character = markup_character(slice_between(name, at));
-        if (*character >= 0 ||
-            (name_starts_ascii(*name) && prolog_allows_any_entity(&scan->scanner->prolog)))
+        if (*character >= 0 || accepts_entity(scan, slice_between(name, at)))
             return at + 1;
     }
     if (scan->scanner->forgiven)
@@ -151,12 +179,18 @@ static bool forgives_entities(const Scanner *scanner) {
     return scanner->forgiven && !prolog_allows_any_entity(&scanner->prolog);
 }
 
-/* The scanner takes no internal subset, so no declaration outranks HTML's names. */
-RARE bool add_undeclared(void *scanner, Slice name, Buffer *out) {
-    if (forgives_entities(scanner))
+RARE void add_entity(const Scanner *scanner, Slice name, bool in_value, Buffer *out) {
+    const SubsetEntity *entity = subset_find_entity(&scanner->subset, name);
+    if (entity)
+        markup_decode(out, entity->text, in_value, NULL, NULL);
+    else if (forgives_entities(scanner))
         untidy_add_entity(out, name);
     else
         buffer_add(out, html_entity_text(name));
+}
+
+RARE bool add_entity_to_value(void *scanner, Slice name, Buffer *out) {
+    add_entity(scanner, name, true, out);
     return true;
 }
 
@@ -168,7 +202,9 @@ RARE void count_references(const Scanner *scanner, Slice text) {
         Reference reference = untidy_reference(text, true);
         counts[FORGIVEN_AMPERSAND] += reference.kind == REFERENCE_NONE;
         counts[FORGIVEN_CONTROL] += reference.kind == REFERENCE_FORBIDDEN;
-        counts[FORGIVEN_ENTITY] += reference.kind == REFERENCE_ENTITY && forgives_entities(scanner);
+        counts[FORGIVEN_ENTITY] += reference.kind == REFERENCE_ENTITY &&
+                                   forgives_entities(scanner) &&
+                                   !is_declared(scanner, slice_head(text, reference.size));
         text = slice_from(text, reference.size);
     }
 }
@@ -176,6 +212,8 @@ RARE void count_references(const Scanner *scanner, Slice text) {
 static const char *take_reference(Scan *scan, const char *start) {
     int32_t character;
     const char *end = skip_reference(scan, start, &character);
+    if (end && character < 0 && !count_cost(scan, offset_of(scan, start)))
+        return give_up(scan);
     if (end && scan->has_bad_references) {
         scan->has_bad_references = false;
         count_references(scan->scanner, slice_between(start, end));
@@ -185,7 +223,7 @@ static const char *take_reference(Scan *scan, const char *start) {
     Buffer *decoded = &scan->scanner->decoded;
     decoded->size = 0;
     if (character < 0)
-        add_undeclared(scan->scanner, slice_between(start + 1, end - 1), decoded);
+        add_entity(scan->scanner, slice_between(start + 1, end - 1), false, decoded);
     else
         text_add_character(decoded, character);
     return unless_failed(scan, selector_text(scan->selector, buffer_slice(decoded)), end);
@@ -242,26 +280,45 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
                                                                                   : at;
 }
 
-/* A value grows most by being decoded if it is all stray bytes. With room for that, none moves. */
-RARE bool decode_values(Scan *scan, const Tag *tag) {
+/* Decodes the first `count` values, whose entities have at most `added` bytes. A value otherwise
+ * grows most if it is all stray bytes. With room for that, none moves. */
+RARE bool decode_values(Scan *scan, const Tag *tag, size_t count, size_t added) {
     enum { MAX_GROWTH = 3 };
     Scanner *scanner = scan->scanner;
     Buffer *decoded = &scanner->decoded;
     bool is_untidy = scan->has_bad_characters || scan->has_bad_references;
     decoded->size = 0;
-    if (!buffer_room(decoded, (tag->end - tag->start) * (is_untidy ? MAX_GROWTH : 1)))
+    if (!buffer_room(decoded, (tag->end - tag->start) * (is_untidy ? MAX_GROWTH : 1) + added))
         return out_of_memory(scan);
-    for (size_t i = 0; i < tag->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         Slice *value = &scanner->attributes.items[i].value;
         size_t start = decoded->size;
         if (scan->has_bad_references)
             count_references(scanner, *value);
         markup_decode(decoded, is_untidy ? as_repaired(scan, *value, true) : *value, true,
-                      add_undeclared, scanner);
+                      add_entity_to_value, scanner);
         *value = buffer_part(decoded, start, decoded->size - start);
     }
     scan->has_bad_references = false;
     return !scanner->repaired.failed || out_of_memory(scan);
+}
+
+/* Gives the tag its defaults and, if `raw`, its true values. False if the scanner has given up or
+ * failed. */
+RARE bool complete_tag(Scan *scan, Tag *tag, bool raw) {
+    Scanner *scanner = scan->scanner;
+    size_t written = tag->count, added = scan->cost;
+    /* libxml2's side counts an entity in a value once to check it, and once to expand it. */
+    scan->cost *= 2;
+    if ((scan->has_declared_attributes &&
+         !subset_apply(&scanner->subset, tag, scanner->attributes.items, scan->max_attributes,
+                       &scan->cost)) ||
+        (scan->cost && !count_cost(scan, tag->start))) {
+        give_up(scan);
+        return false;
+    }
+    scan->failed = raw && !decode_values(scan, tag, written, added);
+    return !scan->failed;
 }
 
 static inline const char *take_start_tag(Scan *scan, const char *start) {
@@ -278,7 +335,9 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
         return wait_or_give_up(scan, at);
     at += 1 + empty;
     tag.end = offset_of(scan, at);
-    if ((raw && !decode_values(scan, &tag)) || !selector_start(scan->selector, &tag))
+    if ((raw | scan->has_declared_attributes) && !complete_tag(scan, &tag, raw))
+        return NULL;
+    if (!selector_start(scan->selector, &tag))
         return unless_failed(scan, false, at);
     if (empty)
         return unless_failed(scan, selector_end(scan->selector, tag.start, tag.end), at);
@@ -328,13 +387,8 @@ static const char *give_comment_or_pi(Scan *scan, Slice target, Slice text, cons
                          end);
 }
 
-/* What follows the root in lenient reading is for parse/junk.h, whichever parser read the root. */
-static bool is_past_lenient_root(const Scan *scan) {
-    return scan->scanner->forgiven && scan->selector->root_end_tag != SIZE_MAX;
-}
-
 RARE const char *take_comment(Scan *scan, const char *content) {
-    if (is_past_lenient_root(scan))
+    if (scanner_is_past_lenient_root(scan->scanner, scan->selector))
         return NULL;
     const char *at = slice_find(slice_between(content, scan->end), SLICE("--"));
     if (!at || at[2] != '>')
@@ -351,7 +405,7 @@ RARE const char *take_prolog(Scan *scan, const char *start, bool (*take)(Prolog 
 }
 
 RARE const char *take_instruction(Scan *scan, const char *start) {
-    if (is_past_lenient_root(scan))
+    if (scanner_is_past_lenient_root(scan->scanner, scan->selector))
         return NULL;
     Slice target = slice_between(start + 2, skip_name(scan, start + 2));
     const char *at = skip_space(slice_end(target));
@@ -447,6 +501,7 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
                  .marks = scanner->marks.items,
                  .base = scanner->at,
                  .max_attributes = smaller(MAX_ATTRIBUTES, limits->of[LIMIT_ATTRIBUTES]),
+                 .has_declared_attributes = scanner->subset.attributes.count > 0,
                  .has_bad_characters = !valid};
     window->has_stray_bytes |= !valid;
     const char *accepted = take_all(&scan);
@@ -482,18 +537,35 @@ bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent) {
     return true;
 }
 
+bool scanner_is_at_doctype(const Scanner *scanner, const Selector *selector) {
+    const Window *window = selector->window;
+    return scanner->gave_up && selector->serial == 0 && !scanner->prolog.has_doctype &&
+           slice_starts(window_between(window, scanner->at, window_end(window)),
+                        SLICE("<!DOCTYPE"));
+}
+
+void scanner_resume(Scanner *scanner, size_t offset, bool has_unread_part) {
+    scanner->at = offset;
+    scanner->retry_at = 0;
+    scanner->gave_up = false;
+    scanner->prolog.has_doctype = true;
+    scanner->prolog.has_external_subset = has_unread_part;
+}
+
 void scanner_reset(Scanner *scanner) {
     scanner->at = scanner->first = scanner->retry_at = 0;
     scanner->open.count = scanner->saved_count = 0;
     scanner->gave_up = false;
     scanner->forgiven = NULL;
     scanner->prolog = (Prolog){0};
+    subset_free(&scanner->subset);
     buffer_clear(&scanner->saved);
     buffer_clear(&scanner->decoded);
     buffer_clear(&scanner->repaired);
 }
 
 void scanner_free(Scanner *scanner) {
+    subset_free(&scanner->subset);
     free(scanner->open.items);
     free(scanner->marks.items);
     free(scanner->attributes.items);

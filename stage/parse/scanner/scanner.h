@@ -1,11 +1,12 @@
 /* A fast parser for plain UTF-8 documents. It only ever says "these bytes are certainly fine, and
- * here are their events". It has no messages and knows no DTD: at anything doubtful it gives up for
- * good, and libxml2 reads on from there. In lenient reading it also takes the faults of
- * document/untidy.h, and stops after the root. */
+ * here are their events". It has no messages: at anything doubtful it gives up, and libxml2 reads
+ * on from there. Only after a DOCTYPE does it get the document back. In lenient reading it also
+ * takes the faults of document/untidy.h, and stops after the root. */
 #pragma once
 
 #include "match/selector.h"
 #include "parse/scanner/prolog.h"
+#include "parse/scanner/subset.h"
 
 typedef struct {
     size_t start;     /* of its start tag, in the window; or in `saved`, once that has it */
@@ -21,6 +22,7 @@ typedef struct {
     bool gave_up;
     size_t retry_at; /* where the window must reach before unfinished markup is tried again */
     Prolog prolog;
+    Subset subset;
     Forgiven *forgiven; /* NULL unless the reading is lenient */
 
     VECTOR(OpenTag) open;
@@ -42,6 +44,18 @@ typedef enum {
 
 /* Reads on in the selector's window. False only if the selector fails, or memory runs out. */
 bool scanner_read(Scanner *scanner, Selector *selector, ScanExtent extent);
+
+/* Whether the scanner has given up at the document's first DOCTYPE. */
+bool scanner_is_at_doctype(const Scanner *scanner, const Selector *selector);
+
+/* Has the scanner go on at `offset`, past a DOCTYPE that libxml2 has read. The caller fills
+ * `subset`. `has_unread_part` says that entities may be declared outside it. */
+void scanner_resume(Scanner *scanner, size_t offset, bool has_unread_part);
+
+/* What follows the root in lenient reading is for parse/junk.h, whichever parser read the root. */
+static inline bool scanner_is_past_lenient_root(const Scanner *scanner, const Selector *selector) {
+    return scanner->forgiven && selector->root_end_tag != SIZE_MAX;
+}
 
 void scanner_reset(Scanner *scanner);
 void scanner_free(Scanner *scanner);
