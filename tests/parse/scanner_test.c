@@ -122,6 +122,8 @@ Test(scanner, hands_over_again_with_the_subset) {
     expect_rejection(spec, SLICE(SUBSET "<d>&s;\n<a\n>\n&m;\n</b></d>"), 8,
                      "<a>, which starts on line 5");
     expect_rejection(spec, SLICE(SUBSET "<d>&s;\n&u;</d>"), 5, "'u'");
+    expect_rejection(spec, SLICE("<!DOCTYPE d [<!ENTITY e ']]>'>]><d>&e;\n<![CDATA[]]></d>"), 1,
+                     "]]>");
 }
 
 static size_t least_expansion_limit(const char *engine, Slice document) {

@@ -89,6 +89,9 @@ static size_t locate(const Window *window, const XmlErrorCapture *capture, size_
     if (offset < window->base || offset > window_end(window))
         return offset;
     Slice rest = window_between(window, offset, window_end(window));
+    /* A ]]> in later markup is another one: the faulty text was an entity's. */
+    if (!in_comment)
+        rest = slice_head(rest, strcspn(rest.data, "<&"));
     const char *at = slice_find(rest, in_comment ? SLICE("--") : SLICE("]]>"));
     return at ? window_offset(window, at) : offset;
 }
