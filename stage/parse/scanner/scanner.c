@@ -280,9 +280,9 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
                                                                                   : at;
 }
 
-/* Decodes the first `count` values, whose entities have at most `added` bytes. A value otherwise
+/* Decodes the values, whose entities have at most `added` bytes. A value otherwise
  * grows most if it is all stray bytes. With room for that, none moves. */
-RARE bool decode_values(Scan *scan, const Tag *tag, size_t count, size_t added) {
+RARE bool decode_values(Scan *scan, const Tag *tag, size_t added) {
     enum { MAX_GROWTH = 3 };
     Scanner *scanner = scan->scanner;
     Buffer *decoded = &scanner->decoded;
@@ -290,7 +290,7 @@ RARE bool decode_values(Scan *scan, const Tag *tag, size_t count, size_t added) 
     decoded->size = 0;
     if (!buffer_room(decoded, (tag->end - tag->start) * (is_untidy ? MAX_GROWTH : 1) + added))
         return out_of_memory(scan);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < tag->count; i++) {
         Slice *value = &scanner->attributes.items[i].value;
         size_t start = decoded->size;
         if (scan->has_bad_references)
@@ -303,22 +303,23 @@ RARE bool decode_values(Scan *scan, const Tag *tag, size_t count, size_t added) 
     return !scanner->repaired.failed || out_of_memory(scan);
 }
 
-/* Gives the tag its defaults and, if `raw`, its true values. False if the scanner has given up or
- * failed. */
-RARE bool complete_tag(Scan *scan, Tag *tag, bool raw) {
+/* Adds the defaults to the attributes of `written` and, if `raw`, decodes its values. Returns how
+ * many there then are; SIZE_MAX if the scanner has given up or failed. */
+RARE size_t complete_attributes(Scan *scan, const Tag *written, bool raw) {
     Scanner *scanner = scan->scanner;
-    size_t written = tag->count, added = scan->cost;
+    Tag tag = *written;
+    size_t added = scan->cost;
     /* libxml2's side counts an entity in a value once to check it, and once to expand it. */
     scan->cost *= 2;
     if ((scan->has_declared_attributes &&
-         !subset_apply(&scanner->subset, tag, scanner->attributes.items, scan->max_attributes,
+         !subset_apply(&scanner->subset, &tag, scanner->attributes.items, scan->max_attributes,
                        &scan->cost)) ||
-        (scan->cost && !count_cost(scan, tag->start))) {
+        (scan->cost && !count_cost(scan, tag.start))) {
         give_up(scan);
-        return false;
+        return SIZE_MAX;
     }
-    scan->failed = raw && !decode_values(scan, tag, written, added);
-    return !scan->failed;
+    scan->failed = raw && !decode_values(scan, written, added);
+    return scan->failed ? SIZE_MAX : tag.count;
 }
 
 static inline const char *take_start_tag(Scan *scan, const char *start) {
@@ -335,7 +336,8 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
         return wait_or_give_up(scan, at);
     at += 1 + empty;
     tag.end = offset_of(scan, at);
-    if ((raw | scan->has_declared_attributes) && !complete_tag(scan, &tag, raw))
+    if (__builtin_expect(raw || scan->has_declared_attributes, false) &&
+        (tag.count = complete_attributes(scan, &tag, raw)) == SIZE_MAX)
         return NULL;
     if (!selector_start(scan->selector, &tag))
         return unless_failed(scan, false, at);
