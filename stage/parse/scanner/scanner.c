@@ -303,9 +303,9 @@ RARE bool decode_values(Scan *scan, const Tag *tag, size_t added) {
     return !scanner->repaired.failed || out_of_memory(scan);
 }
 
-/* Adds the defaults to the attributes of `written` and, if `raw`, decodes its values. Returns how
+/* Adds the defaults to the attributes of `written` and decodes its values. Returns how
  * many there then are; SIZE_MAX if the scanner has given up or failed. */
-RARE size_t complete_attributes(Scan *scan, const Tag *written, bool raw) {
+RARE size_t complete_attributes(Scan *scan, const Tag *written) {
     Scanner *scanner = scan->scanner;
     Tag tag = *written;
     size_t added = scan->cost;
@@ -318,7 +318,7 @@ RARE size_t complete_attributes(Scan *scan, const Tag *written, bool raw) {
         give_up(scan);
         return SIZE_MAX;
     }
-    scan->failed = raw && !decode_values(scan, written, added);
+    scan->failed = written->count && !decode_values(scan, written, added);
     return scan->failed ? SIZE_MAX : tag.count;
 }
 
@@ -327,7 +327,7 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
     const char *at = skip_name(scan, start + 1);
     Tag tag = {slice_between(start + 1, at), scanner->attributes.items,
                .start = offset_of(scan, start)};
-    bool raw = false;
+    bool raw = scan->has_declared_attributes;
     while (*at != '>' && is_xml_space(*at) && *(at = skip_space(at)) != '>' && *at != '/')
         if (!(at = take_attribute(scan, at, &tag, &raw)))
             return NULL;
@@ -336,8 +336,7 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
         return wait_or_give_up(scan, at);
     at += 1 + empty;
     tag.end = offset_of(scan, at);
-    if (__builtin_expect(raw || scan->has_declared_attributes, false) &&
-        (tag.count = complete_attributes(scan, &tag, raw)) == SIZE_MAX)
+    if (raw && (tag.count = complete_attributes(scan, &tag)) == SIZE_MAX)
         return NULL;
     if (!selector_start(scan->selector, &tag))
         return unless_failed(scan, false, at);
