@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 bool buffer_grow(Buffer *buffer, size_t more) {
-    size_t capacity = larger(buffer->size + more + 1, larger(buffer->capacity * 2, 64));
+    size_t capacity =
+        larger(buffer->size + more + 1, larger(buffer->capacity + growth_of(buffer->capacity), 64));
     char *data = more < SIZE_MAX / 4 ? realloc(buffer->data, capacity + SLACK) : NULL;
     if (!data) {
         buffer->failed = true;

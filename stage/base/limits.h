@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/slice.h"
 
+#include <stdint.h>
+
 typedef enum {
     LIMIT_DEPTH,
     LIMIT_ATTRIBUTES,
@@ -28,6 +30,11 @@ size_t limits_longest_list(const Limits *limits);
  * bytes. It has a floor, because the targets of one piece of input always wait together. */
 static inline size_t limits_held_memory(size_t hold) {
     return larger(hold, 16 << 20);
+}
+
+/* Likewise for the nodes that an XPath keeps, which can take several times their bytes. */
+static inline size_t limits_held_nodes(size_t hold) {
+    return limits_held_memory(smaller(hold, SIZE_MAX / 8) * 4);
 }
 
 /* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */

@@ -141,3 +141,9 @@ static inline size_t smaller(size_t a, size_t b) {
 static inline size_t larger(size_t a, size_t b) {
     return a > b ? a : b;
 }
+
+/* What to add to a full allocation of `size` bytes. A large one is moved without copying, so it can
+ * grow in smaller steps, and reserves little that a limit on memory has not counted. */
+static inline size_t growth_of(size_t size) {
+    return size < (32 << 20) ? size : size / 4;
+}

@@ -18,7 +18,7 @@ bool query_state_reset(QueryState *state, PathMatcher *matcher) {
     match_queue_clear(&state->queue);
     if (state->existing)
         existing_reset(state->existing);
-    state->open_values = 0;
+    state->open_values = state->checked_tree_size = 0;
     for (size_t i = 0; i < state->target_count; i++)
         state->target_stats[i].matches = 0;
     FOR_EACH (path, query->paths)

@@ -16,6 +16,8 @@ typedef struct {
     size_t *all_open_values; /* the Selector's sum of `open_values` */
     ExistingList *existing;  /* NULL unless existing elements are tracked for this query */
     TreeSearch *search;      /* NULL unless the query has a Plan */
+    size_t
+        checked_tree_size; /* up to which its tree may grow before the limits are checked again */
 } QueryState;
 
 enum { THE_TARGET = -1 };

@@ -153,16 +153,28 @@ __attribute__((noinline)) static bool take_any_hits(Selector *selector, const Op
     return true;
 }
 
-/* The tree of a page, or of a query that needs the whole document, is never pruned. */
-static bool check_tree(const Selector *selector, const QueryState *state) {
+__attribute__((noinline)) static bool check_trees(Selector *selector) {
     const Document *document = selector->window->document;
-    size_t size = tree_size(&state->search->builder.tree);
-    if (state->query->scope == SCOPE_DOCUMENT || document->format == FORMAT_HTML)
-        return size <= document->limits->of[LIMIT_TREE] ||
-               fail_limit(selector, LIMIT_TREE, "the tree that an XPath needs", 0);
-    return size <= limits_held_memory(document->limits->of[LIMIT_HOLD]) ||
-           fail_limit(selector, LIMIT_HOLD, "what an XPath must keep to decide its targets",
-                      smaller(query_state_first_undecided(state), selector->latest_start));
+    size_t total = 0, step = smaller(document->limits->of[LIMIT_TREE] / 64, 1 << 16);
+    FOR_EACH_STATE (state, selector) {
+        size_t size = state->search ? tree_size(&state->search->builder.tree) : 0;
+        total += size;
+        state->checked_tree_size = size + step;
+        /* The tree of a page, or of a query that needs the whole document, is never pruned. */
+        if (state->query->scope == SCOPE_PENDING && document->format != FORMAT_HTML &&
+            size > limits_held_nodes(document->limits->of[LIMIT_HOLD]))
+            return fail_limit(selector, LIMIT_HOLD, "what an XPath must keep to decide its targets",
+                              smaller(query_state_first_undecided(state), selector->latest_start));
+    }
+    if (document_check_tree(document, total, "the tree that an XPath needs"))
+        return true;
+    error_locate(document->error, window_place(selector->window, selector->latest_start));
+    return false;
+}
+
+static bool check_tree(Selector *selector, const QueryState *state) {
+    return tree_size(&state->search->builder.tree) < state->checked_tree_size ||
+           check_trees(selector);
 }
 
 static bool check_queue(const Selector *selector, const QueryState *state) {
@@ -348,9 +360,10 @@ static bool search_tree(Selector *selector, QueryState *state, bool is_urgent) {
     const Tree *tree = &state->search->builder.tree;
     /* At the document's end, only a text that was given up can leave a target undecided. */
     if (!state->search->has_more && tree->nodes.count && tree_node(tree, 0)->end)
-        return fail_limit(selector, LIMIT_HOLD,
-                          "the text around this target that an XPath reads, counted 16 times,",
-                          smaller(query_state_first_undecided(state), selector->latest_start));
+        return fail_limit(
+            selector, LIMIT_HOLD,
+            "16 times the text of an element around this target, which its XPath reads,",
+            smaller(query_state_first_undecided(state), selector->latest_start));
     return check_queue(selector, state);
 }
 

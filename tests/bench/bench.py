@@ -33,7 +33,7 @@ def write_extras():
     text = Path("records.xml").read_text("utf-8").replace('"UTF-8"', '"UTF-16"', 1)
     Path("utf16.xml").write_text(text, encoding="utf-16")
     config = Path("records.conf.xml").read_text()
-    Path("trees.conf.xml").write_text(config.replace("/feed/doc/", "/feed/doc[price >= 0]/"))
+    Path("pending.conf.xml").write_text(config.replace("/feed/doc/", "/feed/doc[price >= 0]/"))
     for n in range(STAGES):
         names = f'<map from="name" to="name{n}"/><map from="brand" to="brand{n}"/>'
         Path(f"stage{n}.conf.xml").write_text(
@@ -90,7 +90,7 @@ def contenders(program, workload):
         commands["xmlenrich --engine libxml2"] = [*plain, "--engine", "libxml2"]
     if workload == "records":
         commands["xmlenrich, UTF-16"] = [*ours, "records.conf.xml", "utf16.xml"]
-        commands["xmlenrich, a tree a record"] = [*ours, "trees.conf.xml", *inputs]
+        commands["xmlenrich, a test on a sibling"] = [*ours, "pending.conf.xml", *inputs]
         commands["xmlenrich --engine tree"] = [*plain, "--engine", "tree"]
     return commands
 

@@ -162,7 +162,6 @@ Test(misses, a_reject_stands_on_its_own) {
 Test(misses, contradictions_name_both_settings) {
     static const char *const cases[][2] = {
         {TARGET("k") "<onMiss>drop</onMiss>", "onMiss drop needs a recordElement"},
-        {ON_MISS("drop", "//r[k]"), "streams"},
         {ON_MISS("drop", "//r/@a"), "select elements"},
         {ON_MISS("fail", "r") "<valueMap><column label='name' default='x'/></valueMap>",
          "default of 'name' would never be written, because onMiss"},

@@ -135,7 +135,10 @@ SCENARIOS = {
     "in place, with rejects": ("-c c.xml -i d.xml --rejects rejects.xml", [lookup(REJECT)]),
     "replacing rejects": ("-c c.xml d.xml -o old.xml --rejects rejects.xml", [lookup(REJECT)]),
     "a DTD": ("-c c.xml subset.xml", [lookup("<keyColumn from='@b'/><writeAs>children</writeAs>")]),
-    "a tree": ("-c c.xml d.xml", [lookup("<targetElement>/d/r[k > 1]/k</targetElement>")]),
+    "pending targets": ("-c c.xml d.xml", [lookup("""
+        <targetElement>/d/r[k > 1][last()]/k | //k[not(. = ../preceding-sibling::r/k)]
+        </targetElement><keyColumn from='translate(concat(../k[1], /d/@a), "x", "")'/>""")]),
+    "a tree": ("-c c.xml d.xml", [lookup("<targetElement>(//k)[1] | id('a')</targetElement>")]),
     "rows from XML": ("-c c.xml d.xml", [lookup("<writeAs>siblings</writeAs>", f"""
         <xmlSource {name} rows='//k'><column label='id' select='.'/><column label='v' select='@*'/>
         </xmlSource>""") for name in ("fileName='d.xml'", "")]),
@@ -202,9 +205,8 @@ SCENARIOS = {
 
 
 # What a library does wrong when one of its own allocations fails. A wrong result is never excused.
-# libxml2's XPath and ICU's regular expressions use some results unchecked.
-EXCUSED = {"a tree": "libxml2", "keys of other types": "libicu", "text in place": "libicu"}
-EXCUSED["unlisted columns"] = "libxml2"
+# ICU's regular expressions use some results unchecked.
+EXCUSED = {"keys of other types": "libicu", "text in place": "libicu"}
 # The ODBC driver manager and the loading of a driver crash too often to be worth failing.
 # libarchive ends the program when some of its allocations fail.
 OWN_ONLY = {"a query", "compiling a query", "a tar", "a zip", "a workbook", "a workbook in a zip"}

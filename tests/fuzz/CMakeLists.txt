@@ -7,6 +7,8 @@ target_sources(scanner_fuzzer PRIVATE ../support/differ.c)
 target_sources(lenient_fuzzer PRIVATE ../support/differ.c)
 target_sources(framing_fuzzer PRIVATE ../../stage/batch/container/concatenated.c)
 target_sources(transcode_fuzzer PRIVATE ../support/transcoding.c)
+target_sources(xpath_fuzzer PRIVATE ../support/generate.c ../support/xpath_grammar.c
+                                    ../support/xpath_oracle.c)
 target_sources(html_fuzzer PRIVATE ../support/html_differ.c)
 add_executable(container_fuzzer container.c fuzz_support.c)
 target_include_directories(container_fuzzer PRIVATE ..)

@@ -17,7 +17,10 @@ CASES = [case for path in sorted(ROOT.glob("tests/cli/*.toml"))
          for case in tomllib.loads(path.read_text("utf-8"))["case"]]
 XPATHS = ["//a[@x='7' or not(@y)]/k[2]", "/d/*//q:k/@p:x\n../@y",
           "//k[last()] | //b\nancestor::d/@x", "//a[k > 7]\nconcat(k, k[2])",
-          "(//k)[1]/following-sibling::*\nstring(comment())"]
+          "(//k)[1]/following-sibling::*\nstring(comment())",
+          "//*:k[../b > 1 or position() = last() - 1]\npreceding-sibling::b[1]\n"
+          "<d><b>7</b><k/><b>8</b><k/><a><k/></a></d>",
+          "//k[not(. = preceding-sibling::k)]\n/d/a\n<d><k>1</k><a>7</a><k>1</k><k>2</k></d>"]
 URLS = ["https://u:p@Example.org:443/a/b?q|../caf%c3%a9#f", "x://h/a/|.//b", "mailto:a@b|#f",
         "file:///a/b|//localhost/c", "http://[::1]/|//0x7f.1:80\\a", "ws://bücher.example|?é"]
 

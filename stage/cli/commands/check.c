@@ -25,9 +25,6 @@ static void print_target(const json_t *target) {
     print_string(stdout, json_object_get(target, "path"));
     bool streams = json_is_true(json_object_get(target, "streams"));
     puts(streams ? " (streams)" : " (needs a tree of the document)");
-    fputs("  holds:   ", stdout);
-    print_string(stdout, json_object_get(target, "holds"));
-    putchar('\n');
 }
 
 static void print_lookup(const json_t *lookup) {
@@ -39,6 +36,10 @@ static void print_lookup(const json_t *lookup) {
     const json_t *targets = json_object_get(lookup, "targets");
     for (size_t i = 0; i < json_array_size(targets); i++)
         print_target(json_array_get(targets, i));
+    /* A lookup's targets are found together, so all hold the same. */
+    fputs("  holds:   ", stdout);
+    print_string(stdout, json_object_get(json_array_get(targets, 0), "holds"));
+    putchar('\n');
 }
 
 Status check_run(const Arguments *arguments, xmlenrich_stage *stage) {

@@ -151,7 +151,7 @@ static inline Value value_of_text(Slice text) {
 
 #define UNKNOWN_STRING ((Value){.text = {"", 0}, .known = KNOWN_NOTHING})
 
-/* ---- comparison.c ---- */
+/* ---- compare_values.c ---- */
 
 Truth evaluate_comparison(Evaluator *evaluator, const PlanTerm *term, const Focus *focus);
 

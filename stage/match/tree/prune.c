@@ -75,7 +75,6 @@ static void copy_node(Pruning *pruning, NodeId id) {
     TreeNode node = *tree_node(pruning->old, id);
     node.end = node.end ? node.end - id + (NodeId)kept->nodes.count : 0;
     node.text = node.has_text ? copy_text(pruning, id) : (TreeSpan){0};
-    node.is_awaited = false;
     if (node.kind != NODE_SUMMARY && node.place != NO_NODE) {
         NodePlace place = *tree_place(pruning->old, id);
         node.place = id < pruning->cursor ? NO_NODE : (uint32_t)kept->places.count;

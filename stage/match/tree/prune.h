@@ -21,8 +21,8 @@ typedef struct {
 } Pruner;
 
 /* Prunes the nodes before `*cursor`, and moves `*cursor` with its node. An open element before it
- * keeps its text only for the sake of later targets, and gives that up past `max_text` bytes. The
- * XmlBases that stay are needed until `offset`. False if memory ran out. */
+ * keeps its text only for later targets, and past `max_text` bytes only if one has asked for it.
+ * The XmlBases that stay are needed until `offset`. False if memory ran out. */
 bool tree_prune(Pruner *pruner, TreeBuilder *builder, Evaluator *evaluator, NodeId *cursor,
                 size_t max_text, size_t offset);
 

@@ -170,7 +170,7 @@ static bool is_due(const TreeSearch *search, const SearchRound *round) {
     if (tree_node(tree, 0)->end || search->evaluator.plan->needs_document)
         return tree_node(tree, 0)->end;
     enum { SMALL = 4096 };
-    size_t old = search->searched_size, limit = limits_held_memory(round->hold);
+    size_t old = search->searched_size, limit = limits_held_nodes(round->hold);
     size_t added = tree_size(tree) - smaller(old, tree_size(tree));
     size_t read = round->offset - search->searched_offset;
     return round->is_urgent || old < SMALL || added + read >= old / 2 ||
