@@ -4,6 +4,7 @@
 #include <unicode/uchar.h>
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
+#include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
 /* ICU's macros mix signed and unsigned types. */
@@ -24,6 +25,12 @@ void text_add_character(Buffer *out, int32_t character) {
     size_t size = 0;
     U8_APPEND_UNSAFE(bytes, size, character);
     buffer_add(out, (Slice){bytes, size});
+}
+
+static UChar32 next_in_utf16(const UChar *text, int32_t *at, int32_t size) {
+    UChar32 character;
+    U16_NEXT(text, *at, size, character);
+    return character;
 }
 
 #pragma GCC diagnostic pop
@@ -167,6 +174,9 @@ int32_t text_to_utf16(Buffer *units, Slice text) {
     return count;
 }
 
+/* Unicode's stream-safe text has no more combining marks in a row. */
+enum { MAX_SHORT_RUN = 30 };
+
 /* UTF-16 text on its way through ICU, which needs a second array for each step. */
 typedef struct {
     UChar *text, *spare;
@@ -181,9 +191,93 @@ static void accept_spare(Utf16Text *units, int32_t size) {
     units->size = U_SUCCESS(units->status) ? size : 0;
 }
 
+/* The end of the run of combining marks that starts at `at`. */
+static int32_t skip_marks(const Utf16Text *units, const UNormalizer2 *nfd, int32_t at) {
+    enum { FIRST_MARK = 0x300 };
+    for (int32_t next = at; at < units->size && units->text[at] >= FIRST_MARK; at = next)
+        if (unorm2_hasBoundaryBefore(nfd, next_in_utf16(units->text, &next, units->size)))
+            break;
+    return at;
+}
+
+/* Moves `places[N]` on by the units of the decomposed `marks` that have the combining class N.
+ * Unless `out` is NULL, the units are first put there. */
+static void place_marks(const UChar *marks, int32_t size, const UNormalizer2 *nfd, int32_t *places,
+                        UChar *out) {
+    for (int32_t at = 0, start = 0; at < size; start = at) {
+        UChar decomposed[8];
+        UErrorCode status = U_ZERO_ERROR;
+        int32_t count = unorm2_getDecomposition(nfd, next_in_utf16(marks, &at, size), decomposed,
+                                                COUNT_OF(decomposed), &status);
+        const UChar *parts = count < 0 ? marks + start : decomposed;
+        count = count < 0 ? at - start : count;
+        for (int32_t from = 0, to = 0; to < count; from = to) {
+            int32_t *place = &places[unorm2_getCombiningClass(nfd, next_in_utf16(parts, &to, count))];
+            if (out)
+                u_memcpy(out + *place, parts + from, to - from);
+            *place += to - from;
+        }
+    }
+}
+
+/* Writes `marks` to `out` in NFD, by a counting sort, and returns their size there. */
+static int32_t sort_marks(const UChar *marks, int32_t size, const UNormalizer2 *nfd, UChar *out) {
+    int32_t places[1 + UINT8_MAX + 1] = {0};
+    place_marks(marks, size, nfd, places + 1, NULL);
+    for (size_t i = 1; i < COUNT_OF(places); i++)
+        places[i] += places[i - 1];
+    place_marks(marks, size, nfd, places, out);
+    return places[UINT8_MAX];
+}
+
+/* ICU orders combining marks by insertion, in quadratic time, so long runs are ordered first. */
+static void order_long_runs(Utf16Text *units) {
+    const UNormalizer2 *nfd = unorm2_getNFDInstance(&units->status);
+    int32_t copied = 0, size = 0;
+    for (int32_t at = 0; U_SUCCESS(units->status) && units->size - at > MAX_SHORT_RUN;) {
+        int32_t end = skip_marks(units, nfd, at);
+        if (end - at > MAX_SHORT_RUN) {
+            u_memcpy(units->spare + size, units->text + copied, at - copied);
+            size += at - copied;
+            size += sort_marks(units->text + at, end - at, nfd, units->spare + size);
+            copied = end;
+        }
+        at = end;
+        if (at < units->size)
+            next_in_utf16(units->text, &at, units->size);
+    }
+    if (copied == 0)
+        return;
+    u_memcpy(units->spare + size, units->text + copied, units->size - copied);
+    accept_spare(units, size + units->size - copied);
+}
+
 static void normalise(Utf16Text *units, const UNormalizer2 *form) {
+    if (units->size > MAX_SHORT_RUN)
+        order_long_runs(units);
     accept_spare(units, unorm2_normalize(form, units->text, units->size, units->spare,
                                          units->capacity, &units->status));
+}
+
+int32_t text_to_stream_safe_utf16(Buffer *units, Slice text) {
+    Buffer safe = {0};
+    size_t copied = 0;
+    for (size_t at = 0, start = 0, run = 0; text.size > MAX_SHORT_RUN && at < text.size; start = at) {
+        int32_t character = text_next(text, &at);
+        run = character > 0 && u_getCombiningClass(character) ? run + 1 : 0;
+        if (run <= MAX_SHORT_RUN)
+            continue;
+        buffer_add(&safe, (Slice){text.data + copied, start - copied});
+        text_add_character(&safe, 0x34F);
+        copied = start;
+        run = 1;
+    }
+    if (copied)
+        buffer_add(&safe, slice_from(text, copied));
+    units->failed |= safe.failed;
+    int32_t count = text_to_utf16(units, copied ? buffer_slice(&safe) : text);
+    buffer_free(&safe);
+    return count;
 }
 
 static bool is_diacritic(UChar unit, unsigned form) {

@@ -94,6 +94,9 @@ void text_add_presentable(Buffer *out, Slice text);
 /* Replaces the contents of `units` with `text` in UTF-16, and returns how many there are. */
 int32_t text_to_utf16(Buffer *units, Slice text);
 
+/* Like text_to_utf16, but U+034F, which means nothing, parts runs of over 30 combining marks. */
+int32_t text_to_stream_safe_utf16(Buffer *units, Slice text);
+
 /* Appends UTF-16 as UTF-8; false if it has a lone surrogate. */
 bool text_add_utf16(Buffer *out, const uint16_t *units, size_t count);
 

@@ -6,16 +6,32 @@
 #include "base/vector.h"
 #include "document/tag.h"
 
+#include <stdint.h>
+
 typedef struct {
     Tag tag;
     Buffer storage; /* all that the tag points to; kept for the next element at this depth */
     size_t serial;  /* different for each element ever pushed */
-    bool declares;  /* the tag declares a namespace */
 } OpenElement;
+
+typedef enum { BY_PREFIX, BY_URI, CHAIN_COUNT } BindingChain;
+
+/* A namespace declaration. Bindings are numbered from 1, and 0 ends a chain. */
+typedef struct {
+    const Attribute *attribute;
+    size_t depth; /* of its element; 1 for the root */
+    size_t hashes[CHAIN_COUNT];
+    size_t next[CHAIN_COUNT]; /* the next lower number in its bucket */
+} Binding;
 
 typedef struct {
     VECTOR(OpenElement) levels; /* by depth; only the first `depth` are open */
     size_t depth, pushed;
+    /* The outermost element's first, and each element's in reverse. Those that lie deeper than
+     * `depth` stay until the next push. */
+    VECTOR(Binding) bindings;
+    size_t (*buckets)[CHAIN_COUNT]; /* of two hash tables over `bindings` */
+    size_t bucket_count, seed;
 } OpenElements;
 
 /* False if memory ran out. */
@@ -46,8 +62,15 @@ typedef struct {
 
 typedef VECTOR(WrittenPrefix) WrittenPrefixes;
 
-/* Appends the bindings, in scope inside the first `depth` open elements, that have the URI of one
- * of `prefixes` or whose prefix begins with one of `prefixes`. */
+/* The number to try after `number` for a prefix that is taken, as in p, p1, p2. Beyond 9 they
+ * double, so that a long series in a document is soon passed. */
+static inline size_t scope_next_number(size_t number) {
+    return number < 9 || number > SIZE_MAX / 4 ? number + 1 : 2 * number;
+}
+
+/* Appends the bindings, in scope inside the first `depth` open elements, that writing `prefixes`
+ * needs: for each one's URI the nearest and those that the innermost element's attributes use, and
+ * those of the prefix itself, with and without a number. */
 void scope_add_bindings(Buffer *scope, const OpenElements *open_elements, size_t depth,
                         const WrittenPrefixes *prefixes);
 

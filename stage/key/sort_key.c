@@ -61,7 +61,8 @@ void sort_key_add_date(Buffer *out, Slice key) {
 }
 
 void sort_key_add_collated(Buffer *out, Slice text, const UCollator *collator, Buffer *units) {
-    int32_t count = text_to_utf16(units, text);
+    /* From each mark that may start a contraction, ICU reads to the end of the run of marks. */
+    int32_t count = text_to_stream_safe_utf16(units, text);
     int32_t size = count ? ucol_getSortKey(collator, (const void *)units->data, count, NULL, 0) : 0;
     uint8_t *key = size ? malloc((size_t)size) : NULL;
     out->failed |= !key;

@@ -38,13 +38,18 @@ typedef struct {
     void *context;
 } KeyedRowSink;
 
-/* Whether two rows differ in any of the table's columns. `room` holds 2 * `width` Slices. */
-static inline bool table_rows_differ(const Table *table, const Row *one, const Row *other,
+/* Orders two rows by the table's columns; 0 if they are alike. `room` holds 2 * `width` Slices. */
+static inline int table_rows_compare(const Table *table, const Row *one, const Row *other,
                                      Slice *room) {
     row_values(one, room, table->width);
     row_values(other, room + table->width, table->width);
     FOR_EACH (column, table->columns)
         if (!slice_equal(room[column->value], room[table->width + column->value]))
-            return true;
-    return false;
+            return slice_compare(room[column->value], room[table->width + column->value]);
+    return 0;
+}
+
+static inline bool table_rows_differ(const Table *table, const Row *one, const Row *other,
+                                     Slice *room) {
+    return table_rows_compare(table, one, other, room) != 0;
 }

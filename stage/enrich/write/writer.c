@@ -75,7 +75,7 @@ static void declare(Writer *writer, Slice wanted, Slice uri, Buffer *declaration
     buffer_add(prefix, wanted);
     for (size_t number = 1;
          !prefix->failed && scope_uri(buffer_slice(&writer->scope), buffer_slice(prefix)).size;
-         number++) {
+         number = scope_next_number(number)) {
         prefix->size = wanted.size;
         buffer_format(prefix, "%zu", number);
     }

@@ -1,3 +1,5 @@
+/* A k-d tree in which each side of a box is a coordinate, so that long boxes part from short ones.
+ */
 #include "table/index/box_tree.h"
 
 #include "base/arena.h"
@@ -21,8 +23,8 @@ static uint32_t *bounds_of(const BoxTree *boxes, Node node) {
     return boxes->bounds + node.number * 2 * boxes->dimensions;
 }
 
-static uint64_t centre(const uint32_t *box, size_t dimension) {
-    return (uint64_t)box[2 * dimension] + box[2 * dimension + 1];
+static uint32_t id_at(const BoxTree *boxes, size_t index) {
+    return box_tree_at(boxes, index)[2 * boxes->dimensions];
 }
 
 static void swap(const BoxTree *boxes, size_t one, size_t other) {
@@ -34,16 +36,15 @@ static void swap(const BoxTree *boxes, size_t one, size_t other) {
     }
 }
 
-/* Puts the lower half of the node's boxes, by their centres, before the upper half. */
-static void halve(const BoxTree *boxes, Node node, size_t dimension) {
+/* Puts the lower half of the node's boxes, by that side, before the upper half. */
+static void halve(const BoxTree *boxes, Node node, size_t side) {
     size_t middle = child(node, true).start, start = node.start, end = node.end;
     unsigned short random_state[3] = {1, 2, 3};
     while (end - start > 1) {
-        uint64_t pivot = centre(
-            box_tree_at(boxes, start + (size_t)nrand48(random_state) % (end - start)), dimension);
+        uint32_t pivot = box_tree_at(boxes, start + (size_t)nrand48(random_state) % (end - start))[side];
         size_t less = start, more = end;
         for (size_t i = start; i < more;) {
-            uint64_t own = centre(box_tree_at(boxes, i), dimension);
+            uint32_t own = box_tree_at(boxes, i)[side];
             if (own < pivot)
                 swap(boxes, i++, less++);
             else if (own > pivot)
@@ -60,35 +61,40 @@ static void halve(const BoxTree *boxes, Node node, size_t dimension) {
     }
 }
 
-/* Sets the node's bounds, and returns whether its boxes' centres differ in that dimension. */
-static bool measure(const BoxTree *boxes, Node node, size_t dimension) {
+/* Sets the node's bound on that side, and returns whether its boxes differ there. */
+static bool measure(const BoxTree *boxes, Node node, size_t side) {
     uint32_t low = UINT32_MAX, high = 0;
-    bool differ = false;
     for (size_t i = node.start; i < node.end; i++) {
-        const uint32_t *box = box_tree_at(boxes, i);
-        low = (uint32_t)smaller(low, box[2 * dimension]);
-        high = (uint32_t)larger(high, box[2 * dimension + 1]);
-        differ |= centre(box, dimension) != centre(box_tree_at(boxes, node.start), dimension);
+        low = (uint32_t)smaller(low, box_tree_at(boxes, i)[side]);
+        high = (uint32_t)larger(high, box_tree_at(boxes, i)[side]);
     }
-    bounds_of(boxes, node)[2 * dimension] = low;
-    bounds_of(boxes, node)[2 * dimension + 1] = high;
-    return differ;
+    bounds_of(boxes, node)[side] = side % 2 ? high : low;
+    return low < high;
 }
 
-/* Splits on dimension 0 if possible; otherwise the dimensions take turns, starting after `last`. */
-static void build(const BoxTree *boxes, Node node, size_t last) {
-    size_t chosen = SIZE_MAX;
-    for (size_t turn = 1; turn <= boxes->dimensions; turn++) {
-        size_t dimension = (last + turn) % boxes->dimensions;
-        if (measure(boxes, node, dimension) && (chosen == SIZE_MAX || dimension == 0))
-            chosen = dimension;
+static IdRange join(IdRange a, IdRange b) {
+    return (IdRange){(uint32_t)smaller(a.start, b.start), (uint32_t)larger(a.end, b.end)};
+}
+
+/* Splits on dimension 0 if possible; otherwise the sides take turns, starting after `last`. Returns
+ * the node's ids. */
+static IdRange build(const BoxTree *boxes, Node node, size_t last) {
+    size_t chosen = SIZE_MAX, sides = 2 * boxes->dimensions;
+    for (size_t turn = 1; turn <= sides; turn++) {
+        size_t side = (last + turn) % sides;
+        if (measure(boxes, node, side) && (chosen == SIZE_MAX || side == 0))
+            chosen = side;
     }
-    if (node.end - node.start <= LEAF_BOXES)
-        return;
-    if (chosen != SIZE_MAX)
-        halve(boxes, node, last = chosen);
-    build(boxes, child(node, false), last);
-    build(boxes, child(node, true), last);
+    IdRange ids = {UINT32_MAX, 0};
+    if (node.end - node.start <= LEAF_BOXES) {
+        for (size_t i = node.start; i < node.end; i++)
+            ids = join(ids, (IdRange){id_at(boxes, i), id_at(boxes, i) + 1});
+    } else {
+        if (chosen != SIZE_MAX)
+            halve(boxes, node, last = chosen);
+        ids = join(build(boxes, child(node, false), last), build(boxes, child(node, true), last));
+    }
+    return boxes->ids[node.number] = ids;
 }
 
 bool box_tree_init(BoxTree *boxes, size_t dimensions, size_t count) {
@@ -102,14 +108,17 @@ bool box_tree_build(BoxTree *boxes) {
     while (leaves * LEAF_BOXES < boxes->count)
         leaves *= 2;
     boxes->bounds = allocate_large(2 * leaves * 2 * boxes->dimensions * sizeof *boxes->bounds);
-    if (boxes->bounds)
-        build(boxes, (Node){1, 0, boxes->count}, 0);
-    return boxes->bounds != NULL;
+    boxes->ids = allocate_large(2 * leaves * sizeof *boxes->ids);
+    if (!boxes->bounds || !boxes->ids)
+        return false;
+    build(boxes, (Node){1, 0, boxes->count}, 0);
+    return true;
 }
 
 void box_tree_free(BoxTree *boxes) {
     free(boxes->boxes);
     free(boxes->bounds);
+    free(boxes->ids);
 }
 
 static bool holds(const uint32_t *box, const uint32_t *point, size_t dimensions) {
@@ -119,29 +128,59 @@ static bool holds(const uint32_t *box, const uint32_t *point, size_t dimensions)
     return inside;
 }
 
-void box_tree_find(const BoxTree *boxes, const uint32_t *point, void (*found)(void *, uint32_t),
-                   void *context) {
+/* What a search reads three levels further down lies together, and can be fetched now. */
+__attribute__((always_inline)) static inline void prefetch_below(const BoxTree *boxes, Node node) {
+    if (node.end - node.start > (size_t)8 * LEAF_BOXES) {
+        const uint32_t *below = bounds_of(boxes, (Node){.number = 8 * node.number});
+        __builtin_prefetch(below);
+        __builtin_prefetch(below + 8 * boxes->dimensions);
+    } else {
+        __builtin_prefetch(box_tree_at(boxes, node.start));
+    }
+}
+
+/* Without `found`, each box that holds the point ends `ids` at its own id. Returns their end. */
+static inline uint32_t search(const BoxTree *boxes, const uint32_t *point, IdRange ids,
+                              void (*found)(void *, uint32_t), void *context) {
     Node waiting[64] = {{1, 0, boxes->count}};
+    const IdRange *below = boxes->ids;
     for (size_t count = 1; count;) {
         Node node = waiting[--count];
-
-        /* What a search reads three levels further down lies together, and can be fetched now. */
-        if (node.end - node.start > (size_t)8 * LEAF_BOXES) {
-            const uint32_t *below = bounds_of(boxes, (Node){.number = 8 * node.number});
-            __builtin_prefetch(below);
-            __builtin_prefetch(below + 8 * boxes->dimensions);
-        } else {
-            __builtin_prefetch(box_tree_at(boxes, node.start));
-        }
+        bool is_narrowed = ids.start || ids.end < boxes->count;
+        if (is_narrowed && (below[node.number].start >= ids.end || below[node.number].end <= ids.start))
+            continue;
+        prefetch_below(boxes, node);
         if (node.end - node.start > LEAF_BOXES) {
+            size_t first = count;
             for (size_t second = 0; second < 2; second++) {
                 waiting[count] = child(node, second);
                 count += holds(bounds_of(boxes, waiting[count]), point, boxes->dimensions);
             }
+            /* The child that has the lowest id is searched first. */
+            if (count - first == 2 && below[2 * node.number].start < below[2 * node.number + 1].start) {
+                waiting[first] = child(node, true);
+                waiting[first + 1] = child(node, false);
+            }
             continue;
         }
-        for (size_t i = node.start; i < node.end; i++)
-            if (holds(box_tree_at(boxes, i), point, boxes->dimensions))
-                found(context, box_tree_at(boxes, i)[2 * boxes->dimensions]);
+        for (size_t i = node.start; i < node.end; i++) {
+            uint32_t id = id_at(boxes, i);
+            if (!holds(box_tree_at(boxes, i), point, boxes->dimensions) || id < ids.start || id >= ids.end)
+                continue;
+            if (found)
+                found(context, id);
+            else
+                ids.end = id;
+        }
     }
+    return ids.end;
+}
+
+void box_tree_find(const BoxTree *boxes, const uint32_t *point, IdRange ids,
+                   void (*found)(void *, uint32_t), void *context) {
+    search(boxes, point, ids, found, context);
+}
+
+uint32_t box_tree_lowest(const BoxTree *boxes, const uint32_t *point, IdRange ids) {
+    return search(boxes, point, ids, NULL, NULL);
 }

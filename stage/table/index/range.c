@@ -1,6 +1,8 @@
 /* Rows whose ranges hold a key's values. Each value is replaced by its rank among the table's
  * bounds, and the exact part of the key is one more dimension; a row is then a box of integers.
- * Of the rows that fit a rangeKey with no end, only those that start latest are found. */
+ * Of the rows that fit a rangeKey with no end, only those that start latest are found.
+ * Boxes are numbered in the order in which their rows win, so a search need not meet every row that
+ * fits. */
 #include "key/key.h"
 #include "table/index.h"
 #include "table/index/box_tree.h"
@@ -16,7 +18,10 @@ typedef struct {
 typedef struct {
     Scale *scales;
     BoxTree boxes;
-    VECTOR(const Row *) rows;
+    VECTOR(const Row *) rows; /* by the ids of their boxes */
+    /* Under onMultiple all and fail, for each id: the end of the ids that start as late as it does.
+     * Under fail, also the end of those among them that have its values. */
+    uint32_t *tie_ends, *alike_ends;
 } Ranges;
 
 static void release(void *index) {
@@ -27,6 +32,8 @@ static void release(void *index) {
     }
     free(ranges->scales);
     free(ranges->rows.items);
+    free(ranges->tie_ends);
+    free(ranges->alike_ends);
     box_tree_free(&ranges->boxes);
     free(ranges);
 }
@@ -109,39 +116,82 @@ static bool is_endless(const LookupSpec *lookup, size_t dimension) {
     return dimension && !range_key_at(lookup, dimension - 1)->end.text;
 }
 
-/* Sorts boxes into series that differ only in where they start in `dimension`. */
+/* For comparing boxes whose ids are still indexes into `rows`. */
 typedef struct {
-    const LookupSpec *lookup;
-    size_t dimension;
-} SeriesOrder;
+    const Table *table;
+    const Row **rows;
+    Slice *room; /* for table_rows_compare */
+} WinningOrder;
 
-static int compare_series(const uint32_t *a, const uint32_t *b, const SeriesOrder *order) {
-    for (size_t side = 0; side < 2 * (1 + order->lookup->range_count); side++)
-        if (a[side] != b[side] && side / 2 != order->dimension &&
-            !(side % 2 && is_endless(order->lookup, side / 2)))
-            return a[side] < b[side] ? -1 : 1;
+static uint32_t id_of(const uint32_t *box, const WinningOrder *order) {
+    return box[2 * (1 + order->table->lookup->range_count)];
+}
+
+/* Within each exact key, the latest start comes first in each rangeKey that has no end. */
+static int compare_starts(const uint32_t *a, const uint32_t *b, const WinningOrder *order) {
+    const LookupSpec *lookup = order->table->lookup;
+    for (size_t dimension = 0; dimension <= lookup->range_count; dimension++)
+        if (a[2 * dimension] != b[2 * dimension] && (dimension == 0 || is_endless(lookup, dimension)))
+            return a[2 * dimension] > b[2 * dimension] ? -1 : 1;
     return 0;
 }
 
-static int by_series_and_start(const void *left, const void *right, void *context) {
-    const uint32_t *a = left, *b = right;
-    size_t start = 2 * ((const SeriesOrder *)context)->dimension;
-    int order = compare_series(a, b, context);
-    return order ? order : (a[start] > b[start]) - (a[start] < b[start]);
+static int compare_values(const uint32_t *a, const uint32_t *b, const WinningOrder *order) {
+    return table_rows_compare(order->table, order->rows[id_of(a, order)],
+                              order->rows[id_of(b, order)], order->room);
 }
 
-/* Ends each box where the next of its series starts, so that a search meets no outdated rows. */
-static void end_at_successors(BoxTree *boxes, SeriesOrder order) {
-    if (boxes->count < 2)
-        return;
-    qsort_r(boxes->boxes, boxes->count, (2 * boxes->dimensions + 1) * sizeof *boxes->boxes,
-            by_series_and_start, &order);
-    size_t start = 2 * order.dimension, end = start + 1;
-    for (size_t i = boxes->count - 1; i > 0; i--) {
-        uint32_t *box = box_tree_at(boxes, i - 1), *next = box_tree_at(boxes, i);
-        if (compare_series(box, next, &order) == 0)
-            box[end] = box[start] == next[start] ? next[end] : next[start] - 1;
+static int winner_first(const void *a, const void *b, void *context) {
+    const WinningOrder *order = context;
+    OnMultiple policy = order->table->lookup->on_multiple.value;
+    int sign = compare_starts(a, b, order);
+    if (sign == 0 && policy == MULTIPLE_FAIL)
+        sign = compare_values(a, b, order);
+    if (sign)
+        return sign;
+    sign = (id_of(a, order) > id_of(b, order)) - (id_of(a, order) < id_of(b, order));
+    return policy == MULTIPLE_FIRST ? sign : -sign;
+}
+
+static bool find_ties(Ranges *ranges, const WinningOrder *order) {
+    OnMultiple policy = order->table->lookup->on_multiple.value;
+    size_t count = ranges->rows.count;
+    if (policy != MULTIPLE_ALL && policy != MULTIPLE_FAIL)
+        return true;
+    if (!(ranges->tie_ends = calloc(count + 1, sizeof(uint32_t))) ||
+        (policy == MULTIPLE_FAIL && !(ranges->alike_ends = calloc(count + 1, sizeof(uint32_t)))))
+        return false;
+    for (uint32_t next = (uint32_t)count; next > 0; next--) {
+        const uint32_t *a = box_tree_at(&ranges->boxes, next - 1), *b = box_tree_at(&ranges->boxes, next);
+        bool ties = next < count && compare_starts(a, b, order) == 0;
+        ranges->tie_ends[next - 1] = ties ? ranges->tie_ends[next] : next;
+        if (ranges->alike_ends)
+            ranges->alike_ends[next - 1] =
+                ties && compare_values(a, b, order) == 0 ? ranges->alike_ends[next] : next;
     }
+    return true;
+}
+
+/* Gives the boxes their final ids, and puts `rows` in that order. */
+static bool number_boxes(Ranges *ranges, const Table *table) {
+    BoxTree *boxes = &ranges->boxes;
+    WinningOrder order = {table, ranges->rows.items, calloc(2 * table->width + 1, sizeof(Slice))};
+    const Row **rows = (const Row **)allocate_large((boxes->count + 1) * sizeof(const Row *));
+    bool ok = order.room && rows;
+    if (ok)
+        qsort_r(boxes->boxes, boxes->count, (2 * boxes->dimensions + 1) * sizeof *boxes->boxes,
+                winner_first, &order);
+    ok = ok && find_ties(ranges, &order);
+    for (uint32_t id = 0; ok && id < boxes->count; id++) {
+        uint32_t *box = box_tree_at(boxes, id);
+        rows[id] = order.rows[id_of(box, &order)];
+        box[2 * boxes->dimensions] = id;
+    }
+    ranges->rows.items = rows;
+    ranges->rows.capacity = boxes->count;
+    free((void *)order.rows);
+    free(order.room);
+    return ok;
 }
 
 static bool fill(Ranges *ranges, const Table *table) {
@@ -161,10 +211,7 @@ static bool fill(Ranges *ranges, const Table *table) {
             return false;
         place_rows(ranges, table->lookup, i);
     }
-    for (size_t i = 0; i < dimensions; i++)
-        if (is_endless(table->lookup, i))
-            end_at_successors(&ranges->boxes, (SeriesOrder){table->lookup, i});
-    return box_tree_build(&ranges->boxes);
+    return number_boxes(ranges, table) && box_tree_build(&ranges->boxes);
 }
 
 static void *build(const Table *table) {
@@ -175,30 +222,32 @@ static void *build(const Table *table) {
     return NULL;
 }
 
-/* Orders two rows by their starts in each rangeKey that has no end, the first such key first. */
-static int compare_starts(const LookupSpec *lookup, const Row *one, const Row *other) {
-    int order = 0;
-    for (size_t dimension = 1; order == 0 && dimension <= lookup->range_count; dimension++) {
-        if (!is_endless(lookup, dimension))
-            continue;
-        Slice a[2], b[2];
-        read_bounds(one, dimension, a);
-        read_bounds(other, dimension, b);
-        order = slice_compare(a[0], b[0]);
-    }
-    return order;
-}
-
 static void take_row(void *context, uint32_t id) {
     LookupResult *result = context;
     const Row *row = ((const Ranges *)result->table->index)->rows.items[id];
-    int order = result->matches.count
-                    ? compare_starts(result->table->lookup, row, result->matches.items->row)
-                    : 0;
-    if (order > 0)
-        result->matches.count = 0;
-    if (order >= 0)
-        lookup_result_add(result, result->table, (Rows){row, row}, 0);
+    lookup_result_add(result, result->table, (Rows){row, row}, 0);
+}
+
+/* Under onMultiple fail, one row that differs from the winner is enough. */
+static void take_rows_at(const Ranges *ranges, const uint32_t *point, LookupResult *result) {
+    const BoxTree *boxes = &ranges->boxes;
+    uint32_t winner = box_tree_lowest(boxes, point, (IdRange){0, (uint32_t)boxes->count});
+    if (winner == boxes->count)
+        return;
+    take_row(result, winner);
+    if (!ranges->tie_ends)
+        return;
+    IdRange rivals = {ranges->alike_ends ? ranges->alike_ends[winner] : winner + 1,
+                      ranges->tie_ends[winner]};
+    if (rivals.start == rivals.end)
+        return;
+    if (!ranges->alike_ends) {
+        box_tree_find(boxes, point, rivals, take_row, result);
+        return;
+    }
+    uint32_t rival = box_tree_lowest(boxes, point, rivals);
+    if (rival < rivals.end)
+        take_row(result, rival);
 }
 
 static void find(const Table *table, Slice key, LookupResult *result) {
@@ -214,7 +263,7 @@ static void find(const Table *table, Slice key, LookupResult *result) {
         key = slice_between(key.data, separator);
     }
     point[0] = rank_of(&ranges->scales[0], key);
-    box_tree_find(&ranges->boxes, point, take_row, result);
+    take_rows_at(ranges, point, result);
 }
 
 const IndexType range_index = {.find = find, .build = build, .release = release};
