@@ -83,8 +83,25 @@ static bool find_source(const BoundLookup *bound, Setting label, const ValueSour
 
 /* ---- Names ---- */
 
+size_t output_name_hash(Slice name) {
+    Slice local = name_local(name);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < local.size; i++)
+        hash = (hash + ((unsigned char)local.data[i] | 0x20U)) * 0x9E3779B97F4A7C15;
+    return hash >> 32;
+}
+
+static bool make_buckets(BoundLookup *bound, Error *error) {
+    enum { FEW = 8 };
+    size_t most = bound->sources.count + bound->lookup->spec->renames.count;
+    while (most > FEW && bound->bucket_mask < most)
+        bound->bucket_mask = 2 * bound->bucket_mask + 1;
+    bound->buckets = calloc(bound->bucket_mask + 1, sizeof *bound->buckets);
+    return bound->buckets || FAIL_MEMORY(error);
+}
+
 static OutputColumn *find_output(const BoundLookup *bound, Slice name) {
-    FOR_EACH (output, bound->outputs)
+    FOR_OUTPUTS_LIKE (output, bound, name)
         if (slice_equal(output->name, name))
             return output;
     return NULL;
@@ -107,6 +124,10 @@ static bool add_output(BoundLookup *bound, Slice name, const ValueSource *source
                            .chosen = mapped || !source->column || !source->column->is_implied};
     if (!output.name.data || !VECTOR_ADD(bound->outputs, output))
         return FAIL_MEMORY(error);
+    size_t *link = bound_lookup_bucket(bound, name);
+    while (*link)
+        link = &bound_lookup_output(bound, *link)->next_like;
+    *link = bound->outputs.count;
     return mapped || VECTOR_ADD(VECTOR_LAST(bound->outputs).sources, source) || FAIL_MEMORY(error);
 }
 
@@ -280,8 +301,8 @@ static void find_short_cuts(BoundLookup *bound) {
 
 /* Whether one of the first `count` outputs has `name` in any case, as HTML compares names. */
 static bool has_output_like(const BoundLookup *bound, size_t count, Slice name) {
-    for (size_t i = 0; i < count; i++)
-        if (slice_equal_caseless(bound->outputs.items[i].name, name))
+    FOR_OUTPUTS_LIKE (output, bound, name)
+        if (output < bound->outputs.items + count && slice_equal_caseless(output->name, name))
             return true;
     return false;
 }
@@ -295,7 +316,7 @@ static void find_case_twin(BoundLookup *bound) {
 bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
                        Error *error) {
     *bound = (BoundLookup){.lookup = lookup, .table = table, .load_seconds = load_seconds};
-    if (!list_sources(bound, error) || !name_outputs(bound, error) ||
+    if (!list_sources(bound, error) || !make_buckets(bound, error) || !name_outputs(bound, error) ||
         !check_text_has_one_column(bound, error) || !add_distance(bound, error) ||
         !bind_fragment(bound, error))
         return false;
@@ -312,6 +333,7 @@ void bound_lookup_free(BoundLookup *bound) {
         free(output->sources.items);
     free(bound->sources.items);
     free(bound->outputs.items);
+    free(bound->buckets);
     arena_free(&bound->strings);
     miss_hints_free(&bound->hints);
 }

@@ -26,6 +26,7 @@ typedef struct {
     Slice fallback;                      /* for a miss; may be empty, or NO_VALUE */
     bool mapped;                         /* by metadataMap */
     bool chosen;                         /* the user named it, in valueMap or metadataMap */
+    size_t next_like;                    /* 1 + the index of the next output in its bucket; or 0 */
 } OutputColumn;
 
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
 
     VECTOR(ValueSource) sources;
     VECTOR(OutputColumn) outputs;
+    size_t *buckets;          /* a hash table of the outputs' names: 1 + the first's index, or 0 */
+    size_t bucket_mask;       /* 0 if there are so few that they share one bucket */
     size_t *label_values;     /* for each of the lookup's labels, its index among a row's values */
     size_t *fragment_outputs; /* for each of the fragment's labels, the index of its output */
     bool has_fallback;
@@ -49,6 +52,24 @@ typedef struct {
 bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
                        Error *error);
 void bound_lookup_free(BoundLookup *bound);
+
+/* A hash that ignores a name's prefix and the case of its ASCII letters. */
+size_t output_name_hash(Slice name);
+
+/* Loops with `output` pointing, in order, at each output that has the local part of `name` in any
+ * case, and at a few others. */
+#define FOR_OUTPUTS_LIKE(output, bound, name)                                                      \
+    for (OutputColumn *output = bound_lookup_output(bound, *bound_lookup_bucket(bound, name));     \
+         output; output = bound_lookup_output(bound, output->next_like))
+
+static inline size_t *bound_lookup_bucket(const BoundLookup *bound, Slice name) {
+    return &bound->buckets[bound->bucket_mask ? output_name_hash(name) & bound->bucket_mask : 0];
+}
+
+/* `number` counts from 1; NULL for 0. */
+static inline OutputColumn *bound_lookup_output(const BoundLookup *bound, size_t number) {
+    return number ? &bound->outputs.items[number - 1] : NULL;
+}
 
 static inline Slice bound_lookup_value_separator(const BoundLookup *bound) {
     const char *separator = bound->lookup->spec->value_separator.text;

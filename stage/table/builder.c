@@ -41,6 +41,8 @@ static bool add_key_cell(TableBuilder *builder, const Header *header, Setting wa
 
 bool table_builder_set_header(TableBuilder *builder, const Header *header) {
     builder->cell_count = header->count;
+    if (!(builder->uses = calloc(header->count + 1, sizeof *builder->uses)))
+        return FAIL_MEMORY(builder->error);
     const LookupSpec *lookup = builder->lookup;
     FOR_EACH (key, lookup->keys) {
         if (!add_key_cell(builder, header, key->start.text ? key->start : key->column))
@@ -59,14 +61,13 @@ bool table_builder_set_header(TableBuilder *builder, const Header *header) {
 }
 
 static bool add_column(TableBuilder *builder, Table *table, Column column) {
-    FOR_EACH (earlier, table->columns)
-        if (earlier->cell == column.cell)
-            return true;
-    while (column.value < builder->stored.count &&
-           builder->stored.items[column.value].cell != column.cell)
-        column.value++;
+    CellUse *use = &builder->uses[column.cell];
+    if (use->table == table)
+        return true;
+    bool is_new = !use->table;
+    column.value = is_new ? builder->stored.count : use->value;
+    *use = (CellUse){column.value, table};
     table->width = larger(table->width, column.value + 1);
-    bool is_new = column.value == builder->stored.count;
     if (is_new && !VECTOR_ADD(builder->stored, (StoredColumn){column.cell, column.label}))
         return FAIL_MEMORY(builder->error);
     return VECTOR_ADD(table->columns, column) || FAIL_MEMORY(builder->error);
@@ -350,6 +351,7 @@ void table_builder_free(TableBuilder *builder) {
     free(builder->key_cells.items);
     row_filter_close(&builder->filter);
     free(builder->stored.items);
+    free(builder->uses);
     free(builder->unlabelled.items);
     free(builder->texts);
     free(builder->unbounded.items);

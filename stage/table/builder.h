@@ -11,6 +11,12 @@ typedef struct {
     const char *label;
 } StoredColumn;
 
+/* What the builder has made of one of the source's columns. */
+typedef struct {
+    size_t value;       /* its index in `stored` */
+    const Table *table; /* the latest that has it; NULL if it is not stored */
+} CellUse;
+
 /* A row of a range table that has no bound at all, and so overlaps every other row of its key. */
 typedef struct {
     Slice key;
@@ -30,6 +36,7 @@ typedef struct {
     RowFilter filter;
     size_t index_values; /* how many of `stored` are for the index: see VALUE_POSITION */
     VECTOR(StoredColumn) stored;
+    CellUse *uses;             /* `cell_count` of them */
     VECTOR(size_t) unlabelled; /* cells that a default valueMap leaves out, until one is filled */
     HashTable *rows;           /* made by table_builder_start; the caller frees it */
     Slice *texts;              /* room for a row's key parts and values */

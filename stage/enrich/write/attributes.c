@@ -150,8 +150,9 @@ static bool write_over_existing(Writer *writer, const Element *element, Slice *v
     bool has_prefixes = bound->lookup->targets.prefixes.count > 0;
     Slice rest = writer_attributes_of(writer, element);
     for (RawAttribute old; writer_next_attribute(writer, &rest, &old);)
-        for (size_t i = 0; i < bound->outputs.count; i++) {
-            Slice name = bound->outputs.items[i].name;
+        FOR_OUTPUTS_LIKE (output, bound, old.name) {
+            size_t i = (size_t)(output - bound->outputs.items);
+            Slice name = output->name;
             if (has_prefixes ? !is_same_attribute(writer, name, old.name)
                              : !writer_same_name(writer, name, old.name))
                 continue;
@@ -165,13 +166,15 @@ static bool write_over_existing(Writer *writer, const Element *element, Slice *v
 static bool check_distinct(Writer *writer, const Element *element, size_t index) {
     const OutputColumn *outputs = writer->bound->outputs.items;
     Slice name = outputs[index].name, uri = writer_uri_of(writer, name);
-    for (size_t i = 0; uri.size && i < index; i++)
-        if (slice_equal(name_local(outputs[i].name), name_local(name)) &&
-            slice_equal(writer_uri_of(writer, outputs[i].name), uri))
+    if (uri.size == 0)
+        return true;
+    FOR_OUTPUTS_LIKE (other, writer->bound, name)
+        if (other < outputs + index && slice_equal(name_local(other->name), name_local(name)) &&
+            slice_equal(writer_uri_of(writer, other->name), uri))
             return FAIL_AT(writer, element,
                            "'%s' and '%s' are one attribute here, since both prefixes stand for "
                            "%.*s; rename one in metadataMap",
-                           outputs[i].name.data, name.data, SHOWN(uri));
+                           other->name.data, name.data, SHOWN(uri));
     return true;
 }
 

@@ -107,13 +107,17 @@ bool bound_lookup_writes_element(const void *context, const TagContext *tag_cont
         Slice attribute = slice_of(spec->name_attribute.text);
         label = find_attribute(attribute, lookup_bound_uri(lookup, attribute), tag_context);
     }
-    for (size_t i = 0; label.data && i < bound->outputs.count; i++) {
-        Slice output_name = bound->outputs.items[i].name;
+    if (!label.data || bound->outputs.count == 0)
+        return false;
+    /* With nothing to tell the outputs apart, the element counts as the first one's. */
+    bool is_any = spec->element.text && !spec->name_attribute.text;
+    Slice like = spec->name_attribute.text ? label : is_any ? bound->outputs.items->name : name;
+    FOR_OUTPUTS_LIKE (output, bound, like) {
         if (spec->name_attribute.text
-                ? !slice_equal(output_name, label)
-                : !spec->element.text && !is_written_name(lookup, output_name, name, tag_context))
+                ? !slice_equal(output->name, label)
+                : !is_any && !is_written_name(lookup, output->name, name, tag_context))
             continue;
-        existing->output = i;
+        existing->output = (size_t)(output - bound->outputs.items);
         /* A key that asks for this child by name is meant to read it. */
         if (spec->form.value == WRITE_CHILDREN && !query_parts_mention(&lookup->targets, label))
             existing->outside_key = OUTSIDE_IF_LEAF;

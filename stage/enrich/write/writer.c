@@ -127,13 +127,28 @@ bool writer_spell_bound_name(Writer *writer, const Element *element, bool is_att
                    writer->bound->lookup->spec->fragment.nodes ? "the fragment" : "metadataMap");
 }
 
-bool writer_find_attribute(const Writer *writer, const Element *element, Slice name,
-                           RawAttribute *attribute) {
-    for (Slice rest = writer_attributes_of(writer, element);
-         writer_next_attribute(writer, &rest, attribute);)
+static bool find_attribute_in(const Writer *writer, Slice rest, Slice name,
+                              RawAttribute *attribute) {
+    while (writer_next_attribute(writer, &rest, attribute))
         if (writer_same_name(writer, attribute->name, name))
             return true;
     return false;
+}
+
+/* Targets that are attributes of one tag come in order, so the search starts past the latest value
+ * that was replaced there. In HTML a name may repeat, and only the first counts. */
+bool writer_find_attribute(const Writer *writer, const Element *element, Slice name,
+                           RawAttribute *attribute) {
+    const Edit *latest = writer->edits->edits.count ? &VECTOR_LAST(writer->edits->edits) : NULL;
+    if (latest && latest->offset > element->start &&
+        latest->offset + latest->removed < element->tag_end && latest->removed >= strlen("''") &&
+        !writer_is_html(writer) &&
+        find_attribute_in(
+            writer,
+            window_between(writer->window, latest->offset + latest->removed, element->tag_end),
+            name, attribute))
+        return true;
+    return find_attribute_in(writer, writer_attributes_of(writer, element), name, attribute);
 }
 
 TextPieces writer_pieces(Writer *writer, const Element *element, Slice raw) {

@@ -4,6 +4,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <limits.h>
 
 /* These structs are LMDB 0.9's, in the machine's own byte order and word size. */
 
@@ -120,7 +121,7 @@ static bool get_node(const FileBlock *page, size_t index, PageNode *node) {
     return true;
 }
 
-/* `offset` is that of `value` in the file. */
+/* `offset` is that of `value` in the file. Any result but 0 ends the scan. */
 typedef int ValueVisitor(void *context, Slice value, uint64_t offset);
 
 /* A walk that calls `visit` for each value whose LMDB key starts with `prefix`. */
@@ -129,6 +130,7 @@ typedef struct {
     Slice prefix;
     ValueVisitor *visit;
     void *context;
+    bool backwards;    /* the highest key is visited first */
     size_t pages_left; /* damage could otherwise lead through the same pages again and again */
 } TreeScan;
 
@@ -157,14 +159,16 @@ static int visit_value(const TreeScan *scan, const FileBlock *page, const PageNo
     return status;
 }
 
-/* Advances `*index` to the first node whose key is not below `key`. False on a damaged page. */
-static bool skip_lower_keys(const FileBlock *page, Slice key, size_t *index) {
+/* Advances `*index` past the nodes whose keys are below `prefix` and, if `passes_equal`, those that
+ * start with it. False on a damaged page. */
+static bool skip_keys(const FileBlock *page, Slice prefix, bool passes_equal, size_t *index) {
     for (size_t end = count_nodes(page); *index < end;) {
         size_t middle = (*index + end) / 2;
         PageNode node;
         if (!get_node(page, middle, &node))
             return false;
-        if (slice_compare(node.key, key) < 0)
+        int order = slice_compare(slice_head(node.key, prefix.size), prefix);
+        if (order < 0 || (order == 0 && passes_equal))
             *index = middle + 1;
         else
             end = middle;
@@ -172,33 +176,25 @@ static bool skip_lower_keys(const FileBlock *page, Slice key, size_t *index) {
     return true;
 }
 
-static int scan_leaf(const TreeScan *scan, const FileBlock *page) {
-    size_t index = 0;
-    int status = skip_lower_keys(page, scan->prefix, &index) ? 0 : COMPILED_FILE_DAMAGED;
-    for (PageNode node; !status && index < count_nodes(page); index++) {
-        if (!get_node(page, index, &node))
-            return COMPILED_FILE_DAMAGED;
-        if (!slice_starts(node.key, scan->prefix))
-            break;
-        status = visit_value(scan, page, &node);
-    }
-    return status;
-}
-
 static int scan_page(TreeScan *scan, uint64_t number, size_t depth);
 
 /* Each node of a branch has its child's lowest key, except node 0, whose key is not used. */
-static int scan_branch(TreeScan *scan, const FileBlock *page, size_t depth) {
-    size_t first_not_below = 1;
-    int status = skip_lower_keys(page, scan->prefix, &first_not_below) ? 0 : COMPILED_FILE_DAMAGED;
-    for (size_t index = first_not_below - 1; !status && index < count_nodes(page); index++) {
+static int scan_nodes(TreeScan *scan, const FileBlock *page, size_t depth) {
+    bool is_branch = depth < scan->file->depth;
+    size_t start = is_branch;
+    if (!skip_keys(page, scan->prefix, false, &start))
+        return COMPILED_FILE_DAMAGED;
+    size_t end = start;
+    if (!skip_keys(page, scan->prefix, true, &end))
+        return COMPILED_FILE_DAMAGED;
+    start -= is_branch;
+    int status = 0;
+    for (size_t i = 0; !status && i < end - start; i++) {
         PageNode node;
-        if (!get_node(page, index, &node))
+        if (!get_node(page, scan->backwards ? end - 1 - i : start + i, &node))
             return COMPILED_FILE_DAMAGED;
-        if (index >= first_not_below && !slice_starts(node.key, scan->prefix))
-            break;
-        status = scan_page(scan, (uint64_t)node.header.flags << 32 | node.header.size_or_child,
-                           depth + 1);
+        uint64_t child = (uint64_t)node.header.flags << 32 | node.header.size_or_child;
+        status = is_branch ? scan_page(scan, child, depth + 1) : visit_value(scan, page, &node);
     }
     return status;
 }
@@ -210,16 +206,18 @@ static int scan_page(TreeScan *scan, uint64_t number, size_t depth) {
     FileBlock *page;
     int status = read_page(scan->file, number, is_leaf ? PAGE_LEAF : PAGE_BRANCH, &page);
     if (!status)
-        status = is_leaf ? scan_leaf(scan, page) : scan_branch(scan, page, depth);
+        status = scan_nodes(scan, page, depth);
     file_block_release(page);
     return status;
 }
 
-static int scan_tree(Format1File *file, Slice prefix, ValueVisitor *visit, void *context) {
+static int scan_tree(Format1File *file, Slice prefix, bool backwards, ValueVisitor *visit,
+                     void *context) {
     TreeScan scan = {.file = file,
                      .prefix = prefix,
                      .visit = visit,
                      .context = context,
+                     .backwards = backwards,
                      .pages_left = (size_t)file->opened.st_size / file->page_size};
     return scan_page(&scan, file->root_page, 1);
 }
@@ -269,7 +267,7 @@ int format1_open(Format1File *file, int descriptor, const struct stat *opened,
     if (!block_cache_init(&file->branches, file->page_count, CACHE_SIZE) ||
         !block_cache_init(&file->leaves, file->page_count, CACHE_SIZE))
         return ENOMEM;
-    status = scan_tree(file, SLICE("manifest"), note_manifest, file);
+    status = scan_tree(file, SLICE("manifest"), false, note_manifest, file);
     if (status)
         return status;
     if (file->manifest_size == 0)
@@ -284,19 +282,29 @@ void format1_close(Format1File *file) {
     block_cache_free(&file->leaves);
 }
 
+/* Ends a scan that has found its row. */
+enum { FOUND = INT_MIN };
+
 static int offer_row(void *context, Slice row, uint64_t offset) {
     (void)offset;
     const RowSearch *search = context;
     bool is_intact =
         row_search_offer(search, row) && stored_hash(field_at(row.data)) == search->hash;
-    return is_intact ? 0 : COMPILED_FILE_DAMAGED;
+    if (!is_intact)
+        return COMPILED_FILE_DAMAGED;
+    bool wants_all = search->table->lookup->on_multiple.value == MULTIPLE_ALL;
+    return search->result->matches.count && !wants_all ? FOUND : 0;
 }
 
+/* Under onMultiple fail, compiling has checked that a key's rows are alike, so the last serves. */
 int format1_find(Format1File *file, const RowSearch *search) {
     uint64_t hash = htobe64(search->hash);
     char prefix[1 + sizeof hash] = {'r'};
     memcpy(prefix + 1, &hash, sizeof hash);
-    return scan_tree(file, (Slice){prefix, sizeof prefix}, offer_row, (void *)search);
+    bool backwards = search->table->lookup->on_multiple.value != MULTIPLE_FIRST;
+    int status =
+        scan_tree(file, (Slice){prefix, sizeof prefix}, backwards, offer_row, (void *)search);
+    return status == FOUND ? 0 : status;
 }
 
 int format1_add_digest(const Format1File *file, Digest *digest) {

@@ -185,6 +185,30 @@ static void give_rows(LookupResult *result, Slice rows) {
     }
 }
 
+/* All that follows a packed row's key and position. */
+static Slice values_of(Slice row) {
+    Slice position = field_at(slice_end(field_at(row.data)));
+    return slice_between(slice_end(position), slice_end(row));
+}
+
+/* Cuts the answer down to the rows that onMultiple has to see, so that using it again is quick: the
+ * first or the last, or under fail the first and one that differs from it. */
+static void drop_losing_rows(PerKeyQuery *per_key, OnMultiple policy) {
+    Slice rest = buffer_slice(&per_key->rows), other = SLICE("");
+    if (policy == MULTIPLE_ALL || per_key->builder.row_count < 2 || rest.size == 0)
+        return;
+    Slice first = field_at(rest.data);
+    size_t kept = policy == MULTIPLE_LAST ? 0 : (size_t)(slice_end(first) - rest.data);
+    for (rest = slice_from(rest, kept); policy != MULTIPLE_FIRST && rest.size;) {
+        Slice row = field_at(rest.data);
+        if (policy == MULTIPLE_LAST || !slice_equal(values_of(row), values_of(first)))
+            other = slice_between(rest.data, slice_end(row));
+        rest = slice_between(slice_end(row), slice_end(rest));
+    }
+    memmove(per_key->rows.data + kept, other.data, other.size);
+    per_key->rows.size = kept + other.size;
+}
+
 static void find(const Table *table, Slice key, LookupResult *result) {
     PerKeyQuery *per_key = table->index;
     pthread_mutex_lock(&per_key->mutex);
@@ -195,6 +219,7 @@ static void find(const Table *table, Slice key, LookupResult *result) {
         HASH_DELETE(hh, per_key->cache, cached);
         cache_append(per_key, cached, key.size);
     } else if (ask(per_key, table->lookup, key, &result->error)) {
+        drop_losing_rows(per_key, table->lookup->on_multiple.value);
         give_rows(result, buffer_slice(&per_key->rows));
         cache_store(per_key, &table->lookup->source.sql, key, buffer_slice(&per_key->rows));
     }
