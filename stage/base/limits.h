@@ -24,6 +24,12 @@ Limits limits_default(void);
  * than that limit's default. */
 size_t limits_longest_list(const Limits *limits);
 
+/* The bound on each of the things that are made of a document and must wait in memory: keys, values
+ * and edits. Past it a document fails by the name of `hold`. */
+static inline size_t limits_waiting_size(const Limits *limits) {
+    return larger(2 * limits->of[LIMIT_HOLD], 4 << 20);
+}
+
 /* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */
 bool limits_set(Limits *limits, Slice name, const char *value, Error *error);
 

@@ -212,7 +212,8 @@ static void place_marks(const UChar *marks, int32_t size, const UNormalizer2 *nf
         const UChar *parts = count < 0 ? marks + start : decomposed;
         count = count < 0 ? at - start : count;
         for (int32_t from = 0, to = 0; to < count; from = to) {
-            int32_t *place = &places[unorm2_getCombiningClass(nfd, next_in_utf16(parts, &to, count))];
+            int32_t *place =
+                &places[unorm2_getCombiningClass(nfd, next_in_utf16(parts, &to, count))];
             if (out)
                 u_memcpy(out + *place, parts + from, to - from);
             *place += to - from;
@@ -262,7 +263,8 @@ static void normalise(Utf16Text *units, const UNormalizer2 *form) {
 int32_t text_to_stream_safe_utf16(Buffer *units, Slice text) {
     Buffer safe = {0};
     size_t copied = 0;
-    for (size_t at = 0, start = 0, run = 0; text.size > MAX_SHORT_RUN && at < text.size; start = at) {
+    for (size_t at = 0, start = 0, run = 0; text.size > MAX_SHORT_RUN && at < text.size;
+         start = at) {
         int32_t character = text_next(text, &at);
         run = character > 0 && u_getCombiningClass(character) ? run + 1 : 0;
         if (run <= MAX_SHORT_RUN)
@@ -339,6 +341,16 @@ void text_add_normalised(Buffer *out, Slice text, unsigned form) {
         out->failed = true;
     if (memory != small)
         free(memory);
+}
+
+Slice text_stable_head(Slice text, size_t least) {
+    UErrorCode status = U_ZERO_ERROR;
+    const UNormalizer2 *nfc = unorm2_getNFCInstance(&status);
+    size_t size = text_whole_characters(slice_head(text, least + U8_MAX_LENGTH)).size;
+    for (size_t next = size; nfc && size < text.size; size = next)
+        if (unorm2_hasBoundaryBefore(nfc, text_next(text, &next)))
+            return slice_head(text, size);
+    return text;
 }
 
 size_t nfc_offset_in_original(NfcOffsets *offsets, size_t composed_offset, Buffer *scratch) {

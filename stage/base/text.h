@@ -94,6 +94,10 @@ void text_add_presentable(Buffer *out, Slice text);
 /* Replaces the contents of `units` with `text` in UTF-16, and returns how many there are. */
 int32_t text_to_utf16(Buffer *units, Slice text);
 
+/* The first `least` bytes or more of `text`, up to where the rest cannot change their normal form.
+ */
+Slice text_stable_head(Slice text, size_t least);
+
 /* Like text_to_utf16, but U+034F, which means nothing, parts runs of over 30 combining marks. */
 int32_t text_to_stream_safe_utf16(Buffer *units, Slice text);
 

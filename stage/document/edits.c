@@ -22,17 +22,8 @@ static size_t first_kept_from(const EditList *list, size_t start) {
     return low;
 }
 
-static void forget_kept_before(EditList *list, size_t start) {
-    size_t first = first_kept_from(list, start);
-    list->kept.count -= first;
-    for (size_t i = 0; i < list->kept.count; i++) {
-        list->kept.items[i] = list->kept.items[first + i];
-        list->kept.items[i].start -= start;
-    }
-}
-
 void edits_clear(EditList *list) {
-    list->kept.count = list->edits.count = list->done = 0;
+    list->kept.count = list->edits.count = list->done = list->done_size = 0;
     buffer_clear(&list->text);
 }
 
@@ -42,19 +33,42 @@ void edits_free(EditList *list) {
     buffer_free(&list->text);
 }
 
-static void forget_done(EditList *list) {
-    size_t left = list->edits.count - list->done, needed = list->text.size;
-    if (list->done == 0 || list->done < left)
-        return;
-    memmove(list->edits.items, list->edits.items + list->done, left * sizeof(Edit));
-    list->edits.count = left;
-    list->done = 0;
-    FOR_EACH (edit, list->edits)
-        needed = smaller(needed, edit->start);
-    FOR_EACH (edit, list->edits)
-        edit->start -= needed;
-    forget_kept_before(list, needed);
-    buffer_drop_front(&list->text, needed);
+/* Appends an edit of another list, with its text and its kept parts. */
+static void copy_edit(EditList *to, const EditList *from, Edit edit) {
+    size_t start = to->text.size;
+    for (size_t i = first_kept_from(from, edit.start);
+         i < from->kept.count && from->kept.items[i].start < edit.start + edit.size; i++) {
+        KeptPart part = from->kept.items[i];
+        part.start = part.start - edit.start + start;
+        to->text.failed |= !VECTOR_ADD(to->kept, part);
+    }
+    buffer_add(&to->text, buffer_part(&from->text, edit.start, edit.size));
+    edit_add(to, edit.offset, edit.removed, start);
+}
+
+/* The text of an edit that waits may lie anywhere: an outer target's comes before that of the
+ * targets inside it. So once most of the list has been written, the rest moves to a new one. False
+ * if memory ran out. */
+static bool forget_done(EditList *list) {
+    if (list->done == list->edits.count) {
+        edits_clear(list);
+        return true;
+    }
+    if (list->done_size + list->done * sizeof(Edit) <=
+        larger(edits_waiting_size(list), PENDING_SIZE))
+        return true;
+    EditList rest = {0};
+    for (size_t i = list->done; i < list->edits.count; i++)
+        copy_edit(&rest, list, list->edits.items[i]);
+    edits_free(list);
+    *list = rest;
+    return !rest.text.failed;
+}
+
+static Edit take_edit(EditList *list) {
+    Edit edit = list->edits.items[list->done++];
+    list->done_size += edit.size;
+    return edit;
 }
 
 void splicer_reset(Splicer *splicer) {
@@ -216,13 +230,14 @@ static bool make_encoded_edit(Splicer *splicer, const Window *window, const Edit
 __attribute__((noinline)) static bool splice_encoded(Splicer *splicer, const Window *window,
                                                      EditList *lists, size_t count, size_t end) {
     for (EditList *list; (list = list_with_next_edit(lists, count, end));) {
-        Edit edit = list->edits.items[list->done++];
+        Edit edit = take_edit(list);
         if (!keep_until(splicer, window, edit.offset) ||
             !make_encoded_edit(splicer, window, list, edit))
             return false;
     }
     for (size_t i = 0; i < count; i++)
-        forget_done(&lists[i]);
+        if (!forget_done(&lists[i]))
+            return FAIL_MEMORY(window->document->error);
     return keep_until(splicer, window, smaller(end, window_end(window))) &&
            transcoder_flush(splicer->transcoder, false);
 }
@@ -240,7 +255,7 @@ bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_
     if (splicer->transcoder->converts)
         return splice_encoded(splicer, window, lists, count, end);
     for (EditList *list; (list = list_with_next_edit(lists, count, end));) {
-        Edit edit = list->edits.items[list->done++];
+        Edit edit = take_edit(list);
         Slice text = buffer_part(&list->text, edit.start, edit.size);
         if (!copy_until(splicer, window, edit.offset) || !put(splicer, text))
             return false;
@@ -254,6 +269,7 @@ bool splice_until(Splicer *splicer, const Window *window, EditList *lists, size_
                            !slice_equal(text, window_between(window, edit.offset, splicer->copied));
     }
     for (size_t i = 0; i < count; i++)
-        forget_done(&lists[i]);
+        if (!forget_done(&lists[i]))
+            return FAIL_MEMORY(window->document->error);
     return copy_until(splicer, window, smaller(end, window_end(window))) && flush(splicer);
 }

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     VECTOR(Edit) edits;
     size_t done;           /* how many edits have been written */
+    size_t done_size;      /* of their texts */
     Buffer text;           /* its `failed` stands for the whole list */
     VECTOR(KeptPart) kept; /* in the order of `text` */
 } EditList;
@@ -49,6 +50,11 @@ static inline void edit_take_back_byte(EditList *list) {
     if (last && last->start + last->size == list->text.size && --last->size == 0)
         list->kept.count--;
     list->text.size--;
+}
+
+/* The memory that the edits which have not been written take. */
+static inline size_t edits_waiting_size(const EditList *list) {
+    return list->text.size - list->done_size + (list->edits.count - list->done) * sizeof(Edit);
 }
 
 void edits_clear(EditList *list);

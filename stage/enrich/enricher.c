@@ -2,6 +2,9 @@
 
 #include "table/index/compiled.h"
 
+/* Keys are made for a batch of targets at a time, and edits are spliced as they pile up. */
+enum { BATCH_TARGETS = 1024, BATCH_SIZE = 1 << 20, SPLICE_SIZE = 1 << 20 };
+
 static Error *error_of(const Enricher *enricher) {
     return enricher->reader->window.document->error;
 }
@@ -12,6 +15,10 @@ static Place place_of(const Enricher *enricher, const Element *element) {
 
 static Lookup *lookup_of(const Enricher *enricher) {
     return enricher->writer.bound->lookup;
+}
+
+static const Limits *limits_of(const Enricher *enricher) {
+    return enricher->reader->window.document->limits;
 }
 
 /* Under writeAs text, the matches of a pattern on the target's own text are replaced in place. */
@@ -33,7 +40,6 @@ bool enricher_init(Enricher *enricher, const BoundLookup *bound, const RunContex
     value_rows_init(&enricher->value_rows, bound);
     value_rows_init(&enricher->hit_values, bound);
     enricher->has_only_own_text = query_state->query->only_own_parts && spec->keys.count == 1;
-    enricher->trims_own_text = spec->keys.items->trim.value && !spec->keys.items->pattern.text;
     if (!writer_init(&enricher->writer, bound, context, reader, edits))
         return FAIL_MEMORY(error_of(enricher));
     if (!key_builder_open(&enricher->key_builder, spec, SIDE_DOCUMENT, error_of(enricher)))
@@ -54,8 +60,7 @@ void enricher_use_table(Enricher *enricher, const Table *table, const MissHints 
     enricher->table = table;
     enricher->hints = hints;
     enricher->key_builder.format_1 = compiled_has_format_1_keys(table);
-    enricher->key_builder.longest =
-        table_is_exact(table) ? hash_longest_key(table->rows) : SIZE_MAX;
+    enricher->key_builder.longest = table_longest_key(table);
     enricher->query_state->subtree.keeps_exponents = enricher->key_builder.format_1;
 }
 
@@ -64,6 +69,11 @@ void enricher_reset(Enricher *enricher) {
     neighbours_reset(&enricher->neighbours);
     enricher->counts = (Counts){0};
     enricher->missed.count = 0;
+    enricher->batch_size = enricher->batch_done = enricher->taken = 0;
+    enricher->full_size = SPLICE_SIZE;
+    KeyBuilder *key_builder = &enricher->key_builder;
+    key_builder->limits = limits_of(enricher);
+    key_builder->offset = key_builder->long_read = key_builder->longest_read = 0;
     enricher->value_rows.failed = enricher->hit_values.failed = false;
     enricher_use_table(enricher, enricher->writer.bound->table, &enricher->writer.bound->hints);
 }
@@ -135,6 +145,11 @@ static bool find_link_contexts(Enricher *enricher, const Match *target, size_t i
     return true;
 }
 
+static inline Slice trim_shared_text(KeyPart *part, Slice text) {
+    return part->spec->trim.value && !part->pattern ? trim_cache_trim(&part->trim_cache, text)
+                                                    : text;
+}
+
 __attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, const Match *target) {
     KeyBuilder *key_builder = &enricher->key_builder;
     for (size_t i = 0; i < key_builder->parts.count; i++) {
@@ -145,6 +160,8 @@ __attribute__((noinline)) static bool add_keys_of_parts(Enricher *enricher, cons
         if (part->nodes.count > 1 &&
             enricher->query_state->query->parts.items[i].nodes != NODES_ALL)
             drop_other_node(enricher, target, part);
+        if (part->nodes.count == 1)
+            part->nodes.items[0] = trim_shared_text(part, part->nodes.items[0]);
     }
     const Slices *nodes = &key_builder->parts.items->nodes;
     return key_builder->plain && nodes->count == 1
@@ -176,8 +193,10 @@ static bool make_keys(Enricher *enricher, const Match *target) {
     Slice own = match_queue_read(&enricher->query_state->queue, target->own);
     bool one_part = enricher->has_only_own_text &&
                     !(enricher->query_state->query->wants_origins && may_be_link(enricher, target));
-    if (one_part && enricher->trims_own_text)
-        own = trim_cache_trim(&enricher->trim_cache, own);
+    if (one_part)
+        own = trim_shared_text(enricher->key_builder.parts.items, own);
+    enricher->key_builder.offset =
+        larger(enricher->key_builder.offset, larger(target->element.tag_end, target->element.end));
     if (one_part ? key_builder_add(&enricher->key_builder, &own, error_of(enricher))
                  : add_keys_of_parts(enricher, target))
         return true;
@@ -212,7 +231,8 @@ static void note_unreadable(Enricher *enricher, const Element *element, size_t i
 /* Tells an empty key from one that was not made because it is longer than any in the table. */
 static bool lacks_a_part(const Enricher *enricher, Slice shown) {
     return shown.size / 4 <= enricher->key_builder.longest ||
-           enricher->key_builder.parts.items->pattern;
+           enricher->key_builder.parts.items->pattern ||
+           lookup_of(enricher)->spec->match->compiled_search == SEARCH_LONGEST_PREFIX;
 }
 
 __attribute__((noinline)) static void note_miss(Enricher *enricher, const Element *element,
@@ -247,18 +267,27 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
                      SHOWN(label));
 }
 
-static bool make_all_keys(Enricher *enricher, const Match *targets, size_t count) {
+/* Starts a batch with `count` targets, or fewer once the keys after the first one's take more than
+ * `max_size` bytes. */
+static bool make_batch(Enricher *enricher, const Match *targets, size_t count, size_t max_size) {
     key_builder_clear(&enricher->key_builder);
-    enricher->trim_cache = (TrimCache){0};
+    FOR_EACH (part, enricher->key_builder.parts)
+        part->trim_cache = (TrimCache){0};
     enricher->logs_hits = enricher->hit_log && hit_log_is_on(enricher->hit_log);
     enricher->key_builder.keeps_parts = enricher->logs_hits;
     if (!VECTOR_RESERVE(enricher->key_ends, count))
         return FAIL_MEMORY(error_of(enricher));
-    for (size_t i = 0; i < count; i++) {
-        if (!make_keys(enricher, &targets[i]))
+    size_t made = 0;
+    for (size_t first_size = 0;
+         made < count && key_builder_size(&enricher->key_builder) - first_size <= max_size;
+         made++) {
+        if (!make_keys(enricher, &targets[made]))
             return false;
-        enricher->key_ends.items[i] = enricher->key_builder.keys.count;
+        enricher->key_ends.items[made] = enricher->key_builder.keys.count;
+        first_size = made ? first_size : key_builder_size(&enricher->key_builder);
     }
+    enricher->batch_size = made;
+    enricher->batch_done = 0;
     lookup_result_start(&enricher->result, enricher->table, &enricher->key_builder.keys,
                         &enricher->key_builder.shown);
     return true;
@@ -304,6 +333,31 @@ static inline bool look_up(Enricher *enricher, const Match *target) {
     return !enricher->logs_hits || enricher->max_copies || log_hit(enricher, target);
 }
 
+/* The memory of the edits, and of the hits and misses to report, that have not been written out. */
+static inline size_t waiting_size(const Enricher *enricher) {
+    return edits_waiting_size(enricher->writer.edits) +
+           (enricher->logs_hits ? enricher->hit_log->text.size : 0);
+}
+
+/* A page's edits are checked, and so spliced, all at once. */
+bool enricher_is_full(const Enricher *enricher) {
+    return waiting_size(enricher) > enricher->full_size && !writer_is_html(&enricher->writer);
+}
+
+void enricher_note_spliced(Enricher *enricher) {
+    enricher->full_size = waiting_size(enricher) + SPLICE_SIZE;
+}
+
+/* Fails if `size`, the memory of `what`, is too much to add to. */
+static inline bool check_hold(const Enricher *enricher, const Match *target, size_t size,
+                              const char *what) {
+    return size <= limits_waiting_size(limits_of(enricher)) ||
+           FAIL_LIMIT(limits_of(enricher), LIMIT_HOLD, what, place_of(enricher, &target->element),
+                      error_of(enricher));
+}
+
+#define EDITS_HELD "the output that waits for an outer target, a record or a page to end"
+
 static bool write_as_text(Enricher *enricher, const Match *target, TargetValues rows) {
     Writer *writer = &enricher->writer;
     const Element *element = &target->element;
@@ -327,6 +381,8 @@ static bool write_target(Enricher *enricher, const Match *target, TargetValues r
     WriteAs form = lookup_of(enricher)->spec->write.form.value;
     if (enricher->value_rows.failed)
         return FAIL_MEMORY(error_of(enricher));
+    if (!check_hold(enricher, target, waiting_size(enricher), EDITS_HELD))
+        return false;
     if (form == WRITE_TEXT)
         return write_as_text(enricher, target, rows);
     Slice scope = match_queue_scope(&enricher->query_state->queue, target);
@@ -409,6 +465,14 @@ __attribute__((noinline)) static bool note_key_rows(Enricher *enricher, const Ma
     return true;
 }
 
+/* Before a target or record gets the values of one more key. The rows of one key may have any size,
+ * since the table has them. */
+__attribute__((noinline)) static bool check_values(Enricher *enricher, const Match *target) {
+    size_t size = larger(value_rows_size(&enricher->value_rows), enricher->result.copies.used);
+    return check_hold(enricher, target, size, "the list of values of this target or record") &&
+           check_hold(enricher, target, waiting_size(enricher), EDITS_HELD);
+}
+
 /* Looks up one target's keys, which end at the index `end`, and adds their values to
  * `value_rows`. */
 static inline bool look_up_target_keys(Enricher *enricher, const Match *target, size_t end,
@@ -417,7 +481,8 @@ static inline bool look_up_target_keys(Enricher *enricher, const Match *target, 
     const KeyBuilder *key_builder = &enricher->key_builder;
     while (enricher->result.next < end) {
         size_t key = enricher->result.next, start = enricher->value_rows.values.count;
-        if (!look_up(enricher, target))
+        bool holds_any = start || enricher->logs_hits || enricher->result.copies.used;
+        if ((holds_any && !check_values(enricher, target)) || !look_up(enricher, target))
             return false;
         bool hit = lookup_result_is_hit(&enricher->result);
         OnMiss action = hit ? spec->on_hit.value : spec->on_miss.value;
@@ -445,32 +510,36 @@ static inline bool look_up_target_keys(Enricher *enricher, const Match *target, 
     return true;
 }
 
-/* Looks up and writes each target in turn. make_all_keys has made their keys. */
-static bool write_targets(Enricher *enricher, const Match *targets, size_t count) {
+/* Looks up and writes the batch's next target. */
+static inline bool take_target(Enricher *enricher, const Match *target, Obstacles *obstacles) {
     ValueRows *value_rows = &enricher->value_rows;
-    Obstacles obstacles = {0};
-    enricher->copies = enricher->max_copies = 0;
-    for (size_t i = 0; i < count; i++) {
-        value_rows_clear(value_rows);
-        if (!look_up_target_keys(enricher, &targets[i], enricher->key_ends.items[i], &obstacles))
-            return false;
-        if (obstacles.target)
-            return fail_by_policy(enricher, &obstacles);
-        if (obstacles.has_unknown)
-            return fail_unknown(enricher, obstacles.unknown);
-        if (!write_target(enricher, &targets[i],
-                          value_rows_slice(value_rows, 0, value_rows->values.count)))
-            return false;
-    }
-    return check_memory(enricher);
+    value_rows_clear(value_rows);
+    if (enricher->result.copies.used)
+        arena_empty(&enricher->result.copies);
+    if (!look_up_target_keys(enricher, target, enricher->key_ends.items[enricher->batch_done++],
+                             obstacles))
+        return false;
+    if (obstacles->target)
+        return fail_by_policy(enricher, obstacles);
+    if (obstacles->has_unknown)
+        return fail_unknown(enricher, obstacles->unknown);
+    return write_target(enricher, target,
+                        value_rows_slice(value_rows, 0, value_rows->values.count));
 }
 
-bool enricher_take(Enricher *enricher, const Match *targets, size_t count) {
-    enum { BATCH = 1024 };
-    for (size_t size; (size = smaller(count, BATCH)); targets += size, count -= size)
-        if (!make_all_keys(enricher, targets, size) || !write_targets(enricher, targets, size))
+bool enricher_take(Enricher *enricher, const Match *targets, size_t *count) {
+    Obstacles obstacles = {0};
+    size_t taken = 0;
+    enricher->copies = enricher->max_copies = 0;
+    for (size_t all = *count; taken < all && !(taken && enricher_is_full(enricher)); taken++) {
+        if (enricher->batch_done == enricher->batch_size &&
+            !make_batch(enricher, targets + taken, smaller(all - taken, BATCH_TARGETS), BATCH_SIZE))
             return false;
-    return true;
+        if (!take_target(enricher, &targets[taken], &obstacles))
+            return false;
+    }
+    *count = taken;
+    return check_memory(enricher);
 }
 
 bool enricher_write_record(Enricher *enricher, const Match *targets, size_t count) {
@@ -493,8 +562,9 @@ static bool pass_over_record(Enricher *enricher, const Match *targets, size_t co
 
 bool enricher_look_up_record(Enricher *enricher, const Match *targets, size_t count,
                              RecordVerdict *verdict) {
-    if (!make_all_keys(enricher, targets, count))
+    if (!make_batch(enricher, targets, count, SIZE_MAX))
         return false;
+    enricher->batch_done = count;
     if (!VECTOR_RESERVE(enricher->value_ends, count))
         return FAIL_MEMORY(error_of(enricher));
     Obstacles obstacles = {0};

@@ -5,7 +5,6 @@
 #include "enrich/hit_log.h"
 #include "enrich/neighbours.h"
 #include "key/key.h"
-#include "key/trim_cache.h"
 #include "parse/reader.h"
 
 /* The rows that one key found, under onMultiple repeat. */
@@ -30,8 +29,11 @@ typedef struct {
     Counts counts;    /* in the current document */
     KeySample missed; /* in the current document */
     KeyBuilder key_builder;
-    TrimCache trim_cache;
-    bool trims_own_text; /* the key's first part is trimmed before all else */
+
+    size_t batch_size,
+        batch_done;      /* how many targets have their keys made, and have been written */
+    size_t full_size;    /* of what waits to be spliced, for enricher_is_full */
+    size_t ready, taken; /* for the Pass: of the query's waiting targets, as of this lookup */
 
     VECTOR(size_t) key_ends, value_ends; /* for each target, where its keys and its values end */
     Neighbours neighbours;               /* only for a lookup that writes elements */
@@ -65,8 +67,14 @@ void enricher_use_table(Enricher *enricher, const Table *table, const MissHints 
 size_t enricher_ready(const Enricher *enricher, size_t end);
 
 /* Looks up targets that lie in no record, and makes their edits. A key fails unless onMiss or onHit
- * keeps it, and so does one for which a record would be repeated. */
-bool enricher_take(Enricher *enricher, const Match *targets, size_t count);
+ * keeps it, and so does one for which a record would be repeated. If the enricher becomes full,
+ * this lowers `*count` to the number taken: splice, and call it with the rest before the queue
+ * changes. */
+bool enricher_take(Enricher *enricher, const Match *targets, size_t *count);
+
+/* Whether so many edits have been made since enricher_note_spliced that they should be spliced. */
+bool enricher_is_full(const Enricher *enricher);
+void enricher_note_spliced(Enricher *enricher);
 
 /* Looks up all the targets of one record. Fails if a key's policy is fail, or if the record would
  * stay but the text of a key is unknown. Under onMultiple repeat, set `max_copies` first; the hits

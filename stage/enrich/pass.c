@@ -3,17 +3,25 @@
 #include "config/compare.h"
 #include "enrich/write/page_check.h"
 
-static bool take_targets(Pass *pass, QueryState *state) {
-    size_t count = 0;
-    for (Enricher *enricher = pass->enrichers; enricher < pass->enrichers + pass->count;
-         enricher++) {
-        if (enricher->query_state != state)
-            continue;
-        count = count ? count : enricher_ready(enricher, SIZE_MAX);
-        if (!enricher_take(enricher, match_queue_waiting(&state->queue), count))
-            return false;
-    }
-    state->queue.taken += count;
+/* Has `enricher` take its ready targets until it is full. The queue gives up those that every
+ * lookup which shares it has taken. */
+static bool take_some(Pass *pass, Enricher *enricher) {
+    QueryState *state = enricher->query_state;
+    size_t count = enricher->ready - enricher->taken;
+    if (count &&
+        !enricher_take(enricher, match_queue_waiting(&state->queue) + enricher->taken, &count))
+        return false;
+    enricher->taken += count;
+    size_t common = enricher->taken;
+    for (size_t i = 0; i < pass->count; i++)
+        if (pass->enrichers[i].query_state == state)
+            common = smaller(common, pass->enrichers[i].taken);
+    for (size_t i = 0; i < pass->count; i++)
+        if (pass->enrichers[i].query_state == state) {
+            pass->enrichers[i].taken -= common;
+            pass->enrichers[i].ready -= common;
+        }
+    state->queue.taken += common;
     return true;
 }
 
@@ -21,17 +29,52 @@ static bool splice(Pass *pass) {
     size_t end = reader_oldest_needed(&pass->reader);
     if (pass->filter.records)
         repeater_note_spliced(&pass->filter.repeater, end);
-    return hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) &&
-           splice_until(&pass->splicer, &pass->reader.window, pass->edits, pass->count, end);
+    if (!hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) ||
+        !splice_until(&pass->splicer, &pass->reader.window, pass->edits, pass->count, end))
+        return false;
+    for (size_t i = 0; i < pass->count; i++)
+        enricher_note_spliced(&pass->enrichers[i]);
+    return true;
 }
 
-/* The copies of repeated records are written as they pile up, however many records are ready. */
+/* Edits are written as they pile up, however many targets or records are ready. */
+static bool splice_early(Pass *pass) {
+    return (!pass->reader.selector.tracker || neighbours_release(&pass->enrichers->neighbours)) &&
+           splice(pass);
+}
+
+/* The enricher whose next ready target comes first; NULL if none has one. */
+static Enricher *furthest_behind(const Pass *pass) {
+    Enricher *found = NULL;
+    size_t offset = SIZE_MAX;
+    for (Enricher *enricher = pass->enrichers; enricher < pass->enrichers + pass->count;
+         enricher++) {
+        const Match *waiting = match_queue_waiting(&enricher->query_state->queue);
+        if (enricher->taken < enricher->ready && waiting[enricher->taken].element.start < offset) {
+            offset = waiting[enricher->taken].element.start;
+            found = enricher;
+        }
+    }
+    return found;
+}
+
+static bool take_targets(Pass *pass) {
+    for (size_t i = 0; i < pass->count; i++)
+        pass->enrichers[i].ready = enricher_ready(&pass->enrichers[i], SIZE_MAX);
+    for (size_t i = 0; i < pass->count; i++)
+        if (!take_some(pass, &pass->enrichers[i]))
+            return false;
+    for (Enricher *enricher; (enricher = furthest_behind(pass));)
+        if (!splice_early(pass) || !take_some(pass, enricher))
+            return false;
+    return true;
+}
+
 static bool take_records(Pass *pass) {
     while (record_filter_take_ready(&pass->filter)) {
-        if (!repeater_is_full(&pass->filter.repeater))
+        if (!enricher_is_full(pass->filter.enricher))
             return true;
-        if ((pass->reader.selector.tracker && !neighbours_release(&pass->enrichers->neighbours)) ||
-            !splice(pass))
+        if (!splice_early(pass))
             return false;
     }
     return false;
@@ -43,13 +86,10 @@ static bool take_matches(Pass *pass) {
         return true;
     if (pass->document_rows.query_state && !document_rows_load(&pass->document_rows))
         return false;
-    if (pass->filter.records && !take_records(pass))
+    if (!(pass->filter.records ? take_records(pass) : take_targets(pass)))
         return false;
-    for (size_t i = 0; i < selector->count; i++) {
-        if (!pass->filter.records && !take_targets(pass, &selector->states[i]))
-            return false;
+    for (size_t i = 0; i < selector->count; i++)
         match_queue_compact(&selector->states[i].queue);
-    }
     return !selector->tracker || neighbours_release(&pass->enrichers->neighbours);
 }
 

@@ -281,10 +281,10 @@ bool record_filter_take_ready(RecordFilter *filter) {
     for (;;) {
         const Match *record = next_record(filter);
         size_t count = enricher_ready(enricher, record ? record->element.start : SIZE_MAX);
-        if (!enricher_take(enricher, match_queue_waiting(targets), count))
+        if (!enricher_take(enricher, match_queue_waiting(targets), &count))
             return false;
         targets->taken += count;
-        if (!record || record->awaited ||
+        if (enricher_is_full(enricher) || !record || record->awaited ||
             (record->element.serial == 1 && !enricher->reader->ended) ||
             !are_all_before(enricher->query_state, 0, record->element.start))
             return true;
@@ -293,7 +293,7 @@ bool record_filter_take_ready(RecordFilter *filter) {
             return true;
         if (!take_record(filter, record, count))
             return false;
-        if (repeater_is_full(&filter->repeater))
+        if (enricher_is_full(enricher))
             return true;
     }
 }

@@ -19,5 +19,5 @@ void record_filter_init(RecordFilter *filter, Enricher *enricher, QueryState *re
                         const Sink *rejects);
 
 /* Enriches or removes the records that are ready, and enriches the targets outside records. It
- * stops early once repeater_is_full: splice the edits, and call it again. */
+ * stops early once enricher_is_full: splice the edits, and call it again. */
 bool record_filter_take_ready(RecordFilter *filter);

@@ -51,12 +51,6 @@ void repeater_note_spliced(Repeater *repeater, size_t end) {
     follow_space(repeater, end);
 }
 
-/* A page's edits are checked, and so spliced, all at once. */
-bool repeater_is_full(const Repeater *repeater) {
-    enum { FULL_SIZE = 1 << 20 };
-    return repeater->unspliced > FULL_SIZE && !writer_is_html(&repeater->enricher->writer);
-}
-
 static const Document *document_of(const Repeater *repeater) {
     return repeater->enricher->writer.window->document;
 }

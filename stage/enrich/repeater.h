@@ -31,8 +31,5 @@ size_t repeater_max_copies(const Repeater *repeater, const Element *record);
 /* Makes the edits for a record that enricher_look_up_record has just kept, and logs its hits. */
 bool repeater_write(Repeater *repeater, const Element *record, const Match *targets, size_t count);
 
-/* Whether so many copies wait that they should be spliced before more are made. */
-bool repeater_is_full(const Repeater *repeater);
-
 /* Call this before the document is spliced up to the offset `end`. */
 void repeater_note_spliced(Repeater *repeater, size_t end);

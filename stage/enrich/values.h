@@ -15,6 +15,7 @@ typedef struct {
     Buffer joined;     /* the text that value_rows_flatten made */
     Buffer filled;     /* the text of one template */
     Arena made;        /* the values of templates, and the digits of edit distances */
+    size_t counted, counted_size; /* how many `values` value_rows_size has seen, and their bytes */
     bool failed;
 } ValueRows;
 
@@ -24,6 +25,15 @@ static inline void value_rows_init(ValueRows *value_rows, const BoundLookup *bou
 
 static inline void value_rows_clear(ValueRows *value_rows) {
     value_rows->values.count = value_rows->ranges.count = 0;
+    value_rows->counted = value_rows->counted_size = 0;
+}
+
+/* The memory that the values take once they are written. */
+static inline size_t value_rows_size(ValueRows *value_rows) {
+    for (; value_rows->counted < value_rows->values.count; value_rows->counted++)
+        value_rows->counted_size +=
+            sizeof(Slice) + value_rows->values.items[value_rows->counted].size;
+    return value_rows->counted_size;
 }
 
 /* value_rows_add without its shortcut for one row of an exact table. */

@@ -1,7 +1,6 @@
 #include "key/key.h"
 
 #include "config/index_type.h"
-#include "document/markup.h"
 
 #include <errno.h>
 #include <unicode/ures.h>
@@ -10,14 +9,6 @@
 enum { MAX_COMBINATIONS = 100000, MAX_SHOWN_SIZE = 1000 };
 
 const char unreadable_key[] = "unreadable", unknown_key[] = "unknown";
-
-typedef enum {
-    PART_MADE,
-    PART_EMPTY,
-    PART_UNPARSED,
-    PART_UNKNOWN,  /* the text holds an entity whose text is unknown */
-    PART_AMBIGUOUS /* the text is one number in XML's form, and another in the table's locale */
-} PartResult;
 
 /* Which end of its day, month or year a date with no time is taken for. */
 typedef enum { EDGE_OPENING, EDGE_CLOSING } DateEdge;
@@ -194,19 +185,46 @@ static PartResult add_for_match(KeyBuilder *builder, KeyPart *part, Slice text) 
     return too_long ? PART_UNPARSED : result;
 }
 
-/* Appends the key of `text`, which has been trimmed, to `builder->scratch`. */
-static PartResult part_add(KeyBuilder *builder, KeyPart *part, Slice text) {
-    /* Short of dropping marks, no form shrinks text to less than a quarter. This spares the work on
-     * a target that holds a whole page. */
-    bool too_long = part->spec->type.value == KEY_TEXT && !builder->lookup->remove_marks.value &&
-                    text.size / 4 > builder->longest;
-    if ((text.size == 0 && !chosen_context(part).is_attribute) || too_long)
-        return PART_EMPTY;
+static PartResult add_text(KeyBuilder *builder, KeyPart *part, Slice text) {
     if (text_is_unmatchable(text))
         return PART_UNKNOWN;
     size_t start = builder->scratch.size;
     PartResult outcome = add_for_match(builder, part, text);
     return outcome == PART_MADE && builder->scratch.size == start ? PART_EMPTY : outcome;
+}
+
+/* Like add_text, but the work is not done again for the same text, and what cannot match is cut
+ * off. */
+static PartResult add_long_text(KeyBuilder *builder, KeyPart *part, Slice text) {
+    Buffer *out = &builder->scratch;
+    LongText source = {text, chosen_context(part)};
+    size_t start = out->size;
+    if (long_text_equal(source, part->made_from)) {
+        buffer_add(out, buffer_slice(&part->made));
+        return part->made_result;
+    }
+    key_builder_note_read(builder, text.size);
+    part->made_result = add_text(builder, part, text);
+    if (out->size - start > larger(builder->longest, LONG_TEXT_SIZE))
+        out->size = start + larger(builder->longest + 1, LONG_TEXT_SIZE);
+    part->made_from = (LongText){0};
+    if (out->size - start > LONG_TEXT_SIZE)
+        return part->made_result;
+    buffer_clear(&part->made);
+    buffer_add(&part->made, buffer_part(out, start, out->size - start));
+    out->failed |= part->made.failed;
+    part->made_from = source;
+    builder->remembers = true;
+    return part->made_result;
+}
+
+/* Appends the key of `text`, which has been trimmed, to `builder->scratch`. */
+static PartResult part_add(KeyBuilder *builder, KeyPart *part, Slice text) {
+    Slice deciding = key_part_deciding_text(builder, part, text);
+    if (deciding.size == 0 && (text.size || !chosen_context(part).is_attribute))
+        return PART_EMPTY;
+    return deciding.size > LONG_TEXT_SIZE ? add_long_text(builder, part, deciding)
+                                          : add_text(builder, part, deciding);
 }
 
 static bool fail_url(Slice text, bool in_table, Error *error) {
@@ -298,6 +316,7 @@ void key_builder_close(KeyBuilder *builder) {
         free(part->node_contexts.items);
         free(part->text_contexts.items);
         free(part->ranges.items);
+        buffer_free(&part->made);
     }
     free(builder->parts.items);
     free(builder->keys.items);
@@ -308,15 +327,6 @@ void key_builder_close(KeyBuilder *builder) {
     buffer_free(&builder->scratch);
     buffer_free(&builder->units);
     buffer_free(&builder->typed);
-}
-
-/* An XML parser turns a document's line ends into LF, so a table's are turned into LF too. */
-static bool normalise_line_ends(KeyBuilder *builder, Slice *text) {
-    if (builder->format_1 || !memchr(text->data, '\r', text->size))
-        return true;
-    buffer_clear(&builder->scratch);
-    markup_add_lines(&builder->scratch, *text);
-    return key_builder_copy_scratch(builder, text);
 }
 
 static Slice chosen_text(const KeyBuilder *builder, const KeyPart *part) {
@@ -372,11 +382,6 @@ static bool add_part(KeyBuilder *builder, KeyPart *part, const char **fault, Err
 }
 
 static bool add_key(KeyBuilder *builder, Error *error) {
-    for (size_t i = 0; i < builder->count; i++) {
-        const KeyPart *part = &builder->parts.items[i];
-        if (part->texts.count && !normalise_line_ends(builder, &part->texts.items[part->chosen]))
-            return FAIL_MEMORY(error);
-    }
     buffer_clear(&builder->scratch);
     /* Rows that have only ranges all have the same key. */
     bool only_ranges = lookup_exact_count(builder->lookup) == 0;
@@ -437,6 +442,20 @@ static bool choose_next(KeyBuilder *builder) {
     return false;
 }
 
+/* One key may have any size, since the text that it is made of is bounded. */
+static bool check_limits(const KeyBuilder *builder, Error *error) {
+    enum { MAX_READINGS = 100 };
+    const Limits *limits = builder->limits;
+    if (builder->keys.count > 1 && key_builder_size(builder) > limits_waiting_size(limits))
+        return FAIL_LIMIT(limits, LIMIT_HOLD, "the list of keys of this target or record", NOWHERE,
+                          error);
+    size_t allowed =
+        limits->of[LIMIT_EXPANSION] + MAX_READINGS * (builder->offset + builder->longest_read);
+    return builder->long_read <= allowed ||
+           FAIL_LIMIT(limits, LIMIT_EXPANSION,
+                      "the text that is read again for each target that shares it", NOWHERE, error);
+}
+
 bool key_builder_add_nodes(KeyBuilder *builder, Error *error) {
     size_t combinations = 1;
     for (size_t i = 0; i < builder->count; i++) {
@@ -455,6 +474,8 @@ bool key_builder_add_nodes(KeyBuilder *builder, Error *error) {
         if (builder->side == SIDE_DOCUMENT && !add_shown(builder, error))
             return false;
         if (builder->locates_matches && !add_range(builder, error))
+            return false;
+        if (builder->limits && !check_limits(builder, error))
             return false;
     } while (choose_next(builder));
     return true;

@@ -2,12 +2,14 @@
  * documents go through the same code, so that equal values give equal bytes. */
 #pragma once
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "key/date_pattern.h"
 #include "key/link.h"
 #include "key/number.h"
 #include "key/pattern.h"
 #include "key/sort_key.h"
+#include "key/trim_cache.h"
 
 /* Stands between the parts of a composite key. No document can hold it. */
 #define KEY_SEPARATOR '\x02'
@@ -24,6 +26,24 @@ typedef struct {
 } TextRange;
 
 typedef VECTOR(TextRange) TextRanges;
+
+/* Nested targets share their text, so what is made of a longer text than this is remembered, and
+ * reading it counts against the expansion limit. */
+enum { LONG_TEXT_SIZE = 4096 };
+
+/* A long text, known by its address. That stays valid until key_builder_clear. */
+typedef struct {
+    Slice text;
+    LinkContext context;
+} LongText;
+
+typedef enum {
+    PART_MADE,
+    PART_EMPTY,
+    PART_UNPARSED,
+    PART_UNKNOWN,  /* the text holds an entity whose text is unknown */
+    PART_AMBIGUOUS /* the text is one number in XML's form, and another in the table's locale */
+} PartResult;
 
 /* One part of a key, with the ICU objects that its settings need. */
 typedef struct {
@@ -44,6 +64,12 @@ typedef struct {
     TextRanges ranges; /* with `locates_matches`: where each of `texts` stands in the node */
     bool is_blank;     /* none of `nodes` has any text; there may be none */
     size_t chosen;     /* which of `texts` goes into the key being made */
+
+    TrimCache trim_cache; /* for the caller */
+    LongText picked_from; /* the one node of which `texts` were picked, if that is long */
+    LongText made_from;   /* the latest long text that went into a key */
+    PartResult made_result;
+    Buffer made; /* what `made_from` added to its key */
 } KeyPart;
 
 /* Only one thread may use a KeyBuilder at a time, because it holds ICU objects. */
@@ -53,10 +79,15 @@ typedef struct {
     bool plain; /* one text part, no pattern, no folding, and trimmed */
     VECTOR(KeyPart) parts;
     size_t count;         /* how many `parts` go into a key; a table's ranges do not */
-    size_t longest;       /* a key that is sure to be longer than this need not be made */
+    size_t longest;       /* nothing past this many bytes of a key can match */
     bool format_1;        /* keys are spelt as in a compiled table of format 1 */
     bool locates_matches; /* the caller sets this if it sets that of any part */
     bool keeps_parts;     /* the caller sets this to have key_builder_parts work */
+
+    const Limits *limits; /* NULL unless the caller sets it, for a document */
+    size_t offset;        /* how far into that document the targets reach; the caller sets it */
+    size_t long_read, longest_read; /* the sum and the greatest of the long texts read in it */
+    bool remembers;                 /* some part has a LongText */
 
     /* The keys made since key_builder_clear. A key that can match nothing is empty. */
     Slices keys;
@@ -82,12 +113,20 @@ bool key_builder_open(KeyBuilder *builder, const LookupSpec *lookup, Side side, 
 void key_builder_close(KeyBuilder *builder);
 
 static inline void key_builder_clear(KeyBuilder *builder) {
+    for (size_t i = 0; builder->remembers && i < builder->parts.count; i++)
+        builder->parts.items[i].picked_from = builder->parts.items[i].made_from = (LongText){0};
+    builder->remembers = false;
     builder->keys.count = builder->shown.count = builder->ranges.count = 0;
     builder->shown_parts.count = 0;
     builder->unreadable_part = NULL;
     builder->units.failed = builder->awaits_end = false;
     if (builder->made.blocks)
         arena_empty(&builder->made);
+}
+
+/* The memory that the keys made since key_builder_clear take. */
+static inline size_t key_builder_size(const KeyBuilder *builder) {
+    return builder->made.used + builder->keys.count * 2 * sizeof(Slice);
 }
 
 /* Adds a key for each combination of the parts' `nodes`, which the caller has filled. */
@@ -186,6 +225,23 @@ static inline bool key_builder_copy_scratch(KeyBuilder *builder, Slice *text) {
         (Slice){arena_copy(&builder->made, buffer_slice(&builder->scratch)), builder->scratch.size};
     return text->data && !builder->scratch.failed;
 }
+
+static inline void key_builder_note_read(KeyBuilder *builder, size_t size) {
+    if (size <= LONG_TEXT_SIZE)
+        return;
+    builder->long_read += size;
+    builder->longest_read = larger(builder->longest_read, size);
+}
+
+static inline bool long_text_equal(LongText a, LongText b) {
+    return a.text.data == b.text.data && a.text.size == b.text.size &&
+           a.context.base == b.context.base && a.context.links == b.context.links &&
+           a.context.is_attribute == b.context.is_attribute;
+}
+
+/* As much of `text` as can decide a match: nothing if it is too long for any row, and only its
+ * start under match prefix. This spares the work on a target that holds a whole page. */
+Slice key_part_deciding_text(const KeyBuilder *builder, const KeyPart *part, Slice text);
 
 /* Fills the part's `texts`, `text_contexts`, `ranges` and `is_blank` from its `nodes`. */
 bool key_part_pick_texts(KeyBuilder *builder, KeyPart *part, Error *error);

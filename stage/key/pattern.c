@@ -21,7 +21,8 @@ URegularExpression *pattern_open(Setting pattern, Error *error) {
     return compiled;
 }
 
-bool pattern_match(URegularExpression *pattern, Slice text, Slices *matches, Error *error) {
+bool pattern_match(URegularExpression *pattern, Slice text, size_t most, Slices *matches,
+                   Error *error) {
     UErrorCode status = U_ZERO_ERROR;
     UText input = UTEXT_INITIALIZER;
     utext_openUTF8(&input, text.data, (int64_t)text.size, &status);
@@ -29,7 +30,7 @@ bool pattern_match(URegularExpression *pattern, Slice text, Slices *matches, Err
     uregex_setTimeLimit(
         pattern, (int32_t)smaller(TIME_UNITS + text.size / BYTES_PER_UNIT, INT32_MAX), &status);
     int32_t group = uregex_groupCount(pattern, &status) > 0;
-    while (uregex_findNext(pattern, &status)) {
+    while (matches->count < most && uregex_findNext(pattern, &status)) {
         int64_t start = uregex_start64(pattern, group, &status),
                 end = uregex_end64(pattern, group, &status);
         if (end > start && !VECTOR_ADD(*matches, (Slice){text.data + start, (size_t)(end - start)}))

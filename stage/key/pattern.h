@@ -9,5 +9,6 @@
 URegularExpression *pattern_open(Setting pattern, Error *error);
 
 /* Appends each match that is not empty, or its first group if the pattern has groups. The caller
- * adds the place to an error. */
-bool pattern_match(URegularExpression *pattern, Slice text, Slices *matches, Error *error);
+ * adds the place to an error. It stops once `matches` has `most`. */
+bool pattern_match(URegularExpression *pattern, Slice text, size_t most, Slices *matches,
+                   Error *error);

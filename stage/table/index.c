@@ -11,6 +11,14 @@ const IndexType *index_type_for(const LookupSpec *lookup) {
     return lookup->range_count ? &range_index : lookup->match;
 }
 
+size_t table_longest_key(const Table *table) {
+    if (table->type->compiled_search != SEARCH_NONE)
+        return hash_longest_key(table->rows);
+    size_t longest =
+        table->type == &compiled_index ? table->longest_stored : table->type->max_key_size;
+    return longest ? longest : SIZE_MAX;
+}
+
 void lookup_result_start(LookupResult *result, const Table *table, const Slices *keys,
                          const Slices *shown) {
     result->table = table;

@@ -28,6 +28,9 @@ void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings 
 /* The kind of the lookup's table, unless that is read from a compiled table. */
 const IndexType *index_type_for(const LookupSpec *lookup);
 
+/* Nothing past this many bytes of a key can match a row; SIZE_MAX if that is not known. */
+size_t table_longest_key(const Table *table);
+
 /* Unless its table is exact and has no tableFile, a stored row's values start with the row's
  * position in the table, and then each range's start and end. */
 enum { VALUE_POSITION, VALUE_BOUNDS };
@@ -53,7 +56,8 @@ typedef struct LookupResult {
     bool failed;  /* memory ran out */
     Error error;  /* if its code is not 0, there is no answer */
 
-    Arena copies; /* of rows that are not in memory; they last until lookup_result_start */
+    Arena copies; /* of rows that are not in memory; they last until lookup_result_start,
+                   * unless the caller empties this */
     /* Scratch space for the IndexType. */
     HashCursor cursor;
     VECTOR(uint32_t) numbers;

@@ -19,8 +19,9 @@ typedef struct Table {
     size_t row_count; /* 0 if the database is asked for each key */
     void *index;      /* what `type->build` made, or NULL */
     VECTOR(Column) columns;
-    size_t width;    /* how many of a row's values must be read to get all of `columns` */
-    size_t key_cell; /* the source's column that holds the first part of the key */
+    size_t width;          /* how many of a row's values must be read to get all of `columns` */
+    size_t longest_stored; /* of a compiled table's keys; 0 if it does not say */
+    size_t key_cell;       /* the source's column that holds the first part of the key */
     /* Only if LoadOptions asked for it, and it suits the lookup; otherwise NULL. */
     struct CellIndex *cell_index;
 } Table;

@@ -24,6 +24,7 @@ typedef struct {
     KeyCharacters characters;
     Buffer row;      /* the latest row, packed */
     Buffer has_size; /* for SEARCH_LONGEST_PREFIX: byte n is true if some key has n bytes */
+    size_t longest_key;
     Conflicts conflicts;
     Arena names; /* the source's strings, which the places of sorted rows may point to */
 } Compiler;
@@ -95,6 +96,7 @@ static bool take_row(void *context, Slice key, const Slice *values, size_t count
                      const RowPlace *place) {
     Compiler *compiler = context;
     compiler->row.size = 0;
+    compiler->longest_key = larger(compiler->longest_key, key.size);
     row_pack(&compiler->row, key, values, count);
     if (compiler->lookup->match->compiled_search == SEARCH_LONGEST_PREFIX)
         note_key_size(&compiler->has_size, key.size);
@@ -116,8 +118,9 @@ static bool describe_rows(const Compiler *compiler, const Header *header) {
     for (size_t size = 0; size < compiler->has_size.size; size++)
         if (compiler->has_size.data[size])
             failed |= json_array_append_new(sizes, json_integer((json_int_t)size));
-    json_t *members = json_pack("{so so sb sI}", "labels", labels, "sizes", sizes, "numbered",
-                                header->numbered, "rows", (json_int_t)compiler->summary.count);
+    json_t *members = json_pack("{so so sb sI sI}", "labels", labels, "sizes", sizes, "numbered",
+                                header->numbered, "rows", (json_int_t)compiler->summary.count,
+                                "longestKey", (json_int_t)compiler->longest_key);
     failed |= json_object_update_new(compiler->manifest, members);
     if (failed ||
         !key_characters_describe(&compiler->characters, compiler->lookup, compiler->manifest))

@@ -100,6 +100,7 @@ static bool take_manifest(Table *table, const json_t *manifest, const SourceRead
     for (size_t i = 0; i < json_array_size(sizes); i++)
         if (!VECTOR_ADD(compiled->sizes, (size_t)json_integer_value(json_array_get(sizes, i))))
             return FAIL_MEMORY(read->error);
+    table->longest_stored = (size_t)json_integer_value(json_object_get(manifest, "longestKey"));
     table->row_count = (size_t)json_integer_value(json_object_get(manifest, "rows"));
     return true;
 }
