@@ -10,17 +10,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from extremes import ENGINES, LARGE, REFUSED, TABLE, command
+from extremes import LARGE, REFUSED, Large, command, lay_out
 from harness import Failure, run_all, shell
 
 
-def run_engines(document, table, options, program):
+def run_engines(case, scale, program):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "d.xml").write_text(document.removesuffix("..."), "utf-8")
-        (folder / "t.csv").write_text(table)
-        for engine in ENGINES:
-            line = command(engine, options, document.endswith("..."), cap=not is_sanitized(program))
+        endless = lay_out(folder, case, scale).endswith("...")
+        for engine in case.engines:
+            line = command(engine, case, endless, cap=not is_sanitized(program))
             result = shell(f"{line} > out.xml", folder, program)
             yield engine, result, (folder / "out.xml").read_bytes()
 
@@ -29,27 +28,28 @@ def is_sanitized(program):
     return b"__asan_init" in program.read_bytes()
 
 
-def check_refused(limit, make, program):
-    for engine, result, _ in run_engines(make(), TABLE, "-e //k", program):
-        if result.status != 1 or f"--limit {limit}=".encode() not in result.err:
+def check_refused(case, program):
+    for engine, result, _ in run_engines(case, 10, program):
+        if result.status != 1 or f"--limit {case.limit}=".encode() not in result.err:
             raise Failure(f"{engine}: exit {result.status}, {result.err[:300]!r}")
 
 
 def check_accepted(case, program):
     scale = 1 if is_sanitized(program) else 10
-    document, table = case.document(scale), case.table(scale)
-    for engine, result, output in run_engines(document, table, case.options, program):
-        if result.status or b' name="Oak"' not in output:
+    added = re.compile(case.added.encode())
+    unchanged = added.sub(b"", case.document(scale).encode())
+    for engine, result, output in run_engines(case, scale, program):
+        if result.status or b"Oak" not in output:
             raise Failure(f"{engine}: exit {result.status}, {result.err[:300]!r}")
-        if re.sub(rb' name="[^"]*"', b"", output) != document.encode():
+        if added.sub(b"", output) != unchanged:
             raise Failure(f"{engine}: other bytes have changed")
 
 
 def tests(program):
     for name, limit, make in REFUSED:
-        yield name, check_refused, limit, make, program
+        yield name, check_refused, Large(name, lambda _, make=make: make(), limit=limit), program
     for case in LARGE:
-        yield case.name, check_accepted, case, program
+        yield case.name, check_refused if case.limit else check_accepted, case, program
 
 
 if __name__ == "__main__":
