@@ -10,27 +10,31 @@ const char no_value[] = "no value";
 /* ---- What is written ---- */
 
 /* `*found` is NULL if the source has the column, but the table does not keep it. */
-static bool find_column(const Table *table, Setting label, const Column **found, Error *error) {
+static bool find_column(const BoundLookup *bound, Setting label, const Column **found,
+                        Error *error) {
     size_t cell;
-    if (!label_find(table->header, label, &cell, error))
+    if (!label_find_indexed(bound->table->header, bound->table->label_index, label, &cell, error))
         return false;
-    *found = NULL;
-    FOR_EACH (column, table->columns)
-        if (column->cell == cell)
-            *found = column;
+    *found = bound->cells[cell].column;
     return true;
 }
 
 static ValueSource *source_of(const BoundLookup *bound, const Column *column) {
-    FOR_EACH (source, bound->sources)
-        if (column && source->column == column)
-            return source;
-    return NULL;
+    size_t number = column ? bound->cells[column->cell].source : 0;
+    return number ? &bound->sources.items[number - 1] : NULL;
+}
+
+static bool add_source(BoundLookup *bound, ValueSource source, Error *error) {
+    if (!VECTOR_ADD(bound->sources, source))
+        return FAIL_MEMORY(error);
+    if (source.column)
+        bound->cells[source.column->cell].source = bound->sources.count;
+    return true;
 }
 
 static bool add_listed_source(BoundLookup *bound, const ColumnSpec *spec, Error *error) {
     ValueSource source = {spec->label.text, spec->fallback.text, .template = spec->template};
-    if (!spec->template && !find_column(bound->table, spec->label, &source.column, error))
+    if (!spec->template && !find_column(bound, spec->label, &source.column, error))
         return false;
     ValueSource *earlier = source_of(bound, source.column);
     if (earlier) {
@@ -42,15 +46,19 @@ static bool add_listed_source(BoundLookup *bound, const ColumnSpec *spec, Error 
                            "'%s' is a key or has no label, so it is not among all the columns; to "
                            "write it, choose the columns in valueMap (-v)",
                            spec->label.text);
-    return VECTOR_ADD(bound->sources, source) || FAIL_MEMORY(error);
+    return add_source(bound, source, error);
 }
 
 static bool list_sources(BoundLookup *bound, Error *error) {
     const LookupSpec *spec = bound->lookup->spec;
-    FOR_EACH (column, bound->table->columns)
+    if (!(bound->cells = calloc(bound->table->header->count, sizeof *bound->cells)))
+        return FAIL_MEMORY(error);
+    FOR_EACH (column, bound->table->columns) {
+        bound->cells[column->cell].column = column;
         if (column->is_implied &&
-            !VECTOR_ADD(bound->sources, (ValueSource){column->label, .column = column}))
-            return FAIL_MEMORY(error);
+            !add_source(bound, (ValueSource){column->label, .column = column}, error))
+            return false;
+    }
     FOR_EACH (column, spec->columns)
         if (!add_listed_source(bound, column, error))
             return false;
@@ -58,7 +66,7 @@ static bool list_sources(BoundLookup *bound, Error *error) {
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < spec->labels.count; i++) {
         const Column *column;
-        if (!find_column(bound->table, spec->labels.items[i], &column, error))
+        if (!find_column(bound, spec->labels.items[i], &column, error))
             return false;
         bound->label_values[i] = column ? column->value : 0;
     }
@@ -69,13 +77,13 @@ static bool list_sources(BoundLookup *bound, Error *error) {
  * written. */
 static bool find_source(const BoundLookup *bound, Setting label, const ValueSource **found,
                         Error *error) {
-    FOR_EACH (source, bound->sources)
-        if (source->template && strcmp(source->label, label.text) == 0) {
-            *found = source;
+    for (size_t i = 0; bound->lookup->spec->has_templates && i < bound->sources.count; i++) {
+        *found = &bound->sources.items[i];
+        if ((*found)->template && strcmp((*found)->label, label.text) == 0)
             return true;
-        }
+    }
     const Column *column;
-    if (!find_column(bound->table, label, &column, error))
+    if (!find_column(bound, label, &column, error))
         return false;
     *found = source_of(bound, column);
     return true;
@@ -140,18 +148,26 @@ static bool find_renamed(const BoundLookup *bound, const Pair *rename, const Val
                         rename->name));
 }
 
-/* `renamed` has the source of each of the lookup's renames. */
-static bool name_source(BoundLookup *bound, const ValueSource *source, const ValueSource **renamed,
+/* One of the lookup's renames, with its source. */
+typedef struct {
+    const ValueSource *source;
+    const Pair *pair;
+} Rename;
+
+static int by_source(const void *left, const void *right) {
+    const Rename *a = left, *b = right;
+    if (a->source != b->source)
+        return a->source < b->source ? -1 : 1;
+    return (a->pair > b->pair) - (a->pair < b->pair);
+}
+
+/* Takes the source's renames off the front of `*next`, which ends with one that has no source. */
+static bool name_source(BoundLookup *bound, const ValueSource *source, const Rename **next,
                         Error *error) {
-    const Pairs *renames = &bound->lookup->spec->renames;
-    bool mapped = false;
-    for (size_t i = 0; i < renames->count; i++) {
-        if (renamed[i] != source)
-            continue;
-        mapped = true;
-        if (!add_output(bound, slice_of(renames->items[i].value), source, true, error))
+    bool mapped = (*next)->source == source;
+    for (; (*next)->source == source; ++*next)
+        if (!add_output(bound, slice_of((*next)->pair->value), source, true, error))
             return false;
-    }
     if (mapped)
         return true;
     if (source->template)
@@ -183,19 +199,25 @@ static bool check_own_reads(const BoundLookup *bound, Error *error) {
 
 static bool name_outputs(BoundLookup *bound, Error *error) {
     const Pairs *renames = &bound->lookup->spec->renames;
-    const ValueSource **renamed =
-        arena_take(&bound->strings, renames->count * sizeof(const ValueSource *));
-    if (!renamed)
+    size_t count = renames->count;
+    Rename *listed = arena_take(&bound->strings, (2 * count + 1) * sizeof *listed);
+    if (!listed)
         return FAIL_MEMORY(error);
-    for (size_t i = 0; i < renames->count; i++)
-        if (!find_renamed(bound, &renames->items[i], &renamed[i], error))
+    for (size_t i = 0; i < count; i++) {
+        listed[i].pair = &renames->items[i];
+        if (!find_renamed(bound, listed[i].pair, &listed[i].source, error))
             return false;
+    }
+    Rename *sorted = memcpy(listed + count, listed, count * sizeof *listed);
+    qsort(sorted, count, sizeof *sorted, by_source);
+    sorted[count] = (Rename){0};
+    const Rename *next = sorted;
     FOR_EACH (source, bound->sources)
-        if (!name_source(bound, source, renamed, error))
+        if (!name_source(bound, source, &next, error))
             return false;
-    for (size_t i = 0; i < renames->count; i++) {
-        OutputColumn *output = find_output(bound, slice_of(renames->items[i].value));
-        if (output && !VECTOR_ADD(output->sources, renamed[i]))
+    for (size_t i = 0; i < count; i++) {
+        OutputColumn *output = find_output(bound, slice_of(listed[i].pair->value));
+        if (output && !VECTOR_ADD(output->sources, listed[i].source))
             return FAIL_MEMORY(error);
     }
     return true;
@@ -334,6 +356,7 @@ void bound_lookup_free(BoundLookup *bound) {
     free(bound->sources.items);
     free(bound->outputs.items);
     free(bound->buckets);
+    free(bound->cells);
     arena_free(&bound->strings);
     miss_hints_free(&bound->hints);
 }

@@ -29,11 +29,18 @@ typedef struct {
     size_t next_like;                    /* 1 + the index of the next output in its bucket; or 0 */
 } OutputColumn;
 
+/* What the lookup makes of one of the source's columns. */
+typedef struct {
+    const Column *column; /* NULL if the table does not keep it */
+    size_t source;        /* 1 + the index of its ValueSource; 0 if it has none */
+} BoundCell;
+
 typedef struct {
     Lookup *lookup;
     const Table *table;
     double load_seconds;
 
+    BoundCell *cells; /* for each column of the table's header */
     VECTOR(ValueSource) sources;
     VECTOR(OutputColumn) outputs;
     size_t *buckets;          /* a hash table of the outputs' names: 1 + the first's index, or 0 */

@@ -11,26 +11,50 @@ static void add_match(LabelMatches *matches, size_t column) {
         matches->column = column;
 }
 
-static LabelMatches find_exact(const Header *header, Slice wanted) {
-    LabelMatches matches = {0};
-    for (size_t i = 0; i < header->count; i++)
-        if (wanted.size && slice_equal(header->labels[i], wanted))
-            add_match(&matches, i);
-    return matches;
+/* An entry of a header's index, which has one for each column, in the order of `folded`. */
+typedef struct FoldedLabel {
+    Slice folded;
+    size_t column;
+} FoldedLabel;
+
+static Slice fold(Buffer *out, Slice label) {
+    out->size = 0;
+    text_add_normalised(out, text_trim_invisible(label), FORM_FOLD_CASE);
+    return buffer_slice(out);
 }
 
-static bool find_folded(const Header *header, Slice wanted, LabelMatches *matches) {
-    Buffer folded = {0}, label = {0};
-    text_add_normalised(&folded, wanted, FORM_FOLD_CASE);
-    for (size_t i = 0; i < header->count; i++) {
-        label.size = 0;
-        text_add_normalised(&label, text_trim_invisible(header->labels[i]), FORM_FOLD_CASE);
-        if (label.size && slice_equal(buffer_slice(&label), buffer_slice(&folded)))
-            add_match(matches, i);
+/* How many entries of the index are below `folded`, or with `or_equal` are not above it. */
+static size_t count_below(const Header *header, const LabelIndex *index, Slice folded,
+                          bool or_equal) {
+    size_t low = 0;
+    for (size_t high = header->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = slice_compare(index[middle].folded, folded);
+        if (order < 0 || (order == 0 && or_equal))
+            low = middle + 1;
+        else
+            high = middle;
     }
-    bool ok = !folded.failed && !label.failed;
-    buffer_free(&folded);
-    buffer_free(&label);
+    return low;
+}
+
+/* Finds the labels that are `wanted` or, failing that, fold as it does. False if memory ran out. */
+static bool find_labelled(const Header *header, const LabelIndex *index, Slice wanted,
+                          LabelMatches *matches) {
+    Buffer own = {0}, other = {0};
+    Slice folded = fold(&own, wanted);
+    size_t start = index ? count_below(header, index, folded, false) : 0;
+    size_t end = index ? count_below(header, index, folded, true) : header->count;
+    for (size_t folds = 0; folds < 2 && matches->count == 0; folds++)
+        for (size_t i = start; i < end; i++) {
+            size_t column = index ? index[i].column : i;
+            Slice label = folds ? fold(&other, header->labels[column]) : header->labels[column];
+            if (label.size && slice_equal(label, folds ? folded : wanted))
+                add_match(matches, column);
+        }
+    bool ok = !own.failed && !other.failed;
+    buffer_free(&own);
+    buffer_free(&other);
     return ok;
 }
 
@@ -89,9 +113,14 @@ static bool fail_missing(const Header *header, Setting wanted, Error *error) {
 }
 
 bool label_find(const Header *header, Setting wanted, size_t *column, Error *error) {
+    return label_find_indexed(header, NULL, wanted, column, error);
+}
+
+bool label_find_indexed(const Header *header, const LabelIndex *index, Setting wanted,
+                        size_t *column, Error *error) {
     Slice name = slice_of(wanted.text);
-    LabelMatches matches = find_exact(header, name);
-    if (matches.count == 0 && !find_folded(header, text_trim_invisible(name), &matches))
+    LabelMatches matches = {0};
+    if (!find_labelled(header, index, name, &matches))
         return FAIL_MEMORY(error);
     if (matches.count == 0)
         find_after_hash(header, text_trim(name), &matches);
@@ -116,4 +145,29 @@ bool header_copy(Header *copy, const Header *header, Arena *arena) {
     copy->labels = labels;
     copy->advice = arena_copy(arena, slice_of(header->advice));
     return labels && copy->advice;
+}
+
+static int by_folded(const void *left, const void *right) {
+    return slice_compare(((const FoldedLabel *)left)->folded, ((const FoldedLabel *)right)->folded);
+}
+
+bool label_index_make(const LabelIndex **made, const Header *header, Arena *arena) {
+    enum { FEW = 64 };
+    *made = NULL;
+    if (header->count <= FEW)
+        return true;
+    FoldedLabel *index = arena_take(arena, header->count * sizeof *index);
+    Buffer scratch = {0};
+    bool ok = index != NULL;
+    for (size_t i = 0; ok && i < header->count; i++) {
+        Slice folded = fold(&scratch, header->labels[i]);
+        index[i] = (FoldedLabel){{arena_copy(arena, folded), folded.size}, i};
+        ok = index[i].folded.data && !scratch.failed;
+    }
+    buffer_free(&scratch);
+    if (!ok)
+        return false;
+    qsort(index, header->count, sizeof *index, by_folded);
+    *made = index;
+    return true;
 }

@@ -91,7 +91,8 @@ bool table_builder_add_table(TableBuilder *builder, Table *table) {
             return false;
     FOR_EACH (label, table->lookup->labels) {
         Column column = {.label = label->text};
-        if (!label_find(table->header, *label, &column.cell, builder->error) ||
+        if (!label_find_indexed(table->header, table->label_index, *label, &column.cell,
+                                builder->error) ||
             !add_column(builder, table, column))
             return false;
     }

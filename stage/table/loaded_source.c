@@ -79,8 +79,12 @@ static bool add_to_builder(Loader *loader, Table *table) {
 static bool take_header(void *context, const Header *header) {
     Loader *loader = context;
     LoadedSource *source = loader->source;
-    if (!header_copy(&source->header, header, &source->strings))
+    const LabelIndex *label_index;
+    if (!header_copy(&source->header, header, &source->strings) ||
+        !label_index_make(&label_index, &source->header, &source->strings))
         return FAIL_MEMORY(loader->error);
+    FOR_EACH (table, source->tables)
+        table->label_index = label_index;
     FOR_EACH (table, source->tables)
         if (!add_to_builder(loader, table))
             return false;

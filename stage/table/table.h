@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/index_type.h"
+#include "source/labels.h"
 #include "table/hash.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct Table {
     const LookupSpec *lookup;
     const Header *header;
+    const LabelIndex *label_index;
     const HashTable *rows;
     const IndexType *type;
     size_t row_count; /* 0 if the database is asked for each key */

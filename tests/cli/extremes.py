@@ -1,7 +1,7 @@
 """Documents and tables at and past the limits, for test_limits.py and for the benchmark."""
 import subprocess
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Optional
 
 ENGINES = ["auto", "libxml2", "tree"]
 TABLE = "id,name\n7,Oak\n"
@@ -72,7 +72,7 @@ class Large(NamedTuple):
     document: Callable[[int], str] = lambda _: "<k>7</k>"
     table: Callable[[int], str] = lambda _: TABLE
     options: str = "-e //k"
-    keys: str = ""  # a configuration's elements for its keys, where flags cannot give them
+    config: Optional[Callable[[int], str]] = None  # a lookup's elements, where flags will not do
     added: str = ' name="[^"]*"'  # matches all that the run adds
     limit: str = ""  # the limit that refuses the document at the scale of 10, if any does
     engines: list[str] = ENGINES
@@ -123,6 +123,10 @@ def ranges(row: Callable[[int], str]) -> Callable[[int], str]:
         f"{row(i)},Oak\n" for i in range(20000 * n))
 
 
+def with_policy(keys: str, policy: str) -> Callable[[int], str]:
+    return lambda _: f"{keys}<onMultiple>{policy}</onMultiple>"
+
+
 BAND = '<rangeKey start="from" end="to"/>'
 SECOND_BAND = '<rangeKey start="low" end="high" from="@a"/>'
 RANGES = {
@@ -132,12 +136,11 @@ RANGES = {
     "two overlapping ranges": (BAND + SECOND_BAND, lambda i: f"{i // 2},,,{i * 7919 % 200000 + 9}"),
 }
 LARGE += [Large(f"{name}, onMultiple {policy}", keys_up_to, ranges(row), "",
-                f"{keys}<onMultiple>{policy}</onMultiple>", engines=["auto"])
+                with_policy(keys, policy), engines=["auto"])
           for name, (keys, row) in RANGES.items() for policy in ("first", "last", "fail")]
 LARGE += [Large(f"a start with no end beside a range, onMultiple {policy}", keys_up_to,
                 ranges(lambda i: f"{i},,{-i},"), "",
-                f'<rangeKey start="from"/>{SECOND_BAND}<onMultiple>{policy}</onMultiple>',
-                engines=["auto"])
+                with_policy('<rangeKey start="from"/>' + SECOND_BAND, policy), engines=["auto"])
           for policy in ("last", "fail", "all")]
 
 COMPILED = "-e //k --set tableFile=t.table"
@@ -149,6 +152,10 @@ LARGE += [Large(f"many compiled rows with one key, onMultiple {policy}",
 LARGE.append(Large("the same, all found for 1,000 targets",
                    before_key(lambda _: "<k>8</k>" * 1000), lambda n: TABLE + "8,\n" * 2000 * n,
                    f"{COMPILED} --set onMultiple=all --limit hold=1M", engines=["auto"]))
+LARGE.append(Large("many rows with one rule, onMultiple fail",
+                   before_key(lambda n: "<k>8</k>" * 20000 * n),
+                   lambda n: TABLE + "8*,Elm\n" * 20000 * n,
+                   "-e //k --set match=glob --set onMultiple=fail", engines=["auto"]))
 
 
 def marks(n: int) -> str:
@@ -168,7 +175,8 @@ LARGE += [Large(f"combining marks in a key, {options}", before_key(lambda n: f"<
 LARGE.append(Large("combining marks in a collated range",
                    before_key(lambda n: f"<k>{marks(n)}</k>"),
                    lambda n: f"from,to,name\n7,8,Oak\n{marks(n)},,Elm\n", "",
-                   '<rangeKey start="from" end="to" type="text" locale="vi"/>', engines=["auto"]))
+                   lambda _: '<rangeKey start="from" end="to" type="text" locale="vi"/>',
+                   engines=["auto"]))
 
 
 def round_digits(n: int, start: str = "<k a='7'>") -> str:
@@ -218,6 +226,10 @@ LARGE += [
           options="-e '//k/@*' --set writeAs=text", added="'7'|\"Oak\"", engines=["auto"]),
     Large("100,000 columns", lambda n: f"<k{attributes(100 * n)}>7</k>", wide,
           added=r' name="Oak"| c\d+="v"'),
+    Large("the same, each chosen and renamed", table=wide, options="", config=lambda n: (
+        "<valueMap><column label='name'/>" + declared(10000 * n, "<column label='C{}'/>")
+        + "</valueMap><metadataMap>" + declared(10000 * n, "<map from='c{0}' to='d{0}'/>")
+        + "</metadataMap>"), added=r' name="Oak"| d\d+="v"', engines=["auto"]),
     Large("the same, as children among other elements",
           lambda n: f"<d>{'<a/>' * 10000 * n}<k>7</k></d>", wide, "-e //k --set writeAs=children",
           added=r"<(name|c\d+)>\w+</\1>"),
@@ -244,14 +256,14 @@ def lay_out(folder: Path, case: Large, scale: int) -> str:
     (folder / "t.csv").write_text(case.table(scale), "utf-8")
     (folder / "c.xml").write_text(
         "<component name='t'><fileName>t.csv</fileName><hasColumnLabels>true</hasColumnLabels>"
-        f"<targetElement>//k</targetElement>{case.keys}</component>")
+        f"<targetElement>//k</targetElement>{case.config and case.config(scale)}</component>")
     return document
 
 
 def command(engine: str, case: Large, endless: bool, cap: bool) -> str:
     """Runs d.xml against t.csv, with 2 GB of address space if there is a cap."""
     source = "cat d.xml <(tr '\\0' x < /dev/zero)" if endless else "cat d.xml"
-    lookup = f"{'-c c.xml' if case.keys else '-t t.csv'} {case.options}"
+    lookup = f"{'-c c.xml' if case.config else '-t t.csv'} {case.options}"
     compiling = f"xmlenrich compile {lookup} > /dev/null && " if "tableFile" in lookup else ""
     return (f"{'ulimit -v 2000000; ' if cap else ''}{compiling}"
             f"xmlenrich {lookup} --engine {engine} -j1 < <({source} 2> /dev/null)")

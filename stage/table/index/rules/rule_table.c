@@ -72,12 +72,20 @@ static Term *only_empty_key(RuleReader *reader) {
     return term_add(all, term_new(reader, TERM_ASSERTION, AT_END, 0));
 }
 
+/* Under onMultiple fail the rows of one rule are alike, or the table is refused, so one will do. */
+static bool is_needless(const Table *table, const Row *row) {
+    return table->lookup->on_multiple.value == MULTIPLE_FAIL &&
+           hash_find(table->rows, row_key(row)).first != row;
+}
+
 static bool add_rules(RuleTable *rules, const Table *table, RuleParser *parse, size_t *position,
                       Error *error) {
     const LookupSpec *lookup = table->lookup;
     Arena terms = {0};
     RuleReader reader = {.terms = &terms, .error = error};
     for (*position = 0; *position < table->row_count; ++*position) {
+        if (is_needless(table, rules->rows[*position]))
+            continue;
         reader.rule = row_key(rules->rows[*position]);
         Slice group = take_exact_parts(&reader.rule);
         reader.rest = reader.rule;
