@@ -125,6 +125,15 @@ def test_the_fixtures_of_each_format_open(work: Workspace) -> None:
     expect(run(work, "get -c typed.xml CAFÉ 1.2e3 20240229").out, b'{"price": "a"}\n')
 
 
+def test_format_1_finds_the_first_and_the_last_row_of_a_key(work: Workspace) -> None:
+    copy_fixtures(work)
+    config = (work.folder / "paths.xml").read_bytes()
+    for policy in (b"first", b"last"):
+        work.write("paths.xml", config.replace(b">all<", b">%s<" % policy))
+        expect(run(work, "-c paths.xml -D format=1", PATHS_DOCUMENT),
+               run(work, "-c paths.xml -D format=none", PATHS_DOCUMENT))
+
+
 def test_only_format_1_may_have_hours_without_a_period(work: Workspace) -> None:
     copy_fixtures(work)
     expect(run(work, "-c hours.xml", b"<k>29.2.2024 07:30</k>").out,
