@@ -105,6 +105,7 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
     stage->limits = options->limits;
     stage->warnings = options->warnings;
     stage->format = options->format;
+    stage->threads = options->threads;
     stage->is_trial = options->trial;
     stage->marker = options->engine == ENGINE_AUTO ? marker_choose() : NULL;
     if (options->input_encoding &&

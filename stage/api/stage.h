@@ -36,6 +36,7 @@ typedef struct xmlenrich_stage {
     const char *input_encoding; /* may be NULL */
     Format format;
     Marker *marker; /* NULL turns the scanner off */
+    size_t threads; /* that one load, or one document, may use */
     bool is_trial;
 
     size_t count; /* of `lookups` */

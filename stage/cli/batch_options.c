@@ -3,24 +3,22 @@
 #include "batch/base_url.h"
 #include "batch/side_file.h"
 #include "cli/messages.h"
+#include "config/stage_options.h"
 #include "io/path.h"
 
-#include <sched.h>
 #include <unicode/ucnv.h>
 
-enum { MAX_JOBS = 1024, MAX_SECONDS = 1000000000 };
+enum { MAX_SECONDS = 1000000000 };
 
 static bool read_jobs(BatchSettings *settings, const char *text) {
     if (!text) {
-        cpu_set_t cores;
-        bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
-        settings->jobs = known ? (size_t)CPU_COUNT(&cores) : 1;
+        settings->jobs = count_cores();
         return true;
     }
     char *end;
     settings->jobs = strtoul(text, &end, 10);
-    if (*end || settings->jobs < 1 || settings->jobs > MAX_JOBS)
-        return FAIL_USAGE("--jobs takes a number from 1 to %d, not '%s'", MAX_JOBS, text);
+    if (*end || settings->jobs < 1 || settings->jobs > MAX_THREADS)
+        return FAIL_USAGE("--jobs takes a number from 1 to %d, not '%s'", MAX_THREADS, text);
     return true;
 }
 

@@ -37,7 +37,7 @@ static bool pass_to_library(const GivenOption *given, xmlenrich_options *options
 
 /* `options` is NULL if memory ran out. */
 static bool fill_options(const Arguments *arguments, xmlenrich_options *options) {
-    if (!options)
+    if (!options || !xmlenrich_options_set(options, "threads", "auto", NULL))
         return FAIL_NO_MEMORY();
     if (!arguments->value[OPTION_QUIET])
         xmlenrich_options_on_warning(options, log_warning, NULL);

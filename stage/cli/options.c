@@ -97,7 +97,7 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_FAIL_FAST] = {"fail-fast", .help = "stop at the first document that fails",
                           .commands = ENRICH},
     [OPTION_JOBS] = {"jobs", "N", "use N threads (default: one for each core)", .letter = 'j',
-                     .commands = ENRICH},
+                     .library_name = "threads", .commands = ENRICH},
     [OPTION_DOCUMENTS] = {"documents", "HOW", "each input holds many: nul, lines or concat",
                           .commands = ENRICH},
     [OPTION_NULL] = {"null", .help = "short for --documents nul", .letter = '0',

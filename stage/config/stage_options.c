@@ -2,6 +2,9 @@
 
 #include "base/convert.h"
 #include "base/name.h"
+#include "base/text.h"
+
+#include <sched.h>
 
 const char *pairs_find(const Pairs *pairs, Slice name) {
     for (size_t i = pairs->count; i-- > 0;)
@@ -24,7 +27,7 @@ bool namespace_check(const Pair *binding, Error *error) {
 xmlenrich_options *xmlenrich_options_new(void) {
     Options *options = calloc(1, sizeof *options);
     if (options)
-        options->limits = limits_default();
+        *options = (Options){.limits = limits_default(), .threads = 1};
     return options;
 }
 
@@ -162,6 +165,21 @@ static bool set_engine(Options *options, const char *text, Error *error) {
                        text);
 }
 
+size_t count_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+static bool set_threads(Options *options, const char *text, Error *error) {
+    size_t count = count_cores();
+    if (strcmp(text, "auto") != 0 &&
+        (!text_to_count(slice_of(text), &count) || count < 1 || count > MAX_THREADS))
+        return FAIL_CONFIG(error, NOWHERE, "threads is auto or a number from 1 to %d, not '%s'",
+                           MAX_THREADS, text);
+    options->threads = count;
+    return true;
+}
+
 static bool set_flag(bool *flag, const char *text, Error *error) {
     *flag = strcmp(text, "true") == 0;
     return *flag || strcmp(text, "false") == 0 ||
@@ -191,7 +209,7 @@ bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const
         {"home", set_home},           {"input-encoding", set_input_encoding},
         {"engine", set_engine},       {"explain-misses", set_explain_misses},
         {"compile", set_compile},     {"format", set_format},
-        {"trial", set_trial},
+        {"trial", set_trial},         {"threads", set_threads},
     };
     Error failure;
     for (size_t i = 0; i < COUNT_OF(setters); i++)

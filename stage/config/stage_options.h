@@ -27,6 +27,11 @@ extern const char *const format_names[FORMAT_COUNT];
 
 bool format_parse(Format *format, const char *name, Error *error);
 
+enum { MAX_THREADS = 1024 };
+
+/* How many processors this process may run on. */
+size_t count_cores(void);
+
 typedef enum { ENGINE_AUTO, ENGINE_LIBXML2, ENGINE_TREE } Engine;
 
 typedef struct {
@@ -50,6 +55,7 @@ typedef struct xmlenrich_options {
     Format format;
     Engine engine;
     Limits limits;
+    size_t threads; /* that one load, or one document, may use; at least 1 */
     Warnings warnings;
     Progress progress;
     bool explain_misses, trial, compile;

@@ -39,8 +39,9 @@
  * C++ exception. It may use other runs and stages. It must not use the run that called it, nor
  * reload or close its stage. A callback that runs during xmlenrich_open has no stage to use yet.
  *
- * The calling program. The library never prints, exits or aborts. It starts a thread only to
- * enforce queryTimeout, one for each database connection. It leaves the locale, the signals, and
+ * The calling program. The library never prints, exits or aborts. It starts threads only if the
+ * option "threads" says so, and to enforce queryTimeout, one for each database connection.
+ * It leaves the locale, the signals, and
  * libxml2's handlers and defaults as they are, and none of them changes a result. (An ODBC driver
  * may do otherwise.) The library reads the environment for ${properties}, ASPIRE_HOME and
  * XMLENRICH_SCANNER. Call xmlCleanupParser, if at all, only after the last xmlenrich_close.
@@ -109,6 +110,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "input-encoding"  NAME              the documents' encoding, whatever they declare
  *     "format"          auto, xml, lenient or html
  *     "engine"          auto, libxml2 or tree
+ *     "threads"         N or auto         how many may work on one load or one large document; 1
  *     "explain-misses"  true or false     whether the statistics say why keys missed, at some cost
  *     "trial"           true or false     whether they also have the first edits and a better key
  *                                         column, and onMiss fail acts as keep; see --dry-run

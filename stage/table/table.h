@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/index_type.h"
+#include "source/labels.h"
 #include "table/hash.h"
 
 typedef struct {
@@ -14,13 +15,15 @@ typedef struct {
 typedef struct Table {
     const LookupSpec *lookup;
     const Header *header;
+    const LabelIndex *label_index;
     const HashTable *rows;
     const IndexType *type;
     size_t row_count; /* 0 if the database is asked for each key */
     void *index;      /* what `type->build` made, or NULL */
     VECTOR(Column) columns;
-    size_t width;    /* how many of a row's values must be read to get all of `columns` */
-    size_t key_cell; /* the source's column that holds the first part of the key */
+    size_t width;          /* how many of a row's values must be read to get all of `columns` */
+    size_t longest_stored; /* of a compiled table's keys; 0 if it does not say */
+    size_t key_cell;       /* the source's column that holds the first part of the key */
     /* Only if LoadOptions asked for it, and it suits the lookup; otherwise NULL. */
     struct CellIndex *cell_index;
 } Table;
@@ -38,13 +41,18 @@ typedef struct {
     void *context;
 } KeyedRowSink;
 
-/* Whether two rows differ in any of the table's columns. `room` holds 2 * `width` Slices. */
-static inline bool table_rows_differ(const Table *table, const Row *one, const Row *other,
+/* Orders two rows by the table's columns; 0 if they are alike. `room` holds 2 * `width` Slices. */
+static inline int table_rows_compare(const Table *table, const Row *one, const Row *other,
                                      Slice *room) {
     row_values(one, room, table->width);
     row_values(other, room + table->width, table->width);
     FOR_EACH (column, table->columns)
         if (!slice_equal(room[column->value], room[table->width + column->value]))
-            return true;
-    return false;
+            return slice_compare(room[column->value], room[table->width + column->value]);
+    return 0;
+}
+
+static inline bool table_rows_differ(const Table *table, const Row *one, const Row *other,
+                                     Slice *room) {
+    return table_rows_compare(table, one, other, room) != 0;
 }
