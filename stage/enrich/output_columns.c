@@ -36,8 +36,8 @@ static bool add_listed_source(BoundLookup *bound, const ColumnSpec *spec, Error 
     ValueSource source = {spec->label.text, spec->fallback.text, .template = spec->template};
     if (!spec->template && !find_column(bound, spec->label, &source.column, error))
         return false;
-    ValueSource *earlier = source_of(bound, source.column);
-    if (earlier) {
+    if (source.column && bound->cells[source.column->cell].source) {
+        ValueSource *earlier = source_of(bound, source.column);
         earlier->fallback = earlier->fallback ? earlier->fallback : source.fallback;
         return true;
     }
