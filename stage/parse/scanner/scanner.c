@@ -9,7 +9,10 @@
 #define RARE __attribute__((noinline)) static
 
 /* Past these, libxml2 is left to apply its own bounds. */
-enum { MAX_NAME_SIZE = 10000, MAX_PROLOG_SIZE = 10000, MAX_ATTRIBUTES = 256 };
+enum { MAX_NAME_SIZE = 10000, MAX_PROLOG_SIZE = 10000, MAX_ATTRIBUTES = 10000 };
+
+/* So many attributes are compared with each other; more are sorted. */
+enum { FEW_ATTRIBUTES = 32 };
 
 /* The state of one scanner_read. The bytes from `begin` to `end` are marked, and are valid
  * characters unless `has_bad_characters`. Later bytes may be read, up to the window's padding, but
@@ -21,7 +24,8 @@ typedef struct {
     const Marks *marks;
     size_t base; /* the offset of `begin` */
     size_t max_attributes;
-    size_t cost; /* of the entities and defaults in the tag or reference at hand */
+    size_t namespaces; /* that are declared in the tag at hand and around it */
+    size_t cost;       /* of the entities and defaults in the tag or reference at hand */
     bool failed;
     bool has_declared_attributes;
     bool has_bad_characters, has_bad_references; /* only in lenient reading */
@@ -259,6 +263,11 @@ RARE bool is_odd_declaration(const Scan *scan, const Attribute *attribute) {
            slice_is(attribute->value, "http://www.w3.org/2000/xmlns/");
 }
 
+RARE bool accepts_declaration(Scan *scan, const Attribute *attribute) {
+    return ++scan->namespaces <= limits_longest_list(scan->selector->window->document->limits) &&
+           !is_odd_declaration(scan, attribute);
+}
+
 static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag, bool *raw) {
     const char *at = skip_name(scan, start);
     if (at == start)
@@ -272,12 +281,30 @@ static inline const char *take_attribute(Scan *scan, const char *start, Tag *tag
     at = skip_value(scan, at[1] == '"' ? at + 1 : skip_space(at + 1), &attribute->value, raw);
     if (!at)
         return NULL;
-    for (size_t i = 0; i < tag->count; i++)
+    for (size_t i = 0; tag->count < FEW_ATTRIBUTES && i < tag->count; i++)
         if (slice_equal(tag->attributes[i].name, attribute->name))
             return give_up(scan);
     tag->count++;
-    return is_declaration(attribute->name) && is_odd_declaration(scan, attribute) ? give_up(scan)
-                                                                                  : at;
+    return is_declaration(attribute->name) && !accepts_declaration(scan, attribute) ? give_up(scan)
+                                                                                    : at;
+}
+
+/* False if the scanner has given up at a name that repeats, or has failed. */
+RARE bool check_many_names(Scan *scan, size_t count) {
+    Slices *names = &scan->scanner->names;
+    if (!VECTOR_RESERVE(*names, count)) {
+        scan->failed = !out_of_memory(scan);
+        return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        names->items[i] = scan->scanner->attributes.items[i].name;
+    qsort(names->items, count, sizeof *names->items, slices_in_order);
+    for (size_t i = 1; i < count; i++)
+        if (slice_equal(names->items[i - 1], names->items[i])) {
+            give_up(scan);
+            return false;
+        }
+    return true;
 }
 
 /* Decodes the values, whose entities have at most `added` bytes. A value otherwise
@@ -328,6 +355,7 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
     Tag tag = {slice_between(start + 1, at), scanner->attributes.items,
                .start = offset_of(scan, start)};
     bool raw = scan->has_declared_attributes;
+    scan->namespaces = scanner->open.count ? VECTOR_LAST(scanner->open).namespaces : 0;
     while (*at != '>' && is_xml_space(*at) && *(at = skip_space(at)) != '>' && *at != '/')
         if (!(at = take_attribute(scan, at, &tag, &raw)))
             return NULL;
@@ -336,13 +364,16 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
         return wait_or_give_up(scan, at);
     at += 1 + empty;
     tag.end = offset_of(scan, at);
+    if (tag.count > FEW_ATTRIBUTES && !check_many_names(scan, tag.count))
+        return NULL;
     if (raw && (tag.count = complete_attributes(scan, &tag)) == SIZE_MAX)
         return NULL;
     if (!selector_start(scan->selector, &tag))
         return unless_failed(scan, false, at);
     if (empty)
         return unless_failed(scan, selector_end(scan->selector, tag.start, tag.end), at);
-    OpenTag open = {tag.start, tag.name.size, .size = tag.end - tag.start};
+    OpenTag open = {tag.start, tag.name.size, .size = tag.end - tag.start,
+                    .namespaces = scan->namespaces};
     return unless_failed(scan, VECTOR_ADD(scanner->open, open) || out_of_memory(scan), at);
 }
 
@@ -511,8 +542,6 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
         untidy_count(slice_between(text.data, accepted), window->document->marker,
                      scanner->forgiven);
     save_open_tags(scanner, window);
-    /* There may be too many namespaces in scope, and only libxml2's side counts them. */
-    scanner->gave_up |= scanner->saved.size / strlen(" xmlns=''") > limits_longest_list(limits);
     if (scan.failed)
         return false;
     return !(scanner->saved.failed || scanner->decoded.failed || scanner->repaired.failed) ||
@@ -570,6 +599,7 @@ void scanner_free(Scanner *scanner) {
     free(scanner->open.items);
     free(scanner->marks.items);
     free(scanner->attributes.items);
+    free(scanner->names.items);
     buffer_free(&scanner->saved);
     buffer_free(&scanner->decoded);
     buffer_free(&scanner->repaired);

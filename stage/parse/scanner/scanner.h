@@ -9,10 +9,11 @@
 #include "parse/scanner/subset.h"
 
 typedef struct {
-    size_t start;     /* of its start tag, in the window; or in `saved`, once that has it */
-    size_t name_size; /* the name follows the < */
-    size_t size;      /* of the tag */
-    size_t line;      /* known once it is saved */
+    size_t start;      /* of its start tag, in the window; or in `saved`, once that has it */
+    size_t name_size;  /* the name follows the < */
+    size_t size;       /* of the tag */
+    size_t line;       /* known once it is saved */
+    size_t namespaces; /* declared in it and in the tags around it */
 } OpenTag;
 
 /* A zeroed Scanner is ready for a document. */
@@ -33,6 +34,7 @@ typedef struct {
 
     VECTOR(Marks) marks;
     VECTOR(Attribute) attributes;
+    Slices names; /* of a long tag's attributes, sorted */
     Buffer decoded, repaired;
 } Scanner;
 
