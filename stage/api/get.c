@@ -97,8 +97,9 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
     TableSet *table_set = table_set_hold(stage);
     ValueRows value_rows = {.bound = table_set->bound_lookups[index]};
     bool ok = key_builder && make_keys(key_builder, value_rows.bound->table, key, count, &failure);
-    if (ok && key_builder->unreadable_part)
-        lookup_warn_unreadable(value_rows.bound->lookup, key_builder, &stage->warnings, NOWHERE);
+    if (ok && key_builder->unreadable_part &&
+        lookup_may_warn(value_rows.bound->lookup, ONCE_UNREADABLE))
+        lookup_warn_unreadable(key_builder, &stage->warnings, NOWHERE);
     xmlenrich_answer answer =
         ok ? look_up(&value_rows, key_builder, &result, &failure) : XMLENRICH_FAILED;
     for (size_t i = 0; answer == XMLENRICH_HIT && i < value_rows.values.count; i++)

@@ -33,57 +33,33 @@ static bool write_misses(void *context, Slice lines) {
            FAIL(&run->error, XMLENRICH_ERROR_OUTPUT, NOWHERE, "the misses could not be written");
 }
 
-/* How many of `bound_lookups`, from the first on, can share a pass. */
-static size_t count_sharing(const BoundLookup *const *bound_lookups, size_t count) {
-    for (size_t later = 1; later < count; later++)
-        for (size_t earlier = 0; earlier < later; earlier++)
-            if (!bound_lookups_are_independent(bound_lookups[earlier], bound_lookups[later]))
-                return later;
-    return count;
-}
-
 static void free_passes(Run *run) {
-    for (size_t i = 0; i < run->pass_count; i++)
-        pass_free(&run->passes[i]);
-    free(run->passes);
-    run->passes = NULL;
-    run->pass_count = run->generation = 0;
+    chunker_end(&run->chunker);
+    chain_free(&run->chain);
+    run->generation = 0;
 }
 
-/* `trials` has one for each of the pass's lookups. */
-static void lend_trials(Pass *pass, Trial *trials) {
-    pass->hit_log.trials = trials;
-    for (size_t i = 0; i < pass->count; i++)
-        pass->enrichers[i].trial = &trials[i];
+static void lend_trials(Run *run) {
+    Trial *trial = run->trials;
+    for (Pass *pass = run->chain.passes; pass < run->chain.passes + run->chain.count; pass++) {
+        pass->hit_log.trials = trial;
+        for (size_t i = 0; i < pass->count; i++)
+            pass->enrichers[i].trial = trial++;
+    }
 }
 
-/* Makes the passes for the current TableSet, each writing to the next. A stage with no lookup still
- * gets one pass, so that documents are checked. */
-static bool chain_passes(Run *run) {
+/* Makes the passes for the current TableSet. */
+static bool make_passes(Run *run) {
     const Stage *stage = run->stage;
     RunContext context = {
         .document = &run->document, .warnings = &stage->warnings, .rejects = &run->reject_sink};
     free_passes(run);
-    run->passes = calloc(stage->count + 1, sizeof *run->passes);
-    if (!run->passes)
-        return FAIL_MEMORY(&run->error);
-    size_t first = 0;
-    do {
-        Pass *pass = &run->passes[run->pass_count++];
-        size_t count = count_sharing(run->table_set->bound_lookups + first, stage->count - first);
-        Sink output =
-            first + count < stage->count ? pass_input(&pass[1]) : (Sink){write_output, run};
-        context.transcoder = &pass->transcoder;
-        if (!pass_init(pass, &context, run->table_set->bound_lookups + first, count, output))
-            return false;
-        pass->transcoder.leader = pass == run->passes ? NULL : &run->passes->transcoder;
-        if (first)
-            hit_log_chain(&pass[-1].hit_log, &pass->hit_log);
-        if (run->trials)
-            lend_trials(pass, run->trials + first);
-        first += count;
-    } while (first < stage->count);
-    run->passes->reader.page_buffer = &run->format_choice.held;
+    if (!chain_init(&run->chain, context, run->table_set->bound_lookups, stage->count,
+                    (Sink){write_output, run}))
+        return false;
+    if (run->trials)
+        lend_trials(run);
+    run->chain.passes->reader.page_buffer = &run->format_choice.held;
     run->generation = run->table_set->generation;
     return true;
 }
@@ -116,6 +92,7 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
             FAIL_MEMORY(error);
         return NULL;
     }
+    run->threads = stage->threads;
     run->output = (WriteCallback){write, context};
     run->reject_sink = (Sink){write_reject, run};
     run->document = (Document){.limits = &stage->limits,
@@ -183,6 +160,7 @@ void run_return(Run *run) {
 }
 
 void xmlenrich_begin(xmlenrich_run *run, const char *name) {
+    chunker_end(&run->chunker);
     if (name) {
         size_t size = strnlen(name, sizeof run->name - 1);
         *(char *)mempcpy(run->name, name, size) = '\0';
@@ -197,19 +175,41 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
         trial_reset(&run->trials[i]);
     table_set_release(run->stage, run->table_set);
     run->table_set = table_set_hold(run->stage);
-    bool ok = run->generation == run->table_set->generation || chain_passes(run);
-    for (size_t i = 0; ok && i < run->pass_count; i++)
-        ok = pass_reset(&run->passes[i], run->stage->input_encoding);
+    bool ok = (run->generation == run->table_set->generation || make_passes(run)) &&
+              chain_reset(&run->chain, run->stage->input_encoding);
     if (!ok)
         free_passes(run);
     run->state = ok ? RUN_READING : RUN_FAILED;
 }
 
+static void start_chunker(Run *run) {
+    ChunkSource source = {.document = &run->document,
+                          .encoding = run->stage->input_encoding,
+                          .bound_lookups = run->table_set->bound_lookups,
+                          .lookup_count = run->stage->count};
+    chunker_begin(&run->chunker, &run->chain, (Sink){write_output, run}, source, run->threads);
+}
+
 static bool take_input(Run *run, Slice bytes, bool last) {
     FormatChoice *choice = &run->format_choice;
-    if (!choice->is_made && !format_choice_take(choice, &bytes, last))
-        return false;
-    return !choice->is_made || transcoder_decode(&run->passes->transcoder, bytes, last);
+    if (!choice->is_made) {
+        if (!format_choice_take(choice, &bytes, last))
+            return false;
+        if (!choice->is_made)
+            return true;
+        if (!last)
+            start_chunker(run);
+    }
+    if (run->chunker.phase != CHUNKER_OFF && !last)
+        return chunker_feed(&run->chunker, bytes);
+    return chunker_drain(&run->chunker) &&
+           transcoder_decode(&run->chain.passes->transcoder, bytes, last);
+}
+
+bool run_drain(Run *run) {
+    if (run->state == RUN_READING && !chunker_drain(&run->chunker))
+        run->state = RUN_FAILED;
+    return run->state == RUN_READING;
 }
 
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error) {
@@ -224,20 +224,10 @@ bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenric
 char *xmlenrich_room(xmlenrich_run *run, size_t size) {
     if (run->state != RUN_READING)
         return NULL;
-    bool direct = run->passes->transcoder.decided && !run->passes->transcoder.converts;
-    return direct ? reader_room(&run->passes->reader, size) : NULL;
-}
-
-static bool finish_passes(Run *run) {
-    if (!take_input(run, SLICE(""), true))
-        return false;
-    bool dropped_root = false;
-    for (Pass *pass = run->passes; pass < run->passes + run->pass_count; pass++) {
-        if (!(dropped_root ? hit_log_drain(&pass->hit_log) : pass_finish(pass)))
-            return false;
-        dropped_root |= pass->filter.dropped_root;
-    }
-    return true;
+    if (run->chunker.phase != CHUNKER_OFF)
+        return run->chunker.phase == CHUNKER_CUTTING ? chunker_room(&run->chunker, size) : NULL;
+    bool direct = run->chain.passes->transcoder.decided && !run->chain.passes->transcoder.converts;
+    return direct ? reader_room(&run->chain.passes->reader, size) : NULL;
 }
 
 static bool finish_trials(Run *run) {
@@ -259,11 +249,12 @@ static void add_to_statistics(Run *run, bool ok) {
     stage->totals.bytes += run->bytes;
     stage->totals.formats[run->document.format]++;
     for (size_t i = 0; ok && i < FORGIVEN_COUNT; i++)
-        stage->totals.forgiven.of[i] += run->passes->reader.forgiven.of[i];
+        stage->totals.forgiven.of[i] += run->chain.passes->reader.forgiven.of[i];
     if (ok && run->document.format == FORMAT_LENIENT)
-        stage->totals.forgiven.of[FORGIVEN_BYTE] += transcoder_forgiven(&run->passes->transcoder);
-    for (size_t i = 0; i < run->pass_count; i++) {
-        const Pass *pass = &run->passes[i];
+        stage->totals.forgiven.of[FORGIVEN_BYTE] +=
+            transcoder_forgiven(&run->chain.passes->transcoder);
+    for (size_t i = 0; i < run->chain.count; i++) {
+        const Pass *pass = &run->chain.passes[i];
         stage->totals.parsed += window_end(&pass->reader.window);
         stage->totals.scanned += reader_scanned_size(&pass->reader);
         run->outcome |= pass->splicer.changed ? XMLENRICH_CHANGED : 0U;
@@ -277,8 +268,9 @@ static void add_to_statistics(Run *run, bool ok) {
 bool xmlenrich_finish(xmlenrich_run *run, xmlenrich_error *error) {
     if (run->state == RUN_IDLE)
         xmlenrich_begin(run, NULL);
-    bool ok =
-        run->state == RUN_READING && finish_passes(run) && (!run->trials || finish_trials(run));
+    bool ok = run->state == RUN_READING && take_input(run, SLICE(""), true) &&
+              chain_finish(&run->chain) && (!run->trials || finish_trials(run));
+    chunker_end(&run->chunker);
     add_to_statistics(run, ok);
     table_set_release(run->stage, run->table_set);
     run->table_set = NULL;
@@ -291,12 +283,12 @@ unsigned xmlenrich_outcome(const xmlenrich_run *run) {
 }
 
 void run_get_counts(const Run *run, Counts *counts) {
-    for (const Pass *pass = run->passes; pass < run->passes + run->pass_count; pass++)
+    for (const Pass *pass = run->chain.passes; pass < run->chain.passes + run->chain.count; pass++)
         for (size_t i = 0; i < pass->count; i++)
             *counts++ = pass->enrichers[i].counts;
 }
 
 bool run_was_malformed(const Run *run) {
-    return run->pass_count && run->passes->reader.parse_failed &&
+    return run->chain.count && run->chain.passes->reader.parse_failed &&
            run->error.code == XMLENRICH_ERROR_DOCUMENT;
 }

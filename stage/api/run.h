@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/stage.h"
-#include "enrich/pass.h"
+#include "enrich/parallel/chunker.h"
 #include "parse/format_choice.h"
 
 typedef enum { RUN_IDLE, RUN_READING, RUN_FAILED } RunState;
@@ -19,9 +19,10 @@ typedef struct xmlenrich_run {
 
     /* `table_set` is held only during a document, so that an idle run keeps no old table alive. */
     TableSet *table_set;
-    size_t generation; /* of the TableSet that `passes` were made for; 0 if there are none */
-    Pass *passes;
-    size_t pass_count;
+    size_t generation; /* of the TableSet that `chain` was made for; 0 if that is empty */
+    PassChain chain;
+    size_t threads; /* that the next document may use; at first the stage's */
+    Chunker chunker;
     FormatChoice format_choice;
 
     RunState state;
@@ -44,6 +45,9 @@ typedef struct xmlenrich_run {
  * calls that take none. The borrower sets `output`. run_return accepts NULL. */
 Run *run_borrow(Stage *stage, Error *error);
 void run_return(Run *run);
+
+/* Writes the output that waits for the run's other threads. False if the document has failed. */
+bool run_drain(Run *run);
 
 /* Frees the trees and buffers that the last document has left, and the facts about it below. */
 void run_release_memory(Run *run);

@@ -43,14 +43,14 @@ static bool record_edits(Run *run, Slice text, EditList *journals, Error *error)
     run->output = (WriteCallback){discard, NULL};
     xmlenrich_begin(run, NULL);
     if (run->state == RUN_READING)
-        transcoder_reset(&run->passes->transcoder, NULL);
+        transcoder_reset(&run->chain.passes->transcoder, NULL);
     run->format_choice.wanted = FORMAT_XML;
-    for (size_t i = 0; i < run->pass_count; i++)
-        run->passes[i].splicer.journal = &journals[i];
+    for (size_t i = 0; i < run->chain.count; i++)
+        run->chain.passes[i].splicer.journal = &journals[i];
     xmlenrich_feed(run, text.data, text.size, NULL);
     bool ok = xmlenrich_finish(run, error);
-    for (size_t i = 0; i < run->pass_count; i++) {
-        run->passes[i].splicer.journal = NULL;
+    for (size_t i = 0; i < run->chain.count; i++) {
+        run->chain.passes[i].splicer.journal = NULL;
         if (ok && journals[i].text.failed)
             ok = FAIL_MEMORY(error);
     }

@@ -56,6 +56,8 @@ static Slice read_head(Worker *worker, Buffer *room) {
 static Outcome enrich_document(Worker *worker, FileDocument *document, Slice head) {
     Input *input = worker->input;
     Result *result = &document->result;
+    /* Threads that have no file of their own help with the others'. */
+    worker->run->threads = worker->pool->settings->jobs / worker->pool->threads;
     worker_begin_input(worker, result->name, document->entry);
     for (Slice piece = head; piece.size; piece = read_piece(worker) ? input->piece : SLICE("")) {
         /* The batch has stopped, so this result will not be delivered. */
@@ -65,10 +67,13 @@ static Outcome enrich_document(Worker *worker, FileDocument *document, Slice hea
         if (!xmlenrich_feed(worker->run, piece.data, piece.size, NULL))
             break;
         /* The next piece may be long in coming. */
+        if (worker->run->chunker.phase == CHUNKER_CUTTING && input_is_idle(input) &&
+            !run_drain(worker->run))
+            break;
         if (input->is_standard)
             block_flush(worker->block);
     }
-    if (input->problem)
+    if (input->problem && run_drain(worker->run))
         return worker_fail_to_read(worker, result->name, input->problem);
     Outcome outcome = worker_finish(worker);
     document->is_changed = xmlenrich_outcome(worker->run) & XMLENRICH_CHANGED;
@@ -90,6 +95,8 @@ static Outcome enrich_input(Worker *worker, FileDocument *document) {
                                     &document->is_changed);
     else
         outcome = enrich_document(worker, document, head);
+    chunker_end(&worker->run->chunker);
+    worker->run->threads = 1;
     buffer_free(&room);
     return outcome;
 }

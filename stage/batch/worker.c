@@ -87,6 +87,7 @@ bool worker_init(Worker *worker, WorkerPool *pool) {
     if (!worker->run || !worker->input)
         return false;
     worker->run->defers_counts = true;
+    worker->run->threads = 1;
     Document *document = &worker->run->document;
     document->tree_allowance /= WAITING_TREES_DIVISOR * pool->settings->jobs;
     document->await_turn = await_turn;

@@ -20,6 +20,10 @@ typedef struct {
     Sink hits;
     Sink misses; /* likewise, for each miss */
 
+    /* NULL unless these bytes are a chunk that is read ahead by another thread. That thread warns
+     * of nothing, but sets this, so that the chunk is read again in its turn. */
+    bool *needs_redo;
+
     const Limits *limits;
     Error *error;
     Marker *marker; /* NULL leaves all reading to libxml2 and gumbo */

@@ -63,14 +63,14 @@ static size_t count_past_first(Slice text) {
     return count_in_lanes(text);
 }
 
-static bool follows_cr(const Window *window, size_t offset) {
+bool window_follows_cr(const Window *window, size_t offset) {
     return offset == window->base ? window->after_cr : *window_at(window, offset - 1) == '\r';
 }
 
 static size_t count_line_ends(const Window *window, size_t start, size_t end) {
     if (start == end)
         return 0;
-    char first[] = {follows_cr(window, start) ? '\r' : ' ', *window_at(window, start)};
+    char first[] = {window_follows_cr(window, start) ? '\r' : ' ', *window_at(window, start)};
     return ends_line(first + 1) + count_past_first(window_between(window, start + 1, end));
 }
 
@@ -112,7 +112,17 @@ void window_release(Window *window, size_t offset) {
         return;
     window_line(window, offset);
     window->column = characters_before(window, offset);
-    window->after_cr = follows_cr(window, offset);
+    window->after_cr = window_follows_cr(window, offset);
     buffer_drop_front(&window->bytes, size);
     window->base = offset;
+}
+
+void window_skip(Window *window, WindowAdvance advance) {
+    window_line(window, window_end(window));
+    window_release(window, window_end(window));
+    memset(window->bytes.data, 0, WINDOW_PADDING);
+    window->counted = window->base += advance.size;
+    window->line_ends += advance.line_ends;
+    window->column = advance.column + (advance.line_ends ? 0 : window->column);
+    window->has_stray_bytes |= advance.has_stray_bytes;
 }

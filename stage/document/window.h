@@ -27,6 +27,20 @@ bool window_add(Window *window, Slice bytes);
 /* Bytes before `offset` will not be asked for again. */
 void window_release(Window *window, size_t offset);
 
+/* What some bytes add to a window's counts. */
+typedef struct {
+    size_t size, line_ends;
+    size_t column; /* the characters after their last line end */
+    bool has_stray_bytes;
+} WindowAdvance;
+
+/* Releases all, and moves past bytes that are never added. They end in a CR if the last ones did.
+ */
+void window_skip(Window *window, WindowAdvance advance);
+
+/* Whether the byte before `offset` is a CR. */
+bool window_follows_cr(const Window *window, size_t offset);
+
 static inline size_t window_end(const Window *window) {
     return window->base + window->bytes.size;
 }

@@ -1,5 +1,6 @@
 #include "enrich/enricher.h"
 
+#include "base/packing.h"
 #include "table/index/compiled.h"
 
 /* Keys are made for a batch of targets at a time, and edits are spliced as they pile up. */
@@ -86,6 +87,7 @@ void enricher_free(Enricher *enricher) {
     value_rows_free(&enricher->hit_values);
     lookup_result_free(&enricher->result);
     neighbours_free(&enricher->neighbours);
+    buffer_free(&enricher->miss_log);
     free(enricher->key_ends.items);
     free(enricher->value_ends.items);
     free(enricher->key_rows.items);
@@ -116,7 +118,7 @@ size_t enricher_ready(const Enricher *enricher, size_t end) {
 /* Cuts a key part that selected several nodes, but may use only the first, down to that one. */
 static void drop_other_node(Enricher *enricher, const Match *target, KeyPart *part) {
     part->nodes.count = 1;
-    if (lookup_may_warn(lookup_of(enricher), ONCE_OTHER_NODE))
+    if (writer_may_warn(&enricher->writer, ONCE_OTHER_NODE))
         send_warning(
             enricher->writer.warnings, place_of(enricher, &target->element),
             "'%s' selects both '%.*s' and '%.*s'; a path that leaves the target takes only "
@@ -186,7 +188,7 @@ static bool may_be_link(const Enricher *enricher, const Match *target) {
 
 static bool make_keys(Enricher *enricher, const Match *target) {
     if (target->element.is_untagged) {
-        if (lookup_may_warn(lookup_of(enricher), ONCE_UNTAGGED))
+        if (writer_may_warn(&enricher->writer, ONCE_UNTAGGED))
             send_warning(enricher->writer.warnings, place_of(enricher, &target->element), "%s",
                          explain_untagged(enricher->reader->window.document));
         return true;
@@ -214,10 +216,9 @@ static void note_unreadable(Enricher *enricher, const Element *element, size_t i
     const Warnings *warnings = enricher->writer.warnings;
     enricher->counts.unreadable++;
     if (enricher->key_builder.keys.items[index].data == unreadable_key) {
-        if (!lookup_has_warned(lookup, ONCE_UNREADABLE))
-            lookup_warn_unreadable(lookup, &enricher->key_builder, warnings,
-                                   place_of(enricher, element));
-    } else if (keeps_all(lookup->spec) && lookup_may_warn(lookup, ONCE_UNKNOWN)) {
+        if (writer_may_warn(&enricher->writer, ONCE_UNREADABLE))
+            lookup_warn_unreadable(&enricher->key_builder, warnings, place_of(enricher, element));
+    } else if (keeps_all(lookup->spec) && writer_may_warn(&enricher->writer, ONCE_UNKNOWN)) {
         Buffer shown = {0};
         text_add_presentable(&shown, enricher->key_builder.shown.items[index]);
         send_warning(
@@ -234,6 +235,18 @@ static bool lacks_a_part(const Enricher *enricher, Slice shown) {
     return shown.size / 4 <= enricher->key_builder.longest ||
            enricher->key_builder.parts.items->pattern ||
            lookup_of(enricher)->spec->match->compiled_search == SEARCH_LONGEST_PREFIX;
+}
+
+static void explain_miss(Enricher *enricher, Slice key, Slice shown) {
+    unsigned mended =
+        miss_hints_try(enricher->hints, enricher->table, key, &enricher->writer.scratch);
+    if (!enricher->reader->window.document->needs_redo) {
+        misses_note(enricher->trial ? enricher->trial->misses : lookup_of(enricher)->misses, shown,
+                    mended);
+        return;
+    }
+    pack_text(&enricher->miss_log, slice_head(shown, MAX_MISSED_KEY_SIZE + 1));
+    pack_count(&enricher->miss_log, mended);
 }
 
 __attribute__((noinline)) static void note_miss(Enricher *enricher, const Element *element,
@@ -258,10 +271,9 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
     if (enricher->counts.hits == 0)
         key_sample_add(&enricher->missed, shown);
     if (lookup->misses)
-        misses_note(enricher->trial ? enricher->trial->misses : lookup->misses, shown,
-                    miss_hints_try(enricher->hints, table, key, &enricher->writer.scratch));
+        explain_miss(enricher, key, shown);
     if (slice_equal(shown, label) && label.size && !table->header->numbered &&
-        source_is_csv(&lookup->spec->source) && lookup_may_warn(lookup, ONCE_HEADER))
+        source_is_csv(&lookup->spec->source) && writer_may_warn(&enricher->writer, ONCE_HEADER))
         send_warning(enricher->writer.warnings, place_of(enricher, element),
                      "the key '%.*s' missed, but is the label of the table's key column; if the "
                      "table has no header, set hasColumnLabels to false (--no-header)",
@@ -282,8 +294,13 @@ static bool make_batch(Enricher *enricher, const Match *targets, size_t count, s
     for (size_t first_size = 0;
          made < count && key_builder_size(&enricher->key_builder) - first_size <= max_size;
          made++) {
-        if (!make_keys(enricher, &targets[made]))
-            return false;
+        /* Outside a record, a faulty key waits for its turn, as the first of the next batch. */
+        if (!make_keys(enricher, &targets[made])) {
+            if (made == 0 || max_size == SIZE_MAX ||
+                error_of(enricher)->code == XMLENRICH_ERROR_MEMORY)
+                return false;
+            break;
+        }
         enricher->key_ends.items[made] = enricher->key_builder.keys.count;
         first_size = made ? first_size : key_builder_size(&enricher->key_builder);
     }
@@ -531,16 +548,16 @@ static inline bool take_target(Enricher *enricher, const Match *target, Obstacle
 
 bool enricher_take(Enricher *enricher, const Match *targets, size_t *count) {
     Obstacles obstacles = {0};
-    size_t taken = 0;
+    size_t all = *count;
     enricher->copies = enricher->max_copies = 0;
-    for (size_t all = *count; taken < all && !(taken && enricher_is_full(enricher)); taken++) {
+    for (*count = 0; *count < all && !(*count && enricher_is_full(enricher)); ++*count) {
+        const Match *target = &targets[*count];
         if (enricher->batch_done == enricher->batch_size &&
-            !make_batch(enricher, targets + taken, smaller(all - taken, BATCH_TARGETS), BATCH_SIZE))
+            !make_batch(enricher, target, smaller(all - *count, BATCH_TARGETS), BATCH_SIZE))
             return false;
-        if (!take_target(enricher, &targets[taken], &obstacles))
+        if (!take_target(enricher, target, &obstacles))
             return false;
     }
-    *count = taken;
     return check_memory(enricher);
 }
 

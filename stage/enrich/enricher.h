@@ -28,6 +28,7 @@ typedef struct {
     const MissHints *hints;
     Counts counts;    /* in the current document */
     KeySample missed; /* in the current document */
+    Buffer miss_log;  /* in a chunk that is read ahead: the packed arguments of each misses_note */
     KeyBuilder key_builder;
 
     size_t batch_size,
@@ -69,7 +70,7 @@ size_t enricher_ready(const Enricher *enricher, size_t end);
 /* Looks up targets that lie in no record, and makes their edits. A key fails unless onMiss or onHit
  * keeps it, and so does one for which a record would be repeated. If the enricher becomes full,
  * this lowers `*count` to the number taken: splice, and call it with the rest before the queue
- * changes. */
+ * changes. After a failure too, `*count` is the number taken. */
 bool enricher_take(Enricher *enricher, const Match *targets, size_t *count);
 
 /* Whether so many edits have been made since enricher_note_spliced that they should be spliced. */

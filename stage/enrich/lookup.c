@@ -126,10 +126,7 @@ void lookup_release(Lookup *lookup) {
     query_free(&lookup->rows);
 }
 
-void lookup_warn_unreadable(Lookup *lookup, const KeyBuilder *key_builder, const Warnings *warnings,
-                            Place place) {
-    if (!lookup_may_warn(lookup, ONCE_UNREADABLE))
-        return;
+void lookup_warn_unreadable(const KeyBuilder *key_builder, const Warnings *warnings, Place place) {
     Error why;
     key_builder_explain_unreadable(key_builder, &why);
     send_warning(warnings, place, "%s; such keys find no row, and are counted as unreadable",

@@ -65,9 +65,8 @@ Slice lookup_bound_uri(const Lookup *lookup, Slice name);
 /* Like lookup_bound_uri, for a name in the fragment. An xmlns in the fragment comes first. */
 Slice lookup_node_uri(const Lookup *lookup, const FragmentNode *node);
 
-/* Warns, once, of the first key that `key_builder` could not read. */
-void lookup_warn_unreadable(Lookup *lookup, const KeyBuilder *key_builder, const Warnings *warnings,
-                            Place place);
+/* Gives the warning ONCE_UNREADABLE, of the first key that `key_builder` could not read. */
+void lookup_warn_unreadable(const KeyBuilder *key_builder, const Warnings *warnings, Place place);
 
 static inline bool lookup_has_warned(Lookup *lookup, OneTimeWarning kind) {
     return atomic_load_explicit(&lookup->warned[kind], memory_order_relaxed);

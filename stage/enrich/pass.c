@@ -8,9 +8,10 @@
 static bool take_some(Pass *pass, Enricher *enricher) {
     QueryState *state = enricher->query_state;
     size_t count = enricher->ready - enricher->taken;
-    if (count &&
-        !enricher_take(enricher, match_queue_waiting(&state->queue) + enricher->taken, &count))
-        return false;
+    const Match *first = count ? match_queue_waiting(&state->queue) + enricher->taken : NULL;
+    bool ok = !first || enricher_take(enricher, first, &count);
+    if (!ok && enricher->taken + count < enricher->ready)
+        pass->fault = first[count].element.start;
     enricher->taken += count;
     size_t common = enricher->taken;
     for (size_t i = 0; i < pass->count; i++)
@@ -22,7 +23,7 @@ static bool take_some(Pass *pass, Enricher *enricher) {
             pass->enrichers[i].ready -= common;
         }
     state->queue.taken += common;
-    return true;
+    return ok;
 }
 
 static bool splice(Pass *pass) {
@@ -60,7 +61,8 @@ static Enricher *furthest_behind(const Pass *pass) {
 
 static bool take_targets(Pass *pass) {
     for (size_t i = 0; i < pass->count; i++)
-        pass->enrichers[i].ready = enricher_ready(&pass->enrichers[i], SIZE_MAX);
+        pass->enrichers[i].ready =
+            larger(pass->enrichers[i].taken, enricher_ready(&pass->enrichers[i], pass->fault));
     for (size_t i = 0; i < pass->count; i++)
         if (!take_some(pass, &pass->enrichers[i]))
             return false;
@@ -77,6 +79,7 @@ static bool take_records(Pass *pass) {
         if (!splice_early(pass))
             return false;
     }
+    pass->fault = reader_oldest_needed(&pass->reader);
     return false;
 }
 
@@ -104,9 +107,27 @@ static bool check_page(Pass *pass) {
     return !(changes_content || counts->removed || counts->added) || page_check_edits(writer);
 }
 
+/* After a target has failed far into a document: deals with all that comes before it, so that an
+ * earlier fault wins. See LARGE_DOCUMENT_SIZE. */
+static void finish_before_fault(Pass *pass) {
+    const Document *document = pass->reader.window.document;
+    for (size_t handled = SIZE_MAX; pass->fault < handled;) {
+        Error fault = *document->error;
+        handled = pass->fault;
+        if (handled <= LARGE_DOCUMENT_SIZE || document->format == FORMAT_HTML ||
+            fault.code == XMLENRICH_ERROR_MEMORY || fault.code == XMLENRICH_ERROR_OUTPUT)
+            return;
+        if ((pass->filter.records || take_targets(pass)) && splice(pass))
+            *document->error = fault;
+    }
+}
+
 static bool on_progress(void *context) {
     Pass *pass = context;
-    return take_matches(pass) && check_page(pass) && splice(pass);
+    if (take_matches(pass))
+        return check_page(pass) && splice(pass);
+    finish_before_fault(pass);
+    return false;
 }
 
 /* The index of the first lookup whose QueryState the lookup at `index` can share. */
@@ -160,8 +181,8 @@ static bool start_enricher(Pass *pass, const RunContext *context,
     return ok;
 }
 
-bool pass_init(Pass *pass, const RunContext *context, const BoundLookup *const *bound_lookups,
-               size_t count, Sink output) {
+static bool pass_init(Pass *pass, const RunContext *context,
+                      const BoundLookup *const *bound_lookups, size_t count, Sink output) {
     transcoder_init(&pass->transcoder, reader_input(&pass->reader), &pass->reader.window, output);
     pass->splicer.transcoder = &pass->transcoder;
     hit_log_init(&pass->hit_log, &pass->reader.window);
@@ -176,7 +197,7 @@ bool pass_init(Pass *pass, const RunContext *context, const BoundLookup *const *
     return ok;
 }
 
-void pass_free(Pass *pass) {
+static void pass_free(Pass *pass) {
     for (size_t i = 0; i < pass->count; i++) {
         enricher_free(&pass->enrichers[i]);
         edits_free(&pass->edits[i]);
@@ -192,7 +213,7 @@ void pass_free(Pass *pass) {
     transcoder_free(&pass->transcoder);
 }
 
-bool pass_reset(Pass *pass, const char *encoding) {
+static bool pass_reset(Pass *pass, const char *encoding) {
     transcoder_reset(&pass->transcoder, encoding);
     for (size_t i = 0; i < pass->count; i++) {
         enricher_reset(&pass->enrichers[i]);
@@ -200,6 +221,7 @@ bool pass_reset(Pass *pass, const char *encoding) {
     }
     if (pass->document_rows.query_state)
         document_rows_clear(&pass->document_rows);
+    pass->fault = SIZE_MAX;
     pass->filter.record_end = 0;
     pass->filter.dropped_root = false;
     repeater_reset(&pass->filter.repeater);
@@ -208,7 +230,7 @@ bool pass_reset(Pass *pass, const char *encoding) {
     return reader_reset(&pass->reader);
 }
 
-bool pass_finish(Pass *pass) {
+static bool pass_finish(Pass *pass) {
     /* The first pass was told of the end along with the last bytes. */
     if (pass->transcoder.leader && !transcoder_decode(&pass->transcoder, SLICE(""), true))
         return false;
@@ -220,6 +242,58 @@ static bool decode(void *context, Slice bytes) {
     return transcoder_decode(context, bytes, false);
 }
 
-Sink pass_input(Pass *pass) {
-    return (Sink){decode, &pass->transcoder};
+/* ---- Chains ---- */
+
+/* How many of `bound_lookups`, from the first on, can share a pass. */
+static size_t count_sharing(const BoundLookup *const *bound_lookups, size_t count) {
+    for (size_t later = 1; later < count; later++)
+        for (size_t earlier = 0; earlier < later; earlier++)
+            if (!bound_lookups_are_independent(bound_lookups[earlier], bound_lookups[later]))
+                return later;
+    return count;
+}
+
+bool chain_init(PassChain *chain, RunContext context, const BoundLookup *const *bound_lookups,
+                size_t count, Sink output) {
+    chain->passes = calloc(count + 1, sizeof *chain->passes);
+    if (!chain->passes)
+        return FAIL_MEMORY(context.document->error);
+    size_t first = 0;
+    do {
+        Pass *pass = &chain->passes[chain->count++];
+        size_t sharing = count_sharing(bound_lookups + first, count - first);
+        context.transcoder = &pass->transcoder;
+        if (!pass_init(pass, &context, bound_lookups + first, sharing,
+                       first + sharing < count ? (Sink){decode, &pass[1].transcoder} : output))
+            return false;
+        pass->transcoder.leader = first ? &chain->passes->transcoder : NULL;
+        if (first)
+            hit_log_chain(&pass[-1].hit_log, &pass->hit_log);
+        first += sharing;
+    } while (first < count);
+    return true;
+}
+
+void chain_free(PassChain *chain) {
+    for (size_t i = 0; i < chain->count; i++)
+        pass_free(&chain->passes[i]);
+    free(chain->passes);
+    *chain = (PassChain){0};
+}
+
+bool chain_reset(PassChain *chain, const char *encoding) {
+    for (size_t i = 0; i < chain->count; i++)
+        if (!pass_reset(&chain->passes[i], encoding))
+            return false;
+    return true;
+}
+
+bool chain_finish(PassChain *chain) {
+    bool dropped_root = false;
+    for (Pass *pass = chain->passes; pass < chain->passes + chain->count; pass++) {
+        if (!(dropped_root ? hit_log_drain(&pass->hit_log) : pass_finish(pass)))
+            return false;
+        dropped_root |= pass->filter.dropped_root;
+    }
+    return true;
 }

@@ -13,22 +13,32 @@ typedef struct {
     EditList *edits; /* one list for each enricher */
     size_t count;
     HitLog hit_log;
+    size_t fault; /* the offset of the target or record that has failed; or SIZE_MAX */
 
     /* These two are for a lookup that has the pass to itself. Unused, their QueryState is NULL. */
     RecordFilter filter;
     DocumentRows document_rows;
+
+    struct {
+        size_t depth, offset;
+        Place place;
+    } mark; /* where a chunk began; see parallel/boundary.h */
 } Pass;
 
-/* `pass` starts zeroed and must not move. Free it even if this fails. pass_free reads no
- * BoundLookup, so those may be freed first. */
-bool pass_init(Pass *pass, const RunContext *context, const BoundLookup *const *bound_lookups,
-               size_t count, Sink output);
-void pass_free(Pass *pass);
+/* The passes that apply some lookups in turn, each writing to the next. A zeroed chain is empty. */
+typedef struct {
+    Pass *passes;
+    size_t count;
+} PassChain;
+
+/* With no lookup there is still one pass, so that documents are checked. The `transcoder` of
+ * `context` is not read. Free the chain even if this fails. chain_free reads no BoundLookup, so
+ * those may be freed first, and leaves the chain empty. */
+bool chain_init(PassChain *chain, RunContext context, const BoundLookup *const *bound_lookups,
+                size_t count, Sink output);
+void chain_free(PassChain *chain);
 
 /* Call this before each document, with the encoding that the user forces or NULL. Then give the
- * document to the pass's transcoder, and call pass_finish. */
-bool pass_reset(Pass *pass, const char *encoding);
-bool pass_finish(Pass *pass);
-
-/* Where the pass before this one writes. */
-Sink pass_input(Pass *pass);
+ * document to the first pass's transcoder, and call chain_finish. */
+bool chain_reset(PassChain *chain, const char *encoding);
+bool chain_finish(PassChain *chain);

@@ -244,7 +244,7 @@ static bool take_without_target(RecordFilter *filter, const Match *record) {
     if (spec->on_no_key.value != MISS_KEEP)
         return remove_record(filter, record, (RecordVerdict){spec->on_no_key.value, SLICE("")});
     if (!spec->on_no_key.given && spec->on_miss.value != MISS_KEEP &&
-        lookup_may_warn(lookup, ONCE_NO_TARGET))
+        writer_may_warn(writer, ONCE_NO_TARGET))
         send_warning(writer->warnings, window_place(writer->window, record->element.start),
                      "this record has no target, so onMiss does not apply and it is kept, as are "
                      "any later ones; onNoKey says what becomes of such records");
@@ -283,9 +283,10 @@ bool record_filter_take_ready(RecordFilter *filter) {
         size_t count =
             enricher_ready(enricher, record ? record->element.start
                                             : query_state_first_undecided(filter->records));
-        if (!enricher_take(enricher, match_queue_waiting(targets), &count))
-            return false;
+        bool ok = enricher_take(enricher, match_queue_waiting(targets), &count);
         targets->taken += count;
+        if (!ok)
+            return false;
         if (enricher_is_full(enricher) || !record || record->awaited ||
             (record->element.serial == 1 && !enricher->reader->ended) ||
             !are_all_before(enricher->query_state, 0, record->element.start))

@@ -236,7 +236,8 @@ bool xmlenrich_describe(xmlenrich_run *run, const char *fact, const char *value,
                         xmlenrich_error *error);
 
 /* Takes the document's next bytes, not compressed, in pieces of any size, and writes the output
- * that later input cannot change. After a failure, each call returns the same error until
+ * that later input cannot change; under the option "threads", some of that waits for later calls.
+ * After a failure, each call returns the same error until
  * xmlenrich_finish or xmlenrich_begin. */
 bool xmlenrich_feed(xmlenrich_run *run, const char *bytes, size_t size, xmlenrich_error *error);
 

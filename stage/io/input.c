@@ -134,3 +134,10 @@ bool input_next_into(Input *input, char *room) {
 bool input_next(Input *input) {
     return input_next_into(input, NULL);
 }
+
+bool input_is_idle(const Input *input) {
+    enum { PATIENCE_MILLISECONDS = 20 };
+    struct pollfd event = {.fd = input->descriptor, .events = POLLIN};
+    bool has_more = input->compression && (input->packed.size || input->decoder_full);
+    return !has_more && poll(&event, 1, PATIENCE_MILLISECONDS) == 0;
+}

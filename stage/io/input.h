@@ -41,3 +41,6 @@ bool input_next(Input *input);
 /* Like input_next, but a piece of a plain file is read into `room`, which saves the caller a copy.
  * `room` is NULL, or holds INPUT_PIECE_SIZE bytes. */
 bool input_next_into(Input *input, char *room);
+
+/* Whether the input is a pipe or the like that stays empty for some milliseconds. */
+bool input_is_idle(const Input *input);

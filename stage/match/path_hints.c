@@ -48,10 +48,14 @@ void target_stats_note_path(TargetStats *stats, const Target *target,
     add_path(stats, (Slice){path, size});
 }
 
-void target_stats_merge(TargetStats *total, const TargetStats *part) {
-    total->matches += part->matches;
-    for (Slice paths = buffer_slice(&part->paths); total->matches == 0 && paths.size;)
+void target_stats_add(TargetStats *total, size_t matches, Slice paths) {
+    total->matches += matches;
+    while (total->matches == 0 && paths.size)
         add_path(total, take_path(&paths));
+}
+
+void target_stats_merge(TargetStats *total, const TargetStats *part) {
+    target_stats_add(total, part->matches, buffer_slice(&part->paths));
 }
 
 void target_stats_warn_if_unmatched(TargetStats *stats, const Target *target,

@@ -16,6 +16,8 @@ typedef struct {
 void target_stats_note_path(TargetStats *stats, const Target *target,
                             const OpenElements *open_elements);
 
+/* `paths` are those of another TargetStats. */
+void target_stats_add(TargetStats *total, size_t matches, Slice paths);
 void target_stats_merge(TargetStats *total, const TargetStats *part);
 
 void target_stats_warn_if_unmatched(TargetStats *stats, const Target *target,

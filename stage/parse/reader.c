@@ -72,6 +72,19 @@ static bool is_past_lenient_root(const Reader *reader) {
     return reader->scanner.forgiven && reader->selector.root_end_tag != SIZE_MAX;
 }
 
+/* Has the Selector decide what it can, and the Reader's user take that. */
+static bool make_progress(Reader *reader, bool is_urgent) {
+    for (bool has_more = true; has_more;)
+        if (!selector_decide(&reader->selector, is_urgent, &has_more) ||
+            !reader->progress(reader->context))
+            return false;
+    return true;
+}
+
+bool reader_settle(Reader *reader) {
+    return reader->selector.serial == 0 || make_progress(reader, true);
+}
+
 static bool parse_xml(Reader *reader, ScanExtent extent) {
     Scanner *scanner = &reader->scanner;
     if (!scanner->gave_up) {
@@ -79,7 +92,8 @@ static bool parse_xml(Reader *reader, ScanExtent extent) {
             return false;
         if (!scanner->gave_up || is_past_lenient_root(reader))
             return true;
-        if (!push_parser_take_over(&reader->push_parser, &reader->selector, scanner))
+        if ((scanner->at > LARGE_DOCUMENT_SIZE && !reader_settle(reader)) ||
+            !push_parser_take_over(&reader->push_parser, &reader->selector, scanner))
             return false;
     }
     reader->parse_failed =
@@ -170,15 +184,6 @@ static bool add_to_page(Reader *reader, Slice bytes) {
         return window_add(window, bytes);
     swap_buffers(reader);
     return window_add(window, SLICE("")); /* for the padding */
-}
-
-/* Has the Selector decide what it can, and the Reader's user take that. */
-static bool make_progress(Reader *reader, bool is_urgent) {
-    for (bool has_more = true; has_more;)
-        if (!selector_decide(&reader->selector, is_urgent, &has_more) ||
-            !reader->progress(reader->context))
-            return false;
-    return true;
 }
 
 static bool feed(void *context, Slice bytes) {

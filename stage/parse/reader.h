@@ -14,6 +14,10 @@ typedef bool ProgressFn(void *context);
 /* What a message about the hold limit calls a page. */
 #define HTML_HELD "this HTML page, which is read whole,"
 
+/* Only past this size is a document shared among threads. There, all that comes before a fault is
+ * dealt with first, so that neither the output nor the error depends on how the input was cut. */
+enum { LARGE_DOCUMENT_SIZE = 128 << 10 };
+
 typedef struct {
     Window window;
     Selector selector;
@@ -43,6 +47,9 @@ bool reader_reset(Reader *reader);
 Sink reader_input(Reader *reader);
 /* Where the next `size` bytes can be put so that taking them in needs no copy; or NULL. */
 char *reader_room(Reader *reader, size_t size);
+
+/* Has all that is decided by now taken, without waiting for more input. */
+bool reader_settle(Reader *reader);
 
 bool reader_finish(Reader *reader);
 

@@ -188,5 +188,32 @@ def test_threads_share_a_query_and_a_table_file(workspace: Workspace) -> None:
                             for n in range(200)))
 
 
+def records(count: int) -> bytes:
+    return b"".join(b"<r><k>%d</k><!-- </r>\n<r> --></r>\n" % (n % 9) if n % 9000 == 0 else
+                    b"<r><k>%d</k></r>\n" % (n % 9) for n in range(count))
+
+
+def test_one_document_is_shared_among_threads(workspace: Workspace) -> None:
+    workspace.write("good.xml", b"<d>" + records(80000) + b"</d>")
+    workspace.write("bad.xml", b"<d>" + records(60000) + b"</x>" + records(20000) + b"</d>")
+    for name in "good.xml", "bad.xml":
+        first = workspace.run(f"-j1 {name}")
+        expect(first.out.count(b"Oak"), 8889 if name == "good.xml" else 6666)
+        for jobs in JOBS[1:]:
+            expect(workspace.run(f"-j{jobs} {name}"), first)
+
+
+def test_a_large_document_from_a_slow_pipe_is_not_held_back(workspace: Workspace) -> None:
+    with workspace.start("-j3") as process:
+        feeder = threading.Thread(target=send, args=(process, b"<d>" + records(50000) + b"<last/>"))
+        feeder.start()
+        out = b""
+        while not out.endswith(b"<last/>"):
+            out += os.read(process.stdout.fileno(), 1 << 20)
+        feeder.join()
+        out += process.communicate(records(50000) + b"</d>")[0]
+    expect((process.returncode, out.count(b"Oak")), (0, 11110))
+
+
 if __name__ == "__main__":
     main(globals())

@@ -17,7 +17,7 @@ static void expect_lenient(JobSpec spec, Slice document, Slice output, const For
         Slice result = buffer_slice(job.rejects.size ? &job.rejects : &job.output);
         cr_assert(slice_equal(result, output), "run %zu gave %.*s", i, SHOWN(result));
         for (size_t fault = 0; forgiven && fault < FORGIVEN_COUNT; fault++)
-            cr_assert_eq(job.run->passes->reader.forgiven.of[fault], forgiven->of[fault],
+            cr_assert_eq(job.run->chain.passes->reader.forgiven.of[fault], forgiven->of[fault],
                          "run %zu, fault %zu in %.*s", i, fault, SHOWN(document));
         job_close(&job);
     }

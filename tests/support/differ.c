@@ -79,7 +79,7 @@ static bool have_same_output(const TestedEngine *a, const TestedEngine *b) {
 }
 
 static bool has_forgiven(const TestedEngine *engine, const Forgiven *forgiven) {
-    return memcmp(&engine->run->passes->reader.forgiven, forgiven, sizeof *forgiven) == 0;
+    return memcmp(&engine->run->chain.passes->reader.forgiven, forgiven, sizeof *forgiven) == 0;
 }
 
 /* libxml2 alone, and then the scanner on each instruction set. */
@@ -105,7 +105,7 @@ static const char *compare(EngineSet *set, const char *format, Slice document, u
             return accepted ? "only libxml2 accepts it" : "only the scanner accepts it";
         if (accepted && !have_same_output(scanner, reference))
             return "the outputs differ";
-        if (accepted && !has_forgiven(scanner, &reference->run->passes->reader.forgiven))
+        if (accepted && !has_forgiven(scanner, &reference->run->chain.passes->reader.forgiven))
             return "the counts of forgiven faults differ";
     }
     return NULL;
@@ -136,7 +136,7 @@ static const char *check_marking(Slice document, size_t piece, const EngineSet *
     if (slice_find(document, SLICE("marked")) || !run(&engine, document, piece))
         return NULL;
     if (lenient->accepted &&
-        !has_forgiven(&engine, &lenient->reference.run->passes->reader.forgiven))
+        !has_forgiven(&engine, &lenient->reference.run->chain.passes->reader.forgiven))
         return "the counts of forgiven faults depend on the pieces";
     return is_only_marked(document, buffer_slice(&engine.output)) ? NULL
                                                                   : "more than the edits changed";

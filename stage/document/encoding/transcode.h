@@ -46,6 +46,21 @@ static inline size_t transcoder_forgiven(const Transcoder *transcoder) {
     return transcoder->converts ? transcoder->decoder.forgiven : 0;
 }
 
+/* Whether all input has been spliced and written, and later bytes read the same whatever came. */
+static inline bool transcoder_is_at_rest(const Transcoder *transcoder) {
+    return transcoder->decided &&
+           (!transcoder->converts ||
+            (transcoder->decoder.charset->kind != CHARSET_STATEFUL &&
+             transcoder->taken == transcoder->bytes.size &&
+             transcoder->encoded.unchecked.size + transcoder->encoded.expected.size == 0));
+}
+
+/* Whether a character of ASCII is its own byte and then a zero. */
+static inline bool transcoder_ends_in_zero(const Transcoder *transcoder) {
+    return transcoder->converts && transcoder->decoder.charset->kind == CHARSET_UTF16 &&
+           !transcoder->decoder.charset->is_big_endian;
+}
+
 /* While `converts`, all decoded text must be given back in order, either to transcoder_keep or as
  * the text that transcoder_replace removes. `old` lies in the window. */
 bool transcoder_keep(Transcoder *transcoder, Slice old);

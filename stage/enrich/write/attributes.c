@@ -95,7 +95,7 @@ static bool allow_replacing(Writer *writer, const Element *element, const Output
                        "the column '%.*s' would overwrite %.*s=%.*s with '%.*s'; set onExisting to "
                        "replace, keep or append, or choose the columns in valueMap (-v)",
                        SHOWN(output->name), SHOWN(old->name), SHOWN(old->quoted), SHOWN(value));
-    if (lookup_may_warn(writer->bound->lookup, ONCE_REPLACED))
+    if (writer_may_warn(writer, ONCE_REPLACED))
         send_warning(writer->warnings, window_place(writer->window, element->start),
                      "replacing %.*s=%.*s with '%.*s', and any later ones likewise; onExisting "
                      "chooses replace, keep, append or fail",

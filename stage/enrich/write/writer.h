@@ -71,6 +71,14 @@ static inline bool writer_failed(const Writer *writer) {
            writer->outline.failed;
 }
 
+/* Like lookup_may_warn, but leaves the warning to the document's own thread. */
+static inline bool writer_may_warn(const Writer *writer, OneTimeWarning kind) {
+    bool *needs_redo = writer->window->document->needs_redo;
+    if (needs_redo)
+        *needs_redo |= !lookup_has_warned(writer->bound->lookup, kind);
+    return !needs_redo && lookup_may_warn(writer->bound->lookup, kind);
+}
+
 static inline bool writer_is_html(const Writer *writer) {
     return writer->window->document->format == FORMAT_HTML;
 }

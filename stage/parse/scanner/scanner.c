@@ -393,7 +393,7 @@ static inline const char *take_end_tag(Scan *scan, const char *start) {
     at++;
     if (saved) {
         scanner->saved.size = open->start;
-        scanner->saved_count--;
+        scanner->least_open = smaller(scanner->least_open, --scanner->saved_count);
     }
     scanner->open.count--;
     return unless_failed(
@@ -522,9 +522,13 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
         !VECTOR_RESERVE(scanner->attributes, MAX_ATTRIBUTES))
         return FAIL_MEMORY(window->document->error);
     bool valid = marks_make(window->document->marker, text, scanner->marks.items);
-    scanner->gave_up = !valid && !scanner->forgiven;
-    if (scanner->gave_up)
-        return true;
+    if (!valid && !scanner->forgiven) {
+        size_t good = untidy_find(text);
+        bool ok =
+            good == 0 || good == text.size || scan_text(scanner, selector, slice_head(text, good));
+        scanner->gave_up = true;
+        return ok;
+    }
     const Limits *limits = window->document->limits;
     Scan scan = {.scanner = scanner,
                  .selector = selector,

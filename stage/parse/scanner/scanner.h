@@ -31,6 +31,8 @@ typedef struct {
      * window may release them. */
     Buffer saved;
     size_t saved_count;
+    size_t least_open; /* the least that `saved_count` has fallen to; for the scanner's user to
+                          reset */
 
     VECTOR(Marks) marks;
     VECTOR(Attribute) attributes;
