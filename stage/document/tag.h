@@ -3,6 +3,8 @@
 
 #include "base/slice.h"
 
+#include <stdint.h>
+
 typedef struct {
     Slice name;  /* as written */
     Slice value; /* with references replaced and white space normalised */
@@ -19,6 +21,11 @@ typedef struct {
     bool is_untagged;
     bool is_html; /* its names are then as HTML's parser gives them, mostly in lower case */
 } Tag;
+
+/* Two names that have different bits differ. */
+static inline uint32_t attribute_name_bit(Slice name) {
+    return name.size ? 1U << (name.size * 5 + (unsigned char)name.data[name.size - 1]) % 32 : 0;
+}
 
 /* Whether this is the name of a namespace declaration, which XPath does not see as an attribute. */
 static inline bool is_declaration(Slice name) {

@@ -546,17 +546,63 @@ static inline bool take_target(Enricher *enricher, const Match *target, Obstacle
                         value_rows_slice(value_rows, 0, value_rows->values.count));
 }
 
+/* Whether the batch can take the short way of take_plain_targets. */
+static bool is_plain_batch(const Enricher *enricher) {
+    const Writer *writer = &enricher->writer;
+    const LookupSpec *spec = lookup_of(enricher)->spec;
+    return spec->write.form.value == WRITE_ATTRIBUTES && keeps_all(spec) &&
+           !spec->repeats_records && table_is_exact(enricher->table) && !spec->match_empty.value &&
+           writer->bound->is_direct && !writer->bound->may_repeat_a_name &&
+           !writer_guards_scripts(writer) && !enricher->logs_hits && !enricher->trial &&
+           (!writer->transcoder->writable_chars || writer->bound->has_ascii_names);
+}
+
+/* Takes targets of the batch for as long as each has one key, which is in one row or in none, and
+ * has no attribute that could be an output. Returns how many, at most `count`. */
+__attribute__((noinline, flatten)) static size_t
+take_plain_targets(Enricher *enricher, const Match *targets, size_t count) {
+    LookupResult *result = &enricher->result;
+    const BoundLookup *bound = enricher->writer.bound;
+    const size_t *key_ends = enricher->key_ends.items + enricher->batch_done;
+    size_t most_text = enricher->writer.edits->text.size + SPLICE_SIZE, taken = 0;
+    for (count = smaller(count, enricher->batch_size - enricher->batch_done);
+         taken < count && key_ends[taken] == result->next + 1 &&
+         !(targets[taken].element.name_bits & bound->name_bits) &&
+         enricher->writer.edits->text.size < most_text;
+         taken++) {
+        Rows rows = lookup_result_peek_exact(result);
+        if (rows.first != rows.last || (!rows.first && bound->has_fallback))
+            break;
+        if (rows.first) {
+            enricher->counts.hits++;
+            write_new_attributes(&enricher->writer, &targets[taken].element, rows.first);
+        } else {
+            note_miss(enricher, &targets[taken].element, result->next);
+        }
+        result->next++;
+    }
+    enricher->batch_done += taken;
+    return taken;
+}
+
 bool enricher_take(Enricher *enricher, const Match *targets, size_t *count) {
     Obstacles obstacles = {0};
     size_t all = *count;
     enricher->copies = enricher->max_copies = 0;
-    for (*count = 0; *count < all && !(*count && enricher_is_full(enricher)); ++*count) {
+    bool is_plain = false;
+    for (*count = 0; *count < all && !(*count && enricher_is_full(enricher));) {
         const Match *target = &targets[*count];
-        if (enricher->batch_done == enricher->batch_size &&
-            !make_batch(enricher, target, smaller(all - *count, BATCH_TARGETS), BATCH_SIZE))
+        if (enricher->batch_done == enricher->batch_size) {
+            if (!make_batch(enricher, target, smaller(all - *count, BATCH_TARGETS), BATCH_SIZE))
+                return false;
+            is_plain = is_plain_batch(enricher);
+        }
+        bool has_room = waiting_size(enricher) <= limits_waiting_size(limits_of(enricher));
+        size_t plain =
+            is_plain && has_room ? take_plain_targets(enricher, target, all - *count) : 0;
+        if (plain == 0 && !take_target(enricher, target, &obstacles))
             return false;
-        if (!take_target(enricher, target, &obstacles))
-            return false;
+        *count += larger(plain, 1);
     }
     return check_memory(enricher);
 }

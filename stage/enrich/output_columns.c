@@ -310,11 +310,13 @@ static void choose_fallbacks(BoundLookup *bound) {
 
 static void find_short_cuts(BoundLookup *bound) {
     const Query *query = &bound->lookup->targets;
-    bound->is_direct = true;
+    bound->is_direct = bound->has_ascii_names = true;
     for (size_t i = 0; i < bound->outputs.count; i++) {
         const OutputColumn *output = &bound->outputs.items[i];
         const Column *column = output->sources.count == 1 ? output->sources.items[0]->column : NULL;
         bound->is_direct &= column && column->value == i;
+        bound->has_ascii_names &= text_is_ascii(output->name);
+        bound->name_bits |= query->prefixes.count ? UINT32_MAX : attribute_name_bit(output->name);
     }
     bound->may_repeat_a_name = query->prefixes.count || query->selects_attributes;
 }

@@ -50,8 +50,10 @@ typedef struct {
     bool has_fallback;
     bool is_direct;         /* output N is simply value N of a table row */
     bool may_repeat_a_name; /* a name has a prefix, or may be written by two keys of one element */
-    const char *case_twin;  /* a name that an earlier output has in another case; or NULL */
-    MissHints hints;        /* empty unless misses are to be explained */
+    bool has_ascii_names;
+    uint32_t name_bits;    /* a tag with none of these (see Element) lacks every output */
+    const char *case_twin; /* a name that an earlier output has in another case; or NULL */
+    MissHints hints;       /* empty unless misses are to be explained */
     Arena strings;
 } BoundLookup;
 

@@ -61,7 +61,8 @@ bool existing_open(ExistingList *list, const MatchQueue *queue, const TagContext
         !list->filter(list->context, tag_context, &existing))
         return true;
     ExistingParent *open = &VECTOR_LAST(list->open), *parent = open - 1;
-    existing.element = element_at(tag_context, serial, parent->serial);
+    element_fill(&existing.element, tag, tag_context->depth, serial);
+    existing.element.parent = parent->serial;
     existing.element.layout = open->layout;
     existing.previous = parent->last_child;
     if (!VECTOR_ADD(list->items, existing))

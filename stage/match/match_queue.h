@@ -16,19 +16,26 @@ typedef struct {
     size_t parent;         /* its parent's serial; only while existing elements are tracked */
     uint32_t depth;        /* 1 for the root */
     uint32_t name_size;
+    uint32_t name_bits; /* the attribute_name_bit of each attribute */
     bool is_untagged, has_children;
     Layout layout;
 } Element;
 
-/* The Element of a start tag, but for its end. */
-static inline Element element_at(const TagContext *tag_context, size_t serial, size_t parent) {
-    return (Element){.start = tag_context->tag->start,
-                     .tag_end = tag_context->tag->end,
-                     .serial = serial,
-                     .parent = parent,
-                     .depth = (uint32_t)tag_context->depth,
-                     .name_size = (uint32_t)tag_context->tag->name.size,
-                     .is_untagged = tag_context->tag->is_untagged};
+/* Fills in what a start tag tells. It sets one member at a time, because a copy of a whole struct
+ * that has just been written stalls the processor. */
+static inline void element_fill(Element *element, const Tag *tag, size_t depth, size_t serial) {
+    element->start = tag->start;
+    element->tag_end = tag->end;
+    element->end_tag = element->end = element->parent = 0;
+    element->serial = serial;
+    element->depth = (uint32_t)depth;
+    element->name_size = (uint32_t)tag->name.size;
+    element->name_bits = tag->is_html ? UINT32_MAX : 0;
+    for (size_t i = 0; i < tag->count; i++)
+        element->name_bits |= attribute_name_bit(tag->attributes[i].name);
+    element->is_untagged = tag->is_untagged;
+    element->has_children = false;
+    element->layout = (Layout){0};
 }
 
 /* A stretch of a queue's `text` or `copies`. `start` counts all bytes ever added to that buffer. */

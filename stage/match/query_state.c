@@ -4,6 +4,9 @@ bool query_state_init(QueryState *state, const Query *query, const Addresses *ad
                       size_t *all_open_values) {
     *state = (QueryState){.query = query, .addresses = addresses};
     state->all_open_values = all_open_values;
+    state->wants_only_text = query->has_own_part && query->only_own_parts &&
+                             !query->wants_origins && !query->wants_scope &&
+                             query->prefixes.count == 0;
     state->queue.width = query->only_own_parts ? 0 : query->parts.count;
     state->target_stats = calloc(query->targets.count, sizeof *state->target_stats);
     state->target_count = state->target_stats ? query->targets.count : 0;
@@ -174,7 +177,9 @@ bool query_state_add_target(QueryState *state, const Opening *opening, size_t ra
     Match *match = match_queue_add(queue, attribute ? attribute->name : SLICE(""));
     if (!match)
         return false;
-    match->element = element_at(&opening->tag_context, opening->serial, opening->parent);
+    element_fill(&match->element, opening->tag_context.tag, opening->tag_context.depth,
+                 opening->serial);
+    match->element.parent = opening->parent;
     if (state->existing)
         match->element.layout = VECTOR_LAST(state->existing->open).layout;
     if (query->prefixes.count)
@@ -193,6 +198,27 @@ bool query_state_add_target(QueryState *state, const Opening *opening, size_t ra
     if ((match->awaited || queue->width) && !await_end(state, opening, number, THE_TARGET))
         return false;
     return (queue->width == 0 || find_parts(state, opening, match)) && !queue->copies.failed;
+}
+
+bool query_state_add_text_target(QueryState *state, const Tag *tag, size_t depth, size_t serial,
+                                 AwaitedEnds *awaited_ends) {
+    MatchQueue *queue = &state->queue;
+    if (!VECTOR_RESERVE(queue->matches, 1) || !VECTOR_RESERVE(*awaited_ends, 1))
+        return false;
+    AwaitedEnd *awaited = &awaited_ends->items[awaited_ends->count++];
+    awaited->state = state;
+    awaited->depth = depth;
+    awaited->number = queue->matches_base + queue->matches.count;
+    awaited->part = THE_TARGET;
+    Match *match = &queue->matches.items[queue->matches.count++];
+    element_fill(&match->element, tag, depth, serial);
+    match->own.start = match->text_mark = open_value(state).start;
+    match->own.in_text = true;
+    match->attribute_size = match->scope_size = 0;
+    match->copies_mark = queue->copies_base + queue->copies.size;
+    match->nodes_mark = match_queue_nodes_end(queue);
+    match->awaited = 1;
+    return true;
 }
 
 void query_state_end(const AwaitedEnd *ending, size_t serial, size_t end_tag, size_t end) {

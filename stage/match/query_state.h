@@ -11,6 +11,7 @@ typedef struct {
     MatchQueue queue;
     TargetStats *target_stats; /* one for each target */
     size_t target_count;
+    bool wants_only_text; /* of a target, and nothing from its tag or around it */
 
     size_t open_values;      /* how many values are collecting the document's text */
     size_t *all_open_values; /* the Selector's sum of `open_values` */
@@ -49,6 +50,11 @@ void query_state_free(QueryState *state);
 /* Adds a match. `rank` names a node of the element being opened: 0 for the element itself, and from
  * 1 for its attributes. Targets must come in that order, once each. */
 bool query_state_add_target(QueryState *state, const Opening *opening, size_t rank);
+
+/* A quicker query_state_add_target for an element, if the state `wants_only_text` and no existing
+ * elements are tracked. */
+bool query_state_add_text_target(QueryState *state, const Tag *tag, size_t depth, size_t serial,
+                                 AwaitedEnds *awaited_ends);
 
 /* Adds the node `rank` to a part of the match `number`, unless the part has all that it wants. */
 bool query_state_fill_part(QueryState *state, const Opening *opening, size_t number, size_t part,

@@ -62,7 +62,7 @@ static void count_unmatched(Selector *selector) {
 }
 
 bool selector_reset(Selector *selector) {
-    selector->depth = selector->serial = selector->latest_start = 0;
+    selector->depth = selector->serial = selector->ignored = selector->latest_start = 0;
     selector->open_elements.depth = selector->awaited_ends.count = selector->open_values = 0;
     selector->root_end_tag = SIZE_MAX;
     selector->is_flat = false;
@@ -142,6 +142,12 @@ static bool pick_nodes(Selector *selector, const PathHit *hit, const TagContext 
 
 __attribute__((noinline)) static bool take_any_hits(Selector *selector, const Opening *opening) {
     selector->picks.count = 0;
+    const PathHit *first = selector->matcher.hits.items;
+    if (selector->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
+        !first->path->attribute) {
+        count_match(selector, first);
+        return query_state_add_target(first->owner.state, opening, 0);
+    }
     FOR_EACH (hit, selector->matcher.hits)
         if (!pick_nodes(selector, hit, &opening->tag_context))
             return false;
@@ -248,20 +254,52 @@ static bool check_queues(const Selector *selector) {
     return true;
 }
 
-__attribute__((noinline, flatten)) static bool take_hits(Selector *selector, const Tag *tag) {
+__attribute__((noinline, flatten)) static bool take_other_hits(Selector *selector, const Tag *tag) {
     Opening opening = opening_of(selector, tag);
+    return take_any_hits(selector, &opening) ? check_queues(selector) : out_of_memory(selector);
+}
+
+static bool take_hits(Selector *selector, const Tag *tag) {
     const PathHit *first = selector->matcher.hits.items;
-    bool simple = selector->matcher.hits.count == 1 && first->path->role == PATH_TARGET &&
-                  !first->path->attribute;
-    if (!simple)
-        return take_any_hits(selector, &opening) ? check_queues(selector) : out_of_memory(selector);
+    QueryState *state = first->owner.state;
+    if (selector->matcher.hits.count > 1 || first->path->attribute || !state->wants_only_text ||
+        selector->tracker)
+        return take_other_hits(selector, tag);
     count_match(selector, first);
-    return query_state_add_target(first->owner.state, &opening, 0)
-               ? check_queue(selector, first->owner.state)
-               : out_of_memory(selector);
+    if (!query_state_add_text_target(state, tag, selector->depth, selector->serial,
+                                     &selector->awaited_ends))
+        return out_of_memory(selector);
+    /* Such matches are all of one small size. */
+    return state->queue.matches.count % 1024 || check_queue(selector, state);
+}
+
+static bool any_step_takes(const Paths *paths, Slice name) {
+    FOR_EACH (path, *paths)
+        for (const StreamStep *step = (*path)->first; step; step = step->next)
+            if (step_takes_name(step->step, name))
+                return true;
+    return false;
+}
+
+bool selector_ignores_name(const Selector *selector, Slice name) {
+    FOR_EACH_STATE (state, selector)
+        if (any_step_takes(&state->query->paths, name) ||
+            any_step_takes(&state->query->part_paths, name))
+            return false;
+    return true;
+}
+
+__attribute__((noinline)) bool selector_catch_up(Selector *selector) {
+    for (; selector->ignored; selector->ignored--)
+        if (!path_matcher_start(&selector->matcher, &(Tag){.name = SLICE("")},
+                                &selector->open_elements))
+            return out_of_memory(selector);
+    return true;
 }
 
 bool selector_start(Selector *selector, const Tag *tag) {
+    if (selector->ignored && !selector_catch_up(selector))
+        return false;
     if (++selector->depth > selector->max_depth)
         return fail_limit(selector, LIMIT_DEPTH, "this element", tag->start);
     selector->serial++;
@@ -294,6 +332,11 @@ __attribute__((noinline)) static void track_end(Selector *selector, size_t end_t
 }
 
 bool selector_end(Selector *selector, size_t end_tag, size_t end) {
+    if (selector->ignored) {
+        selector->ignored--;
+        selector->depth--;
+        return true;
+    }
     while (selector->awaited_ends.count &&
            VECTOR_LAST(selector->awaited_ends).depth == selector->depth)
         query_state_end(&selector->awaited_ends.items[--selector->awaited_ends.count],

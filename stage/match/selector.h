@@ -17,6 +17,7 @@ typedef struct {
 
     size_t serial, max_depth;
     PathMatcher matcher;
+    size_t ignored; /* how many of the innermost open elements `matcher` has not been told of */
     AwaitedEnds awaited_ends;
     VECTOR(struct Pick) picks;
     OpenElements open_elements; /* as of the latest start tag */
@@ -46,6 +47,25 @@ void selector_track_existing(Selector *selector, QueryState *state, ExistingList
 bool selector_reset(Selector *selector);
 
 bool selector_start(Selector *selector, const Tag *tag);
+
+/* Whether no step of any Path takes an element of this name. */
+bool selector_ignores_name(const Selector *selector, Slice name);
+
+/* Like selector_start for such an element, but quicker. If it is false it has done nothing, and
+ * selector_start must be called. */
+static inline bool selector_start_ignored(Selector *selector) {
+    if (selector->records_tags || selector->has_searches || selector->unmatched ||
+        selector->depth >= selector->max_depth)
+        return false;
+    selector->depth++;
+    selector->serial++;
+    selector->ignored++;
+    return true;
+}
+
+/* Tells the matcher of the open elements that were ignored. */
+bool selector_catch_up(Selector *selector);
+
 bool selector_end(Selector *selector, size_t end_tag, size_t end);
 
 /* Text with its references replaced and its line ends normalised, in pieces of any size. */

@@ -60,6 +60,7 @@ typedef struct LookupResult {
                    * unless the caller empties this */
     /* Scratch space for the IndexType. */
     HashCursor cursor;
+    Rows peeked; /* what `cursor` last gave */
     VECTOR(uint32_t) numbers;
     Slices values;
     size_t searcher; /* in a table of rules: which searcher this thread used last */
@@ -89,6 +90,13 @@ static inline bool lookup_result_find_next(LookupResult *result) {
     if (result->matches.count > 1)
         lookup_result_choose(result);
     return result->failed ? FAIL_MEMORY(&result->error) : result->error.code == XMLENRICH_OK;
+}
+
+/* For an exact table: the rows of the next key, which stays the next. */
+static inline Rows lookup_result_peek_exact(LookupResult *result) {
+    while (result->cursor.at <= result->next)
+        result->peeked = hash_cursor_next(&result->cursor);
+    return result->keys->items[result->next].size ? result->peeked : (Rows){0};
 }
 
 static inline bool lookup_result_is_hit(const LookupResult *result) {

@@ -226,8 +226,7 @@ bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice
     bool checks_names = bound->may_repeat_a_name || writer->transcoder->writable_chars;
     if (checks_names && !claim_outputs(writer, element, scope, values))
         return false;
-    if (element->tag_end - name_end(element) > strlen("/>") &&
-        !write_over_existing(writer, element, values))
+    if ((element->name_bits & bound->name_bits) && !write_over_existing(writer, element, values))
         return false;
     size_t start = writer->edits->text.size;
     for (size_t i = 0; i < bound->outputs.count; i++) {
@@ -241,6 +240,16 @@ bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice
     if (writer->edits->text.size > start)
         edit_add(writer->edits, name_end(element), 0, start);
     return true;
+}
+
+void write_new_attributes(Writer *writer, const Element *element, const Row *row) {
+    size_t start = writer->edits->text.size;
+    Slice value = row_key(row);
+    FOR_EACH (output, writer->bound->outputs)
+        if ((value = field_at(slice_end(value))).size)
+            writer_add_attribute(writer, output->name, value);
+    if (writer->edits->text.size > start)
+        edit_add(writer->edits, name_end(element), 0, start);
 }
 
 /* The attribute is not in the tag if it is a default from the DTD. */

@@ -97,6 +97,10 @@ static inline bool writer_guards_scripts(const Writer *writer) {
 bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice *values);
 bool write_text(Writer *writer, const Element *element, Slice attribute, Slice value);
 
+/* A quicker write_attributes, for the values of one row of a lookup that `is_direct`. No name may
+ * need a check, and the element must have none of the lookup's `name_bits`. */
+void write_new_attributes(Writer *writer, const Element *element, const Row *row);
+
 /* Replaces each row's range of `text`, which is the target's, with that row's first value. */
 bool write_matches(Writer *writer, const Element *element, Slice attribute, Slice text,
                    TargetValues rows);

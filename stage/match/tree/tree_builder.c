@@ -170,7 +170,9 @@ static bool add_place(TreeBuilder *builder, TreeNode *node, const TreeOpening *o
         return false;
     node->place = (uint32_t)tree->places.count++;
     NodePlace *place = &VECTOR_LAST(tree->places);
-    place->element = element_at(opening->tag_context, opening->serial, opening->parent);
+    element_fill(&place->element, opening->tag_context->tag, opening->tag_context->depth,
+                 opening->serial);
+    place->element.parent = opening->parent;
     if (opening->existing)
         place->element.layout = VECTOR_LAST(opening->existing->open).layout;
     bool has_scope = builder->query->prefixes.count || builder->query->wants_scope;

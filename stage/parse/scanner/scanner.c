@@ -24,10 +24,11 @@ typedef struct {
     const Marks *marks;
     size_t base; /* the offset of `begin` */
     size_t max_attributes;
-    size_t namespaces; /* that are declared in the tag at hand and around it */
-    size_t cost;       /* of the entities and defaults in the tag or reference at hand */
+    const TagStep **expected; /* where the start tag that is likely to come next is noted */
+    size_t namespaces;        /* that are declared in the tag at hand and around it */
+    size_t cost;              /* of the entities and defaults in the tag or reference at hand */
     bool failed;
-    bool has_declared_attributes;
+    bool has_declared_attributes, uses_learnt_tags;
     bool has_bad_characters, has_bad_references; /* only in lenient reading */
 } Scan;
 
@@ -108,7 +109,7 @@ RARE Slice as_repaired(Scan *scan, Slice text, bool has_references) {
 }
 
 /* Text with its bad characters replaced and its line ends normalised. */
-static Slice as_lines(Scan *scan, Slice text) {
+RARE Slice as_lines(Scan *scan, Slice text) {
     if (scan->has_bad_characters)
         text = as_repaired(scan, text, false);
     if (!memchr(text.data, '\r', text.size))
@@ -118,9 +119,13 @@ static Slice as_lines(Scan *scan, Slice text) {
     return buffer_slice(&scan->scanner->decoded);
 }
 
+/* The marks of values include CR, so a text without them needs no search. */
 static inline bool give_text(Scan *scan, const char *start, const char *end) {
-    return !selector_is_listening(scan->selector) || start == end ||
-           selector_text(scan->selector, as_lines(scan, slice_between(start, end)));
+    if (!selector_is_listening(scan->selector) || start == end)
+        return true;
+    Slice text = slice_between(start, end);
+    bool is_plain = !scan->has_bad_characters && next_mark(scan, start, true) >= end;
+    return selector_text(scan->selector, is_plain ? text : as_lines(scan, text));
 }
 
 static bool is_declared(const Scanner *scanner, Slice reference) {
@@ -349,6 +354,17 @@ RARE size_t complete_attributes(Scan *scan, const Tag *written) {
     return scan->failed ? SIZE_MAX : tag.count;
 }
 
+RARE TagStep *learn(Scan *scan, const Tag *tag, const char *start) {
+    for (size_t i = 0; i < tag->count; i++)
+        if (is_declaration(tag->attributes[i].name))
+            return NULL;
+    TagStep *form =
+        learnt_tags_add(&scan->scanner->learnt, tag, (Slice){start, tag->end - tag->start});
+    if (form)
+        form->is_ignored = selector_ignores_name(scan->selector, tag->name);
+    return form;
+}
+
 static inline const char *take_start_tag(Scan *scan, const char *start) {
     Scanner *scanner = scan->scanner;
     const char *at = skip_name(scan, start + 1);
@@ -368,12 +384,13 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
         return NULL;
     if (raw && (tag.count = complete_attributes(scan, &tag)) == SIZE_MAX)
         return NULL;
+    TagStep *form = scan->uses_learnt_tags && !raw ? learn(scan, &tag, start) : NULL;
     if (!selector_start(scan->selector, &tag))
         return unless_failed(scan, false, at);
     if (empty)
         return unless_failed(scan, selector_end(scan->selector, tag.start, tag.end), at);
     OpenTag open = {tag.start, tag.name.size, .size = tag.end - tag.start,
-                    .namespaces = scan->namespaces};
+                    .namespaces = scan->namespaces, .form = form};
     return unless_failed(scan, VECTOR_ADD(scanner->open, open) || out_of_memory(scan), at);
 }
 
@@ -483,9 +500,110 @@ static inline const char *take_text(Scan *scan, const char *start) {
     return unless_failed(scan, give_text(scan, start, stop), stop);
 }
 
+/* ---- Tags of a learnt form ---- */
+
+/* Follows a form from its first `step`, which is at `*at`, and fills in the attributes' values.
+ * Returns the last step, with `*at` past the tag; NULL if the tag has no learnt form. */
+static inline TagStep *follow_form(const Scan *scan, const TagStep *step, const char **at,
+                                   size_t *count) {
+    Attribute *attribute = scan->scanner->attributes.items;
+    const char *next = *at + step->literal.size;
+    while (!step->attribute_names) {
+        if (step->quote) {
+            const char *value = next;
+            char other_quote = (char)(step->quote ^ '"' ^ '\'');
+            while (*(next = next_mark(scan, next, true)) == other_quote)
+                next++;
+            attribute++->value = slice_between(value, next);
+        }
+        for (step = step->next; step && !literal_is_at(&step->literal, next);)
+            step = step->other;
+        if (!step)
+            return NULL;
+        next += step->literal.size;
+    }
+    *at = next;
+    *count = (size_t)(attribute - scan->scanner->attributes.items);
+    return (TagStep *)step;
+}
+
+__attribute__((noinline, flatten)) static bool
+select_learnt(const Scan *scan, const TagStep *form, size_t count, size_t start, size_t end) {
+    Attribute *attributes = scan->scanner->attributes.items;
+    for (size_t i = 0; i < count; i++) {
+        attributes[i].name = form->attribute_names[i];
+        attributes[i].is_id = false;
+    }
+    return selector_start(scan->selector, &(Tag){form->name, attributes, count, start, .end = end});
+}
+
+/* NULL if the tag is left to take_markup, or the scan has failed. */
+static inline const char *take_learnt_start_tag(Scan *scan, const char *start) {
+    Scanner *scanner = scan->scanner;
+    const TagStep *first = *scan->expected;
+    if (!literal_is_at(&first->literal, start)) {
+        Slice name = slice_between(start + 1, skip_name(scan, start + 1));
+        if (name.size == 0 || !(first = learnt_tags_find(&scanner->learnt, start, name)))
+            return NULL;
+        *scan->expected = first;
+    }
+    const char *at = start;
+    size_t count, offset = offset_of(scan, start);
+    TagStep *form = follow_form(scan, first, &at, &count);
+    if (!form || scanner->open.count == scanner->open.capacity)
+        return NULL;
+    size_t end = offset_of(scan, at);
+    if (!(form->is_ignored && selector_start_ignored(scan->selector)) &&
+        !select_learnt(scan, form, count, offset, end))
+        return unless_failed(scan, false, at);
+    scan->expected = form->is_empty ? &form->after : &form->inside;
+    if (form->is_empty)
+        return unless_failed(scan, selector_end(scan->selector, offset, end), at);
+    OpenTag *open = &scanner->open.items[scanner->open.count++];
+    open->start = offset;
+    open->name_size = form->name.size;
+    open->size = end - offset;
+    open->namespaces = open[-1].namespaces;
+    open->form = form;
+    return at;
+}
+
+/* Likewise. The root's end tag, and that of a saved tag, are left to take_markup. */
+static inline const char *take_learnt_end_tag(Scan *scan, const char *start) {
+    Scanner *scanner = scan->scanner;
+    TagStep *form = VECTOR_LAST(scanner->open).form;
+    if (!form || scanner->open.count <= larger(scanner->saved_count, 1) ||
+        !literal_is_at(&form->end_tag, start))
+        return NULL;
+    scanner->open.count--;
+    scan->expected = &form->after;
+    size_t offset = offset_of(scan, start), size = form->end_tag.size;
+    return unless_failed(scan, selector_end(scan->selector, offset, offset + size), start + size);
+}
+
+/* Inside the root, takes text that needs no care and the tags of learnt forms after it. Returns the
+ * end of what was accepted. */
+__attribute__((flatten, noinline)) static const char *take_learnt(Scan *scan, const char *at) {
+    for (;;) {
+        const char *stop = next_mark(scan, at, false);
+        if (*stop != '<' || stop[1] == '!')
+            return at;
+        if (!give_text(scan, at, stop))
+            return unless_failed(scan, false, at);
+        at = stop[1] == '/' ? take_learnt_end_tag(scan, stop) : take_learnt_start_tag(scan, stop);
+        if (!at)
+            return stop;
+    }
+}
+
 /* Takes text and markup in turn, and returns the end of what was accepted. */
 __attribute__((flatten, noinline)) static const char *take_all(Scan *scan) {
     for (const char *at = scan->begin;;) {
+        const char *learnt =
+            scan->uses_learnt_tags && scan->scanner->open.count ? take_learnt(scan, at) : at;
+        if (scan->failed)
+            return at;
+        at = learnt;
         const char *stop = take_text(scan, at);
         if (!stop)
             return at;
@@ -530,7 +648,10 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
         return ok;
     }
     const Limits *limits = window->document->limits;
-    Scan scan = {.scanner = scanner,
+    const TagStep *expected = &no_tag_step;
+    Scan scan = {.expected = &expected,
+                 .uses_learnt_tags = valid && scanner->subset.attributes.count == 0,
+                 .scanner = scanner,
                  .selector = selector,
                  .begin = text.data,
                  .end = slice_end(text),
@@ -541,6 +662,7 @@ static bool scan_text(Scanner *scanner, Selector *selector, Slice text) {
                  .has_bad_characters = !valid};
     window->has_stray_bytes |= !valid;
     const char *accepted = take_all(&scan);
+    scan.failed = scan.failed || !selector_catch_up(selector);
     scanner->at = offset_of(&scan, accepted);
     if (!valid)
         untidy_count(slice_between(text.data, accepted), window->document->marker,
@@ -600,6 +722,7 @@ void scanner_reset(Scanner *scanner) {
 
 void scanner_free(Scanner *scanner) {
     subset_free(&scanner->subset);
+    learnt_tags_free(&scanner->learnt);
     free(scanner->open.items);
     free(scanner->marks.items);
     free(scanner->attributes.items);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "match/selector.h"
+#include "parse/scanner/learnt_tags.h"
 #include "parse/scanner/prolog.h"
 #include "parse/scanner/subset.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     size_t size;       /* of the tag */
     size_t line;       /* known once it is saved */
     size_t namespaces; /* declared in it and in the tags around it */
+    TagStep *form;     /* the last step of its learnt form, or NULL */
 } OpenTag;
 
 /* A zeroed Scanner is ready for a document. */
@@ -33,6 +35,8 @@ typedef struct {
     size_t saved_count;
     size_t least_open; /* the least that `saved_count` has fallen to; for the scanner's user to
                           reset */
+
+    LearntTags learnt; /* stays from one document to the next */
 
     VECTOR(Marks) marks;
     VECTOR(Attribute) attributes;

@@ -10,7 +10,8 @@ static void prefetch(LookupResult *result) {
 static void find(const Table *table, Slice key, LookupResult *result) {
     (void)table, (void)key;
     while (result->cursor.at < result->next)
-        result->rows = hash_cursor_next(&result->cursor);
+        result->peeked = hash_cursor_next(&result->cursor);
+    result->rows = result->peeked;
 }
 
 const IndexType exact_index = {
