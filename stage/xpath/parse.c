@@ -433,15 +433,16 @@ bool steps_may_coincide(const Step *a, const Step *b) {
                       : slice_equal(name_local(a->name), name_local(b->name));
 }
 
-static bool asks_position(const Expr *expr) {
+bool expr_calls(const Expr *expr, Function function) {
     for (const Expr *operand = expr->operands; operand; operand = operand->next)
-        if (asks_position(operand))
+        if (expr_calls(operand, function))
             return true;
-    return expr->function == FUNCTION_POSITION || expr->function == FUNCTION_LAST;
+    return expr->function == function;
 }
 
 bool predicate_uses_position(const Expr *predicate) {
-    return predicate->type == TYPE_NUMBER || asks_position(predicate);
+    return predicate->type == TYPE_NUMBER || expr_calls(predicate, FUNCTION_POSITION) ||
+           expr_calls(predicate, FUNCTION_LAST);
 }
 
 size_t predicates_using_position(const Expr *predicates) {

@@ -23,6 +23,31 @@ typedef enum {
 
 extern const char *const axis_names[AXIS_COUNT];
 
+static inline bool axis_ascends(Axis axis) {
+    return axis == AXIS_PARENT || axis == AXIS_ANCESTOR || axis == AXIS_ANCESTOR_OR_SELF;
+}
+
+static inline bool axis_is_reverse(Axis axis) {
+    return axis_ascends(axis) || axis == AXIS_PRECEDING_SIBLING || axis == AXIS_PRECEDING;
+}
+
+static inline bool axis_is_among_siblings(Axis axis) {
+    return axis == AXIS_FOLLOWING_SIBLING || axis == AXIS_PRECEDING_SIBLING;
+}
+
+static inline bool axis_goes_sideways(Axis axis) {
+    return axis_is_among_siblings(axis) || axis == AXIS_FOLLOWING || axis == AXIS_PRECEDING;
+}
+
+static inline bool axis_descends(Axis axis) {
+    return axis == AXIS_DESCENDANT || axis == AXIS_DESCENDANT_OR_SELF;
+}
+
+static inline bool axis_stays_below(Axis axis) {
+    return axis_descends(axis) || axis == AXIS_CHILD || axis == AXIS_SELF ||
+           axis == AXIS_ATTRIBUTE || axis == AXIS_NAMESPACE;
+}
+
 typedef enum {
     TEST_NAME,   /* a or p:a */
     TEST_PREFIX, /* p:* */
@@ -153,6 +178,9 @@ static inline bool expr_is_logical(const Expr *expr) {
 static inline bool step_is_dot_dot(const Step *step) {
     return step->axis == AXIS_PARENT && step->test == TEST_NODE && !step->predicates;
 }
+
+/* Whether `expr` calls the function, other than in a predicate of its own. */
+bool expr_calls(const Expr *expr, Function function);
 
 /* Whether the predicate depends on a node's position. */
 bool predicate_uses_position(const Expr *predicate);

@@ -98,9 +98,11 @@ typedef struct PlanTerm {
     bool compares_text, skips_written;
     bool notes_unknown; /* a key is made from its text, which may have an unknown entity */
 
-    /* The value depends only on the ancestor this far above the context; SIZE_MAX if on no node. */
+    /* The value depends only on one node, the anchor. That is the first with one of `anchor_bits`,
+     * going up from the ancestor `height` above the context. SIZE_MAX is for no node at all. */
     size_t height;
-    bool is_cached; /* for that ancestor */
+    uint64_t anchor_bits;
+    bool is_cached; /* for the anchor */
 
     /* For a position among siblings: these count the earlier and the later ones. */
     const PlanStep *before, *after;
@@ -112,7 +114,7 @@ typedef struct PlanTerm {
     const struct PlanTerm *predicates; /* on the nodes that the path starts from */
     size_t limit;                      /* the highest position that can pass those, or SIZE_MAX */
     const PlanStep *steps;
-    /* The step after any leading `..`, if it goes to all earlier or all later nodes or siblings. */
+    /* The first step that does not go up, if it goes to all earlier or later nodes or siblings. */
     const PlanStep *sideways;
 } PlanTerm;
 
@@ -160,21 +162,3 @@ typedef struct {
 /* False if memory ran out. Free `plan` either way. */
 bool plan_compile(Plan *plan, const PlanSpec *spec, Arena *arena);
 void plan_free(Plan *plan);
-
-static inline bool axis_is_reverse(Axis axis) {
-    return axis == AXIS_PARENT || axis == AXIS_ANCESTOR || axis == AXIS_ANCESTOR_OR_SELF ||
-           axis == AXIS_PRECEDING_SIBLING || axis == AXIS_PRECEDING;
-}
-
-static inline bool axis_is_among_siblings(Axis axis) {
-    return axis == AXIS_FOLLOWING_SIBLING || axis == AXIS_PRECEDING_SIBLING;
-}
-
-static inline bool axis_descends(Axis axis) {
-    return axis == AXIS_DESCENDANT || axis == AXIS_DESCENDANT_OR_SELF;
-}
-
-static inline bool axis_stays_below(Axis axis) {
-    return axis_descends(axis) || axis == AXIS_CHILD || axis == AXIS_SELF ||
-           axis == AXIS_ATTRIBUTE || axis == AXIS_NAMESPACE;
-}

@@ -94,8 +94,7 @@ static PatternSet project(Planner *planner, PlanStep *step, PatternSet from) {
     Plan *plan = planner->plan;
     Projection *projection = &plan->projection;
     PatternSet patterns = projection_step(projection, from, step->axis, step->test);
-    bool goes_up = step->axis == AXIS_PARENT || step->axis == AXIS_ANCESTOR ||
-                   step->axis == AXIS_ANCESTOR_OR_SELF || step->axis == AXIS_SELF;
+    bool goes_up = axis_ascends(step->axis) || step->axis == AXIS_SELF;
     step->bits =
         goes_up && step->test->test == TEST_NODE ? ANY_NODE : projection_bits(projection, patterns);
     /* Of the nodes that //@a passes through, only those with the attribute are needed. */
@@ -113,21 +112,37 @@ static PatternSet project(Planner *planner, PlanStep *step, PatternSet from) {
 
 /* ---- Predicates ---- */
 
-/* The highest position at which the predicate can hold, or SIZE_MAX. */
-static size_t highest_position(const Expr *predicate) {
-    const Expr *bound = predicate;
-    bool is_strict = false;
-    if (predicate->kind == EXPR_EQUALITY || predicate->kind == EXPR_RELATION) {
-        bound = predicate->operands->next;
-        if (predicate->operands->function != FUNCTION_POSITION || bound->next ||
-            (bound->joiner[0] != '=' && bound->joiner[0] != '<'))
-            return SIZE_MAX;
-        is_strict = strcmp(bound->joiner, "<") == 0;
+/* The value of a number that is a count, or SIZE_MAX. */
+static size_t count_of(const Expr *number) {
+    size_t count;
+    return number->kind == EXPR_NUMBER && text_to_count(number->text, &count) ? count : SIZE_MAX;
+}
+
+/* The highest position at which a test can hold, or SIZE_MAX. If there is one, the test does not
+ * read last(). */
+static size_t bound_of(const Expr *test) {
+    if (expr_is_logical(test)) {
+        size_t bound = test->kind == EXPR_AND ? SIZE_MAX : 0;
+        for (const Expr *operand = test->operands; operand; operand = operand->next) {
+            size_t own = bound_of(operand);
+            if (own == SIZE_MAX && expr_calls(operand, FUNCTION_LAST))
+                return SIZE_MAX;
+            bound = test->kind == EXPR_AND ? smaller(bound, own) : larger(bound, own);
+        }
+        return bound;
     }
-    size_t position;
-    if (bound->kind != EXPR_NUMBER || !text_to_count(bound->text, &position))
+    if (test->kind != EXPR_EQUALITY && test->kind != EXPR_RELATION)
         return SIZE_MAX;
-    return position - (is_strict && position);
+    const Expr *right = test->operands->next;
+    size_t bound = count_of(right);
+    if (test->operands->function != FUNCTION_POSITION || right->next || bound == SIZE_MAX ||
+        (right->joiner[0] != '=' && right->joiner[0] != '<'))
+        return SIZE_MAX;
+    return bound - (bound && strcmp(right->joiner, "<") == 0);
+}
+
+static size_t highest_position(const Expr *predicate) {
+    return predicate->kind == EXPR_NUMBER ? count_of(predicate) : bound_of(predicate);
 }
 
 PlanStep *plan_counter(Planner *planner, SiblingCounters *siblings, bool later) {
@@ -261,17 +276,8 @@ static void plan_start(Planner *planner, PlanTerm *path, const Expr *expr, const
                        Reach *reach) {
     *reach = context->reach;
     path->absolute = expr->absolute;
-    path->height = expr->absolute ? SIZE_MAX : 0;
     if (expr->absolute)
         *reach = (Reach){planner->document, REGION_ANCESTOR};
-    const PlanStep *step = expr->absolute || expr->operands ? NULL : path->steps;
-    for (; step && step_is_dot_dot(step->test); step = step->next)
-        path->height++;
-    if (step && !step->is_listed &&
-        (axis_is_among_siblings(step->axis) || step->axis == AXIS_FOLLOWING ||
-         step->axis == AXIS_PRECEDING))
-        path->sideways = step;
-    path->is_cached = path->height > 0;
     if (!expr->operands)
         return;
     path->operands =
@@ -284,6 +290,23 @@ static void plan_start(Planner *planner, PlanTerm *path, const Expr *expr, const
     }
     path->predicates = first;
     path->limit = expr->predicates ? highest_position(expr->predicates) : SIZE_MAX;
+}
+
+/* Notes what a location path depends on. Its steps are complete. */
+static void find_anchor(PlanTerm *path) {
+    const PlanStep *step = path->absolute ? NULL : path->steps;
+    path->height = path->absolute ? SIZE_MAX : 0;
+    for (; step && step_is_dot_dot(step->test); step = step->next)
+        path->height++;
+    if (step && axis_ascends(step->axis)) {
+        path->height += step->axis != AXIS_ANCESTOR_OR_SELF;
+        path->anchor_bits = step->axis == AXIS_PARENT ? ANY_NODE : step->bits;
+    }
+    while (step && (axis_ascends(step->axis) || step->axis == AXIS_SELF))
+        step = step->next;
+    if (step && !step->is_listed && axis_goes_sideways(step->axis))
+        path->sideways = step;
+    path->is_cached = path->height > 0 || !(path->anchor_bits & ANY_NODE);
 }
 
 static void append_filter(Planner *planner, PlanTerm *path, PlanStep *steps, const Filter *filter,
@@ -310,6 +333,8 @@ static PlanTerm *plan_path(Planner *planner, const Expr *expr, NodeUse use, cons
                           (use.need != NEED_COUNT || reaches_each_once(steps));
     plan_start(planner, path, expr, context, reach);
     *reach = plan_steps(planner, steps, path, use, *reach);
+    if (!expr->operands)
+        find_anchor(path);
     if (use.filter)
         append_filter(planner, path, steps, use.filter, *reach);
     if (use.reads_text)

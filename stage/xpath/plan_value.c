@@ -9,6 +9,7 @@ PlanTerm *plan_term(Planner *planner, PlanTermKind kind, ExprType type) {
                        .type = type,
                        .text = SLICE(""),
                        .skips_written = planner->in_part,
+                       .anchor_bits = ANY_NODE,
                        .limit = SIZE_MAX};
     return term;
 }
@@ -17,9 +18,14 @@ PlanTerm *plan_finish_term(PlanTerm *term) {
     term->height = SIZE_MAX;
     for (const PlanTerm *operand = term->operands; operand; operand = operand->next)
         term->height = smaller(term->height, operand->height);
-    term->is_cached = term->height > 0;
+    term->anchor_bits = term->height == SIZE_MAX ? ANY_NODE : 0;
+    for (const PlanTerm *operand = term->operands; operand; operand = operand->next)
+        if (operand->height != SIZE_MAX)
+            term->anchor_bits |= operand->height == term->height ? operand->anchor_bits : ANY_NODE;
+    term->is_cached = term->height > 0 || !(term->anchor_bits & ANY_NODE);
     for (PlanTerm *operand = term->operands; operand; operand = operand->next)
-        operand->is_cached &= operand->height != term->height;
+        operand->is_cached &=
+            operand->height != term->height || operand->anchor_bits != term->anchor_bits;
     return term;
 }
 

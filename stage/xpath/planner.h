@@ -71,7 +71,7 @@ PlanTerm *plan_value(Planner *planner, const Expr *expr, ExprType type, const Co
 PlanTerm *plan_predicate(Planner *planner, const Expr *expr, const Context *context);
 PlanTerm *plan_filter(Planner *planner, const Filter *filter, const Context *context);
 
-/* Sets the term's `height`, and `is_cached`, from its operands. */
+/* Sets the term's `height`, `anchor_bits` and `is_cached` from its operands. */
 PlanTerm *plan_finish_term(PlanTerm *term);
 
 /* ---- plan_path.c ---- */

@@ -40,7 +40,10 @@ static bool check_branch(const Expr *branch, Setting text, Error *error) {
 
 static const Expr *parse(Query *query, Setting text, Error *error) {
     Expr *expr = xpath_parse(&query->arena, text, query->namespaces, error);
-    xpath_simplify(expr);
+    if (!xpath_simplify(&query->arena, expr)) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
     query->variables |= xpath_variables(expr);
     return expr;
 }

@@ -1,8 +1,13 @@
-/* Rewrites tests on a node's name as node tests, which are decided sooner and more cheaply:
- * *[local-name()='a'] becomes *:a, and *[name()='a'] becomes a. */
+/* Rewrites expressions as equal ones that are decided sooner or more cheaply:
+ *
+ *     *[local-name()='a']             *:a
+ *     *[name()='a']                   a
+ *     (following::a)[2]               following::a[2]
+ *     (preceding::a)[last()]          preceding::a[1]
+ *     following-sibling::a[last()]    following-sibling::a[not(following-sibling::a)] */
 #pragma once
 
 #include "xpath/parse.h"
 
-/* Rewrites `list`, and the expressions after it, in place. */
-void xpath_simplify(Expr *list);
+/* Rewrites `list`, and the expressions after it, in place. False if memory ran out. */
+bool xpath_simplify(Arena *arena, Expr *list);

@@ -38,6 +38,10 @@ FLAT = [
     ("/feed[header[1]/currency = 7]//k[text() = '8']", "."),
     ("//k[. = 7]/following-sibling::*[1]", "substring(../@id, 1, 1)"),
     ("//item/price/../k", "."),
+    ("//item", "string((preceding-sibling::item)[last()]/k)"),
+    ("//item", "string((following-sibling::item)[1]/k)"),
+    ("//item", "string(preceding-sibling::item[last()]/@id)"),
+    ("//item[following-sibling::*[position() <= 2 and gone]]", "@id"),
 ]
 # These hold or keep more, but take linear time.
 LINEAR = [
@@ -48,6 +52,13 @@ LINEAR = [
     ("//item[count(following-sibling::item) mod 3 = 0]", "@id"),
     ("//item[sum(../item/price) > 1]", "@id"),
     ("//*[k]", "k[1]"),
+    ("//k[. = ancestor::feed/header/currency]", "."),
+    ("//item[not(k = parent::feed/item/price)]", "@id"),
+    ("//k[not(. = ancestor::item/preceding-sibling::item/k)]", "."),
+    ("//k[count(ancestor::feed//k) > 1]", "sum(ancestor::feed/header/currency)"),
+    ("//k[ancestor::*[sum(item/price) > 1]]", "."),
+    ("//item[following-sibling::item[last()]/@id = @id]", "@id"),
+    ("//k", "string((preceding::currency)[last()])"),
     ("//k/../following-sibling::item", "@id"),
 ]
 

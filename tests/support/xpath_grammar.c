@@ -16,7 +16,8 @@ static void add_predicates(Grammar grammar) {
     grammar.in_predicate = true;
     while (grammar.depth > 0 && roll(grammar.dice, 3) == 0)
         EXPAND_ONE(grammar, "[B]", "[B]", "[B]", "[1]", "[2]", "[last()]", "[N]", "[position()ON]",
-                   "[position()<3]", "[position()=last()-1]", "[position() mod 2=0]");
+                   "[position()<3]", "[position()=last()-1]", "[position() mod 2=0]",
+                   "[position()<3 and B]", "[position()=1 or position()ON]", "[position()=last()]");
 }
 
 static void add_step(Grammar grammar) {
@@ -40,7 +41,8 @@ static void add_step(Grammar grammar) {
 
 static void add_nodes(Grammar grammar) {
     if (grammar.depth > 0 && roll(grammar.dice, 8) == 0) {
-        EXPAND_ONE(grammar, "(P | P)", "(P | P)", "(P)[1]", "(P)F", "(P | P)[2]/T", "(P)/T");
+        EXPAND_ONE(grammar, "(P | P)", "(P | P)", "(P)[1]", "(P)F", "(P | P)[2]/T", "(P)/T", "(T)F",
+                   "(../T)[last()]F/T");
         return;
     }
     EXPAND_ONE(grammar, "", "", "", "", "", "../", "../", "../", "../../", ".//", "/*/", "//");
@@ -106,7 +108,9 @@ void grammar_add_target(Dice *dice, Buffer *out) {
                "//a[B]//kF", "/*/*[B]/k", "/*[B]//k", "//k[B] | //b[B]/@x", "//a[B]//@*",
                "//aF/T/T", "//k/following-sibling::*[1]F", "/d/a/*/ancestor::a/kF", "//kFFF",
                "//k[.Opreceding::kF]", "//k[following::*/AO.]", "//*[AOpreceding-sibling::*/T]",
-               "//k[not(.O../following-sibling::*F)]", "//k[../*/TO//kF]", "//T/A", "P");
+               "//k[not(.O../following-sibling::*F)]", "//k[../*/TO//kF]",
+               "//k[.Oancestor::aF/T/T]", "//k[.Oparent::*F/preceding-sibling::*/T]",
+               "//k[ancestor::a/TOancestor-or-self::b//A]", "//T/A", "P");
 }
 
 void grammar_add_part(Dice *dice, Buffer *out) {

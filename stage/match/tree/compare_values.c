@@ -175,8 +175,8 @@ static void index_sideways(Evaluator *evaluator, const PlanTerm *comparison, con
         Truth truth = step_passes(evaluator, step, id);
         uint32_t rank = axis_is_reverse(step->axis) ? tree_end(tree, id) : NO_RANK - 1 - id;
         if (truth == TRUTH_YES)
-            index_nodes(evaluator, comparison, index, select_steps(evaluator, path, step->next, id),
-                        rank);
+            index_nodes(evaluator, comparison, index,
+                        select_steps(evaluator, path, step->next, NULL, id), rank);
         else if (truth == TRUTH_UNDECIDED)
             index->undecided_rank = lower_rank(index->undecided_rank, rank);
     }
@@ -245,11 +245,19 @@ static bool may_index(const Evaluator *evaluator, const PlanTerm *comparison) {
     return !(comparison->skips_written && evaluator->tree->has_written);
 }
 
-/* The node from which the path takes its `sideways` step; NO_NODE if no index is worth while. */
-static NodeId find_sideways_start(const Tree *tree, const PlanTerm *path, NodeId context) {
-    NodeId start = path->sideways ? term_anchor(tree, path, context) : NO_NODE;
-    NodeId anchor =
-        start == NO_NODE ? NO_NODE : tree_sideways_anchor(tree, path->sideways->axis, start);
+/* The one node from which the path takes its `sideways` step; NO_NODE if it has no such node, or
+ * if no index is worth while. */
+static NodeId find_sideways_start(Evaluator *evaluator, const PlanTerm *path, NodeId start) {
+    const Tree *tree = evaluator->tree;
+    if (!path->sideways)
+        return NO_NODE;
+    if (path->sideways != path->steps) {
+        const NodeSet *set = select_steps(evaluator, path, path->steps, path->sideways, start);
+        if (set->nodes.count != 1 || set->undecided != ALL_DECIDED)
+            return NO_NODE;
+        start = set->nodes.items[0];
+    }
+    NodeId anchor = tree_sideways_anchor(tree, path->sideways->axis, start);
     return anchor != NO_NODE && tree_end(tree, anchor) - anchor >= MIN_INDEXED ? start : NO_NODE;
 }
 
@@ -269,7 +277,7 @@ __attribute__((noinline)) static Truth
 compare_sets(Evaluator *evaluator, const PlanTerm *comparison, const Focus *focus) {
     const PlanTerm *left = comparison->operands, *right = left->next;
     const PlanTerm *path = right->sideways ? right : left, *other = path == left ? right : left;
-    NodeId start = find_sideways_start(evaluator->tree, path, focus->node);
+    NodeId start = find_sideways_start(evaluator, path, focus->node);
     Compared one = {other, evaluate_term(evaluator, other, focus)};
     if (start != NO_NODE && may_index(evaluator, comparison))
         return compare_sideways(evaluator, comparison, path, start, one);

@@ -86,6 +86,10 @@ typedef struct {
     Truth truth;    /* for a step of a Branch's head: whether the steps before it lead here */
     NodeSummary summary;
     NodeSet set;
+    /* For a step that goes up: the node of this depth that it last tested, and the result. */
+    size_t tested_round;
+    NodeId tested;
+    Truth passes;
 } StepCache;
 
 typedef struct {
@@ -126,10 +130,13 @@ static inline Truth evaluate_truth(Evaluator *evaluator, const PlanTerm *term, c
     return value.number != 0 ? TRUTH_YES : TRUTH_NO;
 }
 
-/* The ancestor of `context` at the term's `height`; NO_NODE if there is none. */
+/* The node on which the term's value depends; NO_NODE if there is none. */
 static inline NodeId term_anchor(const Tree *tree, const PlanTerm *term, NodeId context) {
     NodeId anchor = term->height == SIZE_MAX ? NO_NODE : context;
     for (size_t height = term->height; height && anchor != NO_NODE; height--)
+        anchor = tree_node(tree, anchor)->parent;
+    while (!(term->anchor_bits & ANY_NODE) && anchor != NO_NODE &&
+           !(tree_node(tree, anchor)->bits & term->anchor_bits))
         anchor = tree_node(tree, anchor)->parent;
     return anchor;
 }
@@ -186,9 +193,9 @@ const NodeSet *step_list(Evaluator *evaluator, const PlanStep *step, NodeId cont
 /* The nodes of a path, a union or id(), in the document's order. */
 const NodeSet *select_nodes(Evaluator *evaluator, const PlanTerm *term, const Focus *focus);
 
-/* What `steps`, the last ones of `path`, select from `context`. */
-const NodeSet *select_steps(Evaluator *evaluator, const PlanTerm *path, const PlanStep *steps,
-                            NodeId context);
+/* What the steps of `path` from `first` on, and before `end`, select from `context`. */
+const NodeSet *select_steps(Evaluator *evaluator, const PlanTerm *path, const PlanStep *first,
+                            const PlanStep *end, NodeId context);
 
 /* ---- summary.c ---- */
 

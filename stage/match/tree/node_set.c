@@ -45,19 +45,8 @@ __attribute__((noinline)) static bool passes_by_name(const Tree *tree, const Ste
     return step_takes_node(test, &name);
 }
 
-Truth step_passes(Evaluator *evaluator, const PlanStep *step, NodeId id) {
-    const Tree *tree = evaluator->tree;
-    const TreeNode *node = tree_node(tree, id);
-    if (!(node->bits & step->bits) || node->kind == NODE_SUMMARY ||
-        (evaluator->plan->projection.shares_bits && !passes_by_name(tree, step->test, id)))
-        return TRUTH_NO;
+static inline Truth passes_predicates(Evaluator *evaluator, const PlanStep *step, NodeId id) {
     Truth result = TRUTH_YES;
-    if (step->skips_written && tree->has_written) {
-        Truth was_written = node_was_written(evaluator, id);
-        if (was_written == TRUTH_YES)
-            return TRUTH_NO;
-        result = was_written == TRUTH_NO ? result : TRUTH_UNDECIDED;
-    }
     Focus focus = {id, 1, 1, false};
     for (const PlanTerm *predicate = step->predicates; predicate != step->end;
          predicate = predicate->next) {
@@ -67,6 +56,36 @@ Truth step_passes(Evaluator *evaluator, const PlanStep *step, NodeId id) {
         result = truth == TRUTH_UNDECIDED ? truth : result;
     }
     return result;
+}
+
+/* Many contexts have the same ancestor, which is tested only once. */
+__attribute__((noinline)) static Truth ancestor_passes(Evaluator *evaluator, const PlanStep *step,
+                                                       NodeId id) {
+    StepCache *cache = step_cache(evaluator, step, id);
+    if (!cache)
+        return TRUTH_NO;
+    if (cache->tested_round != evaluator->round || cache->tested != id) {
+        cache->passes = passes_predicates(evaluator, step, id);
+        cache->tested_round = evaluator->round;
+        cache->tested = id;
+    }
+    return cache->passes;
+}
+
+Truth step_passes(Evaluator *evaluator, const PlanStep *step, NodeId id) {
+    const Tree *tree = evaluator->tree;
+    const TreeNode *node = tree_node(tree, id);
+    if (!(node->bits & step->bits) || node->kind == NODE_SUMMARY ||
+        (evaluator->plan->projection.shares_bits && !passes_by_name(tree, step->test, id)))
+        return TRUTH_NO;
+    Truth was_written =
+        step->skips_written && tree->has_written ? node_was_written(evaluator, id) : TRUTH_NO;
+    if (was_written == TRUTH_YES)
+        return TRUTH_NO;
+    Truth truth = step->predicates != step->end && axis_ascends(step->axis)
+                      ? ancestor_passes(evaluator, step, id)
+                      : passes_predicates(evaluator, step, id);
+    return truth == TRUTH_YES && was_written == TRUTH_UNDECIDED ? TRUTH_UNDECIDED : truth;
 }
 
 StepCache *step_cache(Evaluator *evaluator, const PlanStep *step, NodeId anchor) {
@@ -246,12 +265,12 @@ static void select_step(Evaluator *evaluator, const PlanStep *step, const NodeSe
 
 /* ---- Expressions ---- */
 
-/* Follows `steps` from the nodes in the `set` of the path's state. */
+/* Follows the steps before `end` from the nodes in the `set` of the path's state. */
 static const NodeSet *follow_steps(Evaluator *evaluator, const PlanTerm *path,
-                                   const PlanStep *steps) {
+                                   const PlanStep *first, const PlanStep *end) {
     TermState *state = &evaluator->terms[path->index];
     NodeSet *set = &state->set, *spare = &state->spare;
-    for (const PlanStep *step = steps; step; step = step->next) {
+    for (const PlanStep *step = first; step != end; step = step->next) {
         select_step(evaluator, step, set, spare);
         NodeSet *selected = spare;
         spare = set;
@@ -260,13 +279,13 @@ static const NodeSet *follow_steps(Evaluator *evaluator, const PlanTerm *path,
     return set;
 }
 
-const NodeSet *select_steps(Evaluator *evaluator, const PlanTerm *path, const PlanStep *steps,
-                            NodeId context) {
+const NodeSet *select_steps(Evaluator *evaluator, const PlanTerm *path, const PlanStep *first,
+                            const PlanStep *end, NodeId context) {
     TermState *state = &evaluator->terms[path->index];
     state->round = 0;
     set_clear(&state->set);
     set_add(evaluator, &state->set, context);
-    return follow_steps(evaluator, path, steps);
+    return follow_steps(evaluator, path, first, end);
 }
 
 static const NodeSet *select_path(Evaluator *evaluator, const PlanTerm *path, const Focus *focus) {
@@ -283,7 +302,7 @@ static const NodeSet *select_path(Evaluator *evaluator, const PlanTerm *path, co
         apply_limit(set, path->limit);
         filter_list(evaluator, set, path->predicates, false);
     }
-    return follow_steps(evaluator, path, path->steps);
+    return follow_steps(evaluator, path, path->steps, NULL);
 }
 
 static int by_value(const void *left, const void *right, void *tree) {

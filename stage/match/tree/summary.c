@@ -115,7 +115,7 @@ static NodeSummary scan(Evaluator *evaluator, const PlanStep *step, NodeId conte
     return summary;
 }
 
-static NodeSummary summarise_below(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+static NodeSummary summarise_scanned(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     NodeId witness;
     if (tree_end(evaluator->tree, context) - context <= SHORT_SCAN && !step->next)
         return scan(evaluator, step, context, &witness);
@@ -247,7 +247,6 @@ NodeSummary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId c
     const TreeNode *node = tree_node(evaluator->tree, context);
     if (step->is_listed)
         return summarise_listed(evaluator, step, context);
-    NodeId witness;
     switch (step->axis) {
     case AXIS_SELF:
         return summarise_through(evaluator, step, context);
@@ -263,8 +262,7 @@ NodeSummary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId c
     case AXIS_FOLLOWING:
         return summarise_after(evaluator, step, context);
     default:
-        return axis_stays_below(step->axis) ? summarise_below(evaluator, step, context)
-                                            : scan(evaluator, step, context, &witness);
+        return summarise_scanned(evaluator, step, context);
     }
 }
 
