@@ -34,7 +34,7 @@ static inline size_t limits_held_memory(size_t hold) {
 
 /* Likewise for the nodes that an XPath keeps, which can take several times their bytes. */
 static inline size_t limits_held_nodes(size_t hold) {
-    return limits_held_memory(smaller(hold, SIZE_MAX / 8) * 4);
+    return limits_held_memory(smaller(hold, SIZE_MAX / 16) * 8);
 }
 
 /* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */

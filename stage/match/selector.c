@@ -362,7 +362,7 @@ static bool search_tree(Selector *selector, QueryState *state, bool is_urgent) {
     if (!state->search->has_more && tree->nodes.count && tree_node(tree, 0)->end)
         return fail_limit(
             selector, LIMIT_HOLD,
-            "16 times the text of an element around this target, which its XPath reads,",
+            "the text of an earlier element that this target's XPath reads, counted 16 times,",
             smaller(query_state_first_undecided(state), selector->latest_start));
     return check_queue(selector, state);
 }

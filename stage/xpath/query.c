@@ -239,7 +239,7 @@ static void describe_awaited(const Plan *plan, Buffer *out) {
     if (plan->awaited == 0)
         buffer_add_text(out, "the document");
     else if (step_tests_node_type(plan->projection.patterns.items[plan->awaited].test))
-        buffer_add_text(out, "the element around it");
+        buffer_add_text(out, "an element around it");
     else
         projection_describe(&plan->projection, plan->awaited, out);
 }
@@ -258,7 +258,7 @@ void query_describe_held(const Query *query, Buffer *out) {
         if (plan->retained != SIZE_MAX) {
             buffer_add_text(out, "; and each earlier ");
             projection_describe(&plan->projection, plan->retained, out);
-            buffer_add_text(out, " until its parent ends");
+            buffer_add_text(out, " that may matter again");
         }
     }
 }

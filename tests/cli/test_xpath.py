@@ -59,6 +59,7 @@ LINEAR = [
     ("//k[ancestor::*[sum(item/price) > 1]]", "."),
     ("//item[following-sibling::item[last()]/@id = @id]", "@id"),
     ("//k", "string((preceding::currency)[last()])"),
+    ("//k", "string(ancestor::feed/descendant::currency[last()])"),
     ("//k/../following-sibling::item", "@id"),
 ]
 

@@ -22,9 +22,9 @@ Test(query, says_what_it_holds) {
         {"/feed/doc/sku[../price > 500]", ".", "the end of /feed/doc"},
         {"//doc/sku[last()]", ".", "the end of //doc"},
         {"//doc//sku", "ancestor::doc/price", "the end of //doc"},
-        {"//sku[../price]", ".", "the end of the element around it"},
+        {"//sku[../price]", ".", "the end of an element around it"},
         {"//sku", "//currency", "the end of the document"},
-        {"/feed/sku[. = ../code]", ".", "and each earlier /feed/code until its parent ends"},
+        {"/feed/sku[. = ../code]", ".", "and each earlier /feed/code that may matter again"},
         {"/feed/doc[preceding::a]", ".", "the document"},
         {"(//a)[1]", ".", "the document"},
     };

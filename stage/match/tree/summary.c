@@ -115,15 +115,28 @@ static NodeSummary scan(Evaluator *evaluator, const PlanStep *step, NodeId conte
     return summary;
 }
 
-static NodeSummary summarise_scanned(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+static NodeSummary summarise_listed(Evaluator *evaluator, const PlanStep *step, NodeId context) {
+    const NodeSet *list = step_list(evaluator, step, context);
+    NodeSummary summary = NO_NODES;
+    note_undecided(step, &summary, list->undecided);
+    for (size_t i = 0; i < list->nodes.count && !(step->need == NEED_ANY && summary.count); i++)
+        summary_add(evaluator, step->need, &summary,
+                    summarise_rest(evaluator, step, list->nodes.items[i]));
+    return summary;
+}
+
+/* For a step that goes up or down. */
+static NodeSummary summarise_vertical(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     NodeId witness;
-    if (tree_end(evaluator->tree, context) - context <= SHORT_SCAN && !step->next)
+    if (tree_end(evaluator->tree, context) - context <= SHORT_SCAN && !step->next &&
+        !step->is_listed)
         return scan(evaluator, step, context, &witness);
     StepCache *cache = step_cache(evaluator, step, context);
     if (!cache)
         return NO_NODES;
     if (!cache_is_for(evaluator, cache, context)) {
-        cache->summary = scan(evaluator, step, context, &witness);
+        cache->summary = step->is_listed ? summarise_listed(evaluator, step, context)
+                                         : scan(evaluator, step, context, &witness);
         cache->round = evaluator->round;
         cache->anchor = context;
     }
@@ -233,20 +246,11 @@ static NodeSummary summarise_after(Evaluator *evaluator, const PlanStep *step, N
     return cache->summary;
 }
 
-static NodeSummary summarise_listed(Evaluator *evaluator, const PlanStep *step, NodeId context) {
-    const NodeSet *list = step_list(evaluator, step, context);
-    NodeSummary summary = NO_NODES;
-    note_undecided(step, &summary, list->undecided);
-    for (size_t i = 0; i < list->nodes.count && !(step->need == NEED_ANY && summary.count); i++)
-        summary_add(evaluator, step->need, &summary,
-                    summarise_rest(evaluator, step, list->nodes.items[i]));
-    return summary;
-}
-
 NodeSummary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId context) {
     const TreeNode *node = tree_node(evaluator->tree, context);
     if (step->is_listed)
-        return summarise_listed(evaluator, step, context);
+        return axis_goes_sideways(step->axis) ? summarise_listed(evaluator, step, context)
+                                              : summarise_vertical(evaluator, step, context);
     switch (step->axis) {
     case AXIS_SELF:
         return summarise_through(evaluator, step, context);
@@ -262,7 +266,7 @@ NodeSummary summarise_steps(Evaluator *evaluator, const PlanStep *step, NodeId c
     case AXIS_FOLLOWING:
         return summarise_after(evaluator, step, context);
     default:
-        return summarise_scanned(evaluator, step, context);
+        return summarise_vertical(evaluator, step, context);
     }
 }
 

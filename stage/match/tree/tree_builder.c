@@ -138,7 +138,8 @@ __attribute__((noinline)) static bool add_namespaces(TreeBuilder *builder,
 
 static bool add_attributes(TreeBuilder *builder, const TagContext *tag_context) {
     const Tag *tag = tag_context->tag;
-    for (const Attribute *at = tag->attributes; at < tag->attributes + tag->count; at++) {
+    for (size_t i = 0; i < tag->count; i++) {
+        const Attribute *at = &tag->attributes[i];
         if (is_declaration(at->name))
             continue;
         NodeName name = name_in_tag(builder, tag_context, NODE_ATTRIBUTE, at->name);
