@@ -123,7 +123,8 @@ def test_time_is_linear(folder):
 def test_what_waits_counts_against_a_limit(folder):
     folder.write("in/a.xml", b"<k>" + b"<k/>" * 1000000 + b"</k>")
     folder.write("in/b.xml", b"<k>7<price/></k>")
-    for target, limit in [("//k", "hold"), ("//k[../price or price]", "hold"), ("(//k)[1]", "tree")]:
+    for target, limit in [("//k", "hold"), ("//k[../price or price]", "hold"),
+                          ("(//k)[1]", "tree")]:
         folder.run(f"rm -rf out; xmlenrich -t t.csv -e '{target}' -d out in --limit {limit}=8M", 1,
                    f"past the {limit} limit")
         expect(folder.read("out/b.xml"), b'<k name="Oak">7<price/></k>')
