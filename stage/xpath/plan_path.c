@@ -9,7 +9,8 @@ static const Step self_step = {.axis = AXIS_SELF, .test = TEST_NODE, .name = {"n
 
 static PlanStep *add_step(Planner *planner, Axis axis, const Step *test) {
     PlanStep *step = arena_take(planner->arena, sizeof *step);
-    planner_require(planner, step && VECTOR_ADD(planner->plan->steps, step));
+    if (!step || !VECTOR_ADD(planner->plan->steps, step))
+        longjmp(planner->out_of_memory, 1);
     *step = (PlanStep){.index = planner->plan->steps.count - 1,
                        .axis = axis,
                        .test = test,
