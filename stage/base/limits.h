@@ -34,7 +34,7 @@ static inline size_t limits_held_memory(size_t hold) {
 
 /* Likewise for the nodes that an XPath keeps, which can take several times their bytes. */
 static inline size_t limits_held_nodes(size_t hold) {
-    return limits_held_memory(smaller(hold, SIZE_MAX / 8) * 4);
+    return limits_held_memory(smaller(hold, SIZE_MAX / 16) * 8);
 }
 
 /* The bound on each of the things that are made of a document and must wait in memory: keys, values

@@ -38,6 +38,10 @@ FLAT = [
     ("/feed[header[1]/currency = 7]//k[text() = '8']", "."),
     ("//k[. = 7]/following-sibling::*[1]", "substring(../@id, 1, 1)"),
     ("//item/price/../k", "."),
+    ("//item", "string((preceding-sibling::item)[last()]/k)"),
+    ("//item", "string((following-sibling::item)[1]/k)"),
+    ("//item", "string(preceding-sibling::item[last()]/@id)"),
+    ("//item[following-sibling::*[position() <= 2 and gone]]", "@id"),
 ]
 # These hold or keep more, but take linear time.
 LINEAR = [
@@ -48,6 +52,14 @@ LINEAR = [
     ("//item[count(following-sibling::item) mod 3 = 0]", "@id"),
     ("//item[sum(../item/price) > 1]", "@id"),
     ("//*[k]", "k[1]"),
+    ("//k[. = ancestor::feed/header/currency]", "."),
+    ("//item[not(k = parent::feed/item/price)]", "@id"),
+    ("//k[not(. = ancestor::item/preceding-sibling::item/k)]", "."),
+    ("//k[count(ancestor::feed//k) > 1]", "sum(ancestor::feed/header/currency)"),
+    ("//k[ancestor::*[sum(item/price) > 1]]", "."),
+    ("//item[following-sibling::item[last()]/@id = @id]", "@id"),
+    ("//k", "string((preceding::currency)[last()])"),
+    ("//k", "string(ancestor::feed/descendant::currency[last()])"),
     ("//k/../following-sibling::item", "@id"),
 ]
 
@@ -111,7 +123,8 @@ def test_time_is_linear(folder):
 def test_what_waits_counts_against_a_limit(folder):
     folder.write("in/a.xml", b"<k>" + b"<k/>" * 1000000 + b"</k>")
     folder.write("in/b.xml", b"<k>7<price/></k>")
-    for target, limit in [("//k", "hold"), ("//k[../price or price]", "hold"), ("(//k)[1]", "tree")]:
+    for target, limit in [("//k", "hold"), ("//k[../price or price]", "hold"),
+                          ("(//k)[1]", "tree")]:
         folder.run(f"rm -rf out; xmlenrich -t t.csv -e '{target}' -d out in --limit {limit}=8M", 1,
                    f"past the {limit} limit")
         expect(folder.read("out/b.xml"), b'<k name="Oak">7<price/></k>')
