@@ -33,7 +33,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc odbcinst icu-uc icu-i18n
-                  jansson zlib libzstd liblzma gumbo libarchive yajl)
+                  jansson zlib libisal libdeflate libzstd liblzma gumbo libarchive yajl)
 # For WARC files, which only the command reads.
 pkg_check_modules(XMLENRICH_BATCH_NEEDS REQUIRED IMPORTED_TARGET libbrotlidec nettle)
 find_library(XMLENRICH_BZ2_LIBRARY bz2 REQUIRED)

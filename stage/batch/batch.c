@@ -258,6 +258,7 @@ static bool work_into_one_output(Batch *batch) {
     Output *output = delivery->output = &batch->output;
     OutputOptions options = output_options(batch);
     options.compression = compression_of_name(path);
+    options.threads = batch->settings->jobs;
     options.syncs = batch->checked.replaces_input;
     struct stat version;
     bool replaces = batch->checked.replaces_input && stat(path, &version) == 0;

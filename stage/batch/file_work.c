@@ -221,6 +221,7 @@ static Outcome skip_file(Worker *worker, FileDocument *document, OutputState sta
 static void begin_output_file(Worker *worker, FileDocument *document) {
     const BatchSettings *settings = worker->pool->settings;
     OutputOptions options = {.compression = container_compression_of_name(document->destination),
+                             .threads = settings->jobs / worker->pool->threads,
                              .readers = document->entry->readers,
                              .unfinished = settings->unfinished,
                              .hasher = worker->output_hasher,

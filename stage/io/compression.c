@@ -1,86 +1,19 @@
 #include "io/compression.h"
 
+#include "io/gzip_decoder.h"
+#include "io/gzip_encoder.h"
 #include "io/path.h"
 
 #include <bzlib.h>
 #include <limits.h>
 #include <lzma.h>
 #include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 /* A header chooses how much memory its decoder takes. Every level of zstd and xz fits in this. */
 enum { MAX_WINDOW_LOG = 27 };
 #define WINDOW_TOO_LARGE " data needs a window of more than 128 MiB; unpack it into a pipe with "
-
-/* ---- gzip ---- */
-
-enum { GZIP_FORMAT = MAX_WBITS + 16, GZIP_MEMORY_LEVEL = 8 };
-
-static CoderStatus run_zlib(z_stream *stream, CoderStep *step, int (*run)(z_stream *, int),
-                            int flush) {
-    stream->next_in = (const Bytef *)step->input.data;
-    stream->avail_in = (uInt)smaller(step->input.size, INT_MAX);
-    stream->next_out = (Bytef *)step->output;
-    stream->avail_out = (uInt)smaller(step->room, INT_MAX);
-    int status = run(stream, stream->avail_in == step->input.size ? flush : Z_NO_FLUSH);
-    step->input = slice_between((const char *)stream->next_in, slice_end(step->input));
-    step->made = (size_t)((char *)stream->next_out - step->output);
-    switch (status) {
-    case Z_OK:
-    case Z_BUF_ERROR:
-        return CODER_GOING;
-    case Z_STREAM_END:
-        return CODER_ENDED;
-    case Z_MEM_ERROR:
-        return CODER_NO_MEMORY;
-    default:
-        return CODER_DAMAGED;
-    }
-}
-
-static void *open_inflater(void) {
-    z_stream *stream = calloc(1, sizeof *stream);
-    if (stream && inflateInit2(stream, GZIP_FORMAT) == Z_OK)
-        return stream;
-    free(stream);
-    return NULL;
-}
-
-static CoderStatus run_inflater(void *state, CoderStep *step) {
-    CoderStatus status = run_zlib(state, step, inflate, Z_NO_FLUSH);
-    if (status == CODER_ENDED)
-        inflateReset(state);
-    return status;
-}
-
-static void close_inflater(void *state) {
-    inflateEnd(state);
-    free(state);
-}
-
-static void *open_deflater(void) {
-    z_stream *stream = calloc(1, sizeof *stream);
-    if (stream && deflateInit2(stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_FORMAT,
-                               GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK)
-        return stream;
-    free(stream);
-    return NULL;
-}
-
-static CoderStatus run_deflater(void *state, CoderStep *step) {
-    CoderStatus status = run_zlib(state, step, deflate, step->is_last ? Z_FINISH : Z_NO_FLUSH);
-    if (status == CODER_ENDED)
-        deflateReset(state);
-    return status;
-}
-
-static void close_deflater(void *state) {
-    deflateEnd(state);
-    free(state);
-}
 
 /* ---- zstd ---- */
 
@@ -265,8 +198,9 @@ enum { GZIP, ZSTD, XZ, BZIP2 };
 
 static const Compression compressions[] = {
     [GZIP] = {MESSAGES("gzip"), .magic = BYTES("\x1F\x8B"), .suffix = ".gz", .tar_suffix = ".tgz",
-              .decoder = {open_inflater, run_inflater, close_inflater},
-              .encoder = {open_deflater, run_deflater, close_deflater}},
+              .decoder = {gzip_decoder_open, gzip_decoder_run, gzip_decoder_close},
+              .encoder = {gzip_encoder_open, gzip_encoder_run, gzip_encoder_close},
+.set_threads = gzip_encoder_set_threads},
     [ZSTD] = {MESSAGES("zstd"), .magic = BYTES("\x28\xB5\x2F\xFD"), .suffix = ".zst",
               .tar_suffix = ".tzst",
               .decoder = {open_zstd_decoder, run_zstd_decoder, close_zstd_decoder},

@@ -1,35 +1,14 @@
 /* The compressed formats, known by their first bytes on the way in and by suffix on the way out. */
 #pragma once
 
-#include "base/slice.h"
-
-typedef enum {
-    CODER_GOING,
-    CODER_ENDED, /* a member is whole; the next call starts another */
-    CODER_DAMAGED,
-    CODER_NO_MEMORY
-} CoderStatus;
-
-/* The input and output of one call of Coder.run, which takes as much of `input` as it can. */
-typedef struct {
-    Slice input;
-    bool is_last; /* for an encoder: no input follows this */
-    char *output;
-    size_t room, made;
-    const char *problem; /* may be set with CODER_DAMAGED, and then says more than `damaged` */
-} CoderStep;
-
-typedef struct {
-    void *(*open)(void); /* NULL if memory ran out */
-    CoderStatus (*run)(void *state, CoderStep *step);
-    void (*close)(void *state);
-} Coder;
+#include "io/coder.h"
 
 typedef struct {
     Slice magic;                     /* what each member that has data starts with */
     const char *suffix, *tar_suffix; /* such as .gz and .tgz */
     const char *damaged, *cut_short; /* messages */
     Coder decoder, encoder;
+    void (*set_threads)(void *encoder, size_t threads); /* NULL if the encoder has only one */
 } Compression;
 
 /* compression_of_bytes looks at no more bytes than this. */

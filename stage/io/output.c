@@ -63,6 +63,8 @@ bool output_open(Output *output, const char *path, OutputOptions options) {
     bool ok = output_is_direct(path) ? open_directly(output) : open_replacement(output);
     if (ok && options.compression && !(output->encoder = options.compression->encoder.open()))
         ok = FAIL_MEMORY(&output->error);
+    if (output->encoder && options.compression->set_threads)
+        options.compression->set_threads(output->encoder, options.threads);
     output->broken = !ok;
     return ok;
 }
@@ -85,7 +87,7 @@ static bool write_packed(Output *output, Slice bytes, bool is_last) {
         }
         if (!write_plain(output, (Slice){piece, step.made}))
             return false;
-    } while (is_last ? status != CODER_ENDED : step.input.size > 0);
+    } while (is_last ? status != CODER_ENDED : step.input.size > 0 || step.made == step.room);
     return true;
 }
 

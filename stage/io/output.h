@@ -10,6 +10,7 @@
 
 typedef struct {
     const Compression *compression; /* NULL for plain bytes */
+    size_t threads; /* that may compress; 0 is as 1 */
     Readers readers;                /* of a new file */
     AtomicFileList *unfinished;     /* may be NULL */
     Hasher *hasher;                 /* is given the file's bytes; may be NULL */
