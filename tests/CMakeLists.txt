@@ -8,7 +8,7 @@ target_compile_definitions(test_support PUBLIC PROJECT_FOLDER="${PROJECT_SOURCE_
 target_link_libraries(test_support PUBLIC xmlenrich_engine PkgConfig::CRITERION ${CMAKE_DL_LIBS})
 
 # One Criterion program for each folder of stage/.
-foreach(suite base config document xpath parse source key table enrich api)
+foreach(suite base io config document xpath parse source key table enrich api)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.c)
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE test_support)

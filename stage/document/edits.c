@@ -210,6 +210,8 @@ static bool make_encoded_edit(Splicer *splicer, const Window *window, const Edit
     splicer->changed |= !slice_equal(text, window_between(window, offset, splicer->copied));
     shift_into(splicer->tail, text);
     splicer->brackets = text.size ? 0 : count_last_brackets(splicer, window);
+    if (edit.removed == 0)
+        return transcoder_replace(transcoder, window_between(window, offset, offset), text);
     for (size_t i = first_kept_from(list, start); i < list->kept.count; i++) {
         KeptPart part = list->kept.items[i];
         if (part.start >= text_end || part.offset < offset ||

@@ -206,23 +206,23 @@ static void escape_markup(Buffer *out, Slice text, Quoting where) {
     }
 }
 
-void markup_escape(Buffer *out, Slice text, Quoting where, const USet *writable_chars) {
-    size_t start = 0;
-    for (size_t at = 0; writable_chars && at < text.size;) {
-        size_t before = at;
-        int32_t character = text_next(text, &at);
-        if (uset_contains(writable_chars, character))
-            continue;
-        escape_markup(out, (Slice){text.data + start, before - start}, where);
-        buffer_format(out, "&#%d;", character);
-        start = at;
-    }
-    escape_markup(out, slice_from(text, start), where);
+static void add_reference(Buffer *out, int32_t character) {
+    char text[sizeof "&#1114111;"], *end = text + sizeof text, *at = end;
+    *--at = ';';
+    uint32_t rest = character < 0 ? 0xFFFD : (uint32_t)character;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    *--at = '#';
+    *--at = '&';
+    buffer_add(out, slice_between(at, end));
 }
 
-bool markup_can_spell(Slice text, const USet *writable_chars) {
-    for (size_t at = 0; writable_chars && at < text.size;)
-        if (!uset_contains(writable_chars, text_next(text, &at)))
-            return false;
-    return true;
+void markup_escape(Buffer *out, Slice text, Quoting where, const Repertoire *writable_chars) {
+    for (size_t at; writable_chars && (at = repertoire_span(writable_chars, text)) < text.size;
+         text = slice_from(text, at)) {
+        escape_markup(out, slice_head(text, at), where);
+        add_reference(out, text_next(text, &at));
+    }
+    escape_markup(out, text, where);
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "document/repertoire.h"
 
 #include <stdint.h>
-#include <unicode/uset.h>
 
 typedef struct {
     Slice name;
@@ -70,7 +70,7 @@ typedef enum { IN_ATTRIBUTE = 1, IN_TEXT = 2 } Quoting;
 
 /* Appends `text` so that a parser gives it back. `writable_chars` is the characters that the
  * output's encoding has, or NULL for all. */
-void markup_escape(Buffer *out, Slice text, Quoting where, const USet *writable_chars);
+void markup_escape(Buffer *out, Slice text, Quoting where, const Repertoire *writable_chars);
 
 /* Whether `text` fits in SLACK bytes and has nothing to escape in a Unicode encoding. SLACK bytes
  * must be readable at `text`. */
@@ -91,4 +91,6 @@ static inline bool markup_is_short_and_plain(Slice text) {
 }
 
 /* Whether all of `text` can be written without references, as a name must be. */
-bool markup_can_spell(Slice text, const USet *writable_chars);
+static inline bool markup_can_spell(Slice text, const Repertoire *writable_chars) {
+    return !writable_chars || repertoire_span(writable_chars, text) == text.size;
+}

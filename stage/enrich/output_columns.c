@@ -315,6 +315,7 @@ static void find_short_cuts(BoundLookup *bound) {
         const OutputColumn *output = &bound->outputs.items[i];
         const Column *column = output->sources.count == 1 ? output->sources.items[0]->column : NULL;
         bound->is_direct &= column && column->value == i;
+        bound->has_wide_name |= !text_is_ascii(output->name);
     }
     bound->may_repeat_a_name = query->prefixes.count || query->selects_attributes;
 }

@@ -50,6 +50,7 @@ typedef struct {
     bool has_fallback;
     bool is_direct;         /* output N is simply value N of a table row */
     bool may_repeat_a_name; /* a name has a prefix, or may be written by two keys of one element */
+    bool has_wide_name;     /* a name has more than ASCII */
     const char *case_twin;  /* a name that an earlier output has in another case; or NULL */
     MissHints hints;        /* empty unless misses are to be explained */
     Arena strings;

@@ -51,6 +51,17 @@ def test_output_messages_and_report_keep_their_order(workspace: Workspace) -> No
         expect((report["documents"], len(report["no_target"])), (600, 12))
 
 
+def test_gzip_output_is_the_same(workspace: Workspace) -> None:
+    text = b"<d>%s</d>" % b"".join(b"<k>7</k><p>%d</p>" % (n * n) for n in range(200000))
+    workspace.write("in/a.xml.gz", gzip.compress(text, 1))
+    packed = set()
+    for jobs in JOBS:
+        expect(workspace.run(f"-j{jobs} in/a.xml.gz -o one.xml.gz").status, 0)
+        expect(workspace.run(f"-j{jobs} in -d out").status, 0)
+        packed |= {(workspace.folder / name).read_bytes() for name in ("one.xml.gz", "out/a.xml.gz")}
+    expect([gzip.decompress(member) for member in packed], [enriched(text)])
+
+
 def test_files_are_the_same(workspace: Workspace) -> None:
     lay_out(workspace, "in")
     good = {name: enriched(text) for name, text in PAGES.items() if name not in BAD}

@@ -1,6 +1,7 @@
 #include "support/transcoding.h"
 
 #include "base/text.h"
+#include "document/markup.h"
 
 static bool add_to_window(void *context, Slice text) {
     return window_add(context, text);
@@ -67,9 +68,8 @@ static void add_edits(Transcoding *job, uint32_t seed, Buffer *expected) {
         size_t offset = skip_characters(old, at, 1 + pick(&seed, 40));
         size_t end = skip_characters(old, offset, pick(&seed, 3)), start = job->edits.text.size;
         Slice text = slice_of(texts[pick(&seed, COUNT_OF(texts))]);
-        for (size_t i = 0; i < text.size;)
-            if (!uset_contains(job->transcoder.writable_chars, text_next(text, &i)))
-                text = SLICE("");
+        if (!markup_can_spell(text, job->transcoder.writable_chars))
+            text = SLICE("");
         buffer_add(&job->edits.text, text);
         edit_add(&job->edits, offset, end - offset, start);
         buffer_add(expected, slice_between(old.data + at, old.data + offset));

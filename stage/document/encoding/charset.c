@@ -1,24 +1,14 @@
 #include "document/encoding/charset.h"
 
 #include "base/text.h"
+#include "document/encoding/utf16.h"
 
 #include <iconv.h>
 #include <unicode/ustring.h>
 
-enum { MAX_CODE_SIZE = 6, REPLACEMENT_CHARACTER = 0xFFFD };
+enum { MAX_CODE_SIZE = 6 };
 
 /* ---- Reading ---- */
-
-CharCode char_code_init(CodeStatus status, size_t size, uint32_t character) {
-    CharCode code = {.size = (uint8_t)size, .status = (uint8_t)status};
-    uint32_t shown = status == CODE_INVALID ? REPLACEMENT_CHARACTER : character;
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"
-#pragma GCC diagnostic ignored "-Wsign-conversion"
-    U8_APPEND_UNSAFE(code.text, code.text_size, shown);
-#pragma GCC diagnostic pop
-    return code;
-}
 
 /* How ICU reads all of `bytes` as one code. */
 static CharCode read_with_icu(UConverter *reader, Slice bytes) {
@@ -206,9 +196,9 @@ static void keep_what_browsers_read(USet *set, const Charset *charset) {
 
 /* Most readers of XML use iconv. For a name such as Shift_JIS, ICU has one vendor's larger table.
  */
-const USet *charset_writable_chars(Charset *charset) {
-    if (charset->writable_chars)
-        return charset->writable_chars;
+const Repertoire *charset_writable_chars(Charset *charset) {
+    if (charset->writable_chars.set)
+        return &charset->writable_chars;
     UErrorCode status = U_ZERO_ERROR;
     USet *set = uset_openEmpty();
     if (!set)
@@ -221,13 +211,49 @@ const USet *charset_writable_chars(Charset *charset) {
     if (charset->choice.is_widened)
         uset_removeRange(set, 0x80, 0x9F);
     ucnv_resetFromUnicode(charset->writer.to);
-    /* A frozen set is quicker to ask. One that ran out of memory cannot be frozen. */
-    uset_freeze(set);
-    if (U_SUCCESS(status) && uset_isFrozen(set))
-        charset->writable_chars = set;
-    else
-        uset_close(set);
-    return charset->writable_chars;
+    if (U_SUCCESS(status))
+        return repertoire_init(&charset->writable_chars, set) ? &charset->writable_chars : NULL;
+    uset_close(set);
+    return NULL;
+}
+
+/* 0 unless ICU writes `character` as one other byte. */
+__attribute__((noinline)) static uint8_t learn_byte(Charset *charset, UChar character) {
+    char bytes[8];
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t size = ucnv_fromUChars(charset->writer.to, bytes, sizeof bytes, &character, 1, &status);
+    return charset->byte_of[character] = U_SUCCESS(status) && size == 1 ? (uint8_t)*bytes : 0;
+}
+
+/* False, with nothing added, if `text` is one for ICU. */
+static bool encode_with_table(Charset *charset, Slice text, Buffer *out) {
+    uint8_t *room = (uint8_t *)buffer_room(out, text.size);
+    size_t size = 0;
+    for (size_t at = 0; room && at < text.size; size++) {
+        int32_t character = (unsigned char)text.data[at];
+        if (character < 0x80)
+            at++;
+        else if (!U_IS_BMP(character = text_next(text, &at)))
+            return false;
+        if (!(room[size] = charset->byte_of[character]) &&
+            !(room[size] = learn_byte(charset, (UChar)character)))
+            return false;
+    }
+    out->size += size;
+    return true;
+}
+
+bool charset_encode(Charset *charset, Slice text, Buffer *out) {
+    if (charset->kind == CHARSET_UTF16)
+        return utf16_encode(text, charset->is_big_endian, out);
+    if (charset->keeps_ascii && text_is_ascii(text)) {
+        buffer_add(out, text);
+        return true;
+    }
+    if (charset->byte_of && encode_with_table(charset, text, out))
+        return true;
+    conversion_reset(&charset->writer);
+    return conversion_run(&charset->writer, text, true, out) || out->failed;
 }
 
 /* ---- The cache ---- */
@@ -235,8 +261,8 @@ const USet *charset_writable_chars(Charset *charset) {
 static void charset_free(Charset *charset) {
     ucnv_close(charset->reader);
     conversion_close(&charset->writer);
-    if (charset->writable_chars)
-        uset_close(charset->writable_chars);
+    repertoire_free(&charset->writable_chars);
+    free(charset->byte_of);
     free(charset->pairs);
     free(charset);
 }
@@ -252,6 +278,8 @@ static bool charset_open(Charset *charset, const EncodingChoice *choice) {
     charset->shifts = shifts_of(type);
     charset->is_big_endian = type == UCNV_UTF16_BigEndian || type == UCNV_UTF32_BigEndian;
     if (charset->kind == CHARSET_SINGLE_BYTE && !fill_tables(charset))
+        return false;
+    if (charset->kind == CHARSET_SINGLE_BYTE && !(charset->byte_of = calloc(1 << 16, 1)))
         return false;
     if (charset->kind != CHARSET_MULTI_BYTE && charset->shifts != SHIFTS_ISO_2022)
         return true;

@@ -6,8 +6,9 @@
 #include "base/vector.h"
 #include "document/encoding/detect.h"
 #include "document/encoding/shift_state.h"
+#include "document/repertoire.h"
 
-#include <unicode/uset.h>
+enum { REPLACEMENT_CHARACTER = 0xFFFD };
 
 typedef enum {
     CHARSET_SINGLE_BYTE,
@@ -44,8 +45,9 @@ typedef struct {
     CharCode singles[256]; /* for the single-byte and multi-byte kinds */
     CharCode *pairs;       /* by their first two bytes, filled as they are met */
 
-    Conversion writer;    /* from UTF-8 */
-    USet *writable_chars; /* NULL until charset_writable_chars has made it */
+    Conversion writer; /* from UTF-8 */
+    uint8_t *byte_of;  /* for the single-byte kind: by character, filled as they are met; or 0 */
+    Repertoire writable_chars; /* zeroed until charset_writable_chars has made it */
 } Charset;
 
 typedef VECTOR(Charset *) CharsetCache;
@@ -55,7 +57,10 @@ Charset *charset_cache_find(CharsetCache *cache, const EncodingChoice *choice);
 void charset_cache_free(CharsetCache *cache);
 
 /* The characters on whose bytes the document's readers agree. NULL if memory ran out. */
-const USet *charset_writable_chars(Charset *charset);
+const Repertoire *charset_writable_chars(Charset *charset);
+
+/* Adds `text`, which is UTF-8, to `out`. False if the charset lacks one of its characters. */
+bool charset_encode(Charset *charset, Slice text, Buffer *out);
 
 /* The code that `bytes` start with, in a single-byte or multi-byte charset. It is CODE_PARTIAL only
  * if `bytes` end inside it. An invalid code never takes in a later byte that is ASCII. */
@@ -65,4 +70,13 @@ CharCode charset_look_up(Charset *charset, Slice bytes);
 const CharCode *charset_look_up_jis(Charset *charset, char first, char second);
 
 /* `size` bytes that read as `character`, or as U+FFFD if the status is CODE_INVALID. */
-CharCode char_code_init(CodeStatus status, size_t size, uint32_t character);
+static inline CharCode char_code_init(CodeStatus status, size_t size, uint32_t character) {
+    CharCode code = {.size = (uint8_t)size, .status = (uint8_t)status};
+    uint32_t shown = status == CODE_INVALID ? REPLACEMENT_CHARACTER : character;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+    U8_APPEND_UNSAFE(code.text, code.text_size, shown);
+#pragma GCC diagnostic pop
+    return code;
+}

@@ -1,7 +1,5 @@
 #include "document/encoding/encoded_output.h"
 
-#include "base/text.h"
-
 bool encoded_output_reset(EncodedOutput *output, Charset *charset, bool forgives) {
     output->charset = charset;
     output->input_state = output->output_state = shift_state_init(charset->shifts);
@@ -78,15 +76,13 @@ bool encoded_output_add(EncodedOutput *output, Slice text) {
     Charset *charset = output->charset;
     if (output->is_checked)
         buffer_add(&output->expected, text);
-    if (text.size == 0 || (charset->keeps_ascii && text_is_ascii(text))) {
-        buffer_add(&output->bytes, text);
+    if (text.size == 0)
         return true;
-    }
-    Buffer *encoded = charset->shifts == SHIFTS_NONE ? &output->bytes : &output->scratch;
+    if (charset->shifts == SHIFTS_NONE)
+        return charset_encode(charset, text, &output->bytes);
     output->scratch.size = 0;
-    conversion_reset(&charset->writer);
-    if (!conversion_run(&charset->writer, text, true, encoded))
-        return encoded->failed;
+    if (!charset_encode(charset, text, &output->scratch))
+        return false;
     /* ICU starts from the initial state and returns to it, but the output may need neither. */
     ShiftState state = shift_state_init(charset->shifts);
     for (Slice bytes = buffer_slice(&output->scratch); bytes.size;)

@@ -1,6 +1,7 @@
 #include "document/encoding/text_decoder.h"
 
 #include "base/text.h"
+#include "document/encoding/utf16.h"
 
 static inline void add_run(TextDecoder *decoder, CodeRun run) {
     if (!VECTOR_RESERVE(decoder->runs, 1)) {
@@ -98,20 +99,33 @@ static inline CharCode wide_code(Slice bytes, size_t width, bool is_big_endian) 
     return char_code_init(CODE_VALID, 4, (uint32_t)U16_GET_SUPPLEMENTARY(unit, trail));
 }
 
+/* False if memory ran out. */
+static inline bool take_wide_ascii(TextDecoder *decoder, Slice *bytes, size_t width,
+                                   bool is_big_endian) {
+    size_t most = smaller(bytes->size / width, UINT16_MAX), count = 0;
+    const char *at = bytes->data;
+    char *room = buffer_room(&decoder->text, most);
+    if (!room)
+        return false;
+    if (width == 2)
+        count = utf16_copy_ascii(at, most, is_big_endian, room);
+    else
+        for (uint32_t unit;
+             count < most && (unit = unit_at(at + count * width, width, is_big_endian)) < 0x80;)
+            room[count++] = (char)unit;
+    decoder->text.size += count;
+    add_run(decoder, (CodeRun){(uint16_t)count, (uint8_t)width, 1});
+    *bytes = slice_from(*bytes, count * width);
+    return true;
+}
+
 /* UTF-16 or UTF-32, whose units have `width` bytes. */
 __attribute__((always_inline)) static inline bool
 decode_wide(TextDecoder *decoder, Slice *bytes, bool last, size_t width, bool is_big_endian) {
     while (bytes->size) {
-        size_t most = smaller(bytes->size / width, UINT16_MAX), count = 0;
-        const char *at = bytes->data;
-        char *room = buffer_room(&decoder->text, most);
-        for (uint32_t unit; room && count < most &&
-                            (unit = unit_at(at + count * width, width, is_big_endian)) < 0x80;)
-            room[count++] = (char)unit;
-        if (count) {
-            decoder->text.size += count;
-            add_run(decoder, (CodeRun){(uint16_t)count, (uint8_t)width, 1});
-            *bytes = slice_from(*bytes, count * width);
+        if (bytes->size >= width && unit_at(bytes->data, width, is_big_endian) < 0x80) {
+            if (!take_wide_ascii(decoder, bytes, width, is_big_endian))
+                return true;
             continue;
         }
         CharCode code = wide_code(*bytes, width, is_big_endian);

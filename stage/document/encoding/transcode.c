@@ -19,8 +19,7 @@ void transcoder_free(Transcoder *transcoder) {
     text_decoder_free(&transcoder->decoder);
     encoded_output_free(&transcoder->encoded);
     charset_cache_free(&transcoder->charsets);
-    if (transcoder->ascii)
-        uset_close(transcoder->ascii);
+    repertoire_free(&transcoder->ascii);
     buffer_free(&transcoder->bytes);
 }
 
@@ -109,18 +108,23 @@ static bool follow_leader(Transcoder *transcoder) {
     return start(transcoder, leader->name, leader->converts ? leader->decoder.charset : NULL);
 }
 
+/* NULL if memory ran out. */
+static const Repertoire *only_ascii(Transcoder *transcoder) {
+    Repertoire *ascii = &transcoder->ascii;
+    return ascii->set || repertoire_init(ascii, uset_open(0, 0x7F)) ? ascii : NULL;
+}
+
 static bool adopt(Transcoder *transcoder, const EncodingChoice *choice) {
     Charset *charset = NULL;
     if (!encoding_is_utf8(choice->name) &&
         !(charset = charset_cache_find(&transcoder->charsets, choice)))
         return FAIL_MEMORY(error_of(transcoder));
     if (transcoder->output.write && (choice->is_guessed || charset)) {
-        if (choice->is_guessed && !transcoder->ascii)
-            transcoder->ascii = uset_open(0, 0x7F);
-        transcoder->writable_chars =
-            choice->is_guessed ? transcoder->ascii : charset_writable_chars(charset);
-        if (!transcoder->writable_chars)
+        const Repertoire *chars =
+            choice->is_guessed ? only_ascii(transcoder) : charset_writable_chars(charset);
+        if (!chars)
             return FAIL_MEMORY(error_of(transcoder));
+        transcoder->writable_chars = repertoire_is_whole(chars) ? NULL : chars;
     }
     return start(transcoder, choice->name, charset);
 }
@@ -175,13 +179,14 @@ bool transcoder_decode(Transcoder *transcoder, Slice bytes, bool last) {
 
 /* The bytes of the whole codes among the next `text_size` bytes of text. Shift sequences go with
  * the character that follows them. */
-static Slice take_bytes(Transcoder *transcoder, size_t text_size) {
+static inline Slice take_bytes(Transcoder *transcoder, size_t text_size) {
     CodeRuns *runs = &transcoder->decoder.runs;
     size_t left = transcoder->partial + text_size, size = 0, next = transcoder->next_run;
     for (; left && next < runs->count; next++) {
         CodeRun *run = &runs->items[next];
         bool takes_all = (size_t)run->count * run->text_size <= left;
-        size_t count = takes_all ? run->count : left / run->text_size;
+        /* Most edits lie in ASCII, and dividing is slow. */
+        size_t count = takes_all ? run->count : run->text_size > 1 ? left / run->text_size : left;
         size += count * run->size;
         left -= count * run->text_size;
         if (!takes_all) {
@@ -222,11 +227,12 @@ bool transcoder_keep(Transcoder *transcoder, Slice old) {
 bool transcoder_replace(Transcoder *transcoder, Slice old, Slice text) {
     if (old.size + text.size == 0)
         return true;
-    if (!encoded_output_check(&transcoder->encoded, false))
+    if (transcoder->encoded.is_checked && !encoded_output_check(&transcoder->encoded, false))
         return fail_to_place(transcoder);
     transcoder->edited_at = window_offset(transcoder->window, old.data);
     bool starts_inside_code = transcoder->partial > 0;
-    encoded_output_skip(&transcoder->encoded, take_bytes(transcoder, old.size));
+    if (old.size)
+        encoded_output_skip(&transcoder->encoded, take_bytes(transcoder, old.size));
     if (starts_inside_code || transcoder->partial)
         return fail_to_place(transcoder);
     if (!encoded_output_add(&transcoder->encoded, text))

@@ -14,13 +14,12 @@ typedef struct Transcoder {
     /* If the input is another Transcoder's output: that one, whose encoding this one takes. */
     const struct Transcoder *leader;
 
-    const USet
-        *writable_chars; /* the characters that new text may have as they are; NULL for all */
+    const Repertoire *writable_chars; /* NULL if new text may have any character as it is */
     char name[MAX_ENCODING_SIZE];
     bool decided, converts; /* the encoding is known; and it is not UTF-8 */
     CharsetCache charsets;
-    USet *ascii;     /* NULL until it is needed */
-    size_t retry_at; /* the size that `bytes` must reach before the encoding is sought again */
+    Repertoire ascii; /* zeroed until it is needed */
+    size_t retry_at;  /* the size that `bytes` must reach before the encoding is sought again */
 
     Buffer bytes;        /* input: at first until it tells the encoding, then until it is spliced */
     size_t taken, read;  /* offsets in `bytes`: how far they are spliced, and how far decoded */

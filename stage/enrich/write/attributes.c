@@ -223,7 +223,9 @@ bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice
     const BoundLookup *bound = writer->bound;
     if (writer_guards_scripts(writer) && !check_for_browsers(writer, element, values))
         return false;
-    bool checks_names = bound->may_repeat_a_name || writer->transcoder->writable_chars;
+    const Repertoire *chars = writer->transcoder->writable_chars;
+    bool checks_names = bound->may_repeat_a_name ||
+                        (chars && (bound->has_wide_name || !chars->has_printable_ascii));
     if (checks_names && !claim_outputs(writer, element, scope, values))
         return false;
     if (element->tag_end - name_end(element) > strlen("/>") &&

@@ -189,7 +189,8 @@ void writer_add_quoted(Writer *writer, Slice value, char quote);
 __attribute__((always_inline)) static inline void writer_add_attribute(Writer *writer, Slice name,
                                                                        Slice value) {
     Buffer *text = &writer->edits->text;
-    bool plain = !writer->transcoder->writable_chars && markup_is_short_and_plain(value);
+    bool plain = markup_is_short_and_plain(value) &&
+                 markup_can_spell(value, writer->transcoder->writable_chars);
     char *room = buffer_room(text, name.size + SLACK + sizeof " =''"), *at = room;
     if (!room)
         return;
