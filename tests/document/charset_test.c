@@ -57,10 +57,11 @@ static void expect_as_icu(Charset *charset, size_t rounds) {
     uset_close(set);
 }
 
-Test(charset, utf16_is_written_and_read_as_by_icu) {
+Test(charset, utf16_and_utf32_are_written_and_read_as_by_icu) {
     CharsetCache cache = {0};
     expect_as_icu(find(&cache, "UTF-16LE"), 5000);
     expect_as_icu(find(&cache, "UTF-16BE"), 5000);
+    expect_as_icu(find(&cache, "UTF-32BE"), 1000);
     charset_cache_free(&cache);
 }
 

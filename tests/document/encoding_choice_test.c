@@ -126,8 +126,9 @@ Test(encoding_choice, html_writes_only_what_browsers_will_read) {
     transcoding_init(&job, FORMAT_HTML);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cr_assert(transcoding_read(&job, slice_of(cases[i].page), NULL, SIZE_MAX));
-        cr_expect(uset_contains(job.transcoder.writable_chars, cases[i].writable), "%zu", i);
-        cr_expect(!uset_contains(job.transcoder.writable_chars, cases[i].not_writable), "%zu", i);
+        cr_expect(uset_contains(job.transcoder.writable_chars->set, cases[i].writable), "%zu", i);
+        cr_expect(!uset_contains(job.transcoder.writable_chars->set, cases[i].not_writable), "%zu",
+                  i);
     }
     cr_assert(transcoding_read(&job, SLICE(META("utf-8")), NULL, SIZE_MAX));
     cr_expect_null(job.transcoder.writable_chars);

@@ -4,6 +4,7 @@
 #include "io/gzip_encoder.h"
 
 #include <criterion/criterion.h>
+#include <stdint.h>
 #define ZLIB_CONST
 #include <zlib.h>
 

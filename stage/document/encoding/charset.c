@@ -1,14 +1,26 @@
 #include "document/encoding/charset.h"
 
 #include "base/text.h"
+#include "document/encoding/ascii.h"
 #include "document/encoding/utf16.h"
 
 #include <iconv.h>
 #include <unicode/ustring.h>
 
-enum { MAX_CODE_SIZE = 6 };
+enum { MAX_CODE_SIZE = 6, REPLACEMENT_CHARACTER = 0xFFFD };
 
 /* ---- Reading ---- */
+
+CharCode char_code_init(CodeStatus status, size_t size, uint32_t character) {
+    CharCode code = {.size = (uint8_t)size, .status = (uint8_t)status};
+    uint32_t shown = status == CODE_INVALID ? REPLACEMENT_CHARACTER : character;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+    U8_APPEND_UNSAFE(code.text, code.text_size, shown);
+#pragma GCC diagnostic pop
+    return code;
+}
 
 /* How ICU reads all of `bytes` as one code. */
 static CharCode read_with_icu(UConverter *reader, Slice bytes) {
@@ -226,18 +238,23 @@ __attribute__((noinline)) static uint8_t learn_byte(Charset *charset, UChar char
 }
 
 /* False, with nothing added, if `text` is one for ICU. */
-static bool encode_with_table(Charset *charset, Slice text, Buffer *out) {
-    uint8_t *room = (uint8_t *)buffer_room(out, text.size);
+static bool encode_without_icu(Charset *charset, Slice text, Buffer *out) {
+    char *room = buffer_room(out, text.size);
     size_t size = 0;
-    for (size_t at = 0; room && at < text.size; size++) {
-        int32_t character = (unsigned char)text.data[at];
-        if (character < 0x80)
-            at++;
-        else if (!U_IS_BMP(character = text_next(text, &at)))
+    for (size_t at = 0; room && at < text.size;) {
+        if (charset->keeps_ascii && (signed char)text.data[at] >= 0) {
+            size_t copied = ascii_copy(slice_from(text, at), room + size);
+            at += copied;
+            size += copied;
+            continue;
+        }
+        int32_t character = text_next(text, &at);
+        if (!charset->byte_of || !U_IS_BMP(character))
             return false;
-        if (!(room[size] = charset->byte_of[character]) &&
-            !(room[size] = learn_byte(charset, (UChar)character)))
+        uint8_t byte = charset->byte_of[character];
+        if (!byte && !(byte = learn_byte(charset, (UChar)character)))
             return false;
+        room[size++] = (char)byte;
     }
     out->size += size;
     return true;
@@ -246,11 +263,7 @@ static bool encode_with_table(Charset *charset, Slice text, Buffer *out) {
 bool charset_encode(Charset *charset, Slice text, Buffer *out) {
     if (charset->kind == CHARSET_UTF16)
         return utf16_encode(text, charset->is_big_endian, out);
-    if (charset->keeps_ascii && text_is_ascii(text)) {
-        buffer_add(out, text);
-        return true;
-    }
-    if (charset->byte_of && encode_with_table(charset, text, out))
+    if (encode_without_icu(charset, text, out))
         return true;
     conversion_reset(&charset->writer);
     return conversion_run(&charset->writer, text, true, out) || out->failed;

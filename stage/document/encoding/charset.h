@@ -8,8 +8,6 @@
 #include "document/encoding/shift_state.h"
 #include "document/repertoire.h"
 
-enum { REPLACEMENT_CHARACTER = 0xFFFD };
-
 typedef enum {
     CHARSET_SINGLE_BYTE,
     CHARSET_MULTI_BYTE, /* with no state */
@@ -70,13 +68,4 @@ CharCode charset_look_up(Charset *charset, Slice bytes);
 const CharCode *charset_look_up_jis(Charset *charset, char first, char second);
 
 /* `size` bytes that read as `character`, or as U+FFFD if the status is CODE_INVALID. */
-static inline CharCode char_code_init(CodeStatus status, size_t size, uint32_t character) {
-    CharCode code = {.size = (uint8_t)size, .status = (uint8_t)status};
-    uint32_t shown = status == CODE_INVALID ? REPLACEMENT_CHARACTER : character;
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"
-#pragma GCC diagnostic ignored "-Wsign-conversion"
-    U8_APPEND_UNSAFE(code.text, code.text_size, shown);
-#pragma GCC diagnostic pop
-    return code;
-}
+CharCode char_code_init(CodeStatus status, size_t size, uint32_t character);

@@ -1,6 +1,7 @@
 #include "document/encoding/text_decoder.h"
 
 #include "base/text.h"
+#include "document/encoding/ascii.h"
 #include "document/encoding/utf16.h"
 
 static inline void add_run(TextDecoder *decoder, CodeRun run) {
@@ -54,7 +55,14 @@ static bool decode_with_tables(TextDecoder *decoder, Slice *rest, bool last) {
     Slice bytes = *rest;
     while (bytes.size) {
         if ((signed char)*bytes.data >= 0 && charset->keeps_ascii) {
-            take_as_ascii(decoder, &bytes, text_ascii_size(slice_head(bytes, UINT16_MAX)));
+            Slice most = slice_head(bytes, UINT16_MAX);
+            char *room = buffer_room(&decoder->text, most.size);
+            if (!room)
+                break;
+            size_t size = ascii_copy(most, room);
+            decoder->text.size += size;
+            add_run(decoder, (CodeRun){(uint16_t)size, 1, 1});
+            bytes = slice_from(bytes, size);
             continue;
         }
         const CharCode *known = find_known(charset, bytes);
@@ -99,22 +107,34 @@ static inline CharCode wide_code(Slice bytes, size_t width, bool is_big_endian) 
     return char_code_init(CODE_VALID, 4, (uint32_t)U16_GET_SUPPLEMENTARY(unit, trail));
 }
 
-/* False if memory ran out. */
-static inline bool take_wide_ascii(TextDecoder *decoder, Slice *bytes, size_t width,
-                                   bool is_big_endian) {
+/* How many bytes of UTF-8 a unit gives; 0 unless it is a whole character of the basic plane. */
+static inline size_t text_size_of(uint32_t unit) {
+    if (unit < 0x800)
+        return unit < 0x80 ? 1 : 2;
+    return unit > 0xFFFF || U_IS_SURROGATE(unit) ? 0 : 3;
+}
+
+/* Takes the units that each give `text_size` bytes. False if memory ran out. */
+__attribute__((always_inline)) static inline bool
+take_units(TextDecoder *decoder, Slice *bytes, size_t text_size, size_t width, bool is_big_endian) {
+    static const uint8_t leads[] = {[2] = 0xC0, [3] = 0xE0};
     size_t most = smaller(bytes->size / width, UINT16_MAX), count = 0;
-    const char *at = bytes->data;
-    char *room = buffer_room(&decoder->text, most);
+    char *room = buffer_room(&decoder->text, most * text_size);
     if (!room)
         return false;
-    if (width == 2)
-        count = utf16_copy_ascii(at, most, is_big_endian, room);
-    else
-        for (uint32_t unit;
-             count < most && (unit = unit_at(at + count * width, width, is_big_endian)) < 0x80;)
-            room[count++] = (char)unit;
-    decoder->text.size += count;
-    add_run(decoder, (CodeRun){(uint16_t)count, (uint8_t)width, 1});
+    if (width == 2 && text_size == 1)
+        count = utf16_copy_ascii(bytes->data, most, is_big_endian, room);
+    for (; count < most; count++) {
+        uint32_t unit = unit_at(bytes->data + count * width, width, is_big_endian);
+        if (text_size_of(unit) != text_size)
+            break;
+        char *text = room + count * text_size;
+        for (size_t i = text_size; --i; unit >>= 6)
+            text[i] = (char)(0x80 | (unit & 0x3F));
+        *text = (char)(leads[text_size] | unit);
+    }
+    decoder->text.size += count * text_size;
+    add_run(decoder, (CodeRun){(uint16_t)count, (uint8_t)width, (uint8_t)text_size});
     *bytes = slice_from(*bytes, count * width);
     return true;
 }
@@ -123,8 +143,10 @@ static inline bool take_wide_ascii(TextDecoder *decoder, Slice *bytes, size_t wi
 __attribute__((always_inline)) static inline bool
 decode_wide(TextDecoder *decoder, Slice *bytes, bool last, size_t width, bool is_big_endian) {
     while (bytes->size) {
-        if (bytes->size >= width && unit_at(bytes->data, width, is_big_endian) < 0x80) {
-            if (!take_wide_ascii(decoder, bytes, width, is_big_endian))
+        size_t text_size =
+            bytes->size < width ? 0 : text_size_of(unit_at(bytes->data, width, is_big_endian));
+        if (text_size) {
+            if (!take_units(decoder, bytes, text_size, width, is_big_endian))
                 return true;
             continue;
         }

@@ -52,8 +52,9 @@ static char *put_unit(char *at, uint32_t unit, bool is_big_endian) {
     return at + 2;
 }
 
-/* Widens one vector of `text` into `out`, unless it has more than ASCII. */
-static bool widen_ascii(const char *text, bool is_big_endian, char *out) {
+/* Widens one vector of `text` into `out`, unless it has more than ASCII. The first `repeated`
+ * characters are there already, just before `out`. */
+static bool widen_ascii(const char *text, bool is_big_endian, char *out, size_t repeated) {
     uint64_t words[2];
     memcpy(words, text, sizeof words);
     if ((words[0] | words[1]) & 0x8080808080808080U)
@@ -61,7 +62,7 @@ static bool widen_ascii(const char *text, bool is_big_endian, char *out) {
     TwiceBytes bytes;
     memcpy(&bytes, text, sizeof bytes);
     TwiceUnits units = __builtin_convertvector(bytes, TwiceUnits) << ascii_shift(is_big_endian);
-    memcpy(out, &units, sizeof units);
+    memcpy(out - 2 * repeated, &units, sizeof units);
     return true;
 }
 
@@ -70,17 +71,18 @@ bool utf16_encode(Slice text, bool is_big_endian, Buffer *out) {
     char *end = buffer_room(out, 2 * text.size);
     if (!end)
         return true;
-    size_t at = 0;
-    for (; text.size - at >= STEP && widen_ascii(text.data + at, is_big_endian, end); at += STEP)
-        end += sizeof(TwiceUnits);
-    /* The last vector overlaps the one before it. */
-    size_t left = text.size - at;
-    if (at && left < STEP &&
-        widen_ascii(slice_end(text) - STEP, is_big_endian, end - 2 * (STEP - left))) {
-        at += left;
-        end += 2 * left;
-    }
+    size_t at = 0, narrow_until = 0;
     while (at < text.size) {
+        if (at >= narrow_until && text.size >= STEP) {
+            /* The last vector overlaps the one before it. */
+            size_t start = smaller(at, text.size - STEP);
+            narrow_until = start + STEP;
+            if (widen_ascii(text.data + start, is_big_endian, end, at - start)) {
+                end += 2 * (narrow_until - at);
+                at = narrow_until;
+                continue;
+            }
+        }
         int32_t character = (unsigned char)text.data[at];
         if (character < 0x80)
             at++;
