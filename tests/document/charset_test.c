@@ -69,7 +69,8 @@ Test(charset, every_single_byte_encoding_is_written_and_read_as_by_icu) {
     CharsetCache cache = {0};
     for (int32_t i = 0; i < ucnv_countAvailable(); i++) {
         Charset *charset = find(&cache, ucnv_getAvailableName(i));
-        if (charset && charset->kind == CHARSET_SINGLE_BYTE)
+        /* In the alphabet of text messages, ESC is a character and also starts others. */
+        if (charset && charset->kind == CHARSET_SINGLE_BYTE && !strstr(charset->icu_name, "gsm"))
             expect_as_icu(charset, 60);
     }
     charset_cache_free(&cache);
