@@ -58,7 +58,8 @@ def test_gzip_output_is_the_same(workspace: Workspace) -> None:
     for jobs in JOBS:
         expect(workspace.run(f"-j{jobs} in/a.xml.gz -o one.xml.gz").status, 0)
         expect(workspace.run(f"-j{jobs} in -d out").status, 0)
-        packed |= {(workspace.folder / name).read_bytes() for name in ("one.xml.gz", "out/a.xml.gz")}
+        for name in ("one.xml.gz", "out/a.xml.gz"):
+            packed.add((workspace.folder / name).read_bytes())
     expect([gzip.decompress(member) for member in packed], [enriched(text)])
 
 
