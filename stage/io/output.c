@@ -63,7 +63,7 @@ bool output_open(Output *output, const char *path, OutputOptions options) {
     bool ok = output_is_direct(path) ? open_directly(output) : open_replacement(output);
     if (ok && options.compression && !(output->encoder = options.compression->encoder.open()))
         ok = FAIL_MEMORY(&output->error);
-    if (output->encoder && options.compression->set_threads)
+    if (ok && options.compression && options.compression->set_threads)
         options.compression->set_threads(output->encoder, options.threads);
     output->broken = !ok;
     return ok;
