@@ -6,8 +6,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Each thread costs about 2 MB, and more than these would wait for text. */
-enum { MAX_THREADS = 8, PIECES_PER_THREAD = 3 };
+/* Each thread costs about 1.5 MB, and more than these would wait for text. */
+enum { MAX_THREADS = 8, SPARE_PIECES = 4 };
 
 /* No name and no time; the system is Unix. */
 #define GZIP_HEADER "\x1F\x8B\x08\0\0\0\0\0\0\x03"
@@ -19,15 +19,15 @@ typedef struct {
 } Piece;
 
 typedef struct {
-    Piece ring[MAX_THREADS * PIECES_PER_THREAD];
+    Piece ring[MAX_THREADS + SPARE_PIECES];
     size_t ring_size;
     /* How many pieces have been filled, taken by a thread, and given to the caller. */
     size_t filled, taken, given;
-    size_t given_bytes;  /* of the next piece */
-    uint32_t crc;        /* of the member's text so far */
-    size_t size;         /* of that text */
-    bool is_ending;      /* the member's last piece is filled */
-    Deflater deflater;   /* the caller's */
+    size_t given_bytes; /* of the next piece */
+    uint32_t crc;       /* of the member's text so far */
+    size_t size;        /* of that text */
+    bool is_ending;     /* the member's last piece is filled */
+    Deflater deflater;  /* the caller's */
 
     pthread_mutex_t mutex; /* guards `filled`, `taken` and `is_closing` */
     pthread_cond_t has_text, has_packed;
@@ -176,7 +176,7 @@ void gzip_encoder_set_threads(void *state, size_t threads) {
     GzipEncoder *encoder = state;
     threads = smaller(threads, MAX_THREADS);
     encoder->max_helpers = threads > 1 ? threads - 1 : 0;
-    encoder->ring_size = threads > 1 ? threads * PIECES_PER_THREAD : 1;
+    encoder->ring_size = threads > 1 ? threads + SPARE_PIECES : 1;
 }
 
 void gzip_encoder_close(void *state) {
