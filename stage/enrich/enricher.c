@@ -552,9 +552,8 @@ static bool is_plain_batch(const Enricher *enricher) {
     const LookupSpec *spec = lookup_of(enricher)->spec;
     return spec->write.form.value == WRITE_ATTRIBUTES && keeps_all(spec) &&
            !spec->repeats_records && table_is_exact(enricher->table) && !spec->match_empty.value &&
-           writer->bound->is_direct && !writer->bound->may_repeat_a_name &&
-           !writer_guards_scripts(writer) && !enricher->logs_hits && !enricher->trial &&
-           (!writer->transcoder->writable_chars || writer->bound->has_ascii_names);
+           writer->bound->is_direct && !writer_checks_names(writer) &&
+           !writer_guards_scripts(writer) && !enricher->logs_hits && !enricher->trial;
 }
 
 /* Takes targets of the batch for as long as each has one key, which is in one row or in none, and

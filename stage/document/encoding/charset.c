@@ -1,6 +1,8 @@
 #include "document/encoding/charset.h"
 
 #include "base/text.h"
+#include "document/encoding/ascii.h"
+#include "document/encoding/utf16.h"
 
 #include <iconv.h>
 #include <unicode/ustring.h>
@@ -206,9 +208,9 @@ static void keep_what_browsers_read(USet *set, const Charset *charset) {
 
 /* Most readers of XML use iconv. For a name such as Shift_JIS, ICU has one vendor's larger table.
  */
-const USet *charset_writable_chars(Charset *charset) {
-    if (charset->writable_chars)
-        return charset->writable_chars;
+const Repertoire *charset_writable_chars(Charset *charset) {
+    if (charset->writable_chars.set)
+        return &charset->writable_chars;
     UErrorCode status = U_ZERO_ERROR;
     USet *set = uset_openEmpty();
     if (!set)
@@ -221,13 +223,50 @@ const USet *charset_writable_chars(Charset *charset) {
     if (charset->choice.is_widened)
         uset_removeRange(set, 0x80, 0x9F);
     ucnv_resetFromUnicode(charset->writer.to);
-    /* A frozen set is quicker to ask. One that ran out of memory cannot be frozen. */
-    uset_freeze(set);
-    if (U_SUCCESS(status) && uset_isFrozen(set))
-        charset->writable_chars = set;
-    else
-        uset_close(set);
-    return charset->writable_chars;
+    if (U_SUCCESS(status))
+        return repertoire_init(&charset->writable_chars, set) ? &charset->writable_chars : NULL;
+    uset_close(set);
+    return NULL;
+}
+
+/* 0 unless ICU writes `character` as one other byte. */
+__attribute__((noinline)) static uint8_t learn_byte(Charset *charset, UChar character) {
+    char bytes[8];
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t size = ucnv_fromUChars(charset->writer.to, bytes, sizeof bytes, &character, 1, &status);
+    return charset->byte_of[character] = U_SUCCESS(status) && size == 1 ? (uint8_t)*bytes : 0;
+}
+
+/* False, with nothing added, if `text` is one for ICU. */
+static bool encode_without_icu(Charset *charset, Slice text, Buffer *out) {
+    char *room = buffer_room(out, text.size);
+    size_t size = 0;
+    for (size_t at = 0; room && at < text.size;) {
+        if (charset->keeps_ascii && (signed char)text.data[at] >= 0) {
+            size_t copied = ascii_copy(slice_from(text, at), room + size);
+            at += copied;
+            size += copied;
+            continue;
+        }
+        int32_t character = text_next(text, &at);
+        if (!charset->byte_of || !U_IS_BMP(character))
+            return false;
+        uint8_t byte = charset->byte_of[character];
+        if (!byte && !(byte = learn_byte(charset, (UChar)character)))
+            return false;
+        room[size++] = (char)byte;
+    }
+    out->size += size;
+    return true;
+}
+
+bool charset_encode(Charset *charset, Slice text, Buffer *out) {
+    if (charset->kind == CHARSET_UTF16)
+        return utf16_encode(text, charset->is_big_endian, out);
+    if (encode_without_icu(charset, text, out))
+        return true;
+    conversion_reset(&charset->writer);
+    return conversion_run(&charset->writer, text, true, out) || out->failed;
 }
 
 /* ---- The cache ---- */
@@ -235,8 +274,8 @@ const USet *charset_writable_chars(Charset *charset) {
 static void charset_free(Charset *charset) {
     ucnv_close(charset->reader);
     conversion_close(&charset->writer);
-    if (charset->writable_chars)
-        uset_close(charset->writable_chars);
+    repertoire_free(&charset->writable_chars);
+    free(charset->byte_of);
     free(charset->pairs);
     free(charset);
 }
@@ -252,6 +291,8 @@ static bool charset_open(Charset *charset, const EncodingChoice *choice) {
     charset->shifts = shifts_of(type);
     charset->is_big_endian = type == UCNV_UTF16_BigEndian || type == UCNV_UTF32_BigEndian;
     if (charset->kind == CHARSET_SINGLE_BYTE && !fill_tables(charset))
+        return false;
+    if (charset->kind == CHARSET_SINGLE_BYTE && !(charset->byte_of = calloc(1 << 16, 1)))
         return false;
     if (charset->kind != CHARSET_MULTI_BYTE && charset->shifts != SHIFTS_ISO_2022)
         return true;

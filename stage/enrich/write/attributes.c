@@ -223,7 +223,7 @@ bool write_attributes(Writer *writer, const Element *element, Slice scope, Slice
     const BoundLookup *bound = writer->bound;
     if (writer_guards_scripts(writer) && !check_for_browsers(writer, element, values))
         return false;
-    bool checks_names = bound->may_repeat_a_name || writer->transcoder->writable_chars;
+    bool checks_names = writer_checks_names(writer);
     if (checks_names && !claim_outputs(writer, element, scope, values))
         return false;
     if ((element->name_bits & bound->name_bits) && !write_over_existing(writer, element, values))

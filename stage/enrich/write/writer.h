@@ -87,6 +87,13 @@ static inline bool writer_guards_scripts(const Writer *writer) {
     return writer->window->document->runs_scripts;
 }
 
+/* Whether an attribute's name may turn out to be one that cannot be written. */
+static inline bool writer_checks_names(const Writer *writer) {
+    const Repertoire *chars = writer->transcoder->writable_chars;
+    return writer->bound->may_repeat_a_name ||
+           (chars && (writer->bound->has_wide_name || !chars->has_printable_ascii));
+}
+
 #define FAIL_AT(writer, element, ...)                                                              \
     FAIL_DOCUMENT((writer)->window->document->error,                                               \
                   window_place((writer)->window, (element)->start), __VA_ARGS__)
@@ -201,7 +208,8 @@ void writer_add_quoted(Writer *writer, Slice value, char quote);
 __attribute__((always_inline)) static inline void writer_add_attribute(Writer *writer, Slice name,
                                                                        Slice value) {
     Buffer *text = &writer->edits->text;
-    bool plain = !writer->transcoder->writable_chars && markup_is_short_and_plain(value);
+    bool plain = markup_is_short_and_plain(value) &&
+                 markup_can_spell(value, writer->transcoder->writable_chars);
     char *room = buffer_room(text, name.size + SLACK + sizeof " =''"), *at = room;
     if (!room)
         return;
