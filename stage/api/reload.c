@@ -163,6 +163,7 @@ static bool load_watched(SharedSource *shared, Stage *stage, size_t first, Progr
                                 .warnings = &stage->warnings,
                                 .progress = progress,
                                 .total_bytes = version.bytes,
+                                .threads = stage->threads,
                                 .indexes_cells = stage->is_trial};
     bool ok = load_and_bind(shared, stage, first, &load_options, error);
     if (old)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FIRST_BLOCK = 4096, HUGE_PAGE = 2 << 20, LARGEST_BLOCK = 16 * HUGE_PAGE };
+enum { FIRST_BLOCK = 4096, LARGEST_BLOCK = 16 * HUGE_PAGE };
 
 struct ArenaBlock {
     struct ArenaBlock *next;
@@ -22,7 +22,15 @@ void *allocate_large(size_t size) {
     return memory;
 }
 
-static bool add_block(Arena *arena, size_t needed) {
+void prefault(void *memory, size_t size) {
+#ifdef MADV_POPULATE_WRITE
+    madvise(memory, size, MADV_POPULATE_WRITE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
+bool arena_grow(Arena *arena, size_t needed) {
     size_t size = FIRST_BLOCK;
     while (size < arena->used * 4 && size < LARGEST_BLOCK)
         size *= 2;
@@ -35,17 +43,6 @@ static bool add_block(Arena *arena, size_t needed) {
     arena->next = block->bytes;
     arena->left = size - sizeof *block - SLACK;
     return true;
-}
-
-void *arena_take(Arena *arena, size_t size) {
-    size = (larger(size, 1) + sizeof(void *) - 1) & ~(sizeof(void *) - 1);
-    if (size > arena->left && !add_block(arena, size))
-        return NULL;
-    void *memory = arena->next;
-    arena->next += size;
-    arena->left -= size;
-    arena->used += size;
-    return memory;
 }
 
 char *arena_copy(Arena *arena, Slice text) {

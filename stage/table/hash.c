@@ -1,5 +1,5 @@
 /* The HashTable is uthash, with its buckets sized once and its memory prefetched. */
-#include "base/arena.h"
+#include "table/indexer.h"
 
 #define HASH_NONFATAL_OOM 1
 #define HASH_KEYCMP(a, b, size) !slice_equal((Slice){a, size}, (Slice){b, size})
@@ -10,7 +10,8 @@
 #include <sys/random.h>
 #include <xxhash.h>
 
-/* The number of rows is known before the first is indexed, so the buckets never have to grow. */
+/* The number of rows is known or estimated before the first is indexed, so the buckets never grow.
+ */
 #undef HASH_INITIAL_NUM_BUCKETS
 #undef HASH_INITIAL_NUM_BUCKETS_LOG2
 #define HASH_INITIAL_NUM_BUCKETS (1U << table->bucket_bits)
@@ -25,14 +26,32 @@ typedef struct {
     Row *first, *last;
 } Group;
 
+/* The buckets are sized by an estimate once there are this many rows, and an eighth of the source.
+ */
+enum { MIN_ROWS_FOR_ESTIMATE = 4096, MAX_GROWTH = 8 };
+
+enum { CACHE_LINE = 64 };
+
 struct HashTable {
-    Arena arena;
-    Row *index;
-    Row *waiting, **waiting_end; /* a list of the rows that hash_build has yet to index */
-    VECTOR(const Row *) stand_ins;
     uint64_t seed;
-    size_t width, rows, longest_key;
-    unsigned bucket_bits;
+    size_t width;
+    unsigned bucket_bits; /* 0 until the buckets are sized */
+
+    /* While there is an Indexer, these are its thread's. */
+    Row *index;
+    Row *waiting; /* the first of a list of the rows that are yet to be indexed */
+    size_t indexed;
+    VECTOR(const Row *) stand_ins;
+    Arena stand_in_arena;
+
+    char apart[2 * CACHE_LINE]; /* keeps the two threads from writing to one cache line */
+
+    Arena arena;
+    Row **waiting_end;
+    size_t rows, longest_key;
+    size_t offered; /* how many rows may be indexed before hash_build */
+    Indexer *indexer;
+    bool tried_thread;
 };
 
 HashTable *hash_new(size_t width) {
@@ -49,7 +68,9 @@ HashTable *hash_new(size_t width) {
 void hash_free(HashTable *table) {
     if (!table)
         return;
+    indexer_finish(table->indexer);
     HASH_CLEAR(hh, table->index);
+    arena_free(&table->stand_in_arena);
     arena_free(&table->arena);
     free(table->stand_ins.items);
     free(table);
@@ -110,7 +131,7 @@ static Group group_of(const Row *stand_in) {
 static bool add_repeat(HashTable *table, Row *indexed, Row *row, unsigned hash) {
     Group group = is_stand_in(indexed) ? group_of(indexed) : (Group){indexed, indexed};
     if (!is_stand_in(indexed)) {
-        indexed = arena_take(&table->arena, sizeof(Row) + 1 + sizeof group);
+        indexed = arena_take(&table->stand_in_arena, sizeof(Row) + 1 + sizeof group);
         if (!indexed || !insert(table, indexed, row_key(row), hash) ||
             !VECTOR_ADD(table->stand_ins, indexed))
             return false;
@@ -150,20 +171,20 @@ PREFETCHER fetch_second(const HashTable *table, unsigned hash) {
         fetch_row(table, first->hh_next);
 }
 
-static bool index_batch(HashTable *table) {
+static bool index_batch(HashTable *table, size_t count) {
     Row *rows[PREFETCH_WINDOW];
     unsigned hashes[PREFETCH_WINDOW];
-    size_t count = 0;
-    for (; count < PREFETCH_WINDOW && table->waiting; count++) {
-        rows[count] = table->waiting;
-        hashes[count] = table->waiting->loose.hash;
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = table->waiting;
+        hashes[i] = table->waiting->loose.hash;
         table->waiting = table->waiting->loose.next;
         if (table->index)
-            __builtin_prefetch(bucket_of(table, hashes[count]));
+            __builtin_prefetch(bucket_of(table, hashes[i]));
     }
+    table->indexed += count;
     for (size_t i = 0; table->index && i < count; i++)
         fetch_first(table, hashes[i]);
-    for (size_t i = 0; table->index && table->rows > MAX_ROOMY_BUCKETS && i < count; i++)
+    for (size_t i = 0; table->index && table->indexed > MAX_ROOMY_BUCKETS && i < count; i++)
         fetch_second(table, hashes[i]);
     for (size_t i = 0; i < count; i++) {
         Slice key = row_key(rows[i]);
@@ -175,16 +196,75 @@ static bool index_batch(HashTable *table) {
     return true;
 }
 
-bool hash_build(HashTable *table, size_t expected) {
-    size_t roomy = larger(smaller(expected, table->rows * 8), table->rows * 2);
-    size_t buckets = larger(smaller(roomy, MAX_ROOMY_BUCKETS), table->rows * 2 / 3);
-    table->bucket_bits = 1;
-    while (table->bucket_bits < MAX_BUCKET_BITS && (size_t)1 << table->bucket_bits < buckets)
-        table->bucket_bits++;
-    while (table->waiting)
-        if (!index_batch(table))
+__attribute__((flatten)) static bool index_rows(void *context, size_t count) {
+    HashTable *table = context;
+    while (table->indexed < count)
+        if (!index_batch(table, smaller(count - table->indexed, PREFETCH_WINDOW)))
             return false;
     return true;
+}
+
+static unsigned bucket_bits_for(size_t rows, size_t expected) {
+    size_t roomy = larger(smaller(expected, rows * 8), rows * 2);
+    size_t buckets = larger(smaller(roomy, MAX_ROOMY_BUCKETS), rows * 2 / 3);
+    unsigned bits = 1;
+    while (bits < MAX_BUCKET_BITS && (size_t)1 << bits < buckets)
+        bits++;
+    return bits;
+}
+
+/* Whether the buckets are nearly enough for the rows so far. */
+static bool has_enough_buckets(const HashTable *table, size_t expected) {
+    return table->bucket_bits >= bucket_bits_for(table->rows * 4 / 5, expected * 4 / 5);
+}
+
+bool hash_catch_up(HashTable *table, size_t expected, double share, bool may_start_thread) {
+    if (table->rows < MIN_ROWS_FOR_ESTIMATE || !(share > 0))
+        return true;
+    double growth = share < 1 ? 1 / share : 1;
+    if (!table->bucket_bits && growth <= MAX_GROWTH)
+        table->bucket_bits = bucket_bits_for((size_t)((double)table->rows * growth), expected);
+    /* The latest row waits, since the next will be linked to it. */
+    if (has_enough_buckets(table, expected))
+        table->offered = table->rows - 1;
+    size_t bytes_to_come = (size_t)((double)table->arena.used * (growth - 1));
+    if (may_start_thread && !table->tried_thread && bytes_to_come > HUGE_PAGE) {
+        table->tried_thread = true;
+        table->indexer = indexer_start(index_rows, table);
+    }
+    if (!table->indexer)
+        return index_rows(table, table->offered);
+    indexer_offer(table->indexer, table->offered, &table->arena, bytes_to_come);
+    return true;
+}
+
+/* Moves the indexed rows, in their order, to as many buckets as `bucket_bits` now says. */
+static bool rehash(HashTable *table) {
+    Row *row = table->index, *ahead = row;
+    HASH_CLEAR(hh, table->index);
+    for (size_t i = 0; ahead && i < PREFETCH_WINDOW; i++)
+        ahead = ahead->hh.next;
+    for (Row *next; row; row = next) {
+        next = row->hh.next;
+        if (!insert(table, row, (Slice){row->hh.key, row->hh.keylen}, row->hh.hashv))
+            return false;
+        if (ahead) {
+            __builtin_prefetch(bucket_of(table, ahead->hh.hashv));
+            ahead = ahead->hh.next;
+        }
+    }
+    return true;
+}
+
+bool hash_build(HashTable *table, size_t expected) {
+    bool ok = indexer_finish(table->indexer);
+    table->indexer = NULL;
+    unsigned bits = bucket_bits_for(table->rows, expected);
+    if (ok && (!has_enough_buckets(table, expected) || table->bucket_bits > bits + 1)) {
+        table->bucket_bits = bits;
+        ok = rehash(table);
+    }
+    return ok && index_rows(table, table->rows);
 }
 
 static Rows rows_of(const Row *row) {
@@ -253,5 +333,6 @@ size_t hash_longest_key(const HashTable *table) {
 }
 
 size_t hash_memory(const HashTable *table) {
-    return table->arena.used + (table->index ? sizeof(UT_hash_bucket) << table->bucket_bits : 0);
+    size_t buckets = table->index ? sizeof(UT_hash_bucket) << table->bucket_bits : 0;
+    return table->arena.used + table->stand_in_arena.used + buckets;
 }

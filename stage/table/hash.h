@@ -15,6 +15,11 @@ void hash_free(HashTable *table);
 bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *place);
 bool hash_build(HashTable *table, size_t expected);
 
+/* Call now and then between rows, with the `share` of the source that has been read, from 0 to 1.
+ * Indexes the rows so far, in another thread if that may start, and so leaves hash_build little to
+ * do. The table comes out the same with or without a thread. False if memory ran out. */
+bool hash_catch_up(HashTable *table, size_t expected, double share, bool may_start_thread);
+
 /* Hashes with the table's secret seed, so that nobody can prepare keys that collide. */
 unsigned hash_of_key(const HashTable *table, Slice key);
 

@@ -7,7 +7,7 @@
 #include "table/duplicates.h"
 #include "table/index/compiled.h"
 
-enum { ROWS_PER_REPORT = 1 << 14, DEFAULT_EXPECTED_KEYS = 10000 };
+enum { ROWS_PER_CATCH_UP = 1 << 11, ROWS_PER_REPORT = 1 << 14, DEFAULT_EXPECTED_KEYS = 10000 };
 
 /* The state of one call of loaded_source_load. */
 typedef struct {
@@ -101,18 +101,34 @@ static bool take_header(void *context, const Header *header) {
     return true;
 }
 
+static size_t expected_keys(const TableBuilder *builder) {
+    Number size = builder->lookup->initial_size;
+    return size.given ? size.value : DEFAULT_EXPECTED_KEYS;
+}
+
+__attribute__((noinline)) static bool note_progress(const Loader *loader) {
+    const LoadOptions *options = loader->options;
+    double share =
+        options->total_bytes ? (double)loader->meter.done / (double)options->total_bytes : 0;
+    size_t threads = 1;
+    FOR_EACH (builder, loader->builders)
+        if (!hash_catch_up(builder->rows, expected_keys(builder), share,
+                           ++threads <= options->threads))
+            return FAIL_MEMORY(loader->error);
+    if (loader->rows % ROWS_PER_REPORT == 0 && options->progress.callback)
+        options->progress.callback(options->progress.context,
+                                   loader->source->tables.items->lookup->name, loader->rows,
+                                   loader->meter.done, options->total_bytes);
+    return true;
+}
+
 __attribute__((flatten)) static bool take_row(void *context, const Slice *cells,
                                               const RowPlace *place) {
     Loader *loader = context;
     FOR_EACH (builder, loader->builders)
         if (!table_builder_add_row(builder, cells, place))
             return false;
-    const LoadOptions *options = loader->options;
-    if (++loader->rows % ROWS_PER_REPORT == 0 && options->progress.callback)
-        options->progress.callback(options->progress.context,
-                                   loader->source->tables.items->lookup->name, loader->rows,
-                                   loader->meter.done, options->total_bytes);
-    return true;
+    return ++loader->rows % ROWS_PER_CATCH_UP != 0 || note_progress(loader);
 }
 
 static ColumnUse use_of_column(const void *context, size_t column) {
@@ -159,8 +175,7 @@ static bool finish_table(const Loader *loader, Table *table) {
 
 static bool finish(const Loader *loader) {
     FOR_EACH (builder, loader->builders) {
-        Number size = builder->lookup->initial_size;
-        if (!hash_build(builder->rows, size.given ? size.value : DEFAULT_EXPECTED_KEYS))
+        if (!hash_build(builder->rows, expected_keys(builder)))
             return FAIL_MEMORY(loader->error);
         if (builder->cell_index)
             cell_index_finish(builder->cell_index);

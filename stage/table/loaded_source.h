@@ -16,7 +16,8 @@ typedef struct {
     const Limits *limits;
     const Warnings *warnings;
     Progress progress;
-    size_t total_bytes; /* for the progress; 0 if unknown */
+    size_t total_bytes; /* of the source's files; 0 if unknown */
+    size_t threads;     /* that the load may use, with the caller's; 0 means 1 */
     /* If not NULL, `read` is called with `context` in place of source_read. */
     bool (*read)(void *context, const SourceRead *read);
     void *context;

@@ -1,21 +1,14 @@
 /* The Marker for any processor. It states the rules that marks_avx2.c also follows. */
 #include "base/simd/marks.h"
 
-/* The compiler turns these into whatever vectors the processor is sure to have, or into a loop.
- * A comparison gives -1 where it holds. Bytes are signed: from 0x80 up they run from -128 to -1. */
-typedef signed char Bytes __attribute__((vector_size(16)));
+#include "base/simd/bytes.h"
 
 #define BYTE(value) ((signed char)(value))
 #define FROM(bytes, least) (((bytes) < 0) & ((bytes) >= BYTE(least)))
 
-static inline Bytes load(const char *at) {
-    Bytes bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return bytes;
-}
-
 static inline Bytes wrong_utf8(const char *at) {
-    Bytes own = load(at), one = load(at - 1), two = load(at - 2), three = load(at - 3);
+    Bytes own = bytes_load(at), one = bytes_load(at - 1), two = bytes_load(at - 2),
+          three = bytes_load(at - 3);
     Bytes continues = own < BYTE(0xC0);
     Bytes must_continue = FROM(one, 0xC0) | FROM(two, 0xE0) | FROM(three, 0xF0);
     Bytes never_leads = ((own | 1) == BYTE(0xC1)) | FROM(own, 0xF5);
@@ -34,25 +27,17 @@ static inline bool any(Bytes flags) {
     return halves[0] | halves[1];
 }
 
-static inline uint64_t to_bits(Bytes flags) {
-    static const Bytes weights = {1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32, 64, -128};
-    flags &= weights;
-    uint64_t halves[2], each = 0x0101010101010101;
-    memcpy(halves, &flags, sizeof halves);
-    /* The product has the sum of the eight in its top byte. */
-    return halves[0] * each >> 56 | halves[1] * each >> 56 << 8;
-}
-
 bool mark_portably(const char *bytes, size_t count, Marks *marks) {
     Bytes wrong = {0};
     for (size_t block = 0; block < count; block++, bytes += BLOCK) {
-        Bytes seen = load(bytes - LOOK_BEHIND);
+        Bytes seen = bytes_load(bytes - LOOK_BEHIND);
         Marks own_marks = {0};
         for (size_t at = 0; at < BLOCK; at += sizeof(Bytes)) {
-            Bytes own = load(bytes + at), markup = (own == '<') | (own == '&');
+            Bytes own = bytes_load(bytes + at), markup = (own == '<') | (own == '&');
             Bytes space = (own == '\t') | (own == '\n') | (own == '\r');
-            own_marks.in_text |= to_bits(markup | (own == ']')) << at;
-            own_marks.in_value |= to_bits(markup | space | (own == '"') | (own == '\'')) << at;
+            own_marks.in_text |= bytes_to_bits_portably(markup | (own == ']')) << at;
+            own_marks.in_value |=
+                bytes_to_bits_portably(markup | space | (own == '"') | (own == '\'')) << at;
             wrong |= ((own | 0x1F) == 0x1F) & ~space;
             seen |= own;
         }

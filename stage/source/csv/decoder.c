@@ -7,7 +7,7 @@ enum { READ_SIZE = 128 << 10, MAX_CHARACTER_SIZE = 4 };
 
 /* Appends READ_SIZE bytes, or all that are left. */
 static bool read_more(Decoder *decoder, Buffer *out) {
-    char *room = buffer_room(out, READ_SIZE);
+    char *room = buffer_room(out, READ_SIZE + BLOCK);
     if (!room)
         return FAIL_MEMORY(decoder->error);
     for (size_t filled = 0, size = 0; filled < READ_SIZE && !decoder->ended; filled += size) {
@@ -74,7 +74,8 @@ static bool decode(Decoder *decoder) {
         check_utf8(decoder);
     decoder->ended |= decoder->broken;
     adjust_window_end(decoder);
-    return !decoder->text.failed || FAIL_MEMORY(decoder->error);
+    return (buffer_room(&decoder->text, BLOCK) && !decoder->text.failed) ||
+           FAIL_MEMORY(decoder->error);
 }
 
 static void drop(Decoder *decoder, size_t size) {

@@ -29,7 +29,7 @@ typedef struct {
  * decoder_close even if this fails. */
 bool decoder_open(Decoder *decoder, ByteSource source, const Setting *encoding, Error *error);
 
-/* Valid until the decoder next advances. */
+/* Valid until the decoder next advances. BLOCK bytes may be read past its end. */
 static inline Slice decoder_window(const Decoder *decoder) {
     return buffer_part(&decoder->text, 0, decoder->ready);
 }

@@ -19,6 +19,16 @@ static void survey_window(Splitter *splitter) {
     splitter->sees_apostrophe = memchr(window.data, '\'', window.size) != NULL;
 }
 
+/* The size up to which a row can reach no limit; 0 if no row of this dialect is plain. */
+static size_t longest_plain_row(const Splitter *splitter) {
+    char separator = *splitter->separator.data, quote = splitter->quote;
+    if (!splitter->decoder->marker || splitter->separator.size != 1 || is_line_end(separator) ||
+        (unsigned char)quote <= ' ' || quote == separator)
+        return 0;
+    size_t held = splitter->limits->of[LIMIT_HOLD] / (1 + sizeof(CellSpan));
+    return smaller(splitter->limits->of[LIMIT_CELL], larger(held, PIECE_SIZE));
+}
+
 void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
                    const Limits *limits) {
     Slice separator = slice_of(dialect->separator);
@@ -29,6 +39,8 @@ void splitter_open(Splitter *splitter, Decoder *decoder, const Dialect *dialect,
                            .escape = dialect->escape,
                            .reads_formulas = dialect->reads_formulas,
                            .line = dialect->first_line};
+    splitter->plain_dialect = plain_dialect(*separator.data, dialect->quote);
+    splitter->longest_plain = longest_plain_row(splitter);
     survey_window(splitter);
     struct csv_parser *parser = &splitter->parser;
     csv_init(parser, OPTIONS);
@@ -403,9 +415,10 @@ static void unwrap_formulas(Splitter *splitter, size_t count) {
     }
 }
 
-bool splitter_next(Splitter *splitter, CsvRow *row) {
+bool splitter_next_by_libcsv(Splitter *splitter, CsvRow *row) {
     row->line = splitter->cell_line = splitter->line;
-    splitter->cell_start = splitter->spans.count = splitter->unquoted.size = 0;
+    splitter->cell_start = splitter->spans.count = splitter->cells.count = 0;
+    buffer_clear(&splitter->unquoted);
     if (!parse_row(splitter))
         return false;
     row->count = splitter->spans.count;
@@ -443,6 +456,10 @@ bool splitter_skip_line(Splitter *splitter) {
 }
 
 bool splitter_was_quoted(const Splitter *splitter, size_t cell) {
+    if (splitter->is_plain) {
+        const char *start = splitter->cells.items[cell].data;
+        return start != row_text(splitter).data && start[-1] == splitter->quote;
+    }
     CellSpan span = splitter->spans.items[cell];
     return span.quoted ||
            (span.start && row_text(splitter).data[span.start - 1] == splitter->quote);

@@ -1,4 +1,5 @@
-/* Splits decoded text into rows of cells with libcsv. Knows nothing of headers or widths.
+/* Splits decoded text into rows of cells: with libcsv, unless a row is plain. Knows nothing of
+ * headers or widths.
  *
  * Lines end in LF, CRLF or CR. An unquoted cell keeps the spaces around it, and a quote inside it
  * is text. Spaces around a quoted cell are dropped. */
@@ -6,6 +7,7 @@
 
 #include "source/csv/decoder.h"
 #include "source/csv/dialect.h"
+#include "source/csv/plain_row.h"
 
 #include <csv.h>
 
@@ -29,6 +31,8 @@ typedef struct {
     Slice separator;
     char quote, escape;
     bool reads_formulas;
+    PlainDialect plain_dialect;
+    size_t longest_plain; /* a longer row goes to libcsv; 0 if all do */
 
     /* Whether the window has these characters. Without them some checks of a row can be spared. */
     bool sees_return, sees_equals, sees_backslash, sees_apostrophe;
@@ -37,9 +41,10 @@ typedef struct {
     size_t cell_start, fed; /* offsets in the row; libcsv has been given `fed` bytes */
     size_t line, cell_line; /* of `fed` and of `cell_start` */
     bool row_ended, failed;
+    bool is_plain;   /* the latest row was, and so has no `spans` */
     bool is_escaped; /* the byte at `fed` follows an escape character */
     VECTOR(CellSpan) spans;
-    VECTOR(Slice) cells;
+    Slices cells;
     Buffer unquoted;
 } Splitter;
 
@@ -67,7 +72,34 @@ static inline bool splitter_peek(Splitter *splitter, Slice *text) {
     return true;
 }
 
-bool splitter_next(Splitter *splitter, CsvRow *row);
+/* The slow path of splitter_next. */
+__attribute__((noinline)) bool splitter_next_by_libcsv(Splitter *splitter, CsvRow *row);
+
+/* Whether a row that plain_row_split took has something of which that knows nothing: an escape, a
+ * formula such as ="007", or only white space, which is no cell. */
+static inline bool splitter_needs_libcsv(const Splitter *splitter, Slice text, PlainRow plain) {
+    bool may_have_formula =
+        splitter->sees_equals && (plain.has_doubled_quotes || splitter->quote != '"');
+    return (splitter->escape && memchr(text.data, splitter->escape, plain.size)) ||
+           (may_have_formula && memchr(text.data, '=', plain.size)) ||
+           (splitter->cells.count == 1 && (unsigned char)*text.data <= ' ');
+}
+
+static inline bool splitter_next(Splitter *splitter, CsvRow *row) {
+    Slice text = slice_from(decoder_window(splitter->decoder), splitter->row_start);
+    PlainRow plain =
+        plain_row_split(&splitter->plain_dialect, slice_head(text, splitter->longest_plain + 1),
+                        &splitter->cells, &splitter->unquoted);
+    splitter->is_plain = plain.size && plain.size <= splitter->longest_plain &&
+                         !splitter_needs_libcsv(splitter, text, plain);
+    if (!splitter->is_plain)
+        return splitter_next_by_libcsv(splitter, row);
+    splitter->fed = plain.size;
+    *row = (CsvRow){splitter->cells.items, splitter->cells.count, splitter->line++,
+                    slice_head(text, plain.size)};
+    return true;
+}
+
 bool splitter_skip_line(Splitter *splitter);
 
 /* Passes `size` bytes of the text that was peeked at. */

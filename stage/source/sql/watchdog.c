@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,12 +35,7 @@ bool watchdog_start(Watchdog *watchdog, double seconds, void (*interrupt)(void *
                            .seconds = seconds,
                            .interrupt = interrupt,
                            .context = context};
-    /* The host's signals must not be delivered to a thread that the host does not know. */
-    sigset_t all, saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
-    bool started = pthread_create(&watchdog->thread, NULL, watch, watchdog) == 0;
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    bool started = thread_start(&watchdog->thread, watch, watchdog);
     if (!started)
         watchdog->running = false;
     return started;
