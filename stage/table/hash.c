@@ -84,7 +84,8 @@ unsigned hash_of_key(const HashTable *table, Slice key) {
     return hash_of(table, key);
 }
 
-bool hash_add(HashTable *table, Slice key, const Slice *values, const RowPlace *place) {
+__attribute__((flatten)) bool hash_add(HashTable *table, Slice key, const Slice *values,
+                                       const RowPlace *place) {
     size_t size = sizeof(Row) + field_room(key.size);
     for (size_t i = 0; i < table->width; i++)
         size += field_room(values[i].size);

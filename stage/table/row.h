@@ -32,7 +32,8 @@ static inline size_t field_room(size_t size) {
     return room;
 }
 
-static inline unsigned char *field_put(unsigned char *at, Slice field) {
+__attribute__((always_inline)) static inline unsigned char *field_put(unsigned char *at,
+                                                                      Slice field) {
     size_t size = field.size;
     for (; size >= MORE_BITS; size >>= 7)
         *at++ = (unsigned char)(size | MORE_BITS);

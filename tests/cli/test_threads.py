@@ -188,5 +188,34 @@ def test_threads_share_a_query_and_a_table_file(workspace: Workspace) -> None:
                             for n in range(200)))
 
 
+def large_table(first_padding: int, last_padding: int) -> bytes:
+    """Some keys repeat. The padding of the first and last rows misleads the estimate of all."""
+    rows = [b'%d,"n ""%d""",' % (n if n % 1000 else n // 3, n) for n in range(1, 90000)]
+    rows[:5000] = [row + b"x" * first_padding for row in rows[:5000]]
+    rows[-5000:] = [row + b"x" * last_padding for row in rows[-5000:]]
+    rows[70000] = b"70001,short"
+    return b"\n".join([b"id,name,padding", *rows, b""])
+
+
+def test_a_table_loads_the_same(workspace: Workspace) -> None:
+    workspace.write("d.xml", b"<d>%s</d>" % b"".join(b"<k>%d</k>" % n for n in range(0, 90000, 9)))
+    for padding in ((0, 0), (600, 0), (0, 2400)):
+        workspace.write("t.csv", large_table(*padding))
+        first = workspace.run("-j1 -v name d.xml")
+        expect(b'<k name="n &quot;1000&quot;">333</k>' in first.out, True)
+        expect(re.findall(rb"t.csv:(\d+)", first.err), [b"70002", b"1001"])
+        for jobs in JOBS[1:]:
+            expect(workspace.run(f"-j{jobs} -v name d.xml"), first)
+
+
+def test_a_table_fails_the_same(workspace: Workspace) -> None:
+    workspace.write("d.xml", b"<k>7</k>")
+    workspace.write("t.csv", large_table(0, 0).replace(b"\n80001,", b'\n"80001"x,'))
+    first = workspace.run("-j1 d.xml")
+    expect((first.out, b"t.csv:80002" in first.err), (b"", True))
+    for jobs in JOBS[1:]:
+        expect(workspace.run(f"-j{jobs} d.xml"), first)
+
+
 if __name__ == "__main__":
     main(globals())

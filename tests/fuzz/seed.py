@@ -42,6 +42,9 @@ def seeds(target):
         tables = files("fixtures/**/*.csv") + [c["table"].encode() for c in CASES if "table" in c]
         tables = [*small_workbooks().values(), *tables]
         return [bytes([n, key]) + table for n, table in enumerate(tables) for key in range(13)]
+    if target == "splitter":
+        return [bytes([60 * (n % 2), 0]) + case["table"].encode()
+                for n, case in enumerate(CASES) if "table" in case]
     if target == "html":
         cases = tomllib.loads((ROOT / "tests/cli/html.toml").read_text("utf-8"))["case"]
         return [case["in"].encode() + bytes([lookup]) for case in cases if "in" in case

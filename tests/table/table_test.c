@@ -88,6 +88,56 @@ Test(table, nothing_to_look_up_or_to_write) {
     expect_warning((JobSpec){.table = "id\n7\n"}, SLICE("<k>7</k>"), "nothing to write");
 }
 
+/* `claimed_rows` is how many rows the source seems to have while it is read. */
+static HashTable *table_built_early(int rows, double claimed_rows, bool in_thread) {
+    HashTable *table = hash_new(1);
+    char key[32 + SLACK], value[32 + SLACK];
+    for (int row = 1; row <= rows; row++) {
+        snprintf(key, sizeof key, "%d", row % 3 ? row : row / 7);
+        snprintf(value, sizeof value, "%d", row);
+        if (!hash_add(table, slice_of(key), (Slice[]){slice_of(value)}, &(RowPlace){0}) ||
+            (claimed_rows > 0 && row % 1000 == 0 &&
+             !hash_catch_up(table, 1, row / claimed_rows, in_thread)))
+            cr_assert_fail();
+    }
+    cr_assert(hash_build(table, 1));
+    return table;
+}
+
+static void describe_hash(const HashTable *table, Buffer *out) {
+    Slice key, value;
+    for (const Row *at = NULL; hash_next_key(table, &at, &key);) {
+        Rows rows = hash_find(table, key);
+        buffer_format(out, "\n%.*s", SHOWN(key));
+        for (const Row *row = rows.first; row; row = rows_next(rows, row)) {
+            row_values(row, &value, 1);
+            buffer_format(out, " %.*s", SHOWN(value));
+        }
+    }
+    for (size_t i = 0; i < hash_repeated_count(table); i++)
+        buffer_format(out, " %.*s", SHOWN(row_key(hash_repeated(table, i).first)));
+}
+
+Test(hash, early_indexing_changes_nothing_however_wrong_the_estimate) {
+    enum { ROWS = 60000, MAX_CHAIN_LENGTH = 20 };
+    static const double claims[] = {ROWS, ROWS / 12.0, ROWS * 7, ROWS * 100};
+    Buffer wanted = {0}, got = {0};
+    HashTable *late = table_built_early(ROWS, 0, false);
+    describe_hash(late, &wanted);
+    for (size_t i = 0; i < 2 * COUNT_OF(claims); i++) {
+        HashTable *table = table_built_early(ROWS, claims[i / 2], i % 2);
+        buffer_clear(&got);
+        describe_hash(table, &got);
+        cr_expect(slice_equal(buffer_slice(&got), buffer_slice(&wanted)), "case %zu", i);
+        cr_expect_lt(longest_chain(table), MAX_CHAIN_LENGTH);
+        cr_expect_eq(hash_memory(table), hash_memory(late));
+        hash_free(table);
+    }
+    hash_free(late);
+    buffer_free(&wanted);
+    buffer_free(&got);
+}
+
 Test(hash, keys_that_were_made_to_collide_do_not) {
     enum { KEYS = 2000, BITS = 0xFFF, MAX_CHAIN_LENGTH = 20 };
     HashTable *known = hash_new(0), *table = hash_new(0);

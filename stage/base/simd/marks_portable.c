@@ -1,7 +1,7 @@
 /* The Marker for any processor. It states the rules that marks_avx2.c also follows. */
 #include "base/simd/marks.h"
 
-#include "base/simd/bytes.h"
+#include "base/simd/byte_vector.h"
 
 #define BYTE(value) ((signed char)(value))
 #define FROM(bytes, least) (((bytes) < 0) & ((bytes) >= BYTE(least)))

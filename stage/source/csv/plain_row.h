@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/simd/bytes.h"
+#include "base/simd/byte_vector.h"
 #include "base/vector.h"
 
 typedef struct {
