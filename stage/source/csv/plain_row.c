@@ -32,13 +32,6 @@ static inline uint64_t prefix_xor(uint64_t bits) {
     return bits;
 }
 
-/* A Slice is soon copied in one piece, which stalls the processor if it was stored in two. */
-static inline void store_whole(Slice *to, Slice cell) {
-    typedef uintptr_t Pair __attribute__((vector_size(sizeof(Slice))));
-    Pair pair = {(uintptr_t)cell.data, cell.size};
-    memcpy(to, &pair, sizeof pair);
-}
-
 static bool undouble_quotes(Slice row, char quote, Slices *cells, Buffer *unquoted) {
     buffer_clear(unquoted);
     char *to = buffer_room(unquoted, row.size);
@@ -87,7 +80,7 @@ PlainRow plain_row_split(const PlainDialect *dialect, Slice text, Slices *cells,
         for (uint64_t left = ends; left; left &= left - 1) {
             const char *end = text.data + at + __builtin_ctzll(left);
             size_t quoted = *start == quote;
-            store_whole(cell++, slice_between(start + quoted, end - quoted));
+            *cell++ = slice_between(start + quoted, end - quoted);
             start = end + 1;
         }
         cells->count = (size_t)(cell - cells->items);
