@@ -90,6 +90,7 @@ HOSTED = "".join(lookup(elements, "").replace(">", " name='host'>", 1) for eleme
 # The arguments, and the lookups in c.xml.
 SCENARIOS = {
     "a stream": ("-t t.csv -e //k -v name d.xml", []),
+    "a large table": ("-t large.csv -e //k d.xml -j2", []),
     "lookups from flags": ("-t t.csv -k id:number=. -e //k -v lo=from --default from=0 "
                            "--where lo<9 "
                            "-t t.csv -e //k --template both={lo}-{hi} d.xml", []),
@@ -221,6 +222,9 @@ def lay_out(folder, name, lookups, server):
         shutil.copytree(ROOT / "fixtures/jobs", folder / "jobs")
     if "stored/" in SCENARIOS[name][0]:
         shutil.copytree(ROOT / "fixtures/table-file", folder / "stored")
+    if name == "a large table":
+        rows = "".join(f"{number % 99990},name {number}\n" for number in range(100000))
+        (folder / "large.csv").write_text(f"id,name\n{rows}")
     if "query" in name:
         with closing(sqlite3.connect(folder / "t.db")) as database:
             database.executescript("create table t(id, name); insert into t values ('7', 'Oak')")

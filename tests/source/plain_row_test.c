@@ -48,6 +48,6 @@ Test(plain_row, random_tables_are_split_as_libcsv_does) {
         unsigned choice = number % DIALECTS + DIALECTS * (unsigned)(rand_r(&seed) % 52);
         cr_assert(!splitters_differ(buffer_slice(&table), choice, &plain_rows), "table %u", number);
     }
-    cr_expect_gt(plain_rows, 4 * TABLES);
+    cr_expect_gt(plain_rows, (size_t)4 * TABLES);
     buffer_free(&table);
 }
