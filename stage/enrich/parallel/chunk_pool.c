@@ -1,7 +1,6 @@
 #include "enrich/parallel/chunk_pool.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include "base/thread.h"
 
 /* One thread reads and writes all chunks, and cannot keep more than MAX_READERS busy. A chunk whose
  * output is larger than MAX_OUTPUT_SIZE is left to the owner, which writes as it goes. */
@@ -161,15 +160,9 @@ ChunkPool *chunk_pool_new(const ChunkSource *source, size_t threads) {
                         .has_result = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < threads; i++)
         pool->readers[i].pool = pool;
-    /* The host's signals must not be delivered to a thread that the host does not know. */
-    sigset_t all, saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
     for (ChunkReader *reader = pool->readers + 1;
-         pool->started < threads && pthread_create(&reader->thread, NULL, work, reader) == 0;
-         reader++)
+         pool->started < threads && thread_start(&reader->thread, work, reader); reader++)
         pool->started++;
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
     return pool;
 }
 
