@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unicode/uchar.h>
 #include <unicode/unorm2.h>
@@ -20,11 +21,15 @@ int32_t text_next(Slice text, size_t *at) {
     return character;
 }
 
-void text_add_character(Buffer *out, int32_t character) {
-    char bytes[U8_MAX_LENGTH];
+static size_t put_character(char *bytes, int32_t character) {
     size_t size = 0;
     U8_APPEND_UNSAFE(bytes, size, character);
-    buffer_add(out, (Slice){bytes, size});
+    return size;
+}
+
+void text_add_character(Buffer *out, int32_t character) {
+    char bytes[U8_MAX_LENGTH];
+    buffer_add(out, (Slice){bytes, put_character(bytes, character)});
 }
 
 static UChar32 next_in_utf16(const UChar *text, int32_t *at, int32_t size) {
@@ -103,6 +108,13 @@ void text_replace_lone_crs(Buffer *text) {
     }
 }
 
+/* False for most scripts' letters, which spares asking ICU. */
+static bool may_be_blank(int32_t character) {
+    if (character < 0x1680)
+        return character <= ' ' || (character >= 0x85 && character <= 0xAD) || character == 0x61C;
+    return character <= 0x3000 || character >= 0xFEFF;
+}
+
 static bool is_space(int32_t character) {
     /* A byte order mark is left in the middle of files that were joined with cat. */
     return character == 0xFEFF || (character > 0 && u_isUWhiteSpace(character));
@@ -118,15 +130,20 @@ static bool is_space_or_invisible(int32_t character) {
     return is_space(character) || character_is_invisible(character);
 }
 
-static inline Slice trim_where(Slice text, bool (*is_trimmed)(int32_t)) {
-    for (size_t next = 0; text.size && is_trimmed(text_next(text, &next)); next = 0)
+__attribute__((flatten)) static inline Slice trim_where(Slice text, bool (*is_trimmed)(int32_t)) {
+    for (size_t next = 0; text.size; next = 0) {
+        int32_t character = text_next(text, &next);
+        if (!may_be_blank(character) || !is_trimmed(character))
+            break;
         text = slice_from(text, next);
+    }
     while (text.size) {
         size_t last = text.size - 1;
         while (last && U8_IS_TRAIL(text.data[last]))
             last--;
         size_t end = last;
-        if (!is_trimmed(text_next(text, &end)) || end != text.size)
+        int32_t character = text_next(text, &end);
+        if (!may_be_blank(character) || !is_trimmed(character) || end != text.size)
             break;
         text.size = last;
     }
@@ -310,19 +327,7 @@ static void transform(Utf16Text *units, unsigned form) {
     normalise(units, unorm2_getNFCInstance(&units->status));
 }
 
-static void add_ascii(Buffer *out, Slice text, unsigned form) {
-    size_t start = out->size;
-    buffer_add(out, text);
-    for (size_t i = start; form & FORM_FOLD_CASE && i < out->size; i++)
-        if (out->data[i] >= 'A' && out->data[i] <= 'Z')
-            out->data[i] += 'a' - 'A';
-}
-
-void text_add_normalised(Buffer *out, Slice text, unsigned form) {
-    if (text_is_ascii(text)) {
-        add_ascii(out, text, form);
-        return;
-    }
+static void add_transformed(Buffer *out, Slice text, unsigned form) {
     /* No step makes more than two UTF-16 units of a UTF-8 byte. */
     size_t capacity = text.size * 2 + 1;
     UChar small[512];
@@ -341,6 +346,62 @@ void text_add_normalised(Buffer *out, Slice text, unsigned form) {
         out->failed = true;
     if (memory != small)
         free(memory);
+}
+
+/* For each TextForm, what each character from U+0080 to U+FFFF becomes, once ICU has been asked.
+ * Threads that ask at once store the same answer. */
+enum { NOT_ASKED, NEEDS_CONTEXT };
+static _Atomic uint16_t replacements[2 * FORM_NO_KANA_MARKS][UINT16_MAX + 1];
+
+/* A character can be replaced by itself alone if it becomes one character, and neither of the two
+ * combines with what stands before it. */
+__attribute__((noinline)) static uint16_t ask_for_replacement(int32_t character, unsigned form) {
+    enum { ROOM = 16 };
+    UChar text[ROOM] = {(UChar)character}, spare[ROOM];
+    Utf16Text units = {.text = text, .spare = spare, .size = 1, .capacity = ROOM};
+    const UNormalizer2 *nfd = unorm2_getNFDInstance(&units.status);
+    const UNormalizer2 *nfc = unorm2_getNFCInstance(&units.status);
+    transform(&units, form);
+    if (U_FAILURE(units.status))
+        return NEEDS_CONTEXT;
+    bool stands_alone = units.size == 1 && unorm2_hasBoundaryBefore(nfd, character) &&
+                        unorm2_hasBoundaryBefore(nfc, units.text[0]);
+    uint16_t replacement = stands_alone ? units.text[0] : NEEDS_CONTEXT;
+    atomic_store_explicit(&replacements[form][character], replacement, memory_order_relaxed);
+    return replacement;
+}
+
+/* Normalises one character at a time. False, with nothing added, if some character needs more. */
+__attribute__((flatten)) static bool add_replaced(Buffer *out, Slice text, unsigned form) {
+    char *room = buffer_room(out, text.size + text.size / 2);
+    size_t size = 0;
+    for (size_t at = 0; room && at < text.size;) {
+        char byte = text.data[at];
+        if ((signed char)byte >= 0) {
+            bool folds = form & FORM_FOLD_CASE && byte >= 'A' && byte <= 'Z';
+            room[size++] = (char)(folds ? byte | 0x20 : byte);
+            at++;
+            continue;
+        }
+        int32_t character = text_next(text, &at);
+        if (character < 0 || character > UINT16_MAX)
+            return false;
+        uint16_t known = atomic_load_explicit(&replacements[form][character], memory_order_relaxed);
+        if (known == NOT_ASKED)
+            known = ask_for_replacement(character, form);
+        if (known == NEEDS_CONTEXT)
+            return false;
+        size += put_character(room + size, known);
+    }
+    out->size += size;
+    return true;
+}
+
+void text_add_normalised(Buffer *out, Slice text, unsigned form) {
+    if (form == FORM_NFC && text_is_ascii(text))
+        buffer_add(out, text);
+    else if (!add_replaced(out, text, form))
+        add_transformed(out, text, form);
 }
 
 Slice text_stable_head(Slice text, size_t least) {

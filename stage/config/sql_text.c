@@ -134,3 +134,12 @@ bool sql_parameter_is_equated(Slice sql, SqlSyntax syntax, size_t index) {
         return slice_is(after, ")");
     return slice_is(after, "=") && !is_one_of(before, operators);
 }
+
+bool sql_only_reads(Slice sql, SqlSyntax syntax) {
+    if (!slice_is_among(sql_next_token(&sql, syntax), "SELECT WITH VALUES ( "))
+        return false;
+    for (Slice token; (token = sql_next_token(&sql, syntax)).size;)
+        if (slice_is_among(token, "INSERT UPDATE DELETE MERGE INTO "))
+            return false;
+    return true;
+}

@@ -25,6 +25,9 @@ bool sql_next(Slice *rest, SqlSyntax syntax, Lexeme *lexeme);
 /* The text of the next lexeme that is no space or comment, taken off `rest`; empty at the end. */
 Slice sql_next_token(Slice *rest, SqlSyntax syntax);
 
+/* Whether `sql` surely starts with a query that changes no rows. */
+bool sql_only_reads(Slice sql, SqlSyntax syntax);
+
 /* Counts the ? marks outside quotes and comments. `sql` may be NULL. */
 size_t sql_count_parameters(const char *sql);
 

@@ -17,6 +17,26 @@ typedef struct {
     DatePrecision precision;
 } Date;
 
+typedef enum {
+    FIELD_YEAR,
+    FIELD_MONTH,
+    FIELD_DAY,
+    FIELD_HOUR,
+    FIELD_MINUTE,
+    FIELD_SECOND,
+    FIELD_COUNT
+} DateField;
+
+/* Months and days count from 1. */
+typedef struct {
+    int of[FIELD_COUNT];
+} DateFields;
+
+DateFields date_fields_of(time_t seconds);
+
+/* False if there is no such day or time. No field may be negative, or have over four digits. */
+bool date_fields_to_seconds(const DateFields *fields, time_t *seconds);
+
 /* Reads an ISO 8601 date, with or without a time; false if `text` is not one. */
 bool date_parse(Slice text, Date *date);
 

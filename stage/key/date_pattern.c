@@ -152,6 +152,27 @@ static bool open_formats(DatePattern *date, const char *pattern, const char *loc
     return date->format && (head == 0 || date->before_fraction);
 }
 
+/* A locale can have numbers or years of its own, so the layout is used only if ICU agrees with it
+ * on a sample. False if memory ran out. */
+static bool open_layout(DatePattern *date, const char *pattern) {
+    DateLayout layout = date_layout_of(pattern);
+    Buffer sample = {0}, units = {0};
+    date_layout_add_sample(&sample, &layout);
+    Date expected;
+    time_t seconds;
+    /* Parsing clears errno, by which the caller tells that ICU has been short of memory. */
+    int earlier = errno;
+    if (date_layout_read(&layout, buffer_slice(&sample), &seconds) &&
+        date_pattern_parse(date, buffer_slice(&sample), &expected, &units) &&
+        expected.local == seconds && expected.offset == 0)
+        date->layout = layout;
+    errno = earlier;
+    bool failed = sample.failed || units.failed;
+    buffer_free(&sample);
+    buffer_free(&units);
+    return !failed;
+}
+
 bool date_pattern_open(DatePattern *date, const char *pattern, const char *locale, Error *error) {
     *date = (DatePattern){0};
     if (!is_pattern(pattern))
@@ -162,7 +183,8 @@ bool date_pattern_open(DatePattern *date, const char *pattern, const char *local
     bool english = slice_equal_caseless((Slice){locale, strcspn(locale, "_-@")}, SLICE("en"));
     date->takes_mail_zones = english && has_any_of(pattern, ZONE_LETTERS);
     date->precision = precision_of(pattern);
-    return open_formats(date, pattern, locale) || FAIL_MEMORY(error);
+    return (open_formats(date, pattern, locale) && open_layout(date, pattern)) ||
+           FAIL_MEMORY(error);
 }
 
 void date_pattern_close(DatePattern *date) {
@@ -332,15 +354,18 @@ static bool parse_any_spelling(DatePattern *pattern, DateText *text, Date *date)
 
 /* Even when strict, ICU takes "24" and "20245" for yyyy. */
 static bool has_four_digit_year(Slice text, time_t seconds) {
-    struct tm time = {0};
-    gmtime_r(&seconds, &time);
-    int year = time.tm_year + 1900;
+    int year = date_fields_of(seconds).of[FIELD_YEAR];
+    if (year >= 1000)
+        return year <= 9999;
     char padded[16];
     snprintf(padded, sizeof padded, "%04d", year);
-    return year <= 9999 && (year >= 1000 || slice_find(text, slice_of(padded)));
+    return slice_find(text, slice_of(padded));
 }
 
 bool date_pattern_parse(DatePattern *pattern, Slice text, Date *date, Buffer *units) {
+    *date = (Date){.fraction = SLICE(""), .precision = pattern->precision};
+    if (date_layout_read(&pattern->layout, text, &date->local))
+        return true;
     DateText own;
     own.count = text_to_utf16(units, text);
     if (own.count == 0 || own.count > MAX_DATE_SIZE)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "config/config.h"
-#include "key/date.h"
+#include "key/date_layout.h"
 
 #include <unicode/udat.h>
 
 /* A compiled pattern. Only one thread may use it at a time. */
 typedef struct {
+    DateLayout layout; /* is tried before `format` */
     UDateFormat *format;
     UCalendar *calendar; /* holds the fields of the date being read */
     DatePrecision precision;

@@ -3,15 +3,25 @@
 #include "base/text.h"
 
 #include <arpa/inet.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <unicode/uidna.h>
 
 enum { MAX_HOST_SIZE = 1024 };
 
-static size_t span_without(Slice text, const char *stops) {
-    size_t size = 0;
-    while (size < text.size && !strchr(stops, text.data[size]))
-        size++;
+/* How many bytes come before a NUL or one of `stops`, which are ASCII. Inlining turns `stops` into
+ * a constant set of bits. */
+__attribute__((always_inline)) static inline size_t span_without(Slice text, const char *stops) {
+    uint64_t low = 1, high = 0;
+    size_t count = strlen(stops), size = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        *(stops[i] < 64 ? &low : &high) |= UINT64_C(1) << stops[i] % 64;
+    for (; size < text.size; size++) {
+        unsigned char byte = (unsigned char)text.data[size];
+        if (byte < 128 && (byte < 64 ? low : high) >> byte % 64 & 1)
+            break;
+    }
     return size;
 }
 
@@ -71,6 +81,28 @@ static bool has_delimiter(Slice host) {
     return false;
 }
 
+/* Appends the labels of an ASCII name in lower case, the last first, each with a dot after it.
+ * False if one is empty. */
+static bool add_labels(Buffer *out, Slice host) {
+    char *room = buffer_room(out, host.size + 1);
+    for (size_t end = host.size, start = end; room; end = --start) {
+        while (start && host.data[start - 1] != '.')
+            start--;
+        if (start == end)
+            return false;
+        for (size_t i = start; i < end; i++) {
+            char byte = host.data[i];
+            *room++ = (char)(byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte);
+        }
+        *room++ = '.';
+        if (start == 0) {
+            out->size += host.size + 1;
+            break;
+        }
+    }
+    return true;
+}
+
 bool host_add_key(Buffer *out, Slice text, unsigned rules) {
     bool bare, whole_site = rules & HOST_WHOLE_SITE;
     Slice host = take_host(&text, &bare);
@@ -90,17 +122,7 @@ bool host_add_key(Buffer *out, Slice text, unsigned rules) {
     if (escaped && has_delimiter(host))
         return false;
     host.size -= host.size && slice_end(host)[-1] == '.';
-    if (span_without(host, " \t\r\n*,;") < host.size)
-        return false;
-    for (;;) {
-        const char *dot = memrchr(host.data, '.', host.size);
-        Slice label = slice_between(dot ? dot + 1 : host.data, slice_end(host));
-        text_add_normalised(out, label, FORM_FOLD_CASE);
-        buffer_add_byte(out, '.');
-        if (!dot || label.size == 0)
-            return label.size > 0;
-        host.size -= label.size + 1;
-    }
+    return span_without(host, " \t\r\n*,;") == host.size && add_labels(out, host);
 }
 
 static bool is_port(Slice text) {
@@ -129,6 +151,20 @@ Slice address_of_endpoint(Slice text) {
     return has_zone ? slice_head(address, zone) : address;
 }
 
+/* Appends the bits from `first`, a multiple of 8, up to `end` as the digits 0 and 1. */
+static void add_bits(Buffer *out, const unsigned char *bytes, size_t first, size_t end) {
+    char *room = buffer_room(out, end - first);
+    if (!room)
+        return;
+    for (size_t i = first; i < end; i += 8) {
+        /* The product has each bit of the byte at the top of a byte of its own. */
+        uint64_t bits = bytes[i / 8] * UINT64_C(0x8040201008040201) >> 7 & 0x0101010101010101;
+        uint64_t digits = htole64(bits | 0x3030303030303030);
+        memcpy(room + i - first, &digits, sizeof digits);
+    }
+    out->size += end - first;
+}
+
 bool network_add_key(Buffer *out, Slice text) {
     enum { MAPPED_BITS = 96 };
     char address[INET6_ADDRSTRLEN] = "";
@@ -144,13 +180,10 @@ bool network_add_key(Buffer *out, Slice text) {
         return false;
     /* A dual-stack server logs IPv4 clients as ::ffff:a.b.c.d. */
     bool mapped = is_ipv6 && IN6_IS_ADDR_V4MAPPED(&parsed) && prefix >= MAPPED_BITS;
-    buffer_add_byte(out, is_ipv6 && !mapped ? '6' : '4');
-    for (size_t i = mapped ? MAPPED_BITS : 0; i < bits; i++) {
-        bool set = parsed.s6_addr[i / 8] >> (7 - i % 8) & 1;
-        if (i < prefix)
-            buffer_add(out, set ? SLICE("1") : SLICE("0"));
-        else if (set)
+    for (size_t i = prefix; i < bits; i++)
+        if (parsed.s6_addr[i / 8] >> (7 - i % 8) & 1)
             return false;
-    }
+    buffer_add_byte(out, is_ipv6 && !mapped ? '6' : '4');
+    add_bits(out, parsed.s6_addr, mapped ? MAPPED_BITS : 0, prefix);
     return true;
 }

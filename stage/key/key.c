@@ -298,9 +298,10 @@ bool key_builder_open(KeyBuilder *builder, const LookupSpec *lookup, Side side, 
         /* Short of memory, ICU may compile a pattern that matches less, and not say so. */
         if (errno == ENOMEM)
             return FAIL_MEMORY(error);
-        builder->plain = lookup->keys.count == 1 && !part->pattern &&
-                         spec->type.value == KEY_TEXT && key_form_of(builder, spec) == FORM_NFC &&
-                         spec->trim.value && !lookup->range_count && lookup->match == &exact_index;
+        builder->single = lookup->keys.count == 1 && builder->count == 1 && !part->pattern;
+        builder->plain = builder->single && spec->type.value == KEY_TEXT &&
+                         key_form_of(builder, spec) == FORM_NFC && spec->trim.value &&
+                         !lookup->range_count && lookup->match == &exact_index;
     }
     return true;
 }
@@ -381,12 +382,17 @@ static bool add_part(KeyBuilder *builder, KeyPart *part, const char **fault, Err
     return true;
 }
 
-static bool add_key(KeyBuilder *builder, Error *error) {
+/* Rows that have only ranges all have the same key. Returns whether that was added. */
+static bool start_key(KeyBuilder *builder) {
     buffer_clear(&builder->scratch);
-    /* Rows that have only ranges all have the same key. */
     bool only_ranges = lookup_exact_count(builder->lookup) == 0;
     if (only_ranges)
         buffer_add_byte(&builder->scratch, '*');
+    return only_ranges;
+}
+
+static bool add_key(KeyBuilder *builder, Error *error) {
+    bool only_ranges = start_key(builder);
     const char *fault = NULL;
     for (size_t i = 0; i < builder->count; i++) {
         if (i || only_ranges)
@@ -489,6 +495,37 @@ bool key_builder_add_any(KeyBuilder *builder, const Slice *texts, Error *error) 
             return FAIL_MEMORY(error);
     }
     return key_builder_add_nodes(builder, error);
+}
+
+/* Whether picking would leave `text` as it is: short, trimmed, and free of control characters. */
+static bool is_bare(const KeyBuilder *builder, Slice text) {
+    if (text.size == 0 || text.size > SHORT_KEY_SIZE || text.size / 4 > builder->longest)
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        if ((unsigned char)text.data[i] < ' ')
+            return false;
+    return key_trimmed_size(text) == text.size;
+}
+
+/* A text that gives no key goes the long way, which knows why. */
+bool key_builder_add_single(KeyBuilder *builder, Slice text, Error *error) {
+    KeyPart *part = builder->parts.items;
+    if (!is_bare(builder, text))
+        return key_builder_add_any(builder, &text, error);
+    part->texts.count = part->text_contexts.count = 0;
+    part->picked_from = (LongText){0};
+    if (start_key(builder))
+        buffer_add_byte(&builder->scratch, KEY_SEPARATOR);
+    size_t start = builder->scratch.size;
+    PartResult outcome = add_for_match(builder, part, text);
+    if (builder->scratch.failed || builder->units.failed)
+        return FAIL_MEMORY(error);
+    if (outcome != PART_MADE || builder->scratch.size == start)
+        return key_builder_add_any(builder, &text, error);
+    if (builder->side == SIDE_DOCUMENT && !VECTOR_ADD(builder->shown, text))
+        return FAIL_MEMORY(error);
+    return add_scratch_to(builder, &builder->keys, error) &&
+           (!builder->limits || check_limits(builder, error));
 }
 
 static bool make_bound(KeyBuilder *builder, KeyPart *part, Slice text, DateEdge edge, Slice *bound,

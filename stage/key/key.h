@@ -76,7 +76,8 @@ typedef struct {
 typedef struct {
     const LookupSpec *lookup;
     Side side;
-    bool plain; /* one text part, no pattern, no folding, and trimmed */
+    bool single; /* one part, with no pattern */
+    bool plain;  /* also a text that is trimmed and not folded */
     VECTOR(KeyPart) parts;
     size_t count;         /* how many `parts` go into a key; a table's ranges do not */
     size_t longest;       /* nothing past this many bytes of a key can match */
@@ -141,9 +142,16 @@ static inline const Slice *key_builder_parts(const KeyBuilder *builder, size_t i
 /* Fills `error`, without a place, with the reason why `unreadable_part` did not parse. */
 void key_builder_explain_unreadable(const KeyBuilder *builder, Error *error);
 
-/* key_builder_add without its shortcut for plain keys. */
+/* key_builder_add without its shortcuts. */
 __attribute__((noinline)) bool key_builder_add_any(KeyBuilder *builder, const Slice *texts,
                                                    Error *error);
+
+/* key_builder_add for a `single` builder. */
+__attribute__((noinline)) bool key_builder_add_single(KeyBuilder *builder, Slice text,
+                                                      Error *error);
+
+/* The longest text for which key_builder_add has shortcuts. */
+enum { SHORT_KEY_SIZE = 128 };
 
 static inline size_t key_trimmed_size(Slice text) {
     bool ascii_ends = (signed char)text.data[0] > ' ' && (signed char)slice_end(text)[-1] > ' ';
@@ -153,8 +161,7 @@ static inline size_t key_trimmed_size(Slice text) {
 /* Whether `text` is its own key: short, trimmed, free of control characters (and so of unknown
  * text), and surely in NFC, which changes nothing below U+0300. */
 static inline bool key_is_ready(Slice text) {
-    enum { SHORT = 128 };
-    if (text.size == 0 || text.size > SHORT || key_trimmed_size(text) != text.size)
+    if (text.size == 0 || text.size > SHORT_KEY_SIZE || key_trimmed_size(text) != text.size)
         return false;
     size_t at = 0;
     /* Printable ASCII goes eight bytes at a time: only a byte below the space borrows. */
@@ -173,7 +180,8 @@ static inline bool key_is_ready(Slice text) {
  * number reads two ways. The caller adds the place to an error. */
 static inline bool key_builder_add(KeyBuilder *builder, const Slice *texts, Error *error) {
     if (!builder->plain || !key_is_ready(texts[0]))
-        return key_builder_add_any(builder, texts, error);
+        return builder->single ? key_builder_add_single(builder, texts[0], error)
+                               : key_builder_add_any(builder, texts, error);
     if (!VECTOR_ADD(builder->keys, texts[0]))
         return FAIL_MEMORY(error);
     if (builder->side == SIDE_DOCUMENT && !VECTOR_ADD(builder->shown, texts[0]))

@@ -1,9 +1,13 @@
 #include "key/pattern.h"
 
+#include "base/text.h"
+
 #include <unicode/utext.h>
 
 /* ICU counts time in steps of its matcher, some thousands of them to a unit. */
 enum { TIME_UNITS = 500, BYTES_PER_UNIT = 200 };
+
+enum { SHORT_TEXT_SIZE = 1024 };
 
 URegularExpression *pattern_open(Setting pattern, Error *error) {
     UErrorCode status = U_ZERO_ERROR;
@@ -21,12 +25,26 @@ URegularExpression *pattern_open(Setting pattern, Error *error) {
     return compiled;
 }
 
+/* ICU matches UTF-16 in one piece far quicker than UTF-8, and in ASCII their offsets are the same.
+ * `units` has room for SHORT_TEXT_SIZE. */
+static void set_text(URegularExpression *pattern, Slice text, UChar *units, UErrorCode *status) {
+    if (text.size <= SHORT_TEXT_SIZE && text_is_ascii(text)) {
+        for (size_t i = 0; i < text.size; i++)
+            units[i] = (UChar)text.data[i];
+        uregex_setText(pattern, units, (int32_t)text.size, status);
+        return;
+    }
+    UText input = UTEXT_INITIALIZER;
+    utext_openUTF8(&input, text.data, (int64_t)text.size, status);
+    uregex_setUText(pattern, &input, status);
+    utext_close(&input);
+}
+
 bool pattern_match(URegularExpression *pattern, Slice text, size_t most, Slices *matches,
                    Error *error) {
     UErrorCode status = U_ZERO_ERROR;
-    UText input = UTEXT_INITIALIZER;
-    utext_openUTF8(&input, text.data, (int64_t)text.size, &status);
-    uregex_setUText(pattern, &input, &status);
+    UChar units[SHORT_TEXT_SIZE];
+    set_text(pattern, text, units, &status);
     uregex_setTimeLimit(
         pattern, (int32_t)smaller(TIME_UNITS + text.size / BYTES_PER_UNIT, INT32_MAX), &status);
     int32_t group = uregex_groupCount(pattern, &status) > 0;
@@ -36,7 +54,6 @@ bool pattern_match(URegularExpression *pattern, Slice text, size_t most, Slices 
         if (end > start && !VECTOR_ADD(*matches, (Slice){text.data + start, (size_t)(end - start)}))
             status = U_MEMORY_ALLOCATION_ERROR;
     }
-    utext_close(&input);
     if (status == U_MEMORY_ALLOCATION_ERROR)
         return FAIL_MEMORY(error);
     if (U_FAILURE(status))

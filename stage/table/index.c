@@ -24,7 +24,7 @@ void lookup_result_start(LookupResult *result, const Table *table, const Slices 
     result->table = table;
     result->keys = keys;
     result->shown = shown;
-    result->next = 0;
+    result->next = result->ahead.end = 0;
     result->failed = false;
     result->error.code = XMLENRICH_OK;
     arena_empty(&result->copies);
@@ -109,6 +109,7 @@ void lookup_result_choose(LookupResult *result) {
 
 void lookup_result_free(LookupResult *result) {
     arena_free(&result->copies);
+    buffer_free(&result->ahead.bytes);
     free(result->matches.items);
     free(result->numbers.items);
     free(result->values.items);

@@ -43,6 +43,17 @@ typedef struct {
     size_t rank;       /* the lower, the better it fits; the distance, unless the kind changes it */
 } RowMatch;
 
+enum { MAX_AHEAD = 128 };
+
+/* What a kind of table has worked out for the keys from the index `start` up to `end`. */
+typedef struct {
+    size_t start, end;
+    Rows rows[MAX_AHEAD];
+    size_t numbers[MAX_AHEAD];
+    Buffer bytes;
+    Error error; /* if its code is not 0, the last of these keys has no answer */
+} LookAhead;
+
 /* One thread's search for a batch of keys, and what the latest key found. Starts zeroed. */
 typedef struct LookupResult {
     const Table *table;
@@ -60,6 +71,7 @@ typedef struct LookupResult {
                    * unless the caller empties this */
     /* Scratch space for the IndexType. */
     HashCursor cursor;
+    LookAhead ahead;
     VECTOR(uint32_t) numbers;
     Slices values;
     size_t searcher; /* in a table of rules: which searcher this thread used last */
@@ -93,6 +105,22 @@ static inline bool lookup_result_find_next(LookupResult *result) {
 
 static inline bool lookup_result_is_hit(const LookupResult *result) {
     return result->rows.first || result->matches.count;
+}
+
+/* Works on up to MAX_AHEAD keys together, so that they share a cost, such as the wait for memory.
+ * Any key but the first may be empty. Returns how many it has done, which is at least one. */
+typedef size_t LookAheadFunction(LookupResult *result, const Slice *keys, size_t count);
+
+/* For an IndexType's `find`: the place of its key in `ahead`, after a call of `look_ahead` if that
+ * has not yet had the key. */
+static inline size_t lookup_result_look_ahead(LookupResult *result, LookAheadFunction *look_ahead) {
+    size_t index = result->next - 1;
+    if (index >= result->ahead.end) {
+        size_t count = smaller(result->keys->count - index, MAX_AHEAD);
+        result->ahead.start = index;
+        result->ahead.end = index + look_ahead(result, result->keys->items + index, count);
+    }
+    return index - result->ahead.start;
 }
 
 /* For an IndexType's `find`: adds `rows`, which may be none, to `matches`. */

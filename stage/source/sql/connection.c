@@ -393,6 +393,18 @@ bool connection_end_transaction(Connection *connection, SQLSMALLINT completion) 
     return fail(connection, NULL, "cannot end the transaction", "");
 }
 
+void connection_abandon_transaction(const Connection *connection) {
+    SQLFreeStmt(connection->statement, SQL_CLOSE);
+    /* If this fails the connection is lost, and with it the transaction. */
+    SQLEndTran(SQL_HANDLE_DBC, connection->link, SQL_ROLLBACK);
+}
+
+bool connection_has_transactions(const Connection *connection) {
+    SQLUSMALLINT kind = SQL_TC_ALL;
+    SQLGetInfo(connection->link, SQL_TXN_CAPABLE, &kind, sizeof kind, NULL);
+    return kind != SQL_TC_NONE;
+}
+
 static void free_statement(const Connection *connection, SQLHSTMT statement) {
     if (!statement)
         return;

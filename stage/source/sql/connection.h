@@ -67,6 +67,12 @@ bool connection_fail(Connection *connection, SQLHSTMT statement, const char *wha
 bool connection_start_transaction(Connection *connection);
 bool connection_end_transaction(Connection *connection, SQLSMALLINT completion);
 
+/* Rolls back after a failure, whose error stays as it is. Only closing may follow. */
+void connection_abandon_transaction(const Connection *connection);
+
+/* False if the driver says that it has none, as one for text files may. */
+bool connection_has_transactions(const Connection *connection);
+
 /* Whether the connection string or its DSN has this attribute. */
 bool connection_has_setting(const Connection *connection, const char *name);
 

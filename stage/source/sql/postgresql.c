@@ -260,10 +260,15 @@ static bool run_statement(Results *results, Slice statement, Buffer *sql) {
 bool postgresql_load(Results *results, Slice sql) {
     if (!refuse_copy(results->connection, sql))
         return false;
-    /* Several statements run as one transaction, as they would if sent together. The transaction is
-     * committed, unless the SQL has a BEGIN with no COMMIT after it. */
-    bool several = only_statement(sql).size == 0, left_open = false;
-    bool ok = !several || connection_start_transaction(results->connection);
+    /* All but a lone SELECT runs in a transaction, which is committed if rows came, unless the SQL
+     * has a BEGIN with no COMMIT after it. A lone CALL does not, since a procedure could then not
+     * commit. */
+    Slice lone = only_statement(sql);
+    bool only_reads = kind_of(lone) == STATEMENT_READS;
+    Slice first = next_token(&lone);
+    bool in_transaction = !only_reads && !AMONG(first, "CALL");
+    bool ok = !in_transaction || connection_start_transaction(results->connection);
+    bool left_open = false;
     Buffer text = {0};
     for (Slice statement; ok && (statement = take_statement(&sql)).size;) {
         StatementKind kind = kind_of(statement);
@@ -271,7 +276,10 @@ bool postgresql_load(Results *results, Slice sql) {
         ok = run_statement(results, statement, &text);
     }
     buffer_free(&text);
-    if (!ok || !several)
+    ok = ok && results_check_found(results);
+    if (!ok && in_transaction)
+        connection_abandon_transaction(results->connection);
+    if (!ok || !in_transaction)
         return ok;
     return connection_end_transaction(results->connection, left_open ? SQL_ROLLBACK : SQL_COMMIT);
 }

@@ -128,6 +128,8 @@ static bool connect_and_prepare(PreparedQuery *query, const SourceRead *read) {
     for (size_t i = 0; i < spec->parameters; i++)
         describe_parameter(query, i);
     query->prepared = true;
+    query->shares_reads = connection->driver == DRIVER_SQLITE &&
+                          sql_only_reads(slice_of(spec->query.text), SYNTAX_SQLITE);
     return true;
 }
 
@@ -157,9 +159,7 @@ static bool describe_by_running(PreparedQuery *query, Results *results) {
             ok = connection_check(connection, statement, more);
         }
     }
-    SQLFreeStmt(statement, SQL_CLOSE);
-    /* If this fails the connection is lost, and with it the transaction. */
-    SQLEndTran(SQL_HANDLE_DBC, connection->link, SQL_ROLLBACK);
+    connection_abandon_transaction(connection);
     return ok;
 }
 
@@ -399,4 +399,25 @@ Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const Sql
         asked = ASKED_TIMED_OUT;
     prepared_query_close(query);
     return asked;
+}
+
+void prepared_query_begin_reads(PreparedQuery *query) {
+    if (!query->shares_reads || query->is_reading)
+        return;
+    Error ignored;
+    connection_begin(&query->connection, &ignored);
+    query->is_reading = connection_start_transaction(&query->connection);
+    connection_end(&query->connection);
+}
+
+void prepared_query_end_reads(PreparedQuery *query) {
+    if (!query->is_reading)
+        return;
+    Error ignored;
+    query->is_reading = false;
+    connection_begin(&query->connection, &ignored);
+    bool ended = connection_end_transaction(&query->connection, SQL_COMMIT);
+    connection_end(&query->connection);
+    if (!ended)
+        prepared_query_close(query);
 }

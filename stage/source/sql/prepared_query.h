@@ -26,6 +26,8 @@ typedef struct {
     Connection connection;
     bool prepared;
     bool key_check_prepared; /* on the spare statement, for PostgreSQL */
+    bool shares_reads; /* the query changes nothing, and is quicker if keys share a transaction */
+    bool is_reading;   /* such a transaction is open */
     SqlParameter *parameters;
     SqlKey *stand_ins; /* substitute keys for a trial run, one for each ? */
 } PreparedQuery;
@@ -44,3 +46,8 @@ bool prepared_query_describe(const SourceRead *read);
  * read's sink. After a failure or a timeout `query` is not connected. */
 Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys);
 void prepared_query_close(PreparedQuery *query);
+
+/* With `shares_reads`, the keys that are asked for between these two share one transaction, so that
+ * SQLite locks and checks its file only once. That keeps writers waiting, so end it soon. */
+void prepared_query_begin_reads(PreparedQuery *query);
+void prepared_query_end_reads(PreparedQuery *query);

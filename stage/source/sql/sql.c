@@ -19,21 +19,41 @@ static bool run_on_sqlite(Results *results, const char *sql) {
     return done;
 }
 
-static bool send_rows(Results *results) {
-    const char *sql = results->read->spec->sql.query.text;
-    switch (results->connection->driver) {
-    case DRIVER_SQLITE:
-        return run_on_sqlite(results, sql);
-    case DRIVER_POSTGRESQL:
+/* Whether `sql` is one statement that gives no rows, and that MariaDB could not roll back. */
+static bool commits_on_mariadb(Slice sql) {
+    Slice first = sql_next_token(&sql, SYNTAX_COMMON);
+    for (Slice token; (token = sql_next_token(&sql, SYNTAX_COMMON)).size;)
+        if (slice_is(token, ";") && sql_next_token(&sql, SYNTAX_COMMON).size)
+            return false;
+    return slice_is_among(first, "ALTER CREATE DROP GRANT RENAME REVOKE TRUNCATE ");
+}
+
+static bool send_rows(Results *results, const char *sql) {
+    Driver driver = results->connection->driver;
+    if (driver == DRIVER_MARIADB && commits_on_mariadb(slice_of(sql)))
+        return results_check_found(results);
+    return (driver == DRIVER_SQLITE ? run_on_sqlite(results, sql) : run(results, sql)) &&
+           results_check_found(results) &&
+           (driver != DRIVER_MARIADB ||
+            mariadb_check_warnings(results->connection, results->read->warnings));
+}
+
+/* What a query changes is committed only once its rows have been read. A query that only reads
+ * gets no transaction, within which SQLite's driver would fetch all rows at once. */
+static bool load(Results *results) {
+    Connection *connection = results->connection;
+    const char *sql = connection->spec->query.text;
+    if (connection->driver == DRIVER_POSTGRESQL)
         return postgresql_load(results, slice_of(sql));
-    case DRIVER_MARIADB:
-        return run(results, sql) && results_check_found(results) &&
-               mariadb_check_warnings(results->connection, results->read->warnings);
-    case DRIVER_FREETDS:
-    case DRIVER_OTHER:
-        break;
-    }
-    return run(results, sql);
+    SqlSyntax syntax = connection->driver == DRIVER_SQLITE ? SYNTAX_SQLITE : SYNTAX_COMMON;
+    if (sql_only_reads(slice_of(sql), syntax) || !connection_has_transactions(connection))
+        return send_rows(results, sql);
+    if (!connection_start_transaction(connection))
+        return false;
+    if (send_rows(results, sql))
+        return connection_end_transaction(connection, SQL_COMMIT);
+    connection_abandon_transaction(connection);
+    return false;
 }
 
 static bool read_rows(const SourceRead *read) {
@@ -44,7 +64,7 @@ static bool read_rows(const SourceRead *read) {
     if (done) {
         Results results;
         results_init(&results, &connection, read);
-        done = send_rows(&results) && results_check_found(&results);
+        done = load(&results);
         results_free(&results);
     }
     connection_close(&connection);

@@ -58,16 +58,21 @@ FileBlock *block_cache_find(const BlockCache *cache, uint64_t number) {
     return block && block->number == number ? block : NULL;
 }
 
+bool block_cache_has_room(const BlockCache *cache, uint64_t number, size_t size) {
+    return atomic_load(&cache->bytes) + sizeof(FileBlock) + size <= cache->max_bytes &&
+           !atomic_load(&cache->slots[number & cache->slot_mask]);
+}
+
 void block_cache_offer(BlockCache *cache, uint64_t number, FileBlock *block) {
-    size_t size = sizeof *block + block->size;
-    if (atomic_load(&cache->bytes) + size > cache->max_bytes)
+    size_t size = block->size + block->index_size;
+    if (!block_cache_has_room(cache, number, size))
         return;
     FileBlock *empty_slot = NULL;
     block->number = number;
     block->is_cached = true;
     if (atomic_compare_exchange_strong(&cache->slots[number & cache->slot_mask], &empty_slot,
                                        block))
-        atomic_fetch_add(&cache->bytes, size);
+        atomic_fetch_add(&cache->bytes, sizeof *block + size);
     else
         block->is_cached = false;
 }

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t number; /* the block's key in a BlockCache */
     bool is_cached;
     size_t size;
+    size_t index_size; /* of what the block's reader has put after its bytes */
     char bytes[];
 } FileBlock;
 
@@ -48,6 +49,9 @@ void block_cache_free(BlockCache *cache);
 
 /* NULL if the cache does not have that block. */
 FileBlock *block_cache_find(const BlockCache *cache, uint64_t number);
+
+/* Whether the cache would now take a block of that number and size. */
+bool block_cache_has_room(const BlockCache *cache, uint64_t number, size_t size);
 
 /* Offer only a verified block, and release it afterwards whether or not the cache took it. */
 void block_cache_offer(BlockCache *cache, uint64_t number, FileBlock *block);

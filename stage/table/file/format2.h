@@ -21,3 +21,6 @@ void format2_close(Format2File *file);
 
 /* Offers the key's rows to `search`, except perhaps those that onMultiple rejects. Thread-safe. */
 int format2_find(Format2File *file, const RowSearch *search);
+
+/* Starts to fetch the rows of up to MAX_AHEAD keys, as far as their buckets are in memory. */
+void format2_prefetch(const Format2File *file, const Slice *keys, size_t count);

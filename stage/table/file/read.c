@@ -1,5 +1,7 @@
 #include "table/file/read.h"
 
+#include "base/json_load.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -27,16 +29,15 @@ static bool fits_format_1(const json_t *manifest, const Format1File *file) {
 }
 
 static int parse_manifest(const CompiledFile *file, Slice text, json_t **manifest) {
-    errno = 0;
-    json_t *parsed = json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL);
-    /* Short of memory, Jansson may report bad syntax, or leave bytes out of a string. */
-    bool out_of_memory = errno == ENOMEM;
-    if (!out_of_memory && parsed && (file->version != 1 || fits_format_1(parsed, &file->format1))) {
+    json_t *parsed = json_load_slice(text, JSON_ALLOW_NUL, NULL);
+    if (!parsed)
+        return errno == ENOMEM ? ENOMEM : COMPILED_FILE_DAMAGED;
+    if (file->version != 1 || fits_format_1(parsed, &file->format1)) {
         *manifest = parsed;
         return 0;
     }
     json_decref(parsed);
-    return out_of_memory ? ENOMEM : COMPILED_FILE_DAMAGED;
+    return COMPILED_FILE_DAMAGED;
 }
 
 int compiled_file_open(CompiledFile *file, const char *path, json_t **manifest) {

@@ -139,10 +139,18 @@ static int find_longest(const Table *table, Slice key, LookupResult *result) {
     return status;
 }
 
+static size_t look_ahead(LookupResult *result, const Slice *keys, size_t count) {
+    const Compiled *compiled = result->table->index;
+    if (compiled->file.version != 1)
+        format2_prefetch(&compiled->file.format2, keys, count);
+    return count;
+}
+
 static void find(const Table *table, Slice key, LookupResult *result) {
-    int status = table->lookup->match->compiled_search == SEARCH_EXACT
-                     ? find_exactly(table, key, result)
-                     : find_longest(table, key, result);
+    bool is_exact = table->lookup->match->compiled_search == SEARCH_EXACT;
+    if (is_exact)
+        lookup_result_look_ahead(result, look_ahead);
+    int status = is_exact ? find_exactly(table, key, result) : find_longest(table, key, result);
     if (!status)
         return;
     result->matches.count = 0;

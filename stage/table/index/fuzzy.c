@@ -1,10 +1,12 @@
 /* The nearest keys by weighted edit distance. The keys form a trie, so those with a common
  * beginning share its rows of the distance matrix, and a hopeless beginning ends the search there.
  *
- * With a spellingThreshold, one search by the costs finds the keys within it. Without, the search
- * ignores case and counts edits, and only the keys that it finds are measured by the costs. */
+ * With a spellingThreshold, one search by the costs finds the keys within it. Without, a quicker
+ * search ignores case and counts edits, and only the keys that it finds are measured by the costs.
+ */
 #include "base/text.h"
 #include "table/index.h"
+#include "table/index/trie.h"
 
 #include <unicode/uchar.h>
 
@@ -13,67 +15,15 @@ enum { FAR = 1 << 30 };
 
 enum { NO_CHARACTER = UCHAR_MAX_VALUE + 1 };
 
-/* The nodes are in depth-first order. */
-typedef struct {
-    uint32_t character, folded, depth;
-    uint32_t after; /* the index of the first node that is not below this one */
-    Rows rows;      /* of the key that ends here, if any does */
-} Node;
-
-typedef struct {
-    VECTOR(Node) nodes;
-    size_t deepest;
-} Trie;
-
-static void release(void *index) {
-    if (index)
-        free(((Trie *)index)->nodes.items);
-    free(index);
-}
-
-static uint32_t fold(uint32_t character) {
-    return (uint32_t)u_foldCase((UChar32)character, U_FOLD_CASE_DEFAULT);
-}
-
-/* Keys must come in sorted order. `path` holds the `*depth` nodes of the previous key. */
-static bool add_key(Trie *trie, Slice key, Rows rows, uint32_t *path, uint32_t *depth) {
-    uint32_t level = 0;
-    for (size_t at = 0; at < key.size; level++) {
-        uint32_t character = (uint32_t)text_next(key, &at);
-        if (level < *depth && trie->nodes.items[path[level]].character == character)
-            continue;
-        path[level] = (uint32_t)trie->nodes.count;
-        *depth = level + 1;
-        if (trie->nodes.count == UINT32_MAX ||
-            !VECTOR_ADD(
-                trie->nodes,
-                (Node){.character = character, .folded = fold(character), .depth = level + 1}))
-            return false;
-    }
-    for (uint32_t i = 0; i < level; i++)
-        trie->nodes.items[path[i]].after = (uint32_t)trie->nodes.count;
-    if (level)
-        trie->nodes.items[path[level - 1]].rows = rows;
-    trie->deepest = larger(trie->deepest, level);
-    return true;
-}
+/* The most edits that are allowed without a spellingThreshold. */
+enum { MAX_EDITS = 2 };
 
 static void *build(const Table *table) {
-    Trie *trie = calloc(1, sizeof *trie);
-    Slices keys = {0};
-    bool ok = trie != NULL;
-    Slice key;
-    for (const Row *at = NULL; ok && hash_next_key(table->rows, &at, &key);)
-        ok = *key.data == KEY_EMPTY_PART || VECTOR_ADD(keys, key);
-    if (ok && keys.count)
-        qsort(keys.items, keys.count, sizeof key, slices_in_order);
-    uint32_t path[MAX_FUZZY_KEY_SIZE], depth = 0;
-    FOR_EACH (sorted, keys)
-        ok = ok && add_key(trie, *sorted, hash_find(table->rows, *sorted), path, &depth);
-    free(keys.items);
-    if (!ok)
-        release(trie);
-    return ok ? trie : NULL;
+    return trie_new(table->rows);
+}
+
+static void release(void *index) {
+    trie_free(index);
 }
 
 /* What is compared, and at which costs. */
@@ -82,17 +32,13 @@ typedef struct {
     bool caseless;
 } Metric;
 
-/* The costs by which a distance is a number of edits. */
-static const size_t unit_costs[COST_COUNT] = {
-    [COST_TRANSPOSE] = 1, [COST_DELETE] = 1, [COST_INSERT] = 1, [COST_REPLACE] = 1};
-
 typedef struct {
     const Table *table;
-    const Node *nodes;
+    const TrieNode *nodes;
     LookupResult *result;
     Metric metric;
     size_t size;                     /* of the wanted key, in characters */
-    const uint32_t *wanted, *folded; /* its characters, from index 1 */
+    const uint32_t *wanted, *folded; /* its characters, from index 1; `folded` is padded */
     uint32_t *path, *least, *matrix; /* for each depth: its node's index, least distance, and row */
     uint32_t *measure_matrix;        /* for measuring a key that has been found */
     size_t bound;                    /* a greater distance is of no interest */
@@ -116,7 +62,7 @@ static uint32_t *row_at(const Search *search, size_t depth) {
     return search->matrix + depth * (search->size + 2);
 }
 
-static uint32_t character_of(const Search *search, const Node *node) {
+static uint32_t character_of(const Search *search, const TrieNode *node) {
     return search->metric.caseless ? node->folded : node->character;
 }
 
@@ -125,12 +71,13 @@ static void fill_first_row(const Search *search) {
         search->matrix[i] = (uint32_t)(i * search->metric.costs[COST_DELETE]);
 }
 
-/* Fills the node's row: the distances from each prefix of the wanted key to the node's key. Only
- * the band that can be within the bound is worked out, with FAR on either side. */
-__attribute__((always_inline)) static inline size_t fill_row(const Search *search,
-                                                             const Node *node) {
+/* Fills the row of the node at `depth` in `path`: the distances from each prefix of the wanted key
+ * to the node's key. Only the band that can be within the bound is worked out, with FAR on either
+ * side. */
+__attribute__((always_inline)) static inline size_t fill_row(const Search *search, size_t depth) {
+    const TrieNode *node = &search->nodes[search->path[depth]];
     const size_t *costs = search->metric.costs;
-    size_t depth = node->depth, least = FAR, last = smaller(search->size, depth + search->deletes);
+    size_t least = FAR, last = smaller(search->size, depth + search->deletes);
     size_t first = smaller(depth - smaller(depth, search->inserts), search->size + 1);
     uint32_t *row = row_at(search, depth), *above = row_at(search, depth - 1);
     row[last + 1] = row[first ? first - 1 : 0] = FAR;
@@ -154,11 +101,11 @@ __attribute__((always_inline)) static inline size_t fill_row(const Search *searc
     return least;
 }
 
-/* The distance to the node's key, whose row is filled; more than the bound if outside the band. */
-static size_t distance_to(const Search *search, const Node *node) {
-    bool in_band = search->size <= node->depth + search->deletes &&
-                   node->depth <= search->size + search->inserts;
-    return in_band ? row_at(search, node->depth)[search->size] : FAR;
+/* The distance to the key whose last row is at `depth`; more than the bound if outside the band. */
+static size_t distance_to(const Search *search, size_t depth) {
+    bool in_band =
+        search->size <= depth + search->deletes && depth <= search->size + search->inserts;
+    return in_band ? row_at(search, depth)[search->size] : FAR;
 }
 
 static size_t widen(const Search *search, size_t bound) {
@@ -166,16 +113,16 @@ static size_t widen(const Search *search, size_t bound) {
 }
 
 /* The distance by the lookup's costs to the key at which the walk stands. */
-static size_t measure(const Search *walking, const Node *node, bool caseless) {
+static size_t measure(const Search *walking, size_t length, bool caseless) {
     Search search = *walking;
     search.metric = (Metric){walking->table->lookup->fuzzy.costs.of, caseless};
     search.matrix = walking->measure_matrix;
     fill_first_row(&search);
     for (size_t bound = widen(&search, 0);; bound = widen(&search, bound)) {
         set_bound(&search, bound);
-        for (size_t depth = 1; depth <= node->depth; depth++)
-            fill_row(&search, &search.nodes[search.path[depth]]);
-        size_t distance = distance_to(&search, node);
+        for (size_t depth = 1; depth <= length; depth++)
+            fill_row(&search, depth);
+        size_t distance = distance_to(&search, length);
         if (distance <= bound)
             return distance;
     }
@@ -192,19 +139,26 @@ static void add_matches(const Table *table, LookupResult *result, Rows rows, siz
         result->matches.items[i].rank = rank;
 }
 
-/* Case ranks only the keys that need no other edit. Otherwise a document in capitals would favour
- * the shorter of two keys. */
-static void take_caseless(const Search *search, const Node *node, size_t found) {
-    bool counts_edits = search->metric.costs == unit_costs;
-    if (counts_edits && found > edits_allowed(smaller(search->size, node->depth)))
-        return;
-    size_t distance = measure(search, node, false);
-    size_t rank = counts_edits && found == 0 ? distance : FAR + measure(search, node, true);
-    add_matches(search->table, search->result, node->rows, distance, rank);
+static Rows rows_at(const Search *search, size_t depth) {
+    const Trie *trie = search->table->index;
+    return hash_find(search->table->rows,
+                     trie->keys.items[search->nodes[search->path[depth]].key - 1]);
 }
 
-static void take_if_near(Search *search, const Node *node, bool only_nearest) {
-    size_t distance = distance_to(search, node);
+/* Among keys that need other edits, case must not turn a tie into a hit: a document in capitals
+ * would favour the shorter of two keys. It only comes before the rows' order, where that decides.
+ */
+static void take_caseless(const Search *search, size_t depth, bool differs_only_in_case) {
+    const LookupSpec *lookup = search->table->lookup;
+    bool order_decides = lookup->on_multiple.given && lookup->on_multiple.value != MULTIPLE_FAIL;
+    size_t distance = measure(search, depth, false), rank = distance;
+    if (!differs_only_in_case)
+        rank = (measure(search, depth, true) + 1) * FAR + (order_decides ? distance : 0);
+    add_matches(search->table, search->result, rows_at(search, depth), distance, rank);
+}
+
+static void take_if_near(Search *search, size_t depth, bool only_nearest) {
+    size_t distance = distance_to(search, depth);
     if (distance > search->bound)
         return;
     if (only_nearest && distance < search->bound) {
@@ -212,41 +166,120 @@ static void take_if_near(Search *search, const Node *node, bool only_nearest) {
         set_bound(search, distance);
     }
     if (search->metric.caseless)
-        take_caseless(search, node, distance);
+        take_caseless(search, depth, false);
     else
-        add_matches(search->table, search->result, node->rows, distance, distance);
+        add_matches(search->table, search->result, rows_at(search, depth), distance, distance);
 }
 
 static void walk(Search *search, size_t bound, bool only_nearest) {
-    const Trie *trie = search->table->index;
+    const TrieNode *nodes = search->nodes;
+    uint32_t *path = search->path;
     set_bound(search, bound);
     fill_first_row(search);
-    search->least[0] = 0;
-    for (size_t i = 0; i < trie->nodes.count;) {
-        const Node *node = &trie->nodes.items[i];
-        size_t least = fill_row(search, node);
-        search->path[node->depth] = (uint32_t)i;
-        search->least[node->depth] = (uint32_t)least;
-        if (node->rows.first)
-            take_if_near(search, node, only_nearest);
+    search->least[0] = path[0] = 0;
+    path[1] = nodes->children;
+    for (size_t depth = 1; depth;) {
+        if (path[depth] == nodes[path[depth - 1] + 1].children) {
+            path[--depth]++;
+            continue;
+        }
+        const TrieNode *node = &nodes[path[depth]];
+        size_t least = fill_row(search, depth);
+        search->least[depth] = (uint32_t)least;
+        if (node->key)
+            take_if_near(search, depth, only_nearest);
         /* A transposition jumps over a row. */
-        bool may_match = smaller(least, search->least[node->depth - 1] +
-                                            search->metric.costs[COST_TRANSPOSE]) <= search->bound;
-        i = may_match ? i + 1 : node->after;
+        if (smaller(least, search->least[depth - 1] + search->metric.costs[COST_TRANSPOSE]) <=
+            search->bound)
+            path[++depth] = node->children;
+        else
+            path[depth]++;
     }
+}
+
+/* A row of the matrix of edit counts, as sets of bits. Bit N stands for the prefix of the wanted
+ * key that is N - MAX_EDITS characters longer than the node's key; no other is near enough. */
+typedef struct {
+    unsigned within[MAX_EDITS + 1]; /* the prefixes that are at most so many edits away */
+    unsigned swaps[MAX_EDITS];      /* those that a transposition may reach in the next row */
+} EditRow;
+
+enum { BAND = 2 * MAX_EDITS + 1 };
+
+/* `ends` has the last character of each prefix of the new row. */
+static inline EditRow next_edit_row(const EditRow *above, const uint32_t *ends,
+                                    uint32_t character) {
+    unsigned same = 0;
+    for (unsigned bit = 0; bit < BAND; bit++)
+        same |= (unsigned)(ends[bit] == character) << bit;
+    EditRow row = {.within = {above->within[0] & same}};
+    for (size_t fewer = 0; fewer < MAX_EDITS; fewer++) {
+        unsigned replaced = above->within[fewer], inserted = above->within[fewer] >> 1;
+        unsigned deleted = row.within[fewer] << 1, swapped = above->swaps[fewer] & same << 1;
+        row.within[fewer + 1] =
+            (above->within[fewer + 1] & same) | replaced | inserted | deleted | swapped;
+        row.swaps[fewer] = above->within[fewer] & same >> 1;
+    }
+    return row;
+}
+
+/* The characters that can follow `row` within `edits`: a bit for each one's remainder by 64. */
+static uint64_t next_characters(const EditRow *row, const uint32_t *ends, size_t edits) {
+    if (edits && row->within[edits - 1])
+        return UINT64_MAX;
+    uint64_t characters = 0;
+    for (unsigned bits = row->within[edits] | (edits ? row->swaps[edits - 1] >> 1 : 0); bits;
+         bits &= bits - 1)
+        characters |= UINT64_C(1) << ends[__builtin_ctz(bits)] % 64;
+    return characters;
+}
+
+static void take_if_within(const Search *search, const EditRow *row, size_t depth, size_t edits) {
+    size_t bit = search->size + MAX_EDITS - depth;
+    edits = smaller(edits, edits_allowed(smaller(search->size, depth)));
+    if (bit < BAND && row->within[edits] >> bit & 1)
+        take_caseless(search, depth, row->within[0] >> bit & 1);
+}
+
+/* Takes the keys within `edits` below the node that has the row `above`, at `depth` - 1. */
+static void walk_by_edits(const Search *search, const EditRow *above, size_t depth, size_t edits) {
+    const TrieNode *parent = &search->nodes[search->path[depth - 1]];
+    const uint32_t *ends = search->folded + depth - MAX_EDITS;
+    uint64_t characters = next_characters(above, ends, edits);
+    for (uint32_t i = parent->children; i < parent[1].children; i++) {
+        const TrieNode *node = &search->nodes[i];
+        if (!(characters >> node->folded % 64 & 1))
+            continue;
+        EditRow row = next_edit_row(above, ends, node->folded);
+        search->path[depth] = i;
+        if (node->key)
+            take_if_within(search, &row, depth, edits);
+        if (row.within[edits] && depth < search->size + edits)
+            walk_by_edits(search, &row, depth + 1, edits);
+    }
+}
+
+static void find_within(const Search *search, size_t edits) {
+    EditRow first = {0};
+    for (unsigned deletes = 0; deletes <= MAX_EDITS; deletes++)
+        first.within[deletes] = ((2U << deletes) - 1) << MAX_EDITS;
+    search->path[0] = 0;
+    walk_by_edits(search, &first, 1, edits);
 }
 
 static bool prepare(Search *search, Slice key) {
     const Trie *trie = search->table->index;
-    size_t levels = trie->deepest + 1, room = key.size + 2;
+    size_t levels = trie->deepest + 2, room = key.size + 2 + BAND;
     if (!VECTOR_RESERVE(search->result->numbers, 2 * room + (2 + 2 * room) * levels))
         return false;
     uint32_t *wanted = search->result->numbers.items, *folded = wanted + room;
+    for (size_t i = 0; i < 2 * room; i++)
+        wanted[i] = NO_CHARACTER;
     for (size_t at = 0; at < key.size;) {
         wanted[++search->size] = (uint32_t)text_next(key, &at);
-        folded[search->size] = fold(wanted[search->size]);
+        folded[search->size] = trie_fold(wanted[search->size]);
     }
-    search->nodes = trie->nodes.items;
+    search->nodes = trie->nodes;
     search->wanted = wanted;
     search->folded = folded;
     search->path = folded + room;
@@ -284,13 +317,12 @@ static bool fewer_edits_are_nearer(const size_t *costs) {
 static void find_by_edits(Search *search, bool all) {
     const FuzzySpec *spec = &search->table->lookup->fuzzy;
     size_t most = edits_allowed(search->size), edits = all ? most : 0;
-    search->metric = (Metric){unit_costs, true};
-    walk(search, edits, false);
+    find_within(search, edits);
     while (!is_finished(search) && edits < most) {
         edits = fewer_edits_are_nearer(spec->costs.of) ? edits + 1 : most;
-        walk(search, edits, false);
+        find_within(search, edits);
     }
-    search->metric.costs = spec->costs.of;
+    search->metric = (Metric){spec->costs.of, true};
     if (!is_finished(search) && spec->best_guesses.value)
         find_nearest(search, 0, FAR - 1);
 }

@@ -3,6 +3,7 @@
 /* Keys come from documents, and anyone can make uthash's own function collide. */
 #define HASH_FUNCTION(key, size, hash)                                                             \
     ((hash) = hash_of_key(per_key->builder.rows, (Slice){key, size}))
+#include "base/clock.h"
 #include "source/sql/prepared_query.h"
 #include "table/builder.h"
 #include "table/index.h"
@@ -209,21 +210,60 @@ static void drop_losing_rows(PerKeyQuery *per_key, OnMultiple policy) {
     per_key->rows.size = kept + other.size;
 }
 
-static void find(const Table *table, Slice key, LookupResult *result) {
-    PerKeyQuery *per_key = table->index;
-    pthread_mutex_lock(&per_key->mutex);
+/* Appends the key's rows to `ahead->bytes`, or sets `ahead->error`. */
+static void answer(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key, bool more_follow,
+                   LookAhead *ahead) {
     Cached *cached;
     HASH_FIND(hh, per_key->cache, key.data, (unsigned)key.size, cached);
     if (cached) {
-        give_rows(result, (Slice){cached->bytes + key.size, cached->size});
+        buffer_add(&ahead->bytes, (Slice){cached->bytes + key.size, cached->size});
         HASH_DELETE(hh, per_key->cache, cached);
         cache_append(per_key, cached, key.size);
-    } else if (ask(per_key, table->lookup, key, &result->error)) {
-        drop_losing_rows(per_key, table->lookup->on_multiple.value);
-        give_rows(result, buffer_slice(&per_key->rows));
-        cache_store(per_key, &table->lookup->source.sql, key, buffer_slice(&per_key->rows));
+        return;
     }
+    if (more_follow)
+        prepared_query_begin_reads(&per_key->query);
+    if (!ask(per_key, lookup, key, &ahead->error))
+        return;
+    drop_losing_rows(per_key, lookup->on_multiple.value);
+    buffer_add(&ahead->bytes, buffer_slice(&per_key->rows));
+    cache_store(per_key, &lookup->source.sql, key, buffer_slice(&per_key->rows));
+}
+
+/* Notes where each key's rows end in `ahead->bytes`. A transaction that keys share ends before this
+ * returns, so it is never open while a run waits for input or output. */
+static size_t look_ahead(LookupResult *result, const Slice *keys, size_t count) {
+    enum { MAX_BYTES = 64 << 10 };
+    const double max_seconds = 0.01;
+    PerKeyQuery *per_key = result->table->index;
+    LookAhead *ahead = &result->ahead;
+    buffer_clear(&ahead->bytes);
+    ahead->error.code = XMLENRICH_OK;
+    pthread_mutex_lock(&per_key->mutex);
+    double deadline = clock_seconds() + max_seconds;
+    size_t done = 0;
+    do {
+        if (keys[done].size)
+            answer(per_key, result->table->lookup, keys[done], done + 1 < count, ahead);
+        ahead->numbers[done++] = ahead->bytes.size;
+    } while (done < count && per_key->query.is_reading && ahead->error.code == XMLENRICH_OK &&
+             ahead->bytes.size < MAX_BYTES && clock_seconds() < deadline);
+    prepared_query_end_reads(&per_key->query);
     pthread_mutex_unlock(&per_key->mutex);
+    return done;
+}
+
+static void find(const Table *table, Slice key, LookupResult *result) {
+    (void)table, (void)key;
+    const LookAhead *ahead = &result->ahead;
+    size_t place = lookup_result_look_ahead(result, look_ahead);
+    size_t start = place ? ahead->numbers[place - 1] : 0;
+    if (ahead->bytes.failed)
+        result->failed = true;
+    else if (ahead->error.code != XMLENRICH_OK && result->next == ahead->end)
+        result->error = ahead->error;
+    else
+        give_rows(result, buffer_part(&ahead->bytes, start, ahead->numbers[place] - start));
 }
 
 const IndexType per_key_sql_index = {.find = find, .release = release};

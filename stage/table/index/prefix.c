@@ -13,16 +13,53 @@ static void *build(const Table *table) {
     return sizes;
 }
 
-static void find(const Table *table, Slice key, LookupResult *result) {
+/* The longest prefix of `key`, of at most `most` bytes, that may be a row's key; or an empty one.
+ */
+static Slice longest_candidate(const Table *table, Slice key, size_t most) {
     const unsigned char *sizes = table->index;
-    Rows rows = {0};
-    for (size_t size = smaller(key.size, hash_longest_key(table->rows)); size && !rows.first;
-         size--) {
-        if (sizes[size / 8] >> size % 8 & 1)
-            rows = hash_find(table->rows, slice_head(key, size));
-        result->inexact = size < key.size;
+    bool ends_in_dot = table->type == &domain_index;
+    size_t size = most;
+    while (size &&
+           !(sizes[size / 8] >> size % 8 & 1 && (!ends_in_dot || key.data[size - 1] == '.')))
+        size--;
+    return slice_head(key, size);
+}
+
+/* Each round tries the next shorter prefix of all the keys that have no rows yet. Notes each key's
+ * rows, and the size of their key. */
+static size_t look_ahead(LookupResult *result, const Slice *keys, size_t count) {
+    const Table *table = result->table;
+    LookAhead *ahead = &result->ahead;
+    Slice prefixes[MAX_AHEAD];
+    size_t owners[MAX_AHEAD], longest = hash_longest_key(table->rows);
+    for (size_t i = 0; i < count; i++) {
+        owners[i] = i;
+        ahead->rows[i] = (Rows){0};
+        ahead->numbers[i] = smaller(keys[i].size, longest) + 1;
     }
-    lookup_result_add(result, table, rows, 0);
+    for (size_t left = count; left;) {
+        size_t tried = 0;
+        for (size_t i = 0; i < left; i++) {
+            size_t owner = owners[i];
+            if (ahead->rows[owner].first)
+                continue;
+            prefixes[tried] = longest_candidate(table, keys[owner], ahead->numbers[owner] - 1);
+            ahead->numbers[owner] = prefixes[tried].size;
+            owners[tried] = owner;
+            tried += prefixes[tried].size > 0;
+        }
+        hash_cursor_start(&result->cursor, table->rows, prefixes, tried);
+        for (size_t i = 0; i < tried; i++)
+            ahead->rows[owners[i]] = hash_cursor_next(&result->cursor);
+        left = tried;
+    }
+    return count;
+}
+
+static void find(const Table *table, Slice key, LookupResult *result) {
+    size_t place = lookup_result_look_ahead(result, look_ahead);
+    result->inexact = result->ahead.numbers[place] < key.size;
+    lookup_result_add(result, table, result->ahead.rows[place], 0);
 }
 
 static bool spell_host(Buffer *out, Slice text, KeyOrigin origin) {

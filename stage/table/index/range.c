@@ -6,14 +6,7 @@
 #include "key/key.h"
 #include "table/index.h"
 #include "table/index/box_tree.h"
-
-#include <endian.h>
-
-/* The distinct values of one dimension, in order. */
-typedef struct {
-    Slices values;
-    uint64_t *heads; /* the first eight bytes of each, which settle most comparisons */
-} Scale;
+#include "table/index/scale.h"
 
 typedef struct {
     Scale *scales;
@@ -22,45 +15,21 @@ typedef struct {
     /* Under onMultiple all and fail, for each id: the end of the ids that start as late as it does.
      * Under fail, also the end of those among them that have its values. */
     uint32_t *tie_ends, *alike_ends;
+    /* With one rangeKey, if there are few enough points: the lowest id at each, or else NULL. */
+    uint32_t *winners;
 } Ranges;
 
 static void release(void *index) {
     Ranges *ranges = index;
-    for (size_t i = 0; ranges->scales && i < ranges->boxes.dimensions; i++) {
-        free(ranges->scales[i].values.items);
-        free(ranges->scales[i].heads);
-    }
+    for (size_t i = 0; ranges->scales && i < ranges->boxes.dimensions; i++)
+        scale_free(&ranges->scales[i]);
+    free(ranges->winners);
     free(ranges->scales);
     free(ranges->rows.items);
     free(ranges->tie_ends);
     free(ranges->alike_ends);
     box_tree_free(&ranges->boxes);
     free(ranges);
-}
-
-static uint64_t head_of(Slice value) {
-    uint64_t head = 0;
-    memcpy(&head, value.data, smaller(value.size, sizeof head));
-    return be64toh(head);
-}
-
-/* 2n + 1 if `value` is the scale's value n, and 2n if it lies between values n - 1 and n. */
-static uint32_t rank_of(const Scale *scale, Slice value) {
-    uint64_t head = head_of(value);
-    size_t low = 0, high = scale->values.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        __builtin_prefetch(&scale->heads[(low + middle) / 2]);
-        __builtin_prefetch(&scale->heads[(middle + high) / 2]);
-        int order = (scale->heads[middle] > head) - (scale->heads[middle] < head);
-        if (order == 0 && value.size >= sizeof head)
-            order = slice_compare(scale->values.items[middle], value);
-        if (order == 0)
-            return (uint32_t)(2 * middle + 1);
-        low = order < 0 ? middle + 1 : low;
-        high = order < 0 ? high : middle;
-    }
-    return (uint32_t)(2 * low);
 }
 
 /* A row's start and end in one dimension; either is empty if it is unlimited. */
@@ -84,31 +53,25 @@ static bool make_scale(Ranges *ranges, size_t dimension) {
                 !VECTOR_ADD(*values, bounds[i]))
                 return false;
     }
-    if (values->count)
-        qsort(values->items, values->count, sizeof(Slice), slices_in_order);
-    scale->heads = allocate_large((values->count + 1) * sizeof *scale->heads);
-    size_t kept = 0;
-    for (size_t i = 0; scale->heads && i < values->count; i++)
-        if (kept == 0 || !slice_equal(values->items[kept - 1], values->items[i])) {
-            scale->heads[kept] = head_of(values->items[i]);
-            values->items[kept++] = values->items[i];
-        }
-    values->count = kept;
-    return scale->heads && kept < UINT32_MAX / 2;
+    return scale_finish(scale);
 }
 
-static void place_rows(Ranges *ranges, const LookupSpec *lookup, size_t dimension) {
+/* Sets one dimension of the boxes of up to MAX_AHEAD rows, from the index `first` on. */
+static void place_rows(Ranges *ranges, const LookupSpec *lookup, size_t dimension, size_t first) {
     const KeySpec *spec = dimension ? range_key_at(lookup, dimension - 1) : NULL;
-    for (size_t i = 0; i < ranges->rows.count; i++) {
-        uint32_t *box = box_tree_at(&ranges->boxes, i), *sides = box + 2 * dimension;
-        Slice bounds[2];
-        read_bounds(ranges->rows.items[i], dimension, bounds);
-        const Scale *scale = &ranges->scales[dimension];
-        sides[0] =
-            bounds[0].size ? rank_of(scale, bounds[0]) + (spec && !spec->start_included.value) : 0;
-        sides[1] = bounds[1].size ? rank_of(scale, bounds[1]) - (spec && !spec->end_included.value)
-                                  : (uint32_t)(2 * scale->values.count);
-        box[2 * ranges->boxes.dimensions] = (uint32_t)i;
+    const Scale *scale = &ranges->scales[dimension];
+    size_t count = smaller(ranges->rows.count - first, MAX_AHEAD);
+    Slice bounds[2 * MAX_AHEAD];
+    uint32_t ranks[2 * MAX_AHEAD];
+    for (size_t i = 0; i < count; i++)
+        read_bounds(ranges->rows.items[first + i], dimension, &bounds[2 * i]);
+    scale_rank(scale, bounds, 2 * count, ranks);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *box = box_tree_at(&ranges->boxes, first + i), *sides = box + 2 * dimension;
+        sides[0] = bounds[2 * i].size ? ranks[2 * i] + (spec && !spec->start_included.value) : 0;
+        sides[1] = bounds[2 * i + 1].size ? ranks[2 * i + 1] - (spec && !spec->end_included.value)
+                                          : scale_top_rank(scale);
+        box[2 * ranges->boxes.dimensions] = (uint32_t)(first + i);
     }
 }
 
@@ -196,6 +159,44 @@ static bool number_boxes(Ranges *ranges, const Table *table) {
     return ok;
 }
 
+/* The index in `winners` of a point whose exact key is in the table. */
+static size_t cell_of(const Ranges *ranges, uint32_t key_rank, uint32_t rank) {
+    return key_rank / 2 * ((size_t)scale_top_rank(&ranges->scales[1]) + 1) + rank;
+}
+
+/* The first cell from `cell` on that has no winner. `skips` leads past those that have. */
+static size_t next_open_cell(uint32_t *skips, size_t cell) {
+    while (skips[cell] != cell)
+        cell = skips[cell] = skips[skips[cell]];
+    return cell;
+}
+
+/* Fills `winners` if the table suits that, while the boxes are still in the order of their ids. */
+static bool list_winners(Ranges *ranges) {
+    enum { CELLS_PER_ROW = 8, FEW_CELLS = 1 << 16 };
+    const BoxTree *boxes = &ranges->boxes;
+    size_t cells = cell_of(ranges, scale_top_rank(&ranges->scales[0]), 0);
+    if (boxes->dimensions != 2 ||
+        cells >= smaller(CELLS_PER_ROW * boxes->count + FEW_CELLS, UINT32_MAX))
+        return true;
+    uint32_t *skips = malloc((cells + 1) * sizeof *skips);
+    ranges->winners = skips ? allocate_large((cells + 1) * sizeof *ranges->winners) : NULL;
+    for (size_t cell = 0; ranges->winners && cell <= cells; cell++) {
+        skips[cell] = (uint32_t)cell;
+        ranges->winners[cell] = (uint32_t)boxes->count;
+    }
+    for (uint32_t id = 0; ranges->winners && id < boxes->count; id++) {
+        const uint32_t *box = box_tree_at(boxes, id);
+        size_t cell = cell_of(ranges, box[0], box[2]), last = cell_of(ranges, box[0], box[3]);
+        while ((cell = next_open_cell(skips, cell)) <= last) {
+            ranges->winners[cell] = id;
+            skips[cell]++;
+        }
+    }
+    free(skips);
+    return ranges->winners != NULL;
+}
+
 static bool fill(Ranges *ranges, const Table *table) {
     Slice key;
     for (const Row *at = NULL; hash_next_key(table->rows, &at, &key);) {
@@ -211,9 +212,12 @@ static bool fill(Ranges *ranges, const Table *table) {
     for (size_t i = 0; i < dimensions; i++) {
         if (!make_scale(ranges, i))
             return false;
-        place_rows(ranges, table->lookup, i);
+        for (size_t first = 0; first < ranges->rows.count; first += MAX_AHEAD)
+            place_rows(ranges, table->lookup, i, first);
     }
-    return number_boxes(ranges, table) && box_tree_build(&ranges->boxes);
+    if (!number_boxes(ranges, table) || !list_winners(ranges))
+        return false;
+    return (ranges->winners && !ranges->tie_ends) || box_tree_build(&ranges->boxes);
 }
 
 static void *build(const Table *table) {
@@ -231,14 +235,9 @@ static void take_row(void *context, uint32_t id) {
 }
 
 /* Under onMultiple fail, one row that differs from the winner is enough. */
-static void take_rows_at(const Ranges *ranges, const uint32_t *point, LookupResult *result) {
+static void take_rivals(const Ranges *ranges, const uint32_t *point, uint32_t winner,
+                        LookupResult *result) {
     const BoxTree *boxes = &ranges->boxes;
-    uint32_t winner = box_tree_lowest(boxes, point, (IdRange){0, (uint32_t)boxes->count});
-    if (winner == boxes->count)
-        return;
-    take_row(result, winner);
-    if (!ranges->tie_ends)
-        return;
     IdRange rivals = {ranges->alike_ends ? ranges->alike_ends[winner] : winner + 1,
                       ranges->tie_ends[winner]};
     if (rivals.start == rivals.end)
@@ -252,20 +251,63 @@ static void take_rows_at(const Ranges *ranges, const uint32_t *point, LookupResu
         take_row(result, rival);
 }
 
+static uint32_t winner_at(const Ranges *ranges, const uint32_t *point) {
+    uint32_t none = (uint32_t)ranges->boxes.count;
+    if (point[0] % 2 == 0)
+        return none;
+    return ranges->winners ? ranges->winners[cell_of(ranges, point[0], point[1])]
+                           : box_tree_lowest(&ranges->boxes, point, (IdRange){0, none});
+}
+
+/* Takes the last part off `*key`. An empty key has only empty parts. */
+static Slice take_last_part(Slice *key) {
+    size_t start = key->size;
+    while (start && key->data[start - 1] != KEY_SEPARATOR)
+        start--;
+    Slice part = slice_from(*key, start);
+    key->size = start - (start > 0);
+    return part;
+}
+
+/* Puts each key's point in the result's `numbers`, and notes the id that wins there. */
+static size_t look_ahead(LookupResult *result, const Slice *keys, size_t count) {
+    const Ranges *ranges = result->table->index;
+    size_t dimensions = ranges->boxes.dimensions, *winners = result->ahead.numbers;
+    uint32_t *points = result->numbers.items, ranks[MAX_AHEAD];
+    Slice rests[MAX_AHEAD], parts[MAX_AHEAD];
+    memcpy(rests, keys, count * sizeof *keys);
+    for (size_t dimension = dimensions; dimension--;) {
+        for (size_t i = 0; i < count; i++)
+            parts[i] = dimension ? take_last_part(&rests[i]) : rests[i];
+        scale_rank(&ranges->scales[dimension], parts, count, ranks);
+        for (size_t i = 0; i < count; i++)
+            points[i * dimensions + dimension] = ranks[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        winners[i] = winner_at(ranges, points + i * dimensions);
+    for (size_t i = 0; i < count; i++)
+        if (winners[i] < ranges->boxes.count) {
+            __builtin_prefetch(ranges->rows.items[winners[i]]->fields);
+            __builtin_prefetch(ranges->rows.items[winners[i]]->fields + 63);
+        }
+    return count;
+}
+
 static void find(const Table *table, Slice key, LookupResult *result) {
+    (void)key;
     const Ranges *ranges = table->index;
-    if (!VECTOR_RESERVE(result->numbers, ranges->boxes.dimensions)) {
+    size_t dimensions = ranges->boxes.dimensions;
+    if (!VECTOR_RESERVE(result->numbers, dimensions * MAX_AHEAD)) {
         result->failed = true;
         return;
     }
-    uint32_t *point = result->numbers.items;
-    for (size_t i = ranges->boxes.dimensions; --i;) {
-        const char *separator = memrchr(key.data, KEY_SEPARATOR, key.size);
-        point[i] = rank_of(&ranges->scales[i], slice_between(separator + 1, slice_end(key)));
-        key = slice_between(key.data, separator);
-    }
-    point[0] = rank_of(&ranges->scales[0], key);
-    take_rows_at(ranges, point, result);
+    size_t place = lookup_result_look_ahead(result, look_ahead);
+    uint32_t winner = (uint32_t)result->ahead.numbers[place];
+    if (winner == ranges->boxes.count)
+        return;
+    take_row(result, winner);
+    if (ranges->tie_ends)
+        take_rivals(ranges, result->numbers.items + place * dimensions, winner, result);
 }
 
 const IndexType range_index = {.find = find, .build = build, .release = release};
