@@ -28,7 +28,7 @@ URegularExpression *pattern_open(Setting pattern, Error *error) {
 /* ICU matches UTF-16 in one piece far quicker than UTF-8, and in ASCII their offsets are the same.
  * `units` has room for SHORT_TEXT_SIZE. */
 static void set_text(URegularExpression *pattern, Slice text, UChar *units, UErrorCode *status) {
-    if (text.size <= SHORT_TEXT_SIZE && text_is_ascii(text)) {
+    if (text.size <= SHORT_TEXT_SIZE && text_ascii_size(text) == text.size) {
         for (size_t i = 0; i < text.size; i++)
             units[i] = (UChar)text.data[i];
         uregex_setText(pattern, units, (int32_t)text.size, status);

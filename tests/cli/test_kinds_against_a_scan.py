@@ -251,6 +251,7 @@ def check(program, folder, make, rng):
         "<component><fileName>t.csv</fileName><hasColumnLabels>true</hasColumnLabels>"
         f"{settings}<valueMap><column label='n'/></valueMap>"
         f"<targetElement>//k</targetElement>{stored}</component>")
+    keys = rng.choices(keys, k=300)  # more than a table looks ahead
     targets = "".join("<k" + "".join(f" a{n}='{part}'" for n, part in enumerate(key)) + "/>"
                       for key in keys)
     command, document = [program, "-q", "-c", folder / "c.xml"], f"<d>{targets}</d>".encode()
@@ -264,7 +265,7 @@ def check(program, folder, make, rng):
             print(f"FAIL {settings} {policy} {rows}\nthe compiled table gives other answers")
             return None
     ours = [target.get("n", "") for target in ElementTree.fromstring(output)]
-    for key, answer in zip(keys, ours):
+    for key, answer in {(tuple(key), answer) for key, answer in zip(keys, ours)}:
         if answer != (expected := by_scan(rows, key, fit, policy)):
             print(f"FAIL {settings} {policy} {rows}\n{key!a}: {answer!r}, not {expected!r}")
             return None

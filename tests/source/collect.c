@@ -1,4 +1,5 @@
 #include "collect.h"
+#include "source/sql/connection.h"
 
 #include <criterion/criterion.h>
 #include <ftw.h>
@@ -103,4 +104,15 @@ SourceSpec sql_source(const char *connection_string, const char *query) {
     return (SourceSpec){.type = &odbc_source,
                         .sql.connection_string = {connection_string, {"c.xml", 1, 0}},
                         .sql.query = {query, {"c.xml", 2, 0}}};
+}
+
+void sql_run(const char *connection_string, const char *statement) {
+    SourceSpec spec = sql_source(connection_string, statement);
+    Connection connection;
+    Error error;
+    bool done = connection_open(&connection, &spec.sql, &error) &&
+                connection_check(&connection, connection.statement,
+                                 connection_execute(&connection, connection.statement, statement));
+    connection_close(&connection);
+    cr_assert(done, "%s: %s", statement, error.message);
 }

@@ -43,3 +43,6 @@ void add_repeated(Buffer *out, const char *text, size_t times);
 
 /* `connection_string` and `query`, as if configured on lines 1 and 2. */
 SourceSpec sql_source(const char *connection_string, const char *query);
+
+/* Runs a statement that gives no rows, and commits it. The test fails if the statement does. */
+void sql_run(const char *connection_string, const char *statement);

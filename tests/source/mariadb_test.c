@@ -62,9 +62,18 @@ static void fill(void) {
         "set global time_zone = '+05:30', global sql_select_limit = 2, global max_error_count = 0",
         ("create user 'tree reader'@'127.0.0.1' identified by '" PASSWORD "'"),
     };
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        sql_run(connection_string("UID=root"), statements[i]);
+}
+
+static void check_failed_loads_change_nothing(void) {
+    static const char *const statements[] = {"delete from flags", "truncate flags",
+                                             "drop table flags;"};
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        Collected got = load("UID=root", statements[i]);
+        Collected got = load(ROOT, statements[i]);
         expect_failure(&got, "no result set", statements[i]);
+        got = load(ROOT, "select count(*) n from flags");
+        expect_table(&got, "n/3/", statements[i]);
     }
 }
 
@@ -278,6 +287,7 @@ Test(mariadb, its_driver, .fini = stop_server) {
     check_values();
     use_german_locale();
     check_harmless_warning();
+    check_failed_loads_change_nothing();
     check_keys();
     check_timeouts();
     check_values(); /* again, under that locale */

@@ -102,22 +102,36 @@ static void stop_server(void) {
     server_stop(&server);
 }
 
+static void check_failed_loads_change_nothing(const char *driver) {
+    static const char *const queries[] = {"delete from kept", "drop table kept",
+                                          "delete from kept; delete from kept"};
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        Collected got = load(driver, UTF8, queries[i]);
+        expect_failure(&got, "no result set", queries[i]);
+        got = load(driver, UTF8, "select * from kept");
+        expect_table(&got, "a/1/", queries[i]);
+    }
+}
+
 Test(postgres, both_drivers, .fini = stop_server) {
     static const char *const drivers[] = {"PostgreSQL ANSI", "PostgreSQL Unicode"};
     static const char *const preparations[] = {
         "create database latin encoding 'LATIN1' template template0",
+        "create table kept as select 1 a",
         "create user \"tree reader\" password '" PASSWORD "'",
     };
     setenv("LC_ALL", "C", 1);
     server_start(&server, &postgres_kind);
-    for (size_t i = 0; i < COUNT_OF(preparations); i++) {
-        Collected got = load(drivers[0], UTF8, preparations[i]);
-        expect_failure(&got, "no result set", preparations[i]);
-    }
+    char string[200];
+    snprintf(string, sizeof string, "Driver=%s;Server=127.0.0.1;Port=%d;UID=postgres;" UTF8,
+             drivers[0], server.port);
+    for (size_t i = 0; i < COUNT_OF(preparations); i++)
+        sql_run(string, preparations[i]);
     for (size_t i = 0; i < COUNT_OF(drivers); i++) {
         check_values(drivers[i]);
         check_long_value(drivers[i]);
         check_failures(drivers[i]);
+        check_failed_loads_change_nothing(drivers[i]);
         check_passwords(drivers[i]);
     }
     /* The two drivers differ only in how they pass text. */

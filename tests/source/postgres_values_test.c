@@ -26,8 +26,7 @@ static void expect_rows(const char *query, const char *table) {
 }
 
 static void fill(void) {
-    Collected got = load("create database latin encoding 'LATIN1' template template0");
-    expect_failure(&got, "no result set", "create database");
+    sql_run(string, "create database latin encoding 'LATIN1' template template0");
     expect_rows(
         "alter role postgres set timezone = 'Asia/Kolkata';"
         "alter role postgres set intervalstyle = iso_8601;"

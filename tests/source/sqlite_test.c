@@ -204,3 +204,53 @@ Test(sqlite, a_wait_for_a_lock_times_out) {
     buffer_free(&string);
     folder_remove(&folder);
 }
+
+Test(sqlite, labels_of_any_size) {
+    for (size_t size = 120; size < 270; size++) {
+        Buffer label = {0}, query = {0};
+        add_repeated(&label, "a", size);
+        buffer_format(&query, "select 1 %s", buffer_text(&label));
+        buffer_add_text(&label, "/1/");
+        Collected got = load(MEMORY, buffer_text(&query));
+        expect_table(&got, buffer_text(&label), "long label");
+        buffer_free(&label);
+        buffer_free(&query);
+    }
+}
+
+Test(sqlite, keys_share_a_transaction_that_does_not_outlast_them) {
+    Folder folder = folder_make();
+    Buffer path = {0}, string = {0}, document = {0}, expected = {0};
+    folder_write(&folder, "t.db", SLICE(""), &path);
+    buffer_format(&string, "Driver=SQLite3;Timeout=100;Database=%s", buffer_text(&path));
+    sql_run(buffer_text(&string), "create table t as select 1 n");
+    Job job;
+    cr_assert(asking_open(&job, string.data, NUMBER_KEY,
+                          "select abs(-9223372036854775807 - (k = 666)) % 1 + k * n v "
+                          "from t, (select ? k) where k % 3 or k = 666"));
+    for (size_t factor = 1; factor < 3; factor++) {
+        document.size = expected.size = 0;
+        for (size_t i = 0; i < 400; i++) {
+            size_t key = i + 1;
+            buffer_format(&document, "%s<k>%zu</k><k/>", i ? "" : "<d>", key);
+            buffer_add_text(&expected, i ? "<k" : "<d><k");
+            if (key % 3)
+                buffer_format(&expected, " v=\"%zu\"", key * factor);
+            buffer_format(&expected, ">%zu</k><k/>", key);
+        }
+        buffer_add_text(&document, "</d>");
+        buffer_add_text(&expected, "</d>");
+        cr_assert(job_run(&job, buffer_slice(&document), SIZE_MAX), "%s", job.error.message);
+        cr_expect_str_eq(buffer_text(&job.output), buffer_text(&expected));
+        sql_run(string.data, "update t set n = n + 1");
+    }
+    cr_expect(!job_run(&job, SLICE("<d><k>1</k>\n<k>2</k>\n<k>666</k>\n<k>5</k></d>"), SIZE_MAX));
+    cr_expect_eq(job.error.line, 3, "%s", job.error.message);
+    sql_run(string.data, "drop table t");
+    job_close(&job);
+    buffer_free(&path);
+    buffer_free(&string);
+    buffer_free(&document);
+    buffer_free(&expected);
+    folder_remove(&folder);
+}

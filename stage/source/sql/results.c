@@ -21,21 +21,29 @@ static bool fail(const Results *results, const char *what) {
     return connection_fail(results->connection, results->connection->statement, what);
 }
 
+/* A driver may fill all the room that it is given, so most labels get little. Not SQLDescribeCol,
+ * whose name SQLite's driver cuts at a dot. */
+static bool read_label(SQLHSTMT statement, SQLUSMALLINT column, char *label, SQLSMALLINT room) {
+    SQLSMALLINT size = 0;
+    *label = '\0';
+    return SQL_SUCCEEDED(
+        SQLColAttribute(statement, column, SQL_DESC_LABEL, label, room, &size, NULL));
+}
+
 static bool describe_column(Results *results, size_t index) {
     Error *error = results->read->error;
-    char *name = buffer_room(&results->text, SHRT_MAX);
-    if (!name)
-        return FAIL_MEMORY(error);
     SQLHSTMT statement = results->connection->statement;
     SQLUSMALLINT column = (SQLUSMALLINT)(index + 1);
-    SQLSMALLINT size = 0;
     SQLLEN type = 0;
-    *name = '\0';
-    /* Not SQLDescribeCol, whose name SQLite's driver cuts at a dot. */
-    if (!SQL_SUCCEEDED(
-            SQLColAttribute(statement, column, SQL_DESC_LABEL, name, SHRT_MAX, &size, NULL)) ||
-        !SQL_SUCCEEDED(
-            SQLColAttribute(statement, column, SQL_DESC_CONCISE_TYPE, NULL, 0, NULL, &type)))
+    char short_name[256], *name = short_name;
+    bool is_read = read_label(statement, column, name, sizeof short_name);
+    if (is_read && strnlen(name, sizeof short_name) > sizeof short_name / 2) {
+        if (!(name = buffer_room(&results->text, SHRT_MAX)))
+            return FAIL_MEMORY(error);
+        is_read = read_label(statement, column, name, SHRT_MAX);
+    }
+    if (!is_read || !SQL_SUCCEEDED(SQLColAttribute(statement, column, SQL_DESC_CONCISE_TYPE, NULL,
+                                                   0, NULL, &type)))
         return fail(results, "cannot describe the query's columns");
     if (!text_is_utf8(slice_of(name)))
         return FAIL_TABLE(error, place_of(results),

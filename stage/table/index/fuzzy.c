@@ -145,15 +145,11 @@ static Rows rows_at(const Search *search, size_t depth) {
                      trie->keys.items[search->nodes[search->path[depth]].key - 1]);
 }
 
-/* Among keys that need other edits, case must not turn a tie into a hit: a document in capitals
- * would favour the shorter of two keys. It only comes before the rows' order, where that decides.
- */
+/* Case ranks only the keys that need no other edit. Otherwise a document in capitals would favour
+ * the shorter of two keys. */
 static void take_caseless(const Search *search, size_t depth, bool differs_only_in_case) {
-    const LookupSpec *lookup = search->table->lookup;
-    bool order_decides = lookup->on_multiple.given && lookup->on_multiple.value != MULTIPLE_FAIL;
-    size_t distance = measure(search, depth, false), rank = distance;
-    if (!differs_only_in_case)
-        rank = (measure(search, depth, true) + 1) * FAR + (order_decides ? distance : 0);
+    size_t distance = measure(search, depth, false);
+    size_t rank = differs_only_in_case ? distance : FAR + measure(search, depth, true);
     add_matches(search->table, search->result, rows_at(search, depth), distance, rank);
 }
 
@@ -250,6 +246,7 @@ static void walk_by_edits(const Search *search, const EditRow *above, size_t dep
         const TrieNode *node = &search->nodes[i];
         if (!(characters >> node->folded % 64 & 1))
             continue;
+        __builtin_prefetch(&search->nodes[node[1].children]);
         EditRow row = next_edit_row(above, ends, node->folded);
         search->path[depth] = i;
         if (node->key)

@@ -10,6 +10,14 @@
 
 #include <pthread.h>
 
+/* Left to itself, uthash lets about five entries share a bucket. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS (1U << per_key->bucket_bits)
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 (per_key->bucket_bits)
+
+enum { MAX_FIRST_BUCKET_BITS = 15 };
+
 /* One key's answer. uthash lists entries in the order added, and each use adds an entry again, so
  * the first is the least recently used. */
 typedef struct {
@@ -27,6 +35,7 @@ typedef struct {
     Buffer rows, row, texts;
     VECTOR(SqlKey) values;
     Cached *cache;
+    unsigned bucket_bits;
 } PerKeyQuery;
 
 static void release(void *index) {
@@ -82,6 +91,10 @@ void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings 
         return NULL;
     }
     per_key->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    do
+        per_key->bucket_bits++;
+    while (per_key->bucket_bits < MAX_FIRST_BUCKET_BITS &&
+           (size_t)1 << per_key->bucket_bits < table->lookup->source.sql.max_cached.value);
     per_key->read = (SourceRead){.spec = &table->lookup->source,
                                  .limits = limits,
                                  .warnings = warnings,

@@ -61,7 +61,7 @@ static void place_rows(Ranges *ranges, const LookupSpec *lookup, size_t dimensio
     const KeySpec *spec = dimension ? range_key_at(lookup, dimension - 1) : NULL;
     const Scale *scale = &ranges->scales[dimension];
     size_t count = smaller(ranges->rows.count - first, MAX_AHEAD);
-    Slice bounds[2 * MAX_AHEAD];
+    Slice bounds[2 * MAX_AHEAD] = {0};
     uint32_t ranks[2 * MAX_AHEAD];
     for (size_t i = 0; i < count; i++)
         read_bounds(ranges->rows.items[first + i], dimension, &bounds[2 * i]);

@@ -1,39 +1,25 @@
 #include "table/index/scale.h"
 
 #include "base/arena.h"
+#include "table/index/sorted_keys.h"
 
 /* How many searches take their steps together, so that none waits for memory alone. */
 enum { ABREAST = 32 };
 
-static uint64_t head_of(Slice value) {
-    uint64_t head = 0;
-    for (size_t i = 0; i < smaller(value.size, sizeof head); i++)
-        head |= (uint64_t)(unsigned char)value.data[i] << (56 - 8 * i);
-    return head;
-}
-
-static bool is_sorted(const Slices *values) {
-    for (size_t i = 1; i < values->count; i++)
-        if (slice_compare(values->items[i - 1], values->items[i]) > 0)
-            return false;
-    return true;
-}
-
 bool scale_finish(Scale *scale) {
     Slices *values = &scale->values;
-    if (!is_sorted(values))
-        qsort(values->items, values->count, sizeof(Slice), slices_in_order);
+    if (!keys_sort(values))
+        return false;
     scale->heads = allocate_large((values->count + 1) * sizeof *scale->heads);
     if (!scale->heads)
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < values->count; i++)
         if (kept == 0 || !slice_equal(values->items[kept - 1], values->items[i])) {
-            scale->heads[kept] = head_of(values->items[i]);
+            scale->heads[kept] = key_head(values->items[i]);
             values->items[kept++] = values->items[i];
         }
     values->count = kept;
-    scale->heads[kept] = UINT64_MAX;
     return kept < UINT32_MAX / 2;
 }
 
@@ -66,7 +52,7 @@ static void rank_abreast(const Scale *scale, const Slice *values, size_t count, 
     uint64_t heads[ABREAST];
     size_t lows[ABREAST] = {0};
     for (size_t i = 0; i < count; i++)
-        heads[i] = head_of(values[i]);
+        heads[i] = key_head(values[i]);
     for (size_t places = scale->values.count + 1; places > 1; places -= places / 2)
         for (size_t i = 0, half = places / 2; i < count; i++)
             lows[i] += half * (scale->heads[lows[i] + half - 1] < heads[i]);

@@ -1,6 +1,7 @@
 #include "table/index/trie.h"
 
 #include "key/key.h"
+#include "table/index/sorted_keys.h"
 
 #include <unicode/uchar.h>
 
@@ -15,14 +16,13 @@ static bool list_keys(Trie *trie, const HashTable *rows) {
     for (const Row *at = NULL; hash_next_key(rows, &at, &key);)
         if (*key.data != KEY_EMPTY_PART && !VECTOR_ADD(trie->keys, key))
             return false;
-    if (trie->keys.count)
-        qsort(trie->keys.items, trie->keys.count, sizeof key, slices_in_order);
-    return true;
+    return keys_sort(&trie->keys);
 }
 
 /* The beginning that the key at `index` shares with the one before it, in whole characters. */
 static Slice shared_head(const Trie *trie, size_t index) {
     Slice key = trie->keys.items[index], before = index ? trie->keys.items[index - 1] : SLICE("");
+    __builtin_prefetch(trie->keys.items[smaller(index + 8, trie->keys.count - 1)].data);
     size_t size = 0;
     while (size < smaller(key.size, before.size) && key.data[size] == before.data[size])
         size++;
