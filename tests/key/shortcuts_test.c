@@ -87,8 +87,8 @@ Test(shortcuts, characters_are_replaced_as_whole_texts_are_normalised) {
     Dice dice = {{1, 2, 3}};
     Buffer text = {0}, found = {0}, expected = {0};
     for (int32_t character = 0x80; character <= UINT16_MAX; character++)
-        for (unsigned form = 0; !U_IS_SURROGATE(character) && form < 2 * FORM_NO_KANA_MARKS;
-             form++) {
+        for (unsigned form = 0;
+             !U_IS_SURROGATE((uint32_t)character) && form < 2 * FORM_NO_KANA_MARKS; form++) {
             text.size = found.size = expected.size = 0;
             text_add_character(&text, neighbours[roll(&dice, COUNT_OF(neighbours))]);
             text_add_character(&text, character);
