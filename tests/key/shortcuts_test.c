@@ -145,7 +145,7 @@ static void expect_same_keys(const LookupSpec *lookup, Side side, Dice *dice) {
 Test(shortcuts, a_single_part_gives_the_key_that_any_would) {
     Dice dice = {{1, 2, 3}};
     for (const IndexType *const *match = match_kinds; *match; match++)
-        for (size_t type = KEY_TEXT; type <= KEY_URL; type++) {
+        for (KeyType type = KEY_TEXT; type <= KEY_URL; type++) {
             KeySpec key = {.type.value = type, .trim.value = true, .ignore_case.value = true};
             LookupSpec lookup = {.keys = {&key, 1, 1}, .match = *match};
             expect_same_keys(&lookup, SIDE_TABLE, &dice);
