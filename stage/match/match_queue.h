@@ -23,7 +23,8 @@ typedef struct {
 
 /* Fills in what a start tag tells. It sets one member at a time, because a copy of a whole struct
  * that has just been written stalls the processor. */
-static inline void element_fill(Element *element, const Tag *tag, size_t depth, size_t serial) {
+__attribute__((always_inline)) static inline void element_fill(Element *element, const Tag *tag,
+                                                               size_t depth, size_t serial) {
     element->start = tag->start;
     element->tag_end = tag->end;
     element->end_tag = element->end = element->parent = 0;

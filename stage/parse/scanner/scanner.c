@@ -77,9 +77,8 @@ static inline const char *skip_space(const char *at) {
     return at;
 }
 
-RARE const char *skip_other_name(const Scan *scan, const char *start) {
-    Slice rest =
-        slice_head(slice_between(start, start < scan->end ? scan->end : start), MAX_NAME_SIZE);
+RARE const char *skip_other_name(const char *start, const char *end) {
+    Slice rest = slice_head(slice_between(start, start < end ? end : start), MAX_NAME_SIZE);
     size_t size = name_length(rest);
     if (size && size < rest.size && start[size] == ':')
         size += 1 + name_length(slice_from(rest, size + 1));
@@ -94,7 +93,7 @@ static inline const char *skip_name(const Scan *scan, const char *start) {
     if (*at == ':' && at > start && name_starts_ascii(at[1]))
         at = name_skip_ascii(at + 1);
     bool plain = (signed char)*at >= 0 && *at != ':' && at - start < MAX_NAME_SIZE;
-    return plain ? at : skip_other_name(scan, start);
+    return plain ? at : skip_other_name(start, scan->end);
 }
 
 RARE bool has_bad_character(Slice text) {
@@ -384,7 +383,8 @@ static inline const char *take_start_tag(Scan *scan, const char *start) {
         return NULL;
     if (raw && (tag.count = complete_attributes(scan, &tag)) == SIZE_MAX)
         return NULL;
-    TagStep *form = scan->uses_learnt_tags && !raw ? learn(scan, &tag, start) : NULL;
+    TagStep *form =
+        scan->uses_learnt_tags && !raw && scanner->open.count ? learn(scan, &tag, start) : NULL;
     if (!selector_start(scan->selector, &tag))
         return unless_failed(scan, false, at);
     if (empty)
@@ -527,14 +527,15 @@ static inline TagStep *follow_form(const Scan *scan, const TagStep *step, const 
     return (TagStep *)step;
 }
 
-__attribute__((noinline, flatten)) static bool
-select_learnt(const Scan *scan, const TagStep *form, size_t count, size_t start, size_t end) {
-    Attribute *attributes = scan->scanner->attributes.items;
+__attribute__((noinline, flatten)) static bool select_learnt(Selector *selector,
+                                                             const TagStep *form,
+                                                             Attribute *attributes, size_t count,
+                                                             size_t start, size_t end) {
     for (size_t i = 0; i < count; i++) {
         attributes[i].name = form->attribute_names[i];
         attributes[i].is_id = false;
     }
-    return selector_start(scan->selector, &(Tag){form->name, attributes, count, start, .end = end});
+    return selector_start(selector, &(Tag){form->name, attributes, count, start, .end = end});
 }
 
 /* NULL if the tag is left to take_markup, or the scan has failed. */
@@ -554,7 +555,7 @@ static inline const char *take_learnt_start_tag(Scan *scan, const char *start) {
         return NULL;
     size_t end = offset_of(scan, at);
     if (!(form->is_ignored && selector_start_ignored(scan->selector)) &&
-        !select_learnt(scan, form, count, offset, end))
+        !select_learnt(scan->selector, form, scanner->attributes.items, count, offset, end))
         return unless_failed(scan, false, at);
     scan->expected = form->is_empty ? &form->after : &form->inside;
     if (form->is_empty)
@@ -568,11 +569,12 @@ static inline const char *take_learnt_start_tag(Scan *scan, const char *start) {
     return at;
 }
 
-/* Likewise. The root's end tag, and that of a saved tag, are left to take_markup. */
+/* Likewise. The end tag of a saved tag is left to take_markup, as is the root's, which has no form.
+ */
 static inline const char *take_learnt_end_tag(Scan *scan, const char *start) {
     Scanner *scanner = scan->scanner;
     TagStep *form = VECTOR_LAST(scanner->open).form;
-    if (!form || scanner->open.count <= larger(scanner->saved_count, 1) ||
+    if (!form || scanner->open.count == scanner->saved_count ||
         !literal_is_at(&form->end_tag, start))
         return NULL;
     scanner->open.count--;
@@ -583,17 +585,21 @@ static inline const char *take_learnt_end_tag(Scan *scan, const char *start) {
 
 /* Inside the root, takes text that needs no care and the tags of learnt forms after it. Returns the
  * end of what was accepted. */
-__attribute__((flatten, noinline)) static const char *take_learnt(Scan *scan, const char *at) {
-    for (;;) {
-        const char *stop = next_mark(scan, at, false);
-        if (*stop != '<' || stop[1] == '!')
-            return at;
-        if (!give_text(scan, at, stop))
-            return unless_failed(scan, false, at);
-        at = stop[1] == '/' ? take_learnt_end_tag(scan, stop) : take_learnt_start_tag(scan, stop);
-        if (!at)
-            return stop;
+__attribute__((flatten, noinline)) static const char *take_learnt(Scan *shared, const char *at) {
+    /* No store can change this copy, so its members stay in registers. */
+    Scan scan = *shared;
+    for (const char *stop; *(stop = next_mark(&scan, at, false)) == '<' && stop[1] != '!';) {
+        if (selector_is_listening(scan.selector) && !give_text(shared, at, stop))
+            return unless_failed(shared, false, at);
+        at = stop[1] == '/' ? take_learnt_end_tag(&scan, stop) : take_learnt_start_tag(&scan, stop);
+        if (!at) {
+            at = stop;
+            break;
+        }
     }
+    shared->expected = scan.expected;
+    shared->failed = scan.failed;
+    return at;
 }
 
 /* Takes text and markup in turn, and returns the end of what was accepted. */
