@@ -316,6 +316,7 @@ static void find_short_cuts(BoundLookup *bound) {
         const Column *column = output->sources.count == 1 ? output->sources.items[0]->column : NULL;
         bound->is_direct &= column && column->value == i;
         bound->has_wide_name |= !text_is_ascii(output->name);
+        bound->last_letters |= last_letter_bit(output->name);
         bound->name_bits |= query->prefixes.count ? UINT32_MAX : attribute_name_bit(output->name);
     }
     bound->may_repeat_a_name = query->prefixes.count || query->selects_attributes;

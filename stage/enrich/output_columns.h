@@ -51,6 +51,7 @@ typedef struct {
     bool is_direct;         /* output N is simply value N of a table row */
     bool may_repeat_a_name; /* a name has a prefix, or may be written by two keys of one element */
     bool has_wide_name;     /* a name has more than ASCII */
+    uint32_t last_letters;  /* the last_letter_bit of each output's name */
     uint32_t name_bits;     /* a tag with none of these (see Element) lacks every output */
     const char *case_twin;  /* a name that an earlier output has in another case; or NULL */
     MissHints hints;        /* empty unless misses are to be explained */
@@ -61,6 +62,11 @@ typedef struct {
 bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
                        Error *error);
 void bound_lookup_free(BoundLookup *bound);
+
+/* Names with different bits differ, whatever their prefixes and case. */
+static inline uint32_t last_letter_bit(Slice name) {
+    return name.size ? 1U << (unsigned char)name.data[name.size - 1] % 32 : 0;
+}
 
 /* A hash that ignores a name's prefix and the case of its ASCII letters. */
 size_t output_name_hash(Slice name);

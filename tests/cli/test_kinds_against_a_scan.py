@@ -115,6 +115,10 @@ def fuzzy_by_default(rng):
                 + ";".join(f"{name}={cost}" for name, cost in costs.items())
                 + f"</editCosts><includeBestGuesses>{guesses}</includeBestGuesses>")
 
+    def rank(key, own, caseless):
+        mixed = all(word not in (word.upper(), word.lower()) for word in (key, own))
+        return distance(key, own, costs) if mixed else caseless
+
     def ranks(key):
         caseless = {own: distance(key.lower(), own.lower(), costs) for own, in rows}
         near = {}
@@ -122,9 +126,10 @@ def fuzzy_by_default(rng):
             shorter = min(len(key), len(own))
             edits = distance(key.lower(), own.lower(), dict.fromkeys(costs, 1))
             if edits <= (shorter >= 5) + (shorter >= 8):
-                near[own] = (cost, 0 if edits else distance(key, own, costs))
+                near[own] = (1, rank(key, own, cost)) if edits else (0, distance(key, own, costs))
         if guesses and not near:
-            return {own: cost for own, cost in caseless.items() if cost == min(caseless.values())}
+            return {own: rank(key, own, cost) for own, cost in caseless.items()
+                    if cost == min(caseless.values())}
         return near
 
     known = {key: ranks(key) for key, in keys}
@@ -195,7 +200,8 @@ def rules(kind, rng, make_rule, fits):
     return (f"<match>{kind}</match><ignoreCase>{caseless}</ignoreCase>"
             "<keyColumn from='@a0'>c0</keyColumn><keyColumn from='@a1'>c1</keyColumn>",
             [[rng.choice(["a", "ab"]), make_rule()] for _ in range(60)],
-            [[rng.choice(["a", "ab", "b"]), "".join(rng.choices("aabbAéÉ😀1-", k=rng.randrange(1, 9)))]
+            [[rng.choice(["a", "ab", "b"]),
+              "".join(rng.choices("aabbAéÉ😀1-", k=rng.randrange(1, 9)))]
              for _ in range(60)],
             lambda row, key: 0 if row[0] == key[0] and fits(row[1], key[1], caseless) else None)
 
@@ -216,7 +222,8 @@ def regex(rng):
             return rng.choice(["^", "$", r"\b", r"\B"])
         if depth == 2 or rng.random() < 0.8:
             return rng.choice(atoms) + rng.choice(repeats)
-        return rng.choice(["(", "(?:", "(?i:", "(?-i:"]) + rule(depth + 1) + ")" + rng.choice(repeats)
+        opener = rng.choice(["(", "(?:", "(?i:", "(?-i:"])
+        return opener + f"{rule(depth + 1)}){rng.choice(repeats)}"
 
     def rule(depth=0):
         return "|".join("".join(term(depth) for _ in range(rng.randrange(1, 5 - depth)))

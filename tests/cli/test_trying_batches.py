@@ -46,6 +46,7 @@ def test_a_dry_run_touches_nothing(folder):
 
 def test_a_dry_run_is_the_same_on_any_threads(folder):
     chance = random.Random(1)
+
     def document():
         keys = (int(chance.paretovariate(0.2)) for _ in range(chance.choice([1, 30, 3000])))
         return b"<d>" + b"".join(b"<k>%d</k>" % key for key in keys) + b"</d>"
@@ -98,7 +99,10 @@ def test_too_few_hits_replace_nothing_but_what_explains_them(folder):
     for name in "out/b.html", "old", "h":
         folder.write(name, b"old")
     folder.write("r.xml", b"<rejects>\n</rejects>\n")
-    files = lambda: {name: content for name, (_, content) in snapshot(folder).items() if content}
+
+    def files():
+        return {name: content for name, (_, content) in snapshot(folder).items() if content}
+
     before = files()
     for where in ["in -i", "in -d out --copy-rest --resume", "in -d out",
                   "in/c.tar -o old --resume", "lines --documents lines -o old"]:

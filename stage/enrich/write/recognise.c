@@ -99,7 +99,11 @@ bool bound_lookup_writes_element(const void *context, const TagContext *tag_cont
     if (lookup->spec->fragment.nodes)
         return is_in_fragment(lookup, tag_context, existing);
     const WriteSpec *spec = &lookup->spec->write;
-    Slice name = tag_context->tag->name, label = name_local(name);
+    Slice name = tag_context->tag->name;
+    if (!spec->element.text && !spec->name_attribute.text &&
+        !(bound->last_letters & last_letter_bit(name)))
+        return false;
+    Slice label = name_local(name);
     if (spec->element.text &&
         !is_written_name(lookup, slice_of(spec->element.text), name, tag_context))
         return false;

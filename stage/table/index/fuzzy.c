@@ -145,11 +145,26 @@ static Rows rows_at(const Search *search, size_t depth) {
                      trie->keys.items[search->nodes[search->path[depth]].key - 1]);
 }
 
-/* Case ranks only the keys that need no other edit. Otherwise a document in capitals would favour
- * the shorter of two keys. */
+static bool has_both_cases(Slice key) {
+    bool has_upper = false, has_lower = false;
+    for (size_t at = 0; at < key.size && !(has_upper && has_lower);) {
+        int32_t character = text_next(key, &at);
+        has_upper |= u_isupper(character);
+        has_lower |= u_islower(character);
+    }
+    return has_upper && has_lower;
+}
+
+/* Beside other edits, case ranks only keys that are both in mixed case. Otherwise a document or a
+ * table in capitals would favour the shorter of two keys. */
 static void take_caseless(const Search *search, size_t depth, bool differs_only_in_case) {
-    size_t distance = measure(search, depth, false);
-    size_t rank = differs_only_in_case ? distance : FAR + measure(search, depth, true);
+    const LookupResult *result = search->result;
+    size_t distance = measure(search, depth, false), rank = distance;
+    if (!differs_only_in_case) {
+        bool case_counts = has_both_cases(result->keys->items[result->next - 1]) &&
+                           has_both_cases(row_key(rows_at(search, depth).first));
+        rank = FAR + (case_counts ? distance : measure(search, depth, true));
+    }
     add_matches(search->table, search->result, rows_at(search, depth), distance, rank);
 }
 
