@@ -22,6 +22,7 @@ VALUE = re.compile(rb' (name|brand)="([^"]*)"')
 STAGES = 13
 SLOW_SECONDS = 5
 TABLES = {"json": "million.json", "workbook": "million.xlsx"}
+ALL_CORES, ONE_THREAD = "xmlenrich", "xmlenrich, one thread"
 
 
 def write_extras():
@@ -49,7 +50,7 @@ def make_workloads():
 def table_contenders(program, table, document):
     """Loading `table`, beside loading the same rows from CSV."""
     commands = {}
-    for name, path in ("xmlenrich", table), ("xmlenrich, the same rows as CSV", "million.csv"):
+    for name, path in (ONE_THREAD, table), ("xmlenrich, the same rows as CSV", "million.csv"):
         if not Path(path).exists():
             table_files.write(Path(path))
         commands[name] = [program, "-j1", "-t", path, "-e", "//sku", "-v", "name", "-v", "brand",
@@ -57,27 +58,32 @@ def table_contenders(program, table, document):
     return commands
 
 
+def on_all_cores_and_one(program, arguments):
+    return {ALL_CORES: [program, *arguments], ONE_THREAD: [program, "-j1", *arguments]}
+
+
 def contenders(program, workload):
+    """Every command but ALL_CORES runs on one thread, as the peers do."""
     small = sorted(str(path) for path in Path("small").iterdir())
     if workload in TABLES:
         return table_contenders(program, TABLES[workload], small[0])
     inputs = {"small": small, "big": small[:1]}.get(workload, [f"{workload}.xml"])
     table = "big.csv" if workload == "big" else "products.csv"
-    ours = [program, "-j", "2" if workload == "small" else "1", "-c"]
+    ours = [program, "-j1", "-c"]
     if workload == "stages":
         configs = [f"stage{n}.conf.xml" for n in range(STAGES)]
         pipe = " | ".join(shlex.join([*ours, config]) for config in configs)
-        together = [word for config in configs[1:] for word in ("-c", config)]
-        return {"xmlenrich": [*ours, configs[0], *together, "records.xml"],
+        together = [word for config in configs for word in ("-c", config)]
+        return {**on_all_cores_and_one(program, [*together, "records.xml"]),
                 f"{STAGES} runs in a pipe": ["sh", "-c", f"< records.xml {pipe}"]}
     if workload == "pages":
         pages = sorted(str(path) for path in Path("pages").iterdir())
-        plain = [*ours, "pages.conf.xml", *pages]
-        return {"xmlenrich": plain, "lol-html": ["./lol", table, *pages],
-                "xmlenrich, by gumbo": [*plain, "--engine", "libxml2"]}
-    plain = [*ours, f"{workload}.conf.xml", *inputs]
-    commands = {
-        "xmlenrich": plain,
+        commands = on_all_cores_and_one(program, ["-c", "pages.conf.xml", *pages])
+        return {**commands, "lol-html": ["./lol", table, *pages],
+                "xmlenrich, by gumbo": [*commands[ONE_THREAD], "--engine", "libxml2"]}
+    commands = on_all_cores_and_one(program, ["-c", f"{workload}.conf.xml", *inputs])
+    plain = commands[ONE_THREAD]
+    commands |= {
         "quick-xml": ["./quick", table, "sku", *inputs],
         "pugixml": ["./pugi", table, "//sku", *inputs],
         "libxml2 tree": ["./dom", table, "//sku", *inputs],
@@ -115,7 +121,7 @@ def check_and_weigh(commands, workload):
         output = subprocess.check_output(["time", "-f", "%M", "-o", "peak", *command])
         memory[name] = int(Path("peak").read_text()) * 1024 / 1e6
         digests[name] = digest_of(output, workload)
-        if digests[name] != digests["xmlenrich"]:
+        if len(set(digests.values())) > 1:
             sys.exit(f"{workload}: the outputs of {name} and xmlenrich differ")
     return memory
 
@@ -143,15 +149,18 @@ def main():
     arguments = parser.parse_args()
     os.chdir(arguments.folder)
     make_workloads()
-    print("| workload | program | seconds | MB | times xmlenrich's |\n|---|---|--:|--:|--:|")
+    print("| workload | program | seconds | MB | times one thread's | times all cores' |")
+    print("|---|---|--:|--:|--:|--:|")
     results = {}
     for workload in arguments.only:
         commands = contenders(arguments.program, workload)
         memory = check_and_weigh(commands, workload)
         seconds = results[workload] = median_seconds(commands, arguments.rounds)
         for name, taken in seconds.items():
-            print(f"| {workload} | {name} | {taken:.3f} | {memory[name]:.0f} "
-                  f"| {taken / seconds['xmlenrich']:.1f} |", flush=True)
+            ratios = " | ".join(f"{taken / seconds[ours]:.1f}" if ours in seconds else ""
+                                for ours in (ONE_THREAD, ALL_CORES))
+            print(f"| {workload} | {name} | {taken:.3f} | {memory[name]:.0f} | {ratios} |",
+                  flush=True)
     if arguments.chart:
         Path(arguments.chart).write_text(chart.draw(results), encoding="utf-8")
 

@@ -19,7 +19,7 @@ def draw(results):
             parts.append(
                 f'<text x="{LABELS - 8}" y="{y}" text-anchor="end">{escape(name)}</text>'
                 f'<rect x="{LABELS}" y="{y - 12}" width="{width:.1f}" height="15" fill="{colour}"/>'
-                f'<text x="{LABELS + width + 6:.1f}" y="{y}">{taken:.2f}</text>')
+                f'<text x="{LABELS + width + 6:.1f}" y="{y}">{taken:.3f}</text>')
     return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + ROW}" '
             'font-family="sans-serif" font-size="12">\n'
             '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(parts) + "\n</svg>\n")
