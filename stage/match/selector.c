@@ -64,7 +64,7 @@ static void count_unmatched(Selector *selector) {
 bool selector_reset(Selector *selector) {
     selector->depth = selector->serial = selector->ignored = selector->latest_start = 0;
     selector->open_elements.depth = selector->awaited_ends.count = selector->open_values = 0;
-    selector->root_end_tag = SIZE_MAX;
+    selector->root_end_tag = selector->too_deep = SIZE_MAX;
     selector->is_flat = false;
     selector->records_tags = true; /* until the root's tag has shown what the document needs */
     path_matcher_clear(&selector->matcher);
@@ -300,8 +300,11 @@ __attribute__((noinline)) bool selector_catch_up(Selector *selector) {
 bool selector_start(Selector *selector, const Tag *tag) {
     if (selector->ignored && !selector_catch_up(selector))
         return false;
-    if (++selector->depth > selector->max_depth)
+    if (selector->depth >= selector->max_depth) {
+        selector->too_deep = tag->start;
         return fail_limit(selector, LIMIT_DEPTH, "this element", tag->start);
+    }
+    selector->depth++;
     selector->serial++;
     if ((selector->records_tags || selector->unmatched) && !record_start_tag(selector, tag))
         return false;

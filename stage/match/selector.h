@@ -14,6 +14,7 @@ typedef struct {
     size_t open_values; /* all that wants text, in all `states` */
     size_t depth;
     size_t root_end_tag; /* SIZE_MAX until the root has ended */
+    size_t too_deep;     /* the offset of the tag that passed the depth limit, or SIZE_MAX */
 
     size_t serial, max_depth;
     PathMatcher matcher;

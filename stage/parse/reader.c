@@ -35,6 +35,7 @@ bool reader_reset(Reader *reader) {
     if (reader->has_swapped)
         swap_buffers(reader);
     reader->ended = reader->parse_failed = false;
+    reader->fault = reader->push_parser.fault_offset = 0;
     reader->forgiven = (Forgiven){0};
     reader->junk = (Junk){0};
     window_reset(&reader->window);
@@ -45,6 +46,8 @@ bool reader_reset(Reader *reader) {
 }
 
 size_t reader_offset(const Reader *reader) {
+    if (reader->fault)
+        return reader->fault;
     return reader->ended ? window_end(&reader->window)
                          : larger(push_parser_offset(&reader->push_parser), reader->scanner.at);
 }
@@ -85,22 +88,57 @@ bool reader_settle(Reader *reader) {
     return reader->selector.serial == 0 || make_progress(reader, true);
 }
 
+/* The start of the tag or text in which a parser has failed, or `parsed` if that is further on. 0
+ * if the failure has no such place. */
+static size_t locate_fault(const Reader *reader, size_t parsed) {
+    const Window *window = &reader->window;
+    if (reader->selector.too_deep != SIZE_MAX)
+        return larger(reader->selector.too_deep, parsed);
+    size_t end = smaller(reader->push_parser.fault_offset, window_end(window));
+    if (end <= parsed)
+        return end ? parsed : 0;
+    /* libxml2 finds some faults only after a tag's >, so the last byte proves nothing. */
+    size_t start = end - 1;
+    while (start > parsed && *window_at(window, start) != '<' &&
+           *window_at(window, start - 1) != '>')
+        start--;
+    return start;
+}
+
+/* After a parser has read on from `parsed` and failed: deals with all that comes before the fault,
+ * so that an earlier fault wins. See LARGE_DOCUMENT_SIZE. Returns false. */
+static bool settle_before_fault(Reader *reader, size_t parsed) {
+    Error *error = reader->window.document->error, fault = *error;
+    size_t offset = locate_fault(reader, parsed);
+    if (offset <= LARGE_DOCUMENT_SIZE || fault.code == XMLENRICH_ERROR_MEMORY)
+        return false;
+    reader->fault = offset;
+    if (reader_settle(reader))
+        *error = fault;
+    else
+        reader->parse_failed = false;
+    return false;
+}
+
 static bool parse_xml(Reader *reader, ScanExtent extent) {
     Scanner *scanner = &reader->scanner;
+    size_t parsed = reader_offset(reader);
     if (!scanner->gave_up) {
         if (!scanner_read(scanner, &reader->selector, extent))
-            return false;
+            return settle_before_fault(reader, parsed);
         if (!scanner->gave_up || is_past_lenient_root(reader))
             return true;
         if ((scanner->at > LARGE_DOCUMENT_SIZE && !reader_settle(reader)) ||
             !push_parser_take_over(&reader->push_parser, &reader->selector, scanner))
             return false;
+        parsed = scanner->at;
     }
     reader->parse_failed =
         !push_parser_read(&reader->push_parser, &reader->selector, extent == SCAN_LAST);
-    if (reader->parse_failed)
-        format_advice_add(&reader->push_parser, &reader->selector);
-    return !reader->parse_failed;
+    if (!reader->parse_failed)
+        return true;
+    format_advice_add(&reader->push_parser, &reader->selector);
+    return settle_before_fault(reader, parsed);
 }
 
 /* Has both parsers forgive faults, and start after any junk. */

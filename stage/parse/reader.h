@@ -23,7 +23,8 @@ typedef struct {
     Selector selector;
     Scanner scanner; /* reads until it gives up; `push_parser` then takes over */
     PushParser push_parser;
-    Junk junk; /* for FORMAT_LENIENT */
+    size_t fault; /* where parsing failed in a large document, or 0 */
+    Junk junk;    /* for FORMAT_LENIENT */
     HtmlParser html;
     /* May be NULL. If a whole page comes as the contents of this buffer, the window swaps its own
      * for it until reader_reset, and so needs no copy. */

@@ -215,6 +215,19 @@ def test_one_document_is_shared_among_threads(workspace: Workspace) -> None:
             expect(workspace.run(f"-j{jobs} {name}"), first)
 
 
+def test_all_before_a_fault_is_done_whichever_parser_finds_it(workspace: Workspace) -> None:
+    left_to_libxml2 = b"<a xmlns:xml='http://www.w3.org/XML/1998/namespace'/>"
+    for middle in b"", left_to_libxml2:
+        for last_good, fault in (b"<a><b>", b"<c/></b></a>"), (b"", b"</x>"):
+            good = b"<d>" + records(40000) + middle + records(5000) + last_good
+            workspace.write("a.xml", good + fault + records(9000) + b"</d>")
+            expected = workspace.run("-j1", good + b"</b></a>" * bool(last_good) + b"</d>").out
+            expected = expected[:expected.rindex(b"</b></a>" if last_good else b"</d>")]
+            for jobs in JOBS:
+                result = workspace.run(f"-j{jobs} --limit depth=3 a.xml")
+                expect((result.status, result.out == expected), (1, True))
+
+
 def test_a_large_document_from_a_slow_pipe_is_not_held_back(workspace: Workspace) -> None:
     with workspace.start("-j3") as process:
         feeder = threading.Thread(target=send, args=(process, b"<d>" + records(50000) + b"<last/>"))
