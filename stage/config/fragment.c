@@ -250,7 +250,7 @@ bool fragment_read(Reading *reading, xmlNode *node, FragmentSpec *fragment) {
     bool is_enclosed = root.has_elements;
     for (const FragmentNode *top = root.children; top; top = top->next) {
         is_enclosed &= top->name.size || top->is_fixed;
-        fragment->has_text |= top->name.size == 0 && text_trim(top->text->text).size;
+        fragment->has_text |= top->name.size == 0 && top->text && text_trim(top->text->text).size;
     }
     return is_enclosed ||
            FAIL_CONFIG(reading->error, fragment->place,

@@ -5,7 +5,7 @@
 static const char cdata_end[] = "]]>";
 
 static char byte_before(const Window *window, size_t offset) {
-    return offset > window->base ? *window_at(window, offset - 1) : '\0';
+    return (char)(offset > window->base ? *window_at(window, offset - 1) : '\0');
 }
 
 size_t indentation_start(const Window *window, size_t least, size_t offset) {

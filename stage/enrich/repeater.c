@@ -242,7 +242,7 @@ static bool add_copies(Copying *copying) {
                        "onMultiple repeat cannot repeat the root element; give recordElement a "
                        "path below it, or set onMultiple to all");
     /* Each copy takes time for each key, and a composite key can have more keys than bytes. */
-    if (enricher->copies > smaller(enricher->max_copies, hold / key_count(copying)))
+    if (enricher->copies > smaller(enricher->max_copies, hold / larger(key_count(copying), 1)))
         return fail_hold(copying);
     size_t earlier = writer_is_html(writer) ? repeater->unspliced : 0;
     follow_space(repeater, copying->record->start);

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Iterable, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-HANG_SECONDS = 120
+# Only a hang should take this long. A whole build, beside another test, can take minutes.
+HANG_SECONDS = 600
 SANITIZER_REPORT = re.compile(rb"ERROR: \w+Sanitizer|WARNING: ThreadSanitizer|: runtime error: ")
 
 

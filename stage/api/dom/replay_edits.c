@@ -117,7 +117,8 @@ static Change change_for_edit(Replay *replay, const Edit *edit, Slice token, xml
 /* Whether an edit within the text `token` adds elements in front of the white space that ends the
  * text, or removes the indentation of the next element. */
 static bool edits_last_space(const Replay *replay, const Edit *edit, Slice token) {
-    const char *at = replay->editor->text.data + edit->offset, *end = slice_end(token);
+    const char *at = buffer_slice(&replay->editor->text).data + edit->offset,
+               *end = slice_end(token);
     if (text_trim(slice_between(at, end)).size)
         return false;
     if (edit->removed)

@@ -241,6 +241,7 @@ bool chunker_feed(Chunker *chunker, Slice bytes) {
 }
 
 char *chunker_room(Chunker *chunker, size_t size) {
-    return size <= 2 * CHUNK_SIZE ? buffer_room(&chunk_pool_filling(chunker->pool)->input, size)
-                                  : NULL;
+    return size <= (size_t)2 * CHUNK_SIZE
+               ? buffer_room(&chunk_pool_filling(chunker->pool)->input, size)
+               : NULL;
 }

@@ -169,7 +169,7 @@ static bool compare_placements(PageCheck *check) {
         else if (found->parent != NEW_PARENT)
             return fail_at(check, next ? smaller(next->offset, found->offset) : found->offset);
     }
-    return matched == meant->count || fail_at(check, meant->items[matched].offset);
+    return !meant->items || matched == meant->count || fail_at(check, meant->items[matched].offset);
 }
 
 static bool parse_and_compare(PageCheck *check) {
