@@ -41,11 +41,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", help="the configuration, then the files that it names")
     parser.add_argument("--list", required=True)
-    parser.add_argument("--output", required=True, type=os.path.abspath)
+    parser.add_argument("--output", required=True)
     arguments = parser.parse_args()
     with open(arguments.list, encoding="utf-8") as listed:
         paths = [os.path.abspath(line) for line in listed.read().splitlines() if line]
-    for name, count in Counter(map(os.path.basename, paths)).items():
+    for name, count in Counter(os.path.basename(path) for path in paths).items():
         if count > 1:
             sys.exit(f"{count} files are called {name}, and would have one output")
     spark = SparkSession.builder.appName("xmlenrich").getOrCreate()
@@ -53,7 +53,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         config = ship(spark, arguments.files, folder)
         tasks = context.parallelize(paths, max(1, min(len(paths), 4 * context.defaultParallelism)))
-        work = functools.partial(enrich_files, config, arguments.output)
+        work = functools.partial(enrich_files, config, os.path.abspath(arguments.output))
         failures = tasks.mapPartitions(work).collect()
     spark.stop()
     print(*failures, f"{len(paths)} files; {len(failures)} documents failed", sep="\n")
