@@ -376,5 +376,5 @@ bool hit_log_flush(HitLog *log, const EditList *lists, size_t count, size_t end)
 }
 
 bool hit_log_drain(HitLog *log) {
-    return hit_log_flush(log, NULL, 0, SIZE_MAX);
+    return hit_log_flush(log, &(EditList){0}, 0, SIZE_MAX);
 }

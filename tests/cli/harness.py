@@ -34,6 +34,10 @@ def environment(program: Path, logs: Path) -> dict[str, str]:
     return variables
 
 
+def is_sanitized(program: Path) -> bool:
+    return b"__asan_init" in program.read_bytes()
+
+
 def shell(command: str, folder: Path, program: Path, stdin: bytes = b"") -> Result:
     """Runs a bash command in `folder`. Raises Failure if it hangs or a sanitizer speaks."""
     with tempfile.TemporaryDirectory() as logs, subprocess.Popen(

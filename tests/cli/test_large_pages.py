@@ -3,6 +3,7 @@
 usage: python3 test_large_pages.py PROGRAM
 """
 from crawls import expect, run_tests
+from harness import is_sanitized
 
 
 def test_a_page_in_utf8_is_held_once(folder):
@@ -16,7 +17,9 @@ def test_a_page_in_utf8_is_held_once(folder):
         expect(folder.read(f"out/{name}1.html").replace(b' name="Oak"', b"!"),
                content.replace(b"<k", b"<k!"))
     growth = peaks[1] - peaks[0]
-    expect((growth < 1.5 * len(page) / 2**20, growth), (True, growth))
+    # A sanitizer's realloc copies, so the page is there twice for a moment.
+    most = 2.5 if is_sanitized(folder.program) else 1.5
+    expect((growth < most * len(page) / 2**20, growth), (True, growth))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from extremes import LARGE, REFUSED, Large, command, lay_out
-from harness import Failure, run_all, shell
+from harness import Failure, is_sanitized, run_all, shell
 
 
 def run_engines(case, scale, program):
@@ -22,10 +22,6 @@ def run_engines(case, scale, program):
             line = command(engine, case, endless, cap=not is_sanitized(program))
             result = shell(f"{line} > out.xml", folder, program)
             yield engine, result, (folder / "out.xml").read_bytes()
-
-
-def is_sanitized(program):
-    return b"__asan_init" in program.read_bytes()
 
 
 def check_refused(case, program):
