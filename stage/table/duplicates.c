@@ -94,7 +94,8 @@ bool duplicates_check(const Table *table, const Warnings *warnings, Error *error
     const LookupSpec *lookup = table->lookup;
     if (are_allowed(lookup))
         return true;
-    Slice *room = calloc(2 * (table->width + lookup->range_count) + VALUE_BOUNDS, sizeof *room);
+    Slice *room =
+        reallocarray(NULL, 2 * (table->width + lookup->range_count) + VALUE_BOUNDS, sizeof *room);
     bool ok = room != NULL;
     Conflicts conflicts = {0};
     for (size_t i = 0; ok && i < hash_repeated_count(table->rows); i++) {

@@ -162,13 +162,13 @@ static size_t work_for(RuleParser *parse, const char *rule, const char *alphabet
 
 Test(rules, take_time_linear_in_the_key) {
     enum { SIZE = 100000 };
-    cr_expect_lt(work_for(regex_parse, "(a+)+$", "a", SIZE), 2 * SIZE);
-    cr_expect_lt(work_for(regex_parse, "^(a|aa?)*(.*){20}b", "a", SIZE), 2 * SIZE);
-    cr_expect_lt(work_for(glob_parse, "*a*a*a*a*b", "a", SIZE), 2 * SIZE);
+    cr_expect_lt(work_for(regex_parse, "(a+)+$", "a", SIZE), (size_t)2 * SIZE);
+    cr_expect_lt(work_for(regex_parse, "^(a|aa?)*(.*){20}b", "a", SIZE), (size_t)2 * SIZE);
+    cr_expect_lt(work_for(glob_parse, "*a*a*a*a*b", "a", SIZE), (size_t)2 * SIZE);
 }
 
 /* Nearly every character makes a new state of some 50 nodes, and together they need 50 MB. */
 Test(rules, keep_their_states_within_a_limit) {
     enum { SIZE = 200000 };
-    cr_expect_lt(work_for(regex_parse, "a[ab]{100}c", "ab", SIZE), 200 * SIZE);
+    cr_expect_lt(work_for(regex_parse, "a[ab]{100}c", "ab", SIZE), (size_t)200 * SIZE);
 }
