@@ -1,5 +1,5 @@
-/* Fuzzes with documents fed in pieces. The size of the pieces must change neither what the libxml2
- * engine makes of a document, nor where boundary_find says that the document ends. */
+/* Fuzzes with XML documents fed in pieces. The size of the pieces must change neither what the
+ * libxml2 engine makes of a document, nor where boundary_find says that the document ends. */
 #include "fuzz_support.h"
 
 #include "batch/container/concatenated.h"
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!stage)
         stage = open_stage(
             "<component><rows>7,é</rows><targetElement>//k | //@x</targetElement></component>",
-            (const char *[]){"engine", "libxml2", "limit", "expansion=10K", NULL});
+            (const char *[]){"engine", "libxml2", "format", "xml", "limit", "expansion=10K", NULL});
     Slice text = {(const char *)data, size};
     size_t piece = 1 + size % 7, end = find_end(text, size);
     bool accepted = enrich_in_pieces(stage, text, SIZE_MAX, &whole);
