@@ -96,7 +96,7 @@ def contenders(program, workload):
         commands["xmlenrich --engine libxml2"] = [*plain, "--engine", "libxml2"]
     if workload == "records":
         commands["xmlenrich, UTF-16"] = [*ours, "records.conf.xml", "utf16.xml"]
-        commands["xmlenrich, a test on a sibling"] = [*ours, "pending.conf.xml", *inputs]
+        commands["xmlenrich, a test on each record"] = [*ours, "pending.conf.xml", *inputs]
         commands["xmlenrich --engine tree"] = [*plain, "--engine", "tree"]
     return commands
 
