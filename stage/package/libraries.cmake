@@ -19,7 +19,7 @@ add_custom_command(
 add_custom_target(xmlenrich_sealed DEPENDS ${sealed})
 
 # By name, not by path, so that an installed static library can move.
-set(static_needs ${XMLENRICH_NEEDS_LIBRARIES} csv bz2 pthread)
+set(static_needs ${XMLENRICH_NEEDS_LIBRARIES} csv bz2 m pthread)
 
 add_library(xmlenrich_shared SHARED ${sealed})
 add_library(xmlenrich_static STATIC ${sealed})

@@ -2,11 +2,14 @@
 
 usage: python3 test_large_pages.py PROGRAM
 """
+import os
+
 from crawls import expect, run_tests
 from harness import is_sanitized
 
 
 def test_a_page_in_utf8_is_held_once(folder):
+    os.environ.pop("XMLENRICH_SCANNER", None)  # Gumbo would build a tree of it.
     page = b"<html>" + ("<p>" + "é " * 400).encode() * 50000 + b"<k a=7>"
     small = b"<html><k a=7>"
     peaks = []
