@@ -5,8 +5,6 @@
  * predicates before its own again. */
 enum { MAX_SUMMARISED_STEPS = 16, MAX_COUNTED_PREDICATES = 3 };
 
-static const Step self_step = {.axis = AXIS_SELF, .test = TEST_NODE, .name = {"node()", 6}};
-
 static PlanStep *add_step(Planner *planner, Axis axis, const Step *test) {
     PlanStep *step = arena_take(planner->arena, sizeof *step);
     if (!step || !VECTOR_ADD(planner->plan->steps, step))
@@ -312,7 +310,7 @@ static void find_anchor(PlanTerm *path) {
 
 static void append_filter(Planner *planner, PlanTerm *path, PlanStep *steps, const Filter *filter,
                           Reach reach) {
-    PlanStep *added = add_step(planner, AXIS_SELF, &self_step), *last = steps;
+    PlanStep *added = add_step(planner, AXIS_SELF, &any_node_step), *last = steps;
     added->bits = ANY_NODE;
     added->predicates = plan_filter(planner, filter, &(Context){reach, .in_predicate = true});
     while (last && last->next)

@@ -3,8 +3,6 @@
 /* A head is matched by recursion over its steps. */
 enum { MAX_HEAD_STEPS = 64 };
 
-static const Step any_node = {.axis = AXIS_CHILD, .test = TEST_NODE, .name = {"node()", 6}};
-
 /* Whether no ancestor of an element that matches `head` can pass `wanted`. */
 static bool is_absent_above(const PlanStep *head, const Step *wanted) {
     for (const PlanStep *step = head; step; step = step->previous)
@@ -80,8 +78,9 @@ static PatternSet plan_branch(Planner *planner, size_t target, const Expr *expr)
 
 static void plan_content(Planner *planner, PatternSet elements) {
     Projection *projection = &planner->plan->projection;
-    PatternSet inside = projection_step(projection, elements, AXIS_DESCENDANT_OR_SELF, &any_node);
-    PatternSet attributes = projection_step(projection, inside, AXIS_ATTRIBUTE, &any_node);
+    PatternSet inside =
+        projection_step(projection, elements, AXIS_DESCENDANT_OR_SELF, &any_node_step);
+    PatternSet attributes = projection_step(projection, inside, AXIS_ATTRIBUTE, &any_node_step);
     projection->texts |= projection_bits(projection, attributes);
     projection->kept |= projection_bits(projection, inside);
     planner->plan->reads_names = true;

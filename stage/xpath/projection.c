@@ -4,7 +4,7 @@
  * cost more than it saves. */
 enum { DOCUMENT = 0, PATTERN_BITS = 62, MAX_PATTERNS = 2000 };
 
-static const Step any_node = {.axis = AXIS_CHILD, .test = TEST_NODE, .name = {"node()", 6}};
+const Step any_node_step = {.axis = AXIS_SELF, .test = TEST_NODE, .name = {"node()", 6}};
 
 static bool same_test(const Step *a, const Step *b) {
     return a->test == b->test && a->uri == b->uri && slice_equal(a->name, b->name);
@@ -43,9 +43,9 @@ static size_t parent_of(Projection *projection, size_t index) {
     if (pattern.axis == AXIS_SELF)
         return parent_of(projection, pattern.from);
     if (pattern.axis == AXIS_DESCENDANT_OR_SELF)
-        return add_pattern(projection, DOCUMENT, AXIS_DESCENDANT_OR_SELF, &any_node);
+        return add_pattern(projection, DOCUMENT, AXIS_DESCENDANT_OR_SELF, &any_node_step);
     return pattern.axis == AXIS_DESCENDANT
-               ? add_pattern(projection, pattern.from, AXIS_DESCENDANT_OR_SELF, &any_node)
+               ? add_pattern(projection, pattern.from, AXIS_DESCENDANT_OR_SELF, &any_node_step)
                : pattern.from;
 }
 
@@ -84,7 +84,7 @@ static void set_add(PatternSet *set, size_t pattern) {
 
 PatternSet projection_init(Projection *projection, Arena *arena) {
     *projection = (Projection){.arena = arena};
-    Pattern document = {.axis = AXIS_SELF, .test = &any_node, .bit = 1};
+    Pattern document = {.axis = AXIS_SELF, .test = &any_node_step, .bit = 1};
     if (!VECTOR_ADD(projection->patterns, document)) {
         projection->failed = true;
         return (PatternSet){0};
@@ -105,7 +105,7 @@ PatternSet projection_step(Projection *projection, PatternSet from, Axis axis, c
 }
 
 PatternSet projection_parents(Projection *projection, PatternSet of) {
-    return projection_step(projection, of, AXIS_PARENT, &any_node);
+    return projection_step(projection, of, AXIS_PARENT, &any_node_step);
 }
 
 PatternSet projection_union(Projection *projection, PatternSet a, PatternSet b) {

@@ -22,6 +22,9 @@ typedef struct {
     size_t count;
 } PatternSet;
 
+/* The test node(), for steps and patterns that no XPath spells. */
+extern const Step any_node_step;
+
 /* The bit that every node has. */
 #define ANY_NODE ((uint64_t)1 << 63)
 
