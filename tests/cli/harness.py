@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Iterable, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-# Only a hang should take this long. A whole build, beside another test, can take minutes.
-HANG_SECONDS = 600
+HANG_SECONDS = 120
 SANITIZER_REPORT = re.compile(rb"ERROR: \w+Sanitizer|WARNING: ThreadSanitizer|: runtime error: ")
 
 
@@ -38,14 +37,15 @@ def is_sanitized(program: Path) -> bool:
     return b"__asan_init" in program.read_bytes()
 
 
-def shell(command: str, folder: Path, program: Path, stdin: bytes = b"") -> Result:
+def shell(command: str, folder: Path, program: Path, stdin: bytes = b"",
+          seconds: int = HANG_SECONDS) -> Result:
     """Runs a bash command in `folder`. Raises Failure if it hangs or a sanitizer speaks."""
     with tempfile.TemporaryDirectory() as logs, subprocess.Popen(
             ["bash", "-o", "pipefail", "-c", command], cwd=folder, start_new_session=True,
             env=environment(program, Path(logs)),
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            out, err = process.communicate(stdin, HANG_SECONDS)
+            out, err = process.communicate(stdin, seconds)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             raise Failure("it did not finish") from None

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, Failure, run_all, shell
+from harness import HANG_SECONDS, ROOT, Failure, run_all, shell
 
 # tests/package runs these pages, and their `sh` blocks too.
 NEED_AN_INSTALLATION = {"installing.md", "embedding.md", "scaling-out.md"}
@@ -55,8 +55,9 @@ def copy_project(folder: Path, program: Path) -> Path:
     return folder
 
 
-def check_example(command: str, shown: str, folder: Path, program: Path) -> None:
-    result = shell(command, folder, program)
+def check_example(command: str, shown: str, folder: Path, program: Path,
+                  seconds: int = HANG_SECONDS) -> None:
+    result = shell(command, folder, program, seconds=seconds)
     parts = [result.out, result.err, b"[exit %d]" % result.status if result.status else b""]
     got = "\n".join(part.decode().removesuffix("\n") for part in parts if part)
     if not re.fullmatch(".*".join(map(re.escape, shown.removesuffix("\n").split("..."))), got):

@@ -13,6 +13,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
 from harness import ROOT, Failure, run_all, shell  # noqa: E402
 from test_docs import check_example, examples_in  # noqa: E402
 
+# A whole build, beside another test, can take minutes.
+BUILD_SECONDS = 600
 ENRICH = "config/countries.xml < fixtures/feed.xml | grep -c countryName"
 
 # What it shows, a command that runs in the clone after the manual's, and that command's output.
@@ -78,7 +80,7 @@ CHECKS = [
 
 
 def check(command, expected, folder, program):
-    result = shell(command, folder, program)
+    result = shell(command, folder, program, seconds=BUILD_SECONDS)
     if result.status or expected not in (None, result.out.decode()):
         raise Failure(f"exit {result.status}: {result.out[-2000:]!r}, {result.err[-2000:]!r}")
 
@@ -106,7 +108,7 @@ def tests(home):
                 for line in block.splitlines():
                     yield line, check, line, None, clone, program
             for command, shown in examples_in(block):
-                yield command, check_example, command, shown, clone, program
+                yield command, check_example, command, shown, clone, program, BUILD_SECONDS
     for name, command, expected in CHECKS:
         yield name, check, command, expected, clone, program
 
