@@ -2,7 +2,9 @@
 #include "api/run.h"
 #include "table/index/compiled.h"
 
-static bool find_lookup(const Stage *stage, const char *name, size_t *index, Error *error) {
+/* `how` tells how to name a lookup, for the message; it may be "". */
+static bool find_lookup(const Stage *stage, const char *name, const char *how, size_t *index,
+                        Error *error) {
     size_t matches = 0;
     for (size_t i = 0; i < stage->count; i++)
         if (!name || strcmp(name, stage->lookups[i].spec->name) == 0) {
@@ -19,7 +21,7 @@ static bool find_lookup(const Stage *stage, const char *name, size_t *index, Err
                   matches ? "more than one" : "no", name, buffer_text(&names));
     else
         error_set(error, XMLENRICH_ERROR_CONFIG, NOWHERE,
-                  "there are several lookups, so name one (--stage): %s", buffer_text(&names));
+                  "there are several lookups, so name one%s: %s", how, buffer_text(&names));
     buffer_free(&names);
     return false;
 }
@@ -64,17 +66,29 @@ static bool make_keys(KeyBuilder *key_builder, const Table *table, const char *c
     return ok;
 }
 
+static void count_key(Counts *counts, const LookupResult *result) {
+    Slice key = result->keys->items[result->next - 1];
+    if (lookup_result_is_hit(result)) {
+        counts->hits++;
+        counts->inexact += result->inexact;
+    } else if (key.data == unreadable_key || key.data == unknown_key) {
+        counts->unreadable++;
+    } else {
+        counts->misses++;
+        counts->empty += key.size == 0;
+    }
+}
+
 static xmlenrich_answer look_up(ValueRows *value_rows, const KeyBuilder *key_builder,
-                                LookupResult *result, Error *error) {
+                                LookupResult *result, Counts *counts, Error *error) {
     lookup_result_start(result, value_rows->bound->table, &key_builder->keys, &key_builder->shown);
-    bool hit = false;
     while (result->next < key_builder->keys.count) {
         if (!lookup_result_find_next(result)) {
             *error = result->error;
             return XMLENRICH_FAILED;
         }
         value_rows_add(value_rows, result);
-        hit |= lookup_result_is_hit(result);
+        count_key(counts, result);
     }
     TargetValues rows = value_rows_slice(value_rows, 0, value_rows->values.count);
     value_rows_flatten(value_rows, &rows);
@@ -83,25 +97,25 @@ static xmlenrich_answer look_up(ValueRows *value_rows, const KeyBuilder *key_bui
         FAIL_MEMORY(error);
         return XMLENRICH_FAILED;
     }
-    return hit ? XMLENRICH_HIT : XMLENRICH_MISS;
+    return counts->hits ? XMLENRICH_HIT : XMLENRICH_MISS;
 }
 
-xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
-                               size_t count, xmlenrich_value_fn *callback, void *context,
-                               xmlenrich_error *error) {
-    Error failure;
-    size_t index = 0;
+static xmlenrich_answer get(Run *run, size_t index, const char *const *key, size_t count,
+                            xmlenrich_value_fn *callback, void *context, Counts *counts,
+                            Error *error) {
+    Stage *stage = run->stage;
     LookupResult result = {0};
-    Run *run = find_lookup(stage, lookup, &index, &failure) ? run_borrow(stage, &failure) : NULL;
-    KeyBuilder *key_builder = run ? key_builder_for(run, index, &failure) : NULL;
+    KeyBuilder *key_builder = key_builder_for(run, index, error);
     TableSet *table_set = table_set_hold(stage);
     ValueRows value_rows = {.bound = table_set->bound_lookups[index]};
-    bool ok = key_builder && make_keys(key_builder, value_rows.bound->table, key, count, &failure);
+    bool ok = key_builder && make_keys(key_builder, value_rows.bound->table, key, count, error);
     if (ok && key_builder->unreadable_part &&
         lookup_may_warn(value_rows.bound->lookup, ONCE_UNREADABLE))
         lookup_warn_unreadable(key_builder, &stage->warnings, NOWHERE);
     xmlenrich_answer answer =
-        ok ? look_up(&value_rows, key_builder, &result, &failure) : XMLENRICH_FAILED;
+        ok ? look_up(&value_rows, key_builder, &result, counts, error) : XMLENRICH_FAILED;
+    run->database_was_away =
+        answer == XMLENRICH_FAILED && lookup_result_found_database_away(&result);
     for (size_t i = 0; answer == XMLENRICH_HIT && i < value_rows.values.count; i++)
         callback(context, value_rows.bound->outputs.items[i].name.data,
                  value_rows.values.items[i].size ? value_rows.values.items[i].data : "",
@@ -109,6 +123,36 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
     table_set_release(stage, table_set);
     value_rows_free(&value_rows);
     lookup_result_free(&result);
+    return answer;
+}
+
+xmlenrich_answer run_get(Run *run, const char *lookup, const char *const *key, size_t count,
+                         xmlenrich_value_fn *callback, void *context, Error *error) {
+    Stage *stage = run->stage;
+    size_t index = 0;
+    Counts counts = {0};
+    run->database_was_away = false;
+    if (!find_lookup(stage, lookup, "", &index, error))
+        return XMLENRICH_FAILED;
+    xmlenrich_answer answer = get(run, index, key, count, callback, context, &counts, error);
+    if (answer == XMLENRICH_FAILED)
+        return answer;
+    pthread_mutex_lock(&stage->mutex);
+    counts_add(&stage->lookups[index].counts, &counts);
+    pthread_mutex_unlock(&stage->mutex);
+    return answer;
+}
+
+xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const char *const *key,
+                               size_t count, xmlenrich_value_fn *callback, void *context,
+                               xmlenrich_error *error) {
+    Error failure;
+    size_t index = 0;
+    bool found = find_lookup(stage, lookup, " (--stage)", &index, &failure);
+    Run *run = found ? run_borrow(stage, &failure) : NULL;
+    xmlenrich_answer answer =
+        run ? get(run, index, key, count, callback, context, &(Counts){0}, &failure)
+            : XMLENRICH_FAILED;
     run_return(run);
     if (answer == XMLENRICH_FAILED)
         error_export(error, &failure);

@@ -97,6 +97,7 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
     run->reject_sink = (Sink){write_reject, run};
     run->document = (Document){.limits = &stage->limits,
                                .error = &run->error,
+                               .database_was_away = &run->database_was_away,
                                .marker = stage->marker,
                                .tree_allowance = stage->limits.of[LIMIT_TREE]};
     return run;
@@ -171,6 +172,7 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     format_choice_reset(&run->format_choice, &run->document, run->stage->format,
                         run->stage->input_encoding);
     run->bytes = 0;
+    run->database_was_away = false;
     for (size_t i = 0; run->trials && i < run->stage->count; i++)
         trial_reset(&run->trials[i]);
     table_set_release(run->stage, run->table_set);

@@ -32,6 +32,7 @@ typedef struct xmlenrich_run {
     Arena facts; /* the texts that xmlenrich_describe was given for this document */
     size_t bytes;
     unsigned outcome;
+    bool database_was_away;
     bool defers_counts; /* the run's owner adds the counts to the stage, once output is written */
 
     Trial *trials; /* of the document, one for each lookup; NULL unless the stage is a trial */
@@ -55,3 +56,11 @@ void run_release_memory(Run *run);
 /* Facts about the document last finished. `counts` gets one item for each lookup. */
 void run_get_counts(const Run *run, Counts *counts);
 bool run_was_malformed(const Run *run);
+
+/* Whether the last document, or the last run_get, failed because a database could not be reached,
+ * dropped the connection, timed out, was locked or had no free connection. */
+bool run_database_was_away(const Run *run);
+
+/* xmlenrich_get on this run, between documents. It also adds to the lookup's counts. */
+xmlenrich_answer run_get(Run *run, const char *lookup, const char *const *key, size_t count,
+                         xmlenrich_value_fn *callback, void *context, Error *error);

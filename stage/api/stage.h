@@ -60,6 +60,10 @@ void stage_add_counts(Stage *stage, const Counts *counts);
 /* Merges what a run's `packed_trials` held after one document. False if memory ran out. */
 bool stage_add_trials(Stage *stage, Slice packed);
 
+/* Whether the database of each lookup that queries for each key answers. The outcome is up to a
+ * second old. The thread that renews it may wait for loginTimeout, and any other for 2 s. */
+bool stage_check_databases(Stage *stage, Error *error);
+
 /* The current TableSet, which the caller must release. */
 TableSet *table_set_hold(Stage *stage);
 void table_set_release(Stage *stage, TableSet *table_set);

@@ -24,6 +24,8 @@ typedef struct {
      * of nothing, but sets this, so that the chunk is read again in its turn. */
     bool *needs_redo;
 
+    bool *database_was_away; /* set if that is why the document failed; may be NULL */
+
     const Limits *limits;
     Error *error;
     Marker *marker; /* NULL leaves all reading to libxml2 and gumbo */

@@ -333,12 +333,20 @@ __attribute__((noinline)) static bool log_hit(Enricher *enricher, const Match *t
     return true;
 }
 
+__attribute__((noinline)) static bool fail_look_up(Enricher *enricher, const Match *target) {
+    const LookupResult *result = &enricher->result;
+    bool *database_was_away = enricher->reader->window.document->database_was_away;
+    if (database_was_away)
+        *database_was_away = lookup_result_found_database_away(result);
+    return FAIL(error_of(enricher), result->error.code, place_of(enricher, &target->element), "%s",
+                result->error.message);
+}
+
 /* Looks up the next key, which is `target`'s, and counts it. */
 static inline bool look_up(Enricher *enricher, const Match *target) {
     LookupResult *result = &enricher->result;
     if (!lookup_result_find_next(result))
-        return FAIL(error_of(enricher), result->error.code, place_of(enricher, &target->element),
-                    "%s", result->error.message);
+        return fail_look_up(enricher, target);
     if (enricher->trial)
         trial_note_key(enricher->trial, enricher->table,
                        key_builder_parts(&enricher->key_builder, result->next - 1));

@@ -25,6 +25,9 @@ extern const IndexType range_index, per_key_sql_index, compiled_index;
 void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings *warnings,
                        Error *error);
 
+/* Whether the database of a per_key_sql_index answers. It does not run sqlQuery. */
+bool per_key_sql_check(const Table *table, Error *error);
+
 /* The kind of the lookup's table, unless that is read from a compiled table. */
 const IndexType *index_type_for(const LookupSpec *lookup);
 
@@ -51,7 +54,8 @@ typedef struct {
     Rows rows[MAX_AHEAD];
     size_t numbers[MAX_AHEAD];
     Buffer bytes;
-    Error error; /* if its code is not 0, the last of these keys has no answer */
+    Error error;            /* if its code is not 0, the last of these keys has no answer */
+    bool database_was_away; /* and that is the reason */
 } LookAhead;
 
 /* One thread's search for a batch of keys, and what the latest key found. Starts zeroed. */
@@ -102,6 +106,11 @@ static inline bool lookup_result_find_next(LookupResult *result) {
     if (result->matches.count > 1)
         lookup_result_choose(result);
     return result->failed ? FAIL_MEMORY(&result->error) : result->error.code == XMLENRICH_OK;
+}
+
+/* After lookup_result_find_next has failed: whether a later try may find the database back. */
+static inline bool lookup_result_found_database_away(const LookupResult *result) {
+    return !result->failed && result->ahead.database_was_away && result->next == result->ahead.end;
 }
 
 /* For an exact table: the rows of the next key, which stays the next. */

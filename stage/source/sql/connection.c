@@ -69,6 +69,38 @@ bool connection_check_time(const Connection *connection) {
                       connection->timeout);
 }
 
+/* Whether the driver's own code for the failure says what its SQLSTATE does not. */
+static bool native_code_means_away(const Connection *connection) {
+    static const struct {
+        Driver driver;
+        SQLINTEGER code;
+    } codes[] = {
+        {DRIVER_SQLITE, 5},     /* the file is locked */
+        {DRIVER_SQLITE, 6},     /* a table is locked */
+        {DRIVER_MARIADB, 1205}, /* a wait for a lock timed out */
+        {DRIVER_MARIADB, 1317}, /* the query was killed */
+        {DRIVER_MARIADB, 1927}, /* the connection was killed */
+        {DRIVER_MARIADB, 1969}, /* max_statement_time */
+        {DRIVER_MARIADB, 2006}, /* the server has gone away */
+        {DRIVER_MARIADB, 2013}, /* the connection was lost */
+        {DRIVER_MARIADB, 3024}, /* MySQL's max_execution_time */
+        {DRIVER_FREETDS, 1222}, /* a wait for a lock timed out */
+    };
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (codes[i].driver == connection->driver && codes[i].code == connection->native_code)
+            return true;
+    return false;
+}
+
+static bool failure_means_away(const Connection *connection) {
+    /* A lost connection, a timeout, a deadlock; and PostgreSQL's shutdowns, timeouts and locks. */
+    static const char *const states[] = {"08", "HYT", "40001", "40P01", "57P", "57014", "55P03"};
+    for (size_t i = 0; i < COUNT_OF(states); i++)
+        if (slice_starts(slice_of(connection->state), slice_of(states[i])))
+            return true;
+    return !connection->connected || native_code_means_away(connection);
+}
+
 /* `statement` is NULL for a call on the connection itself. */
 static bool fail(Connection *connection, SQLHSTMT statement, const char *what, const char *advice) {
     const SqlSpec *spec = connection->spec;
@@ -77,6 +109,7 @@ static bool fail(Connection *connection, SQLHSTMT statement, const char *what, c
         add_diagnostics(&reason, connection, SQL_HANDLE_STMT, statement);
     else
         add_diagnostics(&reason, connection, SQL_HANDLE_DBC, connection->link);
+    connection->is_away |= failure_means_away(connection);
     /* The driver's own timeout may expire a moment before `deadline`. */
     if (statement && connection->timeout && strcmp(connection->state, "HYT00") == 0)
         connection->deadline = clock_seconds();
@@ -129,7 +162,7 @@ static size_t login_seconds(const SqlSpec *spec) {
     return smaller(spec->login_timeout.value, MAX_SECONDS);
 }
 
-static size_t query_seconds(const SqlSpec *spec) {
+size_t connection_query_seconds(const SqlSpec *spec) {
     if (spec->query_timeout.given)
         return smaller(spec->query_timeout.value, MAX_SECONDS);
     return spec->parameters ? DEFAULT_KEY_SECONDS : 0;
@@ -339,6 +372,7 @@ static void enter_locale(Connection *connection) {
 
 void connection_begin(Connection *connection, Error *error) {
     connection->error = error;
+    connection->is_away = false;
     enter_locale(connection);
     start_clock(connection);
     watchdog_arm(&connection->watchdog);
@@ -355,7 +389,7 @@ bool connection_open(Connection *connection, const SqlSpec *spec, Error *error) 
     *connection = (Connection){.spec = spec,
                                .error = error,
                                .driver = connection_string_driver(spec),
-                               .timeout = query_seconds(spec),
+                               .timeout = connection_query_seconds(spec),
                                .socket = -1};
     connection->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (!connection->locale)

@@ -39,7 +39,13 @@ typedef struct {
     char state[SQL_SQLSTATE_SIZE + 1];
     SQLINTEGER native_code;
     Buffer server_text;
+    /* Since connection_begin, the database could not be reached, dropped the connection, cancelled
+     * a query or was locked. */
+    bool is_away;
 } Connection;
+
+/* queryTimeout in seconds, or its default; 0 for none. */
+size_t connection_query_seconds(const SqlSpec *spec);
 
 /* Connects, and then calls connection_begin. Close the connection even if this fails. */
 bool connection_open(Connection *connection, const SqlSpec *spec, Error *error);

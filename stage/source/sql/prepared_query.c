@@ -397,6 +397,8 @@ Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const Sql
         return asked;
     if (!connection_check_time(connection))
         asked = ASKED_TIMED_OUT;
+    else if (connection->is_away)
+        asked = ASKED_AWAY;
     prepared_query_close(query);
     return asked;
 }

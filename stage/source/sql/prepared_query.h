@@ -36,6 +36,7 @@ typedef enum {
     ASKED_ROWS, /* the rows were sent, if there are any */
     ASKED_MISS, /* a column cannot hold the key, and any rows that were sent do not count */
     ASKED_FAILED,
+    ASKED_AWAY, /* the database could not be reached, dropped the connection, or was locked */
     ASKED_TIMED_OUT
 } Asked;
 

@@ -6,8 +6,18 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, double deadline) {
+    if (isinf(deadline)) {
+        pthread_cond_wait(condition, mutex);
+        return;
+    }
+    struct timespec moment = timespec_of(deadline);
+    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &moment);
+}
 
 /* While the watchdog is not armed, the thread sleeps for `seconds`. No deadline that is set
  * meanwhile is earlier than the end of that sleep, so arming need not wake the thread. */
@@ -21,8 +31,7 @@ static void *watch(void *context) {
             watchdog->deadline = now + watchdog->seconds;
         }
         double until = watchdog->deadline > 0 ? watchdog->deadline : now + watchdog->seconds;
-        struct timespec moment = timespec_of(until);
-        pthread_cond_clockwait(&watchdog->stopped, &watchdog->mutex, CLOCK_MONOTONIC, &moment);
+        condition_wait_until(&watchdog->stopped, &watchdog->mutex, until);
     }
     pthread_mutex_unlock(&watchdog->mutex);
     return NULL;

@@ -28,6 +28,9 @@ void watchdog_arm(Watchdog *watchdog);
 void watchdog_disarm(Watchdog *watchdog);
 void watchdog_stop(Watchdog *watchdog);
 
+/* Waits for a signal, or until clock_seconds reaches `deadline`, which may be INFINITY. */
+void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, double deadline);
+
 /* The sockets that the process has open. ODBC does not tell which of them is a connection's. */
 typedef struct {
     VECTOR(ino_t) inodes; /* in order; free `inodes.items` */

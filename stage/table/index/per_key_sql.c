@@ -5,6 +5,7 @@
     ((hash) = hash_of_key(per_key->builder.rows, (Slice){key, size}))
 #include "base/clock.h"
 #include "source/sql/prepared_query.h"
+#include "source/sql/probe.h"
 #include "table/builder.h"
 #include "table/index.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     VECTOR(SqlKey) values;
     Cached *cache;
     unsigned bucket_bits;
+    Probe probe;
 } PerKeyQuery;
 
 static void release(void *index) {
@@ -47,6 +49,7 @@ static void release(void *index) {
         free(cached);
     }
     prepared_query_close(&per_key->query);
+    probe_free(&per_key->probe);
     hash_free(per_key->builder.rows);
     table_builder_free(&per_key->builder);
     free(per_key->columns.columns.items);
@@ -91,6 +94,7 @@ void *per_key_sql_open(const Table *table, const Limits *limits, const Warnings 
         return NULL;
     }
     per_key->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    probe_init(&per_key->probe, &table->lookup->source.sql);
     do
         per_key->bucket_bits++;
     while (per_key->bucket_bits < MAX_FIRST_BUCKET_BITS &&
@@ -154,15 +158,17 @@ static Asked ask_once(PerKeyQuery *per_key) {
 }
 
 /* A connection that has been idle may have been dropped, so a failure on one gets a second try. */
-static bool ask(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key, Error *error) {
+static bool ask(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key, LookAhead *ahead) {
+    Error *error = &ahead->error;
     if (!make_parameters(per_key, lookup, key))
         return FAIL_MEMORY(error);
     Error failure;
     per_key->read.error = per_key->builder.error = &failure;
     bool was_idle = per_key->query.prepared;
     Asked asked = ask_once(per_key);
-    if (asked == ASKED_FAILED && was_idle)
+    if ((asked == ASKED_FAILED || asked == ASKED_AWAY) && was_idle)
         asked = ask_once(per_key);
+    ahead->database_was_away = asked == ASKED_AWAY || asked == ASKED_TIMED_OUT;
     per_key->read.error = per_key->builder.error = NULL;
     if (asked == ASKED_MISS)
         buffer_clear(&per_key->rows);
@@ -236,7 +242,7 @@ static void answer(PerKeyQuery *per_key, const LookupSpec *lookup, Slice key, bo
     }
     if (more_follow)
         prepared_query_begin_reads(&per_key->query);
-    if (!ask(per_key, lookup, key, &ahead->error))
+    if (!ask(per_key, lookup, key, ahead))
         return;
     drop_losing_rows(per_key, lookup->on_multiple.value);
     buffer_add(&ahead->bytes, buffer_slice(&per_key->rows));
@@ -252,6 +258,7 @@ static size_t look_ahead(LookupResult *result, const Slice *keys, size_t count) 
     LookAhead *ahead = &result->ahead;
     buffer_clear(&ahead->bytes);
     ahead->error.code = XMLENRICH_OK;
+    ahead->database_was_away = false;
     pthread_mutex_lock(&per_key->mutex);
     double deadline = clock_seconds() + max_seconds;
     size_t done = 0;
@@ -277,6 +284,10 @@ static void find(const Table *table, Slice key, LookupResult *result) {
         result->error = ahead->error;
     else
         give_rows(result, buffer_part(&ahead->bytes, start, ahead->numbers[place] - start));
+}
+
+bool per_key_sql_check(const Table *table, Error *error) {
+    return probe_check(&((PerKeyQuery *)table->index)->probe, error);
 }
 
 const IndexType per_key_sql_index = {.find = find, .release = release};
