@@ -69,10 +69,21 @@ add_library(xmlenrich_batch STATIC ${batch_sources})
 target_include_directories(xmlenrich_batch PUBLIC stage)
 target_link_libraries(xmlenrich_batch PUBLIC xmlenrich_engine PkgConfig::XMLENRICH_BATCH_NEEDS)
 
+# The built-in page becomes a list of numbers, for an array of bytes.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS stage/server/page.html)
+file(READ stage/server/page.html page HEX)
+string(REGEX REPLACE ".." "0x\\0," page ${page})
+file(CONFIGURE OUTPUT generated/page.inc CONTENT ${page})
+pkg_check_modules(XMLENRICH_SERVER_NEEDS REQUIRED IMPORTED_TARGET libmicrohttpd nettle)
+file(GLOB server_sources CONFIGURE_DEPENDS stage/server/*.c)
+add_library(xmlenrich_server STATIC ${server_sources})
+target_include_directories(xmlenrich_server PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(xmlenrich_server PUBLIC xmlenrich_batch PkgConfig::XMLENRICH_SERVER_NEEDS)
+
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS stage/cli/*.c)
 add_executable(xmlenrich ${command_sources})
 add_executable(xmlenrich::command ALIAS xmlenrich)
-target_link_libraries(xmlenrich PRIVATE xmlenrich_import xmlenrich_batch)
+target_link_libraries(xmlenrich PRIVATE xmlenrich_import xmlenrich_server)
 
 if(XMLENRICH_INSTALL)
   include(stage/package/install.cmake)

@@ -11,7 +11,7 @@ from typing import Iterator
 
 # A folder may include itself and the folders before it. docs/architecture.md has the same order.
 FOLDERS = ["include", "base", "io", "config", "document", "xpath", "match", "parse", "source",
-           "key", "table", "enrich", "api", "batch", "import", "cli"]
+           "key", "table", "enrich", "api", "batch", "import", "server", "cli"]
 
 
 def includes_of(path: Path) -> list[Path]:

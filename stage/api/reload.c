@@ -220,15 +220,23 @@ static bool is_stale(Stage *stage, size_t first) {
     return !is_open || !was_open;
 }
 
+void reload_note_table_kept(Error *error) {
+    static const char kept[] = "; the old table is kept";
+    memcpy(error->message + strnlen(error->message, sizeof error->message - sizeof kept), kept,
+           sizeof kept);
+}
+
 /* Fills `table_set`. The first failure goes to `error`, and any others are warnings. */
-static bool reload_stale_sources(Stage *stage, TableSet *table_set, bool *changed, Error *error) {
+static bool reload_stale_sources(Stage *stage, ReloadScope scope, TableSet *table_set,
+                                 bool *changed, Error *error) {
     bool ok = true;
     for (size_t i = 0; i < stage->count; i++) {
         SharedSource *old = stage->table_set->sources[i];
         if (!old)
             continue;
         Error later;
-        bool stale = is_stale(stage, i);
+        bool stale = is_stale(stage, i) ||
+                     (scope == RELOAD_FAILED_TOO && old->bound_lookups.items->is_outdated);
         SharedSource *shared =
             stale ? load_source(stage, i, (Progress){0}, ok ? error : &later) : NULL;
         if (stale && !shared && !ok)
@@ -236,6 +244,9 @@ static bool reload_stale_sources(Stage *stage, TableSet *table_set, bool *change
                          "%s; the old table is kept", later.message);
         ok &= shared || !stale;
         *changed |= shared != NULL;
+        FOR_EACH (bound, old->bound_lookups)
+            if (stale && !shared)
+                bound->is_outdated = true;
         if (!shared)
             atomic_fetch_add(&old->holders, 1);
         table_set_use(table_set, stage, i, shared ? shared : old);
@@ -243,12 +254,11 @@ static bool reload_stale_sources(Stage *stage, TableSet *table_set, bool *change
     return ok;
 }
 
-bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
-    Error failure;
+bool stage_reload(Stage *stage, ReloadScope scope, Error *error) {
     bool changed = false;
     pthread_mutex_lock(&stage->reload_mutex);
-    TableSet *table_set = table_set_new(stage, &failure);
-    bool ok = table_set && reload_stale_sources(stage, table_set, &changed, &failure);
+    TableSet *table_set = table_set_new(stage, error);
+    bool ok = table_set && reload_stale_sources(stage, scope, table_set, &changed, error);
     if (changed) {
         pthread_mutex_lock(&stage->mutex);
         TableSet *old = stage->table_set;
@@ -259,5 +269,10 @@ bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
         table_set_free(stage, table_set);
     }
     pthread_mutex_unlock(&stage->reload_mutex);
-    return ok || error_export(error, &failure);
+    return ok;
+}
+
+bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error) {
+    Error failure;
+    return stage_reload(stage, RELOAD_CHANGED, &failure) || error_export(error, &failure);
 }

@@ -54,6 +54,19 @@ typedef struct xmlenrich_stage {
 /* Loads the first TableSet. */
 bool stage_load(Stage *stage, Progress progress, Error *error);
 
+typedef enum {
+    RELOAD_CHANGED,   /* as xmlenrich_reload, which reports a bad file only once */
+    RELOAD_FAILED_TOO /* also tries again each table whose latest reload failed */
+} ReloadScope;
+
+bool stage_reload(Stage *stage, ReloadScope scope, Error *error);
+
+/* Adds to the message of a failed reload that the old table is kept. */
+void reload_note_table_kept(Error *error);
+
+/* The counts of one of the stage's lookups. */
+Counts stage_counts(Stage *stage, const Lookup *lookup);
+
 /* Adds counts, one for each lookup, that runs have deferred. */
 void stage_add_counts(Stage *stage, const Counts *counts);
 

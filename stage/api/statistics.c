@@ -202,6 +202,13 @@ char *xmlenrich_statistics(xmlenrich_stage *stage, xmlenrich_error *error) {
     return NULL;
 }
 
+Counts stage_counts(Stage *stage, const Lookup *lookup) {
+    pthread_mutex_lock(&stage->mutex);
+    Counts counts = lookup->counts;
+    pthread_mutex_unlock(&stage->mutex);
+    return counts;
+}
+
 void stage_add_counts(Stage *stage, const Counts *counts) {
     pthread_mutex_lock(&stage->mutex);
     for (size_t i = 0; i < stage->count; i++)

@@ -44,19 +44,20 @@ static bool parse_size(const char *text, size_t *size) {
     return false;
 }
 
+bool limits_parse(const char *name, const char *value, size_t *size, Error *error) {
+    size_t parsed;
+    if (!parse_size(value, &parsed) || parsed == 0)
+        return FAIL_CONFIG(error, NOWHERE,
+                           "the %s limit must be a number above 0, such as 2000 or 512M, not '%s'",
+                           name, value);
+    *size = parsed;
+    return true;
+}
+
 bool limits_set(Limits *limits, Slice name, const char *value, Error *error) {
-    for (size_t i = 0; i < LIMIT_COUNT; i++) {
-        if (!slice_is(name, known[i].name))
-            continue;
-        size_t size;
-        if (!parse_size(value, &size) || size == 0)
-            return FAIL_CONFIG(error, NOWHERE,
-                               "the %s limit must be a number above 0, such as 2000 or 512M, "
-                               "not '%s'",
-                               known[i].name, value);
-        limits->of[i] = size;
-        return true;
-    }
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        if (slice_is(name, known[i].name))
+            return limits_parse(known[i].name, value, &limits->of[i], error);
     return FAIL_CONFIG(
         error, NOWHERE,
         "unknown limit '%.*s'; there are depth, attributes, hold, expansion, cell and tree",

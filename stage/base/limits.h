@@ -44,6 +44,7 @@ static inline size_t limits_waiting_size(const Limits *limits) {
 }
 
 /* `value` is a whole number, optionally followed by K, M or G (powers of 1024). */
+bool limits_parse(const char *name, const char *value, size_t *size, Error *error);
 bool limits_set(Limits *limits, Slice name, const char *value, Error *error);
 
 /* Reports that `what` is past a limit, and how to raise it. */

@@ -147,6 +147,7 @@ static bool check_lookups_given(const Arguments *arguments) {
     if (!value[OPTION_CONFIG] && !value[OPTION_TABLE] && !takes_job_file(arguments))
         return FAIL_USAGE("give -c CONFIG, or -t TABLE -e XPATH; --help has examples");
     bool needs_target = arguments->command == COMMAND_ENRICH ||
+                        arguments->command == COMMAND_SERVE ||
                         arguments->command == COMMAND_CHECK || arguments->command == COMMAND_SQL;
     FOR_EACH (lookup, arguments->lookups)
         if (value[OPTION_TABLE] && !lookup->value[OPTION_ELEMENT] && needs_target)

@@ -3,12 +3,11 @@
 #include "batch/base_url.h"
 #include "batch/side_file.h"
 #include "cli/messages.h"
+#include "cli/reloader.h"
 #include "config/stage_options.h"
 #include "io/path.h"
 
 #include <unicode/ucnv.h>
-
-enum { MAX_SECONDS = 1000000000 };
 
 static bool read_jobs(BatchSettings *settings, const char *text) {
     if (!text) {
@@ -20,16 +19,6 @@ static bool read_jobs(BatchSettings *settings, const char *text) {
     if (*end || settings->jobs < 1 || settings->jobs > MAX_THREADS)
         return FAIL_USAGE("--jobs takes a number from 1 to %d, not '%s'", MAX_THREADS, text);
     return true;
-}
-
-static bool read_reload(BatchOptions *options, const char *text) {
-    if (!text)
-        return true;
-    char *end;
-    options->reload_seconds = strtod(text, &end);
-    if (!*end && options->reload_seconds > 0 && options->reload_seconds <= MAX_SECONDS)
-        return true;
-    return FAIL_USAGE("--reload takes a number of seconds above 0, not '%s'", text);
 }
 
 static bool read_min_hit_rate(BatchSettings *settings, const char *text) {
@@ -147,7 +136,8 @@ bool batch_options_read(BatchOptions *options, const Arguments *arguments) {
     BatchSettings *settings = &options->batch;
     if (!settings->output && !settings->folder && !settings->in_place)
         settings->output = "-";
-    return read_jobs(settings, value[OPTION_JOBS]) && read_reload(options, value[OPTION_RELOAD]) &&
+    return read_jobs(settings, value[OPTION_JOBS]) &&
+           reloader_read_seconds(value[OPTION_RELOAD], &options->reload_seconds) &&
            read_framing(settings, value) &&
            read_min_hit_rate(settings, value[OPTION_MIN_HIT_RATE]) &&
            check_combination(settings, value[OPTION_INPUT_ENCODING]) &&

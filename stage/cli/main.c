@@ -23,6 +23,7 @@ static const Command command_table[COMMAND_COUNT] = {
     [COMMAND_CHECK] = {check_accepts, .run = check_run},
     [COMMAND_COMPILE] = {check_accepts, .run = check_run},
     [COMMAND_GET] = {get_accepts, .run = get_run},
+    [COMMAND_SERVE] = {serve_accepts, serve_prepare, .run = serve_run},
     [COMMAND_IMPORT] = {import_sql_accepts, .run_without_stage = import_sql_run},
     [COMMAND_SQL] = {import_sql_accepts, .run_without_stage = import_sql_run},
 };
@@ -39,7 +40,9 @@ static bool pass_to_library(const GivenOption *given, xmlenrich_options *options
 static bool fill_options(const Arguments *arguments, xmlenrich_options *options) {
     if (!options || !xmlenrich_options_set(options, "threads", "auto", NULL))
         return FAIL_NO_MEMORY();
-    if (!arguments->value[OPTION_QUIET])
+    if (arguments->command == COMMAND_SERVE)
+        xmlenrich_options_on_warning(options, serve_warn, (void *)arguments);
+    else if (!arguments->value[OPTION_QUIET])
         xmlenrich_options_on_warning(options, log_warning, NULL);
     if (progress_is_wanted(arguments))
         xmlenrich_options_on_progress(options, progress_show_loading, NULL);
@@ -52,11 +55,14 @@ static bool fill_options(const Arguments *arguments, xmlenrich_options *options)
         !xmlenrich_options_set(options, "compile", "true", NULL))
         return FAIL_NO_MEMORY();
     xmlenrich_error error;
-    FOR_EACH (given, arguments->given)
-        if (!pass_to_library(given, options, &error)) {
+    FOR_EACH (given, arguments->given) {
+        if (serve_body_limit(given) && arguments->command != COMMAND_SERVE)
+            return FAIL_USAGE("--limit body applies only to serve");
+        if (!serve_body_limit(given) && !pass_to_library(given, options, &error)) {
             log_error(&error);
             return false;
         }
+    }
     return true;
 }
 

@@ -2,11 +2,9 @@
 
 #include <stdio.h>
 
-const char *const command_names[COMMAND_COUNT] = {[COMMAND_CHECK] = "check",
-                                                  [COMMAND_GET] = "get",
-                                                  [COMMAND_COMPILE] = "compile",
-                                                  [COMMAND_IMPORT] = "import",
-                                                  [COMMAND_SQL] = "sql"};
+const char *const command_names[COMMAND_COUNT] = {
+    [COMMAND_CHECK] = "check",   [COMMAND_GET] = "get", [COMMAND_COMPILE] = "compile",
+    [COMMAND_IMPORT] = "import", [COMMAND_SQL] = "sql", [COMMAND_SERVE] = "serve"};
 
 #define WITH_CONFIG .needs = &option_table[OPTION_CONFIG]
 #define WITH_TABLE .needs = &option_table[OPTION_TABLE]
@@ -14,6 +12,7 @@ const char *const command_names[COMMAND_COUNT] = {[COMMAND_CHECK] = "check",
 #define CHECK (1U << COMMAND_CHECK)
 #define GET (1U << COMMAND_GET)
 #define IMPORT (1U << COMMAND_IMPORT)
+#define SERVE (1U << COMMAND_SERVE)
 #define SQL (1U << COMMAND_SQL)
 
 const Option option_table[OPTION_COUNT] = {
@@ -75,14 +74,14 @@ const Option option_table[OPTION_COUNT] = {
                           .letter = 'N', .repeats = true, .library_name = "namespace",
                           .commands = ~IMPORT},
     [OPTION_FORMAT] = {"format", "NAME", "auto (default), xml, lenient or html",
-                       .library_name = "format", .commands = ENRICH},
+                       .library_name = "format", .commands = ENRICH | SERVE},
     [OPTION_INPUT_ENCODING] = {"input-encoding", "NAME",
                                "their real encoding, whatever they declare",
-                               .library_name = "input-encoding", .commands = ENRICH},
+                               .library_name = "input-encoding", .commands = ENRICH | SERVE},
     [OPTION_BASE_URL] = {"base-url", "URL", "the address that the INPUTs were fetched from",
                          .commands = ENRICH},
     [OPTION_ENGINE] = {"engine", "NAME", "auto (default), libxml2 or tree",
-                       .library_name = "engine", .commands = ENRICH | CHECK},
+                       .library_name = "engine", .commands = ENRICH | CHECK | SERVE},
 
     [OPTION_FILES_FROM] = {"files-from", "FILE", "more INPUTs, one a line or ended by NUL",
                            .commands = ENRICH, .heading = "Many documents"},
@@ -97,15 +96,15 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_FAIL_FAST] = {"fail-fast", .help = "stop at the first document that fails",
                           .commands = ENRICH},
     [OPTION_JOBS] = {"jobs", "N", "use N threads (default: one for each core)", .letter = 'j',
-                     .library_name = "threads", .commands = ENRICH},
+                     .library_name = "threads", .commands = ENRICH | SERVE},
     [OPTION_DOCUMENTS] = {"documents", "HOW", "each input holds many: nul, lines or concat",
                           .commands = ENRICH},
     [OPTION_NULL] = {"null", .help = "short for --documents nul", .letter = '0',
                      .commands = ENRICH},
     [OPTION_RELOAD] = {"reload", "SECONDS", "look for changed tables this often",
-                       .commands = ENRICH},
+                       .commands = ENRICH | SERVE},
     [OPTION_REJECTS] = {"rejects", "FILE", "where onMiss reject moves records to",
-                        .commands = ENRICH},
+                        .commands = ENRICH | SERVE},
     [OPTION_HITS] = {"hits", "FILE", "write each hit to FILE as a line of JSON",
                      .commands = ENRICH},
     [OPTION_MISSES] = {"misses", "FILE", "write each miss to FILE as a line of JSON",
@@ -117,6 +116,11 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_STATS] = {"stats", .help = "sum up the run, and explain the misses",
                       .commands = ENRICH},
     [OPTION_REPORT] = {"report", "FILE", "write the same to FILE as JSON", .commands = ENRICH},
+
+    [OPTION_LISTEN] = {"listen", "ADDRESS", "HOST:PORT or unix:PATH (default: 127.0.0.1:8470)",
+                       .commands = SERVE, .heading = "For serve"},
+    [OPTION_TOKEN_FILE] = {"token-file", "FILE", "the bearer token that clients must send",
+                           .commands = SERVE},
 
     [OPTION_RECORD] = {"record", "XPATH", "the elements that are a job's rows\n(default: /*/*)",
                        .commands = IMPORT, .heading = "For import and sql"},
@@ -132,7 +136,8 @@ const Option option_table[OPTION_COUNT] = {
 
     [OPTION_STAGE] = {"stage", "NAME", "for get: which lookup, if there are several",
                       .commands = GET, .heading = "Other options"},
-    [OPTION_LIMIT] = {"limit", "NAME=VALUE", "depth, attributes, hold, tree, expansion, cell",
+    [OPTION_LIMIT] = {"limit", "NAME=VALUE",
+                      "depth, attributes, hold, tree, expansion, cell;\nfor serve, body",
                       .repeats = true, .library_name = "limit"},
     [OPTION_QUIET] = {"quiet", .help = "show no warnings and no progress", .letter = 'q'},
     [OPTION_HELP] = {"help", .help = "show this help", .letter = 'h'},
@@ -151,6 +156,7 @@ static const char usage[] =
     "  xmlenrich check -c CONFIG                  load the tables and describe them\n"
     "  xmlenrich get -c CONFIG KEY                look one key up, and print JSON\n"
     "  xmlenrich compile -c CONFIG                write each lookup's tableFile\n"
+    "  xmlenrich serve -c CONFIG                  enrich documents over HTTP\n"
     "  xmlenrich import JOB                       another tool's lookups, as a CONFIG\n"
     "  xmlenrich sql -c CONFIG, or sql JOB        the same joins as one SELECT\n"
     "\n"

@@ -11,6 +11,7 @@ typedef enum {
     COMMAND_COMPILE,
     COMMAND_IMPORT,
     COMMAND_SQL,
+    COMMAND_SERVE,
     COMMAND_COUNT
 } CommandId;
 
@@ -61,6 +62,8 @@ typedef enum {
     OPTION_DRY_RUN,
     OPTION_STATS,
     OPTION_REPORT,
+    OPTION_LISTEN,
+    OPTION_TOKEN_FILE,
     OPTION_RECORD,
     OPTION_STEP,
     OPTION_SCHEMA,

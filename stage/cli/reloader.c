@@ -1,10 +1,24 @@
 #include "cli/reloader.h"
 
+#include "api/stage.h"
 #include "base/clock.h"
 #include "cli/messages.h"
 
 #include <signal.h>
 #include <string.h>
+
+enum { MAX_SECONDS = 1000000000 };
+
+bool reloader_read_seconds(const char *text, double *seconds) {
+    *seconds = 0;
+    if (!text)
+        return true;
+    char *end;
+    *seconds = strtod(text, &end);
+    if (!*end && *seconds > 0 && *seconds <= MAX_SECONDS)
+        return true;
+    return FAIL_USAGE("--reload takes a number of seconds above 0, not '%s'", text);
+}
 
 static void await_hangup_or_timeout(double seconds) {
     sigset_t hangup;
@@ -15,12 +29,10 @@ static void await_hangup_or_timeout(double seconds) {
 }
 
 static void reload(xmlenrich_stage *stage) {
-    static const char kept[] = "; the old table is kept";
     xmlenrich_error error;
     if (xmlenrich_reload(stage, &error))
         return;
-    memcpy(error.message + strnlen(error.message, sizeof error.message - sizeof kept), kept,
-           sizeof kept);
+    reload_note_table_kept(&error);
     log_error(&error);
 }
 

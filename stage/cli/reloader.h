@@ -14,6 +14,9 @@ typedef struct {
     atomic_bool stopping;
 } Reloader;
 
+/* Reads the value of --reload, which may be NULL. Prints a message if that is wrong. */
+bool reloader_read_seconds(const char *text, double *seconds);
+
 /* `seconds` is 0 for no timer. Prints a message and returns false if no thread can start. */
 bool reloader_start(Reloader *reloader, xmlenrich_stage *stage, double seconds);
 

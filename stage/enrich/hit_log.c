@@ -130,6 +130,8 @@ void hit_log_add(HitLog *log, const KeyOutcome *outcome) {
 }
 
 void hit_log_add_miss(HitLog *log, const KeyOutcome *outcome) {
+    if (log->on_miss)
+        log->on_miss(log->miss_context, outcome);
     if (log->window->document->misses.write)
         add_key(log, outcome, ENTRY_MISS);
 }

@@ -28,6 +28,11 @@ typedef struct HitLog {
     bool has_previous;
     Trial *trials; /* one for each of the pass's lookups; NULL unless the run sets it */
 
+    /* If set, is told at once of each miss that the Document takes, with its offset in this pass.
+     */
+    void (*on_miss)(void *context, const KeyOutcome *outcome);
+    void *miss_context;
+
     VECTOR(struct HitEntry) entries; /* that wait for the Splicer to pass them */
     Buffer text, spare_text;         /* the JSON of `entries`, from past their line numbers on */
     size_t added;                    /* how many entries there have been in this document */

@@ -1,5 +1,6 @@
 #include "enrich/output_columns.h"
 
+#include "base/clock.h"
 #include "base/name.h"
 #include "base/text.h"
 #include "source/labels.h"
@@ -338,7 +339,10 @@ static void find_case_twin(BoundLookup *bound) {
 
 bool bound_lookup_init(BoundLookup *bound, Lookup *lookup, const Table *table, double load_seconds,
                        Error *error) {
-    *bound = (BoundLookup){.lookup = lookup, .table = table, .load_seconds = load_seconds};
+    *bound = (BoundLookup){.lookup = lookup,
+                           .table = table,
+                           .load_seconds = load_seconds,
+                           .loaded_at = clock_seconds()};
     if (!list_sources(bound, error) || !make_buckets(bound, error) || !name_outputs(bound, error) ||
         !check_text_has_one_column(bound, error) || !add_distance(bound, error) ||
         !bind_fragment(bound, error))

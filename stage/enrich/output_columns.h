@@ -39,6 +39,8 @@ typedef struct {
     Lookup *lookup;
     const Table *table;
     double load_seconds;
+    double loaded_at;        /* by clock_seconds */
+    atomic_bool is_outdated; /* the latest attempt to reload the table failed */
 
     BoundCell *cells; /* for each column of the table's header */
     VECTOR(ValueSource) sources;

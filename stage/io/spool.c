@@ -13,7 +13,8 @@ static bool fail(Error *error) {
 }
 
 bool spool_add(Spool *spool, Slice bytes, Error *error) {
-    if (spool->recent.size + bytes.size <= MAX_IN_MEMORY) {
+    if (spool->recent.size + bytes.size <=
+        (spool->memory_limit ? spool->memory_limit : MAX_IN_MEMORY)) {
         buffer_add(&spool->recent, bytes);
         return !spool->recent.failed || FAIL_MEMORY(error);
     }

@@ -11,6 +11,7 @@ typedef struct {
     size_t in_file; /* how many bytes came before `recent` */
     bool has_file;
     int descriptor;
+    size_t memory_limit; /* the most that `recent` may grow to; 0 for 1 MiB */
 } Spool;
 
 static inline size_t spool_size(const Spool *spool) {

@@ -5,7 +5,7 @@ _xmlenrich() {
     case $previous in
     --engine) choices='auto libxml2 tree' ;;
     --documents) choices='nul lines concat' ;;
-    --limit) choices='depth= attributes= hold= expansion= cell=' ;;
+    --limit) choices='depth= attributes= hold= tree= expansion= cell= body=' ;;
     *)
         if [[ $word == -* ]]; then
             choices=$("$1" --help | sed -nE 's/^  (-.,|   ) (--[a-z-]+).*/\2/p')

@@ -26,6 +26,14 @@ Status check_run(const Arguments *arguments, xmlenrich_stage *stage);
 bool get_accepts(const Arguments *arguments);
 Status get_run(const Arguments *arguments, xmlenrich_stage *stage);
 
+bool serve_accepts(const Arguments *arguments);
+void serve_prepare(const Arguments *arguments);
+Status serve_run(const Arguments *arguments, xmlenrich_stage *stage);
+/* The stage's warning callback, whose context is the Arguments. */
+void serve_warn(void *arguments, const xmlenrich_error *warning);
+/* N if the option is --limit body=N, which is the service's and not the library's; or NULL. */
+const char *serve_body_limit(const GivenOption *given);
+
 /* `import` and `sql`, which load no table. */
 bool import_sql_accepts(const Arguments *arguments);
 Status import_sql_run(const Arguments *arguments, const xmlenrich_options *options);
