@@ -30,7 +30,12 @@ install(SCRIPT ${here}/man_page.cmake)
 install(FILES ${PROJECT_BINARY_DIR}/xmlenrich.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${here}/completion.sh RENAME xmlenrich
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES config/xmlenrich.xsd DESTINATION ${CMAKE_INSTALL_DATADIR}/xmlenrich)
+install(CODE "set(program_folder [[${CMAKE_INSTALL_BINDIR}]])
+              set(template [[${here}/xmlenrich@.service.in]])
+              set(unit [[${PROJECT_BINARY_DIR}/xmlenrich@.service]])")
+install(SCRIPT ${here}/systemd_unit.cmake)
+install(FILES ${PROJECT_BINARY_DIR}/xmlenrich@.service DESTINATION lib/systemd/system)
+install(FILES config/xmlenrich.xsd config/openapi.json DESTINATION ${CMAKE_INSTALL_DATADIR}/xmlenrich)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN xmlenrich.1.in EXCLUDE PATTERN __pycache__ EXCLUDE)
 

@@ -202,7 +202,7 @@ static unsigned status_of_failure(const Run *run, const Error *error) {
     case XMLENRICH_ERROR_CONFIG:
         return *error->file ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_BAD_REQUEST;
     case XMLENRICH_ERROR_TABLE:
-        return *error->file ? MHD_HTTP_INTERNAL_SERVER_ERROR : MHD_HTTP_UNPROCESSABLE_CONTENT;
+        return MHD_HTTP_INTERNAL_SERVER_ERROR;
     default:
         return MHD_HTTP_UNPROCESSABLE_CONTENT;
     }

@@ -18,6 +18,8 @@ from harness import HANG_SECONDS, ROOT, Failure, run_all, shell
 
 # tests/package runs these pages, and their `sh` blocks too.
 NEED_AN_INSTALLATION = {"installing.md", "embedding.md", "scaling-out.md"}
+# test_service.py runs this one.
+NEED_A_SERVICE = {"service.md"}
 
 
 def blocks(page: Path, language: str) -> list[str]:
@@ -42,7 +44,7 @@ def examples_in(block: str) -> list[tuple[str, str]]:
 
 
 def examples(page: Path) -> list[tuple[str, str]]:
-    if page.name in NEED_AN_INSTALLATION:
+    if page.name in NEED_AN_INSTALLATION | NEED_A_SERVICE:
         return []
     return [example for block in blocks(page, "console") for example in examples_in(block)]
 

@@ -44,6 +44,11 @@ CHECKS = [
      f"""dpkg-deb -f build/*.deb Depends | grep -oE 'lib(xml2|csv|odbc|icu|jansson)|zlib' |
          sort -u | xargs; dpkg-deb -x build/*.deb root; root/usr/bin/xmlenrich -c {ENRICH}""",
      "libcsv libicu libjansson libodbc libxml2 zlib\n2\n"),
+    ("each systemd unit names its own program",
+     """sed -n 's/^ExecStart=//p' {~/.local,root/usr}/lib/systemd/system/xmlenrich@.service |
+        cut -d' ' -f1 | sed "s|^$HOME|~|" """, "~/.local/bin/xmlenrich\n/usr/bin/xmlenrich\n"),
+    ("only the command needs the HTTP library",
+     "readelf -d ~/.local/{bin/xmlenrich,lib/libxmlenrich.so} | grep -c microhttpd", "1\n"),
     ("the man page has the options and commands of --help",
      r"""options() { grep -oE -- '--[a-z-]+' | sort -u; }
          sed 's/\\-/-/g' ~/.local/share/man/man1/xmlenrich.1 > page
