@@ -26,6 +26,29 @@ READER(read_count) {
     return node_text(reading, node, &text) && setting_count(reading, rule->name, text, field);
 }
 
+/* Not strtod, which follows the host's locale. */
+READER(read_seconds) {
+    Setting text;
+    if (!node_text(reading, node, &text))
+        return false;
+    Slice number = text_trim(slice_of(text.text));
+    double value = 0, unit = 1;
+    size_t digits = 0, points = 0;
+    for (size_t i = 0; i < number.size; i++) {
+        points += number.data[i] == '.';
+        if (!is_digit(number.data[i]))
+            continue;
+        digits++;
+        unit /= points ? 10 : 1;
+        value = value * (points ? 1 : 10) + (number.data[i] - '0') * unit;
+    }
+    *(Seconds *)field = (Seconds){value, true};
+    return (digits && points <= 1 && digits + points == number.size) ||
+           FAIL_CONFIG(reading->error, text.place,
+                       "%s must be a number of seconds, such as 60 or 0.5, not '%s'", rule->name,
+                       text.text);
+}
+
 static READER(read_choice) {
     Setting text;
     return node_text(reading, node, &text) &&

@@ -39,6 +39,7 @@ READER(read_path);         /* into a Setting, resolved from the configuration's 
 READER(read_text_or_none); /* into a Setting, which the word "none" leaves empty */
 READER(read_flag);         /* into a Number */
 READER(read_count);        /* into a Number */
+READER(read_seconds);      /* into a Seconds */
 
 /* Reads each child of `node`, all of which must be called `name`. */
 bool read_children(Reading *reading, xmlNode *node, const char *name,

@@ -20,6 +20,12 @@ typedef struct {
     Place place;
 } Number;
 
+/* A setting that is a time, and may have a fraction. */
+typedef struct {
+    double value;
+    bool given;
+} Seconds;
+
 /* A setting that is one of several words, as a value of `Enum`. */
 #define CHOICE(Enum)                                                                               \
     struct {                                                                                       \
@@ -48,7 +54,8 @@ typedef struct {
     Number login_timeout, query_timeout;
     size_t parameters;          /* how many ? the query has; with any, it runs for each key */
     uint64_t number_parameters; /* bit N is set if the Nth ? is given a number key */
-    Number max_cached, store_misses;
+    Number max_connections, max_cached, store_misses;
+    Seconds cache_seconds;
 } SqlSpec;
 
 typedef struct {

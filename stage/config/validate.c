@@ -196,13 +196,23 @@ static const char *comparison_setting(const LookupSpec *lookup) {
     return lookup->remove_marks.value ? "removeDiacriticalMarks" : NULL;
 }
 
+static const char *per_key_setting(const SqlSpec *sql) {
+    if (sql->max_connections.given)
+        return "maxConnections";
+    if (sql->cache_seconds.given)
+        return "cacheSeconds";
+    if (sql->max_cached.given)
+        return "maxCached";
+    return sql->store_misses.given ? "storeNulls" : NULL;
+}
+
 /* With a query for each key the database compares the keys, so no setting may change how. */
 static bool check_parameters(const LookupSpec *lookup, Error *error) {
     const SqlSpec *sql = &lookup->source.sql;
     if (sql->parameters == 0)
-        return !(sql->max_cached.given || sql->store_misses.given) ||
+        return !per_key_setting(sql) ||
                FAIL_CONFIG(error, sql->query.place, "%s needs a sqlQuery that has a ?",
-                           sql->max_cached.given ? "maxCached" : "storeNulls");
+                           per_key_setting(sql));
     const char *against = comparison_setting(lookup);
     if (against)
         return FAIL_CONFIG(error, sql->query.place,

@@ -306,6 +306,8 @@ static bool make_batch(Enricher *enricher, const Match *targets, size_t count, s
     }
     enricher->batch_size = made;
     enricher->batch_done = 0;
+    /* Documents that take turns are the command's, whose result must not depend on -j. */
+    enricher->result.is_patient = enricher->reader->window.document->await_turn != NULL;
     lookup_result_start(&enricher->result, enricher->table, &enricher->key_builder.keys,
                         &enricher->key_builder.shown);
     return true;

@@ -63,6 +63,7 @@ typedef struct LookupResult {
     const Table *table;
     const Slices *keys, *shown; /* as the KeyBuilder has them */
     size_t next;                /* the index of the next key */
+    bool is_patient; /* the caller sets this to wait for a free connection however long it takes */
 
     /* A hit fills one of these two: `rows` in an exact table, and `matches` in any other. */
     Rows rows;

@@ -1,4 +1,5 @@
 /* ODBC through MariaDB's driver. One test holds it all, since a server takes seconds to set up. */
+#include "api/run.h"
 #include "asking.h"
 #include "crash.h"
 
@@ -55,6 +56,9 @@ static void fill(void) {
         "create table trees.t(i int primary key, n int, d date, z timestamp, s text, v text)",
         ("insert into trees.t values (7, 7, '2024-02-29', '2024-02-29 12:00', '7 dwarfs', 'Oak'),"
          "(0, 0, null, null, 'ż', 'Nil')"),
+        "create table trees.years as select cast(2024 as int) i, 'leap' v",
+        "alter table trees.years add y year default 2024",
+        "create procedure trees.of_year(k text) select v from trees.years where y + 0 = k",
         "create table trees.log(k text)",
         ("create procedure trees.note(k text) begin insert into trees.log values (k);"
          "select k v; end"),
@@ -226,6 +230,19 @@ static void check_keys(void) {
         {"", "select v from t where d = ?", "2024-02-29T00:00:00Z", .value = "Oak"},
         {"", "select v from t where z = ?", "2024-02-29T12:00:00+01:00", .value = NULL},
         {"", "select v from t where i = ?", "0007-02-29T12:00:00Z", .value = NULL},
+        {"", "select v from years where y = ?", "2024", .value = "leap"},
+        {"", "select v from years where y = ?", "2024.0", .value = "leap"},
+        {"", "select v from years where y = ?", "2024x", .value = NULL},
+        {"", "select v from years where y = ?", "2024年", .value = NULL},
+        {"", "select v from years where y in (?)", "2024-02-29", .value = NULL},
+        {"", "select v from years where y >= ?", "24 hours", .value = NULL},
+        {NUMBER_KEY, "select v from years where y = ?", "2024.4", .value = NULL},
+        {NUMBER_KEY, "select v from years where i <= ?", "2024.4", .value = "leap"},
+        {"", "select v from years where y = left(?, 4)", "2024x", .value = "leap"},
+        {"", "select v from years where y = substring_index(?, '-', 1)", "2024-02",
+         .value = "leap"},
+        {"", "select v from years where y = replace(?, '年', '')", "2024年", .value = "leap"},
+        {"", "call of_year(?)", "2024x", .value = NULL},
         {"", "call find(?)", "7 dwarfs", .value = NULL},
         {"", "select v from t where d = ?", "2024-02-29 or so", .value = NULL},
         {"", "select t v from latin where c = ?", "🌲", .value = NULL},
@@ -250,6 +267,17 @@ static void check_keys(void) {
     }
     Collected got = load(ROOT, "select k from log");
     expect_table(&got, "k/a/a/", "what was committed");
+}
+
+static void check_away(void) {
+    Job job;
+    cr_assert(asking_open(&job, connection_string(ROOT), "", "select v from t where i = ?"));
+    expect_answer(&job, "7", "Oak");
+    cr_expect(stage_check_databases(job.stage, &job.error), "%s", job.error.message);
+    server_kill(&server);
+    expect_no_answer(&job, "7", "cannot connect");
+    cr_expect(run_database_was_away(job.run));
+    job_close(&job);
 }
 
 static void check_timeouts(void) {
@@ -300,6 +328,7 @@ Test(mariadb, its_driver, .fini = stop_server) {
     setenv("LC_ALL", "C", 1);
     check_crashes(ROOT);
     check_crashes(STREAMING);
+    check_away();
 }
 
 Test(mariadb, a_silent_server_times_out) {

@@ -92,6 +92,9 @@ Test(per_key, on_postgres, .fini = stop_server) {
     check_cache("<storeNulls>false</storeNulls>", "xxaa", "--33");
     check_cache("<maxCached>2</maxCached>", "abacab", "121314");
     check_cache("<maxCached>0</maxCached>", "aa", "12");
+    check_cache("<cacheSeconds>0</cacheSeconds>", "aa", "12");
+    check_cache("<cacheSeconds>0.000000001</cacheSeconds>", "axxa", "1--4");
+    check_cache("<cacheSeconds>600.5</cacheSeconds>", "axxab", "1--13");
     check_values();
     check_restart();
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "source/sql/sockets.h"
 
 #include <limits.h>
 #include <odbcinst.h>
@@ -228,7 +229,36 @@ static bool opens_one_socket(const Connection *connection) {
     return *pooling == '0' || (*pooling | 0x20) == 'n';
 }
 
+/* The logins of a process take turns: a driver may set itself up during one with no lock, and two
+ * new sockets could not be told apart. A turn soon lapses, so that a database that is away does not
+ * hold up the others. */
+static struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t ended;
+    double lapses; /* 0 if it is nobody's turn */
+} login_turn = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+
+/* Returns what end_login_turn needs. */
+static double await_login_turn(void) {
+    const double turn_seconds = 0.5;
+    pthread_mutex_lock(&login_turn.mutex);
+    while (clock_seconds() < login_turn.lapses)
+        condition_wait_until(&login_turn.ended, &login_turn.mutex, login_turn.lapses);
+    double lapses = login_turn.lapses = clock_seconds() + turn_seconds;
+    pthread_mutex_unlock(&login_turn.mutex);
+    return lapses;
+}
+
+static void end_login_turn(double lapses) {
+    pthread_mutex_lock(&login_turn.mutex);
+    if (login_turn.lapses <= lapses)
+        login_turn.lapses = 0;
+    pthread_cond_broadcast(&login_turn.ended);
+    pthread_mutex_unlock(&login_turn.mutex);
+}
+
 static bool connect_link(Connection *connection) {
+    double turn = await_login_turn();
     Sockets before = {0};
     if (connection->timeout && opens_one_socket(connection))
         before = sockets_list();
@@ -236,8 +266,9 @@ static bool connect_link(Connection *connection) {
     bool connected = allocate_link(connection) && log_in(connection, &string);
     if (connected)
         connection->socket = sockets_duplicate_new(&before);
+    end_login_turn(turn);
     buffer_free(&string);
-    free(before.inodes.items);
+    sockets_free(&before);
     return connected;
 }
 

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 /* A substitute key for trial runs. Only a text column can hold it, and no table is likely to. */
 #define STAND_IN SLICE("~xmlenrich~")
@@ -128,8 +129,9 @@ static bool connect_and_prepare(PreparedQuery *query, const SourceRead *read) {
     for (size_t i = 0; i < spec->parameters; i++)
         describe_parameter(query, i);
     query->prepared = true;
-    query->shares_reads = connection->driver == DRIVER_SQLITE &&
-                          sql_only_reads(slice_of(spec->query.text), SYNTAX_SQLITE);
+    query->only_reads =
+        sql_only_reads(slice_of(spec->query.text),
+                       connection->driver == DRIVER_SQLITE ? SYNTAX_SQLITE : SYNTAX_COMMON);
     return true;
 }
 
@@ -137,6 +139,7 @@ void prepared_query_close(PreparedQuery *query) {
     connection_close(&query->connection);
     free(query->parameters);
     free(query->stand_ins);
+    buffer_free(&query->file);
     *query = (PreparedQuery){0};
 }
 
@@ -312,6 +315,72 @@ static Asked judge_characters(PreparedQuery *query, const SourceRead *read, cons
     return succeeded ? ASKED_MISS : ASKED_FAILED;
 }
 
+/* What follows the whole number with which `key` starts. Empty if that is only a fraction of zeros,
+ * or if the key does not start as a number does. */
+static Slice after_whole_number(Slice key) {
+    size_t end = 0;
+    while (end < key.size && (key.data[end] == ' ' || key.data[end] == '+' || key.data[end] == '-'))
+        end++;
+    size_t start = end;
+    while (end < key.size && is_digit(key.data[end]))
+        end++;
+    Slice rest = slice_from(key, end);
+    bool has_point = slice_starts(rest, SLICE("."));
+    if (has_point ? slice_count(rest, '0') == rest.size - 1 : end == start)
+        return SLICE("");
+    return rest;
+}
+
+/* A trial run with `head` and `tail`, joined in `text`, in place of the key at `index`. */
+static bool try_joined(PreparedQuery *query, const SourceRead *read, size_t index, Slice head,
+                       Slice tail, Buffer *text) {
+    buffer_clear(text);
+    buffer_add(text, head);
+    buffer_add(text, tail);
+    query->stand_ins[index].text = buffer_slice(text);
+    bool succeeded;
+    return text->failed ? FAIL_MEMORY(read->error) : try_stand_ins(query, read, &succeeded);
+}
+
+/* MariaDB takes 2024x and 2024.4 for the YEAR 2024, with no warning. That has happened if it warns
+ * that the key is no number once its digits are replaced, but not once more is added to its end. */
+static Asked judge_year(PreparedQuery *query, const SourceRead *read, const SqlKey *keys,
+                        size_t index, Buffer *text) {
+    const Buffer *server_text = &query->connection.server_text;
+    SqlParameter *parameter = &query->parameters[index];
+    Slice key = keys[index].text, rest = after_whole_number(key);
+    if (parameter->is_no_year || rest.size == 0)
+        return ASKED_ROWS;
+    memcpy(query->stand_ins, keys, query->connection.spec->parameters * sizeof *keys);
+    if (!try_joined(query, read, index, STAND_IN, rest, text))
+        return ASKED_FAILED;
+    Slice warnings = buffer_slice(server_text);
+    parameter->is_no_year = !slice_find(warnings, SLICE("DECIMAL value: '~"));
+    /* The query itself may take the rest off the key. */
+    if (parameter->is_no_year || !quotes(warnings, buffer_slice(text)) ||
+        quotes(warnings, STAND_IN))
+        return ASKED_ROWS;
+    if (!try_joined(query, read, index, key, SLICE("~"), text))
+        return ASKED_FAILED;
+    parameter->is_no_year = quotes(buffer_slice(server_text), buffer_slice(text));
+    return parameter->is_no_year ? ASKED_ROWS : ASKED_MISS;
+}
+
+/* Decides whether the rows that came are those of the keys as they are written. */
+static Asked judge_rows(PreparedQuery *query, const SourceRead *read, const SqlKey *keys) {
+    const Connection *connection = &query->connection;
+    Asked asked =
+        connection->server_text.size ? judge_conversion(query, read, keys, ASKED_ROWS) : ASKED_ROWS;
+    /* A rollback does not undo all that a trial run could write. */
+    if (connection->driver != DRIVER_MARIADB || !query->only_reads)
+        return asked;
+    Buffer text = {0};
+    for (size_t i = 0; asked == ASKED_ROWS && i < connection->spec->parameters; i++)
+        asked = judge_year(query, read, keys, i, &text);
+    buffer_free(&text);
+    return asked;
+}
+
 static bool is_data_exception(const Connection *connection) {
     return strncmp(connection->state, "22", 2) == 0;
 }
@@ -378,20 +447,16 @@ static Asked ask(PreparedQuery *query, const SourceRead *read, const SqlKey *key
     size_t rows;
     if (!run(query, read, keys, &rows))
         return judge_failure(query, read, keys);
-    if (rows && connection->server_text.size)
-        return judge_conversion(query, read, keys, ASKED_ROWS);
-    if (rows == 0 && connection->driver == DRIVER_SQLITE && numbers_as_text(query, keys))
+    if (rows)
+        return judge_rows(query, read, keys);
+    if (connection->driver == DRIVER_SQLITE && numbers_as_text(query, keys))
         return run(query, read, query->stand_ins, &rows) ? ASKED_ROWS : ASKED_FAILED;
     return ASKED_ROWS;
 }
 
-Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys) {
+/* Ends a call into the driver. After a failure it tells the kind, and closes the connection. */
+static Asked conclude(PreparedQuery *query, Asked asked) {
     Connection *connection = &query->connection;
-    if (query->prepared)
-        connection_begin(connection, read->error);
-    Asked asked = ASKED_FAILED;
-    if (query->prepared || connect_and_prepare(query, read))
-        asked = ask(query, read, keys);
     connection_end(connection);
     if (asked != ASKED_FAILED)
         return asked;
@@ -403,8 +468,31 @@ Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const Sql
     return asked;
 }
 
+/* 0 if there is no file. */
+static ino_t inode_of(Buffer *path) {
+    struct stat status;
+    return path->size && stat(buffer_text(path), &status) == 0 ? status.st_ino : 0;
+}
+
+Asked prepared_query_open(PreparedQuery *query, const SourceRead *read) {
+    connection_string_add_database_file(&query->file, &read->spec->sql);
+    query->file_inode = inode_of(&query->file);
+    bool opened = query->file.failed ? FAIL_MEMORY(read->error) : connect_and_prepare(query, read);
+    return conclude(query, opened ? ASKED_ROWS : ASKED_FAILED);
+}
+
+Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys) {
+    connection_begin(&query->connection, read->error);
+    return conclude(query, ask(query, read, keys));
+}
+
+bool prepared_query_is_outdated(PreparedQuery *query) {
+    ino_t inode = inode_of(&query->file);
+    return inode && inode != query->file_inode;
+}
+
 void prepared_query_begin_reads(PreparedQuery *query) {
-    if (!query->shares_reads || query->is_reading)
+    if (query->connection.driver != DRIVER_SQLITE || !query->only_reads || query->is_reading)
         return;
     Error ignored;
     connection_begin(&query->connection, &ignored);

@@ -4,6 +4,8 @@
 #include "source/source.h"
 #include "source/sql/connection.h"
 
+#include <sys/types.h>
+
 /* The value for one ?. A number is a plain decimal, and a date has a space before any time. */
 typedef struct {
     Slice text;
@@ -11,9 +13,10 @@ typedef struct {
 } SqlKey;
 
 typedef struct {
-    bool equated;   /* the query only tests the parameter for equality */
-    bool takes_day; /* PostgreSQL takes it as a date, and would drop a time of day */
-    bool converted; /* the database is known to convert the key from text to another type */
+    bool equated;    /* the query only tests the parameter for equality */
+    bool takes_day;  /* PostgreSQL takes it as a date, and would drop a time of day */
+    bool converted;  /* the database is known to convert the key from text to another type */
+    bool is_no_year; /* MariaDB is known not to compare the key with a YEAR */
 
     /* The driver reads these when the statement is executed. */
     SQLLEN size;
@@ -26,8 +29,10 @@ typedef struct {
     Connection connection;
     bool prepared;
     bool key_check_prepared; /* on the spare statement, for PostgreSQL */
-    bool shares_reads; /* the query changes nothing, and is quicker if keys share a transaction */
-    bool is_reading;   /* such a transaction is open */
+    bool only_reads;
+    bool is_reading;  /* a transaction that keys share is open */
+    Buffer file;      /* the path of SQLite's file, or empty */
+    ino_t file_inode; /* of that file when the connection was opened */
     SqlParameter *parameters;
     SqlKey *stand_ins; /* substitute keys for a trial run, one for each ? */
 } PreparedQuery;
@@ -40,15 +45,29 @@ typedef enum {
     ASKED_TIMED_OUT
 } Asked;
 
+static inline bool asked_is_answer(Asked asked) {
+    return asked == ASKED_ROWS || asked == ASKED_MISS;
+}
+
+static inline bool asked_is_away(Asked asked) {
+    return asked == ASKED_AWAY || asked == ASKED_TIMED_OUT;
+}
+
 /* Sends the query's header to the read's sink, and commits nothing. */
 bool prepared_query_describe(const SourceRead *read);
 
-/* Connects if need be, and sends the header and the rows for these keys, one for each ?, to the
- * read's sink. After a failure or a timeout `query` is not connected. */
-Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys);
+/* Gives ASKED_ROWS if `query`, which was not connected, is now ready for keys. */
+Asked prepared_query_open(PreparedQuery *query, const SourceRead *read);
 void prepared_query_close(PreparedQuery *query);
 
-/* With `shares_reads`, the keys that are asked for between these two share one transaction, so that
- * SQLite locks and checks its file only once. That keeps writers waiting, so end it soon. */
+/* Sends the header and the rows for these keys, one for each ?, to the read's sink. `query` must be
+ * open. After a failure or a timeout it is closed. */
+Asked prepared_query_ask(PreparedQuery *query, const SourceRead *read, const SqlKey *keys);
+
+/* Whether another file has taken the place of the SQLite file that `query` has open. */
+bool prepared_query_is_outdated(PreparedQuery *query);
+
+/* On SQLite, if the query only reads, the keys that are asked for between these two share one
+ * transaction, so that the file is locked and checked only once. Writers wait, so end it soon. */
 void prepared_query_begin_reads(PreparedQuery *query);
 void prepared_query_end_reads(PreparedQuery *query);

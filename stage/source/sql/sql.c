@@ -4,6 +4,8 @@
 #include "source/sql/databases.h"
 #include "source/sql/prepared_query.h"
 
+#include <math.h>
+
 static bool run(Results *results, const char *sql) {
     Connection *connection = results->connection;
     SQLRETURN result = connection_execute(connection, connection->statement, sql);
@@ -81,17 +83,39 @@ static bool check_connection(const SqlSpec *sql, Error *error) {
     return true;
 }
 
+static bool check_max_connections(Number count, Error *error) {
+    enum { MOST = 1000 };
+    return !count.given || (count.value >= 1 && count.value <= MOST) ||
+           FAIL_CONFIG(error, count.place, "maxConnections must be from 1 to %d, not %zu", MOST,
+                       count.value);
+}
+
+/* Whether `sql` plainly changes rows. A function or a procedure that it calls may too. */
+static bool changes_rows(Slice sql) {
+    Slice before = SLICE("");
+    for (Slice token; (token = sql_next_token(&sql, SYNTAX_COMMON)).size; before = token)
+        if ((slice_is_among(token, "INSERT UPDATE DELETE MERGE ") &&
+             !slice_is_among(before, "FOR KEY ")) ||
+            (before.size == 0 && slice_equal_caseless(token, SLICE("REPLACE"))))
+            return true;
+    return false;
+}
+
 static bool complete(LookupSpec *lookup, Error *error) {
-    enum { DEFAULT_MAX_CACHED = 10000 };
+    enum { DEFAULT_MAX_CACHED = 10000, DEFAULT_CACHE_SECONDS = 60 };
     SqlSpec *sql = &lookup->source.sql;
     sql->parameters = sql_count_parameters(sql->query.text);
     if (!sql->max_cached.given)
         sql->max_cached.value = DEFAULT_MAX_CACHED;
+    /* How often a query writes must not depend on how long the documents take. */
+    if (sql->parameters && !sql->cache_seconds.given)
+        sql->cache_seconds.value =
+            changes_rows(slice_of(sql->query.text)) ? HUGE_VAL : DEFAULT_CACHE_SECONDS;
     sql->store_misses.value |= !sql->store_misses.given;
     for (size_t i = 0; i < smaller(lookup->keys.count, 64); i++)
         if (lookup->keys.items[i].type.value == KEY_NUMBER)
             sql->number_parameters |= UINT64_C(1) << i;
-    return check_connection(sql, error);
+    return check_connection(sql, error) && check_max_connections(sql->max_connections, error);
 }
 
 static json_t *describe(const SourceSpec *source) {
@@ -110,6 +134,8 @@ static const ElementRule elements[] = {
     {"connectionPoolName", read_text, AT(source.sql.pool)},
     {"loginTimeout", read_count, AT(source.sql.login_timeout)},
     {"queryTimeout", read_count, AT(source.sql.query_timeout)},
+    {"maxConnections", read_count, AT(source.sql.max_connections)},
+    {"cacheSeconds", read_seconds, AT(source.sql.cache_seconds)},
     {"maxCached", read_count, AT(source.sql.max_cached)},
     {"storeNulls", read_flag, AT(source.sql.store_misses)},
     {0},

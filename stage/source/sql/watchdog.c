@@ -1,14 +1,9 @@
 #include "source/sql/watchdog.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/thread.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <math.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, double deadline) {
     if (isinf(deadline)) {
@@ -74,65 +69,4 @@ void watchdog_stop(Watchdog *watchdog) {
     pthread_cond_signal(&watchdog->stopped);
     pthread_mutex_unlock(&watchdog->mutex);
     pthread_join(watchdog->thread, NULL);
-}
-
-/* 0 if the descriptor is no socket. */
-static ino_t socket_inode(int descriptor) {
-    struct stat status;
-    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
-}
-
-/* The next descriptor in the listing of /proc/self/fd that is a socket; -1 at the end. */
-static int next_socket(DIR *listing, ino_t *inode) {
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        size_t descriptor;
-        if (!text_to_count(slice_of(entry->d_name), &descriptor))
-            continue;
-        *inode = socket_inode((int)descriptor);
-        if (*inode)
-            return (int)descriptor;
-    }
-    return -1;
-}
-
-static int inodes_in_order(const void *left, const void *right) {
-    ino_t a = *(const ino_t *)left, b = *(const ino_t *)right;
-    return (a > b) - (a < b);
-}
-
-Sockets sockets_list(void) {
-    Sockets sockets = {0};
-    DIR *listing = opendir("/proc/self/fd");
-    if (!listing)
-        return sockets;
-    sockets.complete = VECTOR_RESERVE(sockets.inodes, 1);
-    for (ino_t inode; sockets.complete && next_socket(listing, &inode) >= 0;)
-        sockets.complete = VECTOR_ADD(sockets.inodes, inode);
-    closedir(listing);
-    if (sockets.complete)
-        qsort(sockets.inodes.items, sockets.inodes.count, sizeof(ino_t), inodes_in_order);
-    return sockets;
-}
-
-int sockets_duplicate_new(const Sockets *before) {
-    DIR *listing = before->complete ? opendir("/proc/self/fd") : NULL;
-    if (!listing)
-        return -1;
-    size_t count = 0;
-    int found = -1;
-    ino_t found_inode = 0, inode;
-    for (int descriptor; (descriptor = next_socket(listing, &inode)) >= 0;) {
-        if (bsearch(&inode, before->inodes.items, before->inodes.count, sizeof inode,
-                    inodes_in_order))
-            continue;
-        count++;
-        found = descriptor;
-        found_inode = inode;
-    }
-    closedir(listing);
-    int copy = count == 1 ? fcntl(found, F_DUPFD_CLOEXEC, 0) : -1;
-    if (copy < 0 || socket_inode(copy) == found_inode)
-        return copy;
-    close(copy);
-    return -1;
 }

@@ -1,11 +1,8 @@
-/* A thread that ends a call into an ODBC driver which has outlasted its deadline, and the means to
- * find the socket on which such a call may be waiting. */
+/* A thread that ends a call into an ODBC driver which has outlasted its deadline. */
 #pragma once
 
-#include "base/vector.h"
-
 #include <pthread.h>
-#include <sys/types.h>
+#include <stdbool.h>
 
 /* A zeroed Watchdog has no thread, and arming or stopping it does nothing. */
 typedef struct {
@@ -30,15 +27,3 @@ void watchdog_stop(Watchdog *watchdog);
 
 /* Waits for a signal, or until clock_seconds reaches `deadline`, which may be INFINITY. */
 void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, double deadline);
-
-/* The sockets that the process has open. ODBC does not tell which of them is a connection's. */
-typedef struct {
-    VECTOR(ino_t) inodes; /* in order; free `inodes.items` */
-    bool complete;
-} Sockets;
-
-Sockets sockets_list(void);
-
-/* A new descriptor for the one socket that was opened since `before` was listed. -1 if there is
- * none, or if there are several, since another thread then opened some. */
-int sockets_duplicate_new(const Sockets *before);
