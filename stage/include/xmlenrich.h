@@ -4,7 +4,7 @@
  *
  *     xmlenrich_error error;
  *     xmlenrich_options *options = xmlenrich_options_new();
- *     xmlenrich_options_add_file(options, "countries.xml", &error);
+ *     xmlenrich_options_add_table(options, "countries.csv", "//country", &error);
  *     xmlenrich_stage *stage = xmlenrich_open(options, &error);
  *     xmlenrich_options_free(options);
  *
@@ -13,7 +13,11 @@
  *     char *result = xmlenrich_enrich(stage, bytes, size, &result_size, &error);
  *     free(result);
  *
- * A larger document goes through a run, in pieces:
+ * So does a file, which may be compressed, a WARC file or an archive. For folders, use a batch.
+ *
+ *     xmlenrich_enrich_file(stage, "feed.xml.gz", "enriched.xml.gz", &error);
+ *
+ * A document from anywhere else goes through a run, in pieces:
  *
  *     xmlenrich_run *run = xmlenrich_run_new(stage, write, context, &error);
  *     while (there is input)
@@ -24,27 +28,31 @@
  *     xmlenrich_close(stage);
  *
  * Failure. A call that can fail returns false or NULL and fills `error`, which the caller owns and
- * may leave NULL. Handles stay usable after a failure.
+ * may leave NULL. Handles stay usable after a failure. Where a message says `the setting "limit"`,
+ * it means that word in xmlenrich_options_set, xmlenrich_options_set_lookup, xmlenrich_batch_set or
+ * xmlenrich_describe.
  *
  * Ownership. Strings passed in are copied; they are UTF-8, except for paths and documents. Strings
  * passed to a callback last until it returns. A callback's `context` is never touched, and must
  * last as long as the callback may run. The functions that free a handle accept NULL; no other
  * parameter may be NULL unless it says so.
  *
- * Threads. Any number of threads may share a stage, for every call but xmlenrich_close. Options and
- * runs belong to one thread at a time. A stage does not survive fork() if it uses a database, or
- * if another thread is in a call on it.
+ * Threads. Any number of threads may share a stage, for every call but xmlenrich_close. Options,
+ * runs and batches belong to one thread at a time. A stage does not survive fork() if it uses a
+ * database, or if another thread is in a call on it.
  *
- * Callbacks. A callback runs on the thread that made the call, and must return: no longjmp, and no
- * C++ exception. It may use other runs and stages. It must not use the run that called it, nor
- * reload or close its stage. A callback that runs during xmlenrich_open has no stage to use yet.
+ * Callbacks. A callback runs on the thread that made the call, except in a batch with several jobs,
+ * and must return: no longjmp, and no C++ exception. It may use other runs and stages. It must not
+ * use the run that called it, nor reload or close its stage. A callback that runs during
+ * xmlenrich_open has no stage to use yet.
  *
  * The calling program. The library never prints, exits or aborts. It starts threads only if the
- * option "threads" says so, and to enforce queryTimeout, one for each database connection.
- * It leaves the locale, the signals, and
- * libxml2's handlers and defaults as they are, and none of them changes a result. (An ODBC driver
- * may do otherwise.) The library reads the environment for ${properties}, ASPIRE_HOME and
- * XMLENRICH_SCANNER. Call xmlCleanupParser, if at all, only after the last xmlenrich_close.
+ * option "threads" or a batch's "jobs" says so, and to enforce queryTimeout, one for each database
+ * connection. It leaves the locale, the umask, the signals, and libxml2's handlers and defaults as
+ * they are, and none of them changes a result. (An ODBC driver may do otherwise.) A write to a
+ * closed pipe, or past the limit on a file's size, fails the call and raises no signal. The library
+ * reads the environment for ${properties}, ASPIRE_HOME, TMPDIR and XMLENRICH_SCANNER. Call
+ * xmlCleanupParser, if at all, only after the last xmlenrich_close.
  *
  * Compatibility. What is declared here keeps working in every later release.
  */
@@ -71,8 +79,9 @@ typedef enum {
     XMLENRICH_ERROR_TABLE,    /* a table could not be loaded whole */
     XMLENRICH_ERROR_DOCUMENT, /* the document is malformed, or cannot take an edit */
     XMLENRICH_ERROR_LIMIT,    /* the document is past a limit, which the message names */
-    XMLENRICH_ERROR_OUTPUT,   /* a write callback returned false */
-    XMLENRICH_ERROR_MISS      /* onMiss, onHit or onNoKey is fail, and applied */
+    XMLENRICH_ERROR_OUTPUT,   /* a file could not be written, or a callback returned false */
+    XMLENRICH_ERROR_MISS,     /* onMiss, onHit or onNoKey is fail, or too few keys hit */
+    XMLENRICH_ERROR_CANCELLED /* by xmlenrich_batch_cancel */
 } xmlenrich_code;
 
 /* `file` and `message` may quote input bytes as they are: escape both before showing them. */
@@ -100,7 +109,36 @@ bool xmlenrich_options_add_file(xmlenrich_options *options, const char *path,
 bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, const char *name,
                                 xmlenrich_error *error);
 
-/* Sets an option, in the words of the command line. The last value for a name stands.
+/* Adds a lookup with no configuration: `xpath` selects what holds the keys, the first column of
+ * `table` has them, and the other columns are written as attributes. `table` is a CSV, .xlsx, JSON,
+ * XML or SQLite file, "-" for standard input, or "odbc:CONNECTION". It is read by xmlenrich_open.
+ * `table` may be NULL if xmlenrich_options_on_rows gives the rows, and `xpath` may be NULL if the
+ * lookup is only for xmlenrich_get. */
+bool xmlenrich_options_add_table(xmlenrich_options *options, const char *table, const char *xpath,
+                                 xmlenrich_error *error);
+
+/* Changes the lookup that xmlenrich_options_add_table added last. Those marked + may be given many
+ * times, and of the others the last value stands. xmlenrich_open checks the values.
+ *
+ *     "name"           NAME                   at first the file's, without folder and extension;
+ *                                             "table" if there is no file
+ *     "rows"           XPATH                  the elements that are an XML table's rows
+ *     "query"          SQL                    the query that gives a database's rows
+ *     "no-header"      true or false          the table has no labels: use column1, column2...
+ *     "where"        + COLUMN=VALUE           loads only such rows; also != < <= > >=
+ *     "key"          + COLUMN[:TYPE][=XPATH]  the key column, or each part of a composite key
+ *     "key-pattern"  + REGEX                  each match in a target, or its group, is a key
+ *     "element"      + XPATH                  more that holds keys
+ *     "values"       + A,B=NAME               the columns to write, and new names for them
+ *     "template"     + NAME=TEXT              writes NAME, with cells for each {COLUMN} in TEXT
+ *     "default"      + COLUMN=TEXT            what to write on a miss
+ *     "no-values"      true or false          writes nothing: the lookup only filters
+ *     "set"          + NAME=VALUE             any configuration element, or ELEMENT.ATTRIBUTE
+ */
+bool xmlenrich_options_set_lookup(xmlenrich_options *options, const char *setting,
+                                  const char *value, xmlenrich_error *error);
+
+/* Sets an option for all lookups. The last value for a name stands.
  *
  *     "property"        NAME=VALUE        gives ${NAME} a value
  *     "connection"      NAME=ODBC-STRING  defines what connectionPoolName names
@@ -113,7 +151,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  *     "threads"         N or auto         how many may work on one load or one large document; 1
  *     "explain-misses"  true or false     whether the statistics say why keys missed, at some cost
  *     "trial"           true or false     whether they also have the first edits and a better key
- *                                         column, and onMiss fail acts as keep; see --dry-run
+ *                                         column, and onMiss fail acts as keep
  *     "compile"         true or false     whether opening first writes each compiled table
  */
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,
@@ -153,7 +191,7 @@ typedef struct xmlenrich_stage xmlenrich_stage;
 /* Reads the configurations and loads every table. `options` may be freed afterwards. */
 xmlenrich_stage *xmlenrich_open(const xmlenrich_options *options, xmlenrich_error *error);
 
-/* Free the stage's runs first. */
+/* Free the stage's runs and batches first. */
 void xmlenrich_close(xmlenrich_stage *stage);
 
 /* Loads again each table that comes from SQL, from a callback or from a file that has changed,
@@ -199,6 +237,30 @@ struct _xmlDoc; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-c
 bool xmlenrich_enrich_tree(xmlenrich_stage *stage, struct _xmlDoc *document,
                            xmlenrich_error *error);
 
+/* Enriches the file `input` into `output`, which is written wholly or not at all. The input may be
+ * compressed, a WARC file, or a tar or zip archive; output to .gz, .zst, .xz or .bz2 is compressed.
+ * If `input` is a folder, so is `output`. This is a batch with no other setting. */
+bool xmlenrich_enrich_file(xmlenrich_stage *stage, const char *input, const char *output,
+                           xmlenrich_error *error);
+
+/* ---- Hits and misses ---- */
+
+/* One key that was looked up. The texts are UTF-8. Later releases may add members at the end. */
+typedef struct {
+    bool is_hit;
+    const char *lookup;   /* its name */
+    const char *document; /* its name; "" if it has none */
+    const char *url;      /* the document's; NULL if that is not known */
+    size_t line;          /* of the target's start tag in the input */
+    size_t part_count;
+    const char *const *parts; /* of the key, as the document spells them */
+    size_t value_count;       /* 0 in a miss; an empty value is left out */
+    const char *const *names, *const *values;
+} xmlenrich_key;
+
+/* Hits come in the document's order, and so do misses, but not in one order with each other. */
+typedef bool xmlenrich_key_fn(void *context, const xmlenrich_key *key);
+
 /* ---- Run: one document after another, on one thread ---- */
 
 typedef struct xmlenrich_run xmlenrich_run;
@@ -214,9 +276,14 @@ void xmlenrich_run_free(xmlenrich_run *run);
  * the first document: without it, a record to be rejected fails its document. */
 void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
 
-/* Receive a line of JSON for each key that hits, or that misses, as --hits and --misses write it:
- * one or more whole lines at a time, in UTF-8. A document that fails may have sent some already.
- * Call these between documents. `write` may be NULL, for no more lines. */
+/* Receive each key that hits, and each that misses. Either callback may be NULL, and one that
+ * returns false fails the document. A document that fails may have sent some keys already. Call
+ * this between documents. */
+void xmlenrich_run_on_keys(xmlenrich_run *run, xmlenrich_key_fn *on_hit, xmlenrich_key_fn *on_miss,
+                           void *context);
+
+/* In place of those, receive a line of JSON for each key: one or more whole lines at a time, in
+ * UTF-8. `write` may be NULL, for no more lines. */
 void xmlenrich_run_on_hit(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
 void xmlenrich_run_on_miss(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
 
@@ -231,6 +298,8 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name);
  *     "url"           $url in XPath, and the base of its links
  *     "content-type"  as HTTP gives it; decides the format, and its charset the encoding
  *     "format"        auto, xml, lenient or html, in place of the stage's option
+ *     "encoding"      the real one, whatever the document, its "content-type" or the stage's option
+ *                     "input-encoding" says
  */
 bool xmlenrich_describe(xmlenrich_run *run, const char *fact, const char *value,
                         xmlenrich_error *error);
@@ -258,6 +327,77 @@ enum {
 
 /* The flags that hold for the document that was last finished. */
 unsigned xmlenrich_outcome(const xmlenrich_run *run);
+
+/* ---- Batch: files, folders and streams of documents ---- */
+
+typedef struct xmlenrich_batch xmlenrich_batch;
+
+xmlenrich_batch *xmlenrich_batch_new(xmlenrich_stage *stage, xmlenrich_error *error);
+void xmlenrich_batch_free(xmlenrich_batch *batch);
+
+/* A batch needs inputs, and one of "output", "output-dir" and "in-place". Those marked + may be
+ * given many times, and of the others the last value stands. As a FILE, "-" is standard input or
+ * output. A batch on a stage that is a "trial" writes no file, and needs no output.
+ *
+ *     "input"       + FILE or FOLDER   may be compressed, a WARC file, or a tar or zip archive
+ *     "files-from"    FILE             more inputs, one a line or ended by NUL
+ *     "include"     + GLOB             what to take from folders; all markup and containers
+ *     "documents"     nul, lines or concat   how each input is divided, if it holds many
+ *     "base-url"      URL              the address that the inputs were fetched from
+ *     "output"        FILE             written wholly or not at all, and compressed by its suffix
+ *     "output-dir"    FOLDER           gets a file for each input
+ *     "in-place"      true or false    replaces each input that gets an edit
+ *     "copy-rest"     true or false    copies files that were skipped or failed to "output-dir"
+ *     "resume"        true or false    skips inputs whose output is up to date
+ *     "fail-fast"     true or false    stops at the first document that fails
+ *     "min-hit-rate"  PERCENT          no file is replaced if a lookup finds fewer of its keys
+ *     "rejects"       FILE             where onMiss reject moves records to
+ *     "hits"          FILE             gets a line of JSON for each hit
+ *     "misses"        FILE             the same for each miss
+ *     "jobs"          N or auto        how many threads may work; the stage's option "threads"
+ *     "list"          true or false    whether the report names the documents that failed or had
+ *                                      no target, which takes memory for each; true
+ */
+bool xmlenrich_batch_set(xmlenrich_batch *batch, const char *setting, const char *value,
+                         xmlenrich_error *error);
+
+/* A batch's callbacks may be NULL. With one job they run on the thread of xmlenrich_batch_run. With
+ * more they run on any of the batch's threads, but never two at once. Of the batch's functions they
+ * may call only xmlenrich_batch_cancel. Warnings go to the stage's callback.
+ *
+ * Failures, keys and rejects come in the order of the documents; keys and rejects only from
+ * documents that did not fail. A callback that returns false stops the batch, and fails it. */
+
+/* Receives why a document failed, and each failure that is no one document's fault. */
+typedef void xmlenrich_failure_fn(void *context, const xmlenrich_error *failure);
+void xmlenrich_batch_on_failure(xmlenrich_batch *batch, xmlenrich_failure_fn *callback,
+                                void *context);
+
+/* As for a run. These are called whether or not there are files for the same. */
+void xmlenrich_batch_on_keys(xmlenrich_batch *batch, xmlenrich_key_fn *on_hit,
+                             xmlenrich_key_fn *on_miss, void *context);
+void xmlenrich_batch_on_reject(xmlenrich_batch *batch, xmlenrich_write_fn *write, void *context);
+
+/* Called often, even within a document, with the `documents` done and the `bytes` read so far. */
+typedef void xmlenrich_advance_fn(void *context, size_t documents, size_t bytes);
+void xmlenrich_batch_on_progress(xmlenrich_batch *batch, xmlenrich_advance_fn *callback,
+                                 void *context);
+
+/* Does the work. A document that fails does not stop the others, but the call then fails, and
+ * `error` is the first failure. Settings that would overwrite an input or a table are refused with
+ * XMLENRICH_ERROR_CONFIG before anything is written. A batch may be changed and run again. */
+bool xmlenrich_batch_run(xmlenrich_batch *batch, xmlenrich_error *error);
+
+/* Makes the batch's current run, or else its next, end soon with XMLENRICH_ERROR_CANCELLED. Files
+ * that were finished stay, and unfinished ones are removed. Any thread may call this, and so may a
+ * signal handler. */
+void xmlenrich_batch_cancel(xmlenrich_batch *batch);
+
+/* Describes the batch's last run as a JSON object, to which later releases may add fields: its
+ * "documents", "failed", "failures", "no_target", "skipped", "up_to_date", "copied", "bytes" and
+ * "seconds". The other fields are the stage's, and count since that was opened. Release the result
+ * with free(). */
+char *xmlenrich_batch_report(xmlenrich_batch *batch, xmlenrich_error *error);
 
 #ifdef __cplusplus
 }
