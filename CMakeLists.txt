@@ -33,9 +33,8 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XMLENRICH_NEEDS REQUIRED IMPORTED_TARGET libxml-2.0 odbc odbcinst icu-uc icu-i18n
-                  jansson zlib libisal libdeflate libzstd liblzma gumbo libarchive yajl)
-# For WARC files, which only the command reads.
-pkg_check_modules(XMLENRICH_BATCH_NEEDS REQUIRED IMPORTED_TARGET libbrotlidec nettle)
+                  jansson zlib libisal libdeflate libzstd liblzma gumbo libarchive yajl libbrotlidec
+                  nettle)
 find_library(XMLENRICH_BZ2_LIBRARY bz2 REQUIRED)
 find_library(XMLENRICH_CSV_LIBRARY csv REQUIRED)
 set(other_libraries ${XMLENRICH_CSV_LIBRARY} ${XMLENRICH_BZ2_LIBRARY} m pthread)
@@ -50,7 +49,7 @@ foreach(header csv uthash xxhash)
 endforeach()
 
 # The engine, with all its symbols, is for the command and the tests. Others get the two libraries.
-set(engine_folders base io config document xpath match parse source key table enrich api)
+set(engine_folders base io config document xpath match parse source key table enrich api batch)
 list(TRANSFORM engine_folders REPLACE ".+" "stage/\\0/*.c" OUTPUT_VARIABLE engine_patterns)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS ${engine_patterns})
 add_library(xmlenrich_engine STATIC ${engine_sources})
@@ -64,15 +63,10 @@ add_library(xmlenrich_import STATIC ${import_sources})
 target_include_directories(xmlenrich_import PUBLIC stage)
 target_link_libraries(xmlenrich_import PUBLIC xmlenrich_engine)
 
-file(GLOB_RECURSE batch_sources CONFIGURE_DEPENDS stage/batch/*.c)
-add_library(xmlenrich_batch STATIC ${batch_sources})
-target_include_directories(xmlenrich_batch PUBLIC stage)
-target_link_libraries(xmlenrich_batch PUBLIC xmlenrich_engine PkgConfig::XMLENRICH_BATCH_NEEDS)
-
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS stage/cli/*.c)
 add_executable(xmlenrich ${command_sources})
 add_executable(xmlenrich::command ALIAS xmlenrich)
-target_link_libraries(xmlenrich PRIVATE xmlenrich_import xmlenrich_batch)
+target_link_libraries(xmlenrich PRIVATE xmlenrich_import)
 
 if(XMLENRICH_INSTALL)
   include(stage/package/install.cmake)

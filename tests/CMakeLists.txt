@@ -38,7 +38,7 @@ add_test(NAME threads_share_a_stage COMMAND threads_test)
 # The command again, as a function, behind an allocator and system calls that can fail.
 add_library(command_function OBJECT ${command_sources})
 target_compile_definitions(command_function PRIVATE main=command_main)
-target_link_libraries(command_function PUBLIC xmlenrich_import xmlenrich_batch)
+target_link_libraries(command_function PUBLIC xmlenrich_import)
 add_executable(fault_server faults/fault_server.c faults/faults.c)
 set_source_files_properties(faults/faults.c PROPERTIES COMPILE_OPTIONS
                             "-fno-builtin;-fno-lto;-U_FORTIFY_SOURCE")

@@ -1,8 +1,10 @@
 /* Opening a stage (reading its configuration, compiling and loading its tables) and closing it. */
 #include "api/run.h"
+#include "api/table_lookup/translation.h"
 #include "base/libxml.h"
 #include "config/compare.h"
 #include "io/identity.h"
+#include "io/write_guard.h"
 #include "table/file/compile.h"
 #include "table/file/manifest.h"
 #include "table/index/compiled.h"
@@ -67,7 +69,9 @@ static bool compile_one(const Stage *stage, const LookupSpec *spec, const LoadOp
         if (same && other->source.type)
             return true;
     }
-    return compiled_write(spec, load_options, error);
+    WriteGuard guard;
+    write_guard_start(&guard);
+    return write_guard_end(&guard, compiled_write(spec, load_options, error));
 }
 
 static bool compile(const Stage *stage, Progress progress, Error *error) {
@@ -112,7 +116,7 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
         !(stage->input_encoding =
               arena_copy(&stage->config.strings, slice_of(options->input_encoding))))
         return FAIL_MEMORY(error);
-    if (!config_read(&stage->config, options, error))
+    if (!translation_read(&stage->config, options, error))
         return false;
     size_t count = stage->config.lookups.count;
     stage->lookups = calloc(count + 1, sizeof *stage->lookups);

@@ -116,11 +116,21 @@ void xmlenrich_run_on_miss(xmlenrich_run *run, xmlenrich_write_fn *write, void *
     run->document.misses = (Sink){write ? write_misses : NULL, run};
 }
 
+void xmlenrich_run_on_keys(xmlenrich_run *run, xmlenrich_key_fn *on_hit, xmlenrich_key_fn *on_miss,
+                           void *context) {
+    key_reader_aim(&run->hit_reader, on_hit, context, &run->error);
+    key_reader_aim(&run->miss_reader, on_miss, context, &run->error);
+    run->document.hits = (Sink){on_hit ? key_reader_write : NULL, &run->hit_reader};
+    run->document.misses = (Sink){on_miss ? key_reader_write : NULL, &run->miss_reader};
+}
+
 void xmlenrich_run_free(xmlenrich_run *run) {
     if (!run)
         return;
     free_passes(run);
     free_trials(run);
+    key_reader_free(&run->hit_reader);
+    key_reader_free(&run->miss_reader);
     format_choice_free(&run->format_choice);
     arena_free(&run->facts);
     for (size_t i = 0; run->key_builders && i < run->stage->count; i++)
@@ -182,9 +192,15 @@ void xmlenrich_begin(xmlenrich_run *run, const char *name) {
     run->state = ok ? RUN_READING : RUN_FAILED;
 }
 
+void run_force_encoding(Run *run, const char *encoding) {
+    run->format_choice.encoding = encoding;
+    for (size_t i = 0; i < run->chain.count; i++)
+        transcoder_reset(&run->chain.passes[i].transcoder, encoding);
+}
+
 static void start_chunker(Run *run) {
     ChunkSource source = {.document = &run->document,
-                          .encoding = run->stage->input_encoding,
+                          .encoding = run->format_choice.encoding,
                           .bound_lookups = run->table_set->bound_lookups,
                           .lookup_count = run->stage->count};
     chunker_begin(&run->chunker, &run->chain, (Sink){write_output, run}, source, run->threads);

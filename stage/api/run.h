@@ -1,6 +1,7 @@
 /* A run enriches one document after another, by taking each through a chain of passes. */
 #pragma once
 
+#include "api/key_reader.h"
 #include "api/stage.h"
 #include "enrich/parallel/chunker.h"
 #include "parse/format_choice.h"
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct xmlenrich_run {
     Stage *stage;
     WriteCallback output, rejects, hits, misses;
+    KeyReader hit_reader, miss_reader;
     Sink reject_sink;
 
     /* `table_set` is held only during a document, so that an idle run keeps no old table alive. */
@@ -45,6 +47,9 @@ typedef struct xmlenrich_run {
  * calls that take none. The borrower sets `output`. run_return accepts NULL. */
 Run *run_borrow(Stage *stage, Error *error);
 void run_return(Run *run);
+
+/* For a document that has begun, and has not been fed. With NULL, the encoding is detected. */
+void run_force_encoding(Run *run, const char *encoding);
 
 /* Writes the output that waits for the run's other threads. False if the document has failed. */
 bool run_drain(Run *run);

@@ -42,8 +42,7 @@ static bool discard(void *context, const char *bytes, size_t size) {
 static bool record_edits(Run *run, Slice text, EditList *journals, Error *error) {
     run->output = (WriteCallback){discard, NULL};
     xmlenrich_begin(run, NULL);
-    if (run->state == RUN_READING)
-        transcoder_reset(&run->chain.passes->transcoder, NULL);
+    run_force_encoding(run, NULL);
     run->format_choice.wanted = FORMAT_XML;
     for (size_t i = 0; i < run->chain.count; i++)
         run->chain.passes[i].splicer.journal = &journals[i];

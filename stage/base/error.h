@@ -1,6 +1,7 @@
 /* Errors and warnings. Inside the library an Error pointer is never NULL. */
 #pragma once
 
+#include "base/setting_name.h"
 #include "xmlenrich.h"
 
 typedef xmlenrich_error Error;

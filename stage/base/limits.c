@@ -65,6 +65,6 @@ bool limits_set(Limits *limits, Slice name, const char *value, Error *error) {
 
 void limits_report(const Limits *limits, Limit limit, const char *what, Place place, Error *error) {
     error_set(error, limit == LIMIT_CELL ? XMLENRICH_ERROR_TABLE : XMLENRICH_ERROR_LIMIT, place,
-              "%s is past the %s limit of %zu %s; --limit %s=N raises it", what, known[limit].name,
-              limits->of[limit], known[limit].unit, known[limit].name);
+              "%s is past the %s limit of %zu %s; %s %s=N raises it", what, known[limit].name,
+              limits->of[limit], known[limit].unit, SETTING("limit"), known[limit].name);
 }

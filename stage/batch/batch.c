@@ -22,7 +22,7 @@ static bool list_database(const LookupSpec *spec, Arena *paths, LookupFiles *fil
 }
 
 static bool list_lookup_files(const Batch *batch, Arena *paths, LookupFiles *files) {
-    FOR_EACH (path, batch->settings->configurations)
+    FOR_EACH (path, batch->stage->config.files)
         if (!VECTOR_ADD(*files, (LookupFile){*path, "configuration"}))
             return false;
     FOR_EACH (spec, batch->stage->config.lookups) {
@@ -55,14 +55,13 @@ static bool check_settings(const Batch *batch, Error *error) {
     size_t inputs = batch->inputs.entries.count;
     if (settings->output && inputs > 1 && !settings->framing && !path_is_standard(settings->output))
         return FAIL_CONFIG(error, NOWHERE,
-                           "--output takes one document, but there are %zu inputs; --output-dir "
-                           "takes many",
-                           inputs);
+                           "%s takes one document, but there are %zu inputs; %s takes many",
+                           SETTING("output"), inputs, SETTING("output-dir"));
     FOR_EACH (spec, batch->stage->config.lookups)
-        if (spec_policy_with(spec, MISS_REJECT) && !settings->rejects && !settings->is_dry_run)
-            return FAIL_CONFIG(error, NOWHERE,
-                               "the lookup '%s' has %s reject, which needs --rejects FILE",
-                               spec->name, spec_policy_with(spec, MISS_REJECT));
+        if (spec_policy_with(spec, MISS_REJECT) && !settings->rejects &&
+            !settings->callbacks.reject && !settings->is_dry_run)
+            return FAIL_CONFIG(error, NOWHERE, "the lookup '%s' has %s reject, which needs %s FILE",
+                               spec->name, spec_policy_with(spec, MISS_REJECT), SETTING("rejects"));
     return true;
 }
 
@@ -147,7 +146,13 @@ static bool run_workers(Batch *batch, const BatchWork *work) {
         batch->settings->checks_hit_rate && !delivery->output && !batch->settings->is_dry_run;
     if (!workers_run(work))
         return delivery_fail_for_memory(delivery);
-    check_hit_rates(batch);
+    if (batch->settings->stop->reasons & STOP_CANCELLED) {
+        Error error;
+        error_set(&error, XMLENRICH_ERROR_CANCELLED, NOWHERE, "the batch was cancelled");
+        delivery_fail(delivery, &error);
+    } else {
+        check_hit_rates(batch);
+    }
     delivery_release(delivery, !batch->has_few_hits && !delivery->broken);
     return true;
 }
@@ -187,7 +192,8 @@ static bool remove_old_record(const BatchSettings *settings, Error *error) {
     bool ok = unlink(path) == 0 || access(path, F_OK) != 0;
     if (!ok)
         error_set(error, XMLENRICH_ERROR_OUTPUT, (Place){.file = path},
-                  "cannot remove this record of an earlier --resume");
+                  "cannot remove this record of an earlier %s",
+                  SETTING_AS("resume", "batch that could resume"));
     free(path);
     return ok;
 }

@@ -1,4 +1,5 @@
-/* Enriching many documents, from files, folders or streams, on several threads.
+/* Enriching many documents, from files, folders or streams, on several threads. The command uses
+ * this directly, and programs through handle.c.
  *
  * A batch never prints or exits. What stops it from starting is returned as an Error. Every other
  * message goes to the callbacks in its settings. */

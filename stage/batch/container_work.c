@@ -174,7 +174,7 @@ Outcome container_work_do(Worker *worker, const ContainerType *type, const Input
     result->contents = job.contents;
     bool ok = job.contents && job.container.state;
     if (ok) {
-        job.contents->totals.keeps_names = worker->pool->settings->report != NULL;
+        job.contents->totals.keeps_names = worker->pool->settings->lists_documents;
         prepare_output(&job);
         ok = type->open(&job.container) && do_items(&job) && check_nothing_is_lost(&job);
         cancel_tasks(&job);

@@ -1,7 +1,7 @@
 #include "batch/delivery.h"
 
 #include "api/stage.h"
-#include "base/packing.h"
+#include "batch/sized_pieces.h"
 #include "io/path.h"
 
 #include <time.h>
@@ -13,7 +13,7 @@ bool delivery_init(Delivery *delivery, const BatchSettings *settings, xmlenrich_
                            .lookup_count = lookup_count,
                            .mutex = PTHREAD_MUTEX_INITIALIZER,
                            .has_written = PTHREAD_COND_INITIALIZER,
-                           .totals.keeps_names = settings->report != NULL,
+                           .totals.keeps_names = settings->lists_documents,
                            .rated = calloc(lookup_count + 1, sizeof(Counts)),
                            .counts = calloc(lookup_count + 1, sizeof(Counts)),
                            .unwritten = calloc(lookup_count + 1, sizeof(Counts))};
@@ -22,6 +22,7 @@ bool delivery_init(Delivery *delivery, const BatchSettings *settings, xmlenrich_
 
 void delivery_free(Delivery *delivery) {
     totals_free(&delivery->totals);
+    key_reader_free(&delivery->key_reader);
     free(delivery->rated);
     free(delivery->counts);
     free(delivery->unwritten);
@@ -57,12 +58,46 @@ static bool is_unchanged(const PendingFile *file, Error *error) {
            delivery_check_unchanged(file->replaced, &file->version, error);
 }
 
+static bool add_line(Spool *lines, Slice record, Error *error) {
+    return spool_add(lines, record, error) && spool_add(lines, SLICE("\n"), error);
+}
+
+bool delivery_hold_reject(const Delivery *delivery, Spool *held, Slice record, Error *error) {
+    return delivery->settings->callbacks.reject ? sized_add(held, record, error)
+                                                : add_line(held, record, error);
+}
+
+typedef struct {
+    const Delivery *delivery;
+    Spool lines; /* for the file */
+    Error *error;
+} RejectSender;
+
+static bool send_reject(void *context, Slice record) {
+    RejectSender *sender = context;
+    const BatchCallbacks *callbacks = &sender->delivery->settings->callbacks;
+    if (!callbacks->reject(callbacks->context, record.data, record.size))
+        return FAIL(sender->error, XMLENRICH_ERROR_OUTPUT, NOWHERE,
+                    "the callback for rejects failed");
+    return !sender->delivery->rejects || add_line(&sender->lines, record, sender->error);
+}
+
+static bool send_rejects(const Delivery *delivery, const Spool *held, Error *error) {
+    RejectSender sender = {delivery, .error = error};
+    bool has_callback = delivery->settings->callbacks.reject != NULL;
+    bool ok = (!has_callback || sized_play(held, (Sink){send_reject, &sender}, error)) &&
+              (!delivery->rejects ||
+               rejects_add(delivery->rejects, has_callback ? &sender.lines : held, error));
+    spool_free(&sender.lines);
+    return ok;
+}
+
 /* The rejects go first: once the file is renamed, they may be the only copy. Syncing them takes a
  * while, so the old file is looked at both before and after. */
 static Outcome store_rejects(const Delivery *delivery, const Result *result, Error *error) {
     if (!is_unchanged(result->file, error))
         return OUTCOME_FAILED;
-    if (delivery->rejects && !rejects_add(delivery->rejects, &result->rejects, error))
+    if (!send_rejects(delivery, &result->rejects, error))
         return OUTCOME_FATAL;
     if (spool_size(&result->rejects) && !is_unchanged(result->file, error))
         return OUTCOME_FAILED;
@@ -90,21 +125,32 @@ static bool write_side_lines(Delivery *delivery, const Result *result, Error *er
     return true;
 }
 
-/* `trials` has a size and so many bytes for each document. */
+typedef struct {
+    Stage *stage;
+    Error *error;
+} TrialAdder;
+
+static bool add_trial(void *context, Slice packed) {
+    const TrialAdder *adder = context;
+    return stage_add_trials(adder->stage, packed) || FAIL_MEMORY(adder->error);
+}
+
 static bool add_trials(Delivery *delivery, const Spool *trials, Error *error) {
-    Buffer room = {0};
-    bool ok = true;
-    for (SpoolPart rest = spool_whole(trials); ok && rest.size;) {
-        Slice view;
-        ok = part_view(part_head(rest, sizeof(size_t)), &room, &view, error);
-        size_t size = ok ? unpack_count(&view) : 0;
-        rest = part_from(rest, sizeof size);
-        ok = ok && part_view(part_head(rest, size), &room, &view, error) &&
-             (stage_add_trials(delivery->stage, view) || FAIL_MEMORY(error));
-        rest = part_from(rest, size);
+    return sized_play(trials, (Sink){add_trial, &(TrialAdder){delivery->stage, error}}, error) ||
+           delivery_fail(delivery, error);
+}
+
+static bool send_keys(Delivery *delivery, const Result *result, Error *error) {
+    const BatchCallbacks *callbacks = &delivery->settings->callbacks;
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        if (!callbacks->keys[i])
+            continue;
+        key_reader_aim(&delivery->key_reader, callbacks->keys[i], callbacks->context, error);
+        if (!spool_play(&result->side_lines[i], (Sink){key_reader_write, &delivery->key_reader},
+                        error))
+            return delivery_fail(delivery, error);
     }
-    buffer_free(&room);
-    return ok || delivery_fail(delivery, error);
+    return true;
 }
 
 static bool record_as_done(Delivery *delivery, const Result *result, Error *error) {
@@ -191,8 +237,9 @@ bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, E
         return delivery_fail_for_memory(delivery);
     for (size_t i = 0; result_has_counts(result) && i < delivery->lookup_count; i++)
         counts_add(&delivery->rated[i], &counts[i]);
-    if (!failed && (!write_side_lines(delivery, result, reason) ||
-                    !add_trials(delivery, &result->side_lines[SIDE_TRIALS], reason)))
+    if (!failed &&
+        (!write_side_lines(delivery, result, reason) || !send_keys(delivery, result, reason) ||
+         !add_trials(delivery, &result->side_lines[SIDE_TRIALS], reason)))
         return false;
     return delivery->holds ? hold(delivery, result, reason)
                            : record_as_done(delivery, result, reason);

@@ -2,6 +2,7 @@
  * entry in the record for resuming, and its part in the totals. For one thread at a time. */
 #pragma once
 
+#include "api/key_reader.h"
 #include "batch/rejects.h"
 #include "batch/side_file.h"
 #include "batch/totals.h"
@@ -23,6 +24,7 @@ typedef struct {
     SideFile *side_files[SIDE_COUNT]; /* each may be NULL */
     ResumeRecord *record;             /* may be NULL */
     bool broken;                      /* something failed that is no one document's fault */
+    KeyReader key_reader;
 
     Counts *rated; /* for each lookup, of all documents that were read and did not fail */
     bool holds;    /* files of their own wait for delivery_release */
@@ -49,6 +51,9 @@ void delivery_report(const Delivery *delivery, const Error *message);
 /* Reports a failure that is no one document's fault. Both return false. */
 bool delivery_fail(Delivery *delivery, const Error *error);
 bool delivery_fail_for_memory(Delivery *delivery);
+
+/* Adds a record to the rejects of a Result, in the form that delivery needs. For any thread. */
+bool delivery_hold_reject(const Delivery *delivery, Spool *held, Slice record, Error *error);
 
 /* `counts` are those of a document that was done, and `reason` is why one failed. Either way the
  * result may become a failure here. False if the batch cannot go on. */

@@ -198,8 +198,8 @@ static void warn_if_redone(Worker *worker, const FileDocument *document) {
 /* A side file is written anew by each batch, and a hit rate is of all the inputs, so both need the
  * keys of a skipped input too. */
 static bool reads_skipped_inputs(const BatchSettings *settings) {
-    for (size_t i = 0; i < SIDE_COUNT; i++)
-        if (settings->side_files[i])
+    for (SideKind i = 0; i < SIDE_COUNT; i++)
+        if (batch_wants_lines(settings, i))
             return true;
     return settings->checks_hit_rate;
 }

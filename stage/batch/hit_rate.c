@@ -33,10 +33,11 @@ bool hit_rate_check(const char *lookup, const Counts *counts, double least, Erro
     size_t keys = counts->hits + counts->misses + counts->unreadable;
     if (keys == 0)
         return FAIL(error, XMLENRICH_ERROR_MISS, NOWHERE,
-                    "the lookup '%s' saw no key, so it does not reach --min-hit-rate %.15g%%",
-                    lookup, least);
+                    "the lookup '%s' saw no key, so it does not reach %s %.15g%%", lookup,
+                    SETTING("min-hit-rate"), least);
     return percent_of(counts->hits, keys) >= least ||
            FAIL(error, XMLENRICH_ERROR_MISS, NOWHERE,
-                "the hit rate of '%s' is %s (%zu of %zu), below --min-hit-rate %.15g%%", lookup,
-                format_percent(counts->hits, keys, least).text, counts->hits, keys, least);
+                "the hit rate of '%s' is %s (%zu of %zu), below %s %.15g%%", lookup,
+                format_percent(counts->hits, keys, least).text, counts->hits, keys,
+                SETTING("min-hit-rate"), least);
 }

@@ -196,7 +196,8 @@ static bool add_folder(InputList *list, const BatchSettings *settings, const cha
     struct stat output;
     if (settings->folder && stat(settings->folder, &output) == 0 && is_same_file(folder, &output))
         return FAIL_CONFIG(error, (Place){.file = path},
-                           "this is also the output folder; --in-place replaces files");
+                           "this is also the output folder; %s replaces files",
+                           SETTING("in-place"));
     list->folders++;
     return walk_folder(list, settings, path) || FAIL_MEMORY(error);
 }
@@ -259,8 +260,8 @@ bool input_list_gather(InputList *list, const BatchSettings *settings, Error *er
     if (settings->files_from && !add_listed(list, settings, error))
         return false;
     if (settings->includes.count && list->folders == 0)
-        return FAIL_CONFIG(error, NOWHERE,
-                           "--include applies only to folders, and no INPUT is one");
+        return FAIL_CONFIG(error, NOWHERE, "%s applies only to folders, and no INPUT is one",
+                           SETTING("include"));
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "batch/item_queue.h"
 
 #include "api/run.h"
+#include "base/thread.h"
 
 /* A task weighs 1, and 1 more for each WEIGHT_BYTES that it holds, up to MAX_WEIGHT. */
 enum { WEIGHT_BYTES = 64 << 10, MAX_WEIGHT = 16, WEIGHT_PER_THREAD = 48 };
@@ -148,8 +149,7 @@ static void start_helper(ItemQueue *queue) {
     if (!queue->helpers)
         queue->helpers = calloc(queue->max_helpers, sizeof *queue->helpers);
     Worker *helper = queue->helpers ? &queue->helpers[queue->helper_count] : NULL;
-    if (helper && worker_init(helper, queue->pool) &&
-        pthread_create(&helper->thread, NULL, help, helper) == 0) {
+    if (helper && worker_init(helper, queue->pool) && thread_start(&helper->thread, help, helper)) {
         queue->helper_count++;
         return;
     }

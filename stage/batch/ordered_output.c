@@ -2,9 +2,6 @@
 
 #include "api/run.h"
 
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 enum {
     BLOCKS_PER_THREAD = 3,
     WORTH_A_WRITE = 32 << 10, /* a piece that is cheaper to write than to copy */
@@ -21,7 +18,7 @@ bool ordered_output_init(OrderedOutput *order, Delivery *delivery, size_t thread
     size_t size = threads == 1 ? 1 : threads * BLOCKS_PER_THREAD;
     *order =
         (OrderedOutput){.delivery = delivery,
-                        .stop_event = eventfd(0, EFD_CLOEXEC),
+                        .stop = delivery->settings->stop,
                         .mutex = PTHREAD_MUTEX_INITIALIZER,
                         .advanced = PTHREAD_COND_INITIALIZER,
                         .ring = aligned_alloc(_Alignof(OutputBlock), size * sizeof(OutputBlock))};
@@ -38,8 +35,6 @@ void ordered_output_free(OrderedOutput *order) {
         free(block->counts.items);
     }
     free(order->ring);
-    if (order->stop_event >= 0)
-        close(order->stop_event);
 }
 
 OutputBlock *ordered_output_take(OrderedOutput *order) {
@@ -89,8 +84,7 @@ static void deliver_messages(const OutputBlock *block, size_t *at, size_t end, E
 }
 
 static void stop(OrderedOutput *order) {
-    order->stopped = true;
-    eventfd_write(order->stop_event, 1);
+    stop_request(order->stop, STOP_FAILED);
 }
 
 static bool ends_batch(const OrderedOutput *order, Outcome outcome) {
@@ -98,22 +92,25 @@ static bool ends_batch(const OrderedOutput *order, Outcome outcome) {
            (order->delivery->settings->fail_fast && outcome_is_failure(outcome));
 }
 
-static void deliver_results(OutputBlock *block) {
+/* Cancelling does not stop this midway, so that the output has no document that was not committed.
+ */
+static void deliver_results(OutputBlock *block, bool wanted) {
     OrderedOutput *order = block->order;
     size_t at = 0, lookups = order->delivery->lookup_count;
     Error message;
     for (size_t i = 0; i < block->results.count; i++) {
         Result *result = &block->results.items[i];
-        if (!order->stopped) {
+        if (wanted) {
             deliver_messages(block, &at, result->messages_end, &message);
-            if (!delivery_commit(order->delivery, result, block->counts.items + i * lookups,
-                                 &message) ||
-                ends_batch(order, result->outcome))
+            wanted = delivery_commit(order->delivery, result, block->counts.items + i * lookups,
+                                     &message) &&
+                     !ends_batch(order, result->outcome);
+            if (!wanted)
                 stop(order);
         }
         result_release(result);
     }
-    if (!order->stopped)
+    if (wanted)
         deliver_messages(block, &at, block->messages.size, &message);
 }
 
@@ -128,12 +125,12 @@ static void clear(Buffer *buffer) {
 static void deliver(OutputBlock *block, Slice more) {
     OrderedOutput *order = block->order;
     Buffer *held_before = ordered_output_divert_messages(NULL);
-    if (!order->stopped && (block->messages.failed || block->output.failed)) {
+    if (!ordered_output_is_stopped(order) && (block->messages.failed || block->output.failed)) {
         delivery_fail_for_memory(order->delivery);
         stop(order);
     }
-    bool wanted = !order->stopped;
-    deliver_results(block);
+    bool wanted = !ordered_output_is_stopped(order);
+    deliver_results(block, wanted);
     if (wanted && !delivery_write(order->delivery, buffer_slice(&block->output), more))
         stop(order);
     const BatchCallbacks *callbacks = &order->delivery->settings->callbacks;
@@ -161,7 +158,7 @@ bool block_write(OutputBlock *block, Slice bytes) {
     } else {
         buffer_add(&block->output, bytes);
     }
-    return !block->order->stopped;
+    return !ordered_output_is_stopped(block->order);
 }
 
 void block_add(OutputBlock *block, Result result, const xmlenrich_run *run, const Error *reason) {

@@ -25,8 +25,7 @@ typedef struct {
 
 struct OrderedOutput {
     Delivery *delivery;
-    atomic_bool stopped;
-    int stop_event; /* a descriptor that is readable once `stopped` is set */
+    BatchStop *stop;
 
     pthread_mutex_t mutex;
     pthread_cond_t advanced;
@@ -52,9 +51,13 @@ Buffer *ordered_output_divert_messages(Buffer *messages);
 /* Adds the messages that were diverted to `messages`, which may be delivered at once. */
 void block_add_messages(OutputBlock *block, const Buffer *messages);
 
+static inline bool ordered_output_is_stopped(const OrderedOutput *order) {
+    return order->stop->reasons != 0;
+}
+
 /* Whether more documents in this block could still be delivered. */
 static inline bool block_is_live(const OutputBlock *block) {
-    return !block->ends_batch && !block->order->stopped;
+    return !block->ends_batch && !ordered_output_is_stopped(block->order);
 }
 
 /* Adds to the output, which may be delivered at once. Returns false if the batch has stopped. */

@@ -1,6 +1,5 @@
 #include "batch/overwrite_check.h"
 
-#include "batch/side_file.h"
 #include "io/identity.h"
 #include "io/output.h"
 #include "io/path.h"
@@ -13,6 +12,7 @@ typedef struct {
     FileIdentity identity;
     bool is_direct;  /* it is written as it is, with no rename */
     bool into_inode; /* it is written where it lies, so its other hard links change too */
+    bool comes_last; /* it is written once all the documents are */
 } BatchOutput;
 
 /* The output of one document. */
@@ -70,25 +70,26 @@ static const char *name_of(const BatchOutput *output) {
 static bool are_one_file(const BatchOutput *earlier, const BatchOutput *later) {
     if (!earlier->is_direct || !later->is_direct)
         return would_change(earlier, &later->identity) || would_change(later, &earlier->identity);
-    return strcmp(later->option, "--report") != 0 &&
-           shares_inode(&earlier->identity, &later->identity) &&
+    return !later->comes_last && shares_inode(&earlier->identity, &later->identity) &&
            !S_ISCHR(later->identity.file.st_mode);
 }
 
-static bool add_batch_output(OverwriteCheck *check, const char *path, const char *option,
-                             bool into_inode) {
+/* `given` has its `path`, which may be NULL, its `option`, and how it is written. */
+static bool add_batch_output(OverwriteCheck *check, BatchOutput given) {
+    const char *path = given.path;
     if (!path)
         return true;
     BatchOutput *output = &check->outputs[check->output_count++];
-    *output = (BatchOutput){.path = path, .option = option, .is_direct = output_is_direct(path)};
-    output->into_inode = into_inode || output->is_direct;
+    *output = given;
+    output->is_direct = output_is_direct(path);
+    output->into_inode |= output->is_direct;
     check->makes_file |= !output->is_direct;
     if (!identify(check, path, STDOUT_FILENO, &output->identity))
         return false;
     for (const BatchOutput *earlier = check->outputs; earlier < output; earlier++)
         if (are_one_file(earlier, output))
-            return REFUSE(check, path, "%s needs a file of its own, but %s writes this one", option,
-                          name_of(earlier));
+            return REFUSE(check, path, "%s needs a file of its own, but %s writes this one",
+                          given.option, name_of(earlier));
     return true;
 }
 
@@ -106,7 +107,8 @@ static bool add_document_output(OverwriteCheck *check, const InputEntry *entry) 
                         name_of(&check->outputs[i]), entry->path);
     free(mirrored);
     if (ok && settings->in_place && !is_regular_or_missing(&identity))
-        return REFUSE(check, entry->path, "--in-place can replace only a regular file");
+        return REFUSE(check, entry->path, "%s can replace only a regular file",
+                      SETTING("in-place"));
     /* A file that cannot be found has no output, and is reported in its turn. */
     if (!ok || (settings->in_place && !identity.exists) || !is_regular_or_missing(&identity))
         return ok;
@@ -194,7 +196,8 @@ static bool check_document(OverwriteCheck *check, const InputEntry *entry, Check
     }
     const InputEntry *writer = check->settings->folder ? find_writer(check, &file) : NULL;
     if (writer == entry)
-        return REFUSE(check, entry->path, "this is also its output; --in-place replaces files");
+        return REFUSE(check, entry->path, "this is also its output; %s replaces files",
+                      SETTING("in-place"));
     return !writer ||
            REFUSE(check, entry->path, "the output of %s would replace this input", writer->path);
 }
@@ -241,8 +244,8 @@ static bool leave_out_lookup_files(OverwriteCheck *check, InputList *inputs,
             own++;
         if (ok && own < files->count)
             send_warning(&warnings, (Place){.file = entry->path},
-                         "--in-place leaves this file alone, since it is a lookup's %s",
-                         files->items[own].what);
+                         "%s leaves this file alone, since it is a lookup's %s",
+                         SETTING("in-place"), files->items[own].what);
         else
             inputs->entries.items[kept++] = *entry;
     }
@@ -254,12 +257,17 @@ static bool leave_out_lookup_files(OverwriteCheck *check, InputList *inputs,
 static bool add_outputs(OverwriteCheck *check, const InputList *inputs, const char *record) {
     const BatchSettings *settings = check->settings;
     check->main_output = settings->output ? check->outputs : NULL;
-    bool ok = add_batch_output(check, settings->output, "--output", false) &&
-              add_batch_output(check, settings->report, "--report", false) &&
-              add_batch_output(check, settings->rejects, "--rejects", true) &&
-              add_batch_output(check, record, "--resume", true);
-    for (size_t i = 0; ok && i < SIDE_COUNT; i++)
-        ok = add_batch_output(check, settings->side_files[i], side_file_options[i], false);
+    const BatchOutput given[] = {
+        {settings->output, .option = SETTING("output")},
+        {settings->report, .option = SETTING_AS("report", "the report"), .comes_last = true},
+        {settings->rejects, .option = SETTING("rejects"), .into_inode = true},
+        {record, .option = SETTING("resume"), .into_inode = true}};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(given); i++)
+        ok = add_batch_output(check, given[i]);
+    for (SideKind i = 0; ok && i < SIDE_COUNT; i++)
+        ok = add_batch_output(
+            check, (BatchOutput){settings->side_files[i], .option = side_file_setting(i)});
     return ok && (settings->output || add_document_outputs(check, inputs));
 }
 

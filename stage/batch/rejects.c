@@ -25,13 +25,13 @@ static bool sync_if_only_copy(const Rejects *rejects) {
 /* Writes the end tag at `end`, as the last of the file. */
 static bool write_end(const Rejects *rejects, off_t end) {
     off_t size = (off_t)strlen(closing);
-    return pwrite(rejects->descriptor, closing, (size_t)size, end) == size &&
+    return fd_write_at(rejects->descriptor, slice_of(closing), end) &&
            ftruncate(rejects->descriptor, end + size) == 0 && sync_if_only_copy(rejects);
 }
 
 static bool make_empty(Rejects *rejects, Error *error) {
     rejects->end = (off_t)strlen(opening);
-    return (pwrite(rejects->descriptor, opening, strlen(opening), 0) == rejects->end &&
+    return (fd_write_at(rejects->descriptor, slice_of(opening), 0) &&
             write_end(rejects, rejects->end)) ||
            fail_to_write(rejects, error);
 }
@@ -61,7 +61,8 @@ static bool continue_file(Rejects *rejects, Error *error) {
         !has_tag_at(rejects->descriptor, rejects->end, closing))
         return FAIL_REJECTS(rejects, error,
                             "this is not a whole rejects file, and is never overwritten under "
-                            "--in-place or --resume; move it away, or name another");
+                            "%s or %s; move it away, or name another",
+                            SETTING("in-place"), SETTING("resume"));
     rejects->had_records = rejects->end > (off_t)strlen(opening);
     return write_end(rejects, rejects->end) || fail_to_write(rejects, error);
 }
@@ -107,8 +108,8 @@ bool rejects_open(Rejects *rejects, const char *path, RejectsMode mode, OutputOp
     options.compression = compression_of_name(path);
     if (options.compression && mode == REJECTS_ONLY_COPY)
         return FAIL_REJECTS(rejects, error,
-                            "under --in-place or --resume the rejects are added to, so cannot be "
-                            "compressed");
+                            "under %s or %s the rejects are added to, so cannot be compressed",
+                            SETTING("in-place"), SETTING("resume"));
     if (options.compression || mode == REJECTS_WITH_OUTPUT || output_is_direct(path)) {
         if (output_open(&rejects->stream, path, options) &&
             write_to_stream(rejects, slice_of(opening)))
@@ -149,8 +150,8 @@ static bool add_to_file(Rejects *rejects, const Spool *records, Error *error) {
     lseek(rejects->descriptor, rejects->end + (off_t)sizeof addition.head, SEEK_SET);
     if (spool_play(records, (Sink){write_past_head, &addition}, error)) {
         if (write_end(rejects, end) &&
-            pwrite(rejects->descriptor, addition.head, sizeof addition.head, rejects->end) ==
-                sizeof addition.head &&
+            fd_write_at(rejects->descriptor, (Slice){addition.head, sizeof addition.head},
+                        rejects->end) &&
             sync_if_only_copy(rejects)) {
             rejects->end = end;
             return true;

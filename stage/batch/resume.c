@@ -86,7 +86,7 @@ static size_t drop_superseded(ResumeRecord *record) {
 
 static bool fail(const ResumeRecord *record, const char *verb, Error *error) {
     return FAIL(error, XMLENRICH_ERROR_OUTPUT, (Place){.file = record->path},
-                "cannot %s the record for --resume: %s", verb, strerror(errno));
+                "cannot %s the record for %s: %s", verb, SETTING("resume"), strerror(errno));
 }
 
 static bool read_entries(ResumeRecord *record, Error *error) {

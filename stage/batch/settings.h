@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "batch/stop.h"
 #include "io/atomic_file.h"
 
 /* How an input is divided into documents. */
@@ -18,6 +19,9 @@ typedef struct {
     void (*message)(void *context, const Error *message);
     /* Told of documents done and bytes read, from any thread. */
     void (*progress)(void *context, size_t documents, size_t bytes);
+    /* These may be NULL, and are called in the order of the documents. */
+    xmlenrich_key_fn *keys[SIDE_COUNT];
+    xmlenrich_write_fn *reject;
     void *context;
 } BatchCallbacks;
 
@@ -28,7 +32,7 @@ typedef struct {
     Framing framing;
     const char *base_url; /* the address that the inputs were fetched from, or NULL */
 
-    /* Exactly one of these three is set. */
+    /* Exactly one of these three must be set. */
     const char *output; /* one file for all documents; "-" is standard output */
     const char *folder;
     bool in_place;
@@ -42,13 +46,32 @@ typedef struct {
     bool checks_hit_rate;
     double min_hit_rate; /* in percent; no file is replaced unless each lookup reaches it */
 
-    /* Files that the caller reads or writes itself. The batch only avoids overwriting them. */
-    Strings configurations;
-    const char *report; /* may be NULL; with one, the totals name each document that failed */
+    bool lists_documents; /* the totals name each document that failed or had no target */
+    const char *report;   /* a file that the caller writes, which must overwrite nothing; or NULL */
 
+    BatchStop *stop;
     AtomicFileList *unfinished; /* may be NULL */
     BatchCallbacks callbacks;
 } BatchSettings;
+
+bool batch_settings_has(const char *name);
+
+/* Takes a setting of xmlenrich_batch_set. `value` is not copied. */
+bool batch_settings_set(BatchSettings *settings, const char *name, const char *value, Error *error);
+
+/* Checks that the settings go together. `encoding` is that of all documents, or NULL. */
+bool batch_settings_check(const BatchSettings *settings, const char *encoding, Error *error);
+void batch_settings_free(BatchSettings *settings);
+
+/* Whether a file or a callback takes the lines of this kind. */
+static inline bool batch_wants_lines(const BatchSettings *settings, SideKind kind) {
+    return (settings->side_files[kind] && !settings->is_dry_run) || settings->callbacks.keys[kind];
+}
+
+/* What messages call the setting for a kind that has a file. */
+static inline const char *side_file_setting(SideKind kind) {
+    return kind == SIDE_HITS ? SETTING("hits") : SETTING("misses");
+}
 
 /* The message callback as a place to send warnings. */
 static inline Warnings batch_warnings(const BatchSettings *settings) {

@@ -2,9 +2,6 @@
 
 enum { MAX_GATHERED = 64 << 10 };
 
-const char *const side_file_options[SIDE_COUNT] = {
-    [SIDE_HITS] = "--hits", [SIDE_MISSES] = "--misses"};
-
 bool side_file_open(SideFile *file, const char *path, OutputOptions options, Error *error) {
     file->gathered = (Buffer){0};
     options.compression = compression_of_name(path);

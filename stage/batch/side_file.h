@@ -6,9 +6,6 @@
 #include "io/output.h"
 #include "io/spool.h"
 
-/* The command's option for each kind that has a file, for messages. */
-extern const char *const side_file_options[SIDE_COUNT];
-
 typedef struct {
     Output output;
     Buffer gathered; /* lines that wait until they are worth a write */

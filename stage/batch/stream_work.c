@@ -11,7 +11,8 @@ static Outcome enrich_segment(Worker *worker, const char *name, SegmentKind kind
     }
     if (kind == SEGMENT_UTF16) {
         error_set(&worker->error, XMLENRICH_ERROR_DOCUMENT, place,
-                  "--documents does not take UTF-16; convert it, or give each document as a file");
+                  "%s does not take UTF-16; convert it, or give each document as a file",
+                  SETTING("documents"));
         return OUTCOME_FAILED;
     }
     worker_begin_input(worker, name, worker->documents.entry);
@@ -27,7 +28,8 @@ static Outcome enrich_segment(Worker *worker, const char *name, SegmentKind kind
     if (!outcome_is_failure(outcome))
         error_set(&worker->error, XMLENRICH_ERROR_DOCUMENT, place,
                   "this page's tags do not tell where it ends; put a NUL after each page, and use "
-                  "--documents nul");
+                  "%s nul",
+                  SETTING("documents"));
     return OUTCOME_FATAL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "api/run.h"
 #include "batch/base_url.h"
+#include "batch/sized_pieces.h"
 #include "io/path.h"
 
 #include <malloc.h>
@@ -35,8 +36,8 @@ static bool write_output(void *context, const char *bytes, size_t size) {
 
 static bool write_reject(void *context, const char *bytes, size_t size) {
     Worker *worker = context;
-    worker->callback_failed = !spool_add(&worker->rejects, (Slice){bytes, size}, &worker->error) ||
-                              !spool_add(&worker->rejects, SLICE("\n"), &worker->error);
+    worker->callback_failed = !delivery_hold_reject(worker_delivery(worker), &worker->rejects,
+                                                    (Slice){bytes, size}, &worker->error);
     return !worker->callback_failed;
 }
 
@@ -81,7 +82,7 @@ void worker_release_tree(Worker *worker) {
 bool worker_init(Worker *worker, WorkerPool *pool) {
     *worker = (Worker){.pool = pool,
                        .run = xmlenrich_run_new(pool->work->stage, write_output, worker, NULL),
-                       .input = input_new(pool->order.stop_event),
+                       .input = input_new(pool->settings->stop->event),
                        .batch_size = 1,
                        .discards = pool->settings->is_dry_run};
     if (!worker->run || !worker->input)
@@ -93,13 +94,13 @@ bool worker_init(Worker *worker, WorkerPool *pool) {
     document->await_turn = await_turn;
     document->turn_context = worker;
     const Delivery *delivery = pool->work->delivery;
-    if (delivery->rejects)
+    if (delivery->rejects || pool->settings->callbacks.reject)
         xmlenrich_run_on_reject(worker->run, write_reject, worker);
-    if (pool->settings->is_dry_run)
+    else if (pool->settings->is_dry_run)
         xmlenrich_run_on_reject(worker->run, discard_reject, NULL);
-    if (delivery->side_files[SIDE_MISSES])
+    if (batch_wants_lines(pool->settings, SIDE_MISSES))
         document->misses = (Sink){write_miss, worker};
-    if (delivery->side_files[SIDE_HITS])
+    if (batch_wants_lines(pool->settings, SIDE_HITS))
         document->hits = (Sink){write_hit, worker};
     if (!delivery->record)
         return true;
@@ -156,12 +157,10 @@ void worker_begin_input(Worker *worker, const char *name, const InputEntry *entr
                                   .below_base = is_standard ? NULL : entry->path + entry->below});
 }
 
-/* The size goes first, since a container's result has the Trials of many documents. */
+/* They are kept with their size, since a container's result has the Trials of many documents. */
 static bool keep_trials(Worker *worker, Error *error) {
-    Spool *spool = &worker->side_lines[SIDE_TRIALS];
-    Slice packed = buffer_slice(&worker->run->packed_trials);
-    return spool_add(spool, (Slice){(const char *)&packed.size, sizeof packed.size}, error) &&
-           spool_add(spool, packed, error);
+    return sized_add(&worker->side_lines[SIDE_TRIALS], buffer_slice(&worker->run->packed_trials),
+                     error);
 }
 
 /* xmlenrich_finish repeats the error of a feed that failed, but a callback's error is more exact.

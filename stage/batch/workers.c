@@ -1,6 +1,7 @@
 #include "batch/workers.h"
 
 #include "api/stage.h"
+#include "base/thread.h"
 #include "batch/file_work.h"
 #include "batch/item_queue.h"
 #include "batch/stream_work.h"
@@ -41,7 +42,8 @@ static bool work_on_stream(Worker *worker) {
     WorkerPool *pool = worker->pool;
     pthread_mutex_lock(&pool->taking);
     worker->block = ordered_output_take(&pool->order);
-    bool any = !pool->order.stopped && stream_next(&pool->stream, &worker->documents);
+    bool any =
+        !ordered_output_is_stopped(&pool->order) && stream_next(&pool->stream, &worker->documents);
     pthread_mutex_unlock(&pool->taking);
 
     if (any)
@@ -53,7 +55,7 @@ static bool work_on_stream(Worker *worker) {
 static void *work(void *context) {
     Worker *worker = context;
     WorkerPool *pool = worker->pool;
-    for (bool more = true; more && !pool->order.stopped;)
+    for (bool more = true; more && !ordered_output_is_stopped(&pool->order);)
         more = pool->settings->framing ? work_on_stream(worker) : work_on_files(worker);
     return NULL;
 }
@@ -61,8 +63,7 @@ static void *work(void *context) {
 /* If fewer than `count` threads can start, the ones that did start do all the work. */
 static void run_threads(Worker *workers, size_t count) {
     size_t started = 1;
-    while (started < count &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+    while (started < count && thread_start(&workers[started].thread, work, &workers[started]))
         started++;
     work(&workers[0]);
     for (size_t i = 1; i < started; i++)
@@ -84,7 +85,7 @@ static bool pool_init(WorkerPool *pool, const BatchWork *work) {
            (pool->items = item_queue_new(pool)) &&
            (!settings->framing ||
             stream_init(&pool->stream, settings, work->inputs, stage->limits.of[LIMIT_HOLD],
-                        stage->format, !pool->filters, pool->order.stop_event));
+                        stage->format, !pool->filters, settings->stop->event));
 }
 
 bool workers_run(const BatchWork *work) {

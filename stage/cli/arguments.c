@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/text.h"
+#include "cli/flag_names.h"
 #include "cli/messages.h"
 #include "io/path.h"
 
@@ -216,6 +217,7 @@ static CommandId command_named(const char *word) {
 }
 
 bool arguments_parse(Arguments *arguments, int argc, char **argv) {
+    flag_names_use();
     *arguments = (Arguments){.command = argc > 1 ? command_named(argv[1]) : COMMAND_ENRICH};
     const char *first_word = argv[1]; /* kept because getopt_long reorders argv */
     /* getopt_long skips the first word: the command's name if there is one, else the program's. */

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/vector.h"
 #include "cli/options.h"
+#include "config/table_settings.h"
 
 typedef struct {
     OptionId id;
@@ -26,14 +27,8 @@ typedef struct {
     Arena secrets; /* the values that may hold a password; all others point into argv */
 } Arguments;
 
-/* What the value of -t starts with if the rest is a connection string. */
-#define ODBC_PREFIX SLICE("odbc:")
-
-static inline bool table_is_odbc(const char *table) {
-    return slice_starts_caseless(slice_of(table), ODBC_PREFIX);
-}
-
 /* On a usage error, prints a message and returns false. Free `arguments` either way. With --help or
- * --version, the other options need not make sense together. Each command checks its operands. */
+ * --version, the other options need not make sense together. Each command checks its operands.
+ * From this call on, the library's messages name flags. */
 bool arguments_parse(Arguments *arguments, int argc, char **argv);
 void arguments_free(Arguments *arguments);

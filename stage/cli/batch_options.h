@@ -5,7 +5,7 @@
 #include "cli/arguments.h"
 
 typedef struct {
-    BatchSettings batch;   /* strings point into argv; the caller sets the callbacks */
+    BatchSettings batch;   /* strings point into argv; the caller sets `stop` and the callbacks */
     double reload_seconds; /* 0 if there is no timer */
 } BatchOptions;
 

@@ -1,56 +1,19 @@
 #include "cli/messages.h"
 
-#include "base/text.h"
+#include "base/escape.h"
 #include "batch/batch.h"
 
 #include <stdarg.h>
-#include <unicode/uchar.h>
 
 static bool status_shown; /* under the lock of stderr */
 
-static bool is_control(UChar32 character) {
-    return character < 0 || u_charType(character) == U_CONTROL_CHAR;
-}
-
-/* Whether a zero-width joiner changes how `character` looks, as in emoji, Persian and Indic text.
- */
-static bool takes_joiner(UChar32 character) {
-    enum { FIRST_ARABIC = 0x600 };
-    return character >= FIRST_ARABIC && u_isgraph(character);
-}
-
-/* Whether a reader could not tell that `character` stands between `before` and `after`. */
-static bool is_invisible(UChar32 before, UChar32 character, UChar32 after) {
-    if (u_hasBinaryProperty(character, UCHAR_JOIN_CONTROL))
-        return !takes_joiner(before) || !takes_joiner(after);
-    return character_is_invisible(character);
-}
-
-static void print_escape(FILE *stream, unsigned char byte) {
-    static const char controls[] = "\t\n\r", letters[] = "tnr";
-    const char *control = strchr(controls, byte);
-    if (control)
-        fprintf(stream, "\\%c", letters[control - controls]);
-    else
-        fprintf(stream, "\\x%02X", byte);
+static bool print_bytes(void *stream, Slice bytes) {
+    fwrite(bytes.data, 1, bytes.size, stream);
+    return true;
 }
 
 void print_escaped(FILE *stream, const char *text) {
-    Slice with_nul = {text, strlen(text) + 1}; /* so that a character always follows */
-    UChar32 before = 0;
-    for (size_t at = 0; text[at];) {
-        size_t start = at;
-        UChar32 character = text_next(with_nul, &at);
-        size_t next = at;
-        if (is_control(character))
-            for (size_t i = start; i < at; i++)
-                print_escape(stream, (unsigned char)text[i]);
-        else if (is_invisible(before, character, text_next(with_nul, &next)))
-            fprintf(stream, "<U+%04X>", (unsigned)character);
-        else
-            fwrite(text + start, 1, at - start, stream);
-        before = character;
-    }
+    escape_for_display(text, (Sink){print_bytes, stream});
 }
 
 static void log_line(const xmlenrich_error *message, const char *label) {

@@ -1,22 +1,12 @@
 #include "cli/report.h"
 
-#include "base/json_load.h"
-#include "base/text.h"
 #include "cli/messages.h"
 
 json_t *read_statistics(xmlenrich_stage *stage) {
     xmlenrich_error error;
-    char *text = xmlenrich_statistics(stage, &error);
-    if (!text) {
-        log_error(&error);
-        return NULL;
-    }
-    json_error_t why;
-    json_t *statistics = json_load_slice(slice_of(text), 0, &why);
+    json_t *statistics = report_read_statistics(stage, &error);
     if (!statistics)
-        log_message(NULL, "cannot read the statistics: %s",
-                    errno == ENOMEM ? "out of memory" : why.text);
-    free(text);
+        log_error(&error);
     return statistics;
 }
 
@@ -135,69 +125,10 @@ void summary_print(const Summary *summary) {
         print_lookup(json_array_get(lookups, i));
 }
 
-/* JSON cannot hold a name that is not UTF-8, so such a name is escaped as in messages. */
-static json_t *string_of(const char *name) {
-    if (text_is_utf8(slice_of(name)))
-        return json_string(name);
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        return NULL;
-    print_escaped(stream, name);
-    bool whole = !ferror(stream);
-    json_t *string = fclose(stream) == 0 && whole ? json_string(text) : NULL;
-    free(text);
-    return string;
-}
-
-static json_t *describe_failure(const Failure *failure) {
-    return json_pack("{so so sI sI}", "document", string_of(failure->document), "message",
-                     string_of(failure->message), "line", (json_int_t)failure->line, "column",
-                     (json_int_t)failure->column);
-}
-
-/* NULL if memory ran out. */
-static json_t *describe_run(const Summary *summary) {
-    const BatchTotals *totals = summary->totals;
-    json_t *failed = json_array(), *failures = json_array(), *no_target = json_array();
-    int lacks_memory = 0;
-    FOR_EACH (failure, totals->failures) {
-        lacks_memory |= json_array_append_new(failed, string_of(failure->document));
-        lacks_memory |= json_array_append_new(failures, describe_failure(failure));
-    }
-    FOR_EACH (name, totals->no_target_names)
-        lacks_memory |= json_array_append_new(no_target, string_of(*name));
-    json_t *report = json_pack(
-        "{sI so so so sI sI s{sI sI} sO sO sI sf sO sO}", "documents",
-        (json_int_t)totals->documents, "failed", failed, "failures", failures, "no_target",
-        no_target, "skipped", (json_int_t)totals->skipped + (json_int_t)totals->current,
-        "up_to_date", (json_int_t)totals->current, "copied", "files",
-        (json_int_t)totals->copied_files, "entries", (json_int_t)totals->copied_entries, "formats",
-        json_object_get(summary->statistics, "formats"), "forgiven",
-        json_object_get(summary->statistics, "forgiven"), "bytes", (json_int_t)totals->bytes,
-        "seconds", summary->seconds, "scanner_share",
-        json_object_get(summary->statistics, "scanner_share"), "stages",
-        json_object_get(summary->statistics, "stages"));
-    if (!lacks_memory)
-        return report;
-    json_decref(report);
-    return NULL;
-}
-
-static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
-    buffer_add(buffer, (Slice){bytes, size});
-    return 0;
-}
-
 bool summary_report(const Summary *summary, Output *output) {
-    json_t *report = describe_run(summary);
     Buffer text = {0};
-    bool whole = report && json_dump_callback(report, add_to_buffer, &text,
-                                              JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
-    buffer_add_byte(&text, '\n');
-    bool ok = whole && !text.failed ? output_write(output, buffer_slice(&text)) : FAIL_NO_MEMORY();
+    bool ok = report_write_json(summary, &text) ? output_write(output, buffer_slice(&text))
+                                                : FAIL_NO_MEMORY();
     buffer_free(&text);
-    json_decref(report);
     return ok;
 }

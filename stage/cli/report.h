@@ -2,7 +2,7 @@
  * those: reading the library's statistics, which are JSON. */
 #pragma once
 
-#include "batch/totals.h"
+#include "batch/report_json.h"
 #include "io/output.h"
 
 #include <jansson.h>
@@ -22,12 +22,6 @@ typedef struct {
 
 /* Such as "1.5 MiB". */
 SizeText format_size(double bytes);
-
-typedef struct {
-    const BatchTotals *totals;
-    json_t *statistics; /* from read_statistics */
-    double seconds;
-} Summary;
 
 /* Prints how many documents were skipped, had no target or failed, if any. */
 void summary_warn(const BatchTotals *totals);

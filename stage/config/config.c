@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "config/lookup_elements.h"
 
+#include <unistd.h>
+
 /* A configuration that has been parsed. */
 typedef struct {
     Reading reading;
@@ -134,9 +136,9 @@ static bool read_connection(const Component *component, SqlSpec *sql) {
     return sql->connection_string.text ||
            FAIL_CONFIG(component->reading->error, node_place(component->reading, component->node),
                        "the connection '%s' has no ODBC connectionString, and a jdbcUrl cannot be "
-                       "used; add one, or pass --connection "
+                       "used; add one, or pass %s "
                        "'%s=Driver=DRIVER;Server=HOST;Database=NAME;UID=USER;PWD={PASSWORD}'",
-                       component->name, component->name);
+                       component->name, SETTING("connection"), component->name);
 }
 
 static bool resolve_pool(const Components *components, Reading *reading, SqlSpec *sql) {
@@ -163,8 +165,8 @@ static bool resolve_pool(const Components *components, Reading *reading, SqlSpec
         return read_connection(found, sql);
     return FAIL_CONFIG(reading->error, sql->pool.place,
                        "no connection is called '%s'; add a component of that name with a "
-                       "connectionString, or pass --connection '%s=ODBC-STRING'",
-                       name, name);
+                       "connectionString, or pass %s '%s=ODBC-STRING'",
+                       name, SETTING("connection"), name);
 }
 
 /* Reads a lookup component into the Config, and resolves its connectionPoolName. */
@@ -315,9 +317,10 @@ static bool parse(ConfigFile *file, Slice text) {
     return file->document != NULL;
 }
 
-/* Relative paths start at the option "home", else $ASPIRE_HOME, else the file's own folder. */
+/* Relative paths start at the option "home", else $ASPIRE_HOME, else the file's own folder.
+ * Those of a TableLookup start at the working directory. */
 static bool find_home(Reading *reading, const Origin *origin) {
-    reading->home = reading->options->home;
+    reading->home = origin->is_table ? NULL : reading->options->home;
     if (reading->home || origin->text || !origin->name)
         return true;
     reading->home = getenv("ASPIRE_HOME");
@@ -331,7 +334,7 @@ static bool open_file(ConfigFile *file, const Origin *origin) {
     Reading *reading = &file->reading;
     if (origin->name) {
         reading->file = arena_copy(&reading->config->strings, slice_of(origin->name));
-        if (!reading->file)
+        if (!reading->file || (!origin->text && !VECTOR_ADD(reading->config->files, reading->file)))
             return FAIL_MEMORY(reading->error);
     }
     if (!find_home(reading, origin))
@@ -361,7 +364,7 @@ static bool check_host_rows(const Config *config, const Options *options, Error 
 bool config_read(Config *config, const Options *options, Error *error) {
     size_t count = options->origins.count;
     if (count == 0)
-        return FAIL_CONFIG(error, NOWHERE, "no configuration was given");
+        return FAIL_CONFIG(error, NOWHERE, "no configuration was given, and no table");
     ConfigFile *files = calloc(count, sizeof *files);
     if (!files)
         return FAIL_MEMORY(error);
@@ -386,5 +389,9 @@ void config_free(Config *config) {
     FOR_EACH (lookup, config->lookups)
         lookup_free(lookup);
     free(config->lookups.items);
+    free(config->files.items);
+    FOR_EACH (descriptor, config->table_copies)
+        close(*descriptor);
+    free(config->table_copies.items);
     arena_free(&config->strings);
 }

@@ -59,11 +59,12 @@ static bool add_property(Reading *reading, const xmlNode *holder, Slice text, Sl
     else if (may_be_in_password(holder, text, reference))
         return FAIL_CONFIG(reading->error, place,
                            "a ${...} that may be part of a password has no value; give it one, or "
-                           "the whole password, with -D NAME=VALUE or in the environment");
+                           "the whole password, with %s NAME=VALUE or in the environment",
+                           SHORT_SETTING("property"));
     else
         return FAIL_CONFIG(reading->error, place,
-                           "${%s} has no value; give it one with -D %s=VALUE or in the environment",
-                           terminated, terminated);
+                           "${%s} has no value; give it one with %s %s=VALUE or in the environment",
+                           terminated, SHORT_SETTING("property"), terminated);
     return true;
 }
 

@@ -223,4 +223,6 @@ typedef struct {
     Arena strings;
     Digest digest;              /* of every value read, except any that may hold a password */
     VECTOR(LookupSpec) lookups; /* in the order in which they run */
+    VECTOR(const char *) files; /* the paths of the configurations that were read */
+    VECTOR(int) table_copies;   /* descriptors of the temporary files that hold piped tables */
 } Config;

@@ -36,6 +36,9 @@ void xmlenrich_options_free(xmlenrich_options *options) {
         return;
     arena_free(&options->strings);
     free(options->origins.items);
+    FOR_EACH (lookup, options->tables)
+        free(lookup->given.items);
+    free(options->tables.items);
     free(options->host_rows.items);
     free(options->properties.items);
     free(options->connections.items);
@@ -62,7 +65,7 @@ static bool copy_text(Options *options, const char *text, const char **copy, Err
 bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, const char *name,
                                 xmlenrich_error *error) {
     Error failure;
-    Origin origin;
+    Origin origin = {0};
     if (!copy_text(options, name, &origin.name, &failure) ||
         !copy_text(options, text, &origin.text, &failure))
         return error_export(error, &failure);
@@ -180,22 +183,22 @@ static bool set_threads(Options *options, const char *text, Error *error) {
     return true;
 }
 
-static bool set_flag(bool *flag, const char *text, Error *error) {
+bool flag_parse(bool *flag, const char *text, Error *error) {
     *flag = strcmp(text, "true") == 0;
     return *flag || strcmp(text, "false") == 0 ||
            FAIL_CONFIG(error, NOWHERE, "expected true or false, not '%s'", text);
 }
 
 static bool set_explain_misses(Options *options, const char *text, Error *error) {
-    return set_flag(&options->explain_misses, text, error);
+    return flag_parse(&options->explain_misses, text, error);
 }
 
 static bool set_trial(Options *options, const char *text, Error *error) {
-    return set_flag(&options->trial, text, error);
+    return flag_parse(&options->trial, text, error);
 }
 
 static bool set_compile(Options *options, const char *text, Error *error) {
-    return set_flag(&options->compile, text, error);
+    return flag_parse(&options->compile, text, error);
 }
 
 bool xmlenrich_options_set(xmlenrich_options *options, const char *option, const char *value,

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/limits.h"
 #include "base/vector.h"
+#include "config/table_settings.h"
 
 typedef struct {
     const char *name, *value;
@@ -18,6 +19,7 @@ const char *pairs_find(const Pairs *pairs, Slice name);
 /* A configuration: the file `name`, or `text` if that is not NULL. */
 typedef struct {
     const char *name, *text;
+    bool is_table; /* it stands for a TableLookup, and has no text until that is translated */
 } Origin;
 
 /* How a document is parsed. */
@@ -26,6 +28,9 @@ typedef enum { FORMAT_AUTO, FORMAT_XML, FORMAT_LENIENT, FORMAT_HTML, FORMAT_COUN
 extern const char *const format_names[FORMAT_COUNT];
 
 bool format_parse(Format *format, const char *name, Error *error);
+
+/* Takes "true" or "false". */
+bool flag_parse(bool *flag, const char *text, Error *error);
 
 enum { MAX_THREADS = 1024 };
 
@@ -49,6 +54,7 @@ typedef struct {
 typedef struct xmlenrich_options {
     Arena strings;
     VECTOR(Origin) origins;
+    VECTOR(TableLookup) tables;
     VECTOR(HostRows) host_rows;
     Pairs properties, connections, namespaces;
     const char *home, *input_encoding; /* may be NULL */

@@ -3,15 +3,20 @@
 #include "base/malformed.h"
 #include "document/untidy.h"
 
+#include <stdio.h>
+
 void window_reset(Window *window) {
     buffer_clear(&window->bytes);
     window->base = window->column = window->counted = window->line_ends = 0;
     window->after_cr = window->has_stray_bytes = false;
 }
 
-const char *window_encoding_advice(const Window *window) {
-    return window->is_table ? DECLARE_THE_ENCODING
-                            : "--input-encoding gives the document's real encoding";
+EncodingAdvice window_encoding_advice(const Window *window) {
+    EncodingAdvice advice = {DECLARE_THE_ENCODING};
+    if (!window->is_table)
+        snprintf(advice.text, sizeof advice.text, "%s gives the document's real encoding",
+                 SETTING("input-encoding"));
+    return advice;
 }
 
 bool window_add(Window *window, Slice bytes) {

@@ -58,8 +58,12 @@ static inline Slice window_between(const Window *window, size_t start, size_t en
     return (Slice){window_at(window, start), end - start};
 }
 
+typedef struct {
+    char text[128];
+} EncodingAdvice;
+
 /* What to tell someone whose bytes are not in the encoding that they are read in. */
-const char *window_encoding_advice(const Window *window);
+EncodingAdvice window_encoding_advice(const Window *window);
 
 /* A line ends at LF, CR LF or CR. */
 size_t window_line(Window *window, size_t offset);

@@ -276,8 +276,8 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
         source_is_csv(&lookup->spec->source) && writer_may_warn(&enricher->writer, ONCE_HEADER))
         send_warning(enricher->writer.warnings, place_of(enricher, element),
                      "the key '%.*s' missed, but is the label of the table's key column; if the "
-                     "table has no header, set hasColumnLabels to false (--no-header)",
-                     SHOWN(label));
+                     "table has no header, set hasColumnLabels to false (%s)",
+                     SHOWN(label), SETTING("no-header"));
 }
 
 /* Starts a batch with `count` targets, or fewer once the keys after the first one's take more than

@@ -104,8 +104,8 @@ static bool allow_distant(const Neighbours *neighbours, const Element *element) 
     return FAIL(window->document->error, XMLENRICH_ERROR_LIMIT,
                 window_place(window, element->start),
                 "a target and its existing sibling are more than %zu bytes apart; raise the hold "
-                "limit (--limit hold=N) to 64 times their distance, or set onExisting to append",
-                neighbours->max_distance);
+                "limit (%s hold=N) to 64 times their distance, or set onExisting to append",
+                neighbours->max_distance, SETTING("limit"));
 }
 
 /* Checks the existing elements that start before `offset`. All the targets before `offset` have

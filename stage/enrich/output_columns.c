@@ -44,8 +44,8 @@ static bool add_listed_source(BoundLookup *bound, const ColumnSpec *spec, Error 
     if (!spec->template && spec_takes_all_columns(bound->lookup->spec))
         return FAIL_CONFIG(error, spec->label.place,
                            "'%s' is a key or has no label, so it is not among all the columns; to "
-                           "write it, choose the columns in valueMap (-v)",
-                           spec->label.text);
+                           "write it, choose the columns in valueMap (%s)",
+                           spec->label.text, SHORT_SETTING("values"));
     return add_source(bound, source, error);
 }
 
@@ -125,8 +125,8 @@ static bool add_output(BoundLookup *bound, Slice name, const ValueSource *source
     if (taken)
         return FAIL_CONFIG(error, bound->lookup->spec->place,
                            "the column '%s' and an earlier one would both be written as '%.*s'; "
-                           "rename one in metadataMap (-v COLUMN=NAME), or leave it out",
-                           source->label, SHOWN(name));
+                           "rename one in metadataMap (%s COLUMN=NAME), or leave it out",
+                           source->label, SHOWN(name), SHORT_SETTING("values"));
     OutputColumn output = {{arena_copy(&bound->strings, name), name.size},
                            .mapped = mapped,
                            .chosen = mapped || !source->column || !source->column->is_implied};
@@ -191,9 +191,9 @@ static bool check_own_reads(const BoundLookup *bound, Error *error) {
             query_reads(&lookup->targets, &lookup->targets, output->name))
             return FAIL_CONFIG(error, lookup->spec->place,
                                "the lookup would write the attribute '%s', which its own XPath "
-                               "reads; rename the column in metadataMap (-v COLUMN=NAME), or set "
+                               "reads; rename the column in metadataMap (%s COLUMN=NAME), or set "
                                "onExisting",
-                               output->name.data);
+                               output->name.data, SHORT_SETTING("values"));
     return true;
 }
 
@@ -254,9 +254,9 @@ static bool check_text_has_one_column(const BoundLookup *bound, Error *error) {
         if (is_listed(bound, &outputs[i]))
             return FAIL_CONFIG(
                 error, spec->write.form.place,
-                "writeAs text writes one column, but valueMap (-v) has both '%s' and '%s'; "
+                "writeAs text writes one column, but valueMap (%s) has both '%s' and '%s'; "
                 "choose one, or write attributes or elements",
-                outputs[0].name.data, outputs[i].name.data);
+                SHORT_SETTING("values"), outputs[0].name.data, outputs[i].name.data);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Detects which tool a job is from, reads it into a Job, and passes that to a writer. */
 #include "import/import.h"
 
+#include "api/table_lookup/translation.h"
 #include "base/text.h"
 #include "import/job_files.h"
 #include "import/readers.h"
@@ -101,7 +102,7 @@ char *import_run(const ImportRequest *request, const xmlenrich_options *options,
     libxml_start();
     Config config = {0};
     ImportContext import = {request, options, .error = error};
-    char *text = request->job || config_read(&config, options, error)
+    char *text = request->job || translation_read(&config, options, error)
                      ? produce_or_null(&import, &config)
                      : NULL;
     import_free(&import);

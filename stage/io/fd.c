@@ -1,5 +1,7 @@
 #include "io/fd.h"
 
+#include "io/write_guard.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -22,7 +24,7 @@ ssize_t fd_read(int descriptor, char *bytes, size_t size) {
     }
 }
 
-bool fd_write(int descriptor, Slice bytes) {
+static bool write_all(int descriptor, Slice bytes) {
     while (bytes.size) {
         ssize_t count = write(descriptor, bytes.data, bytes.size);
         if (count >= 0)
@@ -31,6 +33,19 @@ bool fd_write(int descriptor, Slice bytes) {
             return false;
     }
     return true;
+}
+
+bool fd_write(int descriptor, Slice bytes) {
+    WriteGuard guard;
+    write_guard_start(&guard);
+    return write_guard_end(&guard, write_all(descriptor, bytes));
+}
+
+bool fd_write_at(int descriptor, Slice bytes, off_t offset) {
+    WriteGuard guard;
+    write_guard_start(&guard);
+    return write_guard_end(&guard, pwrite(descriptor, bytes.data, bytes.size, offset) ==
+                                       (ssize_t)bytes.size);
 }
 
 int fd_open_scratch(const char *folder) {

@@ -12,6 +12,9 @@ ssize_t fd_read(int descriptor, char *bytes, size_t size);
 /* Writes all the bytes. */
 bool fd_write(int descriptor, Slice bytes);
 
+/* One pwrite. Like fd_write, it raises no signal. */
+bool fd_write_at(int descriptor, Slice bytes, off_t offset);
+
 /* Opens a private file with no name, in `folder` or, if that is NULL, in $TMPDIR. Returns -1 if it
  * cannot. */
 int fd_open_scratch(const char *folder);

@@ -1,5 +1,6 @@
 #include "io/gzip_encoder.h"
 
+#include "base/thread.h"
 #include "io/deflate_piece.h"
 
 #include <libdeflate.h>
@@ -77,7 +78,7 @@ static void submit(GzipEncoder *encoder) {
     pthread_cond_signal(&encoder->has_text);
     pthread_mutex_unlock(&encoder->mutex);
     if (!encoder->is_ending && encoder->helper_count < encoder->max_helpers &&
-        pthread_create(&encoder->helpers[encoder->helper_count], NULL, help, encoder) == 0)
+        thread_start(&encoder->helpers[encoder->helper_count], help, encoder))
         encoder->helper_count++;
 }
 

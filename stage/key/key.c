@@ -235,9 +235,14 @@ static bool fail_url(Slice text, bool in_table, Error *error) {
     xmlenrich_code code = in_table ? XMLENRICH_ERROR_TABLE : XMLENRICH_ERROR_DOCUMENT;
     if (!is_relative)
         return FAIL(error, code, NOWHERE, "the key '%.*s' is not a valid URL", SHOWN(text));
-    return FAIL(error, code, NOWHERE, "the key '%.*s' is not an absolute URL%s", SHOWN(text),
-                in_table ? ", such as https://example.org/"
-                         : ", and no base makes it one; --base-url gives the URL of a folder");
+    if (in_table)
+        return FAIL(error, code, NOWHERE,
+                    "the key '%.*s' is not an absolute URL, such as https://example.org/",
+                    SHOWN(text));
+    return FAIL(error, code, NOWHERE,
+                "the key '%.*s' is not an absolute URL, and no base makes it one; %s gives the "
+                "URL of a folder",
+                SHOWN(text), BASE_URL_SETTING);
 }
 
 static bool part_fail_unparsed(const KeyBuilder *builder, const KeyPart *part, Slice text,

@@ -92,8 +92,9 @@ static bool fail_unset(const Addresses *addresses, Variable variable) {
         return FAIL_DOCUMENT(document->error, place,
                              "an XPath uses $path, but this document has no name");
     return FAIL_DOCUMENT(document->error, place,
-                         "an XPath uses $url, but this document's URL is not known; --base-url "
-                         "gives that of its folder");
+                         "an XPath uses $url, but this document's URL is not known; %s "
+                         "gives that of its folder",
+                         BASE_URL_SETTING);
 }
 
 static bool set_variable(Addresses *addresses, Variable variable, const char *value) {

@@ -49,7 +49,9 @@ static bool is_among_names(const PushParser *push_parser, const Window *window) 
     return at == slice_end(before);
 }
 
-static void append(Error *error, const char *advice) {
+static void advise(Error *error, const char *purpose, const char *format) {
+    char advice[128];
+    snprintf(advice, sizeof advice, "; to %s, use %s %s", purpose, SETTING("format"), format);
     size_t size = smaller(strlen(error->message), sizeof error->message - strlen(advice) - 1);
     while (size && (error->message[size] & 0xC0) == 0x80)
         size--;
@@ -65,9 +67,9 @@ void format_advice_add(const PushParser *push_parser, const Selector *selector) 
     if (!is_malformed || window->is_table)
         return;
     if (looks_like_html(push_parser, selector))
-        append(error, "; to read it as a browser does, use --format html");
+        advise(error, "read it as a browser does", "html");
     bool is_forgivable = callbacks->is_forgivable && !is_among_names(push_parser, window);
     if (!callbacks->forgiven &&
         (is_forgivable || has_junk_before(window) || has_junk_after(push_parser, selector)))
-        append(error, "; to pass over such faults, use --format lenient");
+        advise(error, "pass over such faults", "lenient");
 }

@@ -192,11 +192,13 @@ bool junk_read_end(Junk *junk, Selector *selector, size_t offset, bool has_ended
     Slice name = tag_name(slice_between(data, slice_end(rest)));
     Slice tag = slice_between(data, slice_end(name));
     window->has_stray_bytes = true;
-    return FAIL_DOCUMENT(window->document->error, window_place(window, window_offset(window, data)),
-                         "%.*s> comes after the end of the root element, where its targets would "
-                         "be missed; %s",
-                         SHOWN(tag),
-                         data[1] != '/' && slice_equal(name, search.root)
-                             ? "--documents concat reads one document after another"
-                             : "the root may have been closed too early");
+    bool is_another = data[1] != '/' && slice_equal(name, search.root);
+    return FAIL_DOCUMENT(
+        window->document->error, window_place(window, window_offset(window, data)),
+        "%.*s> comes after the end of the root element, where its targets would "
+        "be missed; %s%s",
+        SHOWN(tag),
+        is_another ? SETTING_AS("documents", "a batch with the setting \"documents\"") : "",
+        is_another ? " concat reads one document after another"
+                   : "the root may have been closed too early");
 }

@@ -48,8 +48,8 @@ static bool add_column(GatheredRows *rows, Slice label, GatheredColumn **column)
     if (rows->columns.count == most)
         return FAIL_TABLE(rows->read->error, rows->place,
                           "with '%.*s' the table has more than %zu columns, so its names may be "
-                          "data; --limit attributes=N allows more",
-                          SHOWN(label), most);
+                          "data; %s attributes=N allows more",
+                          SHOWN(label), most, SETTING("limit"));
     *column = arena_take(&rows->arena, sizeof **column);
     if (!*column || !VECTOR_ADD(rows->columns, *column))
         return FAIL_MEMORY(rows->read->error);
@@ -125,8 +125,8 @@ static bool check_sparseness(const GatheredRows *rows) {
     return rows->count * rows->columns.count <= allowed ||
            FAIL_TABLE(rows->read->error, rows->place,
                       "the %zu rows up to here have %zu columns but only %zu values, so their "
-                      "names may be data; --limit expansion=N allows N more empty cells",
-                      rows->count, rows->columns.count, rows->filled);
+                      "names may be data; %s expansion=N allows N more empty cells",
+                      rows->count, rows->columns.count, rows->filled, SETTING("limit"));
 }
 
 bool gathered_rows_end_row(GatheredRows *rows) {

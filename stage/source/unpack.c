@@ -101,7 +101,7 @@ static bool is_workbook(const ZipFile *zip) {
 static bool read_workbook(const Unpacking *unpacking, ZipFile *zip) {
     if (!unpacking->text_reader.wants_xml)
         return sheet_table_read(zip);
-    return file_kind_check("a workbook and not XML; leave out --rows, or give it as fileName",
+    return file_kind_check("a workbook and not XML; leave out {rows}, or give it as fileName",
                            zip->name, zip->read->error);
 }
 

@@ -118,13 +118,13 @@ static bool check_unlabelled(TableBuilder *builder, const Slice *cells, const Ro
             !builder->lookup->range_count)
             return FAIL_TABLE(builder->error, NOWHERE,
                               "column %zu has values but no label, so it is not clear which is the "
-                              "key; name it in keyColumn (-k), where this one is column%zu",
-                              *cell + 1, *cell + 1);
+                              "key; name it in keyColumn (%s), where this one is column%zu",
+                              *cell + 1, SHORT_SETTING("key"), *cell + 1);
         send_warning(
             builder->warnings, place->place,
-            "column %zu has values but no label, and is left out; valueMap (-v) can name it "
+            "column %zu has values but no label, and is left out; valueMap (%s) can name it "
             "as column%zu",
-            *cell + 1, *cell + 1);
+            *cell + 1, SHORT_SETTING("values"), *cell + 1);
         builder->unlabelled.count = 0;
         break;
     }

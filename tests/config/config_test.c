@@ -17,7 +17,7 @@ Test(config, faults_in_a_lookup) {
         {TARGET("//k") "<sqlQuery>x</sqlQuery>", "both fileName and sqlQuery"},
         {TARGET("//k") "<metadataMap><map from='name' to='a b'/></metadataMap>", "'a b'"},
         {TARGET("//k") "<namespace prefix='' uri='u'/>", "prefix"},
-        {TARGET("${no.such.property}"), "-D no.such.property="},
+        {TARGET("${no.such.property}"), "\"property\" no.such.property="},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_refusal((JobSpec){.lookup = cases[i][0]}, cases[i][1]);
@@ -56,7 +56,7 @@ Test(config, a_property_is_only_text) {
     "<connectionPoolName>/a/db</connectionPoolName>" TARGET("k") "</component>"
 
 Test(config, connections) {
-    expect_refusal((JobSpec){.config = POOLED}, "--connection 'db=");
+    expect_refusal((JobSpec){.config = POOLED}, "\"connection\" 'db=");
     JobSpec spec = {.config = "<components>" POOLED "<component name='db' factoryName='aspire-rdb'>"
                               "<jdbcUrl>jdbc:x</jdbcUrl></component></components>"};
     expect_refusal(spec, "jdbcUrl");

@@ -54,8 +54,9 @@ Test(addresses, variables_are_keys_and_conditions) {
 
 Test(addresses, a_document_with_no_url_fails_if_an_xpath_needs_it) {
     expect_rejection((JobSpec){.lookup = TARGET("//k") "<keyColumn from='$url'/>"}, SLICE("<k/>"),
-                     0, "--base-url");
-    expect_rejection((JobSpec){.lookup = TARGET("//k[not($url)]")}, SLICE("<k/>"), 0, "--base-url");
+                     0, "\"base-url\"");
+    expect_rejection((JobSpec){.lookup = TARGET("//k[not($url)]")}, SLICE("<k/>"), 0,
+                     "\"base-url\"");
     expect_refusal((JobSpec){.lookup = TARGET("//k[$urls]")}, "$url and $path");
 }
 
@@ -100,7 +101,7 @@ Test(addresses, a_base_in_a_template_or_a_picture_is_not_that_of_the_page) {
 Test(addresses, a_relative_reference_with_no_base_is_unreadable) {
     JobSpec spec = {URLS, .lookup = TARGET("//k") URL_KEY(".")};
     expect_settled(spec, "<d><k>x</k><k>//h/x</k></d>", "<d><k>x</k><k>//h/x</k></d>");
-    expect_warning(spec, SLICE("<d><k>https://h/x</k><k>/x</k></d>"), "--base-url");
+    expect_warning(spec, SLICE("<d><k>https://h/x</k><k>/x</k></d>"), "\"base-url\"");
 }
 
 Test(addresses, url_keys_go_with_patterns_prefixes_and_folding) {

@@ -178,13 +178,13 @@ Test(lenient, is_named_where_it_would_help) {
                                            "<d/>x",
                                            "<d/><br>"};
     for (size_t i = 0; i < COUNT_OF(forgiven); i++)
-        expect_failure("xml", slice_of(forgiven[i]), NOWHERE, "--format lenient");
+        expect_failure("xml", slice_of(forgiven[i]), NOWHERE, "\"format\" lenient");
     expect_failure("xml", SLICE("<d/><d/>"), NOWHERE, "after the root element");
     expect_failure("xml", SLICE("<d><a></d>"), NOWHERE, "line 1");
     expect_failure("xml", SLICE("plain text"), NOWHERE, "with <");
-    expect_failure("xml", SLICE("<div><br></div>"), NOWHERE, "--format html");
-    expect_failure("xml", SLICE("<!doctype html><p>"), NOWHERE, "--format html");
-    expect_failure("lenient", SLICE("<html lang=en>"), NOWHERE, "--format html");
+    expect_failure("xml", SLICE("<div><br></div>"), NOWHERE, "\"format\" html");
+    expect_failure("xml", SLICE("<!doctype html><p>"), NOWHERE, "\"format\" html");
+    expect_failure("lenient", SLICE("<html lang=en>"), NOWHERE, "\"format\" html");
 }
 
 Test(lenient, engines_agree_on_untidy_documents) {

@@ -22,10 +22,10 @@ Test(reader, malformed_documents_name_the_line_and_the_cause) {
         {"<d>\na]]>b</d>", 2, "]]>"},
         {"<d><!--\n a -- b --></d>", 2, "hyphen"},
         {"<d>\n<k a='1' a='2'/></d>", 2, "'a' stands twice"},
-        {"<d>\ncaf\xE9 au lait</d>", 2, "--input-encoding"},
-        {"<d>\n<![CDATA[\xC0\xAF]]></d>", 2, "--input-encoding"},
+        {"<d>\ncaf\xE9 au lait</d>", 2, "\"input-encoding\""},
+        {"<d>\n<![CDATA[\xC0\xAF]]></d>", 2, "\"input-encoding\""},
         {"<?xml version='1.0' encoding='nonesuch'?><d/>", 1, "nonesuch"},
-        {"<?xml version='1.0' encoding='UTF-16'?><d/>", 1, "--input-encoding"},
+        {"<?xml version='1.0' encoding='UTF-16'?><d/>", 1, "\"input-encoding\""},
         {"<?xml version='1.0' encoding='US-ASCII'?>\n<d>\n\xE9</d>", 3, "not US-ASCII"},
         {"<?xml version='1.0' standalone='yes'?><!DOCTYPE d SYSTEM 'x'>\n<d>&e;</d>", 2, "'e'"},
     };

@@ -185,8 +185,8 @@ static bool set_aside(DocumentStream *stream, Error *error) {
         stream->oversize_size > stream->hold + MAX_PAST_HOLD)
         return FAIL(error, XMLENRICH_ERROR_LIMIT, (Place){.file = stream->name},
                     "document %zu has not ended %d MiB past the hold limit, so the next cannot be "
-                    "found; --limit hold=N raises it",
-                    stream->documents + 1, MAX_PAST_HOLD >> 20);
+                    "found; %s hold=N raises it",
+                    stream->documents + 1, MAX_PAST_HOLD >> 20, SETTING("limit"));
     size_t size = boundary_forget(&stream->boundary);
     if (stream->low_byte != NOT_UTF16) {
         buffer_drop_front(&stream->narrowed, size);

@@ -161,13 +161,17 @@ Status enrich_run(const Arguments *arguments, xmlenrich_stage *stage) {
     Status status = STATUS_REFUSED;
     if (batch_options_read(&enrichment.options, arguments)) {
         settings->unfinished = &unfinished_files;
-        settings->callbacks = (BatchCallbacks){show_message, show_progress, &enrichment};
+        BatchStop stop;
+        stop_init(&stop);
+        settings->stop = &stop;
+        settings->callbacks = (BatchCallbacks){show_message, show_progress, .context = &enrichment};
         Error error;
         if (batch_init(&enrichment.batch, stage, settings, &error))
             status = enrich_all(&enrichment);
         else
             log_error(&error);
         batch_free(&enrichment.batch);
+        stop_free(&stop);
     }
     batch_options_free(&enrichment.options);
     return status;

@@ -75,7 +75,7 @@ static bool decode_chunk(Transcoder *transcoder, Slice chunk, bool last) {
         return check_hold(transcoder);
     return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, SIZE_MAX),
                          "these bytes are not %s; %s", transcoder->name,
-                         window_encoding_advice(transcoder->window));
+                         window_encoding_advice(transcoder->window).text);
 }
 
 static bool pass_on(Transcoder *transcoder, Slice bytes, bool last) {
@@ -144,7 +144,7 @@ static bool decide(Transcoder *transcoder, Slice head, bool whole) {
     if (fault.code == XMLENRICH_ERROR_MEMORY)
         return false;
     return FAIL_DOCUMENT(error_of(transcoder), window_place(transcoder->window, 0), "%s; %s",
-                         fault.message, window_encoding_advice(transcoder->window));
+                         fault.message, window_encoding_advice(transcoder->window).text);
 }
 
 /* Goes on with the first bytes, which were gathered in `bytes` over several calls. */

@@ -93,8 +93,9 @@ static bool allow_replacing(Writer *writer, const Element *element, const Output
     if (!output->chosen)
         return FAIL_AT(writer, element,
                        "the column '%.*s' would overwrite %.*s=%.*s with '%.*s'; set onExisting to "
-                       "replace, keep or append, or choose the columns in valueMap (-v)",
-                       SHOWN(output->name), SHOWN(old->name), SHOWN(old->quoted), SHOWN(value));
+                       "replace, keep or append, or choose the columns in valueMap (%s)",
+                       SHOWN(output->name), SHOWN(old->name), SHOWN(old->quoted), SHOWN(value),
+                       SHORT_SETTING("values"));
     if (writer_may_warn(writer, ONCE_REPLACED))
         send_warning(writer->warnings, window_place(writer->window, element->start),
                      "replacing %.*s=%.*s with '%.*s', and any later ones likewise; onExisting "

@@ -63,8 +63,8 @@ bool guard_attribute(Window *window, const Element *element, Slice name, bool is
     return FAIL_DOCUMENT(
         window->document->error, window_place(window, element->start),
         "a browser would take the attribute '%.*s' for script; rename the column in "
-        "metadataMap (-v %.*s=NAME) or, if you mean it, ask for the attribute by name",
-        SHOWN(name), SHOWN(name));
+        "metadataMap (%s %.*s=NAME) or, if you mean it, ask for the attribute by name",
+        SHOWN(name), SHORT_SETTING("values"), SHOWN(name));
 }
 
 bool guard_fragment_attribute(Window *window, const Element *element, Slice owner, Slice name,

@@ -115,8 +115,8 @@ bool writer_spell_bound_name(Writer *writer, const Element *element, bool is_att
         if (uri.size == 0)
             return FAIL_AT(writer, element,
                            "cannot write '%.*s': the prefix '%.*s' is not declared here; bind it "
-                           "with namespace (-N)",
-                           SHOWN(*name), SHOWN(prefix));
+                           "with namespace (%s)",
+                           SHOWN(*name), SHOWN(prefix), SHORT_SETTING("namespace"));
         if (!slice_equal(scope_uri(buffer_slice(&writer->scope), prefix), uri) &&
             !respell(writer, uri, is_attribute, name, declarations))
             return false;

@@ -163,7 +163,7 @@ static bool take_cdata(Callbacks *callbacks, Slice text) {
     if (callbacks->is_forgivable)
         return FAIL_DOCUMENT(callbacks_document(callbacks)->error, callbacks_place(callbacks),
                              "this CDATA section is not UTF-8; %s",
-                             window_encoding_advice(callbacks->selector->window));
+                             window_encoding_advice(callbacks->selector->window).text);
     if (!selector_is_listening(callbacks->selector))
         return true;
     callbacks->strings.size = 0;

@@ -122,7 +122,7 @@ static bool report(PushParser *push_parser, const XmlErrorCapture *capture, bool
     push_parser->callbacks.is_forgivable = capture->is_forgivable;
     if (capture->bad_encoding)
         return FAIL_DOCUMENT(error, place, "%s; %s", capture->message,
-                             window_encoding_advice(selector->window));
+                             window_encoding_advice(selector->window).text);
     return FAIL_DOCUMENT(error, place, "%s", capture->message);
 }
 

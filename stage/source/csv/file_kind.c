@@ -21,7 +21,7 @@ static const Signature signatures[] = {
     {0, BYTES("PK\x05\x06"), "an empty zip archive"},
     {0, BYTES(OLD_OFFICE_MAGIC), "an old .xls workbook or other Office file" CONVERT_TO_XLSX},
     {0, BYTES("SQLite format 3"),
-     "an SQLite database; read it with --query SQL, or with sqlQuery and connectionString"},
+     "an SQLite database; read it with {query} SQL, or with sqlQuery and connectionString"},
     {4, BYTES("Standard Jet DB"), "an Access database" EXPORT},
     {4, BYTES("Standard ACE DB"), "an Access database" EXPORT},
     {16, BYTES("\xDE\xC0\xEF\xBE"), "a compiled table; give it as tableFile"},
@@ -155,7 +155,7 @@ const char *file_kind_by_text(Slice text) {
     if (is_markup(text, line))
         return is_html(text) ? "an HTML page, perhaps a login or error page that was saved in "
                                "place of the download"
-                             : "XML; read its rows with --rows XPATH, or with xmlSource";
+                             : "XML; read its rows with {rows} XPATH, or with xmlSource";
     return NULL;
 }
 
@@ -167,15 +167,30 @@ static bool is_plain_file_name(const char *name) {
     return *name != '-' && !slice_starts(slice_of(name), SLICE("/dev/"));
 }
 
+static void add_kind(Buffer *words, const char *kind, const char *file) {
+    const struct {
+        Slice mark;
+        const char *text;
+    } marks[] = {{SLICE("FILE"), is_plain_file_name(file) ? file : "FILE"},
+                 {SLICE("{rows}"), SETTING("rows")},
+                 {SLICE("{query}"), SETTING("query")}};
+    for (Slice rest = slice_of(kind); rest.size;) {
+        size_t i = 0;
+        while (i < COUNT_OF(marks) && !slice_starts(rest, marks[i].mark))
+            i++;
+        bool is_mark = i < COUNT_OF(marks);
+        buffer_add(words, is_mark ? slice_of(marks[i].text) : slice_head(rest, 1));
+        rest = slice_from(rest, is_mark ? marks[i].mark.size : 1);
+    }
+}
+
 bool file_kind_check(const char *kind, const char *file, Error *error) {
     if (!kind)
         return true;
     Buffer words = {0};
-    for (const char *mark; is_plain_file_name(file) && (mark = strstr(kind, "FILE"));
-         kind = mark + strlen("FILE"))
-        buffer_format(&words, "%.*s%s", (int)(mark - kind), kind, file);
-    FAIL_TABLE(error, ((Place){.file = file}), "the table cannot be read: it is %s%s",
-               buffer_text(&words), kind);
+    add_kind(&words, kind, file);
+    FAIL_TABLE(error, ((Place){.file = file}), "the table cannot be read: it is %s",
+               buffer_text(&words));
     if (words.failed)
         FAIL_MEMORY(error);
     buffer_free(&words);

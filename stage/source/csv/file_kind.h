@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/slice.h"
 
-/* In a kind, FILE stands for the file's name. */
+/* In a kind, FILE stands for the file's name, and {rows} and {query} for those settings. */
 #define CONVERT_TO_XLSX "; convert it with: soffice --headless --convert-to xlsx FILE"
 
 /* Refuses the table `file` as being of this kind, unless that is NULL. */

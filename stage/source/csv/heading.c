@@ -331,8 +331,8 @@ static void warn_of_header(const Sample *sample, size_t index, const SourceRead 
     if (key_fits || is_address(row->cells[0]))
         send_warning(read->warnings, place,
                      "'%.*s' is taken for the header, but looks like a row; if it is one, set "
-                     "hasColumnLabels to false (--no-header)",
-                     SHOWN(shown));
+                     "hasColumnLabels to false (%s)",
+                     SHOWN(shown), SETTING("no-header"));
     else if (index == 0 && comment->line && comment->count == row->count &&
              !looks_like_header(sample, 0))
         send_warning(read->warnings, place,

@@ -1,4 +1,4 @@
-#include "cli/config_writer.h"
+#include "api/table_lookup/config_writer.h"
 
 #include "base/text.h"
 #include "document/markup.h"

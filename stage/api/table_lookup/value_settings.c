@@ -1,6 +1,4 @@
-#include "cli/value_flags.h"
-
-#include "cli/messages.h"
+#include "api/table_lookup/value_settings.h"
 
 static ConfigElement *find_or_add(ConfigWriter *writer, Slice name) {
     ConfigElement *element = config_writer_latest(writer, name);
@@ -28,8 +26,8 @@ static bool write_values(ConfigWriter *writer, const char *list) {
         const char *equals = memrchr(item, '=', (size_t)(end - item));
         Slice label = slice_between(item, equals ? equals : end);
         if (label.size == 0 || (equals && equals + 1 == end))
-            return FAIL_USAGE("--values takes COLUMN or COLUMN=NAME between commas, not '%s'",
-                              list);
+            return REFUSE(writer, "%s takes COLUMN or COLUMN=NAME between commas, not '%s'",
+                          SETTING("values"), list);
         add_column(writer, SLICE("label"), label);
         if (equals)
             add_rename(writer, label, slice_between(equals + 1, end));
@@ -42,8 +40,8 @@ static bool write_values(ConfigWriter *writer, const char *list) {
 static bool write_template(ConfigWriter *writer, const char *value) {
     const char *equals = strchr(value, '=');
     if (!equals || equals == value)
-        return FAIL_USAGE("--template takes NAME=TEXT, as in 'size={width} {unit}', not '%s'",
-                          value);
+        return REFUSE(writer, "%s takes NAME=TEXT, as in 'size={width} {unit}', not '%s'",
+                      SETTING("template"), value);
     ConfigElement *column = add_column(writer, SLICE("name"), slice_between(value, equals));
     config_writer_set_attribute(writer, column, SLICE("template"), slice_of(equals + 1));
     return true;
@@ -73,35 +71,36 @@ static ConfigElement *find_column(const ConfigWriter *writer, Slice name) {
 static bool write_default(ConfigWriter *writer, const char *value, bool has_chosen) {
     const char *equals = strchr(value, '=');
     if (!equals || equals == value)
-        return FAIL_USAGE("--default takes COLUMN=TEXT, not '%s'", value);
+        return REFUSE(writer, "%s takes COLUMN=TEXT, not '%s'", SETTING("default"), value);
     Slice name = slice_between(value, equals);
     ConfigElement *column = find_column(writer, name);
     if (!column && has_chosen)
         return writer->failed ||
-               FAIL_USAGE("--default names '%.*s', which neither --values nor --template chooses",
-                          SHOWN(name));
+               REFUSE(writer, "%s names '%.*s', which neither %s nor %s chooses",
+                      SETTING("default"), SHOWN(name), SETTING("values"), SETTING("template"));
     if (column && config_element_attribute(column, SLICE("default")).data)
-        return FAIL_USAGE("--default is given twice for '%.*s'", SHOWN(name));
+        return REFUSE(writer, "%s is given twice for '%.*s'", SETTING("default"), SHOWN(name));
     config_writer_set_attribute(writer, column ? column : add_column(writer, SLICE("label"), name),
                                 SLICE("default"), slice_of(equals + 1));
     return true;
 }
 
-bool value_flags_write(ConfigWriter *writer, const LookupFlags *flags) {
-    const char *const *value = flags->value;
-    bool has_chosen = value[OPTION_VALUES] || value[OPTION_TEMPLATE];
-    if (value[OPTION_NO_VALUES] && (has_chosen || value[OPTION_DEFAULT]))
-        return FAIL_USAGE("--no-values does not go with --values, --template or --default");
-    if (value[OPTION_NO_VALUES] || (value[OPTION_DEFAULT] && !has_chosen))
+bool value_settings_write(ConfigWriter *writer, const TableLookup *settings) {
+    const char *const *value = settings->value;
+    bool has_chosen = value[TABLE_VALUES] || value[TABLE_TEMPLATE];
+    if (value[TABLE_NO_VALUES] && (has_chosen || value[TABLE_DEFAULT]))
+        return REFUSE(writer, "%s does not go with %s, %s or %s", SETTING("no-values"),
+                      SETTING("values"), SETTING("template"), SETTING("default"));
+    if (value[TABLE_NO_VALUES] || (value[TABLE_DEFAULT] && !has_chosen))
         config_writer_set_attribute(writer, config_writer_add(writer, NULL, SLICE("valueMap")),
                                     SLICE("columns"),
-                                    value[OPTION_NO_VALUES] ? SLICE("none") : SLICE("all"));
-    FOR_EACH (given, flags->given)
-        if ((given->id == OPTION_VALUES && !write_values(writer, given->value)) ||
-            (given->id == OPTION_TEMPLATE && !write_template(writer, given->value)))
+                                    value[TABLE_NO_VALUES] ? SLICE("none") : SLICE("all"));
+    FOR_EACH (given, settings->given)
+        if ((given->id == TABLE_VALUES && !write_values(writer, given->value)) ||
+            (given->id == TABLE_TEMPLATE && !write_template(writer, given->value)))
             return false;
-    FOR_EACH (given, flags->given)
-        if (given->id == OPTION_DEFAULT && !write_default(writer, given->value, has_chosen))
+    FOR_EACH (given, settings->given)
+        if (given->id == TABLE_DEFAULT && !write_default(writer, given->value, has_chosen))
             return false;
     return true;
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "base/vector.h"
-#include "xmlenrich.h"
 
 typedef struct {
     Slice name, value;
@@ -19,9 +19,10 @@ typedef struct {
     VECTOR(ConfigAttribute) attributes;
 } ConfigElement;
 
-/* Set `options` in a zeroed ConfigWriter, unless the configuration is to be printed. */
+/* Set `error` in a zeroed ConfigWriter, and `options` unless the configuration is to be printed. */
 typedef struct {
     xmlenrich_options *options;     /* receives each value as a property */
+    Error *error;                   /* for the functions that fill the writer */
     VECTOR(ConfigElement) elements; /* of the current lookup; their slices are borrowed */
     ConfigElement discarded;        /* stands in for an element when memory has run out */
     Buffer components, properties;  /* the XML so far */
@@ -29,6 +30,9 @@ typedef struct {
     bool failed;      /* memory ran out */
     bool unprintable; /* a value has bytes that XML cannot hold */
 } ConfigWriter;
+
+/* Fails for a wrong setting. */
+#define REFUSE(writer, ...) FAIL_CONFIG((writer)->error, NOWHERE, __VA_ARGS__)
 
 /* Adds an element to the current lookup. The pointer is valid until the next one is added. */
 ConfigElement *config_writer_add(ConfigWriter *writer, const char *parent, Slice name);

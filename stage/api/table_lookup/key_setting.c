@@ -1,4 +1,4 @@
-#include "cli/key_flag.h"
+#include "api/table_lookup/key_setting.h"
 
 #include "config/config.h"
 #include "source/labels.h"
@@ -18,7 +18,7 @@ static bool take_header(void *context, const Header *header) {
     return FAIL_TABLE(&reader->error, NOWHERE, "only the labels are wanted");
 }
 
-bool key_flag_read_labels(Header *header, const Options *options, Arena *arena) {
+bool key_setting_read_labels(Header *header, const Options *options, Arena *arena) {
     *header = (Header){0};
     LabelReader reader = {.header = header, .arena = arena};
     Config config = {0};
@@ -48,9 +48,9 @@ static bool is_label(const Header *header, Slice text, bool *failed) {
 
 /* The reading in which XPATH follows `end`, which is an '=' or the end of `value`. With `typed`,
  * TYPE follows the last ':' before that. */
-static KeyFlag split_at(const char *value, const char *end, bool typed) {
+static KeySetting split_at(const char *value, const char *end, bool typed) {
     const char *colon = typed ? memrchr(value, ':', (size_t)(end - value)) : NULL;
-    KeyFlag key = {.column = slice_between(value, colon ? colon : end)};
+    KeySetting key = {.column = slice_between(value, colon ? colon : end)};
     if (colon)
         key.type = slice_between(colon + 1, end);
     if (*end)
@@ -58,7 +58,7 @@ static KeyFlag split_at(const char *value, const char *end, bool typed) {
     return key;
 }
 
-bool key_flag_parse(KeyFlag *key, const char *value, const Header *header) {
+bool key_setting_parse(KeySetting *key, const char *value, const Header *header) {
     bool failed = false;
     for (const char *end = value + strlen(value); end;
          end = memrchr(value, '=', (size_t)(end - value)))
