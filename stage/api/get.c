@@ -2,9 +2,7 @@
 #include "api/run.h"
 #include "table/index/compiled.h"
 
-/* `how` tells how to name a lookup, for the message; it may be "". */
-static bool find_lookup(const Stage *stage, const char *name, const char *how, size_t *index,
-                        Error *error) {
+static bool find_lookup(const Stage *stage, const char *name, size_t *index, Error *error) {
     size_t matches = 0;
     for (size_t i = 0; i < stage->count; i++)
         if (!name || strcmp(name, stage->lookups[i].spec->name) == 0) {
@@ -21,7 +19,8 @@ static bool find_lookup(const Stage *stage, const char *name, const char *how, s
                   matches ? "more than one" : "no", name, buffer_text(&names));
     else
         error_set(error, XMLENRICH_ERROR_CONFIG, NOWHERE,
-                  "there are several lookups, so name one%s: %s", how, buffer_text(&names));
+                  "there are several lookups, so name one (%s): %s",
+                  SETTING_AS("stage", "the argument \"lookup\""), buffer_text(&names));
     buffer_free(&names);
     return false;
 }
@@ -132,7 +131,7 @@ xmlenrich_answer run_get(Run *run, const char *lookup, const char *const *key, s
     size_t index = 0;
     Counts counts = {0};
     run->database_was_away = false;
-    if (!find_lookup(stage, lookup, "", &index, error))
+    if (!find_lookup(stage, lookup, &index, error))
         return XMLENRICH_FAILED;
     xmlenrich_answer answer = get(run, index, key, count, callback, context, &counts, error);
     if (answer == XMLENRICH_FAILED)
@@ -148,7 +147,7 @@ xmlenrich_answer xmlenrich_get(xmlenrich_stage *stage, const char *lookup, const
                                xmlenrich_error *error) {
     Error failure;
     size_t index = 0;
-    bool found = find_lookup(stage, lookup, " (--stage)", &index, &failure);
+    bool found = find_lookup(stage, lookup, &index, &failure);
     Run *run = found ? run_borrow(stage, &failure) : NULL;
     xmlenrich_answer answer =
         run ? get(run, index, key, count, callback, context, &(Counts){0}, &failure)

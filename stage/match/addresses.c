@@ -91,9 +91,10 @@ static bool fail_unset(const Addresses *addresses, Variable variable) {
     if (variable == VARIABLE_PATH)
         return FAIL_DOCUMENT(document->error, place,
                              "an XPath uses $path, but this document has no name");
-    return FAIL_DOCUMENT(document->error, place,
-                         "an XPath uses $url, but this document's URL is not known; --base-url "
-                         "gives that of its folder");
+    return FAIL_DOCUMENT(
+        document->error, place,
+        "an XPath uses $url, but this document's URL is not known; give it with %s",
+        BASE_URL_SETTING);
 }
 
 static bool set_variable(Addresses *addresses, Variable variable, const char *value) {

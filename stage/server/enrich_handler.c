@@ -53,6 +53,7 @@ static void add_document_type(Buffer *out, const Enriching *enriching) {
     bool is_plain = given != NULL;
     for (const char *at = given; is_plain && *at; at++)
         is_plain = *at >= ' ' && *at <= '~';
+    is_plain &= !exchange_parameter(enriching->exchange, "encoding");
     if (is_plain && sniff_by_label(NULL, given) == MARKUP_YES) {
         buffer_add_text(out, given);
         return;

@@ -61,7 +61,7 @@ bool posted_document_unpack(Exchange *exchange) {
 }
 
 void posted_document_begin(const Exchange *exchange, Run *run, const char *content_type) {
-    static const char *const facts[] = {"url", "path", "format"};
+    static const char *const facts[] = {"url", "path", "format", "encoding"};
     xmlenrich_begin(run, NULL);
     if (content_type)
         xmlenrich_describe(run, "content-type", content_type, NULL);

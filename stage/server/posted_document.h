@@ -4,7 +4,7 @@
 #include "server/exchange.h"
 
 /* The query's parameters that describe a document, as exchange_check_parameters takes them. */
-#define DOCUMENT_PARAMETERS "url path format "
+#define DOCUMENT_PARAMETERS "url path format encoding "
 
 /* Refuses a form, and replaces a compressed body with its contents. */
 bool posted_document_unpack(Exchange *exchange);

@@ -59,9 +59,8 @@ static bool record(Preview *preview, Run *run) {
     run->output = (WriteCallback){keep_output, preview};
     xmlenrich_run_on_reject(run, discard, preview);
     xmlenrich_run_on_miss(run, discard, preview);
-    posted_document_begin(preview->exchange, run, "text/plain; charset=utf-8");
-    if (run->state == RUN_READING)
-        transcoder_reset(&run->chain.passes->transcoder, NULL);
+    posted_document_begin(preview->exchange, run, NULL);
+    xmlenrich_describe(run, "encoding", "UTF-8", NULL);
     for (size_t i = 0; i < run->chain.count; i++) {
         Pass *pass = &run->chain.passes[i];
         preview->journals[i].preview = preview;

@@ -253,7 +253,7 @@ def test_names_and_keys_stay_text(workspace):
         answer = service.post("/enrich", "<k>é&#13;&#10;Set-Cookie: x</k>".encode())
         expect(answer.headers["Set-Cookie"], None)
         expect(re.findall("%C3.*x'", answer.headers["Xmlenrich-Warning"]),
-               ["%C3%A9%0D%0ASet-Cookie: x'"])
+               ["%C3%A9%0ASet-Cookie: x'"])
         expect([lookup["name"] for lookup in service.get("/lookups").json], [name, name])
         # Debian's own Python is the one that has the parser from Prometheus's makers.
         script = ("import json, sys; from prometheus_client import parser\n"

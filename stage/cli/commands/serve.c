@@ -1,5 +1,6 @@
 /* `xmlenrich serve`: answers HTTP requests until SIGTERM or SIGINT, and reloads at SIGHUP. */
 #include "cli/commands/commands.h"
+#include "cli/flag_names.h"
 #include "cli/messages.h"
 #include "cli/reloader.h"
 #include "server/routes.h"
@@ -57,6 +58,7 @@ bool serve_accepts(const Arguments *arguments) {
 
 void serve_prepare(const Arguments *arguments) {
     (void)arguments;
+    flag_names_use_for_service();
     sigset_t hangup;
     sigemptyset(&hangup);
     sigaddset(&hangup, SIGHUP);
