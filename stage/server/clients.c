@@ -13,6 +13,7 @@ enum {
     MAX_CLIENTS = 1000,
     FILES_FOR_EACH = 3, /* the socket, and temporary files for a body and an answer */
     OTHER_FILES = 256,
+    MAX_CLOSING = 8,
     PHASE_SECONDS = 10,
     IDLE_SECONDS = 75, /* longer than load balancers keep a connection, so that they close it */
     SILENCE_SECONDS = 30,
@@ -40,6 +41,11 @@ static void shut(Clients *clients, Client *client) {
     clients->shut_count++;
 }
 
+size_t clients_most_open(const Clients *clients) {
+    return clients->most * FILES_FOR_EACH;
+}
+
+/* The newest client is chosen only if all others wait for the service. */
 static void make_room(Clients *clients) {
     Client *quietest = NULL;
     for (Client *client = clients->list; client; client = client->next)
@@ -57,11 +63,14 @@ Client *clients_add(Clients *clients, int socket) {
     client->socket = socket;
     client_enter(client, CLIENT_NEW);
     pthread_mutex_lock(&clients->mutex);
-    if (clients->count - clients->shut_count >= clients->most)
-        make_room(clients);
     DL_PREPEND(clients->list, client);
-    clients->count++;
+    if (++clients->count - clients->shut_count > clients->most)
+        make_room(clients);
+    bool must_slow_down = clients->count > clients->most + MAX_CLOSING;
     pthread_mutex_unlock(&clients->mutex);
+    /* Further connections wait in the system's queue, while those that were shut down end. */
+    if (must_slow_down)
+        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
     return client;
 }
 

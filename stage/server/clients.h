@@ -35,7 +35,10 @@ typedef struct {
 /* Raises the process's limit on open files if that is too low for the connections. */
 void clients_init(Clients *clients);
 
-/* If the list is full, first shuts down the client that has been silent for longest. NULL if memory
+/* How many sockets may be open, with those that are shut down and yet to be closed. */
+size_t clients_most_open(const Clients *clients);
+
+/* If the list is full, shuts down the client that has been silent for longest. NULL if memory
  * ran out. */
 Client *clients_add(Clients *clients, int socket);
 

@@ -88,7 +88,8 @@ bool exchange_check_body_size(Exchange *exchange, size_t size) {
 bool exchange_hold(Exchange *exchange, Spool *spool, Slice bytes) {
     Service *service = exchange->service;
     size_t body_limit = smaller(service->settings->body_limit, SIZE_MAX / HELD_BODIES);
-    size_t most = larger(body_limit * HELD_BODIES, LEAST_HELD), held = service->held += bytes.size;
+    size_t most = larger(body_limit * HELD_BODIES, LEAST_HELD);
+    size_t held = atomic_fetch_add(&service->held, bytes.size) + bytes.size;
     exchange->held += bytes.size;
     if (held > most)
         return exchange_refuse(

@@ -31,7 +31,7 @@ static bool resolve(Listener *listener, const char *port, Error *error) {
         return FAIL_CONFIG(error, NOWHERE, "cannot find the address of '%s': %s", listener->host,
                            gai_strerror(cause));
     const struct addrinfo *chosen = found;
-    for (const struct addrinfo *each = found; each; each = each->ai_next)
+    for (const struct addrinfo *each = found->ai_next; each; each = each->ai_next)
         if (each->ai_family == AF_INET && chosen->ai_family != AF_INET)
             chosen = each;
     memcpy(&listener->address, chosen->ai_addr, chosen->ai_addrlen);

@@ -7,10 +7,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum {
-    SMALL_RUNS = 32,
-    CLOSING_CLIENTS = 16 /* those that have been shut down to make room, and are yet to end */
-};
+enum { SMALL_RUNS = 32 };
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode code) {
@@ -120,7 +117,7 @@ static bool start_daemon(Server *server, Error *error) {
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0,
         NULL, NULL, on_request, service,
         MHD_OPTION_LISTEN_SOCKET, server->listener->socket,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(service->clients.most + CLOSING_CLIENTS),
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)clients_most_open(&service->clients),
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, service,
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, service,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_end, service,

@@ -278,9 +278,10 @@ def test_a_preview_marks_the_edits_of_every_pass(workspace):
                  "recordElement=/d/r", *later) as service:
         text = "<d>é<r><k a='>'>9</k></r><r><k>7</k></r><name>Elm</name></d>"
         answer = service.post("/preview", text.encode()).json
-        shown = "".join({"kept": "{}", "added": "[+{}]", "removed": "[-{}]"}[span["kind"]].format(
-            span["text"] + (f"?{answer['misses'][span['miss']]['key'][0]}" if "miss" in span else ""))
-            for span in answer["spans"])
+        forms = {"kept": "{}{}", "added": "[+{}{}]", "removed": "[-{}{}]"}
+        keys = {n: f"?{miss['key'][0]}" for n, miss in enumerate(answer["misses"])}
+        shown = "".join(forms[span["kind"]].format(span["text"], keys.get(span.get("miss"), ""))
+                        for span in answer["spans"])
         expect(shown, "<d>é[-<r>][-<k a='>'>?9][-9</k></r>]<r><k>7</k>[+<name>hard</name>]</r>"
                       "<name>?ElmElm</name></d>")
         expect((answer["hits"], service.metric('hits_total{lookup="t"}')), (2, 0))

@@ -121,7 +121,7 @@ def test_idle_connections_make_room_for_new_ones(workspace):
         for _ in range(200):
             sockets.enter_context(service.send(b"GET /"))
         expect(service.post("/enrich", b"<k>7</k>").status, 200)
-        expect(service.metric("connections") < 70, True)
+        wait_until(lambda: service.metric("connections") <= 50)
 
 
 def test_many_large_bodies_stay_out_of_memory(workspace):

@@ -48,7 +48,8 @@ class Browser:
 
     def texts(self, selector):
         return self.run("return [...document.querySelectorAll(arguments[0])]"
-                        ".filter(each => each.offsetParent).map(each => each.textContent)", selector)
+                        ".filter(each => each.offsetParent).map(each => each.textContent)",
+                        selector)
 
     def enrich(self, text):
         self.act("#document", "clear")
@@ -58,7 +59,8 @@ class Browser:
 
 @contextmanager
 def browsing(workspace, url):
-    with subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True) as driver:
+    with subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE,
+                          text=True) as driver:
         try:
             port = next(found[1] for line in driver.stdout
                         if (found := re.search(r"successfully on port (\d+)", line)))
