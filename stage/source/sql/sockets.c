@@ -26,9 +26,12 @@ static int next_socket(DIR *listing, ino_t *inode) {
         size_t descriptor;
         if (!text_to_count(slice_of(entry->d_name), &descriptor))
             continue;
-        *inode = socket_inode((int)descriptor);
-        if (*inode)
+        /* By its name, since another thread may be closing the descriptor. */
+        struct stat status;
+        if (fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 && S_ISSOCK(status.st_mode)) {
+            *inode = status.st_ino;
             return (int)descriptor;
+        }
     }
     return -1;
 }
