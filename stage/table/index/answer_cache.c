@@ -115,11 +115,10 @@ static CachedAnswer *make_entry(const AnswerCache *cache, Slice key, Slice answe
 static void store(AnswerCache *cache, CachedAnswer *cached, Slice key) {
     free(take_by_key(cache, key));
     size_t room = cache->max_bytes - memory_of(cached, key.size);
-    for (CachedAnswer *oldest;
-         (oldest = cache->answers) &&
-         (HASH_COUNT(oldest) >= cache->spec->max_cached.value || cache->bytes > room);) {
-        take_out(cache, oldest);
-        free(oldest);
+    while (cache->answers &&
+           (HASH_COUNT(cache->answers) >= cache->spec->max_cached.value || cache->bytes > room)) {
+        CachedAnswer *oldest = cache->answers;
+        free(take_by_key(cache, (Slice){oldest->bytes, oldest->hh.keylen}));
     }
     append(cache, cached, key.size);
 }
