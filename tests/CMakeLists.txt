@@ -31,6 +31,9 @@ endforeach()
 add_test(NAME layout COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_layout.py
                              ${PROJECT_SOURCE_DIR}/stage)
 
+add_test(NAME messages COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_messages.py
+                               ${PROJECT_SOURCE_DIR}/stage)
+
 add_executable(threads_test embed/threads.c)
 target_link_libraries(threads_test PRIVATE xmlenrich::xmlenrich PkgConfig::XMLENRICH_NEEDS pthread)
 add_test(NAME threads_share_a_stage COMMAND threads_test)
@@ -49,9 +52,11 @@ if(NOT XMLENRICH_SANITIZE)
                                $<TARGET_FILE:fault_server>)
 endif()
 
-# Only so that the example is held to the project's warnings.
-add_executable(embed_example ../docs/examples/embed.c)
-target_link_libraries(embed_example PRIVATE xmlenrich::static)
+# Only so that the examples are held to the project's warnings.
+foreach(example embed folder)
+  add_executable(${example}_example ../docs/examples/${example}.c)
+  target_link_libraries(${example}_example PRIVATE xmlenrich::static)
+endforeach()
 
 # The first builds a clone of its own, and Python cannot load a sanitized library.
 if(NOT XMLENRICH_SANITIZE)

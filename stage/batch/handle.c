@@ -152,7 +152,7 @@ static BatchSettings settings_for_run(BatchHandle *handle) {
                                           .reject = handle->on_reject ? send_reject : NULL,
                                           .context = handle};
     if (settings.is_dry_run && !settings.output && !settings.folder && !settings.in_place)
-        settings.output = "/dev/null";
+        settings.output = "-";
     settings.copies_rest &= !settings.is_dry_run;
     return settings;
 }

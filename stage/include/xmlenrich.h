@@ -389,8 +389,8 @@ void xmlenrich_batch_on_progress(xmlenrich_batch *batch, xmlenrich_advance_fn *c
 bool xmlenrich_batch_run(xmlenrich_batch *batch, xmlenrich_error *error);
 
 /* Makes the batch's current run, or else its next, end soon with XMLENRICH_ERROR_CANCELLED. Files
- * that were finished stay, and unfinished ones are removed. Any thread may call this, and so may a
- * signal handler. */
+ * that were finished stay, and unfinished ones are removed. A wait for a named pipe, or for the
+ * reader of an output, is not cut short. Any thread may call this, and so may a signal handler. */
 void xmlenrich_batch_cancel(xmlenrich_batch *batch);
 
 /* Describes the batch's last run as a JSON object, to which later releases may add fields: its
