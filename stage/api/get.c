@@ -20,7 +20,7 @@ static bool find_lookup(const Stage *stage, const char *name, size_t *index, Err
     else
         error_set(error, XMLENRICH_ERROR_CONFIG, NOWHERE,
                   "there are several lookups, so name one (%s): %s",
-                  SETTING_AS("stage", "the argument \"lookup\""), buffer_text(&names));
+                  SETTING_AS("stage", "the parameter \"lookup\""), buffer_text(&names));
     buffer_free(&names);
     return false;
 }

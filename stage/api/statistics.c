@@ -251,8 +251,8 @@ static void warn_of_all_missed(Stage *stage, size_t index, size_t misses, const 
     if (missed->count)
         buffer_format(&more, ", such as '%s'", missed->keys[0]);
     if (column.size)
-        buffer_format(&more, "; the column '%.*s' would have matched: name it in keyColumn (-k)",
-                      SHOWN(column));
+        buffer_format(&more, "; the column '%.*s' would have matched: name it in keyColumn (%s)",
+                      SHOWN(column), SHORT_SETTING("key"));
     table_set_release(stage, table_set);
     /* It is usual for nothing to be on a block list. */
     if (spec->on_hit.value == MISS_KEEP || column.size)
