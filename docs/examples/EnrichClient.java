@@ -26,7 +26,7 @@ public class EnrichClient {
 
     /** `token` is null for a service that has none. */
     public EnrichClient(String url, String token) {
-        this.url = url;
+        this.url = url.replaceAll("/$", "");
         this.token = token;
     }
 

@@ -14,7 +14,7 @@ authorization() {
 # --data-binary keeps line ends, which -d would drop. --retry asks again after a 503.
 if curl --silent --show-error --fail-with-body --retry 3 --output "$answer" \
     --header @<(authorization) --header 'Content-Type: application/xml' \
-    --data-binary @- "$1/enrich"; then
+    --data-binary @- "${1%/}/enrich"; then
     cat "$answer"
 else
     cat "$answer" >&2

@@ -241,8 +241,7 @@ static void warn_of_all_missed(Stage *stage, size_t index, size_t misses, const 
     TableSet *table_set = table_set_hold(stage);
     const Table *table = table_set->bound_lookups[index]->table;
     /* The load has warned of a table with no rows. */
-    if (table->row_count == 0 && !spec->source.sql.parameters &&
-        !source_is_document(&spec->source)) {
+    if (table->row_count == 0 && spec_loads_rows(spec)) {
         table_set_release(stage, table_set);
         return;
     }

@@ -60,9 +60,8 @@ static bool continue_file(Rejects *rejects, Error *error) {
     if (!has_tag_at(rejects->descriptor, 0, opening) ||
         !has_tag_at(rejects->descriptor, rejects->end, closing))
         return FAIL_REJECTS(rejects, error,
-                            "this is not a whole rejects file, and is never overwritten under "
-                            "%s or %s; move it away, or name another",
-                            SETTING("in-place"), SETTING("resume"));
+                            "this is not a whole rejects file, so it cannot be added to, and it is "
+                            "never overwritten; move it away, or name another");
     rejects->had_records = rejects->end > (off_t)strlen(opening);
     return write_end(rejects, rejects->end) || fail_to_write(rejects, error);
 }
@@ -108,8 +107,8 @@ bool rejects_open(Rejects *rejects, const char *path, RejectsMode mode, OutputOp
     options.compression = compression_of_name(path);
     if (options.compression && mode == REJECTS_ONLY_COPY)
         return FAIL_REJECTS(rejects, error,
-                            "under %s or %s the rejects are added to, so cannot be compressed",
-                            SETTING("in-place"), SETTING("resume"));
+                            "the rejects are added to this file, as it may be their only copy, so "
+                            "it cannot be compressed");
     if (options.compression || mode == REJECTS_WITH_OUTPUT || output_is_direct(path)) {
         if (output_open(&rejects->stream, path, options) &&
             write_to_stream(rejects, slice_of(opening)))
@@ -188,6 +187,13 @@ bool rejects_add(Rejects *rejects, const Spool *records, Error *error) {
     if (rejects->is_outdated)
         return replace_file(rejects, records, error);
     return spool_size(records) == 0 || add_to_file(rejects, records, error);
+}
+
+bool rejects_are_in_place(const Rejects *rejects) {
+    struct stat named, opened;
+    return stat(rejects->path, &named) == 0 && fstat(rejects->descriptor, &opened) == 0 &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino &&
+           opened.st_size == rejects->end + (off_t)strlen(closing);
 }
 
 bool rejects_close(Rejects *rejects, bool output_kept, Error *error) {

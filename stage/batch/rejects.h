@@ -34,5 +34,8 @@ bool rejects_open(Rejects *rejects, const char *path, RejectsMode mode, OutputOp
 /* For each document that is kept, even one with no rejects. Adds all of them or none. */
 bool rejects_add(Rejects *rejects, const Spool *records, Error *error);
 
+/* For a regular file: whether the path still names it, and nobody else has changed its size. */
+bool rejects_are_in_place(const Rejects *rejects);
+
 /* `output_kept` matters only under REJECTS_WITH_OUTPUT. */
 bool rejects_close(Rejects *rejects, bool output_kept, Error *error);

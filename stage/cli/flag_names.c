@@ -19,9 +19,14 @@ static const char *spell_as_flag(const char *name, bool is_short) {
 }
 
 static const char *spell_for_service(const char *name, bool is_short) {
-    if (strcmp(name, "base-url") == 0)
-        return "?url=";
-    return strcmp(name, "stage") == 0 ? "&lookup=" : spell_as_flag(name, is_short);
+    static const char *const parameters[][2] = {{"base-url", "?url="},
+                                                {"format", "the parameter ?format= with"},
+                                                {"input-encoding", "?encoding="},
+                                                {"stage", "&lookup="}};
+    for (size_t i = 0; i < sizeof parameters / sizeof *parameters; i++)
+        if (strcmp(name, parameters[i][0]) == 0)
+            return parameters[i][1];
+    return spell_as_flag(name, is_short);
 }
 
 void flag_names_use_for_service(void) {

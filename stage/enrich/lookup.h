@@ -59,6 +59,11 @@ typedef struct {
 bool lookup_prepare(Lookup *lookup, const LookupSpec *spec, const Options *options, Error *error);
 void lookup_release(Lookup *lookup);
 
+/* Whether the lookup has a table of its own, and neither asks a database nor reads the document. */
+static inline bool spec_loads_rows(const LookupSpec *spec) {
+    return !spec->source.sql.parameters && !source_is_document(&spec->source);
+}
+
 /* The URI that the configuration binds the prefix of `name` to; empty if there is none. */
 Slice lookup_bound_uri(const Lookup *lookup, Slice name);
 

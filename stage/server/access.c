@@ -63,6 +63,9 @@ bool access_accepts_host(const Access *access, const char *host) {
         return false;
     char text[NI_MAXHOST];
     snprintf(text, sizeof text, "%.*s", (int)name.size, name.data);
+    /* Clients of a Unix socket make a host up. A name with no dot is no site's. */
+    if (!*access->listener->host && !strpbrk(text, ".:"))
+        return true;
     return host_is_loopback(text) || slice_equal_caseless(name, slice_of(access->listener->host));
 }
 

@@ -21,7 +21,7 @@ enum {
 };
 
 /* As the service stops, a request that was on its way still has this long to show itself. */
-static const double last_call_seconds = 0.25;
+static const double last_call_seconds = 1;
 
 void clients_init(Clients *clients) {
     const rlim_t wanted = MAX_CLIENTS * FILES_FOR_EACH + OTHER_FILES;
@@ -64,6 +64,7 @@ Client *clients_add(Clients *clients, int socket) {
     client_enter(client, CLIENT_NEW);
     pthread_mutex_lock(&clients->mutex);
     DL_PREPEND(clients->list, client);
+    clients->total++;
     if (++clients->count - clients->shut_count > clients->most)
         make_room(clients);
     bool must_slow_down = clients->count > clients->most + MAX_CLOSING;
@@ -92,13 +93,18 @@ size_t clients_count(Clients *clients) {
     return count;
 }
 
+static bool has_unread_bytes(const Client *client) {
+    return recv(client->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
+}
+
 void clients_shut_late(Clients *clients, bool is_stopping) {
     double now = clock_seconds();
     pthread_mutex_lock(&clients->mutex);
     for (Client *client = clients->list; client; client = client->next) {
         ClientPhase phase = client->phase;
         bool is_unwanted = is_stopping && (phase == CLIENT_NEW || phase == CLIENT_IDLE) &&
-                           now > client->last_active + last_call_seconds;
+                           now > client->last_active + last_call_seconds &&
+                           !has_unread_bytes(client);
         if (!client->is_shut && (is_unwanted || now > client->deadline))
             shut(clients, client);
     }

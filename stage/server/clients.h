@@ -30,6 +30,7 @@ typedef struct {
     Client *list;
     size_t count, shut_count; /* of `list`, and of those in it that are shut down */
     size_t most;              /* how many may be open and not shut down */
+    atomic_size_t total;      /* how many have ever been added */
 } Clients;
 
 /* Raises the process's limit on open files if that is too low for the connections. */

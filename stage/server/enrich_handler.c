@@ -12,11 +12,16 @@ typedef struct {
     Counts *counts; /* one for each lookup */
     bool is_changed;
     Format format;
+    char encoding[MAX_ENCODING_SIZE];
 } Enriching;
 
-static bool hold_output(void *context, const char *bytes, size_t size) {
-    Exchange *exchange = ((Enriching *)context)->exchange;
-    return exchange_hold(exchange, &exchange->answer, (Slice){bytes, size});
+static bool hold_in_answer(void *context, Slice bytes) {
+    Exchange *exchange = context;
+    return exchange_hold(exchange, &exchange->answer, bytes);
+}
+
+static bool hold_output(void *exchange, const char *bytes, size_t size) {
+    return hold_in_answer(exchange, (Slice){bytes, size});
 }
 
 static bool hold_reject(void *context, const char *bytes, size_t size) {
@@ -32,50 +37,58 @@ static bool enrich_body(Enriching *enriching) {
     Run *run = exchange_take_run(exchange, pool);
     if (!run)
         return false;
-    run->output = (WriteCallback){hold_output, enriching};
+    run->output = (WriteCallback){hold_output, exchange};
     xmlenrich_run_on_reject(run, hold_reject, enriching);
     posted_document_begin(exchange, run, exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE));
     bool ok = posted_document_enrich(exchange, run);
-    if (ok)
+    if (ok) {
         run_get_counts(run, enriching->counts);
-    enriching->is_changed = xmlenrich_outcome(run) & XMLENRICH_CHANGED;
-    enriching->format = run->document.format;
-    bool stayed_small = is_small && exchange->held <= 4 * (size_t)SMALL_DOCUMENT_SIZE &&
-                        (ok || run->error.code != XMLENRICH_ERROR_LIMIT);
-    run_pool_give_back(pool, run, stayed_small);
+        enriching->is_changed = xmlenrich_outcome(run) & XMLENRICH_CHANGED;
+        enriching->format = run->document.format;
+        memcpy(enriching->encoding, run->chain.passes->transcoder.name, MAX_ENCODING_SIZE);
+    }
+    bool has_grown = !is_small || exchange->held > 4 * (size_t)SMALL_DOCUMENT_SIZE ||
+                     (!ok && run->error.code == XMLENRICH_ERROR_LIMIT);
+    run_pool_give_back(pool, run, !has_grown);
     exchange_release(exchange, &exchange->body);
     return ok;
 }
 
-/* The request's Content-Type if that names markup, or else one for the format that was found. */
-static void add_document_type(Buffer *out, const Enriching *enriching) {
-    const char *given = exchange_header(enriching->exchange, MHD_HTTP_HEADER_CONTENT_TYPE);
-    bool is_plain = given != NULL;
-    for (const char *at = given; is_plain && *at; at++)
-        is_plain = *at >= ' ' && *at <= '~';
-    is_plain &= !exchange_parameter(enriching->exchange, "encoding");
-    if (is_plain && sniff_by_label(NULL, given) == MARKUP_YES) {
-        buffer_add_text(out, given);
-        return;
-    }
-    buffer_add_text(out, enriching->format == FORMAT_HTML ? "text/html" : "application/xml");
-    Slice charset = is_plain ? content_type_charset(given) : SLICE("");
-    if (charset.size)
-        buffer_format(out, "; charset=%.*s", SHOWN(charset));
+/* The request's media type if that fits the format in which the document was read. */
+static Slice media_type_of(const Enriching *enriching, const char *given) {
+    Slice type = {given, strspn(given, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                       "0123456789/+-._")};
+    if (enriching->format == FORMAT_HTML)
+        return SLICE("text/html");
+    bool fits = !slice_equal_caseless(type, SLICE("text/html")) && slice_count(type, '/') == 1 &&
+                sniff_by_label(NULL, given) == MARKUP_YES;
+    return fits ? type : SLICE("application/xml");
 }
 
-static bool hold_in_answer(void *context, Slice bytes) {
-    Exchange *exchange = context;
-    return exchange_hold(exchange, &exchange->answer, bytes);
+/* If anything but the document has told of its encoding, the answer names the one that was used:
+ * a byte order mark, for one, outranks the request's charset. */
+static void add_document_type(Buffer *out, const Enriching *enriching) {
+    const Exchange *exchange = enriching->exchange;
+    const char *given = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE);
+    buffer_add(out, media_type_of(enriching, given ? given : ""));
+    Slice charset = content_type_charset(given ? given : ""), used = slice_of(enriching->encoding);
+    if (!charset.size && !exchange_parameter(exchange, "encoding") &&
+        !exchange->service->stage->input_encoding)
+        return;
+    bool is_same =
+        slice_equal_caseless(used, charset) ||
+        (slice_is_among(charset, "UTF-16 UTF-32 ") && slice_starts_caseless(used, charset));
+    buffer_add_text(out, "; charset=");
+    buffer_add(out, is_same ? charset : used);
 }
 
 static bool add_part(Exchange *exchange, Buffer *head, const Spool *contents) {
     Error error;
     if (head->failed)
-        return exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
+        return exchange_fail_memory(exchange);
     bool ok = hold_in_answer(exchange, buffer_slice(head)) &&
               (spool_play(contents, (Sink){hold_in_answer, exchange}, &error) ||
-               exchange_fail(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, &error, SLICE("")));
+               exchange_fail_unavailable(exchange, &error));
     buffer_clear(head);
     return ok;
 }
@@ -108,13 +121,9 @@ static bool answer_in_parts(Enriching *enriching, Buffer *type) {
 }
 
 static bool add_to_rejects_file(Enriching *enriching) {
-    Service *service = enriching->exchange->service;
     Error error;
-    pthread_mutex_lock(&service->rejects_mutex);
-    bool ok = rejects_add(&service->rejects, &enriching->rejects, &error);
-    pthread_mutex_unlock(&service->rejects_mutex);
-    return ok ||
-           exchange_fail(enriching->exchange, MHD_HTTP_SERVICE_UNAVAILABLE, &error, SLICE(""));
+    return rejects_log_add(&enriching->exchange->service->rejects, &enriching->rejects, &error) ||
+           exchange_fail_unavailable(enriching->exchange, &error);
 }
 
 /* The error carries the rejected records, unless there are too many to hold in memory. */
@@ -134,9 +143,15 @@ static bool refuse_rejects(Enriching *enriching) {
     return false;
 }
 
+static bool accepts_parts(const Exchange *exchange) {
+    const char *accept = exchange_header(exchange, MHD_HTTP_HEADER_ACCEPT);
+    const char *type = accept ? strcasestr(accept, "multipart/mixed") : NULL;
+    const char *weight = type ? slice_find((Slice){type, strcspn(type, ",")}, SLICE("q=")) : NULL;
+    return type && (!weight || strtod(weight + strlen("q="), NULL) > 0);
+}
+
 static bool deliver_rejects(Enriching *enriching, Buffer *type) {
-    const char *accept = exchange_header(enriching->exchange, MHD_HTTP_HEADER_ACCEPT);
-    if (accept && strcasestr(accept, "multipart/mixed"))
+    if (accepts_parts(enriching->exchange))
         return answer_in_parts(enriching, type);
     if (spool_size(&enriching->rejects) == 0)
         return true;
@@ -165,7 +180,7 @@ void handle_enrich(Exchange *exchange) {
                            .counts = calloc(exchange->service->stage->count + 1, sizeof(Counts))};
     Buffer type = {0};
     if (!enriching.counts) {
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
+        exchange_fail_memory(exchange);
     } else if (posted_document_unpack(exchange) && enrich_body(&enriching)) {
         add_document_type(&type, &enriching);
         if (deliver_rejects(&enriching, &type)) {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json_text.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -11,6 +12,7 @@ enum {
     LEAST_HELD = 1 << 30,      /* or this many bytes, if that is more */
     HELD_IN_MEMORY = 32 << 20, /* past this, spools keep less in memory */
     CROWDED_SPOOL = 32 << 10,
+    HALF_CLOSED_SECONDS = 1,
     MAX_WARNINGS_SENT = 4,
     MAX_HEADER_VALUE = 1000
 };
@@ -85,27 +87,30 @@ bool exchange_check_body_size(Exchange *exchange, size_t size) {
                            limit);
 }
 
-bool exchange_hold(Exchange *exchange, Spool *spool, Slice bytes) {
+bool exchange_count_held(Exchange *exchange, size_t size) {
     Service *service = exchange->service;
     size_t body_limit = smaller(service->settings->body_limit, SIZE_MAX / HELD_BODIES);
     size_t most = larger(body_limit * HELD_BODIES, LEAST_HELD);
-    size_t held = atomic_fetch_add(&service->held, bytes.size) + bytes.size;
-    exchange->held += bytes.size;
-    if (held > most)
-        return exchange_refuse(
-            exchange,
-            exchange->held > most ? MHD_HTTP_CONTENT_TOO_LARGE : MHD_HTTP_SERVICE_UNAVAILABLE,
-            "the bodies and answers under way are past %zu bytes, which is %d times the service's "
-            "body limit or 1 GiB",
-            most, HELD_BODIES);
-    spool->memory_limit = held > HELD_IN_MEMORY ? CROWDED_SPOOL : 0;
+    exchange->held += size;
+    return atomic_fetch_add(&service->held, size) + size <= most ||
+           exchange_refuse(
+               exchange,
+               exchange->held > most ? MHD_HTTP_CONTENT_TOO_LARGE : MHD_HTTP_SERVICE_UNAVAILABLE,
+               "the bodies and answers under way are past %zu bytes, which is %d times the "
+               "service's body limit or 1 GiB",
+               most, HELD_BODIES);
+}
+
+bool exchange_hold(Exchange *exchange, Spool *spool, Slice bytes) {
+    if (!exchange_count_held(exchange, bytes.size))
+        return false;
+    spool->memory_limit = exchange->service->held > HELD_IN_MEMORY ? CROWDED_SPOOL : 0;
     Error error;
-    return spool_add(spool, bytes, &error) ||
-           exchange_fail(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, &error, SLICE(""));
+    return spool_add(spool, bytes, &error) || exchange_fail_unavailable(exchange, &error);
 }
 
 void exchange_release(Exchange *exchange, Spool *spool) {
-    size_t size = smaller(spool_size(spool), exchange->held);
+    size_t size = spool_size(spool);
     exchange->service->held -= size;
     exchange->held -= size;
     spool_free(spool);
@@ -116,6 +121,13 @@ Run *exchange_take_run(Exchange *exchange, RunPool *pool) {
     if (!run)
         exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the service is too busy");
     return run;
+}
+
+bool exchange_check_client(Exchange *exchange) {
+    struct pollfd socket = {.fd = exchange->client->socket, .events = POLLRDHUP};
+    return clock_seconds() < exchange->client->phase_start + HALF_CLOSED_SECONDS ||
+           poll(&socket, 1, 0) <= 0 ||
+           exchange_refuse(exchange, MHD_HTTP_REQUEST_TIMEOUT, "the client closed its connection");
 }
 
 /* ---- The answer ---- */
@@ -147,6 +159,8 @@ void exchange_add_warning(Exchange *exchange, const Error *warning) {
 void exchange_answer(Exchange *exchange, unsigned status, const char *content_type, Buffer *text) {
     exchange_release(exchange, &exchange->answer);
     exchange->answer.recent = *text;
+    exchange->held += text->size;
+    exchange->service->held += text->size;
     *text = (Buffer){0};
     exchange->status = status;
     exchange_add_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
@@ -165,7 +179,6 @@ bool exchange_fail(Exchange *exchange, unsigned status, const Error *error, Slic
         return false;
     if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR)
         exchange_log(exchange, error);
-    /* The request's document has no name, so a place with a file is in a table or the like. */
     Buffer message = {0}, json = {0};
     if (*error->file)
         buffer_format(&message, error->line ? "%s:%zu: " : "%s: ", error->file, error->line);
@@ -193,6 +206,14 @@ bool exchange_refuse(Exchange *exchange, unsigned status, const char *format, ..
     return exchange_fail(exchange, status, &error, SLICE(""));
 }
 
+bool exchange_fail_unavailable(Exchange *exchange, const Error *error) {
+    return exchange_fail(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, error, SLICE(""));
+}
+
+bool exchange_fail_memory(Exchange *exchange) {
+    return exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
+}
+
 static unsigned status_of_failure(const Run *run, const Error *error) {
     if (run_database_was_away(run))
         return MHD_HTTP_SERVICE_UNAVAILABLE;
@@ -210,7 +231,13 @@ static unsigned status_of_failure(const Run *run, const Error *error) {
 }
 
 bool exchange_fail_run(Exchange *exchange, const Run *run, const Error *error) {
-    return exchange_fail(exchange, status_of_failure(run, error), error, SLICE(""));
+    Error failure = *error;
+    if (run->document.name && strcmp(failure.file, run->document.name) == 0)
+        *failure.file = '\0';
+    unsigned status = status_of_failure(run, &failure);
+    if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !*failure.file)
+        failure.line = failure.column = 0;
+    return exchange_fail(exchange, status, &failure, SLICE(""));
 }
 
 static bool copy_out(void *context, Slice bytes) {

@@ -44,14 +44,22 @@ const char *exchange_parameter(const Exchange *exchange, const char *name);
 /* Fails if a body of `size` bytes is past the limit. */
 bool exchange_check_body_size(Exchange *exchange, size_t size);
 
-/* Adds to `spool`, unless that would hold too much for all requests together. */
+/* Counts `size` more bytes in the exchange's spools. Fails if all requests together hold too much.
+ */
+bool exchange_count_held(Exchange *exchange, size_t size);
+
+/* Counts the bytes, and adds them to `spool`. */
 bool exchange_hold(Exchange *exchange, Spool *spool, Slice bytes);
 
-/* Empties a spool that exchange_hold has filled. */
+/* Empties a spool whose bytes were counted. */
 void exchange_release(Exchange *exchange, Spool *spool);
 
 /* Fails if all the runs stay busy. */
 Run *exchange_take_run(Exchange *exchange, RunPool *pool);
+
+/* Fails if the client has hung up, so that no more work is done for it. One that has only closed
+ * its own direction looks the same, and so gets a second. */
+bool exchange_check_client(Exchange *exchange);
 
 /* ---- The answer ---- */
 
@@ -70,12 +78,17 @@ void exchange_answer(Exchange *exchange, unsigned status, const char *content_ty
 void exchange_log(const Exchange *exchange, const Error *error);
 
 /* Makes the answer an error: a JSON object that has the message and the place of `error`, and then
- * the members in `more`, each after a comma. The first error stands. Returns false. */
+ * the members in `more`, each after a comma. The first error stands. Returns false.
+ * A place that has a file is not in the request's document, and becomes part of the message. */
 bool exchange_fail(Exchange *exchange, unsigned status, const Error *error, Slice more);
 
 /* Like exchange_fail, for a message that has no place. */
 __attribute__((format(printf, 3, 4))) bool exchange_refuse(Exchange *exchange, unsigned status,
                                                            const char *format, ...);
+
+/* These two give 503. */
+bool exchange_fail_unavailable(Exchange *exchange, const Error *error);
+bool exchange_fail_memory(Exchange *exchange);
 
 /* Like exchange_fail, with the status that fits the failure of `run`. */
 bool exchange_fail_run(Exchange *exchange, const Run *run, const Error *error);

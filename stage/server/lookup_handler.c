@@ -47,12 +47,12 @@ static void look_up(Exchange *exchange, Run *run, const KeyParameters *key) {
 }
 
 void handle_lookup(Exchange *exchange) {
-    RunPool *pool = &exchange->service->small_runs;
+    RunPool *pool = &exchange->service->key_runs;
     KeyParameters key = {0};
     MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, collect_key, &key);
     Run *run = NULL;
     if (key.failed)
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
+        exchange_fail_memory(exchange);
     else if (key.parts.count == 0)
         exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, "give the key, as in /lookup?key=NO");
     else

@@ -81,6 +81,8 @@ static void add_lookups(Buffer *out, Stage *stage) {
     for (LookupMetric metric = 0; metric < LOOKUP_METRIC_COUNT; metric++) {
         add_heading(out, lookup_metrics[metric]);
         for (size_t i = 0; i < stage->count; i++) {
+            if (metric == METRIC_ROWS && !spec_loads_rows(stage->lookups[i].spec))
+                continue;
             buffer_format(out, "xmlenrich_%s", lookup_metrics[metric].name);
             add_lookup_labels(out, stage, i);
             buffer_format(out, " %.15g\n", value_of(metric, stage, table_set->bound_lookups[i]));

@@ -105,7 +105,7 @@ static void answer(Preview *preview, const Run *run) {
     buffer_add_text(&json, "}\n");
     Exchange *exchange = preview->exchange;
     if (json.failed || preview->misses.failed) {
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
+        exchange_fail_memory(exchange);
     } else if (exchange_hold(exchange, &exchange->answer, buffer_slice(&json))) {
         exchange->status = MHD_HTTP_OK;
         exchange_add_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
@@ -126,7 +126,7 @@ void handle_preview(Exchange *exchange) {
     size_t most_passes = exchange->service->stage->count + 1;
     Preview preview = {.exchange = exchange, .journals = calloc(most_passes, sizeof(PassJournal))};
     if (!preview.journals)
-        exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory");
+        exchange_fail_memory(exchange);
     else if (record(&preview, run))
         answer(&preview, run);
     run_pool_give_back(pool, run, false);

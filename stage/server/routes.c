@@ -105,6 +105,10 @@ bool routes_admit(Exchange *exchange, const char *method, const char *path) {
     if (!check_method(exchange, method) ||
         (parameters && !exchange_check_parameters(exchange, parameters)))
         return false;
+    const char *framing = exchange_header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+    if (framing && !slice_is_among(slice_of(framing), "chunked "))
+        return exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
+                               "the only Transfer-Encoding that is taken is chunked");
     const char *length = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
     size_t size;
     return !length || !text_to_count(slice_of(length), &size) ||

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-enum { WAIT_SECONDS = 30 };
+enum { WAIT_SECONDS = 30, MAX_IDLE = 32 };
 
 void run_pool_init(RunPool *pool, Stage *stage, size_t size) {
     *pool = (RunPool){.stage = stage, .mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -23,8 +23,10 @@ Run *run_pool_take(RunPool *pool) {
         return NULL;
     pthread_mutex_lock(&pool->mutex);
     Run *run = pool->idle;
-    if (run)
+    if (run) {
         pool->idle = run->next_idle;
+        pool->idle_count--;
+    }
     pthread_mutex_unlock(&pool->mutex);
     if (!run && !(run = xmlenrich_run_new(pool->stage, NULL, NULL, NULL))) {
         sem_post(&pool->places);
@@ -36,13 +38,15 @@ Run *run_pool_take(RunPool *pool) {
 }
 
 void run_pool_give_back(RunPool *pool, Run *run, bool keep) {
+    pthread_mutex_lock(&pool->mutex);
+    keep &= pool->idle_count < MAX_IDLE;
     if (keep) {
-        pthread_mutex_lock(&pool->mutex);
         run->next_idle = pool->idle;
         pool->idle = run;
-        pthread_mutex_unlock(&pool->mutex);
-    } else {
-        xmlenrich_run_free(run);
+        pool->idle_count++;
     }
+    pthread_mutex_unlock(&pool->mutex);
+    if (!keep)
+        xmlenrich_run_free(run);
     sem_post(&pool->places);
 }

@@ -9,8 +9,9 @@
 typedef struct {
     Stage *stage;
     sem_t places;
-    pthread_mutex_t mutex; /* guards `idle` */
+    pthread_mutex_t mutex; /* guards the rest */
     Run *idle;
+    size_t idle_count;
 } RunPool;
 
 void run_pool_init(RunPool *pool, Stage *stage, size_t size);

@@ -7,7 +7,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { SMALL_RUNS = 32 };
+/* A run that waits for a database needs no processor, and must not keep cached keys waiting. */
+enum { SMALL_RUNS = 32, SMALL_RUNS_WITH_QUERIES = 256 };
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode code) {
@@ -127,61 +128,72 @@ static bool start_daemon(Server *server, Error *error) {
     return server->daemon || FAIL_CONFIG(error, NOWHERE, "cannot start the HTTP server");
 }
 
-static bool free_service(Service *service, Error *error) {
+static void free_service(Service *service) {
     run_pool_free(&service->small_runs);
     run_pool_free(&service->large_runs);
-    return !service->settings->rejects || rejects_close(&service->rejects, true, error);
+    run_pool_free(&service->key_runs);
+    rejects_log_close(&service->rejects);
 }
 
 bool server_start(Server *server, Stage *stage, ServerSettings *settings, Error *error) {
-    *server = (Server){.service = {.stage = stage,
-                                   .settings = settings,
-                                   .rejects_mutex = PTHREAD_MUTEX_INITIALIZER},
+    *server = (Server){.service = {.stage = stage, .settings = settings},
                        .listener = &settings->listener};
     Service *service = &server->service;
-    if (settings->rejects && !rejects_open(&service->rejects, settings->rejects, REJECTS_ONLY_COPY,
-                                           (OutputOptions){0}, error))
-        return false;
+    FOR_EACH (spec, stage->config.lookups)
+        service->has_queries |= spec->source.sql.parameters > 0;
     clients_init(&service->clients);
-    run_pool_init(&service->small_runs, stage, SMALL_RUNS);
+    run_pool_init(&service->small_runs, stage,
+                  service->has_queries ? SMALL_RUNS_WITH_QUERIES : SMALL_RUNS);
     run_pool_init(&service->large_runs, stage, stage->threads);
-    if (listener_open(server->listener, error) && start_daemon(server, error))
+    run_pool_init(&service->key_runs, stage, service->clients.most);
+    if (rejects_log_open(&service->rejects, settings->rejects, error) &&
+        listener_open(server->listener, error) && start_daemon(server, error))
         return true;
     listener_close(server->listener);
-    free_service(service, &(Error){0});
+    free_service(service);
     return false;
 }
 
-/* Connections that the system has already completed are served, not reset. */
-static void stop_listening(Server *server) {
+/* Takes the connections that wait in the system's queue, which closing the listener would reset.
+ * Returns how many there were. */
+static size_t stop_listening(Server *server) {
     MHD_quiesce_daemon(server->daemon);
-    for (;;) {
+    for (size_t count = 0;; count++) {
         struct sockaddr_storage peer;
         socklen_t size = sizeof peer;
         int socket =
             accept4(server->listener->socket, (struct sockaddr *)&peer, &size, SOCK_CLOEXEC);
         if (socket < 0 ||
-            MHD_add_connection(server->daemon, socket, (struct sockaddr *)&peer, size) == MHD_NO)
-            break;
+            MHD_add_connection(server->daemon, socket, (struct sockaddr *)&peer, size) == MHD_NO) {
+            listener_close(server->listener);
+            return count;
+        }
     }
-    listener_close(server->listener);
 }
 
-bool server_run(Server *server, sem_t *stop, Error *error) {
-    const double watch_seconds = 0.5, stopping_seconds = 0.05;
+/* libmicrohttpd takes an added connection up on its own thread, a little later. */
+static void finish_requests(Server *server) {
+    const struct timespec pause = timespec_of(0.05);
+    const double take_up_seconds = 5;
     Clients *clients = &server->service.clients;
+    server->service.is_stopping = true;
+    size_t expected = clients->total;
+    expected += stop_listening(server);
+    double deadline = clock_seconds() + take_up_seconds;
+    do {
+        nanosleep(&pause, NULL);
+        clients_shut_late(clients, true);
+    } while ((clients->total < expected && clock_seconds() < deadline) || clients_count(clients));
+}
+
+void server_run(Server *server, sem_t *stop) {
+    const double watch_seconds = 0.5;
     struct timespec next;
     do {
-        clients_shut_late(clients, false);
+        clients_shut_late(&server->service.clients, false);
         next = timespec_of(clock_seconds() + watch_seconds);
     } while (sem_clockwait(stop, CLOCK_MONOTONIC, &next) != 0);
-    server->service.is_stopping = true;
-    stop_listening(server);
-    do {
-        next = timespec_of(stopping_seconds);
-        nanosleep(&next, NULL);
-        clients_shut_late(clients, true);
-    } while (clients_count(clients));
+    finish_requests(server);
     MHD_stop_daemon(server->daemon);
-    return free_service(&server->service, error);
+    free_service(&server->service);
 }

@@ -17,5 +17,5 @@ typedef struct {
 bool server_start(Server *server, Stage *stage, ServerSettings *settings, Error *error);
 
 /* Watches the clients' deadlines until `stop` is posted. Then takes no more connections, finishes
- * the requests that are under way, and frees the server. False if the rejects file fails. */
-bool server_run(Server *server, sem_t *stop, Error *error);
+ * the requests that are under way, and frees the server. */
+void server_run(Server *server, sem_t *stop);

@@ -1,9 +1,9 @@
 /* What all the requests to the service share. */
 #pragma once
 
-#include "batch/rejects.h"
 #include "server/access.h"
 #include "server/clients.h"
+#include "server/rejects_log.h"
 #include "server/run_pool.h"
 #include "server/traffic.h"
 
@@ -22,12 +22,11 @@ typedef struct {
     Stage *stage;
     const ServerSettings *settings;
     Clients clients;
-    RunPool small_runs, large_runs;
+    bool has_queries; /* some lookup queries a database for each key */
+    RunPool small_runs, large_runs, key_runs;
     atomic_size_t held; /* bytes of bodies and answers, in memory or in temporary files */
     atomic_bool is_stopping;
     atomic_size_t last_logged; /* the second in which a failure was last logged */
     RouteTraffic traffic[ROUTE_COUNT];
-
-    pthread_mutex_t rejects_mutex;
-    Rejects rejects; /* open only if the settings name a file */
+    RejectsLog rejects;
 } Service;

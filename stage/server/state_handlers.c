@@ -30,7 +30,7 @@ static void add_lookup(Buffer *json, Stage *stage, const BoundLookup *bound) {
         json_text_add_string(json, output->name);
     }
     buffer_add_text(json, "],\"rows\":");
-    if (spec->source.sql.parameters || source_is_document(&spec->source))
+    if (!spec_loads_rows(spec))
         buffer_add_text(json, "null");
     else
         json_text_add_count(json, bound->table->row_count);
@@ -74,13 +74,15 @@ void handle_reload(Exchange *exchange) {
     Error error;
     bool ok = stage_reload(stage, RELOAD_FAILED_TOO, &error);
     Buffer json = {0};
-    buffer_add_byte(&json, ok ? '{' : ',');
-    add_reloaded(&json, stage, exchange->started);
     if (ok) {
+        buffer_add_byte(&json, '{');
+        add_reloaded(&json, stage, exchange->started);
         buffer_add_text(&json, "}\n");
         exchange_answer(exchange, MHD_HTTP_OK, "application/json", &json);
     } else {
         reload_note_table_kept(&error);
+        buffer_add_byte(&json, ',');
+        add_reloaded(&json, stage, exchange->started);
         exchange_fail(exchange, MHD_HTTP_INTERNAL_SERVER_ERROR, &error,
                       json.failed ? SLICE("") : buffer_slice(&json));
     }

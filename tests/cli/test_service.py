@@ -13,6 +13,7 @@ import socket
 import sqlite3
 import subprocess
 from contextlib import closing
+from xml.etree import ElementTree
 
 from harness import ROOT, shell
 from running_program import enriched, expect, main, wait_until
@@ -56,9 +57,14 @@ def test_content_type_gives_format_and_charset(workspace):
              '<k name="Ø€">é</k>'.encode("utf-16")),
             ("text/plain; charset=utf-8", "<!DOCTYPE html><k>é".encode(),
              "text/html; charset=utf-8", '<!DOCTYPE html><k name="Ø€">é'.encode()),
+            ("application/rss+xml; charset=latin1", "<k>é</k>".encode("utf-8-sig"),
+             "application/rss+xml; charset=UTF-8", '<k name="Ø€">é</k>'.encode("utf-8-sig")),
         ]:
             answer = service.post("/enrich", body, {"Content-Type": given})
             expect((answer.headers["Content-Type"], answer.body), (wanted_type, wanted))
+        answer = service.post("/enrich?format=html&encoding=windows-1252", b"<k>\xe9")
+        expect((answer.headers["Content-Type"], answer.body),
+               ("text/html; charset=windows-1252", b'<k name="\xd8\x80">\xe9'))
 
 
 def test_the_query_describes_the_document(workspace):
@@ -93,7 +99,10 @@ def test_large_chunked_and_compressed_bodies(workspace):
             expect(service.post("/enrich", body).body == enriched(text), True)
         expect(service.post("/enrich", packed[:-9]).status, 422)
         expect(service.post("/enrich", gzip.compress(bytes(6 << 20))).status, 413)
-        expect(service.post("/enrich", b"x", {"Content-Encoding": "br"}).status, 415)
+        expect(service.post("/enrich", gzip.compress(b"<k>7</k>")).body, enriched(b"<k>7</k>"))
+        expect(service.post("/enrich", gzip.compress(packed)).status, 415)
+        expect(service.post("/enrich", b"x", {"Content-Encoding": "gzip, br"}).status, 415)
+        expect(answer_on(service.send(b"POST /enrich?format=html HTTP/1.0\r\n\r\n")).status, 411)
         expect(service.post("/enrich", b"x", {"Content-Type": "multipart/form-data"}).status, 415)
         wait_until(lambda: service.metric("held_bytes") == 0)
 
@@ -131,6 +140,33 @@ def test_the_rejects_file_is_added_to(workspace):
     expect((workspace.folder / "r.xml").read_bytes().count(b"<k>9</k>"), 2)
     expect("not a whole rejects file" in refusal(workspace, "--listen 127.0.0.1:0 --rejects t.csv"),
            True)
+
+
+def test_the_rejects_file_can_be_rotated(workspace):
+    path = workspace.folder / "r.xml"
+    with serving(workspace, *REJECTING, "--rejects", "r.xml") as service:
+        for number, rotate in enumerate([lambda: path.rename(path.with_suffix(".old")), path.unlink,
+                                         lambda: os.truncate(path, 0)]):
+            rotate()
+            expect(service.post(f"/enrich?path=in/{number}.xml", RECORDS).status, 200)
+            expect([reject.get("document") for reject in ElementTree.parse(path).getroot()],
+                   [f"in/{number}.xml"])
+        workspace.write("r.xml", b"not rejects")
+        expect(service.post("/enrich", RECORDS).status, 503)
+    expect("regular file" in refusal(workspace, "--listen 127.0.0.1:0 --rejects -"), True)
+
+
+def test_work_ends_when_the_client_hangs_up(workspace):
+    """Each key's query counts to a million, and the document has far too many to finish."""
+    sqlite3.connect(workspace.folder / "t.db").execute("create table t(id)").connection.close()
+    query = ("with recursive n(i) as (select 1 union all select i + 1 from n where i < 1e6) "
+             "select max(i) as name from n where ? <> ''")
+    lookups = ("-t", "t.db", "--query", query, "-k", "id", "-e", "//k")
+    text = b"<d>%s</d>" % b"".join(b"<k>%d</k>%s" % (n, b" " * 99) for n in range(100000))
+    with serving(workspace, lookups=lookups) as service:
+        with closing(service.connect()) as connection:
+            connection.request("POST", "/enrich", text, XML)
+        wait_until(lambda: service.metric('requests_total{path="/enrich",status="408"}'))
 
 
 def test_lookup(workspace):
@@ -237,7 +273,7 @@ def test_a_unix_socket(workspace):
     with serving(workspace, listen="unix:s") as service:
         expect(service.url, "unix:s")
         expect("in use" in refusal(workspace, "--listen unix:s"), True)
-        command = "curl -sf --unix-socket s -d '<k>7</k>' http://localhost/enrich"
+        command = "curl -sf --unix-socket s -d '<k>7</k>' http://any/enrich"
         expect(shell(command, workspace.folder, workspace.program).out, enriched(b"<k>7</k>"))
     expect(path.exists(), False)
     expect("in use" in refusal(workspace, "--listen unix:t.csv"), True)

@@ -6,6 +6,7 @@
 #include "support/job.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -252,6 +253,38 @@ static void check_restarts(void) {
     job_close(&job);
 }
 
+/* After a failover, the old connections hang while new ones work. */
+static void check_hung_connections(void) {
+    enum { OPEN = 3 };
+    Job job;
+    Connection gate;
+    Caller callers[OPEN];
+    await_number("select count(*) from pg_stat_activity where usename = 'reader'", 0);
+    open_as_reader(&job, "<queryTimeout>3</queryTimeout>", GATED);
+    shut(&gate);
+    start(callers, OPEN, &job, "a", true);
+    await_number(AT_THE_GATE, OPEN);
+    pid_t backends[OPEN];
+    for (int i = 0; i < OPEN; i++) {
+        char query[200];
+        snprintf(query, sizeof query,
+                 "select pid from pg_stat_activity where usename = 'reader' and state = 'active' "
+                 "order by pid limit 1 offset %d",
+                 i);
+        backends[i] = (pid_t)number_from(query);
+        cr_assert_gt(backends[i], 1);
+    }
+    connection_close(&gate);
+    finish(callers, OPEN, NULL);
+    for (int i = 0; i < OPEN; i++)
+        kill(backends[i], SIGSTOP);
+    call_all(1, &job, "b", "queryTimeout");
+    call_all(1, &job, "c", NULL);
+    job_close(&job);
+    for (int i = 0; i < OPEN; i++)
+        kill(backends[i], SIGCONT);
+}
+
 static void stop_server(void) {
     server_stop(&server);
 }
@@ -269,6 +302,7 @@ Test(pool, on_postgres, .fini = stop_server) {
     check_one_key("", 1, 1);
     check_one_key("<cacheSeconds>0</cacheSeconds>", 8, THREADS);
     check_bounded_wait();
+    check_hung_connections();
     check_restarts();
     sql_run(postgres, "alter user reader connection limit 2");
     check_size("", GATED, 2);

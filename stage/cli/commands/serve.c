@@ -58,7 +58,6 @@ bool serve_accepts(const Arguments *arguments) {
 
 void serve_prepare(const Arguments *arguments) {
     (void)arguments;
-    flag_names_use_for_service();
     sigset_t hangup;
     sigemptyset(&hangup);
     sigaddset(&hangup, SIGHUP);
@@ -112,14 +111,13 @@ static Status serve(xmlenrich_stage *stage) {
     puts(url);
     fflush(stdout);
     notify_ready();
-    if (server_run(&server, &stop, &error))
-        return STATUS_DONE;
-    log_error(&error);
-    return STATUS_FAILED;
+    server_run(&server, &stop);
+    return STATUS_DONE;
 }
 
 Status serve_run(const Arguments *arguments, xmlenrich_stage *stage) {
     (void)arguments;
+    flag_names_use_for_service();
     Reloader reloader;
     if (!reloader_start(&reloader, stage, reload_seconds))
         return STATUS_FAILED;

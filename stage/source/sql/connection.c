@@ -482,7 +482,9 @@ static void free_statement(const Connection *connection, SQLHSTMT statement) {
 void connection_close(Connection *connection) {
     if (!connection->locale)
         return;
-    /* Freeing a statement can wait for a server, so the watchdog stays on, except for SQLite. */
+    /* Freeing a statement can wait for a server, so the watchdog stays on, except for SQLite.
+     * Its time is short, since a pool may have many connections to a server that hangs. */
+    watchdog_shorten(&connection->watchdog, 1);
     connection_begin(connection, NULL);
     if (connection->driver == DRIVER_SQLITE)
         watchdog_stop(&connection->watchdog);

@@ -9,7 +9,7 @@ enum {
     DEFAULT_SIZE = 8,
     REGROW_SECONDS = 1,
     /* While the database is away, a login that has lasted this long is not waited for. */
-    DOUBT_SECONDS = 1
+    LOGIN_WAIT_SECONDS = 1
 };
 
 typedef struct PoolWaiter {
@@ -66,33 +66,34 @@ static PoolWaiter **link_to(Pool *pool, const PoolWaiter *waiter) {
     return link;
 }
 
-static bool suits(const PoolSlot *slot, const PoolWaiter *waiter) {
-    return slot->login >= waiter->first_login;
+static bool is_usable(const Pool *pool, const PoolSlot *slot, const PoolWaiter *waiter) {
+    return slot->login >= waiter->first_login && slot->login > pool->last_suspect;
 }
 
-/* A free slot that suits the waiter, or else one in which it may log in now; or NULL. */
+/* A free slot that the waiter can use, or else one in which it may log in now; or NULL. */
 static PoolSlot *choose_slot(Pool *pool, const PoolWaiter *waiter, double now) {
-    PoolSlot *unsuited = NULL;
+    PoolSlot *unusable = NULL;
     for (PoolSlot *slot = pool->slots; slot < pool->slots + pool->size; slot++) {
-        if (!slot->is_lent && suits(slot, waiter))
+        if (!slot->is_lent && is_usable(pool, slot, waiter))
             return slot;
-        if (!slot->is_lent && (!unsuited || slot->login > unsuited->login))
-            unsuited = slot;
+        if (!slot->is_lent && (!unusable || slot->login > unusable->login))
+            unusable = slot;
     }
-    if (!unsuited || pool->is_logging_in)
+    if (!unusable || pool->is_logging_in)
         return NULL;
-    return unsuited->login || pool->open_count == 0 || now >= pool->grows_after ? unsuited : NULL;
+    return unusable->login || pool->open_count == 0 || now >= pool->grows_after ? unusable : NULL;
 }
 
 /* When the threads that wait for a login give up. */
-static double doubt_time(const Pool *pool) {
-    return pool->is_away && pool->is_logging_in ? pool->login_started + DOUBT_SECONDS : HUGE_VAL;
+static double login_wait_deadline(const Pool *pool) {
+    return pool->is_away && pool->is_logging_in ? pool->login_started + LOGIN_WAIT_SECONDS
+                                                : HUGE_VAL;
 }
 
 /* `waiter` is in the queue. NULL on failure. */
 static PoolSlot *await_slot(Pool *pool, PoolWaiter *waiter, Error *error) {
     for (;;) {
-        double now = clock_seconds(), until = doubt_time(pool);
+        double now = clock_seconds(), until = login_wait_deadline(pool);
         if ((pool->is_away && pool->outages != waiter->outages) || now >= until) {
             *error = pool->outage;
             return NULL;
@@ -160,7 +161,7 @@ static Asked take_slot(Pool *pool, PoolWaiter *waiter, const SourceRead *read, P
     if (!slot)
         return ASKED_AWAY;
     slot->is_lent = true;
-    slot->is_new = !suits(slot, waiter);
+    slot->is_new = !is_usable(pool, slot, waiter);
     if (slot->is_new)
         wake_first(pool);
     Asked asked = slot->is_new ? log_in(pool, slot, read) : ASKED_ROWS;
@@ -191,6 +192,12 @@ Asked pool_borrow(Pool *pool, PoolRequest request, PoolSlot **slot) {
     pthread_mutex_unlock(&pool->mutex);
     pthread_cond_destroy(&waiter.woken);
     return asked;
+}
+
+void pool_note_timeout(Pool *pool) {
+    pthread_mutex_lock(&pool->mutex);
+    pool->last_suspect = pool->login_count;
+    pthread_mutex_unlock(&pool->mutex);
 }
 
 void pool_return(Pool *pool, PoolSlot *slot) {

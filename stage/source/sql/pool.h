@@ -22,6 +22,7 @@ typedef struct {
     pthread_mutex_t mutex;      /* guards the rest, and is not held in a call to the driver */
     struct PoolWaiter *waiters; /* a queue */
     size_t open_count, login_count;
+    size_t last_suspect; /* the connections of logins up to this one are replaced before use */
     bool is_logging_in;
     double login_started;
     double grows_after; /* after a failed login, the time of the next while others are open */
@@ -44,6 +45,9 @@ void pool_free(Pool *pool);
 /* Gives ASKED_ROWS and a slot whose query is open, or else a failure and NULL. A thread must not
  * borrow while it has a slot. */
 Asked pool_borrow(Pool *pool, PoolRequest request, PoolSlot **slot);
+
+/* After a query has timed out: the other connections may hang too, as they do after a failover. */
+void pool_note_timeout(Pool *pool);
 
 /* The slot's query may have been closed. */
 void pool_return(Pool *pool, PoolSlot *slot);

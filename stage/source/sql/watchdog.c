@@ -26,7 +26,7 @@ static void *watch(void *context) {
             watchdog->deadline = now + watchdog->seconds;
         }
         double until = watchdog->deadline > 0 ? watchdog->deadline : now + watchdog->seconds;
-        condition_wait_until(&watchdog->stopped, &watchdog->mutex, until);
+        condition_wait_until(&watchdog->changed, &watchdog->mutex, until);
     }
     pthread_mutex_unlock(&watchdog->mutex);
     return NULL;
@@ -34,7 +34,7 @@ static void *watch(void *context) {
 
 bool watchdog_start(Watchdog *watchdog, double seconds, void (*interrupt)(void *), void *context) {
     *watchdog = (Watchdog){.mutex = PTHREAD_MUTEX_INITIALIZER,
-                           .stopped = PTHREAD_COND_INITIALIZER,
+                           .changed = PTHREAD_COND_INITIALIZER,
                            .running = true,
                            .seconds = seconds,
                            .interrupt = interrupt,
@@ -57,6 +57,15 @@ void watchdog_arm(Watchdog *watchdog) {
     set_deadline(watchdog, true);
 }
 
+void watchdog_shorten(Watchdog *watchdog, double seconds) {
+    if (!watchdog->running)
+        return;
+    pthread_mutex_lock(&watchdog->mutex);
+    watchdog->seconds = fmin(watchdog->seconds, seconds);
+    pthread_cond_signal(&watchdog->changed);
+    pthread_mutex_unlock(&watchdog->mutex);
+}
+
 void watchdog_disarm(Watchdog *watchdog) {
     set_deadline(watchdog, false);
 }
@@ -66,7 +75,7 @@ void watchdog_stop(Watchdog *watchdog) {
         return;
     pthread_mutex_lock(&watchdog->mutex);
     watchdog->running = false;
-    pthread_cond_signal(&watchdog->stopped);
+    pthread_cond_signal(&watchdog->changed);
     pthread_mutex_unlock(&watchdog->mutex);
     pthread_join(watchdog->thread, NULL);
 }

@@ -8,7 +8,7 @@
 typedef struct {
     pthread_t thread;
     pthread_mutex_t mutex;
-    pthread_cond_t stopped;
+    pthread_cond_t changed;
     bool running;
     double seconds, deadline; /* `deadline` is 0 while it is not armed */
     void (*interrupt)(void *context);
@@ -20,6 +20,9 @@ typedef struct {
 bool watchdog_start(Watchdog *watchdog, double seconds, void (*interrupt)(void *), void *context);
 
 void watchdog_arm(Watchdog *watchdog);
+
+/* Makes `seconds` the watchdog's time from now on, if that is shorter. */
+void watchdog_shorten(Watchdog *watchdog, double seconds);
 
 /* Once this returns, `interrupt` is not running. */
 void watchdog_disarm(Watchdog *watchdog);

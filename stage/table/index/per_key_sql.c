@@ -19,7 +19,7 @@ typedef struct {
     LookupResult *result;
     PoolSlot *slot; /* NULL if it has no connection */
     Asker *asker;   /* the slot's */
-} Turn;
+} KeyBatch;
 
 static void release(void *index) {
     PerKeyQuery *per_key = index;
@@ -53,70 +53,73 @@ bool per_key_sql_check(const Table *table, Error *error) {
     return probe_check(&((PerKeyQuery *)table->index)->probe, error);
 }
 
-static void return_connection(Turn *turn) {
-    if (!turn->slot)
+static void return_connection(KeyBatch *batch) {
+    if (!batch->slot)
         return;
-    prepared_query_end_reads(&turn->slot->query);
-    if (turn->asker)
-        asker_trim(turn->asker);
-    pool_return(&turn->per_key->pool, turn->slot);
-    turn->slot = NULL;
-    turn->asker = NULL;
+    prepared_query_end_reads(&batch->slot->query);
+    if (batch->asker)
+        asker_trim(batch->asker);
+    pool_return(&batch->per_key->pool, batch->slot);
+    batch->slot = NULL;
+    batch->asker = NULL;
 }
 
-static Asked borrow_connection(Turn *turn, bool wants_new, Error *error) {
-    PerKeyQuery *per_key = turn->per_key;
+static Asked borrow_connection(KeyBatch *batch, bool wants_new, Error *error) {
+    PerKeyQuery *per_key = batch->per_key;
     SourceRead read = per_key->read;
     read.error = error;
-    PoolRequest request = {&read, turn->result->is_patient, wants_new};
-    Asked asked = pool_borrow(&per_key->pool, request, &turn->slot);
-    while (turn->slot && !turn->slot->is_new && prepared_query_is_outdated(&turn->slot->query)) {
-        prepared_query_close(&turn->slot->query);
-        return_connection(turn);
-        asked = pool_borrow(&per_key->pool, request, &turn->slot);
+    PoolRequest request = {&read, batch->result->is_patient, wants_new};
+    Asked asked = pool_borrow(&per_key->pool, request, &batch->slot);
+    while (batch->slot && !batch->slot->is_new && prepared_query_is_outdated(&batch->slot->query)) {
+        prepared_query_close(&batch->slot->query);
+        return_connection(batch);
+        asked = pool_borrow(&per_key->pool, request, &batch->slot);
     }
-    if (!turn->slot)
+    if (!batch->slot)
         return asked;
-    Asker **asker = &per_key->askers[turn->slot - per_key->pool.slots];
+    Asker **asker = &per_key->askers[batch->slot - per_key->pool.slots];
     if (!*asker)
-        *asker = asker_new(turn->result->table, &read);
-    turn->asker = *asker;
+        *asker = asker_new(batch->result->table, &read);
+    batch->asker = *asker;
     return *asker ? ASKED_ROWS : ASKED_FAILED;
 }
 
-static Asked ask_once(Turn *turn, Slice key, bool more_follow, Error *error) {
+static Asked ask_once(KeyBatch *batch, Slice key, bool more_follow, Error *error) {
     if (more_follow)
-        prepared_query_begin_reads(&turn->slot->query);
-    turn->slot->is_new = false;
-    return asker_ask(turn->asker, &turn->slot->query, key, error);
+        prepared_query_begin_reads(&batch->slot->query);
+    batch->slot->is_new = false;
+    Asked asked = asker_ask(batch->asker, &batch->slot->query, key, error);
+    if (asked == ASKED_TIMED_OUT)
+        pool_note_timeout(&batch->per_key->pool);
+    return asked;
 }
 
 /* A connection that has been idle may have been dropped, so a failure on one gets a second try. */
-static Asked ask(Turn *turn, Slice key, bool more_follow, Error *error) {
-    Asked asked = turn->slot ? ASKED_ROWS : borrow_connection(turn, false, error);
+static Asked ask(KeyBatch *batch, Slice key, bool more_follow, Error *error) {
+    Asked asked = batch->slot ? ASKED_ROWS : borrow_connection(batch, false, error);
     if (!asked_is_answer(asked))
         return asked;
-    bool was_idle = !turn->slot->is_new;
-    asked = ask_once(turn, key, more_follow, error);
+    bool was_idle = !batch->slot->is_new;
+    asked = ask_once(batch, key, more_follow, error);
     if (asked_is_answer(asked) || asked == ASKED_TIMED_OUT || !was_idle)
         return asked;
-    return_connection(turn);
-    asked = borrow_connection(turn, true, error);
-    return asked_is_answer(asked) ? ask_once(turn, key, false, error) : asked;
+    return_connection(batch);
+    asked = borrow_connection(batch, true, error);
+    return asked_is_answer(asked) ? ask_once(batch, key, false, error) : asked;
 }
 
 /* Appends the key's rows to `ahead->bytes`, or sets `ahead->error`. False if it does neither, since
  * that would mean waiting for another thread while it has a connection. */
-static bool answer(Turn *turn, Slice key, bool more_follow) {
-    AnswerCache *cache = &turn->per_key->cache;
-    LookAhead *ahead = &turn->result->ahead;
+static bool answer(KeyBatch *batch, Slice key, bool more_follow) {
+    AnswerCache *cache = &batch->per_key->cache;
+    LookAhead *ahead = &batch->result->ahead;
     Claim claim;
-    CacheOutcome outcome = answer_cache_find(cache, key, !turn->slot, &claim, ahead);
+    CacheOutcome outcome = answer_cache_find(cache, key, !batch->slot, &claim, ahead);
     if (outcome != CACHE_CLAIMED)
         return outcome == CACHE_ANSWERED;
     Error failure;
-    Asked asked = ask(turn, key, more_follow, &failure);
-    Slice rows = asked_is_answer(asked) ? buffer_slice(&turn->asker->rows) : SLICE("");
+    Asked asked = ask(batch, key, more_follow, &failure);
+    Slice rows = asked_is_answer(asked) ? buffer_slice(&batch->asker->rows) : SLICE("");
     if (!asked_is_answer(asked))
         ahead->error = failure;
     ahead->database_was_away = asked_is_away(asked);
@@ -131,16 +134,16 @@ static bool answer(Turn *turn, Slice key, bool more_follow) {
 static size_t look_ahead(LookupResult *result, const Slice *keys, size_t count) {
     enum { MAX_BYTES = 64 << 10 };
     const double max_seconds = 0.01;
-    Turn turn = {.per_key = result->table->index, .result = result};
+    KeyBatch batch = {.per_key = result->table->index, .result = result};
     LookAhead *ahead = &result->ahead;
     buffer_clear(&ahead->bytes);
     ahead->error.code = XMLENRICH_OK;
     ahead->database_was_away = false;
     double deadline = 0;
     size_t done = 0;
-    while (keys[done].size == 0 || answer(&turn, keys[done], done + 1 < count)) {
+    while (keys[done].size == 0 || answer(&batch, keys[done], done + 1 < count)) {
         ahead->numbers[done++] = ahead->bytes.size;
-        if (done == count || !turn.slot || !turn.slot->query.is_reading ||
+        if (done == count || !batch.slot || !batch.slot->query.is_reading ||
             ahead->error.code != XMLENRICH_OK || ahead->bytes.size >= MAX_BYTES)
             break;
         if (done == 1)
@@ -148,7 +151,7 @@ static size_t look_ahead(LookupResult *result, const Slice *keys, size_t count) 
         else if (clock_seconds() >= deadline)
             break;
     }
-    return_connection(&turn);
+    return_connection(&batch);
     return done;
 }
 
