@@ -6,7 +6,7 @@ from lxml import etree
 
 
 class EnrichPipeline:
-    """For Scrapy's ITEM_PIPELINES. Each item has a document's bytes under "xml"."""
+    """For Scrapy's ITEM_PIPELINES. Each item has a document's text or bytes under "xml"."""
 
     def open_spider(self, spider: object = None) -> None:
         self.stage = xmlenrich.Stage("config/countries.xml")

@@ -1,15 +1,19 @@
-"""Builds the wheel: the binding, and the C library of the checkout around it (PEP 517)."""
+"""Builds the packages of the checkout around it: the binding with the C library (PEP 517)."""
 import base64
 import hashlib
+import io
 import os
 import re
 import subprocess
 import sysconfig
+import tarfile
 import zipfile
 from pathlib import Path
+from typing import Optional
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+TAG = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
 
 
 def build_library() -> bytes:
@@ -25,19 +29,58 @@ def record_line(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
-def build_wheel(wheel_directory: str, config_settings: object = None,
-                metadata_directory: object = None) -> str:
+def version_and_metadata() -> tuple[str, bytes]:
     project = (ROOT / "CMakeLists.txt").read_text("utf-8")
     version, summary = re.findall(r'project\(\w+ VERSION (\S+).*DESCRIPTION "(.*)"', project)[0]
-    tag = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
-    info, name = f"xmlenrich-{version}.dist-info", f"xmlenrich-{version}-{tag}.whl"
+    return version, (f"Metadata-Version: 2.2\nName: xmlenrich\nVersion: {version}\n"
+                     f"Summary: {summary}\nRequires-Python: >=3.9\n").encode()
+
+
+def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
+    """The sdist keeps the checkout's layout, and has a pyproject.toml at the top that leads
+    here."""
+    version, metadata = version_and_metadata()
+    paths = [ROOT / "CMakeLists.txt", ROOT / "README.md", *sorted((ROOT / "stage").rglob("*"))]
+    files = {str(path.relative_to(ROOT)): path.read_bytes() for path in paths if path.is_file()
+             and not re.search(r"/(\.|__pycache__|dist/)", str(path.relative_to(ROOT)))}
+    files["PKG-INFO"] = metadata
+    files["pyproject.toml"] = (b'[build-system]\nrequires = []\nbuild-backend = "backend"\n'
+                               b'backend-path = ["stage/python"]\n')
+    name = f"xmlenrich-{version}.tar.gz"
+    with tarfile.open(Path(sdist_directory) / name, "w:gz") as sdist:
+        for path, content in files.items():
+            member = tarfile.TarInfo(f"xmlenrich-{version}/{path}")
+            member.size, member.mtime = len(content), int(paths[0].stat().st_mtime)
+            sdist.addfile(member, io.BytesIO(content))
+    return name
+
+
+def description(metadata: bytes) -> dict[str, bytes]:
+    return {"METADATA": metadata, "WHEEL": (
+        f"Wheel-Version: 1.0\nGenerator: xmlenrich\nRoot-Is-Purelib: false\nTag: {TAG}\n").encode()}
+
+
+def prepare_metadata_for_build_wheel(metadata_directory: str,
+                                     config_settings: object = None) -> str:
+    """Without this, pip builds the library only to learn the package's name."""
+    version, metadata = version_and_metadata()
+    info = Path(metadata_directory) / f"xmlenrich-{version}.dist-info"
+    info.mkdir()
+    for file, content in description(metadata).items():
+        (info / file).write_bytes(content)
+    return info.name
+
+
+def build_wheel(wheel_directory: str, config_settings: Optional[dict[str, str]] = None,
+                metadata_directory: object = None) -> str:
+    """The setting "library" is the absolute path of a libxmlenrich.so that is already built."""
+    version, metadata = version_and_metadata()
+    built = (config_settings or {}).get("library")
+    info, name = f"xmlenrich-{version}.dist-info", f"xmlenrich-{version}-{TAG}.whl"
     files = {f"xmlenrich/{path.name}": path.read_bytes()
              for path in sorted((HERE / "xmlenrich").iterdir()) if path.is_file()}
-    files["xmlenrich/libxmlenrich.so.0"] = build_library()
-    files[f"{info}/METADATA"] = (f"Metadata-Version: 2.1\nName: xmlenrich\nVersion: {version}\n"
-                                 f"Summary: {summary}\nRequires-Python: >=3.9\n").encode()
-    files[f"{info}/WHEEL"] = (f"Wheel-Version: 1.0\nGenerator: xmlenrich\nRoot-Is-Purelib: false\n"
-                              f"Tag: {tag}\n").encode()
+    files["xmlenrich/libxmlenrich.so.0"] = Path(built).read_bytes() if built else build_library()
+    files.update({f"{info}/{file}": content for file, content in description(metadata).items()})
     record = "".join(record_line(*file) for file in files.items()) + f"{info}/RECORD,,\n"
     with zipfile.ZipFile(Path(wheel_directory) / name, "w", zipfile.ZIP_DEFLATED) as wheel:
         for path, content in {**files, f"{info}/RECORD": record.encode()}.items():

@@ -16,6 +16,15 @@ from test_docs import check_example, examples_in  # noqa: E402
 # A whole build, beside another test, can take minutes.
 BUILD_SECONDS = 600
 ENRICH = "config/countries.xml < fixtures/feed.xml | grep -c countryName"
+# Installs the Python package from a source, far from the clone and the prefix, and tests it there.
+# The library is the one that the manual's pip has built.
+INSTALL = """set -e; unset LD_LIBRARY_PATH; clone=$PWD; cd /
+    install() {
+        ~/env/bin/pip install -q --force-reinstall --no-cache-dir \\
+            --config-settings library="$clone/build/libxmlenrich.so.0" "$1"
+        ~/env/bin/python "$clone/tests/package/test_python.py" "${@:2}"
+    }
+    """
 
 # What it shows, a command that runs in the clone after the manual's, and that command's output.
 CHECKS = [
@@ -69,6 +78,18 @@ CHECKS = [
         validate config/*.xml fixtures/table-file/*.xml
         validate - <<< '<component><onMiss>kept</onMiss></component>'
         validate - <<< '<component><filename>a</filename></component>'""", "0\n3\n3\n"),
+    ("the Python examples work",
+     "~/env/bin/python docs/examples/pipelines.py",
+     "1:7: the document ends before the element 'feed' does\n['Norway', 'Trinidad & Tobago']\n"),
+    ("the Python package works from a git URL",
+     INSTALL + 'install "git+file://$HOME/origin#subdirectory=stage/python"', None),
+    ("the sdist has all that the library is built from, and gives a wheel that works",
+     INSTALL + """mkdir ~/dist; cd ~/dist
+        PYTHONPATH=$clone/stage/python python3 -c 'import backend; backend.build_sdist(".")'
+        tar xf *.tar.gz; diff -r -x __pycache__ xmlenrich-*/stage "$clone/stage"
+        cmake -S xmlenrich-*/ -B configured
+        ~/env/bin/pip wheel -q --config-settings library="$clone/build/libxmlenrich.so.0" *.tar.gz
+        install *.whl Files Pickling""", None),
     ("the prefix can move, and the static library needs no shared one",
      f"""mv ~/.local ~/moved; export PKG_CONFIG_PATH=~/moved/lib/pkgconfig LD_LIBRARY_PATH=
          cmake -S docs/examples/installed -B again -DCMAKE_PREFIX_PATH=~/moved >/dev/null &&

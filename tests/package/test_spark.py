@@ -19,10 +19,24 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
 from harness import ROOT, Failure, run_all, shell  # noqa: E402
 
 COUNT, PARTS, EXECUTORS = 20000, 8, 2
+JOB_SECONDS = 600
 SETTINGS = """spark.driver.host 127.0.0.1
 spark.driver.bindAddress 127.0.0.1
 spark.ui.enabled false
 spark.sql.files.maxPartitionBytes 1m
+"""
+# The manual's lines go in the middle. A copy's statistics count the documents of all the tasks that
+# have shared its tables, so each loading gives one count of 1.
+ROWS_JOB = """import xmlenrich
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.getOrCreate()
+spark.createDataFrame([("NO", "Łódź")], ["code", "name"]).createTempView("countries")
+text = "<?xml version='1.0' encoding='ISO-8859-1'?><country>NO</country>"
+documents = spark.createDataFrame([(text,)] * 100, ["document"]).repartition(16)
+%s
+right = text.replace("<country>", '<country name="Łódź">')
+results = enriched.map(lambda done: (done == right, stage.statistics()["documents"])).collect()
+print("right:", sum(ok for ok, _ in results), "loads:", [count for _, count in results].count(1))
 """
 
 
@@ -85,7 +99,7 @@ def check_warc_files(program):
         shell("xmlenrich -c config/countries.xml --files-from warcs.txt -d out --report r.json",
               folder, program)
         failed = len(json.loads((folder / "r.json").read_text())["failures"])
-        result = shell(manual_command(1), folder, program)
+        result = shell(manual_command(1), folder, program, seconds=JOB_SECONDS)
         if not failed or f"{PARTS} files; {failed} documents failed" not in result.out.decode():
             raise Failure((result.out + result.err).decode()[-4000:])
         for file in names:
@@ -97,13 +111,10 @@ def check_warc_files(program):
 
 
 def check(compiled, program):
-    command = manual_command(0)
-    if compiled:
-        command = command.replace("fixtures/countries.csv", "config/t.table")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         lay_out(folder, compiled, program)
-        result = shell(command, folder, program)
+        result = shell(manual_command(0), folder, program, seconds=JOB_SECONDS)
         if result.status:
             raise Failure((result.out + result.err).decode()[-4000:])
         rows = parquet.read_table(folder / "enriched.parquet").to_pylist()
@@ -112,11 +123,22 @@ def check(compiled, program):
             expected = path.read_bytes() if path.exists() else None
             if row["enriched"] != expected or (row["error"] is None) == (expected is None):
                 raise Failure(f"Spark gives {row}, and the command {expected!r}")
-    said = re.findall(r"(\d+) documents failed; the stage was opened (\d+)", result.out.decode())
-    failed, opened = map(int, said[0])
-    print(f"{len(rows)} documents, {failed} failed, {opened} stages")
-    if len({row["number"] for row in rows}) != COUNT or not failed or not 0 < opened <= EXECUTORS:
-        raise Failure("these figures are wrong")
+    failed = int(re.findall(r"(\d+) documents failed", result.out.decode())[0])
+    if len({row["number"] for row in rows}) != COUNT or not failed:
+        raise Failure(f"{len(rows)} documents, of which {failed} failed")
+
+
+def check_rows_from_spark(program):
+    lines = re.findall(r"```python\n(.*?)```", (ROOT / "docs/scaling-out.md").read_text(), re.S)[0]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        copy_project(folder)
+        (folder / "job.py").write_text(ROWS_JOB % lines, "utf-8")
+        result = shell('spark-submit --master "$MASTER" job.py', folder, program,
+                       seconds=JOB_SECONDS)
+    said = re.search(r"right: 100 loads: (\d+)", result.out.decode())
+    if not said or not 0 < int(said[1]) <= EXECUTORS:
+        raise Failure((result.err + result.out).decode()[-4000:])
 
 
 if __name__ == "__main__":
@@ -127,4 +149,5 @@ if __name__ == "__main__":
                       PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     program = Path(sys.argv[1]).absolute()
     run_all([("a table", check, False, program), ("a compiled table", check, True, program),
-             ("WARC files", check_warc_files, program)])
+             ("WARC files", check_warc_files, program),
+             ("rows from Spark, loaded once a worker", check_rows_from_spark, program)])

@@ -14,7 +14,7 @@ import operator
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, MutableSequence
 from ctypes import PYFUNCTYPE, c_char_p, c_size_t, c_void_p, py_object
 from functools import partial
 from typing import Any
@@ -55,21 +55,34 @@ class Collector:
         self._copies: dict[int, tuple[bytes, ...]] = {}
         self.context = itertools.count()
         self.callback = kind(partial(caller, self._copies, b"setdefault", form, _NEXT))
+        self._counted = 0
 
-    def take(self) -> Iterator[tuple[bytes, ...]]:
-        """The strings of each call, in order. Call it once, after the library has returned."""
-        if next(self.context) != len(self._copies):  # a call was counted, but its copy failed
+    def take(self) -> list[tuple[bytes, ...]]:
+        """The strings of each call since the last `take`, in order."""
+        copies = list(self._copies.values())
+        self._copies.clear()
+        count = next(self.context) - self._counted
+        self._counted += count + 1
+        if count != len(copies):  # a call was counted, but its copy failed
             raise MemoryError
-        return iter(self._copies.values())
+        return copies
 
 
-# ---- Warnings ----
+# ---- Warnings and failures ----
+
+REPORT_CONTEXT = b"y#"  # the context arrives as the format
+_report_caller = _method_caller(c_void_p, c_size_t)
+
+
+def report_queuer(queue: MutableSequence[bytes]) -> Any:
+    """A callback that appends a copy of each xmlenrich_error to `queue`."""
+    return c.ReportFunction(partial(_report_caller, queue, b"append",
+                                    value1=ctypes.sizeof(c.Report)))
+
 
 _log = logging.getLogger("xmlenrich")
 _warnings: deque[bytes] = deque()
-WARNING_CONTEXT = b"y#"  # the context arrives as the format
-queue_warning = c.WarningFunction(partial(_method_caller(c_void_p, c_size_t), _warnings, b"append",
-                                          value1=ctypes.sizeof(c.Report)))
+queue_warning = report_queuer(_warnings)
 
 
 def log_warnings() -> None:

@@ -17,7 +17,7 @@ class Report(ctypes.Structure):
 
 
 # The first parameter of each is the context; _callbacks.py says what it holds.
-WarningFunction = CFUNCTYPE(None, c_char_p, c_void_p)
+ReportFunction = CFUNCTYPE(None, c_char_p, c_void_p)
 RowsFunction = CFUNCTYPE(c_bool, py_object, c_void_p)
 ValueFunction = CFUNCTYPE(None, py_object, c_char_p, c_void_p, c_size_t)
 WriteFunction = CFUNCTYPE(c_bool, py_object, c_void_p, c_size_t)
@@ -51,6 +51,8 @@ _options = _pointer_freed_by(_declare("options_free", None, c_void_p))
 _stage = _pointer_freed_by(_declare("close", None, c_void_p))
 # At exit, a daemon thread may still be inside a stage, or it may be a parent process's.
 atexit.register(delattr, _stage, "__del__")
+_batch = _pointer_freed_by(_declare("batch_free", None, c_void_p))
+atexit.register(delattr, _batch, "__del__")
 
 _error, _strings = POINTER(Report), POINTER(c_char_p)
 
@@ -58,8 +60,10 @@ version = _declare("version", c_char_p)
 options_new = _declare("options_new", _options)
 options_add_file = _declare("options_add_file", c_bool, c_void_p, c_char_p, _error)
 options_add_text = _declare("options_add_text", c_bool, c_void_p, c_char_p, c_char_p, _error)
+options_add_table = _declare("options_add_table", c_bool, c_void_p, c_char_p, c_char_p, _error)
+options_set_lookup = _declare("options_set_lookup", c_bool, c_void_p, c_char_p, c_char_p, _error)
 options_set = _declare("options_set", c_bool, c_void_p, c_char_p, c_char_p, _error)
-options_on_warning = _declare("options_on_warning", None, c_void_p, WarningFunction, c_char_p)
+options_on_warning = _declare("options_on_warning", None, c_void_p, ReportFunction, c_char_p)
 options_on_rows = _declare("options_on_rows", c_bool, c_void_p, c_char_p, RowsFunction, py_object,
                            _error)
 add_row = _declare("add_row", c_bool, c_void_p, _strings, c_size_t)
@@ -75,8 +79,16 @@ run_free = _declare("run_free", None, c_void_p)
 run_on_reject = _declare("run_on_reject", None, c_void_p, WriteFunction, py_object)
 run_on_hit = _declare("run_on_hit", None, c_void_p, WriteFunction, py_object)
 run_on_miss = _declare("run_on_miss", None, c_void_p, WriteFunction, py_object)
+begin = _declare("begin", None, c_void_p, c_char_p)
+describe = _declare("describe", c_bool, c_void_p, c_char_p, c_char_p, _error)
 feed = _declare("feed", c_bool, c_void_p, c_char_p, c_size_t, _error)
 finish = _declare("finish", c_bool, c_void_p, _error)
+batch_new = _declare("batch_new", _batch, c_void_p, _error)
+batch_set = _declare("batch_set", c_bool, c_void_p, c_char_p, c_char_p, _error)
+batch_on_failure = _declare("batch_on_failure", None, c_void_p, ReportFunction, c_char_p)
+batch_run = _declare("batch_run", c_bool, c_void_p, _error)
+batch_cancel = _declare("batch_cancel", None, c_void_p)
+batch_report = _declare("batch_report", _text, c_void_p, _error)
 
 # ctypes.string_at takes its size as an int, which a result of 2 GiB overflows.
 copy: Callable[[c_void_p, int], bytes] = ctypes.PYFUNCTYPE(py_object, c_void_p, c_size_t)(
