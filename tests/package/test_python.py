@@ -160,6 +160,14 @@ class Binding(unittest.TestCase):
         self.check_interrupts(lambda: stage.enrich(document, []))
         self.check_interrupts(lambda: stage.enrich(document.decode()))
 
+    def test_an_interrupt_is_raised_at_any_moment_of_a_batch(self):
+        stage = trees()
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "a.xml").write_text("<k>7</k>")
+            self.check_interrupts(
+                lambda: stage.enrich_file(f"{folder}/a.xml", f"{folder}/b.xml")["documents"])
+            self.assertEqual(files_in(folder), ["a.xml", "b.xml"])
+
     def test_an_interrupt_is_raised_while_rows_load(self):
         rows = {"trees": lambda: [("id", "name"), (7, "Oak"), (8, "Ash")]}
         stage = Stage(lookup(rows=""), rows=rows)
@@ -302,7 +310,9 @@ class Tables(InFolder):
 
     def test_dicts(self):
         self.assertEqual(Stage.from_table(TREES).get(7), {"value": "Oak"})
-        self.assertEqual(Stage.from_table({1: {"id": 7, "a": 2}}, key="id").get(7), {"a": "2"})
+        for key in "id", "id:number=@n":
+            stage = Stage.from_table({1: {"id": 7, "a": 2.0}}, key=key, where={"a": 2.0})
+            self.assertEqual(stage.get(7), {"a": "2"})
         stage = Stage.from_table({("a", 7): 1}, "//k", key=["shop=@s", "id"])
         self.assertEqual(stage.enrich("<k s='a'>7</k>"), """<k value="1" s='a'>7</k>""")
         stage = Stage.from_table([{"id": 7, "a": 1}, {"b": 2, "id": 8}])
@@ -337,7 +347,7 @@ class Tables(InFolder):
     def test_every_column_that_is_used_is_read(self):
         rows = [{"x": 0, "ID": 7, "a, b": 1, "c=d": 2, "Stock": 3, "size": 4, "last": 5}]
         stage = Stage.from_table(rows, key="id", where={"stock": 3}, templates={"t": "{size}"},
-                                 values={"a, b": "a", "c=d": "c", "column7": "z"})
+                                 values={"a, b": "a", "c=d": "c", "last": "z"})
         self.assertEqual(stage.get(7), {"a": "1", "c": "2", "z": "5", "t": "4"})
         self.assertRaises(xmlenrich.ConfigError, Stage.from_table, rows, values=["a, b"])
 
@@ -384,7 +394,7 @@ class DataFrames(InFolder):
             with self.subTest(values=values, dtype=dtype):
                 self.assertEqual(self.cells(pandas.Series(values + [None], dtype=dtype)),
                                  [text, ""])
-        missing = [pandas.NA, pandas.NaT, numpy.datetime64("NaT"), numpy.float32("nan")]
+        missing = [pandas.NA, pandas.NaT, numpy.datetime64("NaT", "s"), numpy.float32("nan")]
         self.assertEqual(self.cells(pandas.Series(missing, dtype=object)), [""] * 4)
         self.assertRaisesRegex(TableError, "Int64", self.cells, [big, None])
         self.assertRaises(TableError, self.cells, pandas.Series([2 ** 24 + 1], dtype="float32"))
@@ -651,12 +661,12 @@ class Pickling(InFolder):
 
     def test_what_a_copy_cannot_repeat_is_an_error(self):
         os.mkdir("config")
-        Path("config/a.xml").write_text(lookup())
+        Path("config/a.xml").write_text(lookup(), "utf-8")
         stage, mixed = Stage("config/a.xml"), Stage("config/a.xml", lookup(rows=self.FILE))
         shutil.copy("trees.csv", "config")
         os.chdir("config")
         self.assertRaisesRegex(xmlenrich.ConfigError, "home", copy_of(mixed).get, 7)
-        Path("a.xml").write_text(lookup("<ignoreCase>true</ignoreCase>"))
+        Path("a.xml").write_text(lookup("<ignoreCase>true</ignoreCase>"), "utf-8")
         self.assertRaisesRegex(xmlenrich.ConfigError, "changed", copy_of(stage).get, 7)
         reading, writing = os.pipe()
         self.addCleanup(os.close, reading)

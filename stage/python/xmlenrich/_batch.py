@@ -1,8 +1,8 @@
 """Files and folders, through a batch."""
 from __future__ import annotations
 
+import _thread
 import json
-import threading
 from ctypes import string_at
 from typing import Any
 
@@ -14,26 +14,33 @@ from ._errors import BatchError, DocumentError, Error, exception_for
 _LOG_SECONDS = 0.2
 
 
-class _Worker(threading.Thread):
-    """Runs a batch. Python handles a signal only on the main thread, and only outside the library,
-    so the calling thread must be free to cancel."""
+class _Worker:
+    """Runs a batch on a thread of its own. Python handles a signal only outside the library, so the
+    calling thread must be free to cancel. It uses _thread, because an interrupt can be lost in
+    the threading module's code, or leave its locks in a wrong state."""
 
     def __init__(self, batch: object) -> None:
-        super().__init__(name="xmlenrich", daemon=True)
         self.batch, self.report = batch, c.Report()
         self.is_well: bool | None = None
-        # An interrupt can leave join() or an Event in a wrong state, but not a plain lock.
-        self._ended = threading.Lock()
-        self._ended.acquire()
+        self._running, self._ended = _thread.allocate_lock(), _thread.allocate_lock()
 
-    def run(self) -> None:
-        self.is_well = c.batch_run(self.batch, self.report)
+    def _work(self) -> None:
+        with self._running:
+            self.is_well = c.batch_run(self.batch, self.report)
         self._ended.release()
 
-    def wait(self) -> None:
+    def run(self) -> None:
+        self._ended.acquire()
+        _thread.start_new_thread(self._work, ())
         while self.is_well is None:
             self._ended.acquire(timeout=_LOG_SECONDS)
             log_warnings()
+
+    def cancel(self) -> None:
+        """Waits until unfinished files are removed. A run that has yet to start will do nothing."""
+        c.batch_cancel(self.batch)
+        with self._running:
+            pass
 
 
 def run_batch(handle: object, settings: Pairs) -> dict[str, Any]:
@@ -45,12 +52,9 @@ def run_batch(handle: object, settings: Pairs) -> dict[str, Any]:
         call(c.batch_set, batch, *pair)
     worker = _Worker(batch)
     try:
-        worker.start()
-        worker.wait()
+        worker.run()
     except BaseException:
-        c.batch_cancel(batch)
-        if worker.ident:
-            worker.wait()
+        worker.cancel()
         raise
     log_warnings()
     if worker.is_well:

@@ -17,7 +17,9 @@ Labels = Union[str, int, Iterable[Union[str, int]]]
 def _labels(labels: Labels | None) -> list[str]:
     if labels is None:
         return []
-    return [spell(label) for label in ([labels] if isinstance(labels, (str, int)) else labels)]
+    if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable):
+        return [spell(labels)]
+    return [spell(label) for label in labels]
 
 
 def _names_by_label(values: Labels | None) -> list[tuple[str, str]]:
@@ -42,6 +44,9 @@ def _value_setting(label: str, name: str) -> tuple[bytes, bytes]:
 def lookup_of(table: bytes | None, elements: Labels | None, key: Labels | None,
               values: Labels | None, others: Mapping[str, object]) -> Lookup:
     targets, keys, names = _labels(elements), _labels(key), _names_by_label(values)
+    others = {**others, **{setting: {label: spell(cell) for label, cell in cells.items()}
+                           for setting, cells in others.items()
+                           if setting in ("where", "default") and isinstance(cells, Mapping)}}
     pairs: Pairs = (*(_value_setting(*item) for item in names), *pairs_of({
         "element": targets[1:], "key": keys, "no-values": values is not None and not names
         and not others.get("template"), **others}))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 from . import _library as c
 from ._callbacks import Collector, log_warnings
-from ._calls import call, pairs_of
+from ._calls import call, encode
 from ._errors import exception_for
 
 PIECE = 1 << 16
@@ -49,11 +49,11 @@ NO_REQUEST = Request(*[None] * len(Request._fields))
 
 
 def _describe(run: int, request: Request) -> None:
-    facts = pairs_of({"format": request.format, "encoding": request.encoding, "url": request.url,
-                      "path": request.path, "content-type": request.content_type})
-    c.begin(run, dict(facts).get(b"path"))
-    for fact in facts:
-        call(c.describe, run, *fact)
+    c.begin(run, encode(request.path) if request.path else None)  # the name is also the path
+    for fact, value in [(b"format", request.format), (b"encoding", request.encoding),
+                        (b"url", request.url), (b"content-type", request.content_type)]:
+        if value:
+            call(c.describe, run, fact, encode(value))
 
 
 def run_document(handle: object, request: Request, read: Callable[[], bytes],

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import dataclasses
+import io
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -32,8 +33,7 @@ class Wanted(NamedTuple):
 
     def uses(self, label: str, position: int) -> bool:
         return (self.mentions is None or (position == 1 and not self.keys)
-                or label.strip().casefold() in self.mentions
-                or f"column{position}" in self.mentions)
+                or label.strip().casefold() in self.mentions)
 
 
 def is_pandas(table: object) -> bool:
@@ -114,9 +114,13 @@ def _value_label(wanted: Wanted) -> str:
     return wanted.values[0] if len(wanted.values) == 1 else "value"
 
 
+def _named_keys(wanted: Wanted) -> list[str]:
+    return [key.partition("=")[0].partition(":")[0] for key in wanted.keys]
+
+
 def _key_labels(wanted: Wanted, count: int, taken: Sequence[object]) -> Sequence[str]:
     """Labels for the `count` parts of a dict's keys."""
-    labels = [key.partition("=")[0].partition(":")[0] for key in wanted.keys]
+    labels = _named_keys(wanted)
     if len(labels) == count and not any(label in taken for label in labels):
         return labels
     return ["key"] if count == 1 else [f"key{i + 1}" for i in range(count)]
@@ -139,8 +143,9 @@ def _dict_columns(table: Mapping[Any, object], wanted: Wanted) -> list[_Column]:
     else:
         columns = [(_value_label(wanted), table.values)]
     count, taken = counts.pop(), [label for label, _ in columns]
-    if wanted.keys and all(key in taken for key in wanted.keys):  # the rows hold their keys too
-        return columns
+    if wanted.keys and all(key in taken or label in taken
+                           for key, label in zip(wanted.keys, _named_keys(wanted))):
+        return columns  # the rows hold their keys too
     if count > 1 and len(wanted.keys) != count:
         raise TableError(f"the dict's keys have {count} parts, so from_table's `key` must list "
                          f"as many, as in key=['shop=@shop', 'item=@id']")
@@ -180,7 +185,7 @@ def take_snapshot(table: Any, wanted: Wanted = Wanted()) -> Snapshot:
         columns = _pandas_columns(table, wanted)
     elif isinstance(table, Mapping):
         columns = _dict_columns(table, wanted)
-    elif isinstance(table, Iterable) and not isinstance(table, (str, bytes)):
+    elif isinstance(table, Iterable) and not isinstance(table, (str, bytes, io.IOBase)):
         columns = _record_columns(table) or _dict_columns({}, wanted)
     else:
         raise TypeError("a table is a DataFrame, a dict, a list of dicts or a function, not a "
