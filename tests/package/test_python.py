@@ -20,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import unittest
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -565,6 +566,7 @@ class Files(InFolder):
         def feed(keeps_writing):
             with open("endless.xml", "wb", 0) as pipe:
                 pipe.write(b"<d>" + b"<k>7</k>" * 50000)
+                time.sleep(0.1)  # so that the batch is most likely waiting for more
                 os.kill(os.getpid(), signal.SIGINT)
                 try:
                     while not stopped.wait(0.001):
@@ -580,6 +582,8 @@ class Files(InFolder):
                               "out")
             stopped.set()
             feeder.join()
+            while not keeps_writing and len(files_in("out")) > 1:  # the pipe's end wakes the batch
+                time.sleep(0.01)
             self.assertEqual(files_in("out"), ["a.xml"])
         self.assertEqual(stage.enrich_file("in", "out")["documents"], 3)
 

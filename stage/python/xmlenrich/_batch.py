@@ -12,6 +12,7 @@ from ._calls import Pairs, call
 from ._errors import BatchError, DocumentError, Error, exception_for
 
 _LOG_SECONDS = 0.2
+_CANCEL_SECONDS = 3
 
 
 class _Worker:
@@ -37,10 +38,11 @@ class _Worker:
             log_warnings()
 
     def cancel(self) -> None:
-        """Waits until unfinished files are removed. A run that has yet to start will do nothing."""
+        """Waits until unfinished files are removed. A run that has yet to start will do nothing,
+        and one that waits for a pipe is left to end when that wakes it."""
         c.batch_cancel(self.batch)
-        with self._running:
-            pass
+        if self._running.acquire(timeout=_CANCEL_SECONDS):
+            self._running.release()
 
 
 def run_batch(handle: object, settings: Pairs) -> dict[str, Any]:
