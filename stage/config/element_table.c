@@ -16,6 +16,16 @@ READER(read_text) {
            FAIL_CONFIG(reading->error, setting->place, "%s is empty", node_name(node));
 }
 
+/* Import writes this element where the job's result would differ. */
+static READER(read_unsettled) {
+    (void)field;
+    Setting text;
+    return node_text(reading, node, &text) &&
+           FAIL_CONFIG(reading->error, text.place,
+                       "unsettled since the import: %s. Settle that, and then delete this element",
+                       text.text);
+}
+
 READER(read_flag) {
     Setting text;
     return node_text(reading, node, &text) && setting_flag(reading, rule->name, text, field);
@@ -318,6 +328,7 @@ const ElementRule element_rules[] = {
     {"removeDiacriticalMarks", read_flag, AT(remove_marks)},
     {"trim", read_flag, AT(trim)},
     {"onMultiple", read_on_multiple, .words = on_multiple_words},
+    {"unsettled", read_unsettled},
     {"matchEmpty", read_flag, AT(match_empty)},
     {"targetElement", read_list_item, AT(targets), .repeats = true},
     {"namespace", read_namespace, AT(namespaces), .repeats = true,

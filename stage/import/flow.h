@@ -15,6 +15,9 @@ typedef struct FlowStep {
     Names aliases; /* other names that --step takes */
     Place place;
     StepRole role;
+    /* For STEP_OTHER: the columns that it sets, renames to or alters; and whether that is all. */
+    Names changes;
+    bool changes_are_known;
     struct FlowStep *input; /* where its main rows come from; NULL if that is not known */
     void *source;           /* whatever the tool's reader keeps for the step */
     size_t depth;           /* how many steps are upstream */

@@ -2,6 +2,9 @@
 
 #include "import/feed_schema.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 /* Far beyond any real job. Finding a column takes time in proportion to how many there are. */
 enum { MAX_COLUMNS = 20000 };
 
@@ -20,6 +23,18 @@ JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed) {
     *lookup = (JobLookup){name, place, job->lookups.count + 1, .feed = feed};
     ADD(import, job->lookups, lookup);
     return lookup;
+}
+
+void job_unsettle(const Job *job, JobLookup *lookup, const char *format, ...) {
+    Error note;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note.message, sizeof note.message, format, arguments);
+    va_end(arguments);
+    if (names_have(lookup->unsettled, note.message))
+        return;
+    ADD(job->import, lookup->unsettled, import_copy(job->import, slice_of(note.message)));
+    NOTE(job->import, lookup->place, "%s", note.message);
 }
 
 JobColumn *job_new_column(Job *job, size_t table, Field field) {

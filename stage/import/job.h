@@ -41,7 +41,9 @@ typedef struct {
     size_t number; /* its position in Job.lookups, from 1 */
     Feed feed;
     VECTOR(JobKey) keys;
-    OnMultiple on_multiple;
+    OnMultiple on_multiple; /* under MULTIPLE_ALL, the record is repeated for each row */
+    bool matches_empty;     /* an empty key finds the rows that have one */
+    Names unsettled;        /* see job_unsettle */
     OnMiss on_miss;
     Pairs settings; /* more elements for a configuration, as templates */
     VECTOR(const struct Comparison *) conditions;
@@ -63,6 +65,11 @@ typedef struct {
 void job_use_input(Job *job, Feed feed);
 
 JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed);
+
+/* Says that the lookup's result would differ from the job's, and what the user can do. The text is
+ * a warning, and keeps the configuration from running until the user has deleted it there. */
+__attribute__((format(printf, 3, 4))) void job_unsettle(const Job *job, JobLookup *lookup,
+                                                        const char *format, ...);
 
 /* A new column, in no stream yet. */
 JobColumn *job_new_column(Job *job, size_t table, Field field);

@@ -378,15 +378,13 @@ static void put_policies(Writer *writer, const JobLookup *lookup) {
             put_setting(markup, "editDistanceField", (*column)->attribute);
             break;
         }
-    put_setting(markup, "onMultiple", on_multiple_words[lookup->on_multiple]);
+    bool repeats = lookup->on_multiple == MULTIPLE_ALL;
+    if (lookup->matches_empty)
+        put_setting(markup, "matchEmpty", "true");
+    put_setting(markup, "onMultiple", repeats ? "repeat" : on_multiple_words[lookup->on_multiple]);
     put_setting(markup, "onMiss", on_miss_words[lookup->on_miss]);
-    if (lookup->on_miss == MISS_DROP || lookup->on_miss == MISS_REJECT)
+    if (repeats || lookup->on_miss == MISS_DROP || lookup->on_miss == MISS_REJECT)
         put_setting(markup, "recordElement", writer->record);
-    if (lookup->on_multiple == MULTIPLE_ALL)
-        NOTE(import, lookup->place,
-             "where several rows match, '%s' repeats the record; here their values are joined "
-             "with ';'",
-             lookup->name);
     if (lookup->on_miss == MISS_REJECT)
         NOTE(import, lookup->place, "'%s' rejects records, so run with --rejects FILE",
              lookup->name);
@@ -408,6 +406,8 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
         put_value_map(writer, lookup, &values);
     put_renames(writer, lookup, &values);
     put_policies(writer, lookup);
+    FOR_EACH (text, lookup->unsettled)
+        put_setting(markup, "unsettled", template_quote(import, *text));
     put_end(markup, "component");
 }
 
