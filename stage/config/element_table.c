@@ -328,7 +328,7 @@ const ElementRule element_rules[] = {
     {"removeDiacriticalMarks", read_flag, AT(remove_marks)},
     {"trim", read_flag, AT(trim)},
     {"onMultiple", read_on_multiple, .words = on_multiple_words},
-    {"unsettled", read_unsettled},
+    {"unsettled", read_unsettled, .repeats = true},
     {"matchEmpty", read_flag, AT(match_empty)},
     {"targetElement", read_list_item, AT(targets), .repeats = true},
     {"namespace", read_namespace, AT(namespaces), .repeats = true,
