@@ -24,6 +24,22 @@ Test(table_lookup, settings_choose_the_key_and_the_values) {
         "<d><k n='elm'/><k n='x'/></d>", "<d><k i=\"8\" n='elm'/><k i=\"${x}\" n='x'/></d>");
 }
 
+static xmlenrich_stage *open_without_xpath(const char *setting) {
+    xmlenrich_options *options = xmlenrich_options_new();
+    cr_assert(xmlenrich_options_add_table(options, "t.csv", NULL, NULL) &&
+              xmlenrich_options_set_lookup(options, "default", "name=?", NULL) &&
+              xmlenrich_options_set_lookup(options, "set", setting, NULL));
+    xmlenrich_stage *stage = xmlenrich_open(options, NULL);
+    xmlenrich_options_free(options);
+    return stage;
+}
+
+Test(table_lookup, the_root_is_no_target_of_a_lookup_without_an_xpath) {
+    expect_result(open_without_xpath("ignoreCase=true"), "<k>7</k>", "<k>7</k>");
+    expect_result(open_without_xpath("targetElement=//k"), "<d><k>7</k></d>",
+                  "<d><k name=\"Oak\">7</k></d>");
+}
+
 Test(table_lookup, a_pipe_gives_both_its_labels_and_its_rows) {
     int ends[2];
     const char table[] = "a=b,name\n7,Oak\n";

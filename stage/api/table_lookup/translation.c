@@ -118,9 +118,10 @@ static bool write_elements(const LookupTranslation *lookup) {
     FOR_EACH (given, settings->given)
         if (!write_given(lookup, given))
             return false;
-    /* xmlenrich_get reads no document, but every lookup must have a target. */
-    if (!settings->value[TABLE_ELEMENT])
-        config_writer_add(lookup->writer, NULL, SLICE("targetElement"))->text = SLICE("/*");
+    /* Every lookup must have a target. One that is only for xmlenrich_get edits nothing. */
+    const ConfigElement *target = config_writer_latest(lookup->writer, SLICE("targetElement"));
+    if (!target || !target->text.data)
+        config_writer_set_text(lookup->writer, SLICE("targetElement"), SLICE("/*[false()]"));
     return (!lookup->path || write_labels(lookup->writer, settings->value)) &&
            value_settings_write(lookup->writer, settings);
 }
