@@ -1,5 +1,6 @@
 /* Opening a stage (reading its configuration, compiling and loading its tables) and closing it. */
 #include "api/run.h"
+#include "api/stage_files.h"
 #include "api/table_lookup/translation.h"
 #include "base/libxml.h"
 #include "config/compare.h"
@@ -116,7 +117,7 @@ static bool configure(Stage *stage, const Options *options, Error *error) {
         !(stage->input_encoding =
               arena_copy(&stage->config.strings, slice_of(options->input_encoding))))
         return FAIL_MEMORY(error);
-    if (!translation_read(&stage->config, options, error))
+    if (!stage_note_directory(stage, error) || !translation_read(&stage->config, options, error))
         return false;
     size_t count = stage->config.lookups.count;
     stage->lookups = calloc(count + 1, sizeof *stage->lookups);
@@ -164,6 +165,7 @@ void xmlenrich_close(xmlenrich_stage *stage) {
         trial_free(&stage->lookups[i].trial);
         lookup_release(&stage->lookups[i]);
     }
+    free(stage->directory);
     free(stage->reloads);
     free(stage->lookups);
     config_free(&stage->config);

@@ -1,5 +1,5 @@
 /* Loads a stage's tables. A reload makes a new TableSet while runs go on using the old one. */
-#include "api/stage.h"
+#include "api/stage_files.h"
 #include "base/clock.h"
 #include "io/path.h"
 #include "source/file_version.h"
@@ -235,17 +235,19 @@ static bool reload_stale_sources(Stage *stage, ReloadScope scope, TableSet *tabl
         if (!old)
             continue;
         Error later;
-        bool stale = is_stale(stage, i) ||
+        Error *failure = ok ? error : &later;
+        bool is_reachable = stage_check_directory(stage, stage->lookups[i].spec, failure);
+        bool stale = !is_reachable || is_stale(stage, i) ||
                      (scope == RELOAD_FAILED_TOO && old->bound_lookups.items->is_outdated);
         SharedSource *shared =
-            stale ? load_source(stage, i, (Progress){0}, ok ? error : &later) : NULL;
+            stale && is_reachable ? load_source(stage, i, (Progress){0}, failure) : NULL;
         if (stale && !shared && !ok)
             send_warning(&stage->warnings, (Place){later.file, later.line, later.column},
                          "%s; the old table is kept", later.message);
         ok &= shared || !stale;
         *changed |= shared != NULL;
         FOR_EACH (bound, old->bound_lookups)
-            if (stale && !shared)
+            if (stale && is_reachable && !shared)
                 bound->is_outdated = true;
         if (!shared)
             atomic_fetch_add(&old->holders, 1);

@@ -5,6 +5,7 @@
 #include "enrich/output_columns.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 typedef struct {
     size_t documents, failures, bytes;
@@ -38,6 +39,8 @@ typedef struct xmlenrich_stage {
     Marker *marker; /* NULL turns the scanner off */
     size_t threads; /* that one load, or one document, may use */
     bool is_trial;
+    char *directory; /* the working directory at the opening; NULL if it has no name */
+    struct stat directory_status;
 
     size_t count; /* of `lookups` */
     Lookup *lookups;

@@ -1,45 +1,17 @@
 #include "batch/batch.h"
 
-#include "api/stage.h"
+#include "api/stage_files.h"
 #include "batch/hit_rate.h"
 #include "batch/workers.h"
 #include "io/path.h"
-#include "source/file_version.h"
-#include "source/sql/connection_string.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-/* The path of the SQLite file that `spec` reads, if it reads one, is kept in `paths`. */
-static bool list_database(const LookupSpec *spec, Arena *paths, LookupFiles *files) {
-    Buffer path = {0};
-    bool has_file = spec->source.type == &odbc_source &&
-                    connection_string_add_database_file(&path, &spec->source.sql);
-    const char *copy = has_file ? arena_copy(paths, buffer_slice(&path)) : NULL;
-    bool failed = path.failed || (has_file && !copy);
-    buffer_free(&path);
-    return !failed && (!has_file || VECTOR_ADD(*files, (LookupFile){copy, "database"}));
-}
-
-static bool list_lookup_files(const Batch *batch, Arena *paths, LookupFiles *files) {
-    FOR_EACH (path, batch->stage->config.files)
-        if (!VECTOR_ADD(*files, (LookupFile){*path, "configuration"}))
-            return false;
-    FOR_EACH (spec, batch->stage->config.lookups) {
-        const char *path;
-        for (size_t i = 0; (path = lookup_file(spec, i)); i++)
-            if (!VECTOR_ADD(*files, (LookupFile){path, "table"}))
-                return false;
-        if (!list_database(spec, paths, files))
-            return false;
-    }
-    return true;
-}
-
 static bool check_overwriting(Batch *batch, Error *error) {
     LookupFiles files = {0};
     Arena paths = {0};
-    bool ok = list_lookup_files(batch, &paths, &files);
+    bool ok = stage_list_files(batch->stage, &paths, &files);
     if (ok)
         ok = overwrite_check(&batch->inputs, &files, batch->record_path, batch->settings,
                              &batch->checked, error);

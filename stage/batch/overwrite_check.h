@@ -2,14 +2,8 @@
  * Only a document may be replaced by its own result. */
 #pragma once
 
+#include "api/stage_files.h"
 #include "batch/input_list.h"
-
-/* A file that the lookups read. `what` is for messages, as in "table". */
-typedef struct {
-    const char *path, *what;
-} LookupFile;
-
-typedef VECTOR(LookupFile) LookupFiles;
 
 /* What the check learns on its way. */
 typedef struct {

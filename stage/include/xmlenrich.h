@@ -113,7 +113,7 @@ bool xmlenrich_options_add_text(xmlenrich_options *options, const char *text, co
  * `table` has them, and the other columns are written as attributes. `table` is a CSV, .xlsx, JSON,
  * XML or SQLite file, "-" for standard input, or "odbc:CONNECTION". It is read by xmlenrich_open.
  * `table` may be NULL if xmlenrich_options_on_rows gives the rows, and `xpath` may be NULL if the
- * lookup is only for xmlenrich_get. */
+ * lookup is only for xmlenrich_get: it then leaves documents as they are. */
 bool xmlenrich_options_add_table(xmlenrich_options *options, const char *table, const char *xpath,
                                  xmlenrich_error *error);
 
@@ -198,7 +198,8 @@ void xmlenrich_close(xmlenrich_stage *stage);
  * while runs go on. A document sees only the tables that were there when it began. If a table fails
  * to load or is still being written, it stays as it was and the call fails, but the other tables
  * are still replaced. A bad file is reported only once. To learn whether a file is open for
- * writing, the call takes a lease on it for an instant, which may send the process a SIGURG. */
+ * writing, the call takes a lease on it for an instant, which may send the process a SIGURG.
+ * A table with a relative path fails while the working directory is not that of xmlenrich_open. */
 bool xmlenrich_reload(xmlenrich_stage *stage, xmlenrich_error *error);
 
 typedef enum { XMLENRICH_FAILED = -1, XMLENRICH_MISS, XMLENRICH_HIT } xmlenrich_answer;
@@ -368,7 +369,8 @@ bool xmlenrich_batch_set(xmlenrich_batch *batch, const char *setting, const char
  * Failures, keys and rejects come in the order of the documents; keys and rejects only from
  * documents that did not fail. A callback that returns false stops the batch, and fails it. */
 
-/* Receives why a document failed, and each failure that is no one document's fault. */
+/* Receives why a document failed, and each failure that is no one document's fault. A refusal
+ * before the work starts, and a cancelling, go only to the `error` of xmlenrich_batch_run. */
 typedef void xmlenrich_failure_fn(void *context, const xmlenrich_error *failure);
 void xmlenrich_batch_on_failure(xmlenrich_batch *batch, xmlenrich_failure_fn *callback,
                                 void *context);

@@ -65,6 +65,18 @@ Test(batch, wrong_settings_are_refused_by_name) {
                   "\"jobs\"");
 }
 
+Test(batch, a_relative_table_is_not_mistaken_in_another_working_directory) {
+    put_file("in/t.csv", "id,name\n7,Ash\n");
+    cr_assert(chdir("in") == 0);
+    expect_refused(SETTINGS("input", "a.xml", "output", "../t.csv"), "would replace this table");
+    for (int i = 0; i < 2; i++)
+        expect_failed(xmlenrich_reload(stage, &error), XMLENRICH_ERROR_TABLE, "working directory");
+    cr_expect(xmlenrich_enrich_file(stage, "a.xml", "t.csv", NULL));
+    expect_shell("cat t.csv", "<d><k name=\"Oak\">7</k><k>9</k></d>");
+    cr_assert(chdir("..") == 0);
+    cr_expect(xmlenrich_reload(stage, NULL));
+}
+
 static void note_failure(void *context, const xmlenrich_error *failure) {
     note(context, "failed %s\n", failure->file);
 }
