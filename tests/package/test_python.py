@@ -309,6 +309,29 @@ class Tables(InFolder):
                 stage.reload()
                 self.assertEqual([stage.get(7), copy_of(stage).get(7)], [{"name": "Oak"}] * 2)
 
+    def test_a_function_of_named_rows_loses_none(self):
+        tree = collections.namedtuple("Tree", "id name")
+        self.assertEqual(Stage.from_table(lambda: [tree(7.0, "Oak")]).get(7), {"name": "Oak"})
+        stage = Stage(lookup(rows=""), rows={"trees": lambda: [tree("a", "b"), tree(7, "Oak")]})
+        self.assertEqual(stage.get(7), {"b": "Oak"})
+
+    def test_a_stage_without_an_element_takes_no_document(self):
+        stage = Stage.from_table("trees.csv")
+        for enrich, *arguments in [(stage.enrich, "<k/>"), (stage.enrich_file, "a", "b"),
+                                   (stage.enrich_stream, io.BytesIO(), io.BytesIO())]:
+            self.assertRaisesRegex(xmlenrich.ConfigError, "element", enrich, *arguments)
+        stage = Stage.from_table(TREES, settings={"targetElement": "//k"})
+        self.assertEqual(stage.enrich("<d><k>7</k></d>"), '<d><k value="Oak">7</k></d>')
+
+    def test_a_key_is_found_as_in_a_file(self):
+        for label, key in [("a=b", "a=b"), ("dc:date", "dc:date"), ("ID", "id"), ("#id", "id"),
+                           ("id", ":number")]:
+            stage = Stage.from_table([{label: 7, "v": 1}], key=key, values="v")
+            self.assertEqual(stage.get(7), {"v": "1"})
+        self.assertEqual(Stage.from_table({1: {"ID": 7, "v": 1}}, key="id").get(7), {"v": "1"})
+        self.assertEqual(Stage.from_table(TREES, key="dc:id").get(7), {"value": "Oak"})
+        self.assertEqual(Stage.from_table({6: math.nan, 7: {"v": 1}}).get(7), {"v": "1"})
+
     def test_dicts(self):
         self.assertEqual(Stage.from_table(TREES).get(7), {"value": "Oak"})
         for key in "id", "id:number=@n":
@@ -403,6 +426,13 @@ class DataFrames(InFolder):
         self.assertEqual(Stage.from_table(frame).get(big), {"day": day, "a": "0.5"})
         self.assertTrue(Stage.from_table(frame, key="day").get(frame.day[0]))
 
+    def test_where_finds_a_midnight_however_its_column_is_spelt(self):
+        for other in "2024-03-01 00:00", "2024-02-29 12:00":
+            frame = pandas.DataFrame({"id": [7, 8],
+                                      "day": pandas.to_datetime(["2024-02-29 00:00", other])})
+            stage = Stage.from_table(frame, where={"day": frame.day[0]})
+            self.assertEqual([bool(stage.get(7)), stage.get(8)], [True, None])
+
     def test_indexes(self):
         frame = pandas.read_csv("trees.csv")[["id", "name"]]
         for table in [frame[frame.id > 0][::-1], frame.set_index("id"), frame.set_index("id").name,
@@ -410,6 +440,9 @@ class DataFrames(InFolder):
                       pandas.DataFrame({"name": ["Oak"]}, index=["7"]),
                       pandas.Series(TREES, name="name")]:
             self.assertEqual(Stage.from_table(table).get(7), {"name": "Oak"})
+        numbered = pandas.DataFrame({"name": ["Oak"]}, index=[7])
+        self.assertEqual(Stage.from_table(numbered, key="index").get(7), {"name": "Oak"})
+        self.assertRaises(TypeError, Stage.from_table, {"id": frame.id, "name": frame.name})
         table = frame.assign(a=1).set_index(["id", "name"])
         self.assertEqual(Stage.from_table(table, key=["id=@i", "name"]).get(7, "Oak"), {"a": "1"})
 
@@ -419,6 +452,7 @@ class DataFrames(InFolder):
         self.assertEqual(Stage.from_table(frame, key=0, values={1: "a"}).get(0), {"a": "7"})
         frame.columns = pandas.MultiIndex.from_tuples([("id", ""), ("a", "min"), ("a", "max")])
         self.assertEqual(Stage.from_table(frame).get(0), {"a.min": "7", "a.max": "Oak"})
+        self.assertEqual(Stage.from_table(frame, values=[("a", "min")]).get(0), {"a.min": "7"})
         frame.columns = ["id", "a", "a"]
         self.assertRaisesRegex(TableError, "2 columns", Stage.from_table, frame, values="a")
 
@@ -535,6 +569,10 @@ class Files(InFolder):
         self.assertEqual(stage.enrich_file([], "none")["documents"], 0)
         stage.enrich_file("in", in_place=True, include="a.*")
         self.assertEqual(Path("in/a.xml").read_bytes(), done)
+
+    def test_streams_of_documents_go_to_one_file(self):
+        trees().enrich_file(["in/a.xml", "in/sub/b.xml.gz"], "all", documents="lines")
+        self.assertEqual(Path("all").read_text().count("Oak"), 2)
 
     def test_no_failure_is_lost(self):
         Path("in/0.xml").write_text("<k>\n</j>")

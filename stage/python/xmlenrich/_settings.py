@@ -13,7 +13,7 @@ from . import _library as c
 from ._callbacks import REPORT_CONTEXT, give_rows, load_tables, queue_warning
 from ._calls import Pairs, Path, call, encode, strings
 from ._cells import is_missing
-from ._tables import Snapshot, Wanted, is_pandas, take_snapshot
+from ._tables import Snapshot, Wanted, as_record, is_pandas, take_snapshot
 
 # A function gives the column labels and then each row, or else any table.
 Rows = Union[Snapshot, Callable[[], Any]]
@@ -31,6 +31,12 @@ class Lookup(NamedTuple):
     element: bytes | None
     settings: Pairs
     wanted: Wanted
+
+    @property
+    def has_target(self) -> bool:
+        return self.element is not None or any(
+            setting == b"set" and value.startswith(b"targetElement=")
+            for setting, value in self.settings)
 
 
 class Settings(NamedTuple):
@@ -71,6 +77,12 @@ def _add_sequences(rows: Iterable[Any], sink: int) -> bool:
     return True
 
 
+def _is_data(first_row: object, settings: Settings) -> bool:
+    """For a configuration, even a named tuple that comes first holds the labels."""
+    return isinstance(first_row, Mapping) or (settings.lookup is not None
+                                              and as_record(first_row) is not None)
+
+
 def _add_rows(settings: Settings, name: str, sink: int) -> bool:
     source = settings.rows[name]
     if isinstance(source, Snapshot):
@@ -80,7 +92,7 @@ def _add_rows(settings: Settings, name: str, sink: int) -> bool:
         rest = iter(table)
         first = list(itertools.islice(rest, 1))
         table = itertools.chain(first, rest)
-        if not first or not isinstance(first[0], Mapping):
+        if not first or not _is_data(first[0], settings):
             return _add_sequences(table, sink)
     return _add_snapshot(take_snapshot(table, settings.wanted), sink)
 
@@ -94,8 +106,13 @@ def _configure(options: object, settings: Settings) -> None:
             call(c.options_add_file, options, config.path)
     if settings.lookup:
         call(c.options_add_table, options, settings.lookup.table, settings.lookup.element)
-        for pair in settings.lookup.settings:
-            call(c.options_set_lookup, options, *pair)
+        labels = [label for rows in settings.rows.values() if isinstance(rows, Snapshot)
+                  for label in rows.labels()]
+        for setting, value in settings.lookup.settings:
+            # The library has yet to see these labels, and would take ":" or "=" in one as syntax.
+            if setting == b"key" and value in labels:
+                setting, value = b"set", b"keyColumn=" + value
+            call(c.options_set_lookup, options, setting, value)
     for pair in settings.options:
         call(c.options_set, options, *pair)
 

@@ -103,6 +103,13 @@ class Stage:
             handle = self._handle = open_copy(cast(Recipe, self._recipe))
         return handle
 
+    def _hold_for_documents(self) -> Any:
+        handle, lookup = self._hold(), self._settings.lookup
+        if lookup and not lookup.has_target:
+            raise ConfigError("this stage is only for `get`; to enrich documents, give from_table "
+                              "an `element`, the XPath of what holds the keys")
+        return handle
+
     def __getstate__(self) -> dict[str, Any]:
         recipe = self._recipe
         if recipe is None or self._is_closed or recipe.version != self._version:
@@ -136,7 +143,7 @@ class Stage:
         is appended to `hits` or `misses`, with the fields that --hits or --misses gives it. The
         other keywords tell what is known of this document.
         """
-        handle = self._hold()
+        handle = self._hold_for_documents()
         request = Request(format, encoding, url, path, content_type, rejects, hits, misses)
         if isinstance(document, str):
             return enrich_bytes(handle, request.for_text(), document.encode()).decode()
@@ -156,7 +163,7 @@ class Stage:
         """Reads one document from `source` and writes it to `target`, piece by piece. Both are
         binary, or both are text, and neither is closed. The keywords are those of `enrich`."""
         request = Request(format, encoding, url, path, content_type, rejects, hits, misses)
-        enrich_stream(self._hold(), request, source, target)
+        enrich_stream(self._hold_for_documents(), request, source, target)
 
     def enrich_file(self, input: Path | Iterable[Path], output: Path | None = None, *,
                     in_place: bool = False, include: str | Iterable[str] | None = None,
@@ -167,27 +174,27 @@ class Stage:
                     jobs: int | str = 1) -> dict[str, Any]:
         """Enriches a file, a folder or a list of them, as the command does, and returns the report.
 
-        `output` is a file if `input` is one, unless it is a folder already or ends in "/". If some
-        documents fail, the others are still written, and then BatchError is raised. The keywords
-        are named as the command's options are.
+        `output` is a file if `input` is one or `documents` is given, unless it is a folder already
+        or ends in "/". If some documents fail, the others are still written, and then BatchError is
+        raised. The keywords are named as the command's options are.
         """
-        handle = self._hold()
-        if in_place == (output is not None):
+        handle = self._hold_for_documents()
+        if bool(in_place) == (output is not None):
             raise TypeError("give either an output or in_place=True")
         is_one = is_path(input)
         inputs = list(map(encode_path, cast(Iterable[Path], [input] if is_one else input)))
         target = b"" if output is None else encode_path(output)
-        to_folder = (not is_one or os.path.isdir(inputs[0]) or os.path.isdir(target)
-                     or target.endswith(b"/"))
+        gives_one_file = documents or (is_one and not os.path.isdir(inputs[0]))
+        to_folder = not gives_one_file or os.path.isdir(target) or target.endswith(b"/")
         files = {"output-dir" if to_folder else "output": output, "rejects": rejects, "hits": hits,
                  "misses": misses}
         return run_batch(handle, pairs_of({
             # The library wants an input, and an empty list of files is one.
             "input": inputs, "files-from": not inputs and os.devnull,
             **{setting: encode_path(file) for setting, file in files.items() if file is not None},
-            "in-place": in_place, "include": include, "documents": documents, "base-url": base_url,
-            "copy-rest": copy_rest, "resume": resume, "fail-fast": fail_fast,
-            "min-hit-rate": min_hit_rate, "jobs": jobs}))
+            "in-place": bool(in_place), "include": include, "documents": documents,
+            "base-url": base_url, "copy-rest": bool(copy_rest), "resume": bool(resume),
+            "fail-fast": bool(fail_fast), "min-hit-rate": min_hit_rate, "jobs": jobs}))
 
     def get(self, *key: object, lookup: str | None = None) -> dict[str, str] | None:
         """Looks up one key, given as its parts. `lookup` names the component, if there are several.

@@ -4,6 +4,7 @@ from __future__ import annotations
 import dataclasses
 import io
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -21,6 +22,9 @@ class Snapshot(NamedTuple):
     """A table as text. Each column is its label and its cells in UTF-8, with NULs between them."""
     columns: tuple[bytes, ...]
 
+    def labels(self) -> list[bytes]:
+        return [column.partition(b"\0")[0] for column in self.columns]
+
     def rows(self) -> Iterator[tuple[bytes, ...]]:
         return zip(*(column.split(b"\0") for column in self.columns))
 
@@ -32,8 +36,17 @@ class Wanted(NamedTuple):
     mentions: str | None = None  # holds each label that is used, in folded case; None for all
 
     def uses(self, label: str, position: int) -> bool:
-        return (self.mentions is None or (position == 1 and not self.keys)
-                or label.strip().casefold() in self.mentions)
+        """The library also finds a label without its "#"."""
+        return (self.mentions is None or (position == 1 and not all(_named_keys(self) or [""]))
+                or _fold(label.lstrip("#")) in self.mentions)
+
+
+def _fold(label: object) -> str:
+    return str(label).strip().casefold()
+
+
+def _is_among(label: str, labels: Iterable[object]) -> bool:
+    return _fold(label) in map(_fold, labels)
 
 
 def is_pandas(table: object) -> bool:
@@ -71,12 +84,15 @@ def _pandas_columns(table: Any, wanted: Wanted) -> list[_Column]:
             first.append((label, level))
         elif is_series:
             first.append((_key_labels(wanted, count, [table.columns[0]])[i], level))
-        elif level.dtype.kind not in "iu" and len(level):  # integers only number the rows
-            first.append(("index" if count == 1 else f"level_{i}", level))
+        else:
+            label = "index" if count == 1 else f"level_{i}"
+            is_key = _is_among(label, _named_keys(wanted)) and not _is_among(label, table.columns)
+            if is_key or (len(level) and level.inferred_type != "integer"):  # not mere row numbers
+                first.append((label, level))
     return [(label, partial(_pandas_values, column)) for label, column in first + rest]
 
 
-def _as_record(row: Any) -> Mapping[Any, object] | None:
+def as_record(row: Any) -> Mapping[Any, object] | None:
     """The row's cells by their labels, if it has labels."""
     if isinstance(row, Mapping):
         return row
@@ -101,7 +117,7 @@ def _cells_under(label: object, records: list[Mapping[Any, object]]) -> list[obj
 def _record_columns(rows: Iterable[object]) -> list[_Column]:
     records, labels = [], {}
     for row in rows:
-        record = {} if row is None else _as_record(row)
+        record = {} if is_missing(row) else as_record(row)
         if record is None:
             raise TypeError(f"each row must name its cells, as a dict does, and a "
                             f"{type(row).__name__} does not")
@@ -115,15 +131,23 @@ def _value_label(wanted: Wanted) -> str:
 
 
 def _named_keys(wanted: Wanted) -> list[str]:
-    return [key.partition("=")[0].partition(":")[0] for key in wanted.keys]
+    return [re.sub(":(text|number|date|url)$", "", key.partition("=")[0]) for key in wanted.keys]
 
 
 def _key_labels(wanted: Wanted, count: int, taken: Sequence[object]) -> Sequence[str]:
     """Labels for the `count` parts of a dict's keys."""
     labels = _named_keys(wanted)
-    if len(labels) == count and not any(label in taken for label in labels):
+    if len(labels) == count and not any(_is_among(label, taken) for label in labels):
         return labels
     return ["key"] if count == 1 else [f"key{i + 1}" for i in range(count)]
+
+
+def _is_list(value: Any) -> bool:
+    """Whether it has cells that are only numbered."""
+    if is_a(value, "pandas", "Series"):
+        return bool(value.index.inferred_type == "integer")
+    return as_record(value) is None and (isinstance(value, (list, tuple))
+                                         or is_a(value, "numpy", "ndarray"))
 
 
 def _dict_columns(table: Mapping[Any, object], wanted: Wanted) -> list[_Column]:
@@ -131,19 +155,19 @@ def _dict_columns(table: Mapping[Any, object], wanted: Wanted) -> list[_Column]:
     counts = set(map(len, keys)) or {len(wanted.keys) or 1}
     if len(counts) > 1:
         raise TableError("the dict's keys differ in their number of parts")
-    sample = next((value for value in table.values() if value is not None), None)
+    sample = next((value for value in table.values() if not is_missing(value)), None)
     columns: list[_Column]
-    if _as_record(sample) is not None:
-        columns = _record_columns(table.values())
-    elif isinstance(sample, (list, tuple)):
+    if _is_list(sample):
         raise TypeError("a dict of lists may hold rows or columns; give a dict of dicts, a list "
                         "of dicts or a DataFrame")
+    if as_record(sample) is not None:
+        columns = _record_columns(table.values())
     elif not table and wanted.values:
         columns = [(label, list) for label in wanted.values]
     else:
         columns = [(_value_label(wanted), table.values)]
     count, taken = counts.pop(), [label for label, _ in columns]
-    if wanted.keys and all(key in taken or label in taken
+    if wanted.keys and all(_is_among(key, taken) or _is_among(label, taken)
                            for key, label in zip(wanted.keys, _named_keys(wanted))):
         return columns  # the rows hold their keys too
     if count > 1 and len(wanted.keys) != count:
@@ -154,7 +178,7 @@ def _dict_columns(table: Mapping[Any, object], wanted: Wanted) -> list[_Column]:
     return first + columns
 
 
-def _spell_label(label: object) -> str:
+def spell_label(label: object) -> str:
     """The labels of several levels are joined as a workbook's are."""
     parts = label if isinstance(label, tuple) else (label,)
     try:
@@ -190,7 +214,7 @@ def take_snapshot(table: Any, wanted: Wanted = Wanted()) -> Snapshot:
     else:
         raise TypeError("a table is a DataFrame, a dict, a list of dicts or a function, not a "
                         + type(table).__name__)
-    labels = [_spell_label(label) for label, _ in columns]
+    labels = [spell_label(label) for label, _ in columns]
     used = {i: label for i, label in enumerate(labels) if wanted.uses(label, i + 1)}
     for label, count in Counter(label.strip() for label in used.values()).items():
         if label and count > 1:
