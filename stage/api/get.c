@@ -1,5 +1,6 @@
 /* Looking up one key, with no document. */
 #include "api/run.h"
+#include "table/float_keys.h"
 #include "table/index/compiled.h"
 
 static bool find_lookup(const Stage *stage, const char *name, size_t *index, Error *error) {
@@ -60,7 +61,8 @@ static bool make_keys(KeyBuilder *key_builder, const Table *table, const char *c
         return FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++)
         texts[i] = slice_of(parts[i]);
-    bool ok = key_builder_add_any(key_builder, texts, error);
+    bool ok = key_builder_add_any(key_builder, texts, error) &&
+              float_keys_adapt(table, key_builder, error);
     free(texts);
     return ok;
 }
@@ -79,7 +81,8 @@ static void count_key(Counts *counts, const LookupResult *result) {
 }
 
 static xmlenrich_answer look_up(ValueRows *value_rows, const KeyBuilder *key_builder,
-                                LookupResult *result, Counts *counts, Error *error) {
+                                LookupResult *result, const Warnings *warnings, Counts *counts,
+                                Error *error) {
     lookup_result_start(result, value_rows->bound->table, &key_builder->keys, &key_builder->shown);
     while (result->next < key_builder->keys.count) {
         if (!lookup_result_find_next(result)) {
@@ -88,6 +91,8 @@ static xmlenrich_answer look_up(ValueRows *value_rows, const KeyBuilder *key_bui
         }
         value_rows_add(value_rows, result);
         count_key(counts, result);
+        if (result_fits_header(result) && lookup_may_warn(value_rows->bound->lookup, ONCE_HEADER))
+            warn_of_header_as_row(result, warnings, NOWHERE);
     }
     TargetValues rows = value_rows_slice(value_rows, 0, value_rows->values.count);
     value_rows_flatten(value_rows, &rows);
@@ -112,7 +117,8 @@ static xmlenrich_answer get(Run *run, size_t index, const char *const *key, size
         lookup_may_warn(value_rows.bound->lookup, ONCE_UNREADABLE))
         lookup_warn_unreadable(key_builder, &stage->warnings, NOWHERE);
     xmlenrich_answer answer =
-        ok ? look_up(&value_rows, key_builder, &result, counts, error) : XMLENRICH_FAILED;
+        ok ? look_up(&value_rows, key_builder, &result, &stage->warnings, counts, error)
+           : XMLENRICH_FAILED;
     run->database_was_away =
         answer == XMLENRICH_FAILED && lookup_result_found_database_away(&result);
     for (size_t i = 0; answer == XMLENRICH_HIT && i < value_rows.values.count; i++)

@@ -103,11 +103,12 @@ static json_t *with_better_key(json_t *object, const Lookup *lookup, const Table
 
 static json_t *describe_trial(const BoundLookup *bound, const MissSummary *misses) {
     const Lookup *lookup = bound->lookup;
-    bool would_stop = lookup->spares_misses && lookup->counts.misses + lookup->counts.unreadable;
+    const char *policy = lookup_stopping_policy(lookup);
     json_t *trial = with(json_object(), "edits", list_samples(&lookup->trial.samples[SAMPLE_EDIT]));
     trial = with(trial, "removals", list_samples(&lookup->trial.samples[SAMPLE_REMOVAL]));
     trial = with(trial, "exact_miss_counts", json_boolean(misses->is_exact));
-    trial = with(trial, "would_stop", json_boolean(would_stop));
+    trial = with(trial, "would_stop", json_boolean(policy));
+    trial = with(trial, "stopped_by", policy ? json_string(policy) : json_null());
     return with_better_key(trial, lookup, bound->table);
 }
 

@@ -85,7 +85,9 @@ static Outcome enrich_input(Worker *worker, FileDocument *document) {
     Buffer room = {0};
     Slice head = read_head(worker, &room);
     const ContainerType *type = container_of_bytes(head, document->path);
-    if (worker->pool->settings->in_place)
+    /* A file that keeps its name keeps its compression, even if the name does not tell of it. */
+    const BatchSettings *settings = worker->pool->settings;
+    if (settings->in_place || (settings->folder && !worker->file.options.compression))
         worker->file.options.compression = worker->input->compression;
     Outcome outcome;
     if (room.failed)

@@ -119,10 +119,14 @@ static void print_lookup(const json_t *lookup) {
 }
 
 static bool check_not_stopped(const json_t *lookup) {
-    if (!json_is_true(json_object_get(json_object_get(lookup, "trial"), "would_stop")))
+    const json_t *trial = json_object_get(lookup, "trial");
+    const char *policy = json_string_value(json_object_get(trial, "stopped_by"));
+    if (!policy)
         return true;
-    return FAIL_COMMAND("a real run would stop at the first miss of '%s', since onMiss is fail",
-                        json_string_value(json_object_get(lookup, "name")));
+    const char *cause = strcmp(policy, "onHit") == 0 ? "hit" : "miss";
+    return FAIL_COMMAND("a real run would stop at the first %s of '%s', since %s is fail",
+                        strcmp(policy, "onNoKey") == 0 ? "record with no target" : cause,
+                        json_string_value(json_object_get(lookup, "name")), policy);
 }
 
 bool trial_report_print(const Summary *summary) {

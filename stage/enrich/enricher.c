@@ -1,6 +1,7 @@
 #include "enrich/enricher.h"
 
 #include "base/packing.h"
+#include "table/float_keys.h"
 #include "table/index/compiled.h"
 
 /* Keys are made for a batch of targets at a time, and edits are spliced as they pile up. */
@@ -186,12 +187,18 @@ static bool may_be_link(const Enricher *enricher, const Match *target) {
            (target->attribute_size && enricher->reader->window.document->runs_scripts);
 }
 
+static bool keeps_all(const LookupSpec *spec) {
+    return spec->on_miss.value == MISS_KEEP && spec->on_hit.value == MISS_KEEP;
+}
+
 static bool make_keys(Enricher *enricher, const Match *target) {
     if (target->element.is_untagged) {
         if (writer_may_warn(&enricher->writer, ONCE_UNTAGGED))
             send_warning(enricher->writer.warnings, place_of(enricher, &target->element), "%s",
                          explain_untagged(enricher->reader->window.document));
-        return true;
+        /* A target in an entity cannot be edited, but its key can still remove its record. */
+        if (keeps_all(lookup_of(enricher)->spec) || writer_is_html(&enricher->writer))
+            return true;
     }
     Slice own = match_queue_read(&enricher->query_state->queue, target->own);
     bool one_part = enricher->has_only_own_text &&
@@ -205,10 +212,6 @@ static bool make_keys(Enricher *enricher, const Match *target) {
         return true;
     error_locate(error_of(enricher), place_of(enricher, &target->element));
     return false;
-}
-
-static bool keeps_all(const LookupSpec *spec) {
-    return spec->on_miss.value == MISS_KEEP && spec->on_hit.value == MISS_KEEP;
 }
 
 static void note_unreadable(Enricher *enricher, const Element *element, size_t index) {
@@ -249,13 +252,18 @@ static void explain_miss(Enricher *enricher, Slice key, Slice shown) {
     pack_count(&enricher->miss_log, mended);
 }
 
-__attribute__((noinline)) static void note_miss(Enricher *enricher, const Element *element,
-                                                size_t index) {
+__attribute__((noinline)) static void check_header(Enricher *enricher, const Element *element) {
+    if (result_fits_header(&enricher->result) && writer_may_warn(&enricher->writer, ONCE_HEADER))
+        warn_of_header_as_row(&enricher->result, enricher->writer.warnings,
+                              place_of(enricher, element));
+}
+
+/* Counts the result's latest key, which has missed. */
+__attribute__((noinline)) static void note_miss(Enricher *enricher, const Element *element) {
+    size_t index = enricher->result.next - 1;
     Lookup *lookup = lookup_of(enricher);
-    const Table *table = enricher->table;
     Slice key = enricher->key_builder.keys.items[index],
           shown = enricher->key_builder.shown.items[index];
-    Slice label = table->header->labels[table->key_cell];
     if (enricher->logs_hits)
         hit_log_add_miss(enricher->hit_log,
                          &(KeyOutcome){.bound = enricher->writer.bound,
@@ -272,12 +280,7 @@ __attribute__((noinline)) static void note_miss(Enricher *enricher, const Elemen
         key_sample_add(&enricher->missed, shown);
     if (lookup->misses)
         explain_miss(enricher, key, shown);
-    if (slice_equal(shown, label) && label.size && !table->header->numbered &&
-        source_is_csv(&lookup->spec->source) && writer_may_warn(&enricher->writer, ONCE_HEADER))
-        send_warning(enricher->writer.warnings, place_of(enricher, element),
-                     "the key '%.*s' missed, but is the label of the table's key column; if the "
-                     "table has no header, set hasColumnLabels to false (%s)",
-                     SHOWN(label), SETTING("no-header"));
+    check_header(enricher, element);
 }
 
 /* Starts a batch with `count` targets, or fewer once the keys after the first one's take more than
@@ -304,6 +307,8 @@ static bool make_batch(Enricher *enricher, const Match *targets, size_t count, s
         enricher->key_ends.items[made] = enricher->key_builder.keys.count;
         first_size = made ? first_size : key_builder_size(&enricher->key_builder);
     }
+    if (!float_keys_adapt(enricher->table, &enricher->key_builder, error_of(enricher)))
+        return false;
     enricher->batch_size = made;
     enricher->batch_done = 0;
     /* Documents that take turns are the command's, whose result must not depend on -j. */
@@ -353,11 +358,13 @@ static inline bool look_up(Enricher *enricher, const Match *target) {
         trial_note_key(enricher->trial, enricher->table,
                        key_builder_parts(&enricher->key_builder, result->next - 1));
     if (!lookup_result_is_hit(result)) {
-        note_miss(enricher, &target->element, result->next - 1);
+        note_miss(enricher, &target->element);
         return true;
     }
     enricher->counts.hits++;
     enricher->counts.inexact += result->inexact;
+    if (result->inexact && enricher->table->header_is_prefix)
+        check_header(enricher, &target->element);
     return !enricher->logs_hits || enricher->max_copies || log_hit(enricher, target);
 }
 
@@ -411,6 +418,8 @@ static bool write_target(Enricher *enricher, const Match *target, TargetValues r
         return FAIL_MEMORY(error_of(enricher));
     if (!check_hold(enricher, target, waiting_size(enricher), EDITS_HELD))
         return false;
+    if (element->is_untagged)
+        rows = (TargetValues){0};
     if (form == WRITE_TEXT)
         return write_as_text(enricher, target, rows);
     Slice scope = match_queue_scope(&enricher->query_state->queue, target);
@@ -523,6 +532,10 @@ static inline bool look_up_target_keys(Enricher *enricher, const Match *target, 
                 return false;
             continue;
         }
+        if (action == MISS_FAIL && enricher->trial) {
+            enricher->counts.spared++;
+            action = MISS_KEEP;
+        }
         if (action != MISS_KEEP && is_graver(action, obstacles->verdict.action)) {
             obstacles->verdict = (RecordVerdict){action, key_builder->shown.items[key]};
             obstacles->target = target;
@@ -582,13 +595,14 @@ take_plain_targets(Enricher *enricher, const Match *targets, size_t count) {
         Rows rows = lookup_result_peek_exact(result);
         if (rows.first != rows.last || (!rows.first && bound->has_fallback))
             break;
+        result->next++;
         if (rows.first) {
             enricher->counts.hits++;
             write_new_attributes(&enricher->writer, &targets[taken].element, rows.first);
         } else {
-            note_miss(enricher, &targets[taken].element, result->next);
+            result->rows.first = NULL;
+            note_miss(enricher, &targets[taken].element);
         }
-        result->next++;
     }
     enricher->batch_done += taken;
     return taken;

@@ -132,3 +132,37 @@ void lookup_warn_unreadable(const KeyBuilder *key_builder, const Warnings *warni
     send_warning(warnings, place, "%s; such keys find no row, and are counted as unreadable",
                  why.message);
 }
+
+const char *lookup_stopping_policy(const Lookup *lookup) {
+    const Counts *counts = &lookup->counts;
+    if (lookup->spares_misses && counts->misses + counts->unreadable)
+        return "onMiss";
+    if (counts->spared)
+        return "onHit";
+    return counts->spared_keyless ? "onNoKey" : NULL;
+}
+
+bool result_fits_header(const LookupResult *result) {
+    const Table *table = result->table;
+    Slice key = result->keys->items[result->next - 1], header = table->header_key;
+    if (!header.data)
+        return false;
+    if (lookup_result_is_hit(result))
+        return table->header_is_prefix && slice_starts(key, header) && result->matches.count &&
+               row_key(result->matches.items->row).size < header.size;
+    Slice label = table->header->labels[table->key_cell];
+    if (label.size && slice_equal(result->shown->items[result->next - 1], label))
+        return true;
+    return header.size &&
+           (table->header_is_prefix ? slice_starts(key, header) : slice_equal(key, header));
+}
+
+void warn_of_header_as_row(const LookupResult *result, const Warnings *warnings, Place place) {
+    Slice key = result->shown->items[result->next - 1];
+    Slice label = result->table->header->labels[result->table->key_cell];
+    send_warning(warnings, place,
+                 "the key '%.*s' %s, but %s the label of the table's key column; if the table has "
+                 "no header, set hasColumnLabels to false (%s)",
+                 SHOWN(key), lookup_result_is_hit(result) ? "found a shorter row" : "missed",
+                 slice_equal(key, label) ? "is" : "fits", SETTING("no-header"));
+}

@@ -6,6 +6,7 @@
 #include "enrich/trial.h"
 #include "key/key.h"
 #include "match/path_hints.h"
+#include "table/index.h"
 
 #include <stdatomic.h>
 
@@ -19,6 +20,7 @@ typedef enum {
     ONCE_UNKNOWN,
     ONCE_OTHER_NODE,
     ONCE_NO_TARGET,
+    ONCE_REPEATED,
     ONCE_COUNT
 } OneTimeWarning;
 
@@ -29,6 +31,8 @@ typedef struct {
     size_t inexact;    /* of the hits */
     size_t removed;    /* records dropped or rejected */
     size_t added;      /* copies of records, under onMultiple repeat */
+    size_t spared;     /* hits that a trial went past, though onHit is fail */
+    size_t spared_keyless; /* and records, though onNoKey is fail */
 } Counts;
 
 static inline void counts_add(Counts *sum, const Counts *more) {
@@ -39,6 +43,8 @@ static inline void counts_add(Counts *sum, const Counts *more) {
     sum->inexact += more->inexact;
     sum->removed += more->removed;
     sum->added += more->added;
+    sum->spared += more->spared;
+    sum->spared_keyless += more->spared_keyless;
 }
 
 typedef struct {
@@ -72,6 +78,14 @@ Slice lookup_node_uri(const Lookup *lookup, const FragmentNode *node);
 
 /* Gives the warning ONCE_UNREADABLE, of the first key that `key_builder` could not read. */
 void lookup_warn_unreadable(const KeyBuilder *key_builder, const Warnings *warnings, Place place);
+
+/* After a trial: the setting, such as "onMiss", that would have stopped a real run; or NULL. */
+const char *lookup_stopping_policy(const Lookup *lookup);
+
+/* Whether the result's latest key would have found the table's header, had that been a row, and no
+ * better row. The warning ONCE_HEADER then says so. */
+bool result_fits_header(const LookupResult *result);
+void warn_of_header_as_row(const LookupResult *result, const Warnings *warnings, Place place);
 
 static inline bool lookup_has_warned(Lookup *lookup, OneTimeWarning kind) {
     return atomic_load_explicit(&lookup->warned[kind], memory_order_relaxed);

@@ -99,7 +99,7 @@ static ParentState *parent_state_at(Neighbours *neighbours, size_t depth) {
 /* Under append, existing elements only keep a second run from adding the same again. */
 static bool allow_distant(const Neighbours *neighbours, const Element *element) {
     Window *window = &neighbours->reader->window;
-    if (bound_lookup_existing_policy(neighbours->writer->bound) == POLICY_APPEND)
+    if (writer_existing_policy(neighbours->writer) == POLICY_APPEND)
         return true;
     return FAIL(window->document->error, XMLENRICH_ERROR_LIMIT,
                 window_place(window, element->start),

@@ -237,6 +237,10 @@ static bool take_without_target(RecordFilter *filter, const Match *record) {
     Writer *writer = &filter->enricher->writer;
     Lookup *lookup = writer->bound->lookup;
     const LookupSpec *spec = lookup->spec;
+    if (spec->on_no_key.value == MISS_FAIL && filter->enricher->trial) {
+        filter->enricher->counts.spared_keyless++;
+        return true;
+    }
     if (spec->on_no_key.value == MISS_FAIL)
         return FAIL(writer->window->document->error, XMLENRICH_ERROR_MISS,
                     window_place(writer->window, record->element.start),

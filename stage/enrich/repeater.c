@@ -197,30 +197,114 @@ static bool finish_in_page(const Copying *copying, size_t first) {
     return true;
 }
 
-static bool add_copy(Copying *copying) {
+/* Puts the edits for the chosen rows in `copy_edits`. */
+static bool make_copy_edits(const Copying *copying) {
     Repeater *repeater = copying->repeater;
     Enricher *enricher = copying->enricher;
     Writer *writer = &enricher->writer;
     EditList *document_edits = writer->edits;
-    size_t placed = writer->placements.count;
     edits_clear(&repeater->copy_edits);
     writer->edits = &repeater->copy_edits;
     enricher->neighbours.copied_record = copying->record;
     bool ok = write_all_chosen(copying);
     enricher->neighbours.copied_record = NULL;
     writer->edits = document_edits;
-    if (!ok || repeater->copy_edits.text.failed)
-        return ok && FAIL_MEMORY(document_of(repeater)->error);
+    return ok && (!repeater->copy_edits.text.failed || FAIL_MEMORY(document_of(repeater)->error));
+}
+
+static bool add_copy(Copying *copying) {
+    Repeater *repeater = copying->repeater;
+    Enricher *enricher = copying->enricher;
+    Writer *writer = &enricher->writer;
+    size_t placed = writer->placements.count;
+    if (!make_copy_edits(copying))
+        return false;
     copying->copied = copying->record->start;
     for (size_t target = 0; enricher->logs_hits && target < copying->count; target++) {
         add_edited(copying, copying->targets[target].element.start);
         log_hits(copying, target, end_of_copies(copying));
     }
     add_edited(copying, copying->record->end);
-    ok = !writer_is_html(writer) || finish_in_page(copying, placed);
+    bool ok = !writer_is_html(writer) || finish_in_page(copying, placed);
     buffer_add(copying->out, (Slice){repeater->space, repeater->space_size});
     continue_on_line_of(copying, copying->record->start);
     return (ok && !copying->out->failed) || FAIL_MEMORY(document_of(repeater)->error);
+}
+
+/* ---- A record that an earlier run has repeated ---- */
+
+/* A quick test: if it is false, the record has none of the values that the lookup writes. */
+static bool may_have_values(const Copying *copying) {
+    const Enricher *enricher = copying->enricher;
+    const BoundLookup *bound = enricher->writer.bound;
+    if (bound->lookup->spec->write.form.value != WRITE_ATTRIBUTES)
+        return enricher->neighbours.existing.items.count > 0;
+    for (size_t target = 0; target < copying->count; target++)
+        if (copying->targets[target].element.name_bits & bound->name_bits)
+            return true;
+    return false;
+}
+
+/* Whether a key that has several rows would get any value from its chosen one. */
+static bool has_chosen_value(const Copying *copying) {
+    for (size_t key = 0; key < key_count(copying); key++) {
+        TargetValues row = chosen_row(copying, key);
+        for (size_t i = 0; copying->enricher->key_rows.items[key].count > 1 && i < row.count; i++)
+            if (row.values[i].size)
+                return true;
+    }
+    return false;
+}
+
+/* Looks for a combination all of whose values the record has. That one is then chosen, or else the
+ * first. False if memory ran out; any other failure is left for the real writing to meet. */
+static bool find_own_rows(const Copying *copying, bool *is_found) {
+    Writer *writer = &copying->enricher->writer;
+    Error *error = document_of(copying->repeater)->error;
+    size_t placed = writer->placements.count;
+    for (size_t i = 0; i < copying->enricher->copies; i++, choose_next(copying)) {
+        if (!has_chosen_value(copying))
+            continue;
+        writer->only_adds = true;
+        bool ok = make_copy_edits(copying);
+        writer->only_adds = false;
+        writer->placements.count = placed;
+        if (!ok && error->code == XMLENRICH_ERROR_MEMORY)
+            return false;
+        if (!ok)
+            *error = (Error){0};
+        if ((*is_found = ok && copying->repeater->copy_edits.edits.count == 0))
+            break;
+    }
+    return true;
+}
+
+/* A record that has the values of one of its rows may be a copy from an earlier run, or may have
+ * them by chance, so onExisting decides. Sets `*stays` if it is not to be repeated. */
+static bool check_not_repeated(const Copying *copying, bool *stays) {
+    Writer *writer = &copying->enricher->writer;
+    const LookupSpec *spec = writer->bound->lookup->spec;
+    bool is_found = false;
+    if (writer_existing_policy(writer) == POLICY_FAIL || !may_have_values(copying))
+        return true;
+    if (!find_own_rows(copying, &is_found))
+        return false;
+    if (!is_found)
+        return true;
+    if (!spec->on_existing.given)
+        return FAIL_AT(writer, copying->record,
+                       "this record has the values of one of its rows, as if an earlier run had "
+                       "repeated it; set onExisting to keep to leave such records as they are, or "
+                       "to replace to repeat them");
+    if ((*stays = spec->on_existing.value == EXISTING_KEEP))
+        return true;
+    memset(copying->repeater->chosen.items, 0, key_count(copying) * sizeof(size_t));
+    if (writer_may_warn(writer, ONCE_REPEATED))
+        send_warning(writer->warnings, window_place(writer->window, copying->record->start),
+                     "this record has the values of one of its rows, as if an earlier run had "
+                     "repeated it, and is repeated again, as are any later ones; onExisting keep "
+                     "leaves such records as they are");
+    return true;
 }
 
 /* ---- All the copies ---- */
@@ -244,6 +328,9 @@ static bool add_copies(Copying *copying) {
     /* Each copy takes time for each key, and a composite key can have more keys than bytes. */
     if (enricher->copies > smaller(enricher->max_copies, hold / larger(key_count(copying), 1)))
         return fail_hold(copying);
+    bool stays = false;
+    if (!check_not_repeated(copying, &stays) || stays)
+        return stays;
     size_t earlier = writer_is_html(writer) ? repeater->unspliced : 0;
     follow_space(repeater, copying->record->start);
     if (enricher->logs_hits)

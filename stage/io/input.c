@@ -27,7 +27,7 @@ static bool fail(Input *input, int cause, const char *problem) {
     return false;
 }
 
-void input_open(Input *input, const char *path, bool is_stream) {
+void input_adopt(Input *input, int descriptor) {
     input->piece = input->packed = SLICE("");
     input->compression = NULL;
     input->problem = NULL;
@@ -35,9 +35,14 @@ void input_open(Input *input, const char *path, bool is_stream) {
     input->cause = 0;
     input->raw_size = 0;
     input->started = input->in_member = input->decoder_full = false;
+    input->is_standard = input->is_stream = false;
+    input->descriptor = descriptor;
+}
+
+void input_open(Input *input, const char *path, bool is_stream) {
+    input_adopt(input, path ? open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC) : STDIN_FILENO);
     input->is_standard = !path;
     input->is_stream = is_stream || !path;
-    input->descriptor = path ? open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC) : STDIN_FILENO;
     if (input->descriptor < 0)
         fail(input, errno, NULL);
 }

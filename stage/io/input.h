@@ -33,6 +33,8 @@ void input_free(Input *input);
 /* A NULL `path` is standard input, which is always taken for a stream. Close the input even if it
  * has a problem. */
 void input_open(Input *input, const char *path, bool is_stream);
+/* Like input_open, for a file that is open already. input_close closes it. */
+void input_adopt(Input *input, int descriptor);
 void input_close(Input *input);
 
 /* Gets the bytes that are ready, waiting only if there are none. False at the end or a problem. */

@@ -32,7 +32,7 @@ ByteSource byte_text_source(Slice *text, Place place);
 
 /* The first bytes of a source, which are looked at before the source is read. */
 typedef struct {
-    char bytes[4];
+    char bytes[COMPRESSION_HEAD_SIZE];
     Slice head; /* those of `bytes` that have not yet been read again */
     ByteSource rest;
 } BytePeek;

@@ -153,6 +153,53 @@ static bool find_only_table(const ZipFile *zip, size_t *index) {
     return count == 1;
 }
 
+/* `head` is the start of `entry`. */
+static bool read_entry(Unpacking *unpacking, ByteSource entry, Slice head) {
+    return slice_starts(head, ZIP_MAGIC) ? read_copy_of_zip(unpacking, entry, read_inner_zip)
+                                         : read_text_table(unpacking, entry);
+}
+
+/* What a compressed entry unpacks to, counted against the expansion limit. */
+typedef struct {
+    const Unpacking *unpacking;
+    ByteSource bytes;
+    size_t total;
+} BoundedBytes;
+
+static bool read_bounded(void *context, char *bytes, size_t room, size_t *size) {
+    BoundedBytes *bounded = context;
+    const SourceRead *read = bounded->unpacking->read;
+    if (!bounded->bytes.read(bounded->bytes.context, bytes, room, size))
+        return false;
+    bounded->total += *size;
+    return !expands_too_far(read->limits, bounded->unpacking->packed_size, bounded->total) ||
+           table_fail_limit(read, LIMIT_EXPANSION, "what the zip unpacks to",
+                            (Place){.file = bounded->bytes.name});
+}
+
+/* An Input unpacks only a file, so the entry is copied to one. */
+static bool read_compressed_entry(Unpacking *unpacking, ByteSource entry) {
+    SourceRead unmetered = *unpacking->read;
+    unmetered.meter = NULL;
+    Setting name = {.text = entry.name};
+    ByteFile file = {
+        .input = input_new(-1), .unread = SLICE(""), .name = &name, .read = &unmetered};
+    if (!file.input)
+        return FAIL_MEMORY(unmetered.error);
+    int descriptor = fd_open_scratch(NULL);
+    bool done =
+        descriptor < 0 ? scratch_fail(unmetered.error) : copy_to_file(unpacking, entry, descriptor);
+    input_adopt(file.input, descriptor);
+    BoundedBytes bounded = {unpacking, .bytes = byte_file_source(&file)};
+    entry.read = read_bounded;
+    entry.context = &bounded;
+    BytePeek peek;
+    done = done && (lseek(descriptor, 0, SEEK_SET) == 0 || scratch_fail(unmetered.error)) &&
+           byte_peek(&peek, &entry) && read_entry(unpacking, entry, peek.head);
+    byte_file_close(&file);
+    return done;
+}
+
 static bool read_outer_zip(Unpacking *unpacking, ZipFile *zip) {
     if (!check_not_document(zip))
         return false;
@@ -167,8 +214,8 @@ static bool read_outer_zip(Unpacking *unpacking, ZipFile *zip) {
     BytePeek peek;
     if (!byte_peek(&peek, &entry))
         return false;
-    return slice_equal(peek.head, ZIP_MAGIC) ? read_copy_of_zip(unpacking, entry, read_inner_zip)
-                                             : read_text_table(unpacking, entry);
+    return compression_of_bytes(peek.head) ? read_compressed_entry(unpacking, entry)
+                                           : read_entry(unpacking, entry, peek.head);
 }
 
 bool unpack_table(ByteFile *file, TextTableReader text_reader) {
@@ -178,7 +225,7 @@ bool unpack_table(ByteFile *file, TextTableReader text_reader) {
     BytePeek peek;
     if (!byte_peek(&peek, &bytes))
         return false;
-    if (!slice_equal(peek.head, ZIP_MAGIC))
+    if (!slice_starts(peek.head, ZIP_MAGIC))
         return read_text_table(&unpacking, bytes);
     struct stat status;
     if (input->compression || input->is_standard || fstat(input->descriptor, &status) != 0 ||

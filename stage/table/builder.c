@@ -1,7 +1,9 @@
 #include "table/builder.h"
 
 #include "source/csv/cells.h"
+#include "source/csv/heading.h"
 #include "source/labels.h"
+#include "table/float_keys.h"
 #include "table/index.h"
 
 #include <endian.h>
@@ -44,6 +46,7 @@ bool table_builder_set_header(TableBuilder *builder, const Header *header) {
     if (!(builder->uses = calloc(header->count + 1, sizeof *builder->uses)))
         return FAIL_MEMORY(builder->error);
     const LookupSpec *lookup = builder->lookup;
+    builder->float_parts = float_keys_possible(lookup);
     FOR_EACH (key, lookup->keys) {
         if (!add_key_cell(builder, header, key->start.text ? key->start : key->column))
             return false;
@@ -104,6 +107,42 @@ bool table_builder_start(TableBuilder *builder) {
         calloc(builder->key_cells.count + builder->stored.count, sizeof *builder->texts);
     builder->rows = builder->texts ? hash_new(builder->stored.count) : NULL;
     return builder->rows || FAIL_MEMORY(builder->error);
+}
+
+/* The signs that only a rule would have: a glob's wildcards, or a regular expression's syntax. */
+static bool looks_like_rule(Slice label) {
+    for (size_t i = 0; i < label.size; i++)
+        if (label.data[i] && strchr("*?[\\^$|+", label.data[i]))
+            return true;
+    return false;
+}
+
+bool table_builder_note_header(TableBuilder *builder, Table *table, Arena *arena) {
+    const LookupSpec *lookup = table->lookup;
+    const Header *header = table->header;
+    if (header->numbered || !source_is_csv(&lookup->source))
+        return true;
+    table->header_key = SLICE("");
+    Slice label = header->labels[table->key_cell];
+    /* Whoever names the key's column knows that there is a header. */
+    if (lookup->keys.items->column.text || lookup->range_count || heading_is_usual_label(label))
+        return true;
+    if (lookup_has_rules(lookup) && looks_like_rule(label))
+        send_warning(builder->warnings, header->place,
+                     "'%.*s' is taken for a label, but looks like a rule; if the table has no "
+                     "header, set hasColumnLabels to false (%s)",
+                     SHOWN(label), SETTING("no-header"));
+    KeyBuilder *key_builder = &builder->key_builder;
+    Error error = {0};
+    key_builder_clear(key_builder);
+    if (key_builder->count != 1 || !key_builder_add_any(key_builder, &label, &error))
+        return error.code != XMLENRICH_ERROR_MEMORY || FAIL_MEMORY(builder->error);
+    Slice key = key_builder->keys.items[0];
+    if (key.size == 0)
+        return true;
+    table->header_key = (Slice){arena_copy(arena, key), key.size};
+    table->header_is_prefix = lookup->match->compiled_search == SEARCH_LONGEST_PREFIX;
+    return table->header_key.data || FAIL_MEMORY(builder->error);
 }
 
 static Slice value_of(const TableBuilder *builder, Slice cell) {
@@ -298,6 +337,8 @@ static bool add_row(TableBuilder *builder, const Slice *cells, const RowPlace *p
     if (!check_unlabelled(builder, cells, place) ||
         !key_builder_add(&builder->key_builder, builder->texts, builder->error))
         return false;
+    if (builder->float_parts)
+        builder->float_parts = float_keys_narrow(builder->float_parts, builder->texts);
     for (size_t i = 0; i < builder->key_builder.count; i++)
         if (may_be_mangled_number(builder->texts[i]))
             row_warnings_check_key(&builder->row_warnings, &builder->lookup->keys.items[i],

@@ -42,6 +42,7 @@ typedef struct {
     Slice *texts;              /* room for a row's key parts and values */
     size_t cell_count;         /* in each row of the source */
     RowWarnings row_warnings;
+    uint32_t float_parts;           /* as in a Table, of the rows so far */
     VECTOR(UnboundedRow) unbounded; /* allowed only if no other row has their key */
     Arena unbounded_keys;
     VECTOR(RowPlace) rule_places; /* of each row, if the keys are rules */
@@ -56,6 +57,9 @@ bool table_builder_set_header(TableBuilder *builder, const Header *header);
 bool table_builder_add_table(TableBuilder *builder, Table *table);
 bool table_builder_start(TableBuilder *builder);
 bool table_builder_add_row(TableBuilder *builder, const Slice *cells, const RowPlace *place);
+
+/* Fills the table's `header_key`, in `arena`. Call this before the first row. */
+bool table_builder_note_header(TableBuilder *builder, Table *table, Arena *arena);
 
 /* Checks what only the whole table shows, after hash_build. */
 bool table_builder_check(const TableBuilder *builder);

@@ -63,7 +63,8 @@ static bool add_to_builder(Loader *loader, Table *table) {
             return false;
     }
     table->cell_index = builder->cell_index;
-    if (!check_date_patterns(table, loader->error) || !table_builder_add_table(builder, table))
+    if (!check_date_patterns(table, loader->error) || !table_builder_add_table(builder, table) ||
+        !table_builder_note_header(builder, table, &loader->source->strings))
         return false;
     /* A list of keys alone is of use where a miss has consequences. */
     if (table->columns.count + table->lookup->columns.count == 0 &&
@@ -154,6 +155,8 @@ static bool finish_table(const Loader *loader, Table *table) {
     const LookupSpec *lookup = table->lookup;
     table->rows = builder->rows;
     table->row_count += builder->row_count;
+    if (builder->row_count)
+        table->float_parts = builder->float_parts;
     if (table->type == &per_key_sql_index) {
         table->index = per_key_sql_open(table, options->limits, options->warnings, loader->error);
         return table->index != NULL;
@@ -180,6 +183,8 @@ static bool finish(const Loader *loader) {
         if (builder->cell_index)
             cell_index_finish(builder->cell_index);
         RowWarnings found = builder->row_warnings;
+        if (builder->float_parts)
+            found.floating_point.count = 0;
         for (const TableBuilder *earlier = loader->builders.items; earlier != builder; earlier++)
             row_warnings_subtract(&found, &earlier->row_warnings);
         row_warnings_send(&found, builder->row_count, loader->options->warnings);

@@ -24,6 +24,10 @@ typedef struct Table {
     size_t width;          /* how many of a row's values must be read to get all of `columns` */
     size_t longest_stored; /* of a compiled table's keys; 0 if it does not say */
     size_t key_cell;       /* the source's column that holds the first part of the key */
+    /* The key that the header would have as a row. Its data is NULL if the header cannot be one. */
+    Slice header_key;
+    bool header_is_prefix; /* a key that starts with `header_key` would find that row */
+    uint32_t float_parts;  /* a bit for each part of the key that is like 7.0 in every row */
     /* Only if LoadOptions asked for it, and it suits the lookup; otherwise NULL. */
     struct CellIndex *cell_index;
 } Table;

@@ -14,6 +14,17 @@ bool encoding_is_utf8(const char *name) {
     return strcmp(name, "UTF-8") == 0 || ucnv_compareNames(name, "UTF-8") == 0;
 }
 
+/* UTF-16 that has no byte order mark shows by the zero byte in its first character, a < or a
+ * space. NULL for any other encoding. */
+static const char *unmarked_utf16(Slice head) {
+    if (head.size < 4 || !(head.data[2] | head.data[3]) || !head.data[0] == !head.data[1])
+        return NULL;
+    char first = (char)(head.data[0] | head.data[1]);
+    if (first != '<' && !is_xml_space(first))
+        return NULL;
+    return head.data[0] ? "UTF-16LE" : "UTF-16BE";
+}
+
 /* The Unicode encoding that the first four bytes prove, or NULL. */
 static const char *evident_encoding(Slice head, xmlCharEncoding family) {
     const char *marked = encoding_of_mark(head);
@@ -23,7 +34,7 @@ static const char *evident_encoding(Slice head, xmlCharEncoding family) {
         return family == XML_CHAR_ENCODING_UTF16LE ? "UTF-16LE" : "UTF-16BE";
     if (family == XML_CHAR_ENCODING_UCS4LE || family == XML_CHAR_ENCODING_UCS4BE)
         return family == XML_CHAR_ENCODING_UCS4LE ? "UTF-32LE" : "UTF-32BE";
-    return NULL;
+    return unmarked_utf16(head);
 }
 
 /* ICU's plain UTF-16 and UTF-32 would drop a byte order mark, and write one of their own. */
@@ -190,12 +201,9 @@ static const char *marked_for_browsers(Slice page) {
 
 static void detect_in_html(const Document *document, Slice page, EncodingChoice *choice) {
     const char *label = marked_for_browsers(page);
+    label = label ? label : unmarked_utf16(page);
     label = label ? label : document->charset;
     const WebEncoding *web = label ? web_encoding_of_label(slice_of(label)) : NULL;
-    if (!web && slice_starts(page, SLICE("<\0?\0x\0")))
-        web = web_encoding_of_label(SLICE("utf-16le"));
-    if (!web && slice_starts(page, SLICE("\0<\0?\0x")))
-        web = web_encoding_of_label(SLICE("utf-16be"));
     if (!web)
         web = declared_in_page(page);
     choice->is_guessed = !web;

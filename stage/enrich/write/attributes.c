@@ -106,7 +106,7 @@ static bool allow_replacing(Writer *writer, const Element *element, const Output
 
 static bool apply_policy(Writer *writer, const Element *element, size_t output,
                          const RawAttribute *old, Slice value) {
-    ExistingPolicy policy = bound_lookup_existing_policy(writer->bound);
+    ExistingPolicy policy = writer_existing_policy(writer);
     if (value.size == 0) {
         if (policy != POLICY_REPLACE || is_no_value(value))
             return true;

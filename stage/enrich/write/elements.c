@@ -266,7 +266,7 @@ static bool fill_or_refuse(const ElementWrite *write, const OutputElements *grou
 }
 
 static bool apply_policy(const ElementWrite *write, const OutputElements *group) {
-    ExistingPolicy policy = bound_lookup_existing_policy(write->writer->bound);
+    ExistingPolicy policy = writer_existing_policy(write->writer);
     if (policy == POLICY_REPLACE)
         return replace_existing(write, group);
     size_t first = next_filled(write, group, group->first);
@@ -323,8 +323,7 @@ bool write_elements(Writer *writer, const Element *element, Slice scope, TargetV
                           .target = element,
                           .scope = scope,
                           .rows = rows};
-    bool may_remove =
-        neighbours->count && bound_lookup_existing_policy(writer->bound) == POLICY_REPLACE;
+    bool may_remove = neighbours->count && writer_existing_policy(writer) == POLICY_REPLACE;
     if (!may_remove && !has_filled_value(rows))
         return true;
     arena_empty(&writer->strings);

@@ -2,10 +2,11 @@
  *
  * Each outermost element of the fragment is a kind. An element is of that kind if it has the kind's
  * name and all its fixed parts: the attributes and the inner elements, at any depth, that name no
- * column. */
+ * column. Its values must also start as the kind's templates do. */
 #include "base/name.h"
 #include "base/text.h"
 #include "enrich/write/fragment_markup.h"
+#include "enrich/write/likeness.h"
 #include "enrich/write/outline.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     size_t name;  /* the index of the fragment's first node that has this name */
     Slice *parts; /* outlines of the fixed parts, the element's own attributes first */
     size_t part_count, attribute_count;
+    const FragmentNode *naming; /* without fixed parts: its naming attribute, or NULL */
 } Kind;
 
 /* An existing element, or one that a row gives. */
@@ -20,6 +22,7 @@ typedef struct {
     size_t name; /* as in a Kind */
     Slice outline;
     const Kind *kind;                /* NULL if it is of none */
+    Slice subject;                   /* the value of its kind's naming attribute */
     const ExistingElement *existing; /* NULL for a row's element */
     const FragmentNode *node;        /* that a row's element is made from */
     size_t row;
@@ -127,7 +130,10 @@ static bool describe_kind(const FragmentWrite *write, Kind *kind) {
         return fail_memory(write);
     add_attribute_parts(writer, kind, node);
     kind->attribute_count = kind->part_count;
-    return add_inner_parts(write, kind, node);
+    if (!add_inner_parts(write, kind, node))
+        return false;
+    kind->naming = kind->part_count ? NULL : likeness_naming_attribute(node);
+    return true;
 }
 
 static bool is_of_kind(const Piece *piece, const Kind *kind) {
@@ -135,7 +141,7 @@ static bool is_of_kind(const Piece *piece, const Kind *kind) {
     bool fits = piece->name == kind->name;
     for (size_t i = 0; fits && i < kind->part_count; i++)
         fits = slice_find(i < kind->attribute_count ? tag : inside, kind->parts[i]);
-    return fits;
+    return fits && likeness_has_leads(piece->outline, kind->node);
 }
 
 /* Of several kinds that fit, the piece gets the first with the most fixed parts. */
@@ -143,6 +149,9 @@ static void find_kind(const FragmentWrite *write, Piece *piece) {
     for (const Kind *kind = write->kinds; kind < write->kinds + write->width; kind++)
         if ((!piece->kind || kind->part_count > piece->kind->part_count) && is_of_kind(piece, kind))
             piece->kind = kind;
+    if (piece->kind && piece->kind->naming)
+        piece->subject =
+            outline_attribute_value(piece->outline, name_local(piece->kind->naming->name));
 }
 
 static bool read_existing(FragmentWrite *write, const NeighbourList *neighbours) {
@@ -163,7 +172,7 @@ static bool read_existing(FragmentWrite *write, const NeighbourList *neighbours)
         const Element *element = &neighbour->existing->element;
         Slice markup = window_between(writer->window, element->start, element->end);
         Piece piece = {neighbour->existing->output,
-                       outline_of_element(writer, write->target, markup),
+                       outline_of_element(writer, write->target, markup), .subject = SLICE(""),
                        .existing = neighbour->existing};
         find_kind(write, &piece);
         if (piece.kind && neighbour->is_foreign)
@@ -181,8 +190,11 @@ static bool draft_rows(FragmentWrite *write) {
     for (size_t i = 0; i < count; i++) {
         const Kind *kind = &write->kinds[i % write->width];
         Piece *piece = &write->fresh[i];
-        *piece = (Piece){
-            .name = kind->name, .outline = SLICE(""), .node = kind->node, .row = i / write->width};
+        *piece = (Piece){.name = kind->name,
+                         .outline = SLICE(""),
+                         .subject = SLICE(""),
+                         .node = kind->node,
+                         .row = i / write->width};
         piece->is_settled = kind->node->name.size == 0 || !is_written(write, piece->row);
         if (piece->is_settled)
             continue;
@@ -314,6 +326,51 @@ static void mark_spare(const FragmentWrite *write) {
                 fresh->is_spare |= fresh->kind == kind && !fresh->is_settled;
 }
 
+static int by_subject(const void *left, const void *right) {
+    const Piece *a = left, *b = right;
+    uintptr_t one = (uintptr_t)a->kind, other = (uintptr_t)b->kind;
+    return one != other ? (one > other) - (one < other) : slice_compare(a->subject, b->subject);
+}
+
+/* NULL if memory ran out. */
+static const Piece *sort_by_subject(const FragmentWrite *write, const Piece *pieces, size_t count) {
+    Piece *sorted = arena_take(&write->writer->strings, count * sizeof *sorted);
+    if (sorted)
+        qsort(memcpy(sorted, pieces, count * sizeof *sorted), count, sizeof *sorted, by_subject);
+    return sorted;
+}
+
+static bool is_placeholder(const Piece *old) {
+    return !outline_has_content(old->outline) &&
+           outline_count_attributes(old->outline) <= old->kind->attribute_count;
+}
+
+/* Forgets the existing elements whose naming attribute has a value that no row gives. */
+static bool forget_other_subjects(FragmentWrite *write) {
+    size_t count = write->row_count * write->width, kept = 0;
+    const Piece *sorted = NULL;
+    FOR_EACH_OLD (old, write) {
+        bool is_named = old->kind->naming && !is_placeholder(old);
+        if (is_named && !sorted && !(sorted = sort_by_subject(write, write->fresh, count)))
+            return fail_memory(write);
+        if (!is_named || bsearch(old, sorted, count, sizeof *sorted, by_subject))
+            write->old[kept++] = *old;
+    }
+    write->old_count = kept;
+    return true;
+}
+
+/* Settles the rows' elements whose kind and subject the document has. */
+static bool keep_existing(const FragmentWrite *write) {
+    const Piece *sorted = sort_by_subject(write, write->old, write->old_count);
+    if (!sorted)
+        return fail_memory(write);
+    FOR_EACH_FRESH (fresh, write)
+        if (bsearch(fresh, sorted, write->old_count, sizeof *sorted, by_subject))
+            fresh->is_settled = true;
+    return true;
+}
+
 static int by_outline(const void *left, const void *right) {
     const Piece *a = left, *b = right;
     return a->name != b->name ? (a->name > b->name) - (a->name < b->name)
@@ -415,9 +472,7 @@ static bool fill_or_refuse(const FragmentWrite *write) {
         old->is_settled |= old[-1].is_settled && by_outline(old - 1, old) == 0;
     qsort(write->old, write->old_count, sizeof(Piece), by_place);
     FOR_EACH_OLD (old, write)
-        if (!old->is_settled &&
-            (outline_has_content(old->outline) ||
-             outline_count_attributes(old->outline) > old->kind->attribute_count))
+        if (!old->is_settled && !is_placeholder(old))
             return FAIL_AT(write->writer, &old->existing->element,
                            "this '%.*s' is there already, and is not what the fragment gives; set "
                            "onExisting to replace, keep or append",
@@ -427,9 +482,11 @@ static bool fill_or_refuse(const FragmentWrite *write) {
 
 static bool apply_policy(FragmentWrite *write, ExistingPolicy policy) {
     Writer *writer = write->writer;
+    if (!draft_rows(write) || !forget_other_subjects(write))
+        return false;
     if (policy == POLICY_FAIL && write->old_count)
         return refuse_existing(write, write->old);
-    if (!draft_rows(write) || (write->foreign_count && !match_foreign(write, policy)))
+    if (write->foreign_count && !match_foreign(write, policy))
         return false;
     if (write->old_count == 0)
         return true;
@@ -439,14 +496,11 @@ static bool apply_policy(FragmentWrite *write, ExistingPolicy policy) {
         match_rows(write);
         return true;
     }
-    if (policy == POLICY_REPLACE && !replace_in_turn(write, true))
+    if (policy == POLICY_KEEP)
+        return keep_existing(write);
+    if (!replace_in_turn(write, true))
         return false;
     mark_spare(write);
-    if (policy == POLICY_KEEP) {
-        FOR_EACH_FRESH (fresh, write)
-            fresh->is_settled |= fresh->is_spare;
-        return true;
-    }
     Insertion insertion =
         insertion_begin_after(writer, &write->old[write->old_count - 1].existing->element);
     return add_rows(write, &insertion, true);
@@ -472,7 +526,7 @@ bool write_fragment(Writer *writer, const Element *element, Slice scope, TargetV
     for (const FragmentNode *node = writer->bound->lookup->spec->fragment.nodes; node;
          node = node->next)
         write.width++;
-    ExistingPolicy policy = bound_lookup_existing_policy(writer->bound);
+    ExistingPolicy policy = writer_existing_policy(writer);
     if (!has_more_to_write(&write) && !(neighbours->count && policy == POLICY_REPLACE))
         return true;
     arena_empty(&writer->strings);

@@ -115,3 +115,44 @@ size_t outline_count_attributes(Slice outline) {
 bool outline_has_content(Slice outline) {
     return outline.size > outline_start_tag(outline).size + 1;
 }
+
+/* The start of `text`, up to the first mark. */
+static Slice before_mark(Slice text) {
+    size_t size = 0;
+    while (size < text.size && (text.data[size] < MARK_START || text.data[size] > MARK_END))
+        size++;
+    return slice_head(text, size);
+}
+
+Slice outline_name(Slice outline) {
+    return outline.size ? before_mark(slice_from(outline, 1)) : outline;
+}
+
+Slice outline_attribute_value(Slice outline, Slice name) {
+    Slice rest = outline_start_tag(outline);
+    for (const char *mark; (mark = memchr(rest.data, MARK_ATTRIBUTE, rest.size));) {
+        rest = slice_between(mark + 1, slice_end(rest));
+        Slice found = before_mark(rest);
+        if (found.size < rest.size && slice_equal_caseless(found, name))
+            return before_mark(slice_from(rest, found.size + 1));
+    }
+    return SLICE("");
+}
+
+Slice outline_content(Slice outline) {
+    return outline_has_content(outline)
+               ? slice_between(slice_end(outline_start_tag(outline)), slice_end(outline) - 1)
+               : SLICE("");
+}
+
+bool outline_next_child(Slice *content, Slice *child) {
+    const char *start = memchr(content->data, MARK_START, content->size);
+    if (!start)
+        return false;
+    const char *end = start + 1;
+    for (size_t depth = 1; depth && end < slice_end(*content); end++)
+        depth = depth + (*end == MARK_START) - (*end == MARK_END);
+    *child = slice_between(start, end);
+    *content = slice_between(end, slice_end(*content));
+    return true;
+}

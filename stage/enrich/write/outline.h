@@ -16,3 +16,11 @@ Slice outline_start_tag(Slice outline);
 
 size_t outline_count_attributes(Slice outline);
 bool outline_has_content(Slice outline);
+
+/* These read an element's outline. Names are local ones. What the element lacks is empty. */
+Slice outline_name(Slice outline);
+Slice outline_attribute_value(Slice outline, Slice name);
+Slice outline_content(Slice outline);
+
+/* Takes the outline of the next child element off `content`. False if there is none. */
+bool outline_next_child(Slice *content, Slice *child);

@@ -1,5 +1,7 @@
 #include "enrich/write/page_check.h"
 
+#include "enrich/write/page_gaps.h"
+
 typedef struct {
     Writer *writer;
     const Edit *edits;
@@ -184,6 +186,7 @@ static bool parse_and_compare(PageCheck *check) {
 bool page_check_edits(Writer *writer) {
     const EditList *list = writer->edits;
     Error *error = writer->window->document->error;
+    page_fill_gaps(writer->edits, writer->window);
     if (list->text.failed)
         return FAIL_MEMORY(error);
     if (list->edits.count == 0)

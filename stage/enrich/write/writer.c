@@ -40,12 +40,14 @@ void writer_free(Writer *writer) {
     arena_free(&writer->strings);
 }
 
-ExistingPolicy bound_lookup_existing_policy(const BoundLookup *bound) {
+ExistingPolicy writer_existing_policy(const Writer *writer) {
     static const ExistingPolicy stated[] = {[EXISTING_REPLACE] = POLICY_REPLACE,
                                             [EXISTING_KEEP] = POLICY_KEEP,
                                             [EXISTING_FAIL] = POLICY_FAIL,
                                             [EXISTING_APPEND] = POLICY_APPEND};
-    const LookupSpec *spec = bound->lookup->spec;
+    const LookupSpec *spec = writer->bound->lookup->spec;
+    if (writer->only_adds)
+        return POLICY_APPEND;
     if (spec->on_existing.given)
         return stated[spec->on_existing.value];
     return spec->write.appends && spec_writes_elements(spec) ? POLICY_APPEND : POLICY_UNSTATED;

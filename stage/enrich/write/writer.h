@@ -57,6 +57,7 @@ typedef struct {
     VECTOR(size_t) order; /* for write_matches: the rows, in the order of their matches */
     Placements placements;
     bool may_write_script; /* by the name of some output */
+    bool only_adds;        /* overrules onExisting with append, to find what a target lacks */
 } Writer;
 
 /* False if memory ran out. Free the writer either way. */
@@ -133,7 +134,7 @@ typedef enum {
     POLICY_APPEND,
     POLICY_UNSTATED
 } ExistingPolicy;
-ExistingPolicy bound_lookup_existing_policy(const BoundLookup *bound);
+ExistingPolicy writer_existing_policy(const Writer *writer);
 
 /* The URI that a written name has where `writer->scope` holds; empty if it has none. */
 Slice writer_uri_of(const Writer *writer, Slice name);

@@ -22,6 +22,10 @@ static size_t usual_label_of(Slice cell) {
     return SIZE_MAX;
 }
 
+bool heading_is_usual_label(Slice cell) {
+    return usual_label_of(cell) != SIZE_MAX;
+}
+
 /* How many different `usual_labels` the row has. */
 static size_t count_usual_labels(const Outline *row) {
     uint64_t seen = 0;

@@ -10,6 +10,9 @@ typedef struct {
     size_t width;         /* how many cells the table's rows seem to have */
 } Heading;
 
+/* Whether the cell is a word such as "id" or "name". */
+bool heading_is_usual_label(Slice cell);
+
 /* Whether the sample is a list of one column, in which the separator is part of some keys. */
 bool heading_is_list(const Sample *sample, bool has_labels);
 

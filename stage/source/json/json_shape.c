@@ -60,6 +60,19 @@ static void note_event(ObjectSurvey *object, const JsonEvent *event, size_t dept
     }
 }
 
+static void note_nested_event(ShapeSurvey *survey, const JsonEvent *event) {
+    for (size_t level = 0; level <= survey->open_inner; level++) {
+        ObjectSurvey *object = &survey->levels[level];
+        note_event(object, event, level + 1);
+        if (event->depth != level + 1)
+            continue;
+        bool enters = object->objects.count && event->kind == EVENT_OBJECT &&
+                      object->objects.shape.serial == event->serial;
+        survey->open_inner = smaller(level + enters, MAX_WRAPPER_DEPTH - 1);
+        return;
+    }
+}
+
 bool shape_survey_take(void *context, const JsonEvent *event) {
     ShapeSurvey *survey = context;
     if (survey->is_done)
@@ -70,16 +83,8 @@ bool shape_survey_take(void *context, const JsonEvent *event) {
     } else if (survey->top == EVENT_LIST) {
         survey->is_done = event->serial == 2 && !(event->kind < EVENT_OBJECT);
     } else {
-        ObjectSurvey *outer = &survey->outer;
-        note_event(outer, event, 1);
-        if (survey->in_inner)
-            note_event(&survey->inner, event, 2);
-        if (event->depth == 1) {
-            survey->in_inner =
-                event->kind == EVENT_OBJECT && !outer->has_usual_object && is_usual(outer->name);
-            outer->has_usual_object |= survey->in_inner;
-        }
-        survey->is_done = outer->members > MAX_ROW_MEMBERS;
+        note_nested_event(survey, event);
+        survey->is_done = survey->levels->members > MAX_ROW_MEMBERS;
     }
     return true;
 }
@@ -100,10 +105,23 @@ static const MemberTally *wrapped_list(const ObjectSurvey *object) {
     return is_alone ? &object->usual_lists : NULL;
 }
 
-/* Whether the object's one member that is an object holds the table. */
-static bool wraps_an_object(const ObjectSurvey *object) {
-    return object->members <= MAX_WRAPPER_MEMBERS && object->objects.count == 1 &&
-           object->has_usual_object && object->row_lists.count == 0 && !wrapped_list(object);
+/* Whether the one member of the object at `level` that is an object holds the table. Under an
+ * unusual name it might be a dictionary's only row, so it must look like a table itself. */
+static bool wraps_an_object(const ShapeSurvey *survey, size_t level) {
+    const ObjectSurvey *object = &survey->levels[level], *inner = object + 1;
+    if (level + 1 == MAX_WRAPPER_DEPTH || object->members > MAX_WRAPPER_MEMBERS ||
+        object->objects.count != 1 || object->row_lists.count || wrapped_list(object))
+        return false;
+    const char *name = object->objects.names[0];
+    if (is_usual(name))
+        return true;
+    if (is_digit(*name))
+        return false;
+    bool has_only_tables = inner->plain_values == 0;
+    if (wrapped_list(inner) && inner->row_lists.count + inner->usual_row_lists.count)
+        return has_only_tables || inner->usual_row_lists.count || object->plain_values;
+    return has_only_tables && inner->lists == 0 &&
+           (inner->objects.count > 1 || wraps_an_object(survey, level + 1));
 }
 
 /* A single object cannot show that it is one line of JSON Lines, but its file's name can. */
@@ -135,11 +153,9 @@ bool shape_survey_decide(const ShapeSurvey *survey, const SourceRead *read, cons
         shape->kind = SHAPE_LINES;
     if (shape->kind != SHAPE_DICTIONARY)
         return true;
-    const ObjectSurvey *object = &survey->outer;
-    if (wraps_an_object(object)) {
+    const ObjectSurvey *object = survey->levels;
+    for (size_t level = 0; wraps_an_object(survey, level); level++, object++)
         *shape = object->objects.shape;
-        object = &survey->inner;
-    }
     const MemberTally *list = wrapped_list(object);
     if (list) {
         *shape = list->shape;

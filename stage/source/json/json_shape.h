@@ -29,19 +29,21 @@ typedef struct {
     MemberTally row_lists, usual_row_lists; /* lists of objects */
     MemberTally usual_lists;                /* of anything else */
     MemberTally objects;                    /* but for those with a name such as "meta" */
-    size_t side_lists; /* the row_lists with a name such as "links" or "errors" */
-    bool has_usual_object;
+    size_t side_lists;  /* the row_lists with a name such as "links" or "errors" */
     char name[64];      /* of the latest member */
     size_t list_serial; /* of the latest member's start, if that is a list */
 } ObjectSurvey;
+
+enum { MAX_WRAPPER_DEPTH = 6 };
 
 /* A zeroed ShapeSurvey has seen nothing. */
 typedef struct {
     bool is_done; /* later events would change nothing */
     JsonEventKind top;
     size_t top_values;
-    ObjectSurvey outer, inner; /* the object at the top, and the first usual object in that */
-    bool in_inner;
+    /* The object at the top, the first of its `objects`, the first of that one's, and so on. */
+    ObjectSurvey levels[MAX_WRAPPER_DEPTH];
+    size_t open_inner; /* how many of those below the top are open */
 } ShapeSurvey;
 
 /* A JsonEventFn for a ShapeSurvey. It never fails. */

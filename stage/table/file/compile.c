@@ -109,7 +109,8 @@ static bool take_row(void *context, Slice key, const Slice *values, size_t count
 }
 
 /* Adds to the manifest what is known only once the source has been read. */
-static bool describe_rows(const Compiler *compiler, const Header *header) {
+static bool describe_rows(const Compiler *compiler, const Table *table) {
+    const Header *header = table->header;
     json_t *labels = json_array(), *sizes = json_array();
     int failed = 0;
     for (size_t i = 0; i < header->count; i++)
@@ -122,6 +123,9 @@ static bool describe_rows(const Compiler *compiler, const Header *header) {
                                 header->numbered, "rows", (json_int_t)compiler->summary.count,
                                 "longestKey", (json_int_t)compiler->longest_key);
     failed |= json_object_update_new(compiler->manifest, members);
+    if (table->float_parts)
+        failed |=
+            json_object_set_new(compiler->manifest, "floatParts", json_integer(table->float_parts));
     if (failed ||
         !key_characters_describe(&compiler->characters, compiler->lookup, compiler->manifest))
         return FAIL_MEMORY(compiler->error);
@@ -137,7 +141,7 @@ static bool read_source(Compiler *compiler, const LoadOptions *given) {
     bool ok = provenance_record(&compiler->provenance, compiler->manifest, compiler->error) &&
               loaded_source_load(&source, &load_options, compiler->error) &&
               provenance_confirm(&compiler->provenance, compiler->error) &&
-              describe_rows(compiler, &source.header);
+              describe_rows(compiler, source.tables.items);
     compiler->names = source.strings;
     source.strings = (Arena){0};
     loaded_source_free(&source);

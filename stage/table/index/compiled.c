@@ -4,6 +4,7 @@
 #include "table/file/manifest.h"
 #include "table/file/provenance.h"
 #include "table/file/read.h"
+#include "table/float_keys.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -101,6 +102,8 @@ static bool take_manifest(Table *table, const json_t *manifest, const SourceRead
         if (!VECTOR_ADD(compiled->sizes, (size_t)json_integer_value(json_array_get(sizes, i))))
             return FAIL_MEMORY(read->error);
     table->longest_stored = (size_t)json_integer_value(json_object_get(manifest, "longestKey"));
+    table->float_parts = (uint32_t)json_integer_value(json_object_get(manifest, "floatParts")) &
+                         float_keys_possible(lookup);
     table->row_count = (size_t)json_integer_value(json_object_get(manifest, "rows"));
     return true;
 }
