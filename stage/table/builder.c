@@ -337,8 +337,6 @@ static bool add_row(TableBuilder *builder, const Slice *cells, const RowPlace *p
     if (!check_unlabelled(builder, cells, place) ||
         !key_builder_add(&builder->key_builder, builder->texts, builder->error))
         return false;
-    if (builder->float_parts)
-        builder->float_parts = float_keys_narrow(builder->float_parts, builder->texts);
     for (size_t i = 0; i < builder->key_builder.count; i++)
         if (may_be_mangled_number(builder->texts[i]))
             row_warnings_check_key(&builder->row_warnings, &builder->lookup->keys.items[i],
@@ -369,6 +367,9 @@ __attribute__((noinline)) static bool skip_as_note(TableBuilder *builder, const 
 
 bool table_builder_add_row(TableBuilder *builder, const Slice *cells, const RowPlace *place) {
     bool wanted = true;
+    if (builder->float_parts)
+        builder->float_parts =
+            float_keys_narrow(builder->float_parts, cells, builder->key_cells.items);
     if (builder->filter.tests.count && !row_filter_test(&builder->filter, cells, place, &wanted,
                                                         &builder->row_warnings, builder->error))
         return builder->error->code != XMLENRICH_ERROR_MEMORY && fail_at_row(place, builder->error);

@@ -5,7 +5,7 @@
 enum { MAX_PARTS = 32 };
 
 uint32_t float_keys_possible(const LookupSpec *lookup) {
-    size_t count = lookup_exact_count(lookup);
+    size_t count = lookup->source.sql.parameters ? 0 : lookup_exact_count(lookup);
     if (count && lookup->match != &exact_index)
         count--;
     uint32_t parts = 0;
@@ -22,9 +22,9 @@ static bool is_whole_number(Slice text, Slice suffix) {
     return text_take_digits(&text).size && slice_equal(text, suffix);
 }
 
-uint32_t float_keys_narrow(uint32_t parts, const Slice *texts) {
+uint32_t float_keys_narrow(uint32_t parts, const Slice *cells, const size_t *positions) {
     for (size_t i = 0; i < MAX_PARTS && parts >> i; i++) {
-        Slice text = parts >> i & 1 ? text_trim(texts[i]) : SLICE("");
+        Slice text = parts >> i & 1 ? text_trim(cells[positions[i]]) : SLICE("");
         if (text.size && !is_whole_number(text, SLICE(".0")))
             parts &= ~((uint32_t)1 << i);
     }

@@ -8,8 +8,8 @@
 /* The parts that are compared exactly, as the text of their cells. */
 uint32_t float_keys_possible(const LookupSpec *lookup);
 
-/* Those of `parts` whose texts, in one row, are empty or like 7.0. */
-uint32_t float_keys_narrow(uint32_t parts, const Slice *texts);
+/* Those of `parts` whose cells, at `positions` in one row, are empty or like 7.0. */
+uint32_t float_keys_narrow(uint32_t parts, const Slice *cells, const size_t *positions);
 
 /* Adds .0 to the whole numbers in the builder's keys, in each of the table's `float_parts` whose
  * type is not stated. */

@@ -85,7 +85,7 @@ def sqlite_answer(case):
 
 def configuration(case):
     second = {None: "",
-              "text": "<keyColumn from='b'>b</keyColumn>",
+              "text": "<keyColumn from='b' type='text'>b</keyColumn>",
               "number": "<keyColumn from='b' type='number'>b</keyColumn>",
               "since": "<rangeKey from='b' start='b'/>",
               "after": "<rangeKey from='b' start='b' startInclude='false'/>"}[case["second"]]

@@ -318,6 +318,9 @@ static bool take_start(Callbacks *callbacks, const xmlParserCtxt *caller, const 
     callbacks->attributes.count = callbacks->strings.size = 0;
     Tag tag = {make_name(callbacks, start->prefix, start->local), .start = at, .end = at,
                .is_untagged = in_entity(callbacks, caller)};
+    /* An entity's element stands inside the reference, and so before a record that follows that. */
+    if (tag.is_untagged)
+        tag.start = tag.end = at - 1;
     if (!dtd_limit_tag(callbacks, caller, start->declared + start->count) ||
         !list_attributes(callbacks, start))
         return false;
