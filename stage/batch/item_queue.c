@@ -77,6 +77,11 @@ static bool process(Worker *worker, ItemTask *task) {
         (item->kind == ITEM_CANDIDATE && !task->type->unpack(task->container, item)) ||
         (item->kind == ITEM_DOCUMENT && !enrich(worker, task)))
         return false;
+    if (item->kind == ITEM_OTHER && worker->pool->filters && item->name.size &&
+        container_of_name(buffer_text(&item->name)) &&
+        !container_is_mac_metadata(buffer_text(&item->name)))
+        (void)ITEM_FAIL(item, "an archive inside an archive is not read, so its records would pass "
+                              "unchecked; unpack the outer one first");
     if (!item->has_result)
         spool_free(&item->result);
     if (item->kind == ITEM_BAD) {

@@ -140,6 +140,15 @@ def test_a_failed_entry_is_copied_but_does_not_pass_a_filter(folder):
         expect(folder.read("a"), make(entries))
 
 
+def test_an_archive_inside_is_copied_but_does_not_pass_a_filter(folder):
+    entries = {"inner.zip": make_zip({"b.xml": b"<d><k>9</k></d>"}), "a.xml": PLAIN}
+    for make, read in (make_tar, read_tar), (make_zip, read_zip):
+        folder.write("a", make(entries))
+        expect(read(folder.run("tag a").out)[0], {**entries, "a.xml": TAGGED})
+        expect(read(folder.run(f"tag a {FILTER}", 1, "a#inner.zip: an archive inside").out)[0],
+               {"inner.zip": b"", "a.xml": TAGGED})
+
+
 def test_a_damaged_or_encrypted_zip_entry_fails_alone(folder):
     good = make_zip({"bad.xml": b"<k>8</k>", "a.xml": PLAIN}, zipfile.ZIP_STORED)
     flags = good.index(b"PK\1\2") + 8

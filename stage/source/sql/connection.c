@@ -330,13 +330,17 @@ static bool set_up_postgresql(const Connection *connection) {
 }
 
 /* MariaDB's driver uses its CHARSET attribute, which can garble a key so that it misses, and
- * refuses SET NAMES. A server's sql_select_limit would cut a result without a warning. */
+ * refuses a statement that starts with SET NAMES. Only NAMES gives keys the collation that literals
+ * have, without which MariaDB 11 cannot compare the two; one that the user chose for utf8mb4 is
+ * then put back. A server's sql_select_limit would cut a result without a warning. */
 static bool set_up_mariadb(const Connection *connection) {
+    if (!run_command(connection, "SET @xmlenrich_collation = IF(@@character_set_connection = "
+                                 "'utf8mb4', @@collation_connection, NULL), NAMES utf8mb4"))
+        return false;
     char command[400];
     snprintf(command, sizeof command,
-             "SET character_set_client = utf8mb4, character_set_results = utf8mb4, "
-             "collation_connection = IF(@@character_set_connection = 'utf8mb4', "
-             "@@collation_connection, 'utf8mb4_general_ci'), time_zone = '+00:00', "
+             "SET collation_connection = COALESCE(@xmlenrich_collation, @@collation_connection), "
+             "time_zone = '+00:00', "
              "sql_select_limit = 18446744073709551615, max_error_count = %d, sql_notes = %d",
              MAX_WARNINGS, connection->spec->parameters > 0);
     if (!run_command(connection, command))
