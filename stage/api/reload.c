@@ -144,6 +144,28 @@ static bool check_unchanged(const WatchedFiles *files, Error *error) {
     return true;
 }
 
+/* The key is the first column by default, and a new export may list the columns in another order.
+ */
+static bool check_key_stays(const SharedSource *shared, const SharedSource *old, Error *error) {
+    for (size_t i = 0; i < shared->source.tables.count; i++) {
+        const Table *table = &shared->source.tables.items[i],
+                    *before = &old->source.tables.items[i];
+        const KeySpec *key = table->lookup->keys.items;
+        if (key->column.text || key->start.text || !spec_loads_rows(table->lookup) ||
+            !before->header || !table->header)
+            continue;
+        Slice label = before->header->labels[before->key_cell];
+        for (size_t cell = 0; label.size && cell < table->header->count; cell++)
+            if (slice_equal(table->header->labels[cell], label) &&
+                !slice_equal(table->header->labels[table->key_cell], label))
+                return FAIL_TABLE(
+                    error, table->header->place,
+                    "the key '%.*s' is no longer the first column; name it in keyColumn (%s)",
+                    SHOWN(label), SHORT_SETTING("key"));
+    }
+    return true;
+}
+
 static bool load_watched(SharedSource *shared, Stage *stage, size_t first, Progress progress,
                          Error *error) {
     const LookupSpec *spec = stage->lookups[first].spec;
@@ -170,6 +192,7 @@ static bool load_watched(SharedSource *shared, Stage *stage, size_t first, Progr
         wait_until_unmodified(spec, writers_are_known);
     bool is_csv = source_is_csv(&spec->source) && !compiled_exists(spec);
     return check_unchanged(&shared->files, error) && ok &&
+           (!old || check_key_stays(shared, old, error)) &&
            (!old || !is_csv || check_not_cut_short(&shared->files, &old->files, error));
 }
 

@@ -226,14 +226,14 @@ bool stage_add_trials(Stage *stage, Slice packed) {
     return ok;
 }
 
-static void warn_of_target(Stage *stage, Lookup *lookup, size_t index) {
+static void warn_of_path(Stage *stage, const TargetStats *total, const Target *path) {
     /* A copy, so that the callback does not run under the mutex. */
     TargetStats stats = {0};
     pthread_mutex_lock(&stage->mutex);
-    stats.matches = lookup->target_stats[index].matches;
-    buffer_add(&stats.paths, buffer_slice(&lookup->target_stats[index].paths));
+    stats.matches = total->matches;
+    buffer_add(&stats.paths, buffer_slice(&total->paths));
     pthread_mutex_unlock(&stage->mutex);
-    target_stats_warn_if_unmatched(&stats, &lookup->targets.targets.items[index], &stage->warnings);
+    target_stats_warn_if_unmatched(&stats, path, &stage->warnings);
     buffer_free(&stats.paths);
 }
 
@@ -284,8 +284,12 @@ void xmlenrich_warn_unmatched(xmlenrich_stage *stage) {
     bool any_succeeded = stage->totals.documents > stage->totals.failures;
     pthread_mutex_unlock(&stage->mutex);
     for (size_t i = 0; any_succeeded && i < stage->count; i++) {
-        for (size_t target = 0; target < stage->lookups[i].spec->targets.count; target++)
-            warn_of_target(stage, &stage->lookups[i], target);
+        const Lookup *lookup = &stage->lookups[i];
+        for (size_t n = 0; n < lookup->spec->targets.count; n++)
+            warn_of_path(stage, &lookup->target_stats[n], &lookup->targets.targets.items[n]);
+        /* Under the other policies, a target that lies in no record makes itself known. */
+        if (spec_uses_records(lookup->spec) && lookup->spec->on_no_key.value != MISS_KEEP)
+            warn_of_path(stage, &lookup->record_stats, lookup->records.targets.items);
         warn_of_keys(stage, i);
     }
 }

@@ -1,5 +1,7 @@
 #include "document/edits.h"
 
+#include <unicode/utf8.h>
+
 /* `pending` is written once it has PENDING_SIZE bytes. Pieces of DIRECT_WRITE_SIZE bypass it. */
 enum { PENDING_SIZE = 1 << 18, DIRECT_WRITE_SIZE = 1 << 14 };
 
@@ -180,7 +182,7 @@ static bool keep_until(Splicer *splicer, const Window *window, size_t end) {
 }
 
 static bool splits_character(Slice text, size_t at) {
-    return at < text.size && (text.data[at] & 0xC0) == 0x80;
+    return at < text.size && U8_IS_TRAIL(text.data[at]);
 }
 
 /* Replaces `old` with `text`, but keeps the characters that both start with or end with. */

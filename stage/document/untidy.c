@@ -5,6 +5,7 @@
 #include "document/markup.h"
 
 #include <stdlib.h>
+#include <unicode/utf8.h>
 
 /* ---- Characters ---- */
 
@@ -77,7 +78,7 @@ void untidy_count(Slice text, Marker *marker, Forgiven *forgiven) {
 size_t untidy_count_stray_trails(Slice text) {
     size_t count = 0;
     while ((text = slice_from(text, untidy_find(text))).size) {
-        count += (*text.data & 0xC0) == 0x80;
+        count += U8_IS_TRAIL(*text.data);
         text = slice_from(text, untidy_character(text).size);
     }
     return count;

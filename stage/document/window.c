@@ -4,6 +4,7 @@
 #include "document/untidy.h"
 
 #include <stdio.h>
+#include <unicode/utf8.h>
 
 void window_reset(Window *window) {
     buffer_clear(&window->bytes);
@@ -96,7 +97,7 @@ static size_t characters_before(const Window *window, size_t offset) {
     size_t count = line_end || cr ? 0 : window->column;
     start = cr ? cr + 1 : start;
     for (const char *at = start; at < end; at++)
-        count += (*at & 0xC0) != 0x80;
+        count += !U8_IS_TRAIL(*at);
     if (window->has_stray_bytes)
         count += untidy_count_stray_trails(slice_between(start, end));
     return count;

@@ -681,6 +681,10 @@ bool enricher_report(const Enricher *enricher, bool adds_counts) {
         counts_add(&lookup->counts, &enricher->counts);
     for (size_t i = 0; lookup->counts.hits == 0 && i < enricher->missed.count; i++)
         key_sample_add(&lookup->missed, slice_of(enricher->missed.keys[i]));
+    const Selector *selector = &enricher->reader->selector;
+    for (size_t i = 0; i < selector->count; i++)
+        if (selector->states[i].query == &lookup->records)
+            target_stats_merge(&lookup->record_stats, selector->states[i].target_stats);
     bool any = false;
     for (size_t i = 0; i < enricher->query_state->target_count; i++) {
         target_stats_merge(&lookup->target_stats[i], &enricher->query_state->target_stats[i]);

@@ -120,6 +120,7 @@ void lookup_release(Lookup *lookup) {
     for (size_t i = 0; lookup->target_stats && i < lookup->spec->targets.count; i++)
         buffer_free(&lookup->target_stats[i].paths);
     free(lookup->target_stats);
+    buffer_free(&lookup->record_stats.paths);
     misses_free(lookup->misses);
     query_free(&lookup->targets);
     query_free(&lookup->records);

@@ -59,6 +59,7 @@ typedef struct {
     KeySample missed;
     Trial trial;               /* empty without the option "trial" */
     TargetStats *target_stats; /* one for each target */
+    TargetStats record_stats;
 } Lookup;
 
 /* Release `lookup`, which starts zeroed, even if this fails. */

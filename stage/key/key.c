@@ -69,8 +69,10 @@ static PartResult add_number(KeyBuilder *builder, const KeyPart *part, Slice tex
     if (!part->number)
         return made_if(number_add_key(out, text));
     size_t start = out->size;
-    if (!part->takes_xml_numbers || !number_add_key(out, text))
+    if ((!part->takes_xml_numbers && part->typing == TYPING_TEXT) || !number_add_key(out, text))
         return made_if(number_add_local_key(out, text, part->number, &builder->units));
+    if (part->typing == TYPING_TYPED)
+        return PART_MADE;
     size_t end = out->size;
     bool differs =
         number_may_be_grouped(text) &&
@@ -83,9 +85,11 @@ static PartResult add_number(KeyBuilder *builder, const KeyPart *part, Slice tex
 static PartResult add_date(KeyBuilder *builder, KeyPart *part, Slice text, DateEdge edge,
                            Buffer *out) {
     Date date;
-    bool parsed = part->date.format ? date_pattern_parse(&part->date, text, &date, &builder->units)
-                                    : date_parse(text, &date);
-    if (!parsed)
+    bool is_typed = part->typing != TYPING_TEXT && text.size > strlen("yyyy") &&
+                    text.data[strlen("yyyy")] == '-' && date_parse(text, &date);
+    if (!is_typed &&
+        !(part->date.format ? date_pattern_parse(&part->date, text, &date, &builder->units)
+                            : date_parse(text, &date)))
         return PART_UNPARSED;
     /* A date with no time is its calendar day, whatever its zone. A compiled table of format 1
      * instead has the instant at which that day begins in its zone, and only milliseconds from a
@@ -280,6 +284,11 @@ static bool part_fail_unparsed(const KeyBuilder *builder, const KeyPart *part, S
 
 static bool part_fail_ambiguous(const KeyPart *part, Slice text, Error *error) {
     const char *locale = part->spec->locale.text;
+    if (part->typing == TYPING_MIXED)
+        return FAIL_TABLE(error, NOWHERE,
+                          "the key '%.*s' reads as two numbers, since its column has both numbers "
+                          "and texts for the locale %s; make them all numbers or all texts",
+                          SHOWN(text), locale);
     return FAIL_DOCUMENT(error, NOWHERE,
                          "the key '%.*s' reads as two numbers; set documentLocale to en if the "
                          "document's point is a decimal point, or to %s if it groups thousands",

@@ -10,6 +10,7 @@
 #include "key/pattern.h"
 #include "key/sort_key.h"
 #include "key/trim_cache.h"
+#include "source/source.h"
 
 /* Stands between the parts of a composite key. No document can hold it. */
 #define KEY_SEPARATOR '\x02'
@@ -51,6 +52,7 @@ typedef struct {
     URegularExpression *pattern;
     UNumberFormat *number;
     bool takes_xml_numbers; /* XML Schema's form is accepted as well as the locale's */
+    ColumnTyping typing;    /* of the table's column; the caller sets it */
     DatePattern date;
     UCollator *collator;
     bool locates_matches; /* fill `ranges`; the caller sets this, given a pattern and one node */

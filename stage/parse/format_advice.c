@@ -4,6 +4,7 @@
 #include "parse/junk.h"
 
 #include <stdio.h>
+#include <unicode/utf8.h>
 
 static bool has_root_ended(const Selector *selector) {
     return selector->root_end_tag != SIZE_MAX;
@@ -53,7 +54,7 @@ static void advise(Error *error, const char *purpose, const char *format) {
     char advice[128];
     snprintf(advice, sizeof advice, "; to %s, use %s %s", purpose, SETTING("format"), format);
     size_t size = smaller(strlen(error->message), sizeof error->message - strlen(advice) - 1);
-    while (size && (error->message[size] & 0xC0) == 0x80)
+    while (size && U8_IS_TRAIL(error->message[size]))
         size--;
     snprintf(error->message + size, sizeof error->message - size, "%s", advice);
 }

@@ -208,14 +208,17 @@ bool gathered_rows_send(GatheredRows *rows, Header header) {
     Replay replay = {.rows = rows,
                      .cells = arena_take(&rows->arena, (count + 1) * sizeof *replay.cells),
                      .slots = arena_take(&rows->arena, count * sizeof *replay.slots)};
-    if (!replay.cells || !replay.slots)
+    ColumnTyping *typings = arena_take(&rows->arena, (count + 1) * sizeof *typings);
+    if (!replay.cells || !replay.slots || !typings)
         return FAIL_MEMORY(read->error);
     for (size_t i = 0; i < count; i++) {
         const GatheredColumn *column = rows->columns.items[i];
         replay.slots[i] = column->visibility == COLUMN_HIDDEN ? count : replay.width++;
         replay.cells[replay.slots[i]] = text_trim_invisible(column->label);
+        typings[replay.slots[i]] = column_typing(column->has_text, column->has_typed);
     }
     header.labels = replay.cells;
+    header.typings = typings;
     header.count = replay.width;
     rows->record.size = 0;
     return read->sink.header(read->sink.context, &header) &&

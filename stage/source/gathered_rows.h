@@ -17,6 +17,7 @@ typedef enum { COLUMN_SHOWN, COLUMN_HIDDEN, COLUMN_KEPT } ColumnVisibility;
 typedef struct GatheredColumn {
     Slice label;
     ColumnVisibility visibility;
+    bool has_text, has_typed;         /* a source that has typed cells sets these */
     Buffer cell;                      /* in the current row */
     size_t items, separators;         /* how many of each the list in `cell` has so far */
     size_t index;                     /* in `columns` */

@@ -144,7 +144,10 @@ bool header_copy(Header *copy, const Header *header, Arena *arena) {
     *copy = *header;
     copy->labels = labels;
     copy->advice = arena_copy(arena, slice_of(header->advice));
-    return labels && copy->advice;
+    size_t size = header->count * sizeof *header->typings;
+    ColumnTyping *typings = header->typings ? arena_take(arena, size) : NULL;
+    copy->typings = typings ? memcpy(typings, header->typings, size) : NULL;
+    return labels && copy->advice && (typings || !header->typings);
 }
 
 static int by_folded(const void *left, const void *right) {

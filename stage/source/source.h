@@ -17,12 +17,23 @@ typedef struct {
     unsigned traits; /* a set of RowTrait */
 } RowPlace;
 
+/* Whether a column's cells are text, or numbers and dates that the source stores as such. Those are
+ * sent in XML's form, so no locale or date format applies to them. */
+typedef enum { TYPING_TEXT, TYPING_TYPED, TYPING_MIXED } ColumnTyping;
+
+static inline ColumnTyping column_typing(bool has_text, bool has_typed) {
+    if (!has_typed)
+        return TYPING_TEXT;
+    return has_text ? TYPING_MIXED : TYPING_TYPED;
+}
+
 typedef struct {
     const Slice *labels; /* UTF-8, trimmed; an empty one marks a column that has no label */
     size_t count;        /* at least 1 */
     bool numbered;       /* the source has no labels of its own: they are column1, column2, ... */
     Place place;
     const char *advice; /* for the end of a "no such column" message, such as "; ..."; or "" */
+    const ColumnTyping *typings; /* one for each column, or NULL if all are text */
 } Header;
 
 /* On failure, each callback fills the SourceRead's Error and returns false. Arguments are borrowed

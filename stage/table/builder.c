@@ -41,6 +41,21 @@ static bool add_key_cell(TableBuilder *builder, const Header *header, Setting wa
     return VECTOR_ADD(builder->key_cells, cell) || FAIL_MEMORY(builder->error);
 }
 
+/* The two columns of a range are taken as one. */
+static void set_typings(TableBuilder *builder, const Header *header) {
+    const size_t *cell = builder->key_cells.items;
+    FOR_EACH (part, builder->key_builder.parts) {
+        bool has_text = false, has_typed = false;
+        for (const size_t *end = cell + (part->spec->start.text ? 2 : 1); cell < end; cell++) {
+            ColumnTyping typing =
+                header->typings && *cell < header->count ? header->typings[*cell] : TYPING_TEXT;
+            has_text |= typing != TYPING_TYPED;
+            has_typed |= typing != TYPING_TEXT;
+        }
+        part->typing = column_typing(has_text, has_typed);
+    }
+}
+
 bool table_builder_set_header(TableBuilder *builder, const Header *header) {
     builder->cell_count = header->count;
     if (!(builder->uses = calloc(header->count + 1, sizeof *builder->uses)))
@@ -59,8 +74,11 @@ bool table_builder_set_header(TableBuilder *builder, const Header *header) {
     while (builder->stored.count < builder->index_values)
         if (!VECTOR_ADD(builder->stored, (StoredColumn){SIZE_MAX, ""}))
             return FAIL_MEMORY(builder->error);
-    return row_filter_open(&builder->filter, lookup, header, builder->error) &&
-           key_builder_open(&builder->key_builder, lookup, SIDE_TABLE, builder->error);
+    if (!row_filter_open(&builder->filter, lookup, header, builder->error) ||
+        !key_builder_open(&builder->key_builder, lookup, SIDE_TABLE, builder->error))
+        return false;
+    set_typings(builder, header);
+    return true;
 }
 
 static bool add_column(TableBuilder *builder, Table *table, Column column) {

@@ -163,10 +163,6 @@ static inline bool step_is_double_slash(const Step *step) {
     return step->axis == AXIS_DESCENDANT_OR_SELF && step->test == TEST_NODE && !step->predicates;
 }
 
-static inline bool step_tests_name(const Step *step) {
-    return step->test == TEST_NAME || step->test == TEST_PREFIX || step->test == TEST_LOCAL;
-}
-
 static inline bool step_tests_node_type(const Step *step) {
     return step->test == TEST_NODE || step->test == TEST_OTHER;
 }

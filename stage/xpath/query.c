@@ -244,6 +244,20 @@ static void describe_awaited(const Plan *plan, Buffer *out) {
         projection_describe(&plan->projection, plan->awaited, out);
 }
 
+/* Whether a path such as a // and a * takes the root, whatever that is called. */
+static bool may_take_any_root(const Query *query) {
+    FOR_EACH (target, query->targets)
+        FOR_BRANCHES (branch, target->expr) {
+            const Step *step =
+                branch->kind == EXPR_PATH && !branch->operands ? branch->steps : NULL;
+            while (step && (step_is_dot(step) || step_is_double_slash(step)))
+                step = step->next;
+            if (step && step->test == TEST_ANY && step == branch_element(branch))
+                return true;
+        }
+    return false;
+}
+
 void query_describe_held(const Query *query, Buffer *out) {
     const Plan *plan = &query->plan;
     if (query->scope == SCOPE_DOCUMENT) {
@@ -261,6 +275,10 @@ void query_describe_held(const Query *query, Buffer *out) {
             buffer_add_text(out, " that may matter again");
         }
     }
+    bool holds_target =
+        query->scope == SCOPE_TAG ? reads_content(query) : plan->awaited == SIZE_MAX;
+    if (query->scope != SCOPE_DOCUMENT && holds_target && may_take_any_root(query))
+        buffer_add_text(out, "; the root may be one, and is the whole document");
 }
 
 void query_free(Query *query) {

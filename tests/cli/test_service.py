@@ -209,6 +209,15 @@ def test_reload_tells_its_outcome_each_time(workspace):
         expect(service.metric('table_rows{lookup="t"}'), 2)
 
 
+def test_a_reload_does_not_move_the_default_key(workspace):
+    with serving(workspace) as service:
+        workspace.write("t.csv", b"name,id\n7,8\n")
+        expect("no longer the first column" in service.post("/reload").json["message"], True)
+        workspace.write("t.csv", b"code,name\n7,Elm\n")
+        expect(service.post("/reload").status, 200)
+        expect(service.get("/lookup?key=7").json, {"name": "Elm"})
+
+
 def test_a_locked_database_is_not_a_miss(workspace):
     with closing(sqlite3.connect(workspace.folder / "t.db", isolation_level=None)) as database:
         database.executescript("create table t(id, name); insert into t values ('7', 'Oak')")

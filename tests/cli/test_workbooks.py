@@ -366,5 +366,13 @@ def test_a_table_in_a_zip(folder):
     refused(folder, bytes(locked), "t.csv is encrypted")
 
 
+def test_a_locale_does_not_apply_to_a_cell_that_is_a_number(folder):
+    get = "xmlenrich get -t t.xlsx -k id:number --set keyColumn.locale=de"
+    for cell, key in (1.125, "1,125"), ("1.125", "1125"):
+        folder.write("t.xlsx", workbook([HEADER, [cell, "Oak"]]))
+        expect(folder.run(f"{get} --set keyColumn.documentLocale=de {key}").out,
+               b'{"name": "Oak"}\n')
+
+
 if __name__ == "__main__":
     run_tests(globals())

@@ -3,9 +3,10 @@
 #include "match/tree/evaluator.h"
 
 #include <math.h>
+#include <unicode/utf8.h>
 
 static bool starts_character(char byte) {
-    return (byte & 0xC0) != 0x80;
+    return !U8_IS_TRAIL(byte);
 }
 
 static size_t count_characters(Slice text) {

@@ -2,6 +2,7 @@
 
 #include "source/csv/cells.h"
 
+#include <unicode/utf8.h>
 #include <yajl/yajl_parse.h>
 
 enum { ESCAPE_SIZE = sizeof "\\u0000" - 1, MAX_SPACE = 1 << 20, EXCERPT_SIZE = 24 };
@@ -40,7 +41,7 @@ static Place place_at(JsonParser *parser, size_t offset) {
     }
     size_t column = text_ascii_size(slice_between(at, end));
     for (at += column; at < end; at++)
-        column += (*at & 0xC0) != 0x80;
+        column += !U8_IS_TRAIL(*at);
     parser->place.column += column;
     parser->counted = offset;
     return parser->place;
@@ -163,7 +164,7 @@ static bool fail_syntax(JsonParser *parser, bool is_last) {
     message = text_trim(colon ? slice_between(colon + 2, slice_end(message)) : message);
     message.size -= message.size && slice_end(message)[-1] == '.';
     offset = larger(offset, 1) - 1;
-    while (offset && (parser->text.data[offset] & 0xC0) == 0x80)
+    while (offset && U8_IS_TRAIL(parser->text.data[offset]))
         offset--;
     Slice excerpt = slice_head(slice_from(buffer_slice(&parser->text), offset), EXCERPT_SIZE);
     excerpt = text_trim(first_line_of(text_whole_characters(excerpt)));

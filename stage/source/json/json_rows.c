@@ -12,12 +12,14 @@ static bool rows_are_lists(const JsonRows *rows) {
 }
 
 /* Puts `text` under the current label. A row may repeat a label, but not with another value. */
-static bool set_cell(JsonRows *rows, Slice text) {
+static bool set_cell(JsonRows *rows, Slice text, JsonEventKind kind) {
     if (rows->label.failed)
         return FAIL_MEMORY(error_of(rows));
     GatheredColumn *column = gathered_rows_column(&rows->rows, buffer_slice(&rows->label));
     if (!column)
         return false;
+    column->has_typed |= kind == EVENT_LITERAL;
+    column->has_text |= kind == EVENT_STRING && text.size && !rows->in_header;
     if (column->cell.size == 0)
         return gathered_rows_append(&rows->rows, column, text);
     Slice earlier = buffer_slice(&column->cell);
@@ -64,7 +66,7 @@ static bool take_in_list(JsonRows *rows, const JsonEvent *event) {
         return FAIL_LIMIT(limits, LIMIT_CELL, "this list", json_parser_place(&rows->parser),
                           error_of(rows));
     list->is_open = event->kind != EVENT_LIST_END || event->depth > list->depth;
-    return list->is_open || set_cell(rows, text);
+    return list->is_open || set_cell(rows, text, EVENT_STRING);
 }
 
 static void take_name(JsonRows *rows, Slice name) {
@@ -93,9 +95,9 @@ static bool take_in_value(JsonRows *rows, const JsonEvent *event) {
         rows->prefixes.count--;
         return true;
     case EVENT_NULL:
-        return event->depth == rows->row_depth || set_cell(rows, SLICE(""));
+        return event->depth == rows->row_depth || set_cell(rows, SLICE(""), EVENT_NULL);
     default:
-        return set_cell(rows, event->text);
+        return set_cell(rows, event->text, event->kind);
     }
 }
 
@@ -156,7 +158,7 @@ static bool start_item(JsonRows *rows, const JsonEvent *event) {
 static bool start_member(JsonRows *rows, Slice name) {
     rows->rows.place = json_parser_place(&rows->parser);
     set_label(rows, SLICE("key"));
-    bool ok = set_cell(rows, name);
+    bool ok = set_cell(rows, name, EVENT_STRING);
     set_label(rows, SLICE("value"));
     return ok;
 }

@@ -57,19 +57,35 @@ static bool describe_column(Results *results, size_t index) {
     return true;
 }
 
+static bool is_number_or_date(SQLSMALLINT type) {
+    static const SQLSMALLINT types[] = {SQL_NUMERIC, SQL_DECIMAL,   SQL_INTEGER,       SQL_SMALLINT,
+                                        SQL_TINYINT, SQL_BIGINT,    SQL_FLOAT,         SQL_REAL,
+                                        SQL_DOUBLE,  SQL_TYPE_DATE, SQL_TYPE_TIMESTAMP};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (type == types[i])
+            return true;
+    return false;
+}
+
 bool results_send_header(Results *results, size_t width) {
     results->width = width;
     const SourceRead *read = results->read;
     results->labels = calloc(results->width, sizeof *results->labels);
     results->cells = calloc(results->width, sizeof *results->cells);
     results->types = calloc(results->width, sizeof *results->types);
-    if (!results->labels || !results->cells || !results->types)
+    ColumnTyping *typings = arena_take(&results->names, width * sizeof *typings);
+    if (!results->labels || !results->cells || !results->types || !typings)
         return FAIL_MEMORY(read->error);
-    for (size_t i = 0; i < results->width; i++)
+    for (size_t i = 0; i < results->width; i++) {
         if (!describe_column(results, i))
             return false;
-    Header header = {
-        .labels = results->labels, .count = width, .place = place_of(results), .advice = ""};
+        typings[i] = is_number_or_date(results->types[i]) ? TYPING_TYPED : TYPING_TEXT;
+    }
+    Header header = {.labels = results->labels,
+                     .count = width,
+                     .place = place_of(results),
+                     .advice = "",
+                     .typings = typings};
     uselocale(results->connection->host_locale);
     bool taken = read->sink.header(read->sink.context, &header);
     uselocale(results->connection->locale);

@@ -205,10 +205,16 @@ static bool keep_cell(SheetParser *parser) {
     memcpy(cells->data + start, &cell, sizeof cell);
     sheet->has_invalid_cells |= state != CELL_VALID;
     while (sheet->last_rows.count <= parser->column)
-        if (!VECTOR_ADD(sheet->last_rows, 0))
+        if (!VECTOR_ADD(sheet->last_by_type, (LastRowsByType){0}) ||
+            !VECTOR_ADD(sheet->last_rows, 0))
             return FAIL_MEMORY(parser->read->error);
-    if (cell_is_filled(text))
+    if (cell_is_filled(text)) {
+        LastRowsByType *last = &sheet->last_by_type.items[parser->column];
+        bool is_typed = parser->type == TYPE_NUMBER || parser->type == TYPE_DATE;
         sheet->last_rows.items[parser->column] = (uint32_t)parser->place.line;
+        if (state == CELL_VALID)
+            *(is_typed ? &last->typed : &last->text) = (uint32_t)parser->place.line;
+    }
     return check_limits(parser, text.size);
 }
 
@@ -300,5 +306,6 @@ bool sheet_read(Sheet *sheet, ZipFile *zip, const Workbook *workbook) {
 void sheet_free(Sheet *sheet) {
     scratch_free(&sheet->rows);
     free(sheet->last_rows.items);
+    free(sheet->last_by_type.items);
     free(sheet->merged.items);
 }

@@ -33,13 +33,19 @@ typedef struct {
     uint16_t left, right;
 } MergedRange;
 
+/* The last rows in which a column has a text, and a number or a date; 0 if there is none. */
+typedef struct {
+    uint32_t text, typed;
+} LastRowsByType;
+
 typedef struct {
     const char *name; /* of the file and the sheet, for places */
     const ZipFile *zip;
     ScratchFile rows;
     size_t row_count;
-    VECTOR(uint32_t) last_rows; /* for each column, the last row that fills it, or 0 */
-    VECTOR(MergedRange) merged; /* in the order of their top rows */
+    VECTOR(uint32_t) last_rows;          /* for each column, the last row that fills it, or 0 */
+    VECTOR(LastRowsByType) last_by_type; /* likewise */
+    VECTOR(MergedRange) merged;          /* in the order of their top rows */
     bool has_invalid_cells;
     bool has_false_zeros; /* no formula has a value but 0, so each CELL_ZERO is uncomputed */
 } Sheet;

@@ -114,6 +114,16 @@ static bool take_labels(const SheetTable *table, Slice *labels) {
     return true;
 }
 
+/* NULL if memory ran out. */
+static const ColumnTyping *list_typings(const SheetTable *table, size_t first_row, Arena *arena) {
+    ColumnTyping *typings = arena_take(arena, table->area.width * sizeof *typings);
+    for (size_t i = 0; typings && i < table->area.width; i++) {
+        LastRowsByType last = table->sheet->last_by_type.items[table->area.left + i];
+        typings[i] = column_typing(last.text >= first_row, last.typed >= first_row);
+    }
+    return typings;
+}
+
 static bool send_header(SheetTable *table) {
     const SourceRead *read = table->read;
     bool has_labels = read->spec->file.has_labels.value;
@@ -124,9 +134,11 @@ static bool send_header(SheetTable *table) {
              table->area.top);
     Arena names = {0};
     Slice *labels = arena_take(&names, table->area.width * sizeof *labels);
-    Header header = {labels, table->area.width, !has_labels, place_of(table, table->area.top),
-                     advice};
-    bool sent = (labels && (has_labels || heading_number_columns(labels, header.count, &names))) ||
+    Header header = {labels,      table->area.width,
+                     !has_labels, place_of(table, table->area.top),
+                     advice,      list_typings(table, table->area.top + has_labels, &names)};
+    bool sent = (labels && header.typings &&
+                 (has_labels || heading_number_columns(labels, header.count, &names))) ||
                 FAIL_MEMORY(read->error);
     sent = sent && (!has_labels || take_labels(table, labels)) &&
            (footer_take_header(&table->footer, &header) || FAIL_MEMORY(read->error)) &&
