@@ -13,7 +13,7 @@ typedef struct {
     size_t position;   /* in a file's row, from 1 */
     const char *type;  /* as an output schema gives it; NULL if it is not known */
     const char *format, *locale;
-    const char *caveat; /* what the ETL tool does to the field and xmlenrich does not; or NULL */
+    const char *caveat; /* what only the ETL tool does to the field, which is unsettled; or NULL */
     bool trimmed;
     bool is_distance; /* a fuzzy match fills the field; no source has it */
 } Field;
@@ -30,8 +30,9 @@ typedef enum { HEADER_IGNORED, HEADER_REORDERS, HEADER_LABELS } HeaderUse;
 typedef struct {
     const char *name; /* of its step, stage or table */
     FeedKind kind;
-    Fields fields; /* none if they are not known */
-    Names notes;   /* what cannot be carried over */
+    Fields fields;   /* none if they are not known */
+    Names notes;     /* what changes no result, or stops a run by itself */
+    Names unsettled; /* what changes a result; job_add_lookup passes it to job_unsettle */
 
     Names files;                              /* templates */
     const char *separator, *quote, *encoding; /* templates; the quote may be empty */

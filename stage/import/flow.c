@@ -40,15 +40,42 @@ static const char *list_lookups(ImportContext *import, const Flow *flow) {
     return import_list(import, names);
 }
 
+static void mark_upstream(FlowStep *step, bool of_table) {
+    for (; step; step = step->input) {
+        bool *mark = of_table ? &step->feeds_table : &step->feeds_result;
+        if (*mark)
+            return;
+        *mark = true;
+        FOR_EACH (other, step->more_inputs)
+            mark_upstream(*other, of_table);
+    }
+}
+
+static bool is_lookup(const FlowStep *step) {
+    return step->role == STEP_LOOKUP || step->role == STEP_UNSUPPORTED;
+}
+
+static void mark_uses(const Flow *flow) {
+    FOR_EACH (step, *flow)
+        if (is_lookup(*step))
+            mark_upstream((*step)->table, true);
+    FOR_EACH (step, *flow)
+        if (is_lookup(*step) && !(*step)->feeds_table)
+            mark_upstream(*step, false);
+}
+
+/* Such a lookup's work is in the table that the user exports. */
+static bool only_prepares_table(const FlowStep *step) {
+    return step->feeds_table && !step->feeds_result;
+}
+
 static Flow choose_lookups(ImportContext *import, const Flow *flow) {
     const char *wanted = import->request->step;
     Flow chosen = {0};
     FOR_EACH (each, *flow) {
         FlowStep *step = *each;
-        if (step->role == STEP_UNSUPPORTED && !wanted)
-            NOTE(import, step->place, "'%s' is a kind of lookup that cannot be imported",
-                 step->name);
-        if (step->role != STEP_LOOKUP || (wanted && !answers_to(step, wanted)))
+        if (step->role != STEP_LOOKUP ||
+            (wanted ? !answers_to(step, wanted) : only_prepares_table(step)))
             continue;
         measure_depth(import, flow, step);
         ADD(import, chosen, step);
@@ -68,49 +95,189 @@ static void keep_added_columns(Job *job) {
     job->stream.open = true;
 }
 
-/* Warns or fails unless rows go unchanged from the lookup `previous` to the lookup `step`. */
-static void check_steps_between(Job *job, const FlowStep *previous, const FlowStep *step) {
+/* Prepares the job's stream for `step`. False if its rows do not come from the lookup `previous`.
+ */
+static bool follow_rows(Job *job, const FlowStep *previous, const FlowStep *step) {
     ImportContext *import = job->import;
-    Names between = {0};
+    bool unchanged = true;
     const FlowStep *above = step->input;
     for (; above && above != previous; above = above->input)
-        if (above->role != STEP_PASSES)
-            ADD(import, between, above->name);
-    if (!step->input || (above && between.count == 0))
-        return;
+        unchanged &= above->role == STEP_PASSES;
+    if (!step->input || (above && unchanged))
+        return true;
     keep_added_columns(job);
-    if (above) {
-        NOTE(import, step->place, "the steps between '%s' and '%s' are not carried over: %s",
-             previous->name, step->name, import_list(import, between));
-        return;
-    }
+    if (above)
+        return true;
     if (import->request->product != IMPORT_CONFIGURATION)
         REFUSE(
             import, step->place,
             "'%s' and '%s' work on different rows, so they are not one SELECT; choose with --step",
             previous->name, step->name);
-    NOTE(import, step->place,
-         "in the job, '%s' and '%s' work on different rows, but here both work on every record; "
-         "choose one with --step",
-         previous->name, step->name);
     job->stream = (JobStream){.open = true};
+    return false;
+}
+
+/* A walk upstream from a lookup, for one of its keys or for none. */
+typedef struct {
+    Job *job;
+    JobLookup *lookup;
+    const JobColumn *key; /* may be NULL */
+    size_t number;
+    Names unknown; /* the steps that may change any column */
+    Names unnamed; /* the steps that no warning has named yet */
+} Walk;
+
+static bool lists_key(Names names, const JobColumn *key) {
+    FOR_EACH (name, names)
+        if (same_caseless(*name, key->name) ||
+            (key->table == MAIN && same_caseless(*name, key->field.name)))
+            return true;
+    return false;
+}
+
+static bool has_lookup_above(const FlowStep *step) {
+    for (size_t i = 0; step && i < MAX_STEPS; step = step->input, i++)
+        if (step->first_lookup)
+            return true;
+    return false;
+}
+
+/* Judges a step that is not imported. False if the key does not exist above it. */
+static bool judge_step(Walk *walk, FlowStep *step) {
+    const JobColumn *key = walk->key;
+    if (!key) {
+        if (!step->is_named)
+            ADD(walk->job->import, walk->unnamed, step->name);
+        step->is_named = true;
+        return true;
+    }
+    bool adds = lists_key(step->adds, key);
+    /* A document that has such a key at all has it as the step made it. */
+    if (adds && (walk->job->import->request->step || !has_lookup_above(step)))
+        return false;
+    if (adds || lists_key(step->changes, key)) {
+        job_unsettle(walk->job, walk->lookup,
+                     "'%s' is not carried over, and may change the key '%s' of '%s'; give the "
+                     "documents that key as the step leaves it",
+                     step->name, key->name, walk->lookup->name);
+        step->is_named = true;
+    } else if (!step->changes_are_known && !is_lookup(step)) {
+        if (!names_have(walk->unknown, step->name))
+            ADD(walk->job->import, walk->unknown, step->name);
+        step->is_named = true;
+    }
+    return !adds;
+}
+
+static void walk_inputs(Walk *walk, const FlowStep *below);
+
+static void walk_step(Walk *walk, FlowStep *step) {
+    if (!step || step->visit == walk->number)
+        return;
+    step->visit = walk->number;
+    if (step->first_lookup) {
+        if (walk->key && walk->key->table >= step->first_lookup &&
+            walk->key->table <= step->last_lookup)
+            return;
+    } else if (step->role != STEP_PASSES && (step->input || is_lookup(step)) &&
+               !judge_step(walk, step)) {
+        return;
+    }
+    walk_inputs(walk, step);
+}
+
+static void walk_inputs(Walk *walk, const FlowStep *below) {
+    walk_step(walk, below->input);
+    FOR_EACH (other, below->more_inputs)
+        walk_step(walk, *other);
+}
+
+/* Names the steps on the way to `step`. `walks` counts the walks of one import. */
+static void check_way(Job *job, const FlowStep *step, JobLookup *lookup, size_t *walks) {
+    ImportContext *import = job->import;
+    Walk walk = {job, .lookup = lookup};
+    for (size_t i = 0; i <= lookup->keys.count; i++) {
+        walk.key = i < lookup->keys.count ? lookup->keys.items[i].from : NULL;
+        walk.number = ++*walks;
+        walk_inputs(&walk, step);
+    }
+    if (walk.unknown.count)
+        job_unsettle(
+            job, lookup,
+            "check that these steps, which are not carried over, change no key of '%s': %s",
+            lookup->name, import_list(import, walk.unknown));
+    if (walk.unnamed.count)
+        NOTE(import, step->place, "these steps before '%s' are not carried over: %s", step->name,
+             import_list(import, walk.unnamed));
+}
+
+static const char *why_unsupported(ImportContext *import, const FlowStep *step) {
+    if (step->obstacle)
+        return import_format(import, "'%s' cannot be imported: it %s", step->name, step->obstacle);
+    return import_format(import, "'%s' is a kind of lookup that cannot be imported", step->name);
+}
+
+static void name_left_out(Job *job, const Flow *flow) {
+    ImportContext *import = job->import;
+    FOR_EACH (each, *flow) {
+        const FlowStep *step = *each;
+        if (!is_lookup(step) || step->first_lookup)
+            continue;
+        if (only_prepares_table(step))
+            NOTE(import, step->place,
+                 "'%s' is left out, as it only prepares another lookup's table", step->name);
+        else if (step->role == STEP_UNSUPPORTED && job->lookups.count)
+            job_unsettle(job, job->lookups.items[0], "%s; add a lookup that does its work",
+                         why_unsupported(import, step));
+    }
+}
+
+_Noreturn static void refuse_choice(ImportContext *import, const Flow *flow, Place place,
+                                    const char *what, size_t chosen) {
+    const char *wanted = import->request->step, *names = list_lookups(import, flow);
+    const FlowStep *unsupported = NULL;
+    FOR_EACH (step, *flow)
+        if ((*step)->role == STEP_UNSUPPORTED && (!wanted || answers_to(*step, wanted))) {
+            if (unsupported)
+                NOTE(import, unsupported->place, "%s", why_unsupported(import, unsupported));
+            unsupported = *step;
+        }
+    if (unsupported && !chosen)
+        REFUSE(import, unsupported->place, "%s", why_unsupported(import, unsupported));
+    if (!*names)
+        REFUSE(import, place, "the job has no lookup: there is no %s in it", what);
+    if (!wanted)
+        REFUSE(import, place, "the lookups feed each other; choose among %s with --step", names);
+    REFUSE(import, place, "%s lookup is called '%s'; there are %s", chosen ? "more than one" : "no",
+           wanted, names);
 }
 
 void flow_import(Job *job, const Flow *flow, Place place, const char *what, FlowAdd *add,
                  void *context) {
     ImportContext *import = job->import;
     const char *wanted = import->request->step;
+    mark_uses(flow);
     Flow chosen = choose_lookups(import, flow);
-    if (chosen.count == 0 || (wanted && chosen.count > 1)) {
-        const char *names = list_lookups(import, flow);
-        if (!*names)
-            REFUSE(import, place, "the job has no lookup: there is no %s in it", what);
-        REFUSE(import, place, "%s lookup is called '%s'; there are %s",
-               chosen.count ? "more than one" : "no", wanted, names);
-    }
+    if (chosen.count == 0 || (wanted && chosen.count > 1))
+        refuse_choice(import, flow, place, what, chosen.count);
+    size_t walks = 0;
     for (size_t i = 0; i < chosen.count; i++) {
-        if (i)
-            check_steps_between(job, chosen.items[i - 1], chosen.items[i]);
-        add(job, chosen.items[i], context);
+        FlowStep *step = chosen.items[i];
+        bool same_rows = i == 0 || follow_rows(job, chosen.items[i - 1], step);
+        size_t before = job->lookups.count;
+        add(job, step, context);
+        if (job->lookups.count == before)
+            continue;
+        step->first_lookup = before + 1;
+        step->last_lookup = job->lookups.count;
+        if (!same_rows)
+            job_unsettle(job, job->lookups.items[before],
+                         "in the job, '%s' and '%s' work on different rows, but here both work on "
+                         "every record; choose one with --step",
+                         chosen.items[i - 1]->name, step->name);
+        for (size_t at = before; at < job->lookups.count; at++)
+            check_way(job, step, job->lookups.items[at], &walks);
     }
+    if (!wanted)
+        name_left_out(job, flow);
 }

@@ -15,12 +15,21 @@ typedef struct FlowStep {
     Names aliases; /* other names that --step takes */
     Place place;
     StepRole role;
-    /* For STEP_OTHER: the columns that it sets, renames to or alters; and whether that is all. */
-    Names changes;
+    const char *obstacle; /* for STEP_UNSUPPORTED, what it has that cannot be imported; or NULL */
+    /* The columns that the step sets, renames to or alters; those among them that its input is
+     * known to lack; and whether it changes no other column. */
+    Names changes, adds;
     bool changes_are_known;
     struct FlowStep *input; /* where its main rows come from; NULL if that is not known */
-    void *source;           /* whatever the tool's reader keeps for the step */
-    size_t depth;           /* how many steps are upstream */
+    VECTOR(struct FlowStep *) more_inputs; /* whose rows it merges with those */
+    struct FlowStep *table;                /* where a lookup's table comes from; may be NULL */
+    void *source;                          /* whatever the tool's reader keeps for the step */
+
+    /* flow_import fills in the rest. */
+    size_t depth;                     /* how many steps are upstream */
+    size_t first_lookup, last_lookup; /* the numbers of its JobLookups; 0 if it has none */
+    size_t visit;                     /* the last walk that reached it */
+    bool feeds_table, feeds_result, is_named;
 } FlowStep;
 
 typedef VECTOR(FlowStep *) Flow;
@@ -31,7 +40,10 @@ FlowStep *flow_add(ImportContext *import, Flow *flow, FlowStep step);
 FlowStep *flow_find(const Flow *flow, const char *name);
 
 /* Calls `add` for each lookup that --step selects, upstream ones first. Fails at `place` if there
- * is none; `what` is the tool's word for a lookup, for that message. */
+ * is none; `what` is the tool's word for a lookup, for that message.
+ *
+ * The documents stand for the rows that reach the first lookup. Every step on the way to a lookup
+ * is named in a warning, and the lookup is unsettled if the step may change one of its keys. */
 typedef void FlowAdd(Job *job, const FlowStep *step, void *context);
 void flow_import(Job *job, const Flow *flow, Place place, const char *what, FlowAdd *add,
                  void *context);

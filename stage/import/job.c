@@ -22,6 +22,8 @@ JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed) {
     JobLookup *lookup = import_alloc(import, sizeof *lookup);
     *lookup = (JobLookup){name, place, job->lookups.count + 1, .feed = feed};
     ADD(import, job->lookups, lookup);
+    FOR_EACH (text, feed.unsettled)
+        job_unsettle(job, lookup, "%s", *text);
     return lookup;
 }
 
@@ -90,6 +92,7 @@ JobColumn *job_renamed(Job *job, JobColumn *column, const char *name) {
     JobColumn *copy = job_new_column(job, column->table, column->field);
     copy->name = name;
     copy->fallback = column->fallback;
+    copy->fallback_template = column->fallback_template;
     return copy;
 }
 

@@ -13,12 +13,13 @@ enum { MAIN = 0 };
 typedef struct {
     const char *name; /* in the stream */
     size_t table;
-    Field field;           /* in that table */
-    const char *fallback;  /* the value on a miss; may be NULL */
-    bool is_key;           /* a table's key, which only repeats the main input's */
-    bool needed;           /* the column is written even if it leaves the stream */
-    bool is_element;       /* the configuration writes the column as an element */
-    const char *attribute; /* its name in a document, once that has been chosen */
+    Field field;                   /* in that table */
+    const char *fallback;          /* the value on a miss; may be NULL */
+    const char *fallback_template; /* if not NULL, a configuration has it in place of `fallback` */
+    bool is_key;                   /* a table's key, which only repeats the main input's */
+    bool needed;                   /* the column is written even if it leaves the stream */
+    bool is_element;               /* the configuration writes the column as an element */
+    const char *attribute;         /* its name in a document, once that has been chosen */
 } JobColumn;
 
 /* The columns of rows at some point in a job. */
@@ -57,7 +58,7 @@ typedef struct {
     VECTOR(JobLookup *) lookups;
     VECTOR(JobColumn *) columns; /* every column made so far */
     JobStream stream;            /* after the lookups so far */
-    Pairs defaults;              /* of properties, as plain text */
+    Pairs defaults;              /* of properties, as templates */
     Names secrets;               /* properties whose values the job holds encrypted */
 } Job;
 

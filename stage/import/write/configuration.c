@@ -4,6 +4,7 @@
 #include "document/markup.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"
+#include "import/variables.h"
 #include "key/date_pattern.h"
 #include "xpath/parse.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     ImportContext *import;
     Buffer *out;
     size_t depth;
+    const Job *job;
     Names properties; /* the properties that the values have used */
 } ConfigMarkup;
 
@@ -37,6 +39,7 @@ static void use_property(ConfigMarkup *markup, Slice name) {
 
 /* A ${ that nothing closes is text in a job, but an error in a configuration. */
 static const char *take_properties(ConfigMarkup *markup, const char *text) {
+    text = job_unnest(markup->job, text);
     for (const char *open = text; (open = strstr(open, "${"));) {
         const char *close = strchr(open, '}');
         if (!close) {
@@ -225,10 +228,10 @@ static const char *path_to(ImportContext *import, const JobColumn *column, Place
     return column->table == UNKNOWN_TABLE ? import_format(import, "@%s | %s", name, name) : name;
 }
 
-static void note_caveat(ImportContext *import, const JobLookup *lookup, const Field *field) {
+static void check_caveat(const Job *job, JobLookup *lookup, const Field *field) {
     if (field->caveat)
-        NOTE(import, lookup->place, "for '%s', this is not carried over: %s", field->name,
-             field->caveat);
+        job_unsettle(job, lookup, "for '%s', this is not carried over: %s", field->name,
+                     field->caveat);
 }
 
 static const char *quoted_if(ImportContext *import, bool wanted, const char *text) {
@@ -249,23 +252,23 @@ static const char *document_locale(const JobKey *key) {
 }
 
 /* Java accepts hh with no am or pm, which is a mistake for HH. */
-static const char *with_24_hours(ImportContext *import, const char *format, Place place) {
+static const char *with_24_hours(const Job *job, JobLookup *lookup, const char *format) {
     if (!format || !date_pattern_lacks_period(format))
         return format;
-    char *corrected = (char *)import_copy(import, slice_of(format));
+    char *corrected = (char *)import_copy(job->import, slice_of(format));
     bool quoted = false;
     for (char *at = corrected; *at; at++) {
         quoted ^= *at == '\'';
         if (!quoted && (*at == 'h' || *at == 'K'))
             *at = 'H';
     }
-    NOTE(import, place,
-         "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon", format,
-         corrected);
+    job_unsettle(job, lookup,
+                 "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon",
+                 format, corrected);
     return corrected;
 }
 
-static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, bool trim) {
+static void put_key(Writer *writer, JobLookup *lookup, const JobKey *key, bool trim) {
     static const char *const types[] = {"text", "number", "date"};
     ImportContext *import = writer->job->import;
     const Field *field = &key->field;
@@ -276,11 +279,11 @@ static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, 
         input_format = "yyyy-MM-dd";
     if (type != KEY_DATE || same(input_format, field->format))
         input_format = NULL;
-    input_format = with_24_hours(import, input_format, lookup->place);
+    input_format = with_24_hours(writer->job, lookup, input_format);
     const char *table_format =
-        with_24_hours(import, type == KEY_DATE ? field->format : NULL, lookup->place);
+        with_24_hours(writer->job, lookup, type == KEY_DATE ? field->format : NULL);
     bool range = key->end.name != NULL, own_trim = type != KEY_TEXT || field->trimmed;
-    note_caveat(import, lookup, field);
+    check_caveat(writer->job, lookup, field);
     put_element(&writer->markup, range ? "rangeKey" : "keyColumn",
                 ATTRIBUTES({"from", path_to(import, key->from, lookup->place)},
                            {"start", range ? label : NULL},
@@ -306,7 +309,8 @@ static JobStream values_of(const Writer *writer, const JobLookup *lookup) {
 
 /* The value of <trim>, which applies to all columns. It makes no difference to numbers and dates.
  */
-static bool choose_trim(ImportContext *import, const JobLookup *lookup, const JobStream *values) {
+static bool choose_trim(const Job *job, JobLookup *lookup, const JobStream *values) {
+    ImportContext *import = job->import;
     Names trimmed = {0}, untouched = {0};
     FOR_EACH (column, values->columns) {
         const Field *field = &(*column)->field;
@@ -316,9 +320,9 @@ static bool choose_trim(ImportContext *import, const JobLookup *lookup, const Jo
             ADD(import, untouched, field->name);
     }
     if (trimmed.count && untouched.count)
-        NOTE(import, lookup->place,
-             "the job trims %s but not %s; here no value is trimmed, unless you set trim",
-             import_list(import, trimmed), import_list(import, untouched));
+        job_unsettle(job, lookup,
+                     "the job trims %s but not %s; here no value is trimmed, unless you set trim",
+                     import_list(import, trimmed), import_list(import, untouched));
     return untouched.count == 0 && !lookup->takes_all;
 }
 
@@ -329,7 +333,19 @@ static const JobColumn *first_of_field(const JobStream *values, const JobColumn 
     return column;
 }
 
-static void put_value_map(Writer *writer, const JobLookup *lookup, const JobStream *values) {
+static const char *default_of(ImportContext *import, const JobColumn *column) {
+    return filled(column->fallback_template) ? column->fallback_template
+                                             : quoted_if(import, true, column->fallback);
+}
+
+/* A label has one default, so a column that needs another is written as a template. */
+static bool needs_template(ImportContext *import, const JobStream *values,
+                           const JobColumn *column) {
+    return !same(or_else(default_of(import, first_of_field(values, column)), ""),
+                 or_else(default_of(import, column), ""));
+}
+
+static void put_value_map(Writer *writer, JobLookup *lookup, const JobStream *values) {
     ImportContext *import = writer->job->import;
     if (values->columns.count == 0) {
         put_element(&writer->markup, "valueMap", ATTRIBUTES({"columns", "none"}), NULL);
@@ -337,33 +353,39 @@ static void put_value_map(Writer *writer, const JobLookup *lookup, const JobStre
     }
     put_start(&writer->markup, "valueMap", NULL);
     FOR_EACH (each, values->columns) {
-        const JobColumn *column = *each, *first = first_of_field(values, column);
-        if (!same(or_else(first->fallback, ""), or_else(column->fallback, "")))
-            NOTE(import, lookup->place, "'%s' has the default of '%s', as they are one column",
-                 column->name, first->name);
-        if (first != column)
-            continue;
-        note_caveat(import, lookup, &column->field);
-        put_element(&writer->markup, "column",
-                    ATTRIBUTES({"label", source_label(import, &lookup->feed, &column->field)},
-                               {"default", quoted_if(import, true, column->fallback)}),
-                    NULL);
+        const JobColumn *column = *each;
+        const char *label = source_label(import, &lookup->feed, &column->field);
+        check_caveat(writer->job, lookup, &column->field);
+        if (needs_template(import, values, column))
+            put_element(&writer->markup, "column",
+                        ATTRIBUTES({"name", column->attribute},
+                                   {"template", import_format(import, "{%s}", label)},
+                                   {"default", default_of(import, column)}),
+                        NULL);
+        else if (first_of_field(values, column) == column)
+            put_element(&writer->markup, "column",
+                        ATTRIBUTES({"label", label}, {"default", default_of(import, column)}),
+                        NULL);
     }
     put_end(&writer->markup, "valueMap");
 }
 
 static void put_renames(Writer *writer, const JobLookup *lookup, const JobStream *values) {
     ImportContext *import = writer->job->import;
+    Pairs maps = {0};
     bool any = false;
-    FOR_EACH (column, values->columns)
-        any |= !same(source_label(import, &lookup->feed, &(*column)->field), (*column)->attribute);
+    FOR_EACH (column, values->columns) {
+        if (needs_template(import, values, *column))
+            continue;
+        const char *label = source_label(import, &lookup->feed, &(*column)->field);
+        ADD(import, maps, (Pair){label, .value = (*column)->attribute});
+        any |= !same(label, (*column)->attribute);
+    }
     if (!any)
         return;
     put_start(&writer->markup, "metadataMap", NULL);
-    FOR_EACH (column, values->columns)
-        put_element(&writer->markup, "map",
-                    ATTRIBUTES({"from", source_label(import, &lookup->feed, &(*column)->field)},
-                               {"to", (*column)->attribute}),
+    FOR_EACH (map, maps)
+        put_element(&writer->markup, "map", ATTRIBUTES({"from", map->name}, {"to", map->value}),
                     NULL);
     put_end(&writer->markup, "metadataMap");
 }
@@ -394,7 +416,7 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
     ImportContext *import = writer->job->import;
     ConfigMarkup *markup = &writer->markup;
     JobStream values = values_of(writer, lookup);
-    bool trim = choose_trim(import, lookup, &values);
+    bool trim = choose_trim(writer->job, lookup, &values);
     schema_prefer_labels(import, &lookup->feed);
     put_start(markup, "component", ATTRIBUTES({"name", template_quote(import, lookup->name)}));
     put_source(markup, &lookup->feed, lookup->place);
@@ -424,14 +446,9 @@ static void note_undefined(const Job *job, const char *property) {
     if (stands_for_rows(job, property) ||
         pairs_find(&import->options->properties, slice_of(property)))
         return;
-    const char *nested = pairs_find(&job->defaults, slice_of(property));
     const char *reason = import_format(import, "${%s} has no value", property);
     if (names_have(job->secrets, property))
         reason = import_format(import, "the value of ${%s} is encrypted", property);
-    else if (nested)
-        reason = import_format(import,
-                               "${%s} has the default '%s', but a property cannot refer to another",
-                               property, nested);
     NOTE(import, (Place){.file = import->request->job}, "%s; run with -D '%s=VALUE'", reason,
          property);
 }
@@ -439,11 +456,10 @@ static void note_undefined(const Job *job, const char *property) {
 /* The job's defaults for the properties that its lookups use; "" if there are none. */
 static const char *write_defaults(const Writer *writer) {
     ImportContext *import = writer->job->import;
-    ConfigMarkup markup = {import, import_buffer(import), .depth = 2};
+    ConfigMarkup markup = {import, import_buffer(import), .depth = 2, writer->job};
     FOR_EACH (name, writer->markup.properties) {
-        const char *value =
-            strcmp(*name, "$") == 0 ? "$" : pairs_find(&writer->job->defaults, slice_of(*name));
-        if (value && !strstr(value, "${") && !strstr(*name, "${"))
+        const char *value = strcmp(*name, "$") == 0 ? "$" : job_default(writer->job, *name);
+        if (value && !strstr(*name, "${"))
             put_element(&markup, "property", ATTRIBUTES({"name", *name}), value);
         else
             note_undefined(writer->job, *name);
@@ -456,8 +472,9 @@ const char *configuration_write(Job *job) {
     const char *record = or_else(import->request->record, "/*/*");
     if (!xpath_parse(&import->memory, (Setting){.text = record}, &(Pairs){0}, import->error))
         import_stop(import);
-    Writer writer = {
-        job, {import, import_buffer(import), .depth = 1}, .record = template_quote(import, record)};
+    Writer writer = {job,
+                     {import, import_buffer(import), .depth = 1, job},
+                     .record = template_quote(import, record)};
     name_attributes(&writer);
     FOR_EACH (lookup, job->lookups)
         put_lookup(&writer, *lookup);
