@@ -90,6 +90,31 @@ void feed_check_dialect(ImportContext *import, Feed *feed) {
                                    feed->quote));
 }
 
+void feed_add_row(ImportContext *import, Buffer *rows, const char *const *cells, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const char *text = cells[i];
+        bool quoted = strpbrk(text, ",\"\r\n") || strstr(text, "${") ||
+                      text_trim(slice_of(text)).size != strlen(text) ||
+                      (i == 0 && starts(text, "sep="));
+        buffer_format(rows, quoted ? "%s\"%s\"" : "%s%s", i ? "," : "",
+                      import_replace(import, text, "\"", "\"\""));
+    }
+    buffer_add_byte(rows, '\n');
+}
+
+Buffer *feed_start_rows(ImportContext *import, Feed *feed) {
+    feed->kind = FEED_ROWS;
+    feed->separator = ",";
+    feed->quote = "\"";
+    feed->header = HEADER_LABELS;
+    Names labels = {0};
+    FOR_EACH (field, feed->fields)
+        ADD(import, labels, template_quote(import, field->name));
+    Buffer *rows = import_buffer(import);
+    feed_add_row(import, rows, labels.items, labels.count);
+    return rows;
+}
+
 /* Replaces with _ each character in `unfit`, which -D or --connection could not take in a name. */
 static const char *plain_name(ImportContext *import, const char *name, const char *unfit) {
     char *copy = (char *)import_copy(import, slice_of(name));

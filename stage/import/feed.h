@@ -7,13 +7,19 @@
 #include "config/config.h"
 #include "import/context.h"
 
+/* Kinds of cell, as bits. */
+enum { CELLS_EMPTY = 1, CELLS_PADDED = 2, CELLS_NULL_TEXT = 4 };
+
 typedef struct {
-    const char *name;  /* in the job, and so in SQL */
-    const char *label; /* in the source; NULL if that is the name */
-    size_t position;   /* in a file's row, from 1 */
-    const char *type;  /* as an output schema gives it; NULL if it is not known */
+    const char *name;     /* in the job, and so in SQL */
+    const char *label;    /* in the source; NULL if that is the name */
+    size_t position;      /* in a file's row, from 1 */
+    const char *type;     /* as an output schema gives it; NULL if it is not known */
+    const char *own_type; /* as the tool names it; may be NULL */
     const char *format, *locale;
     const char *caveat; /* what only the ETL tool does to the field, which is unsettled; or NULL */
+    unsigned caveat_cells; /* if not 0, the caveat concerns only these kinds of cell */
+    const char *null_text; /* what CELLS_NULL_TEXT hold; may be NULL */
     bool trimmed;
     bool is_distance; /* a fuzzy match fills the field; no source has it */
 } Field;
@@ -36,7 +42,9 @@ typedef struct {
 
     Names files;                              /* templates */
     const char *separator, *quote, *encoding; /* templates; the quote may be empty */
-    size_t skip_rows;
+    bool is_workbook;                         /* the files have no separator, quote or encoding */
+    Names sheets; /* templates; those that are read from each workbook */
+    size_t skip_rows, skip_columns;
     HeaderUse header;
     const char *text;       /* a template: the rows, or the query */
     const char *connection; /* the name of the query's connection */
@@ -67,6 +75,11 @@ void feed_add_file(ImportContext *import, Feed *feed, const char *url);
 
 /* Gives up unless the separator and the quote are ones that a configuration can have. */
 void feed_check_dialect(ImportContext *import, Feed *feed);
+
+/* Makes the feed FEED_ROWS, and returns a buffer that has the header of its fields. The caller adds
+ * rows, whose cells are templates, and makes the buffer's text that of the feed. */
+Buffer *feed_start_rows(ImportContext *import, Feed *feed);
+void feed_add_row(ImportContext *import, Buffer *rows, const char *const *cells, size_t count);
 
 /* Makes the feed FEED_SQL. `address` says where the database is, and may be NULL. */
 void feed_use_query(ImportContext *import, Feed *feed, const char *query, const char *connection,

@@ -55,6 +55,27 @@ static bool is_lookup(const FlowStep *step) {
     return step->role == STEP_LOOKUP || step->role == STEP_UNSUPPORTED;
 }
 
+/* How many lookups the rows that leave `step` have passed. */
+static size_t count_lookups(FlowStep *step) {
+    if (step->input && !step->is_counted) {
+        step->is_counted = true;
+        step->lookups_above = count_lookups(step->input);
+        FOR_EACH (other, step->more_inputs)
+            if (count_lookups(*other) > step->lookups_above) {
+                FlowStep *best = *other;
+                step->lookups_above = count_lookups(best);
+                *other = step->input;
+                step->input = best;
+            }
+    }
+    return step->lookups_above + (step->role == STEP_LOOKUP);
+}
+
+void flow_choose_inputs(const Flow *flow) {
+    FOR_EACH (step, *flow)
+        count_lookups(*step);
+}
+
 static void mark_uses(const Flow *flow) {
     FOR_EACH (step, *flow)
         if (is_lookup(*step))
@@ -129,7 +150,7 @@ typedef struct {
 
 static bool lists_key(Names names, const JobColumn *key) {
     FOR_EACH (name, names)
-        if (same_caseless(*name, key->name) ||
+        if (same_caseless(*name, key->name) || same_caseless(*name, key->first_name) ||
             (key->table == MAIN && same_caseless(*name, key->field.name)))
             return true;
     return false;
@@ -199,7 +220,8 @@ static void check_way(Job *job, const FlowStep *step, JobLookup *lookup, size_t 
     for (size_t i = 0; i <= lookup->keys.count; i++) {
         walk.key = i < lookup->keys.count ? lookup->keys.items[i].from : NULL;
         walk.number = ++*walks;
-        walk_inputs(&walk, step);
+        if (!walk.key || !walk.key->constant)
+            walk_inputs(&walk, step);
     }
     if (walk.unknown.count)
         job_unsettle(

@@ -25,11 +25,12 @@ typedef struct FlowStep {
     struct FlowStep *table;                /* where a lookup's table comes from; may be NULL */
     void *source;                          /* whatever the tool's reader keeps for the step */
 
-    /* flow_import fills in the rest. */
+    /* flow.c fills in the rest. */
+    size_t lookups_above;             /* on the way through `input`; see flow_choose_inputs */
     size_t depth;                     /* how many steps are upstream */
     size_t first_lookup, last_lookup; /* the numbers of its JobLookups; 0 if it has none */
     size_t visit;                     /* the last walk that reached it */
-    bool feeds_table, feeds_result, is_named;
+    bool is_counted, feeds_table, feeds_result, is_named;
 } FlowStep;
 
 typedef VECTOR(FlowStep *) Flow;
@@ -38,6 +39,9 @@ FlowStep *flow_add(ImportContext *import, Flow *flow, FlowStep step);
 
 /* The first step called `name`; NULL if there is none, or `name` is NULL. */
 FlowStep *flow_find(const Flow *flow, const char *name);
+
+/* Where a step merges several inputs, makes `input` the one that has passed the most lookups. */
+void flow_choose_inputs(const Flow *flow);
 
 /* Calls `add` for each lookup that --step selects, upstream ones first. Fails at `place` if there
  * is none; `what` is the tool's word for a lookup, for that message.

@@ -45,7 +45,7 @@ JobColumn *job_new_column(Job *job, size_t table, Field field) {
                "the lookups have more than %d columns; take one at a time with --step",
                MAX_COLUMNS);
     JobColumn *column = import_alloc(job->import, sizeof *column);
-    *column = (JobColumn){field.name, table, .field = field};
+    *column = (JobColumn){field.name, .table = table, .field = field};
     ADD(job->import, job->columns, column);
     return column;
 }
@@ -101,6 +101,13 @@ JobKey *job_add_key(Job *job, JobLookup *lookup, JobColumn *from, Field field) {
     from->needed = true;
     ADD(job->import, lookup->keys, (JobKey){from, .field = field});
     return &VECTOR_LAST(lookup->keys);
+}
+
+const char *job_join_every_row(Job *job, JobLookup *lookup) {
+    Field field = {.name = "every_row"};
+    job_add_key(job, lookup, job_new_column(job, MAIN, field), field)->from->constant = "'all'";
+    lookup->not_sql = "its lack of a key";
+    return "'all' AS every_row";
 }
 
 static bool is_key(const JobLookup *lookup, const Field *field) {

@@ -10,8 +10,11 @@
 enum { MAIN = 0 };
 #define UNKNOWN_TABLE SIZE_MAX
 
-typedef struct {
-    const char *name; /* in the stream */
+typedef struct JobColumn {
+    const char *name;       /* in the stream */
+    const char *first_name; /* before a later step renamed it, which its attribute keeps; or NULL */
+    struct JobColumn *replaces; /* the column whose value it overwrites; may be NULL */
+    const char *constant;       /* the XPath of a key that no document has; may be NULL */
     size_t table;
     Field field;                   /* in that table */
     const char *fallback;          /* the value on a miss; may be NULL */
@@ -32,6 +35,7 @@ typedef struct {
     JobColumn *from;
     Field field, end; /* for a range, `field` is the start; otherwise `end` has no name */
     bool start_included, end_included;
+    const char *pattern; /* what is taken of the document's text; may be NULL */
     bool caseless;
     bool converted; /* the main input has it as text, but it is compared as a number */
 } JobKey;
@@ -42,9 +46,10 @@ typedef struct {
     size_t number; /* its position in Job.lookups, from 1 */
     Feed feed;
     VECTOR(JobKey) keys;
-    OnMultiple on_multiple; /* under MULTIPLE_ALL, the record is repeated for each row */
-    bool matches_empty;     /* an empty key finds the rows that have one */
-    Names unsettled;        /* see job_unsettle */
+    OnMultiple on_multiple;      /* under MULTIPLE_ALL, the record is repeated for each row */
+    const char *value_separator; /* a template; if not NULL, MULTIPLE_ALL joins values instead */
+    bool matches_empty;          /* an empty key finds the rows that have one */
+    Names unsettled;             /* see job_unsettle */
     OnMiss on_miss;
     Pairs settings; /* more elements for a configuration, as templates */
     VECTOR(const struct Comparison *) conditions;
@@ -92,6 +97,9 @@ JobColumn *job_renamed(Job *job, JobColumn *column, const char *name);
 
 /* Adds an exact key. If the type of `field` is not known, the key has the type of `from`. */
 JobKey *job_add_key(Job *job, JobLookup *lookup, JobColumn *from, Field field);
+
+/* Makes every row of a query match every record. Returns what the query must select for that. */
+const char *job_join_every_row(Job *job, JobLookup *lookup);
 
 /* Adds to the job's stream all the lookup's fields but its keys. */
 void job_add_values(Job *job, JobLookup *lookup);

@@ -74,3 +74,8 @@ const char *job_default(const Job *job, const char *name) {
 const char *job_unnest(const Job *job, const char *template) {
     return fill(job, FILL_UNNEST, template, &(bool){false});
 }
+
+void job_set_fallback(const Job *job, JobColumn *column, const char *template) {
+    column->fallback_template = template;
+    column->fallback = job_fill(job, template);
+}

@@ -13,3 +13,6 @@ const char *job_default(const Job *job, const char *name);
 /* `template`, in which each default that job_default cannot give stands in its property's place.
  * A configuration can then fill in the properties that those defaults refer to. */
 const char *job_unnest(const Job *job, const char *template);
+
+/* Gives a column the value for a miss, as a template. */
+void job_set_fallback(const Job *job, JobColumn *column, const char *template);

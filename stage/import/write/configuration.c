@@ -129,24 +129,31 @@ static const char *spell_separator(ImportContext *import, const char *separator)
 
 static void put_dialect(ConfigMarkup *markup, const Feed *feed) {
     size_t skipped = feed->skip_rows - (is_labelled(feed) && feed->skip_rows);
-    put_setting(markup, "separator", spell_separator(markup->import, feed->separator));
-    put_setting(markup, "quote", or_else(feed->quote, "none"));
+    if (!feed->is_workbook) {
+        put_setting(markup, "separator", spell_separator(markup->import, feed->separator));
+        put_setting(markup, "quote", or_else(feed->quote, "none"));
+    }
     put_setting(markup, "hasColumnLabels", bool_word(is_labelled(feed)));
     /* The ETL tools take each line as it stands, and look for no title, comment or footer. */
     put_setting(markup, "skipRows", import_format(markup->import, "%zu", skipped));
     put_setting(markup, "comment", "none");
-    put_setting(markup, "escape", "none");
+    if (!feed->is_workbook)
+        put_setting(markup, "escape", "none");
 }
 
 static void put_files(ConfigMarkup *markup, const Feed *feed) {
-    FOR_EACH (file, feed->files) {
-        if (feed->files.count > 1)
+    size_t sheets = larger(feed->sheets.count, 1), count = feed->files.count * sheets;
+    for (size_t i = 0; i < count; i++) {
+        if (count > 1)
             put_start(markup, "file", NULL);
-        put_setting(markup, "fileName", *file);
-        if (feed->files.count > 1)
+        put_setting(markup, "fileName", feed->files.items[i / sheets]);
+        if (feed->sheets.count)
+            put_setting(markup, "sheet", feed->sheets.items[i % sheets]);
+        if (count > 1)
             put_end(markup, "file");
     }
-    put_setting(markup, "encoding", feed->encoding);
+    if (!feed->is_workbook)
+        put_setting(markup, "encoding", feed->encoding);
     put_dialect(markup, feed);
 }
 
@@ -199,8 +206,14 @@ static void name_attribute(Writer *writer, JobColumn *column, Names *taken) {
     if (column->attribute || column->table == MAIN || column->table == UNKNOWN_TABLE)
         return;
     Place place = writer->job->lookups.items[column->table - 1]->place;
-    column->attribute =
-        unique_name(import, taken, xml_name(import, column->name, place), column->table, false);
+    const JobColumn *replaced = column->replaces;
+    if (replaced)
+        column->attribute =
+            or_else(replaced->attribute, xml_name(import, replaced->field.name, place));
+    else
+        column->attribute = unique_name(
+            import, taken, xml_name(import, or_else(column->first_name, column->name), place),
+            column->table, false);
     ADD(import, writer->written.columns, column);
 }
 
@@ -222,16 +235,24 @@ static void name_attributes(Writer *writer) {
 }
 
 static const char *path_to(ImportContext *import, const JobColumn *column, Place place) {
+    if (column->constant)
+        return column->constant;
     if (column->attribute)
         return import_format(import, "@%s", column->attribute);
     const char *name = xml_name(import, column->field.name, place);
     return column->table == UNKNOWN_TABLE ? import_format(import, "@%s | %s", name, name) : name;
 }
 
+/* An export of the rows has had the tool's treatment already. */
 static void check_caveat(const Job *job, JobLookup *lookup, const Field *field) {
-    if (field->caveat)
-        job_unsettle(job, lookup, "for '%s', this is not carried over: %s", field->name,
-                     field->caveat);
+    if (!field->caveat || lookup->feed.kind == FEED_ABSENT)
+        return;
+    const char *text = import_format(job->import, "for '%s', this is not carried over: %s",
+                                     field->name, field->caveat);
+    if (field->caveat_cells && schema_lacks_cells(job, &lookup->feed, field, field->caveat_cells))
+        NOTE(job->import, lookup->place, "%s; the file has no such cell now", text);
+    else
+        job_unsettle(job, lookup, "%s", text);
 }
 
 static const char *quoted_if(ImportContext *import, bool wanted, const char *text) {
@@ -243,7 +264,7 @@ static const char *document_locale(const JobKey *key) {
     const Field *table = &key->field, *input = &key->from->field;
     if (field_type(table) == KEY_DATE)
         return input->format && !same(input->locale, table->locale) ? input->locale : NULL;
-    if (field_type(table) != KEY_NUMBER || !filled(table->locale))
+    if (field_type(table) != KEY_NUMBER)
         return NULL;
     if (filled(input->locale))
         return input->locale;
@@ -294,7 +315,7 @@ static void put_key(Writer *writer, JobLookup *lookup, const JobKey *key, bool t
                            {"documentFormat", quoted_if(import, true, input_format)},
                            {"locale", quoted_if(import, type != KEY_TEXT || range, field->locale)},
                            {"documentLocale", quoted_if(import, true, document_locale(key))},
-                           {"ignoreCase", key->caseless ? "true" : NULL},
+                           {"pattern", key->pattern}, {"ignoreCase", key->caseless ? "true" : NULL},
                            {"trim", own_trim == trim ? NULL : bool_word(own_trim)}),
                 range ? NULL : label);
 }
@@ -307,8 +328,20 @@ static JobStream values_of(const Writer *writer, const JobLookup *lookup) {
     return values;
 }
 
-/* The value of <trim>, which applies to all columns. It makes no difference to numbers and dates.
+/* Whether the file has no white space around any of the texts that the job does, or does not, trim.
  */
+static bool lacks_padding(const Job *job, const JobLookup *lookup, const JobStream *values,
+                          bool trimmed) {
+    FOR_EACH (column, values->columns) {
+        const Field *field = &(*column)->field;
+        if (field->trimmed == trimmed && (trimmed || field_type(field) == KEY_TEXT) &&
+            !schema_lacks_cells(job, &lookup->feed, field, CELLS_PADDED))
+            return false;
+    }
+    return true;
+}
+
+/* The value of <trim>, which applies to all columns. Numbers and dates are the same either way. */
 static bool choose_trim(const Job *job, JobLookup *lookup, const JobStream *values) {
     ImportContext *import = job->import;
     Names trimmed = {0}, untouched = {0};
@@ -319,23 +352,31 @@ static bool choose_trim(const Job *job, JobLookup *lookup, const JobStream *valu
         else if (field_type(field) == KEY_TEXT)
             ADD(import, untouched, field->name);
     }
-    if (trimmed.count && untouched.count)
-        job_unsettle(job, lookup,
-                     "the job trims %s but not %s; here no value is trimmed, unless you set trim",
-                     import_list(import, trimmed), import_list(import, untouched));
-    return untouched.count == 0 && !lookup->takes_all;
+    if (trimmed.count == 0 || untouched.count == 0 || lookup->feed.kind == FEED_ABSENT)
+        return untouched.count == 0 && !lookup->takes_all;
+    bool trims_all = lacks_padding(job, lookup, values, false);
+    const char *text = import_format(
+        import, "the job trims %s but not %s; here %s value is trimmed",
+        import_list(import, trimmed), import_list(import, untouched), trims_all ? "every" : "no");
+    if (trims_all || lacks_padding(job, lookup, values, true))
+        NOTE(import, lookup->place, "%s, which comes to the same for the file as it is now", text);
+    else
+        job_unsettle(job, lookup, "%s, unless you set trim", text);
+    return trims_all;
 }
 
 static const JobColumn *first_of_field(const JobStream *values, const JobColumn *column) {
     FOR_EACH (earlier, values->columns)
-        if (same((*earlier)->field.name, column->field.name))
+        if (same(field_label(&(*earlier)->field), field_label(&column->field)))
             return *earlier;
     return column;
 }
 
 static const char *default_of(ImportContext *import, const JobColumn *column) {
-    return filled(column->fallback_template) ? column->fallback_template
-                                             : quoted_if(import, true, column->fallback);
+    /* An empty default does something only to a value that is there already. */
+    return filled(column->fallback_template) || (column->replaces && column->fallback_template)
+               ? column->fallback_template
+               : quoted_if(import, true, column->fallback);
 }
 
 /* A label has one default, so a column that needs another is written as a template. */
@@ -390,6 +431,14 @@ static void put_renames(Writer *writer, const JobLookup *lookup, const JobStream
     put_end(&writer->markup, "metadataMap");
 }
 
+static void put_replacement(ConfigMarkup *markup, const JobStream *values) {
+    const JobColumn *replaced = values->columns.count ? values->columns.items[0]->replaces : NULL;
+    if (replaced && !replaced->attribute)
+        put_setting(markup, "writeAs", "children");
+    if (replaced)
+        put_setting(markup, "onExisting", "replace");
+}
+
 static void put_policies(Writer *writer, const JobLookup *lookup) {
     ImportContext *import = writer->job->import;
     ConfigMarkup *markup = &writer->markup;
@@ -400,7 +449,9 @@ static void put_policies(Writer *writer, const JobLookup *lookup) {
             put_setting(markup, "editDistanceField", (*column)->attribute);
             break;
         }
-    bool repeats = lookup->on_multiple == MULTIPLE_ALL;
+    bool repeats = lookup->on_multiple == MULTIPLE_ALL && !lookup->value_separator;
+    if (lookup->value_separator)
+        put_setting(markup, "valueSeparator", lookup->value_separator);
     if (lookup->matches_empty)
         put_setting(markup, "matchEmpty", "true");
     put_setting(markup, "onMultiple", repeats ? "repeat" : on_multiple_words[lookup->on_multiple]);
@@ -416,8 +467,13 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
     ImportContext *import = writer->job->import;
     ConfigMarkup *markup = &writer->markup;
     JobStream values = values_of(writer, lookup);
+    schema_prefer_labels(writer->job, &lookup->feed);
     bool trim = choose_trim(writer->job, lookup, &values);
-    schema_prefer_labels(import, &lookup->feed);
+    if (lookup->feed.skip_columns && !is_labelled(&lookup->feed))
+        job_unsettle(writer->job, lookup,
+                     "'%s' starts at its sheet's column %zu, but column1 is the first that is "
+                     "filled; check the columns' numbers",
+                     lookup->feed.name, lookup->feed.skip_columns + 1);
     put_start(markup, "component", ATTRIBUTES({"name", template_quote(import, lookup->name)}));
     put_source(markup, &lookup->feed, lookup->place);
     put_setting(markup, "targetElement", writer->record);
@@ -427,6 +483,7 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
     if (!lookup->takes_all)
         put_value_map(writer, lookup, &values);
     put_renames(writer, lookup, &values);
+    put_replacement(markup, &values);
     put_policies(writer, lookup);
     FOR_EACH (text, lookup->unsettled)
         put_setting(markup, "unsettled", template_quote(import, *text));
