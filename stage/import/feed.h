@@ -20,6 +20,7 @@ typedef struct {
     const char *caveat; /* what only the ETL tool does to the field, which is unsettled; or NULL */
     unsigned caveat_cells; /* if not 0, the caveat concerns only these kinds of cell */
     const char *null_text; /* what CELLS_NULL_TEXT hold; may be NULL */
+    bool is_grouped;       /* its numbers may have marks between their thousands */
     bool trimmed;
     bool is_distance; /* a fuzzy match fills the field; no source has it */
 } Field;

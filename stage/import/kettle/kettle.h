@@ -69,3 +69,6 @@ JobColumn *kettle_add_column(Job *job, const JobLookup *lookup, Field field, con
 
 /* Adds a key whose value is the stream's column `name`, converted to the type of `field`. */
 JobKey *kettle_add_key(Job *job, JobLookup *lookup, const char *name, Field field);
+
+/* Like kettle_add_key, for a table that the tool loads whole. There null equals null. */
+void kettle_add_loaded_key(Job *job, JobLookup *lookup, const char *name, Field field);

@@ -28,18 +28,29 @@ typedef struct {
     const char *altered;     /* in an item that adds none, the name of the column; may be NULL */
 } ColumnMaker;
 
-static const ColumnMaker makers[] = {
-    {"Calculator", "", "calculation", .added = "field_name"},
-    {"Constant GetVariable RandomValue SystemInfo", "fields", "field", .added = "name"},
-    {"ReplaceString StringCut StringOperations", "fields", "field", "out_stream_name",
-     "in_stream_name"},
-    {"Formula Janino", "", "formula", .added = "field_name"},
-    {"ScriptValueMod", "fields", "field", .added = "rename"}};
+static const ColumnMaker makers[] = {{"Calculator", "", "calculation", .added = "field_name"},
+                                     {"Constant FieldSplitter GetVariable RandomValue SystemInfo",
+                                      "fields", "field", .added = "name"},
+                                     {"ReplaceString StringCut StringOperations", "fields", "field",
+                                      "out_stream_name", "in_stream_name"},
+                                     {"Formula Janino", "", "formula", .added = "field_name"},
+                                     {"ScriptValueMod", "fields", "field", .added = "rename"}};
 
 static const ColumnMaker *maker_of(const char *type) {
     for (size_t i = 0; i < COUNT_OF(makers); i++)
         if (is_one_of(type, makers[i].types))
             return &makers[i];
+    return NULL;
+}
+
+/* For a step that makes one column and alters none, the path of that column's name; or NULL. */
+static const char *one_column_of(const char *type) {
+    static const char *const paths[][2] = {{"AddXML Sequence", "valuename"},
+                                           {"CheckSum", "resultfieldName"},
+                                           {"SplitFieldToRows3", "newfield"}};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (is_one_of(type, paths[i][0]))
+            return paths[i][1];
     return NULL;
 }
 
@@ -83,8 +94,8 @@ void kettle_read_changes(ImportContext *import, FlowStep *step, bool follows_loo
             if (follows_lookup && converts(import, meta))
                 ADD(import, step->changes,
                     or_else(xml_text(import, meta, "rename"), kettle_text(import, meta, "name")));
-    } else if (is_one_of(type, "Sequence")) {
-        ADD(import, step->adds, kettle_text(import, node, "valuename"));
+    } else if (one_column_of(type)) {
+        ADD(import, step->adds, kettle_text(import, node, one_column_of(type)));
     } else if (maker) {
         read_made_columns(import, step, maker);
         /* A script in this mode can set any column's value. */
@@ -181,10 +192,11 @@ static void follow_step(Job *job, const FlowStep *step) {
     }
     if (is_one_of(type, makes_rows) && job->lookups.count == 0)
         job->stream = (JobStream){0};
+    if (is_one_of(type, "FieldSplitter"))
+        remove_column(&job->stream, kettle_text(job->import, step->source, "splitfield"));
     FOR_EACH (name, step->adds)
         add_input_column(job, *name);
-    job->stream.open |=
-        !is_one_of(type, keeps_columns) && !is_one_of(type, "Sequence") && !maker_of(type);
+    job->stream.open |= !is_one_of(type, keeps_columns) && !one_column_of(type) && !maker_of(type);
 }
 
 /* Makes the columns of the job's stream, under their present names, those of its main input. */
@@ -223,7 +235,7 @@ void kettle_follow_rows(Job *job, const FlowStep *lookup) {
 /* The tool makes text of a key that has another type than the table's text. */
 static void convert_to_text(Job *job, JobLookup *lookup, JobKey *key) {
     const Field *input = &key->from->field;
-    if (is_one_of(input->own_type, "Integer") && (!input->locale || same(input->locale, "de")))
+    if (is_one_of(input->own_type, "Integer") && !input->is_grouped)
         key->pattern = "^\\s*\\+?0*(.+?)\\s*$";
     else
         job_unsettle(job, lookup,
@@ -248,4 +260,15 @@ JobKey *kettle_add_key(Job *job, JobLookup *lookup, const char *name, Field fiel
     else if (type == KEY_TEXT && field_type(input) != KEY_TEXT)
         convert_to_text(job, lookup, key);
     return key;
+}
+
+void kettle_add_loaded_key(Job *job, JobLookup *lookup, const char *name, Field field) {
+    ImportContext *import = job->import;
+    lookup->matches_empty = true;
+    if (!kettle_add_key(job, lookup, name, field)->field.type && lookup->feed.kind == FEED_SQL)
+        ADD(import, lookup->feed.notes,
+            import_format(import,
+                          "the job does not give the type of '%s', so it is compared as text; "
+                          "--schema '%s=FILE' can say otherwise",
+                          field.name, feed_property(import, &lookup->feed)));
 }

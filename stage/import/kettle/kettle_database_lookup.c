@@ -77,14 +77,13 @@ static void add_condition(LookupQuery *query, xmlNode *node) {
     }
 }
 
-/* With the whole table in its cache, the tool compares the keys itself, and null equals null. */
 static void add_loaded_key(LookupQuery *query, xmlNode *node) {
     ImportContext *import = query->job->import;
-    Field field = {kettle_required(import, node, "field"),
-                   .label = import_format(import, "key_%zu", query->lookup->keys.count + 1)};
+    Field field = feed_field(import, &query->lookup->feed, kettle_required(import, node, "field"),
+                             xml_place(node));
+    field.label = import_format(import, "key_%zu", query->lookup->keys.count + 1);
     select_column(query, &field);
-    kettle_add_key(query->job, query->lookup, kettle_required(import, node, "name"), field);
-    query->lookup->matches_empty = true;
+    kettle_add_loaded_key(query->job, query->lookup, kettle_required(import, node, "name"), field);
 }
 
 static void add_value(LookupQuery *query, xmlNode *node) {
@@ -122,8 +121,8 @@ static void add_lookup(Job *job, const FlowStep *step) {
     xmlNode *node = step->source, *settings = xml_find(node, "lookup");
     const char *table = kettle_template(import, settings, "table");
     const char *schema = kettle_template(import, settings, "schema");
-    JobLookup *lookup =
-        job_add_lookup(job, step->name, step->place, (Feed){.name = job_fill(job, table)});
+    JobLookup *lookup = job_add_lookup(job, step->name, step->place,
+                                       (Feed){job_fill(job, table), .kind = FEED_SQL});
     bool is_mysql = is_one_of(kettle_database_type(import, node), "MYSQL MARIADB");
     LookupQuery query = {
         job, lookup, NULL, is_mysql ? "`" : "\"", import_buffer(import), import_buffer(import)};

@@ -5,7 +5,7 @@
 
 static const char *find_obstacle(ImportContext *import, xmlNode *step) {
     const char *algorithm = or_else(xml_text(import, step, "algorithm"), "levenshtein");
-    if (!is_one_of(algorithm, "levenshtein dameraulevenshtein damerau_levenshtein"))
+    if (!is_one_of(algorithm, "levenshtein dameraulevenshtein"))
         return import_format(import, "matches by the algorithm %s, and not by edit distance",
                              algorithm);
     if (!*kettle_text(import, step, "from"))

@@ -3,12 +3,11 @@
 #include "import/variables.h"
 
 /* A locale with the field's decimal and grouping marks; NULL if it writes numbers as XML does. */
-static const char *number_locale(ImportContext *import, xmlNode *node, const char *format) {
+static const char *number_locale(ImportContext *import, xmlNode *node, bool is_grouped) {
     const char *decimal =
         or_else(xml_text(import, node, "decimal"), xml_text(import, node, "decimal_symbol"));
     const char *group =
         or_else(xml_text(import, node, "group"), xml_text(import, node, "grouping_symbol"));
-    bool is_grouped = strchr(format, ',') != NULL;
     if (same(decimal, ",") || (!filled(decimal) && same(group, ".")))
         return same(group, " ") || same(group, "\u00A0") ? "fr" : "de";
     if (!is_grouped)
@@ -22,7 +21,8 @@ void kettle_read_type(ImportContext *import, Field *field, xmlNode *node, const 
     field->type = type_named(field->own_type);
     bool is_date = field_type(field) == KEY_DATE;
     field->format = is_date ? or_else(format, "yyyy/MM/dd HH:mm:ss.SSS") : NULL;
-    field->locale = is_date ? NULL : number_locale(import, node, format);
+    field->is_grouped = strchr(format, ',') != NULL;
+    field->locale = is_date ? NULL : number_locale(import, node, field->is_grouped);
 }
 
 static void read_caveat(ImportContext *import, Field *field, xmlNode *node) {

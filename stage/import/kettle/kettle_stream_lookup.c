@@ -13,13 +13,7 @@ static void add_key(Job *job, JobLookup *lookup, xmlNode *node) {
     ImportContext *import = job->import;
     Field field =
         feed_field(import, &lookup->feed, kettle_required(import, node, "field"), xml_place(node));
-    const JobKey *key = kettle_add_key(job, lookup, kettle_required(import, node, "name"), field);
-    if (!key->field.type && lookup->feed.kind == FEED_SQL)
-        ADD(import, lookup->feed.notes,
-            import_format(import,
-                          "the job does not give the type of '%s', so it is compared as text; "
-                          "--schema '%s=FILE' can say otherwise",
-                          field.name, feed_property(import, &lookup->feed)));
+    kettle_add_loaded_key(job, lookup, kettle_required(import, node, "name"), field);
 }
 
 /* A default that does not fit its type is null, or false for a Boolean. */
@@ -53,7 +47,6 @@ static void add_lookup(Job *job, const FlowStep *step) {
     JobLookup *lookup = job_add_lookup(job, step->name, step->place, kettle_table(job, step));
     lookup->on_multiple = MULTIPLE_LAST;
     lookup->on_miss = MISS_KEEP;
-    lookup->matches_empty = true;
     FOR_NAMED (node, xml_find(step->source, "lookup"), "key")
         add_key(job, lookup, node);
     FOR_NAMED (node, xml_find(step->source, "lookup"), "value")

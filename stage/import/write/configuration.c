@@ -467,6 +467,9 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
     ImportContext *import = writer->job->import;
     ConfigMarkup *markup = &writer->markup;
     JobStream values = values_of(writer, lookup);
+    /* A default for a record that is removed would be an error. */
+    for (size_t i = 0; lookup->on_miss != MISS_KEEP && i < values.columns.count; i++)
+        values.columns.items[i]->fallback = values.columns.items[i]->fallback_template = NULL;
     schema_prefer_labels(writer->job, &lookup->feed);
     bool trim = choose_trim(writer->job, lookup, &values);
     if (lookup->feed.skip_columns && !is_labelled(&lookup->feed))
