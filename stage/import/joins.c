@@ -90,8 +90,6 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
         return spec->fragment.nodes ? "its fragment" : "a column's template";
     if (spec->match != &exact_index)
         return import_format(import, "match %s", spec->match->word);
-    if (spec->match_empty.value)
-        return "matchEmpty";
     if (spec->on_hit.value != MISS_KEEP)
         return import_format(import, "onHit %s", on_miss_words[spec->on_hit.value]);
     /* In SQL a record with no key is a row with a NULL, which only an inner join leaves out. */
@@ -135,6 +133,10 @@ static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const 
         Field field = field_of(job, lookup, part->start.text ? part->start : part->column);
         field.type = types[part->type.value];
         JobKey *key = job_add_key(job, lookup, column_at(job, ending), field);
+        if (key->from->is_element && pairs_find(&job->lookups.items[key->from->table - 1]->settings,
+                                                SLICE("valueSeparator")))
+            REFUSE(import, spec->place,
+                   "SQL cannot express '%s', because its key may be several elements", spec->name);
         if (part->end.text)
             key->end = field_of(job, lookup, part->end);
         key->start_included = part->start_included.value;
@@ -212,6 +214,10 @@ static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
     }
     lookup->on_miss = (OnMiss)spec->on_miss.value;
     lookup->on_multiple = (OnMultiple)spec->on_multiple.value;
+    lookup->matches_empty = spec->match_empty.value;
+    const char *separator = spec->value_separator.text ? spec->value_separator.text : ";";
+    if (lookup->on_multiple == MULTIPLE_ALL && !spec->repeats_records)
+        ADD(import, lookup->settings, (Pair){"valueSeparator", .value = separator});
     add_conditions(import, lookup, spec);
     add_keys(job, lookup, spec, target);
     add_values(job, lookup, spec);

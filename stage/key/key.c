@@ -1,6 +1,7 @@
 #include "key/key.h"
 
 #include "config/index_type.h"
+#include "key/java_order.h"
 
 #include <errno.h>
 #include <unicode/ures.h>
@@ -37,6 +38,10 @@ static bool part_open(KeyBuilder *builder, KeyPart *part, Error *error) {
     const KeySpec *spec = part->spec;
     Setting pattern = builder->side == SIDE_TABLE ? spec->table_pattern : spec->pattern;
     Setting format = format_of(builder, spec), locale = locale_of(builder, spec);
+    part->has_java_order =
+        spec->type.value == KEY_TEXT && locale.text && strcmp(locale.text, JAVA_LOCALE) == 0;
+    if (part->has_java_order)
+        locale.text = NULL;
     if (!check_locale(locale, error))
         return false;
     if (pattern.text && !(part->pattern = pattern_open(pattern, error)))
@@ -124,6 +129,8 @@ static PartResult part_add_ordered(KeyBuilder *builder, KeyPart *part, Slice tex
         return made_if(sort_key_add_number(out, typed));
     if (part->spec->type.value == KEY_DATE)
         sort_key_add_date(out, typed);
+    else if (part->has_java_order)
+        java_order_add_key(out, typed);
     else if (part->collator)
         sort_key_add_collated(out, typed, part->collator, &builder->units);
     else

@@ -53,6 +53,7 @@ typedef struct {
     bool takes_xml_numbers; /* XML Schema's form is accepted as well as the locale's */
     DatePattern date;
     UCollator *collator;
+    bool has_java_order;
     bool locates_matches; /* fill `ranges`; the caller sets this, given a pattern and one node */
 
     bool resolves; /* texts may be URLs, which are relative to where they stand */

@@ -73,7 +73,8 @@ static void find_numbered(const Header *header, Slice wanted, LabelMatches *matc
         !text_to_count(slice_from(wanted, word.size), &number) || number > header->count)
         return;
     size_t column = number ? number - 1 : 0;
-    if (header->numbered || header->labels[column].size == 0)
+    /* column0 is Aspire's default for keyColumn, with labels or without. */
+    if (header->numbered || number == 0 || header->labels[column].size == 0)
         add_match(matches, column);
 }
 

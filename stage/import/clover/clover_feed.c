@@ -12,23 +12,35 @@ static const char *caveat_of(const Project *project, const ProjectSettings *fiel
         return "the text that stands for null";
     if (is_one_of(project_get(project, field, "type"), "boolean"))
         return "the type boolean; its text is taken as it is";
+    if (project_get(project, field, "collator_sensitivity"))
+        return "its collator's sensitivity";
     return NULL;
+}
+
+/* Java reads a number with its locale's marks, whatever digits its pattern has. */
+static void read_number_format(Field *field, const char *format) {
+    if (!field->locale && strchr(format, ','))
+        field->locale = "en";
+    if (format[strspn(format, "#0,.E")])
+        field->caveat = or_else(field->caveat, "the text around the digits in its number format");
 }
 
 static Field read_field(const Project *project, const ProjectSettings *own,
                         const ProjectSettings *record) {
     const char *locale =
-        or_else(project_get(project, own, "locale"), project_get(project, record, "locale"));
-    const char *format = project_get(project, own, "format");
+        or_else(project_known(project, own, "locale"), project_known(project, record, "locale"));
+    const char *format = project_known(project, own, "format");
     if (format && (starts(format, "joda:") || starts(format, "java:")))
         format += strlen("joda:");
-    Field field = {or_else(project_get(project, own, "name"), ""),
-                   .type = type_named(project_get(project, own, "type")),
+    Field field = {or_else(project_known(project, own, "name"), ""),
+                   .type = type_named(project_known(project, own, "type")),
                    .locale = locale ? import_replace(project->import, locale, ".", "_") : NULL,
                    .caveat = caveat_of(project, own, record),
                    .trimmed = project_is_set(project, own, "trim")};
     if (field_type(&field) == KEY_DATE && format && !starts(format, "iso-8601:"))
         field.format = format;
+    if (field_type(&field) == KEY_NUMBER && format)
+        read_number_format(&field, format);
     return field;
 }
 
@@ -88,8 +100,8 @@ static const char *read_delimiters(const Project *project, xmlNode *record, Feed
 
 static size_t rows_skipped(const Project *project, const ProjectSettings *settings) {
     size_t count = 0;
-    text_to_count(slice_of(or_else(project_get(project, settings, "skipSourceRows"),
-                                   or_else(project_get(project, settings, "skipRows"), "0"))),
+    text_to_count(slice_of(or_else(project_known(project, settings, "skipSourceRows"),
+                                   or_else(project_known(project, settings, "skipRows"), "0"))),
                   &count);
     return count ? count : project_is_set(project, settings, "skipFirstLine");
 }
@@ -142,8 +154,22 @@ static void read_query(const Project *project, const ProjectSettings *table, Fee
     ProjectSettings connection =
         node ? project_settings(project, node, NULL) : (ProjectSettings){0};
     const char *url = project_get(project, &connection, "dbURL");
-    feed_use_query(project->import, feed, project_get(project, table, "sqlQuery"), id,
-                   or_else(url, "JDBC"), project_is_set(project, &connection, "passwordEncrypted"));
+    const char *query = project_get(project, table, "sqlQuery"),
+               *file = project_get(project, table, "url"), *path;
+    if (!query && file) {
+        Slice bytes = project_read(project, file, table->place, &path);
+        const char *charset = or_else(project_get(project, table, "charset"), project->charset);
+        query = project_expand(project, files_decode(project->import, bytes, charset, path),
+                               table->place);
+    }
+    /* A database gives values, and so the metadata's formats play no part. */
+    FOR_EACH (field, feed->fields) {
+        field->format = NULL;
+        field->locale = field_type(field) == KEY_TEXT ? field->locale : NULL;
+        field->caveat = NULL;
+    }
+    feed_use_query(project->import, feed, query, id, or_else(url, "JDBC"),
+                   project_is_set(project, &connection, "passwordEncrypted"));
 }
 
 static void read_text(const Project *project, xmlNode *record, const ProjectSettings *source,
@@ -164,8 +190,53 @@ static void read_text(const Project *project, xmlNode *record, const ProjectSett
         read_dialect(project, record, source, feed);
 }
 
-Feed clover_feed(const Project *project, const char *name, const ProjectSettings *table,
-                 TableLoaders loaders) {
+/* A table takes a reader's fields by position, and so their formats too. */
+static void take_formats(Fields fields, Fields read) {
+    for (size_t i = 0; i < smaller(fields.count, read.count); i++) {
+        Field field = read.items[i];
+        field.name = fields.items[i].name;
+        if (field_type(&field) == KEY_TEXT)
+            field.locale = fields.items[i].locale;
+        fields.items[i] = field;
+    }
+}
+
+/* Follows `edge` up through copies, to the component that reads its rows. */
+static void read_edge(const Graph *graph, const Edge *edge, xmlNode *record, Feed *feed) {
+    const Project *project = &graph->project;
+    for (size_t i = 0; i < graph->edges.count && edge->from->role == STEP_PASSES; i++) {
+        const Edge *above = graph_input(graph, edge->from, 0);
+        edge = above && above->from ? above : edge;
+    }
+    const Component *reader = component_of(edge->from);
+    bool is_text = graph_is(edge->from, "DATA_READER FLAT_FILE_READER DELIMITED_DATA_READER "
+                                        "DELIMITED_DATA_READER_NIO PARALLEL_READER");
+    bool is_query = graph_is(edge->from, "DB_INPUT_TABLE") && !graph_input(graph, edge->from, 0);
+    xmlNode *own = graph_record(graph, edge);
+    if (is_query) {
+        read_query(project, &reader->settings, feed);
+    } else if (!is_text || edge->from_port) {
+        feed_give_up(
+            project->import, feed,
+            import_format(project->import, "gets rows from a %s as the graph runs", reader->type));
+    } else if (feed->fields.count == 0) {
+        feed_give_up(project->import, feed, "has no metadata with fields");
+    } else {
+        take_formats(feed->fields, clover_fields(project, own));
+        read_text(project, own ? own : record, &reader->settings, feed);
+    }
+}
+
+Feed clover_edge_feed(const Graph *graph, const Edge *edge) {
+    xmlNode *record = graph_record(graph, edge);
+    Feed feed = {edge->from->name, .fields = clover_fields(&graph->project, record)};
+    read_edge(graph, edge, record, &feed);
+    return feed;
+}
+
+Feed clover_table_feed(const Graph *graph, const char *name, const ProjectSettings *table,
+                       const Edge *loader) {
+    const Project *project = &graph->project;
     ImportContext *import = project->import;
     const char *type = project_get(project, table, "type");
     xmlNode *record =
@@ -173,22 +244,22 @@ Feed clover_feed(const Project *project, const char *name, const ProjectSettings
     Feed feed = {name, .fields = clover_fields(project, record)};
     bool has_own = project_get(project, table, "fileURL") || project_get(project, table, "data") ||
                    project_get(project, table, "dataFileUrl");
-    const char *component = loaders.count ? project_get(project, loaders.settings, "type") : NULL;
-    if (is_one_of(type, "dbLookup"))
+    if (is_one_of(type, "dbLookup DBJOIN"))
         read_query(project, table, &feed);
     else if (is_one_of(type, "persistentLookup"))
         feed_give_up(import, &feed, "is a JDBM file, which only CloverETL can read");
     else if (feed.fields.count == 0)
         feed_give_up(import, &feed, "has no metadata with fields");
-    else if (loaders.count == 0)
+    else if (!loader)
         read_text(project, record, table, &feed);
-    else if (has_own || loaders.count > 1)
+    else if (has_own)
         feed_give_up(import, &feed, "gets rows from more than one source");
-    else if (is_one_of(component, "DATA_READER FLAT_FILE_READER DELIMITED_DATA_READER"))
-        read_text(project, loaders.record ? loaders.record : record, loaders.settings, &feed);
     else
-        feed_give_up(import, &feed,
-                     import_format(import, "gets rows from a %s as the graph runs",
-                                   or_else(component, "component")));
+        read_edge(graph, loader, record, &feed);
     return feed;
+}
+
+bool clover_is_automatic(const Feed *feed, const Field *field) {
+    return (feed->kind == FEED_FILE || feed->kind == FEED_ROWS) && field->position == 0 &&
+           !field->is_distance;
 }

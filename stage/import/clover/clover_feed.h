@@ -1,17 +1,17 @@
-/* The rows of a CloverETL lookup table: its metadata, and its file, data or query. */
+/* The rows of a CloverETL table or edge: its metadata, and its file, data or query. */
 #pragma once
 
-#include "import/clover/project.h"
+#include "import/clover/graph.h"
 
 /* `record` may be NULL. */
 Fields clover_fields(const Project *project, xmlNode *record);
 
-/* The components whose rows are written into a table as the graph runs. */
-typedef struct {
-    size_t count;
-    const ProjectSettings *settings; /* of one of them */
-    xmlNode *record;                 /* the metadata on that component's edge; may be NULL */
-} TableLoaders;
+/* `loader` is an edge whose rows are written into the table as the graph runs, and may be NULL. */
+Feed clover_table_feed(const Graph *graph, const char *name, const ProjectSettings *table,
+                       const Edge *loader);
 
-Feed clover_feed(const Project *project, const char *name, const ProjectSettings *table,
-                 TableLoaders loaders);
+/* The rows on an edge, named after the component at its start. */
+Feed clover_edge_feed(const Graph *graph, const Edge *edge);
+
+/* Whether the field is filled by CloverETL itself, and so is in no file. */
+bool clover_is_automatic(const Feed *feed, const Field *field);

@@ -20,33 +20,76 @@ typedef struct {
     size_t references;
 } Expansion;
 
+/* The brace that closes the ${ at `open`, in whose name there may be others; or NULL. */
+static const char *find_close(const char *open) {
+    size_t depth = 0;
+    for (const char *at = open; *at; at++) {
+        depth += starts(at, "${");
+        if (*at == '}' && --depth == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static void add_expanded(Expansion *expansion, const char *text, size_t depth);
+
+static const char *expand_name(Expansion *expansion, Slice name, size_t depth) {
+    ImportContext *import = expansion->project->import;
+    const char *text = import_copy(import, name);
+    if (!strstr(text, "${"))
+        return text;
+    Buffer *outer = expansion->out;
+    expansion->out = import_buffer(import);
+    add_expanded(expansion, text, depth + 1);
+    text = import_text(import, expansion->out);
+    expansion->out = outer;
+    return text;
+}
+
 static void add_expanded(Expansion *expansion, const char *text, size_t depth) {
     const Project *project = expansion->project;
-    for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));
+    for (const char *open, *close; (open = strstr(text, "${")) && (close = find_close(open));
          text = close + 1) {
         Slice name = slice_between(open + 2, close);
-        const char *given = pairs_find(&project->import->options->properties, name);
-        const char *value = given ? given : pairs_find(&project->parameters, name);
-        if (!value && slice_is(name, "PROJECT"))
-            value = ".";
         if (depth == MAX_PARAMETER_DEPTH || ++expansion->references > MAX_REFERENCES ||
             expansion->out->size > MAX_VALUE_SIZE)
             REFUSE(project->import, expansion->place,
                    "the parameter ${%.*s} refers to itself, or grows without end", SHOWN(name));
-        buffer_add(expansion->out, slice_between(text, value ? open : close + 1));
+        name = slice_of(expand_name(expansion, name, depth));
+        const char *given = pairs_find(&project->import->options->properties, name);
+        const char *value = given ? given : pairs_find(&project->parameters, name);
+        if (!value && slice_is(name, "PROJECT"))
+            value = ".";
+        buffer_add(expansion->out, slice_between(text, open));
         if (value)
             add_expanded(expansion, value, depth + 1);
+        else
+            buffer_format(expansion->out, "${%s}", name.data);
     }
     buffer_add_text(expansion->out, text);
 }
 
+const char *project_expand(const Project *project, const char *text, Place place) {
+    if (!strstr(text, "${"))
+        return text;
+    Expansion expansion = {project, place, .out = import_buffer(project->import)};
+    add_expanded(&expansion, text, 0);
+    return import_text(project->import, expansion.out);
+}
+
 const char *project_get(const Project *project, const ProjectSettings *settings, const char *name) {
     const char *value = pairs_find(&settings->values, slice_of(name));
-    if (!filled(value))
-        return NULL;
-    Expansion expansion = {project, settings->place, .out = import_buffer(project->import)};
-    add_expanded(&expansion, value, 0);
-    return import_text(project->import, expansion.out);
+    value = value ? project_expand(project, value, settings->place) : NULL;
+    return filled(value) ? value : NULL;
+}
+
+const char *project_known(const Project *project, const ProjectSettings *settings,
+                          const char *name) {
+    const char *value = project_get(project, settings, name);
+    if (value && strstr(value, "${"))
+        REFUSE(project->import, settings->place,
+               "%s is '%s', whose parameter has no value; import with -D NAME=VALUE", name, value);
+    return value;
 }
 
 const char *project_require(const Project *project, const ProjectSettings *settings,
@@ -59,11 +102,11 @@ const char *project_require(const Project *project, const ProjectSettings *setti
 }
 
 bool project_is_set(const Project *project, const ProjectSettings *settings, const char *name) {
-    return is_one_of(project_get(project, settings, name), "true yes t y 1");
+    return is_one_of(project_known(project, settings, name), "true yes t y 1");
 }
 
 Names project_list(const Project *project, const ProjectSettings *settings, const char *name) {
-    return import_split(project->import, project_get(project, settings, name), ";|:");
+    return import_split(project->import, project_known(project, settings, name), ";|:");
 }
 
 static xmlNode *find_in(ImportContext *import, xmlNode *parent, const char *name, const char *id) {
@@ -145,31 +188,41 @@ xmlNode *project_record(const Project *project, const char *reference, Place fro
     return root;
 }
 
-/* The first definition of a name holds, whether it is the graph's own or a file's. */
+/* The first definition of a name holds, whether it is the graph's own or a file's. A parameter
+ * that CTL computes has a NULL value. */
 static void add_parameter(Project *project, Pair parameter, bool secure) {
-    if (pairs_find(&project->parameters, slice_of(parameter.name)))
+    if (pairs_find(&project->parameters, slice_of(parameter.name)) ||
+        names_have(project->withheld, parameter.name))
         return;
-    if (secure || starts(parameter.value, "enc#"))
+    secure |= parameter.value && starts(parameter.value, "enc#");
+    if (secure)
         ADD(project->import, project->job->secrets, parameter.name);
+    if (secure || !parameter.value)
+        ADD(project->import, project->withheld, parameter.name);
     else
         ADD(project->import, project->parameters, parameter);
 }
 
-static void read_parameter(Project *project, xmlNode *node) {
-    ProjectSettings settings = project_settings(project, node, NULL);
-    Pair parameter = {pairs_find(&settings.values, SLICE("name")),
-                      .value = pairs_find(&settings.values, SLICE("value"))};
-    if (parameter.name && parameter.value)
-        add_parameter(project, parameter, project_is_set(project, &settings, "secure"));
+static void read_parameter(Project *project, const ProjectSettings *settings) {
+    Pair parameter = {pairs_find(&settings->values, SLICE("name")),
+                      .value = or_else(pairs_find(&settings->values, SLICE("value")), "")};
+    if (pairs_find(&settings->values, SLICE("dynamicValue")) ||
+        (!*parameter.value && project_is_set(project, settings, "required")))
+        parameter.value = NULL;
+    if (parameter.name)
+        add_parameter(project, parameter, project_is_set(project, settings, "secure"));
 }
 
-static void read_parameter_file(Project *project, const char *path) {
+static void read_parameters(Project *project, xmlNode *parent, bool last_try);
+
+static void read_parameter_file(Project *project, const char *path, bool last_try) {
     ImportContext *import = project->import;
+    if (names_have(project->files, path))
+        return;
+    ADD(import, project->files, path);
     Slice bytes = files_load(import, path, "the parameters");
     if (files_is_xml(bytes)) {
-        xmlNode *root = files_parse(import, bytes, path);
-        FOR_NAMED (node, root, "GraphParameter")
-            read_parameter(project, node);
+        read_parameters(project, files_parse(import, bytes, path), last_try);
         return;
     }
     Pairs pairs = properties_parse(import, files_decode(import, bytes, "ISO-8859-1", path), path);
@@ -189,9 +242,9 @@ static void read_parameters(Project *project, xmlNode *parent, bool last_try) {
         const char *path =
             url ? files_beside_job(project->import, project_path(project, url)) : NULL;
         if (!path)
-            read_parameter(project, node);
+            read_parameter(project, &settings);
         else if (files_exists(path))
-            read_parameter_file(project, path);
+            read_parameter_file(project, path, last_try);
         else if (last_try)
             NOTE(project->import, settings.place,
                  "the parameters in %s are not there; give those that are needed with -D", path);
@@ -223,9 +276,11 @@ Project project_open(Job *job, xmlNode *graph) {
     project.global = xml_find(graph, "Global");
     project.charset = default_charset(version);
     if (!graph && root)
-        read_parameter_file(&project, files_beside_job(import, project_path(&project, WORKSPACE)));
+        read_parameter_file(&project, files_beside_job(import, project_path(&project, WORKSPACE)),
+                            true);
     /* A file's path may need a parameter that is defined after it. */
     read_parameters(&project, project.global, false);
+    project.files.count = 0;
     read_parameters(&project, project.global, true);
     return project;
 }

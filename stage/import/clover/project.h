@@ -10,6 +10,8 @@ typedef struct {
     const char *root;    /* the project's folder from the job's: "", "../" and so on */
     const char *charset; /* the default for the project's files */
     Pairs parameters;
+    Names withheld; /* parameters whose values are encrypted or computed */
+    Names files;    /* of parameters, that have been read */
 } Project;
 
 /* An element's attributes and <attr> children, or a linked file's properties. */
@@ -24,11 +26,18 @@ Project project_open(Job *job, xmlNode *graph);
 /* `link` names an attribute that may give a file of more settings, and may be NULL. */
 ProjectSettings project_settings(const Project *project, xmlNode *node, const char *link);
 
+/* Fills in the parameters in `text`; ${NAME} stays if NAME has no value. */
+const char *project_expand(const Project *project, const char *text, Place place);
+
 /* A setting with its parameters expanded; ${NAME} stays if NAME has no value. For an absent
  * setting, project_get returns NULL and project_require fails. */
 const char *project_get(const Project *project, const ProjectSettings *settings, const char *name);
 const char *project_require(const Project *project, const ProjectSettings *settings,
                             const char *name);
+
+/* Like project_get, for a setting that cannot wait for a run: fails if a parameter has no value. */
+const char *project_known(const Project *project, const ProjectSettings *settings,
+                          const char *name);
 bool project_is_set(const Project *project, const ProjectSettings *settings, const char *name);
 
 /* A list setting's items. */

@@ -35,40 +35,68 @@ static JobColumn *source_named(Adapter *adapter, const char *name) {
 }
 
 /* NAME[:TYPE][=SOURCE], where the source may be in a conversion such as f[x](SOURCE). */
-static void read_assignment(Adapter *adapter, Tokens clause) {
-    ImportContext *import = adapter->job->import;
-    Tokens left = osh_take(&clause, '=');
-    const char *name = osh_at(osh_take(&left, ':'), 0, TOKEN_WORD);
-    const char *source = or_else(osh_at(clause, 0, TOKEN_WORD), name), *conversion = NULL;
+typedef struct {
+    const char *name, *source;
+    const char *conversion; /* may be NULL */
+    Tokens declaration;
+} Assignment;
+
+typedef struct {
+    VECTOR(Assignment) assignments;
+    Names kept, dropped;
+} Clauses;
+
+static Assignment read_assignment(ImportContext *import, Tokens clause, Place place) {
+    Assignment assignment = {.declaration = osh_take(&clause, '=')};
+    assignment.name = osh_at(osh_take(&assignment.declaration, ':'), 0, TOKEN_WORD);
+    assignment.source = or_else(osh_at(clause, 0, TOKEN_WORD), assignment.name);
     const char *arguments = osh_at(clause, clause.count - 1, '(');
     if (arguments) {
-        conversion = source;
-        source = osh_at(osh_tokens(import, arguments, adapter->place), 0, TOKEN_WORD);
+        assignment.conversion = assignment.source;
+        assignment.source = osh_at(osh_tokens(import, arguments, place), 0, TOKEN_WORD);
     }
-    if (!name || !source)
-        REFUSE(import, adapter->place,
-               "a link's view or modify has a clause with no column's name");
-    JobColumn *from = source_named(adapter, source), *to = job_renamed(adapter->job, from, name);
-    adapter_read_type(left, &to->field);
-    if (conversion)
-        to->field.caveat = import_format(import, "the conversion %s", conversion);
-    ADD(import, adapter->assigned.columns, to);
-    ADD(import, adapter->replaced.columns, from);
+    if (!assignment.name || !assignment.source)
+        REFUSE(import, place, "a link's view or modify has a clause with no column's name");
+    return assignment;
 }
 
-static void read_clauses(Adapter *adapter, const char *text) {
-    ImportContext *import = adapter->job->import;
-    for (Tokens tokens = osh_tokens(import, text, adapter->place); tokens.count;) {
+static Clauses read_clauses(ImportContext *import, const char *text, Place place) {
+    Clauses clauses = {0};
+    for (Tokens tokens = osh_tokens(import, text, place); tokens.count;) {
         Tokens clause = osh_take(&tokens, ';');
         const char *word = osh_at(clause, 0, TOKEN_WORD);
         bool listing = is_one_of(word, "keep drop") && osh_at(clause, 1, TOKEN_WORD);
         for (size_t i = 1; listing && i < clause.count; i++)
             if (clause.items[i].kind == TOKEN_WORD)
-                ADD(import, *(is_one_of(word, "keep") ? &adapter->kept : &adapter->dropped),
+                ADD(import, *(is_one_of(word, "keep") ? &clauses.kept : &clauses.dropped),
                     clause.items[i].text);
         if (!listing && clause.count && !(clause.count == 1 && is_one_of(word, "nowarn keep")))
-            read_assignment(adapter, clause);
+            ADD(import, clauses.assignments, read_assignment(import, clause, place));
     }
+    return clauses;
+}
+
+/* The clauses of each view and modify on a link, in order. */
+typedef VECTOR(Clauses) LinkClauses;
+
+static LinkClauses read_link(ImportContext *import, const Link *link) {
+    LinkClauses all = {0};
+    Tokens tokens = osh_tokens(import, link->adapter, link->place);
+    for (size_t i = 1; i < tokens.count; i++)
+        if (osh_at(tokens, i, '(') && is_one_of(osh_at(tokens, i - 1, TOKEN_WORD), "view modify"))
+            ADD(import, all, read_clauses(import, tokens.items[i].text, link->place));
+    return all;
+}
+
+static void assign(Adapter *adapter, const Assignment *assignment) {
+    ImportContext *import = adapter->job->import;
+    JobColumn *from = source_named(adapter, assignment->source);
+    JobColumn *to = job_renamed(adapter->job, from, assignment->name);
+    adapter_read_type(assignment->declaration, &to->field);
+    if (assignment->conversion)
+        to->field.caveat = import_format(import, "the conversion %s", assignment->conversion);
+    ADD(import, adapter->assigned.columns, to);
+    ADD(import, adapter->replaced.columns, from);
 }
 
 static bool holds(const JobStream *stream, const JobColumn *column) {
@@ -120,15 +148,49 @@ static JobStream keep_all(const Adapter *adapter) {
 }
 
 JobStream adapter_apply(Job *job, JobStream stream, const Link *link, size_t table) {
-    Tokens tokens = osh_tokens(job->import, link->adapter, link->place);
-    for (size_t i = 1; i < tokens.count; i++) {
-        if (!osh_at(tokens, i, '(') || !is_one_of(osh_at(tokens, i - 1, TOKEN_WORD), "view modify"))
-            continue;
-        Adapter adapter = {job, stream, table, .place = link->place};
+    LinkClauses all = read_link(job->import, link);
+    FOR_EACH (clauses, all) {
+        Adapter adapter = {
+            job, stream, table, link->place, .kept = clauses->kept, clauses->dropped};
         /* With no capacity, ADD copies the vector, and so leaves the caller's stream as it is. */
         adapter.in.columns.capacity = 0;
-        read_clauses(&adapter, tokens.items[i].text);
+        FOR_EACH (assignment, clauses->assignments)
+            assign(&adapter, assignment);
         stream = adapter.kept.count ? keep_listed(&adapter) : keep_all(&adapter);
     }
     return stream;
+}
+
+void adapter_find_changes(ImportContext *import, const Link *link, Names *changes) {
+    LinkClauses all = read_link(import, link);
+    FOR_EACH (clauses, all)
+        FOR_EACH (assignment, clauses->assignments)
+            if (assignment->conversion || !same(assignment->name, assignment->source))
+                ADD(import, *changes, assignment->name);
+}
+
+bool adapter_forbids_null(ImportContext *import, const Link *link, const char *column) {
+    LinkClauses all = read_link(import, link);
+    FOR_EACH (clauses, all)
+        FOR_EACH (assignment, clauses->assignments)
+            if (same(assignment->name, column) &&
+                same(osh_at(assignment->declaration, 0, TOKEN_WORD), "not_nullable"))
+                return true;
+    return false;
+}
+
+bool adapter_transfer(Job *job, JobStream *columns, const char *text, const JobLookup *lookup) {
+    Names words = import_split(job->import, text, " \t\n,;");
+    Adapter adapter = {job, *columns, lookup->number, .place = lookup->place};
+    bool understood = true;
+    for (size_t i = 0; i < words.count; i++) {
+        if (i + 2 < words.count && is_one_of(words.items[i + 1], "as")) {
+            assign(&adapter, &(Assignment){words.items[i + 2], .source = words.items[i]});
+            i += 2;
+        } else {
+            understood &= is_one_of(words.items[i], "transfer* transfer * renames rename");
+        }
+    }
+    *columns = keep_all(&adapter);
+    return understood;
 }

@@ -14,6 +14,8 @@ typedef struct {
     VECTOR(Key) keys;
     bool duplicates;
     OnMiss on_miss;
+    const char *transfer; /* its -transfer_adapter; may be NULL */
+    Names other_options;
     JobLookup *lookup;
     JobStream columns;
 } ReferenceLink;
@@ -48,13 +50,12 @@ static bool take_option(ImportContext *import, const OshStage *stage, ReferenceL
         VECTOR_LAST(table->keys).caseless = same(option, "-ci");
     } else if (same(option, "-allow_dups")) {
         table->duplicates = true;
-    } else if (*option == '-' && !is_one_of(option, "-flag -diskpool -fileset")) {
-        NOTE(import, stage->place, "the option %s of '%s' is not carried over%s", option,
-             stage->name,
-             same(option, "-name") ? ": it names compiled code, with any conditions and derivations"
-                                   : "");
+    } else if (same(option, "-transfer_adapter")) {
+        table->transfer = import_format(import, "%s %s", or_else(table->transfer, ""), value);
+    } else if (*option == '-' && !is_one_of(option, "-flag -diskpool -fileset -save -argvalue")) {
+        ADD(import, table->other_options, option);
     }
-    return is_one_of(option, "-key -ifNotFound");
+    return is_one_of(option, "-key -ifNotFound -transfer_adapter");
 }
 
 static ReferenceLinks read_options(ImportContext *import, const OshStage *stage) {
@@ -73,6 +74,10 @@ static ReferenceLinks read_options(ImportContext *import, const OshStage *stage)
         REFUSE(import, stage->place,
                "'%s' has %zu -table but %zu inputs; each table needs a link, after the main one",
                stage->name, tables.count, stage->inputs.count);
+    FOR_EACH (option, shared.other_options)
+        ADD(import, tables.items->other_options, *option);
+    if (shared.transfer)
+        ADD(import, tables.items->other_options, "-transfer_adapter");
     FOR_EACH (table, tables)
         if (table->keys.count == 0)
             REFUSE(import, stage->place, "a -table of '%s' has no -key", stage->name);
@@ -93,6 +98,29 @@ static void add_keys(Job *job, ReferenceLink *table) {
     }
 }
 
+static void unsettle_options(Job *job, const ScriptStage *at, const ReferenceLink *table) {
+    FOR_EACH (option, table->other_options)
+        job_unsettle(job, table->lookup, "the option %s of '%s' is not carried over%s", *option,
+                     at->stage->name,
+                     same(*option, "-name")
+                         ? ": it names compiled code, with any conditions and derivations"
+                         : "");
+    if (at->script->has_variant)
+        job_unsettle(job, table->lookup,
+                     "the export holds different jobs called '%s'; this is the last",
+                     at->script->name);
+}
+
+/* On a miss, a number that cannot be null is 0. */
+static void add_zeros(Job *job, const ScriptStage *at, const Link *link,
+                      const ReferenceLink *table) {
+    FOR_EACH (column, table->columns.columns)
+        if (table->on_miss == MISS_KEEP && !(*column)->is_key &&
+            field_type(&(*column)->field) == KEY_NUMBER &&
+            datastage_forbids_null(job->import, at->script, link->name, (*column)->field.name))
+            (*column)->fallback = "0";
+}
+
 static void add_reference(Job *job, const ScriptStage *at, ReferenceLink *table, size_t index,
                           size_t count) {
     ImportContext *import = job->import;
@@ -105,7 +133,13 @@ static void add_reference(Job *job, const ScriptStage *at, ReferenceLink *table,
     lookup->on_multiple = table->duplicates ? MULTIPLE_ALL : MULTIPLE_FIRST;
     JobStream columns = job_new_stream(job, lookup->number, lookup->feed.fields);
     table->columns = adapter_apply(job, columns, link, lookup->number);
+    lookup->matches_empty = true;
     add_keys(job, table);
+    add_zeros(job, at, link, table);
+    if (table->transfer && !adapter_transfer(job, &table->columns, table->transfer, lookup))
+        job_unsettle(job, lookup, "of the transfer adapter '%s', only the renames are carried over",
+                     table->transfer + 1);
+    unsettle_options(job, at, table);
 }
 
 /* Adds the tables' columns to the stream. Returns the table to assume for any other column. */
@@ -126,6 +160,20 @@ static size_t merge(Job *job, const ReferenceLinks *tables) {
     return candidates > 1 ? UNKNOWN_TABLE : owner;
 }
 
+/* Writing more columns than the job keeps changes no value, but losing a new name does. */
+static void note_unknown_columns(Job *job, JobLookup *lookup, bool renames) {
+    const char *property = feed_property(job->import, &lookup->feed);
+    const char *text = import_format(
+        job->import,
+        "the columns of '%s' are not known, so all are written, under their own names; import with "
+        "-D '%s=FILE' or --schema '%s=FILE' to apply the job's choice",
+        property, property, property);
+    if (renames)
+        job_unsettle(job, lookup, "%s", text);
+    else
+        ADD(job->import, lookup->feed.notes, text);
+}
+
 static void add_output(Job *job, const OshStage *stage, const ReferenceLinks *tables) {
     size_t owner = merge(job, tables);
     bool main_open = job->stream.open, unplaced = false;
@@ -136,16 +184,14 @@ static void add_output(Job *job, const OshStage *stage, const ReferenceLinks *ta
     FOR_EACH (column, job->stream.columns)
         unplaced |= (*column)->table == UNKNOWN_TABLE;
     FOR_EACH (table, *tables) {
-        const char *property = feed_property(job->import, &table->lookup->feed);
         table->lookup->takes_all = table->columns.open && (job->stream.open || unplaced);
+        bool renames = false;
+        FOR_EACH (column, job->stream.columns)
+            renames |=
+                ((*column)->table == table->lookup->number || (*column)->table == UNKNOWN_TABLE) &&
+                !(*column)->is_key && !same((*column)->name, (*column)->field.name);
         if (table->lookup->takes_all)
-            ADD(job->import, table->lookup->feed.notes,
-                import_format(
-                    job->import,
-                    "the columns of '%s' are not known, so all are written, under their own "
-                    "names; import with -D '%s=FILE' or --schema '%s=FILE' to apply the job's "
-                    "choice",
-                    property, property, property));
+            note_unknown_columns(job, table->lookup, renames);
     }
     job->stream.open &= main_open;
 }
@@ -167,47 +213,100 @@ static void add_stage(Job *job, const FlowStep *step, void *context) {
     add_output(job, at->stage, &tables);
 }
 
+/* A connector with both an input and a query for each row is a sparse lookup. */
+static bool is_other_join(const OshStage *stage) {
+    const char *operation = stage->operation;
+    if (same(operation, "pxbridge"))
+        return stage->inputs.count && strstr(stage->options, "<SelectStatement") &&
+               strstr(stage->options, "ORCHESTRATE.");
+    return strstr(operation, "join") || same(operation, "merge") ||
+           (strstr(operation, "lookup") && !same(operation, "lookup"));
+}
+
 /* A Lookup stage with conditions or ranges is compiled, and then runs as a transform. */
-static StepRole role_of(const OshStage *stage) {
+static void set_role(ImportContext *import, FlowStep *step, const OshStage *stage) {
     bool compiled = same(stage->operation, "transform") && strstr(stage->options, "-table");
-    if (same(stage->operation, "lookup") || compiled) {
-        if (strstr(stage->options, "-createOnly"))
-            return STEP_OTHER;
-        return strstr(stage->options, "-range") ? STEP_UNSUPPORTED : STEP_LOOKUP;
+    if ((same(stage->operation, "lookup") || compiled) && !strstr(stage->options, "-createOnly")) {
+        step->obstacle = strstr(stage->options, "-range") ? "is a range lookup" : NULL;
+        step->role = step->obstacle ? STEP_UNSUPPORTED : STEP_LOOKUP;
+    } else if (is_other_join(stage)) {
+        step->obstacle = import_format(import, "joins with the operator %s", stage->operation);
+        step->role = STEP_UNSUPPORTED;
     }
-    bool adapts = false;
-    FOR_EACH (link, stage->outputs)
-        adapts |= strchr(link->adapter, '=') != NULL;
-    return datastage_passes(stage) && !adapts ? STEP_PASSES : STEP_OTHER;
+}
+
+/* The design of a Transformer lists each column's derivation. */
+static void find_changes(ImportContext *import, FlowStep *step, const ScriptStage *at) {
+    const OshStage *stage = at->stage;
+    bool designed = same(stage->operation, "transform");
+    FOR_EACH (link, stage->inputs)
+        adapter_find_changes(import, link, &step->changes);
+    FOR_EACH (link, stage->outputs) {
+        adapter_find_changes(import, link, &step->changes);
+        const LinkColumns *columns =
+            designed ? datastage_design(import, at->script, link->name) : NULL;
+        designed = columns != NULL;
+        for (size_t i = 0; columns && i < columns->derived.count; i++)
+            ADD(import, step->changes, columns->derived.items[i]);
+    }
+    step->changes_are_known =
+        designed || datastage_passes(stage) ||
+        is_one_of(stage->operation, "tsort psort filter switch remdup funnel sortfunnel sequence "
+                                    "head tail sample peek");
+    if (datastage_passes(stage) && step->changes.count == 0)
+        step->role = STEP_PASSES;
+}
+
+/* The step that writes to the link. `first` is the index of the script's first step. */
+static FlowStep *step_before(ImportContext *import, Flow *flow, size_t first, const DsxJob *script,
+                             const Link *link) {
+    const OshStage *producer = datastage_producer(script, link->name);
+    FlowStep *step =
+        producer ? flow->items[first + (size_t)(producer - script->stages.items)] : NULL;
+    /* A lookup's second output has what it rejects, to which it has added nothing. */
+    if (step && (step->role != STEP_LOOKUP || same(producer->outputs.items[0].name, link->name)))
+        return step;
+    return flow_add(import, flow, (FlowStep){link->name, .place = link->place});
+}
+
+static void link_step(ImportContext *import, Flow *flow, size_t first, FlowStep *step) {
+    const ScriptStage *at = step->source;
+    Links inputs = at->stage->inputs;
+    if (step->role == STEP_LOOKUP)
+        step->table = flow_add(import, flow, (FlowStep){"", .role = STEP_PASSES});
+    for (size_t i = 0; i < inputs.count; i++) {
+        FlowStep *before = step_before(import, flow, first, at->script, &inputs.items[i]);
+        FlowStep *owner = step->table ? step->table : step;
+        if (i == 0)
+            step->input = before;
+        else
+            ADD(import, owner->more_inputs, before);
+    }
+    /* A Data Set stage is a copy from a file, which is where the rows start. */
+    if (datastage_passes(at->stage) && strstr(inputs.items->name, ".ds") && !step->input->source)
+        step->input = NULL;
 }
 
 static void add_steps(ImportContext *import, Flow *flow, const DsxJob *script) {
-    size_t first = flow->count, count = script->stages.count;
-    for (size_t i = 0; i < count; i++) {
-        const OshStage *stage = &script->stages.items[i];
+    size_t first = flow->count;
+    FOR_EACH (stage, script->stages) {
         ScriptStage *at = import_alloc(import, sizeof *at);
         *at = (ScriptStage){script, stage};
-        FlowStep *step = flow_add(
-            import, flow,
-            (FlowStep){stage->name, .place = stage->place, .role = role_of(stage), .source = at});
+        FlowStep *step =
+            flow_add(import, flow, (FlowStep){stage->name, .place = stage->place, .source = at});
+        set_role(import, step, stage);
+        if (step->role == STEP_OTHER)
+            find_changes(import, step, at);
         if (script->name)
             ADD(import, step->aliases, import_format(import, "%s/%s", script->name, stage->name));
     }
-    for (size_t i = 0; i < count; i++) {
-        const OshStage *stage = &script->stages.items[i];
-        if (stage->inputs.count == 0)
-            continue;
-        const char *link = stage->inputs.items[0].name;
-        const OshStage *producer = datastage_producer(script, link);
-        FlowStep *input;
-        /* A lookup's second output has what it rejects, to which it has added nothing. */
-        if (producer &&
-            (role_of(producer) != STEP_LOOKUP || same(producer->outputs.items[0].name, link)))
-            input = flow->items[first + (size_t)(producer - script->stages.items)];
-        else
-            input = flow_add(import, flow, (FlowStep){link, .place = stage->place});
-        flow->items[first + i]->input = input;
-    }
+    for (size_t i = 0; i < script->stages.count; i++)
+        link_step(import, flow, first, flow->items[first + i]);
+    if (script->lookup.line && script->stages.count == 0)
+        flow_add(import, flow,
+                 (FlowStep){or_else(script->name, "job"), .place = script->lookup,
+                            .role = STEP_UNSUPPORTED,
+                            "has a Lookup stage but no script; compile it, and export it again"});
 }
 
 static void import_scripts(Job *job, const DsxJobs *scripts) {

@@ -93,6 +93,10 @@ static void read_field(ImportContext *import, Feed *feed, Tokens declaration, co
         field.caveat = "the text that stands for null";
     else if (filled(property(&own, shared, "default")))
         field.caveat = "the default for a bad value";
+    else if (field_type(&field) == KEY_NUMBER && filled(property(&own, shared, "in_format")))
+        field.caveat = "its number format";
+    if (field_type(&field) == KEY_NUMBER && same(property(&own, shared, "decimal_separator"), ","))
+        field.locale = "de";
     const char *quote = pairs_find(&own, SLICE("quote"));
     const char *delimiter = pairs_find(&own, SLICE("delim"));
     if (quote && !*feed->quote)
@@ -231,17 +235,32 @@ static const char *source_name(ImportContext *import, const char *link) {
     return import_copy(import, slice_between(start, end));
 }
 
-Feed datastage_feed(ImportContext *import, const DsxJob *script, const char *link) {
+const LinkColumns *datastage_design(ImportContext *import, const DsxJob *script, const char *link) {
     const char *rest = strchr(link, ':') ? strchr(link, ':') + 1 : "";
-    Slice own = {rest, strcspn(rest, ".")};
+    const char *stage = source_name(import, link);
+    FOR_EACH (designed, script->links)
+        if (same(designed->stage, stage) &&
+            slice_is((Slice){rest, strcspn(rest, ".")}, designed->name))
+            return designed;
+    return NULL;
+}
+
+bool datastage_forbids_null(ImportContext *import, const DsxJob *script, const char *link,
+                            const char *column) {
+    const LinkColumns *designed = datastage_design(import, script, link);
+    const OshStage *stage = datastage_producer(script, link);
+    return (designed && names_have(designed->required, column)) ||
+           (stage && adapter_forbids_null(import, output_named(stage, link), column));
+}
+
+Feed datastage_feed(ImportContext *import, const DsxJob *script, const char *link) {
     Feed feed = trace(import, script, link, source_name(import, link), 0);
-    FOR_EACH (designed, script->links) {
-        if (!same(designed->stage, feed.name) || !slice_is(own, designed->name))
-            continue;
-        FOR_EACH (field, feed.fields)
-            if (!field->type && fields_find(designed->fields, field->name))
-                field->type = fields_find(designed->fields, field->name)->type;
-        feed.fields = feed.fields.count ? feed.fields : designed->fields;
-    }
+    const LinkColumns *designed = datastage_design(import, script, link);
+    if (!designed)
+        return feed;
+    FOR_EACH (field, feed.fields)
+        if (!field->type && fields_find(designed->fields, field->name))
+            field->type = fields_find(designed->fields, field->name)->type;
+    feed.fields = feed.fields.count ? feed.fields : designed->fields;
     return feed;
 }

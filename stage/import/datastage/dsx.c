@@ -13,14 +13,13 @@ typedef struct {
     ImportContext *import;
     const char *text;
     Place place;
-    size_t depth;
     bool in_job;
     DsxJobs jobs;
     Pairs record, subrecord; /* the settings read so far of the open record and subrecord */
     const char *list;        /* the record's last setting, which says what its subrecords are */
     Pairs stage_names;       /* by identifier */
-    Fields fields;
-    Place lookup; /* of a Lookup stage in this job's design; its line is 0 if there is none */
+    LinkColumns link;        /* what the open record lists */
+    Names blocks;            /* the kinds of the open blocks */
 } Reader;
 
 static const char *unescape(ImportContext *import, Slice text) {
@@ -69,18 +68,30 @@ static Field column_of(const Pairs *column) {
     return field;
 }
 
+/* A plain copy's derivation is LINK.NAME. */
+static void add_column(Reader *reader, const Pairs *column) {
+    Field field = column_of(column);
+    const char *derivation = or_else(get(column, "Derivation"), ""), *dot = strchr(derivation, '.');
+    ADD(reader->import, reader->link.fields, field);
+    if (same(get(column, "Nullable"), "0"))
+        ADD(reader->import, reader->link.required, field.name);
+    if (!dot || !same(dot + 1, field.name) || strpbrk(derivation, " \n():+-*/'\""))
+        ADD(reader->import, reader->link.derived, field.name);
+}
+
 static void end_subrecord(Reader *reader, DsxJob *job) {
     ImportContext *import = reader->import;
     const Pairs *own = &reader->subrecord;
     Pair parameter = {get(own, "Name"), .value = get(own, "Default")};
     if (same(reader->list, "Columns"))
-        ADD(import, reader->fields, column_of(own));
+        add_column(reader, own);
     if (!same(reader->list, "Parameters") || !parameter.name || !filled(parameter.value))
         return;
     if (same(get(own, "ParamType"), "1") || starts(parameter.value, "{iisenc}"))
         ADD(import, job->secrets, parameter.name);
     else if (!is_one_of(parameter.value, "$PROJDEF $ENV $UNSET"))
-        ADD(import, job->defaults, parameter);
+        ADD(import, job->defaults,
+            (Pair){parameter.name, .value = template_quote(import, parameter.value)});
 }
 
 /* A link's identifier is its stage's, then P and a number. */
@@ -88,38 +99,55 @@ static void end_record(Reader *reader, DsxJob *job) {
     ImportContext *import = reader->import;
     const char *id = or_else(get(&reader->record, "Identifier"), "");
     const char *name = or_else(get(&reader->record, "Name"), ""), *pin = strrchr(id, 'P');
-    if (pin && reader->fields.count)
-        ADD(import, job->links,
-            (LinkColumns){pairs_find(&reader->stage_names, slice_between(id, pin)), name,
-                          reader->fields});
+    if (pin && reader->link.fields.count) {
+        reader->link.stage = pairs_find(&reader->stage_names, slice_between(id, pin));
+        reader->link.name = name;
+        ADD(import, job->links, reader->link);
+    }
     ADD(import, reader->stage_names, (Pair){id, .value = name});
     if (same(id, "ROOT"))
         job->charset = get(&reader->record, "NLSMapName");
 }
 
-static void end_block(Reader *reader) {
-    if (reader->depth == 0)
-        REFUSE(reader->import, reader->place, "this END has no BEGIN");
+static void end_job(Reader *reader) {
+    DsxJob job = reader->jobs.items[--reader->jobs.count];
+    FOR_EACH (earlier, reader->jobs)
+        if (same(earlier->name, job.name)) {
+            job.has_variant =
+                earlier->has_variant || (earlier->text && !same(earlier->text, job.text));
+            if (job.text || !earlier->text)
+                *earlier = job;
+            return;
+        }
+    ADD(reader->import, reader->jobs, job);
+}
+
+static void end_block(Reader *reader, Slice kind) {
+    size_t depth = reader->blocks.count;
+    if (depth == 0 || !slice_is(kind, VECTOR_LAST(reader->blocks)))
+        REFUSE(reader->import, reader->place,
+               "the export is cut short or malformed: this END has no BEGIN");
     DsxJob *job = reader->in_job ? &VECTOR_LAST(reader->jobs) : NULL;
-    if (job && reader->depth == IN_SUBRECORD)
+    if (job && depth == IN_SUBRECORD)
         end_subrecord(reader, job);
-    else if (job && reader->depth == IN_RECORD)
+    else if (job && depth == IN_RECORD)
         end_record(reader, job);
-    else if (job && reader->depth == IN_JOB && reader->lookup.line && job->stages.count == 0)
-        NOTE(reader->import, reader->lookup,
-             "the job '%s' has a Lookup stage but no script; compile it, and export it again",
-             or_else(job->name, ""));
-    reader->in_job &= --reader->depth > 0;
+    else if (job && depth == IN_JOB)
+        end_job(reader);
+    reader->in_job &= --reader->blocks.count > 0;
 }
 
 static void begin_block(Reader *reader, Slice kind) {
-    if (++reader->depth == IN_JOB && slice_is(kind, "DSJOB")) {
+    if (reader->blocks.count && (slice_is(kind, "DSJOB") || slice_is(kind, "HEADER")))
+        REFUSE(reader->import, reader->place, "the export is cut short before this BEGIN");
+    ADD(reader->import, reader->blocks, import_copy(reader->import, kind));
+    if (slice_is(kind, "DSJOB")) {
         ADD(reader->import, reader->jobs, (DsxJob){0});
         reader->in_job = true;
-        reader->stage_names.count = reader->lookup.line = 0;
-    } else if (reader->depth == IN_RECORD) {
+        reader->stage_names.count = 0;
+    } else if (reader->blocks.count == IN_RECORD) {
         reader->record.count = 0;
-        reader->fields = (Fields){0};
+        reader->link = (LinkColumns){0};
     }
     reader->subrecord.count = 0;
 }
@@ -128,18 +156,21 @@ static void take_setting(Reader *reader, Slice name, Slice rest) {
     ImportContext *import = reader->import;
     Place start = {reader->place.file, reader->place.line + 1, 0};
     Pair setting = {import_copy(import, name), .value = take_value(reader, rest)};
+    if (reader->blocks.count == 0 && slice_starts(SLICE("BEGIN"), name))
+        REFUSE(import, reader->place, "the export is cut short in this line");
     if (!reader->in_job)
         return;
     DsxJob *job = &VECTOR_LAST(reader->jobs);
     if (slice_is(name, "OrchestrateCode")) {
+        job->text = setting.value;
         job->stages = osh_parse(import, setting.value, start);
-    } else if (reader->depth == IN_JOB && slice_is(name, "Identifier")) {
+    } else if (reader->blocks.count == IN_JOB && slice_is(name, "Identifier")) {
         job->name = setting.value;
-    } else if (reader->depth == IN_RECORD) {
+    } else if (reader->blocks.count == IN_RECORD) {
         ADD(import, reader->record, setting);
         reader->list = setting.name;
         if (slice_is(name, "StageType") && same(setting.value, "PxLookup"))
-            reader->lookup = reader->place;
+            job->lookup = reader->place;
     } else {
         ADD(import, reader->subrecord, setting);
     }
@@ -166,11 +197,11 @@ DsxJobs dsx_parse(ImportContext *import, Slice bytes, const char *path) {
         if (slice_is(name, "BEGIN"))
             begin_block(&reader, rest);
         else if (slice_is(name, "END"))
-            end_block(&reader);
+            end_block(&reader, rest);
         else if (name.size)
             take_setting(&reader, name, rest);
     }
-    if (reader.depth)
+    if (reader.blocks.count)
         REFUSE(import, reader.place, "the export is cut short: a BEGIN has no END");
     return reader.jobs;
 }

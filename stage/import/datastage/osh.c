@@ -102,12 +102,15 @@ typedef struct {
     bool ended; /* the last stage has had its ; */
 } Parser;
 
-/* A stage that is shown on its own often lacks the ; after its outputs. */
-static void check_whole(const Parser *parser) {
+/* A stage that is shown on its own often lacks the ; after its outputs. A rule of # signs, which is
+ * an empty `heading`, stands before a stage. */
+static void check_whole(const Parser *parser, Slice heading, Place place) {
     const OshStage *stage = parser->stages.count ? &VECTOR_LAST(parser->stages) : NULL;
-    if (stage && !parser->ended && stage->outputs.count == 0)
+    if (stage && !parser->ended && (stage->outputs.count == 0 || parser->stages.count > 1))
         REFUSE(parser->import, stage->place, "the script is cut short in the stage '%s'",
                stage->name);
+    if (stage && slice_starts(SLICE("STAGE"), heading))
+        REFUSE(parser->import, place, "the script is cut short at the start of a stage");
 }
 
 static void start_stage(Parser *parser, const char *name, Place place) {
@@ -155,7 +158,7 @@ OshStages osh_parse(ImportContext *import, const char *text, Place place) {
         }
         take_section(&parser, heading, import_text(import, body), start);
         if (is_last) {
-            check_whole(&parser);
+            check_whole(&parser, heading, start);
             return parser.stages;
         }
         heading = text_trim(slice_from(bare, strspn(bare.data, "#")));

@@ -4,6 +4,13 @@
 
 #include <jansson.h>
 
+/* SQLite numbers the rows of every table in this column. A database that lacks it refuses the
+ * SELECT, which is better than its taking any of the rows. */
+#define ORDER_COLUMN "rowid"
+
+/* The alias of a table in a subquery that looks at its other rows. */
+#define OTHER "other"
+
 /* What SQLite, PostgreSQL or the standard will not take as a bare name. */
 static const char reserved[] =
     "add all alter analyse analyze and any array as asc asymmetric authorization autoincrement "
@@ -32,8 +39,12 @@ static const char *alias_of(ImportContext *import, size_t table) {
     return table == MAIN ? "a" : import_format(import, "ref%zu", table);
 }
 
+static const char *qualified(ImportContext *import, const char *alias, const char *name) {
+    return import_format(import, "%s.%s", alias, sql_name(import, name));
+}
+
 static const char *sql_column(ImportContext *import, size_t table, const char *name) {
-    return import_format(import, "%s.%s", alias_of(import, table), sql_name(import, name));
+    return qualified(import, alias_of(import, table), name);
 }
 
 static const char *table_name(ImportContext *import, const Feed *feed) {
@@ -41,12 +52,22 @@ static const char *table_name(ImportContext *import, const Feed *feed) {
                                     feed->name));
 }
 
-/* A key that is never NULL in a row that matched; NULL if there are only ranges. */
-static const char *non_null_key(const JobLookup *lookup) {
+/* What stands between the values of several rows; NULL unless onMultiple is `all`. */
+static const char *separator_of(const JobLookup *lookup) {
+    return pairs_find(&lookup->settings, SLICE("valueSeparator"));
+}
+
+/* Whether a record appears once, however many rows it finds. SQL then needs the rows' order. */
+static bool needs_order(const JobLookup *lookup) {
+    return lookup->on_multiple != MULTIPLE_ALL || separator_of(lookup);
+}
+
+/* A column that is never NULL in a row that matched; NULL if the table has none. */
+static const char *non_null_column(const JobLookup *lookup) {
     FOR_EACH (key, lookup->keys)
-        if (!key->end.name)
+        if (!key->end.name && !lookup->matches_empty)
             return key->field.name;
-    return NULL;
+    return needs_order(lookup) ? ORDER_COLUMN : NULL;
 }
 
 static _Noreturn void refuse_unknown(const Job *job, const char *need) {
@@ -63,18 +84,39 @@ static _Noreturn void refuse_unknown(const Job *job, const char *need) {
            need, unknown.count ? import_list(import, unknown) : "a step between the lookups");
 }
 
+static const char *conditions_of(const Job *job, const JobLookup *lookup, const char *alias,
+                                 const char *indent);
+
+/* The column's values in all the rows that match. An empty one keeps its place, unless all are. */
+static const char *joined_values(const Job *job, const JobLookup *lookup, const JobColumn *column) {
+    ImportContext *import = job->import;
+    return import_format(
+        import,
+        "(SELECT GROUP_CONCAT(COALESCE(cell, ''), %s)\n"
+        "    FROM (SELECT %s AS cell FROM %s AS " OTHER "\n"
+        "      WHERE %s\n"
+        "      ORDER BY " OTHER "." ORDER_COLUMN ") AS cells\n"
+        "    HAVING COUNT(cell) > 0)",
+        sql_text(import, separator_of(lookup)), qualified(import, OTHER, column->field.name),
+        table_name(import, &lookup->feed), conditions_of(job, lookup, OTHER, "      "));
+}
+
 static const char *value_of(const Job *job, const JobColumn *column) {
     ImportContext *import = job->import;
     if (column->table == UNKNOWN_TABLE)
         refuse_unknown(job, import_format(import, "'%s' must come from one table", column->name));
     const char *value = sql_column(import, column->table, column->field.name);
+    JobLookup *lookup =
+        column->table == MAIN ? VECTOR_LAST(job->lookups) : job->lookups.items[column->table - 1];
     if (column->field.caveat && column->table == MAIN)
-        NOTE(import, VECTOR_LAST(job->lookups)->place, "for '%s', this is not carried over: %s",
-             column->name, column->field.caveat);
+        NOTE(import, lookup->place, "for '%s', this is not carried over: %s", column->name,
+             column->field.caveat);
+    if (column->table != MAIN && separator_of(lookup))
+        value = joined_values(job, lookup, column);
     if (!filled(column->fallback))
         return value;
     /* A default is for a miss, and not for a NULL in the row that matched. */
-    const char *key = or_else(non_null_key(job->lookups.items[column->table - 1]), "_matched");
+    const char *key = or_else(non_null_column(lookup), "_matched");
     return import_format(import, "CASE WHEN %s IS NULL THEN %s ELSE %s END",
                          sql_column(import, column->table, key), sql_text(import, column->fallback),
                          value);
@@ -99,15 +141,18 @@ static const char *is_on_day(ImportContext *import, const char *value, const cha
                          value, bound);
 }
 
-static const char *condition_of(const Job *job, const JobLookup *lookup, const JobKey *key) {
+static const char *condition_of(const Job *job, const JobLookup *lookup, const JobKey *key,
+                                const char *alias, const char *indent) {
     ImportContext *import = job->import;
     const char *own = folded(import, key, value_of(job, key->from));
-    const char *start = folded(import, key, sql_column(import, lookup->number, key->field.name));
+    const char *start = folded(import, key, qualified(import, alias, key->field.name));
     if (key->converted)
         own = import_format(import, "CAST(%s AS NUMERIC)", own);
+    if (!key->end.name && lookup->matches_empty)
+        return import_format(import, "%s IS NOT DISTINCT FROM %s", own, start);
     if (!key->end.name)
         return import_format(import, "%s = %s", own, start);
-    const char *end = folded(import, key, sql_column(import, lookup->number, key->end.name));
+    const char *end = folded(import, key, qualified(import, alias, key->end.name));
     const char *above =
         import_format(import, "%s %s %s", own, key->start_included ? ">=" : ">", start);
     const char *below = import_format(import, "%s %s %s", own, key->end_included ? "<=" : "<", end);
@@ -116,14 +161,14 @@ static const char *condition_of(const Job *job, const JobLookup *lookup, const J
     if (field_type(&key->field) == KEY_DATE && key->end_included)
         below = import_format(import, "%s OR %s", below, is_on_day(import, own, end));
     return import_format(import,
-                         "%s IS NOT NULL\n  AND (%s IS NULL OR %s)\n  AND (%s IS NULL OR %s)", own,
-                         start, above, end, below);
+                         "%s IS NOT NULL\n%sAND (%s IS NULL OR %s)\n%sAND (%s IS NULL OR %s)", own,
+                         indent, start, above, indent, end, below);
 }
 
 /* The column may have any type, so it is made text first. An empty one is in no order. */
-static const char *filter_of(ImportContext *import, const JobLookup *lookup,
+static const char *filter_of(ImportContext *import, const char *alias,
                              const Comparison *comparison) {
-    const char *column = sql_column(import, lookup->number, comparison->column.text);
+    const char *column = qualified(import, alias, comparison->column.text);
     const char *value = import_copy(import, comparison->value), *sign = comparison->relation->sign;
     if (comparison_is_equality(comparison))
         return import_format(import, *value ? "%s = %s" : "COALESCE(%s, '') = %s", column,
@@ -131,15 +176,9 @@ static const char *filter_of(ImportContext *import, const JobLookup *lookup,
     const char *cell = import_format(import, "NULLIF(TRIM(CAST(%s AS VARCHAR(4000))), '')", column);
     if (comparison->type == KEY_NUMBER) {
         cell = import_format(import, "CAST(%s AS NUMERIC)", cell);
-        NOTE(import, comparison->column.place,
-             "the SQL holds only if each '%s' is a number or empty", comparison->column.text);
     } else if (comparison->type == KEY_DATE) {
         cell = import_format(import, "SUBSTR(REPLACE(%s, ' ', 'T'), 1, %zu)", cell, strlen(value));
         value = import_format(import, "REPLACE(%s, ' ', 'T')", sql_text(import, value));
-        NOTE(import, comparison->column.place,
-             "the SQL compares '%s' as ISO text, so it ignores offsets, and any digits past those "
-             "of where's value",
-             comparison->column.text);
     } else {
         value = sql_text(import, value);
     }
@@ -150,19 +189,65 @@ static const char *filter_of(ImportContext *import, const JobLookup *lookup,
                : import_format(import, "%s IS NOT NULL", cell);
 }
 
+static void note_filter(ImportContext *import, const Comparison *comparison) {
+    if (comparison_is_equality(comparison))
+        return;
+    if (comparison->type == KEY_NUMBER)
+        NOTE(import, comparison->column.place,
+             "the SQL holds only if each '%s' is a number or empty", comparison->column.text);
+    else if (comparison->type == KEY_DATE)
+        NOTE(import, comparison->column.place,
+             "the SQL compares '%s' as ISO text, so it ignores offsets, and any digits past those "
+             "of where's value",
+             comparison->column.text);
+}
+
+/* What a row of the table `alias` must pass to match. Each line but the first has `indent`. */
+static const char *conditions_of(const Job *job, const JobLookup *lookup, const char *alias,
+                                 const char *indent) {
+    ImportContext *import = job->import;
+    const char *text = condition_of(job, lookup, lookup->keys.items, alias, indent);
+    for (size_t i = 1; i < lookup->keys.count; i++)
+        text = import_format(import, "%s\n%sAND %s", text, indent,
+                             condition_of(job, lookup, &lookup->keys.items[i], alias, indent));
+    FOR_EACH (comparison, lookup->conditions)
+        text = import_format(import, "%s\n%sAND %s", text, indent,
+                             filter_of(import, alias, *comparison));
+    return text;
+}
+
+/* Leaves out a row if another that matches comes before it or, under `last`, after it. Under
+ * `fail`, that row must also have the same values, so that rows which differ stay to be seen. */
+static void add_choice(const Job *job, const JobLookup *lookup, Buffer *out) {
+    ImportContext *import = job->import;
+    buffer_format(out,
+                  "  AND NOT EXISTS (SELECT 1 FROM %s AS " OTHER "\n"
+                  "    WHERE %s\n"
+                  "    AND " OTHER "." ORDER_COLUMN " %s %s",
+                  table_name(import, &lookup->feed), conditions_of(job, lookup, OTHER, "    "),
+                  lookup->on_multiple == MULTIPLE_LAST ? ">" : "<",
+                  sql_column(import, lookup->number, ORDER_COLUMN));
+    FOR_EACH (column, job->stream.columns)
+        if (lookup->on_multiple == MULTIPLE_FAIL && (*column)->table == lookup->number)
+            buffer_format(out, "\n    AND %s IS NOT DISTINCT FROM %s",
+                          qualified(import, OTHER, (*column)->field.name),
+                          sql_column(import, lookup->number, (*column)->field.name));
+    buffer_add_text(out, ")\n");
+}
+
 static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
     ImportContext *import = job->import;
-    const char *table = table_name(import, &lookup->feed), *word = "ON";
-    if (!non_null_key(lookup) && has_defaults(job, lookup))
+    const char *table = table_name(import, &lookup->feed),
+               *alias = alias_of(import, lookup->number);
+    if (!non_null_column(lookup) && has_defaults(job, lookup))
         table = import_format(import, "(SELECT t.*, 1 AS _matched FROM %s AS t)", table);
-    buffer_format(out, "%s JOIN %s AS %s\n", lookup->on_miss == MISS_KEEP ? "LEFT" : "INNER", table,
-                  alias_of(import, lookup->number));
-    FOR_EACH (key, lookup->keys) {
-        buffer_format(out, "  %s %s\n", word, condition_of(job, lookup, key));
-        word = "AND";
-    }
+    buffer_format(out, "%s JOIN %s AS %s\n  ON %s\n",
+                  lookup->on_miss == MISS_KEEP ? "LEFT" : "INNER", table, alias,
+                  conditions_of(job, lookup, alias, "  "));
+    if (needs_order(lookup))
+        add_choice(job, lookup, out);
     FOR_EACH (comparison, lookup->conditions)
-        buffer_format(out, "  AND %s\n", filter_of(import, lookup, *comparison));
+        note_filter(import, *comparison);
 }
 
 static void check_expressible(const Job *job) {
@@ -196,7 +281,7 @@ static Names select_list(const Job *job) {
     for (size_t i = 0; i < names.count; i++) {
         const JobColumn *column = job->stream.columns.items[i];
         const char *value = value_of(job, column);
-        if (!same(names.items[i], column->field.name) || filled(column->fallback))
+        if (!same(names.items[i], column->field.name) || filled(column->fallback) || *value == '(')
             value = import_format(import, "%s AS %s", value, sql_name(import, names.items[i]));
         if (!is_under_star(job, column))
             ADD(import, items, value);
@@ -208,16 +293,6 @@ static Names select_list(const Job *job) {
         REFUSE(import, VECTOR_LAST(job->lookups)->place,
                "the job has no column that SQL can select");
     return items;
-}
-
-static void note_repeats(const Job *job) {
-    FOR_EACH (lookup, job->lookups)
-        if ((*lookup)->on_multiple != MULTIPLE_ALL && (*lookup)->on_multiple != MULTIPLE_FAIL) {
-            NOTE(job->import, (*lookup)->place,
-                 "a lookup takes one of the rows with a duplicate key, but a join gives a row for "
-                 "each match");
-            return;
-        }
 }
 
 static const char *build_select(const Job *job) {
@@ -235,10 +310,23 @@ static const char *build_select(const Job *job) {
     return import_text(import, out);
 }
 
+/* Each unsettled line makes the statement invalid, until the user has deleted it. */
 const char *select_write(Job *job) {
+    ImportContext *import = job->import;
     const char *select = build_select(job);
-    note_repeats(job);
-    return select;
+    Buffer *out = import_buffer(import);
+    FOR_EACH (lookup, job->lookups) {
+        FOR_EACH (text, (*lookup)->unsettled)
+            buffer_format(out, "UNSETTLED %s\n", sql_text(import, *text));
+        if (needs_order(*lookup))
+            NOTE(
+                import, (*lookup)->place,
+                "among rows with one key, the SELECT goes by the " ORDER_COLUMN
+                " of %s; outside SQLite, or in a view, that must be a column that numbers the rows",
+                table_name(import, &(*lookup)->feed));
+    }
+    buffer_add_text(out, select);
+    return import_text(import, out);
 }
 
 static void add_json_string(Buffer *out, const char *text) {

@@ -1,0 +1,236 @@
+#include "import/clover/execution.h"
+
+typedef struct {
+    Outcome outcome;
+    size_t uncertain; /* how many of the open blocks may or may not run */
+    bool returned;
+    CodeTokens other_port; /* a statement that sets a field of a port other than 0 */
+} Machine;
+
+static void doubt(Machine *machine, CodeTokens statement) {
+    ImportContext *import = machine->outcome.evaluator.import;
+    ADD(import, machine->outcome.doubts, code_shown(import, statement));
+}
+
+static void set_output(Machine *machine, CodeTokens statement, Value target, Value value) {
+    Outcome *outcome = &machine->outcome;
+    if (target.record) {
+        machine->other_port = statement;
+        return;
+    }
+    /* Copying a null record empties the output. */
+    if (!target.text && value.kind == VALUE_NULL && !machine->uncertain) {
+        outcome->output.count = 0;
+        return;
+    }
+    bool fits = target.text ? value.kind == VALUE_FIELD || value.kind == VALUE_NULL ||
+                                  value.kind == VALUE_CONSTANT
+                            : value.kind == VALUE_RECORD;
+    if (!fits || machine->uncertain) {
+        doubt(machine, statement);
+        outcome->hides_fields |= !target.text && (!fits || value.record);
+        value = (Value){.kind = VALUE_UNKNOWN};
+    }
+    if (target.text || value.kind == VALUE_RECORD)
+        ADD(outcome->evaluator.import, outcome->output,
+            (Binding){or_else(target.text, "*"), value});
+}
+
+static void run_assignment(Machine *machine, CodeTokens statement, size_t sign) {
+    Evaluator *evaluator = &machine->outcome.evaluator;
+    CodeTokens left = code_part(statement, 0, sign);
+    Value value = expression_evaluate(evaluator, code_part(statement, sign + 1, statement.count));
+    if (!code_is(statement, sign, "= :="))
+        value = (Value){.kind = VALUE_UNKNOWN};
+    if (*left.items->data == '$') {
+        Value target = expression_field(evaluator, left.items[0], "out");
+        if (target.kind == VALUE_UNKNOWN) {
+            machine->outcome.hides_fields = true;
+            doubt(machine, statement);
+        } else {
+            set_output(machine, statement, target,
+                       left.count == 1 ? value : (Value){.kind = VALUE_UNKNOWN});
+        }
+        return;
+    }
+    if (code_is(left, 0, "this"))
+        left = code_part(left, 2, left.count);
+    /* Setting a part of a variable, as in row.name = x, leaves the whole unknown. */
+    bool is_part = code_is(left, 1, ".") || code_is(left, left.count - 1, "]");
+    if (left.count)
+        expression_assign(evaluator, left.items[is_part ? 0 : left.count - 1],
+                          is_part || machine->uncertain ? (Value){.kind = VALUE_UNKNOWN} : value);
+}
+
+static void run_return(Machine *machine, CodeTokens statement) {
+    CodeTokens result = code_without_brackets(code_part(statement, 1, statement.count));
+    Value value = expression_evaluate(&machine->outcome.evaluator, result);
+    if (code_match(result, "RecordTransform . @", NULL) ||
+        code_match(result, "Transform . @", NULL))
+        result = code_part(result, 2, 3);
+    long returned = RETURN_OK;
+    bool known = true;
+    if (code_match(result, "SKIP", NULL) || value_is(value, "false"))
+        returned = RETURN_SKIP;
+    else if (code_match(result, "STOP", NULL))
+        returned = RETURN_STOP;
+    else if (value.kind == VALUE_CONSTANT)
+        returned = strtol(value.text, NULL, 10);
+    else
+        known = result.count == 0 || (result.count == 1 && code_is(result, 0, "ALL OK"));
+    if (machine->uncertain || !known) {
+        machine->outcome.is_conditional = true;
+        doubt(machine, statement);
+    }
+    if (!machine->uncertain) {
+        machine->outcome.returned = returned;
+        machine->returned = true;
+    }
+}
+
+static bool is_declaration(CodeTokens statement) {
+    return statement.count > 1 && code_find(statement, "( . ++ --") == statement.count;
+}
+
+/* Whether the statement was Java's target.setValue(value). */
+static bool run_set_value(Machine *machine, CodeTokens statement) {
+    Evaluator *evaluator = &machine->outcome.evaluator;
+    size_t at = code_find(statement, "setValue");
+    CodeTokens list;
+    if (at == 0 || !code_match(code_part(statement, at, statement.count), "setValue ( @@ )", &list))
+        return false;
+    Value target = expression_evaluate(evaluator, code_part(statement, 0, at - 1));
+    if (target.kind != VALUE_TARGET || !target.text)
+        return false;
+    set_output(machine, statement, target, expression_evaluate(evaluator, list));
+    return true;
+}
+
+static void run_simple(Machine *machine, CodeTokens statement) {
+    Evaluator *evaluator = &machine->outcome.evaluator;
+    size_t sign = code_find(statement, "= := += -= *= /= %= ++ --");
+    CodeTokens parts[2];
+    if (code_is(statement, 0, "return")) {
+        run_return(machine, statement);
+    } else if (code_is(statement, 0, "throw")) {
+        evaluator->raised = true;
+    } else if (sign && sign < statement.count) {
+        run_assignment(machine, statement, sign);
+    } else if (code_match(statement, "copyByName ( @ , @@ )", parts) &&
+               expression_field(evaluator, parts[0].items[0], "out").kind == VALUE_RECORD) {
+        set_output(machine, statement, expression_field(evaluator, parts[0].items[0], "out"),
+                   expression_evaluate(evaluator, parts[1]));
+    } else if (!is_declaration(statement) && !run_set_value(machine, statement) &&
+               !code_is(statement, 0, "import printLog printErr print_log print_err logger") &&
+               expression_evaluate(evaluator, statement).kind == VALUE_UNKNOWN &&
+               !evaluator->raised) {
+        machine->outcome.hides_fields = true;
+        doubt(machine, statement);
+    }
+}
+
+static void run_all(Machine *machine, Statements statements);
+
+static void run_block(Machine *machine, const Statement *block) {
+    CodeTokens head = block->tokens;
+    Value test = {VALUE_CONSTANT, .text = head.count ? "" : "true"};
+    if (code_is(head, 0, "if"))
+        test = expression_evaluate(&machine->outcome.evaluator, code_part(head, 1, head.count));
+    bool known = value_is(test, "true") || value_is(test, "false");
+    machine->uncertain += !known;
+    if (!value_is(test, "false"))
+        run_all(machine, block->body);
+    if (!value_is(test, "true"))
+        run_all(machine, block->otherwise);
+    machine->uncertain -= !known;
+}
+
+static void run_all(Machine *machine, Statements statements) {
+    Evaluator *evaluator = &machine->outcome.evaluator;
+    FOR_EACH (each, statements) {
+        const Statement *statement = *each;
+        if (machine->returned || evaluator->raised)
+            return;
+        if (statement->has_body)
+            run_block(machine, statement);
+        else
+            run_simple(machine, statement->tokens);
+        if (evaluator->raised && machine->uncertain) {
+            evaluator->raised = false;
+            machine->outcome.is_conditional = true;
+            doubt(machine, statement->tokens);
+        }
+    }
+}
+
+/* The functions and the fields of the code: of its class, in Java. */
+static Statements members_of(const Code *code) {
+    FOR_EACH (statement, code->statements)
+        if (code_find((*statement)->tokens, "class") < (*statement)->tokens.count)
+            return (*statement)->body;
+    return code->statements;
+}
+
+static const Statement *find_function(const Code *code, const char *name) {
+    Statements members = members_of(code);
+    FOR_EACH (member, members) {
+        size_t open = code_find((*member)->tokens, "(");
+        if ((*member)->has_body && open > 1 && code_is((*member)->tokens, open - 1, name))
+            return *member;
+    }
+    return NULL;
+}
+
+/* Java's init methods open the tables. A constant that they leave may change with each record. */
+static void prepare(Machine *machine, const Code *code) {
+    Statements members = members_of(code);
+    FOR_EACH (member, members)
+        if (!(*member)->has_body)
+            run_simple(machine, (*member)->tokens);
+    const Statement *functions[] = {find_function(code, "init"), find_function(code, "preExecute")};
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        machine->returned = machine->outcome.evaluator.raised = false;
+        if (functions[i])
+            run_all(machine, functions[i]->body);
+    }
+    Evaluator evaluator = machine->outcome.evaluator;
+    FOR_EACH (variable, evaluator.variables)
+        if (variable->value.kind != VALUE_TABLE && variable->value.kind != VALUE_LIST)
+            variable->value = (Value){.kind = VALUE_UNKNOWN};
+    evaluator.raised = false;
+    evaluator.called.count = 0;
+    *machine = (Machine){.outcome.evaluator = evaluator};
+}
+
+static void run_function(Machine *machine, const Statement *function) {
+    Evaluator *evaluator = &machine->outcome.evaluator;
+    CodeTokens head = function->tokens, names[3];
+    if (code_match(code_part(head, code_find(head, "("), head.count),
+                   "( DataRecord [ ] @ , DataRecord [ ] @ ) @@", names)) {
+        evaluator->inputs = import_copy(evaluator->import, names[0].items[0]);
+        evaluator->outputs = import_copy(evaluator->import, names[1].items[0]);
+    }
+    run_all(machine, function->body);
+}
+
+Outcome execution_run(ImportContext *import, const Code *code, InputRecords *records,
+                      size_t port_count, size_t missing) {
+    Machine machine = {.outcome.evaluator = {import, records, port_count, .missing = missing}};
+    Outcome *outcome = &machine.outcome;
+    const Statement *transform = find_function(code, "transform"),
+                    *handler = find_function(code, "transformOnError");
+    if (transform) {
+        prepare(&machine, code);
+        run_function(&machine, transform);
+    } else {
+        run_all(&machine, code->statements);
+    }
+    if (outcome->evaluator.raised && handler) {
+        outcome->evaluator.raised = machine.returned = false;
+        run_function(&machine, handler);
+    }
+    outcome->raised = outcome->evaluator.raised;
+    if (machine.other_port.count && outcome->returned == RETURN_OK)
+        doubt(&machine, machine.other_port);
+    return *outcome;
+}
