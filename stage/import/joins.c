@@ -104,6 +104,9 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
 }
 
 static bool needs_header(const LookupSpec *spec) {
+    FOR_EACH (key, spec->keys)
+        if (same(key->column.text, "column0"))
+            return true;
     return spec_takes_all_columns(spec) ||
            (!spec->keys.items->column.text && !spec->keys.items->start.text);
 }

@@ -135,7 +135,7 @@ static void set_role(const Graph *graph, FlowStep *step, Names tables) {
     } else if (is_join(component->type) ||
                (tables.count && graph_get(graph, step, "lookupTable"))) {
         step->role = STEP_UNSUPPORTED;
-        step->obstacle = import_format(import, "is a %s", component->type);
+        step->obstacle = import_format(import, "has the type %s", component->type);
     } else if (runs_lookups(graph, step)) {
         step->role = STEP_UNSUPPORTED;
         step->obstacle = "runs a subgraph with lookups, which must be imported by itself";

@@ -4,6 +4,8 @@
 #include "import/clover/properties.h"
 #include "import/job_files.h"
 
+#include <stdio.h>
+
 static const char *caveat_of(const Project *project, const ProjectSettings *field,
                              const ProjectSettings *record) {
     if (project_get(project, field, "default"))
@@ -118,6 +120,34 @@ static void read_trimming(const Project *project, const ProjectSettings *source,
     }
 }
 
+static bool opens_with_apostrophe(FILE *rows, char separator) {
+    int before = '\n', next = EOF;
+    for (; rows && (next = getc(rows)) != EOF; before = next)
+        if (next == '\'' && (before == '\n' || before == (unsigned char)separator))
+            break;
+    if (rows)
+        fclose(rows);
+    return next != EOF;
+}
+
+/* Unless it is given one quote, CloverETL takes both " and ', while a configuration has one. */
+static void check_apostrophes(ImportContext *import, Feed *feed) {
+    char separator = feed->separator[strlen(feed->separator) - 1];
+    bool found =
+        feed->kind == FEED_ROWS &&
+        opens_with_apostrophe(fmemopen((void *)feed->text, strlen(feed->text), "r"), separator);
+    FOR_EACH (file, feed->files) {
+        const char *path = files_beside_job(import, *file);
+        found |= files_exists(path) && opens_with_apostrophe(fopen(path, "re"), separator);
+    }
+    if (found)
+        ADD(import, feed->unsettled,
+            import_format(import,
+                          "a cell of '%s' starts with ', which is a quote in the job but not here; "
+                          "set quote, or export the rows",
+                          feed->name));
+}
+
 static void read_dialect(const Project *project, xmlNode *record, const ProjectSettings *source,
                          Feed *feed) {
     ProjectSettings shared = project_settings(project, record, NULL);
@@ -144,6 +174,8 @@ static void read_dialect(const Project *project, xmlNode *record, const ProjectS
         feed_give_up(project->import, feed, obstacle);
     read_trimming(project, source, feed);
     feed_check_dialect(project->import, feed);
+    if (feed->kind != FEED_ABSENT && *feed->quote && (!quote || same(quote, "both")))
+        check_apostrophes(project->import, feed);
 }
 
 static void read_query(const Project *project, const ProjectSettings *table, Feed *feed) {
@@ -218,7 +250,7 @@ static void read_edge(const Graph *graph, const Edge *edge, xmlNode *record, Fee
     } else if (!is_text || edge->from_port) {
         feed_give_up(
             project->import, feed,
-            import_format(project->import, "gets rows from a %s as the graph runs", reader->type));
+            import_format(project->import, "gets rows from a component of type %s", reader->type));
     } else if (feed->fields.count == 0) {
         feed_give_up(project->import, feed, "has no metadata with fields");
     } else {

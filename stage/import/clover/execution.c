@@ -213,6 +213,32 @@ static void run_function(Machine *machine, const Statement *function) {
     run_all(machine, function->body);
 }
 
+/* Functions other than these two are not followed, so what they put out is not known. */
+static void check_functions(Machine *machine, const Code *code, const Statement *transform,
+                            const Statement *handler) {
+    Statements members = members_of(code);
+    FOR_EACH (each, members) {
+        const Statement *function = *each;
+        if (!function->has_body || function == transform || function == handler ||
+            (!transform && !code_is(function->tokens, 0, "function")) || !function->tokens.count)
+            continue;
+        size_t open =
+            (size_t)(function->tokens.items - code->tokens.items) + function->tokens.count;
+        bool sets_fields = !transform;
+        for (size_t at = open, end = code_group_end(code->tokens, open); at < end; at++)
+            sets_fields |=
+                code_is(code->tokens, at, "setValue copyByName copyByPosition") ||
+                (*code->tokens.items[at].data == '$' && code_is(code->tokens, at + 1, "= :="));
+        machine->outcome.hides_fields |= sets_fields;
+        if (sets_fields)
+            doubt(machine, function->tokens);
+    }
+    if (!transform && code->is_java) {
+        machine->outcome.hides_fields = true;
+        doubt(machine, VECTOR_LAST(code->statements)->tokens);
+    }
+}
+
 Outcome execution_run(ImportContext *import, const Code *code, InputRecords *records,
                       size_t port_count, size_t missing) {
     Machine machine = {.outcome.evaluator = {import, records, port_count, .missing = missing}};
@@ -230,6 +256,7 @@ Outcome execution_run(ImportContext *import, const Code *code, InputRecords *rec
         run_function(&machine, handler);
     }
     outcome->raised = outcome->evaluator.raised;
+    check_functions(&machine, code, transform, handler);
     if (machine.other_port.count && outcome->returned == RETURN_OK)
         doubt(&machine, machine.other_port);
     return *outcome;

@@ -196,6 +196,11 @@ static Value call_function(Evaluator *evaluator, CodeTokens name, CodeTokens lis
         return test;
     if (code_is(name, 0, "nvl") && arguments.count == 2 && test.kind == VALUE_CONSTANT)
         return arguments.items[value_is(test, "true")];
+    if (code_is(name, 0, "nvl") && arguments.count == 2 && arguments.items->kind == VALUE_FIELD &&
+        arguments.items->record) {
+        arguments.items->has_default = true;
+        return arguments.items[0];
+    }
     if (code_is(name, 0, "nvl2") && arguments.count == 3 && test.kind == VALUE_CONSTANT)
         return arguments.items[1 + value_is(test, "true")];
     return unknown;

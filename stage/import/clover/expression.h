@@ -20,6 +20,7 @@ typedef struct {
     size_t record; /* an index in Evaluator.records */
     const char *text;
     Names names;
+    bool has_default; /* nvl gives the field another value where it is null */
 } Value;
 
 typedef VECTOR(Value) Values;

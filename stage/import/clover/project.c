@@ -102,7 +102,10 @@ const char *project_require(const Project *project, const ProjectSettings *setti
 }
 
 bool project_is_set(const Project *project, const ProjectSettings *settings, const char *name) {
-    return is_one_of(project_known(project, settings, name), "true yes t y 1");
+    const char *word = project_known(project, settings, name);
+    if (is_one_of(word, "tr tru"))
+        REFUSE(project->import, settings->place, "%s is '%s'; is the file cut short?", name, word);
+    return is_one_of(word, "true yes t y 1");
 }
 
 Names project_list(const Project *project, const ProjectSettings *settings, const char *name) {

@@ -43,7 +43,8 @@ static bool is_continued(Slice line) {
     return count % 2;
 }
 
-static const char *take_entry(ImportContext *import, const char **text, Place *place) {
+static const char *take_entry(ImportContext *import, const char **text, Place *place,
+                              bool is_saved) {
     Buffer *entry = import_buffer(import);
     for (;;) {
         *text += strspn(*text, " \t\f");
@@ -52,6 +53,10 @@ static const char *take_entry(ImportContext *import, const char **text, Place *p
         if (entry->size == 0 && line.size && strchr("#!", *line.data))
             return "";
         buffer_add(entry, slice_head(line, line.size - is_continued(line)));
+        /* CloverETL starts its files with a comment, and ends each line. */
+        if (is_saved && line.size && slice_end(line) == *text &&
+            (slice_starts(line, SLICE("data=")) || slice_starts(line, SLICE("sqlQuery="))))
+            REFUSE(import, *place, "the file is cut short: its last line has no end");
         if (!is_continued(line))
             return import_text(import, entry);
         if (!**text)
@@ -61,8 +66,9 @@ static const char *take_entry(ImportContext *import, const char **text, Place *p
 
 Pairs properties_parse(ImportContext *import, const char *text, const char *path) {
     Pairs pairs = {0};
+    bool is_saved = *text == '#';
     for (Place place = {.file = path}; *text;) {
-        const char *entry = take_entry(import, &text, &place), *end = entry;
+        const char *entry = take_entry(import, &text, &place, is_saved), *end = entry;
         while (*end && !strchr("=: \t\f", *end))
             end += 1 + (*end == '\\' && end[1]);
         const char *value = end + strspn(end, " \t\f");

@@ -128,6 +128,8 @@ static JobColumn *column_of(const Reader *reader, Value value) {
         return job_column(reader->job, name);
     JobLookup *lookup = reader->lookups.items[value.record];
     Field field = feed_field(reader->import, &lookup->feed, name, reader->step->place);
+    if (value.has_default)
+        field.caveat = "nvl's value for an empty cell in a row that is found";
     return check_automatic(reader->job, lookup, &field)
                ? NULL
                : job_new_column(reader->job, lookup->number, field);
@@ -317,7 +319,7 @@ static const char *find_obstacle(const Reader *reader) {
     if (component->hides_code)
         return "is a compiled Java class, or in a file that is not there";
     if (reader->port_count == 1 && !graph_is(reader->step, REFORMATS))
-        return import_format(reader->import, "is that of a %s", component->type);
+        return import_format(reader->import, "belongs to a component of type %s", component->type);
     return NULL;
 }
 
