@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from harness import ROOT, run_all
+from harness import ROOT, Failure, run_all
 
 TREES = """create table trees(id integer, name text, "order" integer, felled text);
     insert into trees values (7, 'Oak', 2, null), (7, 'Elm', 1, 'y'), (8, 'Ash', 3, null),
@@ -106,16 +106,19 @@ class Job:
 def check_result(program, job, records, names, wanted, options=()):
     """`wanted` has, for each record that comes out, the values of `names` with | between them."""
     imported, done = job.run(program, records, options)
-    assert done.returncode == 0, imported.stderr + imported.stdout + done.stderr
+    if done.returncode:
+        raise Failure(imported.stderr + imported.stdout + done.stderr)
     found = ["|".join(record.get(name) or record.findtext(name) or "" for name in names.split())
              for record in ET.fromstring(done.stdout)]
-    assert found == wanted, f"{found}, not {wanted}\n{imported.stdout}"
+    if found != wanted:
+        raise Failure(f"{found}, not {wanted}\n{imported.stdout}")
 
 
 def check_stopped(program, job, text, records=("7",)):
     imported, done = job.run(program, records)
     said = imported.stderr if imported.returncode else done.stderr
-    assert done.returncode and text in said, imported.stderr + imported.stdout + done.stderr
+    if not done.returncode or text not in said:
+        raise Failure(imported.stderr + imported.stdout + done.stderr)
 
 
 def database_results():
@@ -181,8 +184,9 @@ def mapping_results():
 def stream_results():
     table = grid("T", ["id", "v"], ("7", "Oak"), ("", "bare"))
     yield "an empty key", Job(stream("L", "T", "k"), tables=[table]), ["", "8"], "v", ["bare", ""]
-    yield ("an integer and a text", Job(grid("In", [field("k", "Integer")]), stream("L", "T", "k"),
-                                          tables=[table]), ["007", ""], "v", ["Oak", "bare"])
+    whole = grid("In", [field("k", "Integer")])
+    yield ("an integer and a text", Job(whole, stream("L", "T", "k"), tables=[table]), ["007", ""],
+           "v", ["Oak", "bare"])
     yield ("a default of the wrong type", Job(stream("L", "T", "k", default="x", type="Integer"),
                                               tables=[table]), ["8"], "v", [""])
     yield ("a default's variable", Job(stream("L", "T", "k", default="${A}"), tables=[table],

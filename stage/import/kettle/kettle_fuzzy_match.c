@@ -35,9 +35,9 @@ static void read_distance(Job *job, JobLookup *lookup, xmlNode *step) {
     bool has_most = strstr(most, "${") || text_to_count(slice_of(most), &count);
     add_setting(import, lookup, "match", "fuzzy");
     add_setting(import, lookup, "spellingThreshold", has_most ? most : "5");
-    add_setting(import, lookup, "editCosts",
-                import_format(import, "CASE=%d;TRANSPOSE=%d;DELETE=1;INSERT=1;REPLACE=1",
-                              kettle_flag(import, step, "caseSensitive"), swaps ? 1 : 2));
+    add_setting(
+        import, lookup, "editCosts",
+        import_format(import, "CASE=1;TRANSPOSE=%d;DELETE=1;INSERT=1;REPLACE=1", swaps ? 1 : 2));
     if (strstr(least, "${") || (text_to_count(slice_of(least), &count) && count))
         job_unsettle(job, lookup,
                      "'%s' passes over keys at a distance of less than %s, but here they match",
@@ -85,7 +85,8 @@ static void add_match(Job *job, const FlowStep *step) {
     Field key =
         feed_field(import, &lookup->feed, filled_setting(job, node, "lookupfield"), step->place);
     key.type = "string";
-    kettle_add_key(job, lookup, filled_setting(job, node, "mainstreamfield"), key);
+    kettle_add_key(job, lookup, filled_setting(job, node, "mainstreamfield"), key)->caseless =
+        !kettle_flag(import, node, "caseSensitive");
     kettle_add_column(job, lookup, key,
                       or_else(filled_setting(job, node, "outputmatchfield"), "match"));
     const char *distance = filled_setting(job, node, "outputvaluefield");
