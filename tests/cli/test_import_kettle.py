@@ -177,6 +177,7 @@ def mapping_results():
     ranges = step("R", "NumberRange", inputField="k", outputField="v", fallBackValue="?",
                   rules={"rule": rules})
     yield "ranges", Job(ranges), ["-9", "5", "6", "10", ""], "v", ["a", "b,a", "b", "?", "?"]
+    yield "no range", Job({**ranges, "rules": ""}), ["1"], "v", ["?"]
     yield ("ranges on a decimal comma", Job(csv("In", field("k", "Number", decimal=",")), ranges),
            ["9,5", "5.000"], "v", ["b", "?"])
 

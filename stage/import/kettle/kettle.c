@@ -5,11 +5,15 @@
 #include "import/readers.h"
 
 static const KettleLookupKind *kind_of(ImportContext *import, xmlNode *step) {
-    static const KettleLookupKind *const kinds[] = {&kettle_stream_lookup, &kettle_database_lookup,
-                                                    &kettle_database_join, &kettle_value_mapper,
-                                                    &kettle_number_range,  &kettle_fuzzy_match};
+    static const KettleLookupKind *const kinds[] = {&kettle_stream_lookup,
+                                                    &kettle_database_lookup,
+                                                    &kettle_database_join,
+                                                    &kettle_value_mapper,
+                                                    &kettle_number_range,
+                                                    &kettle_fuzzy_match,
+                                                    NULL};
     const char *type = xml_text(import, step, "type");
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+    for (size_t i = 0; kinds[i]; i++)
         if (same_caseless(type, kinds[i]->type))
             return kinds[i];
     return NULL;

@@ -149,6 +149,8 @@ static void select_columns(Job *job, xmlNode *fields) {
         }
         ADD(import, selected.columns, column);
     }
+    if (!selected.columns.items)
+        return;
     size_t at = 0;
     FOR_NAMED (node, fields, "field")
         rename_column(import, selected.columns.items[at++], node);
@@ -158,8 +160,7 @@ static void select_columns(Job *job, xmlNode *fields) {
             if (!has_column(&selected, *column))
                 ADD(import, selected.columns, *column);
     }
-    if (at)
-        job->stream = selected;
+    job->stream = selected;
 }
 
 static void remove_column(JobStream *stream, const char *name) {

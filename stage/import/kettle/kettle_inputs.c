@@ -267,6 +267,8 @@ static void read_query(Job *job, Feed *feed, xmlNode *step) {
 Feed kettle_input(Job *job, const char *name, xmlNode *step) {
     ImportContext *import = job->import;
     Feed feed = {.name = name};
+    if (!step)
+        return feed;
     const char *type = xml_text(import, step, "type");
     if (is_one_of(type, "RowGenerator")) {
         read_generator(import, &feed, step);

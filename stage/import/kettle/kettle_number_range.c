@@ -70,10 +70,8 @@ static void add_ranges(Job *job, const FlowStep *step) {
     JobLookup *lookup = job_add_lookup(job, step->name, step->place, feed);
     lookup->on_miss = MISS_KEEP;
     lookup->on_multiple = may_overlap ? MULTIPLE_ALL : MULTIPLE_FAIL;
-    if (may_overlap) {
-        lookup->value_separator = ",";
-        lookup->not_sql = "its ranges, which may overlap";
-    }
+    if (may_overlap)
+        ADD(import, lookup->settings, (Pair){"valueSeparator", .value = ","});
     JobKey *key = kettle_add_key(job, lookup, kettle_text(import, step->source, "inputField"),
                                  feed.fields.items[0]);
     key->end = feed.fields.items[1];
