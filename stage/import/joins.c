@@ -136,8 +136,7 @@ static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const 
         Field field = field_of(job, lookup, part->start.text ? part->start : part->column);
         field.type = types[part->type.value];
         JobKey *key = job_add_key(job, lookup, column_at(job, ending), field);
-        if (key->from->is_element && pairs_find(&job->lookups.items[key->from->table - 1]->settings,
-                                                SLICE("valueSeparator")))
+        if (key->from->is_element && job->lookups.items[key->from->table - 1]->value_separator)
             REFUSE(import, spec->place,
                    "SQL cannot express '%s', because its key may be several elements", spec->name);
         if (part->end.text)
@@ -220,7 +219,7 @@ static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
     lookup->matches_empty = spec->match_empty.value;
     const char *separator = spec->value_separator.text ? spec->value_separator.text : ";";
     if (lookup->on_multiple == MULTIPLE_ALL && !spec->repeats_records)
-        ADD(import, lookup->settings, (Pair){"valueSeparator", .value = separator});
+        lookup->value_separator = separator;
     add_conditions(import, lookup, spec);
     add_keys(job, lookup, spec, target);
     add_values(job, lookup, spec);

@@ -21,12 +21,12 @@ VALUES = ["oak", "it's", 'a "b"', "<&>", "é", None]
 
 
 def make_tables(rng, count):
-    """Each is its key's fields, and rows of those and a value."""
+    """Each is its key's fields, and rows of those and a value. Keys repeat."""
     tables = []
     for _ in range(count):
         key = rng.choice([["N"], ["S"], ["N", "S"]])
-        keys = {tuple(make_row(rng)[field] for field in key) for _ in range(40)}
-        tables.append((key, [(*parts, rng.choice(VALUES)) for parts in sorted(keys)]))
+        keys = [tuple(make_row(rng)[field] for field in key) for _ in range(7 ** len(key))]
+        tables.append((key, [(*parts, rng.choice(VALUES)) for parts in keys]))
     return tables
 
 
@@ -34,12 +34,18 @@ def make_row(rng):
     return {"N": rng.randrange(4), "S": rng.choice("abcd")}
 
 
+def repeats(rng, table):
+    """Whether a record is repeated for each row. Only early tables do that, to bound the result."""
+    return table < 3 and rng.random() < 0.5
+
+
 def datastage(rng, tables):
     options = links = ""
     for i, (key, _) in enumerate(tables, 1):
         options += "-table\n"
         options += "".join(f"-key {name} {rng.choice(['-ci', '-cs'])}\n" for name in key)
-        options += f"-ifNotFound {rng.choice(['continue'] * 4 + ['drop', 'reject'])}\n"
+        options += "-allow_dups\n" * repeats(rng, i)
+        options += f"-ifNotFound {rng.choice(['continue'] * 12 + ['drop', 'reject'])}\n"
         links += f"{i}< [view ({''.join(f'{name}=k{name};' for name in key)})] 'T{i}:l{i}.v'\n"
     keep = ",".join(["ID", "v", *(f"v_ref{i}" for i in range(2, len(tables) + 1))])
     return (f"#### STAGE: L\n## Operator\nlookup\n## Operator options\n{options}## Inputs\n"
@@ -62,19 +68,33 @@ def kettle(rng, tables):
     return f"<transformation><order>{hops}</order>{steps}</transformation>"
 
 
+def clover_join(rng, i, key):
+    """The table and the nodes of a join of one of three kinds, whose id is J and the number."""
+    outer, duplicates = str(rng.random() < 0.85).lower(), str(repeats(rng, i)).lower()
+    table = f"""<LookupTable id="T{i}" type="simpleLookup" metadata="M{i}" fileURL="T{i}.csv"
+        key="{';'.join('k' + name for name in key)}" keyDuplicates="{duplicates}"/>"""
+    mapping = f'transform="$out.0.* = $in.0.*; $out.0.v{i} = $in.1.v;" leftOuterJoin="{outer}"'
+    call = f"lookup(T{i}).get({','.join('$' + name for name in key)})"
+    return rng.choice([
+        (table, f"""<Node id="J{i}" type="LOOKUP_JOIN" lookupTable="T{i}"
+            joinKey="{';'.join(key)}" {mapping}/>"""),
+        (table, f"""<Node id="J{i}" type="REFORMAT"
+            transform="$out.0.* = $in.0.*; $out.0.v{i} = {call}.v : 'none';"/>"""),
+        ("", f"""<Node id="T{i}" type="DATA_READER" fileURL="T{i}.csv"/>
+            <Node id="J{i}" type="EXT_HASH_JOIN" slaveDuplicates="{duplicates}" {mapping}
+            joinKey="{';'.join(f'${name}=$k{name}' for name in key)}"/>
+            <Edge fromNode="T{i}:0" toNode="J{i}:1" metadata="M{i}"/>""")])
+
+
 def clover(rng, tables):
     shared, nodes, before = "", '<Node id="Main"/>', "Main"
     for i, (key, _) in enumerate(tables, 1):
         fields = "".join(f'<Field name="{name}" type="{kind}"/>'
                          for name, kind in columns(key, "integer", "string"))
+        table, join = clover_join(rng, i, key)
         shared += f"""<Metadata id="M{i}"><Record type="delimited" fieldDelimiter=","
-            quotedStrings="true" skipSourceRows="1">{fields}</Record></Metadata>
-            <LookupTable id="T{i}" type="simpleLookup" metadata="M{i}" fileURL="T{i}.csv"
-            key="{';'.join('k' + name for name in key)}"/>"""
-        nodes += f"""<Node id="J{i}" type="LOOKUP_JOIN" lookupTable="T{i}" joinKey="{';'.join(key)}"
-            leftOuterJoin="{str(rng.random() < 0.7).lower()}"><attr name="transform">
-            $out.0.* = $in.0.*; $out.0.v{i} = $in.1.v;</attr></Node>
-            <Edge fromNode="{before}:0" toNode="J{i}:0"/>"""
+            quotedStrings="true" skipSourceRows="1">{fields}</Record></Metadata>{table}"""
+        nodes += f'{join}<Edge fromNode="{before}:0" toNode="J{i}:0"/>'
         before = f"J{i}"
     return f"<Graph><Global>{shared}</Global><Phase>{nodes}</Phase></Graph>"
 
@@ -118,12 +138,14 @@ def check_agreement(write_job, seed, count, program):
         database.executemany("insert into Main values (?, ?, ?)", rows)
         cursor = database.execute(run(f"xmlenrich sql job {schemas}", folder, program))
         names = [column[0] for column in cursor.description]
-        expected = sorted((row[0], {name: value for name, value in zip(names, row)
-                                    if value and name not in ["ID", *FIELDS]}) for row in cursor)
+        expected = sorted((row[0], sorted((name, value) for name, value in zip(names, row)
+                                          if value and name not in ["ID", *FIELDS]))
+                          for row in cursor)
         run(f"xmlenrich import job {schemas} > c.xml", folder, program)
         output = run(f"xmlenrich -c c.xml {files} --rejects r.xml", folder, program,
                      f"<d>{document}</d>".encode())
-    got = [(int(row.findtext("ID")), row.attrib) for row in ElementTree.fromstring(output)]
+    got = sorted((int(row.findtext("ID")), sorted(row.attrib.items()))
+                 for row in ElementTree.fromstring(output))
     if got != expected or not any(values for _, values in got):
         raise Failure(f"xmlenrich gives {got[:3]}..., and SQLite {expected[:3]}...")
 
@@ -140,8 +162,8 @@ def check_cut_short(path, program):
 
 def tests(program):
     for write_job in (datastage, kettle, clover):
-        for seed, count in enumerate([1, 2, 3, 15]):
-            name = f"{write_job.__name__}, {count} tables"
+        for seed, count in enumerate([1, 2, 3, 15, 2, 3, 4, 5]):
+            name = f"{write_job.__name__}, {count} tables, seed {seed}"
             yield name, check_agreement, write_job, seed, count, program
     for name in ("graph/stock.grf", "stock.ktr", "stock.dsx"):
         yield f"{name} cut short", check_cut_short, ROOT / "fixtures/jobs" / name, program

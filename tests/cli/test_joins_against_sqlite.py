@@ -1,4 +1,7 @@
-"""Holds random joins against SQLite's answers. usage: test_joins_against_sqlite.py PROGRAM"""
+"""Holds random joins against SQLite's answers, both to a query of its own and to the printed one.
+
+usage: test_joins_against_sqlite.py PROGRAM
+"""
 import csv
 import random
 import sqlite3
@@ -9,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
-ROUNDS = 150
+ROUNDS = 250
 TEXTS = ["a", "A", "ab", "b", " b ", "c", "a|b", ""]
 NUMBERS = ["1", "01", "1.0", "10", "1e1", "2.5", "2.50", "-1", ""]
 
@@ -24,7 +27,7 @@ def make_case(rng):
         "table": [(rng.choice(TEXTS), rng.choice(NUMBERS), rng.choice(["w", "x", "y", ""]), f"v{n}")
                   for n in range(rng.randrange(1, 40))],
         "records": [(n, rng.choice(TEXTS), rng.choice(NUMBERS)) for n in range(30)],
-        "second": rng.choice([None, "text", "number", "since", "after"]),
+        "second": rng.choice([None, "text", "number", "since", "after", "range"]),
         "fold": rng.random() < 0.5,
         "empty": rng.random() < 0.3,
         "where": [make_where(rng) for _ in range(rng.randrange(3))],
@@ -56,6 +59,8 @@ def join_condition(case):
         tests.append("r.b = t.b" if case["second"] == "text" else
                      f"{number('r.b')} is {number('t.b')}")
         tests.append("1" if case["empty"] else "r.b <> ''")
+    elif case["second"] == "range":
+        tests.append(f"coalesce({number('t.b')}, -999) <= {number('r.b')}")
     elif case["second"]:
         start = f"coalesce({number('t.b')}, -999)"
         tests.append(f"{start} {'<=' if case['second'] == 'since' else '<'} {number('r.b')}")
@@ -87,10 +92,11 @@ def configuration(case):
     second = {None: "",
               "text": "<keyColumn from='b'>b</keyColumn>",
               "number": "<keyColumn from='b' type='number'>b</keyColumn>",
+              "range": "<rangeKey from='b' start='b' end='open'/>",
               "since": "<rangeKey from='b' start='b'/>",
               "after": "<rangeKey from='b' start='b' startInclude='false'/>"}[case["second"]]
     default = "default='?'" if case["miss"] == "default" else ""
-    return f"""<component>
+    return f"""<component name="t">
       <fileName>t.csv</fileName><hasColumnLabels>true</hasColumnLabels>
       <keyColumn from='@a'>a</keyColumn>{second}<matchEmpty>{case["empty"]}</matchEmpty>
       {"".join(f"<where>{escape(' '.join(where))}</where>" for where in case["where"])}
@@ -103,12 +109,33 @@ def configuration(case):
 
 def our_answer(program, case, folder):
     with (folder / "t.csv").open("w", newline="") as out:
-        csv.writer(out).writerows([("a", "b", "kind", "v"), *case["table"]])
+        csv.writer(out).writerows([("a", "b", "kind", "v", "open"),
+                                   *((*row, "") for row in case["table"])])
     (folder / "c.xml").write_text(configuration(case))
     records = "".join(f"<r n='{n}' a='{a}'><b>{b}</b></r>" for n, a, b in case["records"])
     output = subprocess.check_output([program, "-q", "-c", folder / "c.xml"],
                                      input=f"<d>{records}</d>".encode())
     return [(int(r.get("n")), r.get("v", "")) for r in ElementTree.fromstring(output)]
+
+
+def printed_answer(program, case, folder):
+    """The rows of `xmlenrich sql`, on tables that are trimmed and hold NULL for an empty cell."""
+    kind = "numeric" if case["second"] != "text" else "text"
+    database = sqlite3.connect(":memory:")
+    database.execute(f"create table t(a text, b {kind}, kind text, v text, open numeric)")
+    database.execute("create table r(n integer, a text, b text)")
+    database.executemany("insert into t values (?, ?, ?, ?, null)",
+                         [[cell.strip() or None for cell in row] for row in case["table"]])
+    database.executemany("insert into r values (?, ?, ?)",
+                         [(n, a.strip() or None, b or None) for n, a, b in case["records"]])
+    select = subprocess.check_output([program, "sql", "-q", "-c", folder / "c.xml", "--from", "r"])
+    return sorted((row[0], row[-1] or "") for row in database.execute(select.decode()))
+
+
+def can_print(case):
+    """A numeric column has lost the spelling that `where` with = compares."""
+    return (case["hit"] == "keep" and case["second"] not in ("since", "after")
+            and (case["second"] == "text" or all(w[:2] != ("b", "=") for w in case["where"])))
 
 
 def main():
@@ -118,6 +145,8 @@ def main():
         for _ in range(ROUNDS):
             case = make_case(rng)
             ours, theirs = our_answer(sys.argv[1], case, Path(folder)), sqlite_answer(case)
+            if ours == theirs and can_print(case):
+                ours, theirs = sorted(ours), printed_answer(sys.argv[1], case, Path(folder))
             if ours != theirs:
                 failed += 1
                 print(f"FAIL {case}\n{ours}\n{theirs}")

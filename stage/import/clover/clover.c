@@ -1,10 +1,10 @@
 /* Finds the lookups of a CloverETL graph (.grf), or of one shared table (.cfg). */
 #include "base/file.h"
 #include "import/clover/clover_feed.h"
+#include "import/clover/clover_table.h"
 #include "import/clover/filter.h"
 #include "import/clover/hash_join.h"
 #include "import/clover/properties.h"
-#include "import/clover/table.h"
 #include "import/job_files.h"
 #include "import/readers.h"
 
@@ -236,6 +236,7 @@ void clover_read_graph(Job *job, xmlNode *root) {
     }
     FOR_EACH (edge, graph.edges)
         link_edge(&graph, edge);
+    flow_choose_inputs(&graph.flow);
     add_lone_tables(&graph, used);
     bool *seen = import_alloc(job->import, graph.flow.count + 1);
     FOR_EACH (step, graph.flow)

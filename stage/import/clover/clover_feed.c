@@ -6,25 +6,35 @@
 
 #include <stdio.h>
 
-static const char *caveat_of(const Project *project, const ProjectSettings *field,
-                             const ProjectSettings *record) {
-    if (project_get(project, field, "default"))
-        return "the default for an empty cell";
-    if (project_get(project, field, "nullValue") || project_get(project, record, "nullValue"))
-        return "the text that stands for null";
-    if (is_one_of(project_get(project, field, "type"), "boolean"))
-        return "the type boolean; its text is taken as it is";
-    if (project_get(project, field, "collator_sensitivity"))
-        return "its collator's sensitivity";
-    return NULL;
+static void add_caveat(ImportContext *import, Field *field, const char *text, unsigned cells) {
+    bool only_cells = cells && (!field->caveat || field->caveat_cells);
+    field->caveat = field->caveat ? import_format(import, "%s, and %s", field->caveat, text) : text;
+    field->caveat_cells = only_cells ? field->caveat_cells | cells : 0;
+}
+
+static void read_caveats(const Project *project, const ProjectSettings *own,
+                         const ProjectSettings *record, Field *field) {
+    ImportContext *import = project->import;
+    field->null_text =
+        or_else(project_get(project, own, "nullValue"), project_get(project, record, "nullValue"));
+    if (project_get(project, own, "default"))
+        add_caveat(import, field, "the default for an empty cell", CELLS_EMPTY);
+    /* A backslash starts an escape, or stands between several such texts. */
+    if (field->null_text)
+        add_caveat(import, field, "the text that stands for null",
+                   strchr(field->null_text, '\\') ? 0 : CELLS_NULL_TEXT);
+    if (is_one_of(project_get(project, own, "type"), "boolean"))
+        add_caveat(import, field, "the type boolean, whose text is taken as it is", 0);
+    if (project_get(project, own, "collator_sensitivity"))
+        add_caveat(import, field, "its collator's sensitivity", 0);
 }
 
 /* Java reads a number with its locale's marks, whatever digits its pattern has. */
-static void read_number_format(Field *field, const char *format) {
+static void read_number_format(ImportContext *import, Field *field, const char *format) {
     if (!field->locale && strchr(format, ','))
         field->locale = "en";
     if (format[strspn(format, "#0,.E")])
-        field->caveat = or_else(field->caveat, "the text around the digits in its number format");
+        add_caveat(import, field, "the text around the digits in its number format", 0);
 }
 
 static Field read_field(const Project *project, const ProjectSettings *own,
@@ -37,12 +47,12 @@ static Field read_field(const Project *project, const ProjectSettings *own,
     Field field = {or_else(project_known(project, own, "name"), ""),
                    .type = type_named(project_known(project, own, "type")),
                    .locale = locale ? import_replace(project->import, locale, ".", "_") : NULL,
-                   .caveat = caveat_of(project, own, record),
                    .trimmed = project_is_set(project, own, "trim")};
+    read_caveats(project, own, record, &field);
     if (field_type(&field) == KEY_DATE && format && !starts(format, "iso-8601:"))
         field.format = format;
     if (field_type(&field) == KEY_NUMBER && format)
-        read_number_format(&field, format);
+        read_number_format(project->import, &field, format);
     return field;
 }
 
@@ -116,7 +126,7 @@ static void read_trimming(const Project *project, const ProjectSettings *source,
     FOR_EACH (field, feed->fields) {
         field->trimmed |= both || leading || trailing;
         if (!both && leading != trailing)
-            field->caveat = or_else(field->caveat, "trimming at one end; both are trimmed");
+            add_caveat(project->import, field, "trimming at only one end", CELLS_PADDED);
     }
 }
 

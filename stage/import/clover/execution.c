@@ -1,19 +1,19 @@
 #include "import/clover/execution.h"
 
 typedef struct {
-    Outcome outcome;
+    Execution outcome;
     size_t uncertain; /* how many of the open blocks may or may not run */
     bool returned;
     CodeTokens other_port; /* a statement that sets a field of a port other than 0 */
 } Machine;
 
 static void doubt(Machine *machine, CodeTokens statement) {
-    ImportContext *import = machine->outcome.evaluator.import;
+    ImportContext *import = machine->outcome.interpreter.import;
     ADD(import, machine->outcome.doubts, code_shown(import, statement));
 }
 
-static void set_output(Machine *machine, CodeTokens statement, Value target, Value value) {
-    Outcome *outcome = &machine->outcome;
+static void set_output(Machine *machine, CodeTokens statement, CodeValue target, CodeValue value) {
+    Execution *outcome = &machine->outcome;
     if (target.record) {
         machine->other_port = statement;
         return;
@@ -29,27 +29,28 @@ static void set_output(Machine *machine, CodeTokens statement, Value target, Val
     if (!fits || machine->uncertain) {
         doubt(machine, statement);
         outcome->hides_fields |= !target.text && (!fits || value.record);
-        value = (Value){.kind = VALUE_UNKNOWN};
+        value = (CodeValue){.kind = VALUE_UNKNOWN};
     }
     if (target.text || value.kind == VALUE_RECORD)
-        ADD(outcome->evaluator.import, outcome->output,
-            (Binding){or_else(target.text, "*"), value});
+        ADD(outcome->interpreter.import, outcome->output,
+            (NamedValue){or_else(target.text, "*"), value});
 }
 
 static void run_assignment(Machine *machine, CodeTokens statement, size_t sign) {
-    Evaluator *evaluator = &machine->outcome.evaluator;
+    Interpreter *interpreter = &machine->outcome.interpreter;
     CodeTokens left = code_part(statement, 0, sign);
-    Value value = expression_evaluate(evaluator, code_part(statement, sign + 1, statement.count));
+    CodeValue value =
+        expression_evaluate(interpreter, code_part(statement, sign + 1, statement.count));
     if (!code_is(statement, sign, "= :="))
-        value = (Value){.kind = VALUE_UNKNOWN};
+        value = (CodeValue){.kind = VALUE_UNKNOWN};
     if (*left.items->data == '$') {
-        Value target = expression_field(evaluator, left.items[0], "out");
+        CodeValue target = expression_field(interpreter, left.items[0], "out");
         if (target.kind == VALUE_UNKNOWN) {
             machine->outcome.hides_fields = true;
             doubt(machine, statement);
         } else {
             set_output(machine, statement, target,
-                       left.count == 1 ? value : (Value){.kind = VALUE_UNKNOWN});
+                       left.count == 1 ? value : (CodeValue){.kind = VALUE_UNKNOWN});
         }
         return;
     }
@@ -58,13 +59,14 @@ static void run_assignment(Machine *machine, CodeTokens statement, size_t sign) 
     /* Setting a part of a variable, as in row.name = x, leaves the whole unknown. */
     bool is_part = code_is(left, 1, ".") || code_is(left, left.count - 1, "]");
     if (left.count)
-        expression_assign(evaluator, left.items[is_part ? 0 : left.count - 1],
-                          is_part || machine->uncertain ? (Value){.kind = VALUE_UNKNOWN} : value);
+        expression_assign(interpreter, left.items[is_part ? 0 : left.count - 1],
+                          is_part || machine->uncertain ? (CodeValue){.kind = VALUE_UNKNOWN}
+                                                        : value);
 }
 
 static void run_return(Machine *machine, CodeTokens statement) {
     CodeTokens result = code_without_brackets(code_part(statement, 1, statement.count));
-    Value value = expression_evaluate(&machine->outcome.evaluator, result);
+    CodeValue value = expression_evaluate(&machine->outcome.interpreter, result);
     if (code_match(result, "RecordTransform . @", NULL) ||
         code_match(result, "Transform . @", NULL))
         result = code_part(result, 2, 3);
@@ -94,36 +96,36 @@ static bool is_declaration(CodeTokens statement) {
 
 /* Whether the statement was Java's target.setValue(value). */
 static bool run_set_value(Machine *machine, CodeTokens statement) {
-    Evaluator *evaluator = &machine->outcome.evaluator;
+    Interpreter *interpreter = &machine->outcome.interpreter;
     size_t at = code_find(statement, "setValue");
     CodeTokens list;
     if (at == 0 || !code_match(code_part(statement, at, statement.count), "setValue ( @@ )", &list))
         return false;
-    Value target = expression_evaluate(evaluator, code_part(statement, 0, at - 1));
+    CodeValue target = expression_evaluate(interpreter, code_part(statement, 0, at - 1));
     if (target.kind != VALUE_TARGET || !target.text)
         return false;
-    set_output(machine, statement, target, expression_evaluate(evaluator, list));
+    set_output(machine, statement, target, expression_evaluate(interpreter, list));
     return true;
 }
 
 static void run_simple(Machine *machine, CodeTokens statement) {
-    Evaluator *evaluator = &machine->outcome.evaluator;
+    Interpreter *interpreter = &machine->outcome.interpreter;
     size_t sign = code_find(statement, "= := += -= *= /= %= ++ --");
     CodeTokens parts[2];
     if (code_is(statement, 0, "return")) {
         run_return(machine, statement);
     } else if (code_is(statement, 0, "throw")) {
-        evaluator->raised = true;
+        interpreter->raised = true;
     } else if (sign && sign < statement.count) {
         run_assignment(machine, statement, sign);
     } else if (code_match(statement, "copyByName ( @ , @@ )", parts) &&
-               expression_field(evaluator, parts[0].items[0], "out").kind == VALUE_RECORD) {
-        set_output(machine, statement, expression_field(evaluator, parts[0].items[0], "out"),
-                   expression_evaluate(evaluator, parts[1]));
+               expression_field(interpreter, parts[0].items[0], "out").kind == VALUE_RECORD) {
+        set_output(machine, statement, expression_field(interpreter, parts[0].items[0], "out"),
+                   expression_evaluate(interpreter, parts[1]));
     } else if (!is_declaration(statement) && !run_set_value(machine, statement) &&
                !code_is(statement, 0, "import printLog printErr print_log print_err logger") &&
-               expression_evaluate(evaluator, statement).kind == VALUE_UNKNOWN &&
-               !evaluator->raised) {
+               expression_evaluate(interpreter, statement).kind == VALUE_UNKNOWN &&
+               !interpreter->raised) {
         machine->outcome.hides_fields = true;
         doubt(machine, statement);
     }
@@ -133,9 +135,9 @@ static void run_all(Machine *machine, Statements statements);
 
 static void run_block(Machine *machine, const Statement *block) {
     CodeTokens head = block->tokens;
-    Value test = {VALUE_CONSTANT, .text = head.count ? "" : "true"};
+    CodeValue test = {VALUE_CONSTANT, .text = head.count ? "" : "true"};
     if (code_is(head, 0, "if"))
-        test = expression_evaluate(&machine->outcome.evaluator, code_part(head, 1, head.count));
+        test = expression_evaluate(&machine->outcome.interpreter, code_part(head, 1, head.count));
     bool known = value_is(test, "true") || value_is(test, "false");
     machine->uncertain += !known;
     if (!value_is(test, "false"))
@@ -146,17 +148,17 @@ static void run_block(Machine *machine, const Statement *block) {
 }
 
 static void run_all(Machine *machine, Statements statements) {
-    Evaluator *evaluator = &machine->outcome.evaluator;
+    Interpreter *interpreter = &machine->outcome.interpreter;
     FOR_EACH (each, statements) {
         const Statement *statement = *each;
-        if (machine->returned || evaluator->raised)
+        if (machine->returned || interpreter->raised)
             return;
         if (statement->has_body)
             run_block(machine, statement);
         else
             run_simple(machine, statement->tokens);
-        if (evaluator->raised && machine->uncertain) {
-            evaluator->raised = false;
+        if (interpreter->raised && machine->uncertain) {
+            interpreter->raised = false;
             machine->outcome.is_conditional = true;
             doubt(machine, statement->tokens);
         }
@@ -189,26 +191,26 @@ static void prepare(Machine *machine, const Code *code) {
             run_simple(machine, (*member)->tokens);
     const Statement *functions[] = {find_function(code, "init"), find_function(code, "preExecute")};
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        machine->returned = machine->outcome.evaluator.raised = false;
+        machine->returned = machine->outcome.interpreter.raised = false;
         if (functions[i])
             run_all(machine, functions[i]->body);
     }
-    Evaluator evaluator = machine->outcome.evaluator;
-    FOR_EACH (variable, evaluator.variables)
+    Interpreter interpreter = machine->outcome.interpreter;
+    FOR_EACH (variable, interpreter.variables)
         if (variable->value.kind != VALUE_TABLE && variable->value.kind != VALUE_LIST)
-            variable->value = (Value){.kind = VALUE_UNKNOWN};
-    evaluator.raised = false;
-    evaluator.called.count = 0;
-    *machine = (Machine){.outcome.evaluator = evaluator};
+            variable->value = (CodeValue){.kind = VALUE_UNKNOWN};
+    interpreter.raised = false;
+    interpreter.called.count = 0;
+    *machine = (Machine){.outcome.interpreter = interpreter};
 }
 
 static void run_function(Machine *machine, const Statement *function) {
-    Evaluator *evaluator = &machine->outcome.evaluator;
+    Interpreter *interpreter = &machine->outcome.interpreter;
     CodeTokens head = function->tokens, names[3];
     if (code_match(code_part(head, code_find(head, "("), head.count),
                    "( DataRecord [ ] @ , DataRecord [ ] @ ) @@", names)) {
-        evaluator->inputs = import_copy(evaluator->import, names[0].items[0]);
-        evaluator->outputs = import_copy(evaluator->import, names[1].items[0]);
+        interpreter->inputs = import_copy(interpreter->import, names[0].items[0]);
+        interpreter->outputs = import_copy(interpreter->import, names[1].items[0]);
     }
     run_all(machine, function->body);
 }
@@ -239,10 +241,10 @@ static void check_functions(Machine *machine, const Code *code, const Statement 
     }
 }
 
-Outcome execution_run(ImportContext *import, const Code *code, InputRecords *records,
-                      size_t port_count, size_t missing) {
-    Machine machine = {.outcome.evaluator = {import, records, port_count, .missing = missing}};
-    Outcome *outcome = &machine.outcome;
+Execution execution_run(ImportContext *import, const Code *code, InputRecords *records,
+                        size_t port_count, size_t missing) {
+    Machine machine = {.outcome.interpreter = {import, records, port_count, .missing = missing}};
+    Execution *outcome = &machine.outcome;
     const Statement *transform = find_function(code, "transform"),
                     *handler = find_function(code, "transformOnError");
     if (transform) {
@@ -251,11 +253,11 @@ Outcome execution_run(ImportContext *import, const Code *code, InputRecords *rec
     } else {
         run_all(&machine, code->statements);
     }
-    if (outcome->evaluator.raised && handler) {
-        outcome->evaluator.raised = machine.returned = false;
+    if (outcome->interpreter.raised && handler) {
+        outcome->interpreter.raised = machine.returned = false;
         run_function(&machine, handler);
     }
-    outcome->raised = outcome->evaluator.raised;
+    outcome->raised = outcome->interpreter.raised;
     check_functions(&machine, code, transform, handler);
     if (machine.other_port.count && outcome->returned == RETURN_OK)
         doubt(&machine, machine.other_port);

@@ -13,22 +13,22 @@ typedef enum {
     VALUE_LIST,     /* of the field names in `names` */
     VALUE_TABLE,    /* the table `text`; in Java, with the key's `names` and the last `record` */
     VALUE_TARGET    /* Java's output record at the port `record`, or its field `text` */
-} ValueKind;
+} CodeValueKind;
 
 typedef struct {
-    ValueKind kind;
-    size_t record; /* an index in Evaluator.records */
+    CodeValueKind kind;
+    size_t record; /* an index in Interpreter.records */
     const char *text;
     Names names;
     bool has_default; /* nvl gives the field another value where it is null */
-} Value;
+} CodeValue;
 
-typedef VECTOR(Value) Values;
+typedef VECTOR(CodeValue) CodeValues;
 
 /* A record that code reads: that of an input port, or what a call finds in a table. */
 typedef struct {
     const char *name; /* of a port's metadata, which may be NULL, or of the table */
-    Values keys;      /* the call's arguments */
+    CodeValues keys;  /* the call's arguments */
     Names filled;     /* the fields that are never null in a record that was found */
 } InputRecord;
 
@@ -36,32 +36,32 @@ typedef VECTOR(InputRecord) InputRecords;
 
 typedef struct {
     const char *name;
-    Value value;
-} Binding;
+    CodeValue value;
+} NamedValue;
 
-typedef VECTOR(Binding) Bindings;
+typedef VECTOR(NamedValue) NamedValues;
 
 typedef struct {
     ImportContext *import;
     InputRecords *records; /* the ports, and then a record for each distinct call */
     size_t port_count;
     size_t missing; /* the record that is not found; 0 if all are */
-    Bindings variables;
+    NamedValues variables;
     const char *inputs, *outputs; /* the names of Java's arrays of records */
     VECTOR(size_t) called;        /* the records that have been asked for */
     bool raised;                  /* an error was raised, as by reading a field of null */
     size_t depth;
-} Evaluator;
+} Interpreter;
 
-Value expression_evaluate(Evaluator *evaluator, CodeTokens tokens);
+CodeValue expression_evaluate(Interpreter *interpreter, CodeTokens tokens);
 
 /* Reads a token such as $in.1.name, ${in.1.name}, $1.name, $record.name or $name. `side` is "in" or
  * "out". The value is a field, a record, or unknown. */
-Value expression_field(const Evaluator *evaluator, Slice token, const char *side);
+CodeValue expression_field(const Interpreter *interpreter, Slice token, const char *side);
 
 /* Adds a record for each call in `tokens` that asks a table for a key, wherever it stands. */
-void expression_find_calls(Evaluator *evaluator, CodeTokens tokens);
+void expression_find_calls(Interpreter *interpreter, CodeTokens tokens);
 
-void expression_assign(Evaluator *evaluator, Slice variable, Value value);
-bool value_is(Value value, const char *constant);
-bool values_equal(Value one, Value other);
+void expression_assign(Interpreter *interpreter, Slice variable, CodeValue value);
+bool value_is(CodeValue value, const char *constant);
+bool values_equal(CodeValue one, CodeValue other);

@@ -1,7 +1,7 @@
 #include "import/clover/filter.h"
 
+#include "import/clover/clover_table.h"
 #include "import/clover/expression.h"
-#include "import/clover/table.h"
 
 typedef struct {
     JobColumn *value, *bound;
@@ -11,13 +11,14 @@ typedef struct {
 typedef struct {
     Job *job;
     const JobLookup *lookup;
-    Evaluator evaluator;
+    Interpreter interpreter;
     Bound start, end;
 } Filter;
 
 static JobColumn *column_at(const Filter *filter, CodeTokens tokens) {
-    Value value = tokens.count == 1 ? expression_field(&filter->evaluator, tokens.items[0], "in")
-                                    : (Value){0};
+    CodeValue value = tokens.count == 1
+                          ? expression_field(&filter->interpreter, tokens.items[0], "in")
+                          : (CodeValue){0};
     return value.kind == VALUE_FIELD ? stream_find(&filter->job->stream, value.text) : NULL;
 }
 
@@ -65,7 +66,7 @@ void filter_apply(const Graph *graph, const FlowStep *join, JobLookup *lookup) {
         return;
     InputRecord input = {0};
     Filter filter = {job, lookup,
-                     .evaluator = {job->import, &(InputRecords){&input, 1, 1}, .port_count = 1}};
+                     .interpreter = {job->import, &(InputRecords){&input, 1, 1}, .port_count = 1}};
     CodeTokens tokens = component_of(edge->to)->code.tokens;
     bool chooses = false;
     for (size_t i = 0; i < tokens.count; i++)

@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 #include "import/clover/clover_feed.h"
+#include "import/clover/clover_table.h"
 #include "import/clover/execution.h"
-#include "import/clover/table.h"
+#include "import/feed_schema.h"
 #include "import/job_files.h"
 
 #define REFORMATS "REFORMAT MAP"
@@ -35,7 +36,7 @@ static void read_metadata(Reader *reader) {
         clover_fields(&graph->project, graph_record(graph, graph_output(graph, reader->step, 0)));
 }
 
-static Outcome run(Reader *reader, size_t missing) {
+static Execution run(Reader *reader, size_t missing) {
     return execution_run(reader->import, &component_of(reader->step)->code, &reader->records,
                          reader->port_count, missing);
 }
@@ -52,19 +53,19 @@ static Fields fields_of(const Reader *reader, size_t record) {
     return record == MAIN ? reader->input : reader->lookups.items[record]->feed.fields;
 }
 
-static Binding *find_binding(const Bindings *bindings, const char *name) {
+static NamedValue *find_binding(const NamedValues *bindings, const char *name) {
     FOR_EACH (binding, *bindings)
         if (same(binding->name, name))
             return binding;
     return NULL;
 }
 
-static void bind(const Reader *reader, Bindings *bindings, const char *name, Value value) {
-    Binding *earlier = find_binding(bindings, name);
+static void bind(const Reader *reader, NamedValues *bindings, const char *name, CodeValue value) {
+    NamedValue *earlier = find_binding(bindings, name);
     if (earlier)
         earlier->value = value;
     else
-        ADD(reader->import, *bindings, (Binding){name, value});
+        ADD(reader->import, *bindings, (NamedValue){name, value});
 }
 
 static bool repeats_a_key(const JobLookup *lookup, const char *name) {
@@ -74,7 +75,8 @@ static bool repeats_a_key(const JobLookup *lookup, const char *name) {
     return false;
 }
 
-static void bind_record(const Reader *reader, Bindings *bindings, size_t record, size_t missing) {
+static void bind_record(const Reader *reader, NamedValues *bindings, size_t record,
+                        size_t missing) {
     Names names = {0};
     Fields fields = record == MAIN ? (Fields){0} : fields_of(reader, record);
     FOR_EACH (field, fields)
@@ -82,25 +84,25 @@ static void bind_record(const Reader *reader, Bindings *bindings, size_t record,
     for (size_t i = 0; record == MAIN && i < reader->job->stream.columns.count; i++)
         ADD(reader->import, names, reader->job->stream.columns.items[i]->name);
     FOR_EACH (name, names) {
-        Value value = {VALUE_FIELD, record, .text = *name};
+        CodeValue value = {VALUE_FIELD, record, .text = *name};
         if (record != MAIN && repeats_a_key(reader->lookups.items[record], *name))
             value.record = MAIN;
         else if (record != MAIN && record == missing)
-            value = (Value){.kind = VALUE_NULL};
+            value = (CodeValue){.kind = VALUE_NULL};
         if (reader->output.count == 0 || fields_find(reader->output, *name))
             bind(reader, bindings, *name, value);
     }
 }
 
 /* The last value of each field of the output, with names in place of stars and indexes. */
-static Bindings list_output(const Reader *reader, const Outcome *outcome) {
-    Bindings bindings = {0};
+static NamedValues list_output(const Reader *reader, const Execution *outcome) {
+    NamedValues bindings = {0};
     FOR_EACH (binding, outcome->output) {
-        Value value = binding->value;
+        CodeValue value = binding->value;
         if (value.kind == VALUE_FIELD)
             value.text = field_name(fields_of(reader, value.record), value.text);
         if (value.kind == VALUE_RECORD)
-            bind_record(reader, &bindings, value.record, outcome->evaluator.missing);
+            bind_record(reader, &bindings, value.record, outcome->interpreter.missing);
         else
             bind(reader, &bindings, field_name(reader->output, binding->name), value);
     }
@@ -118,7 +120,7 @@ static bool check_automatic(Job *job, JobLookup *lookup, const Field *field) {
 }
 
 /* NULL unless the value is a field that a document or a table has. */
-static JobColumn *column_of(const Reader *reader, Value value) {
+static JobColumn *column_of(const Reader *reader, CodeValue value) {
     if (value.kind != VALUE_FIELD || value.record >= reader->lookups.count)
         return NULL;
     const char *name = field_name(fields_of(reader, value.record), value.text);
@@ -128,8 +130,15 @@ static JobColumn *column_of(const Reader *reader, Value value) {
         return job_column(reader->job, name);
     JobLookup *lookup = reader->lookups.items[value.record];
     Field field = feed_field(reader->import, &lookup->feed, name, reader->step->place);
-    if (value.has_default)
-        field.caveat = "nvl's value for an empty cell in a row that is found";
+    if (value.has_default && !schema_lacks_cells(reader->job, &lookup->feed, &field, CELLS_EMPTY))
+        job_unsettle(reader->job, lookup,
+                     "nvl gives '%s' its default on a miss, as here, but also for an empty cell; "
+                     "fill such cells",
+                     name);
+    else if (value.has_default)
+        NOTE(reader->import, lookup->place,
+             "nvl also gives '%s' its default for an empty cell; the file has no such cell now",
+             name);
     return check_automatic(reader->job, lookup, &field)
                ? NULL
                : job_new_column(reader->job, lookup->number, field);
@@ -176,7 +185,7 @@ static bool continues_after(const Reader *reader, long returned) {
     return continues;
 }
 
-static OnMiss policy_of(const Reader *reader, const Outcome *outcome) {
+static OnMiss policy_of(const Reader *reader, const Execution *outcome) {
     if (outcome->raised)
         return MISS_FAIL;
     if (outcome->returned < RETURN_OK)
@@ -193,21 +202,21 @@ static void doubt(const Reader *reader, JobLookup *lookup, const char *what) {
                  reader->step->name, what);
 }
 
-static bool is_called(const Outcome *outcome, size_t record) {
-    FOR_EACH (called, outcome->evaluator.called)
+static bool is_called(const Execution *outcome, size_t record) {
+    FOR_EACH (called, outcome->interpreter.called)
         if (*called == record)
             return true;
     return false;
 }
 
 /* Gives each column of the record's lookup the constant that takes its place on a miss. */
-static void read_defaults(const Reader *reader, size_t record, const Bindings *on_hit,
-                          const Bindings *on_miss, JobStream *result) {
+static void read_defaults(const Reader *reader, size_t record, const NamedValues *on_hit,
+                          const NamedValues *on_miss, JobStream *result) {
     JobLookup *lookup = reader->lookups.items[record];
     Names differing = {0};
     FOR_EACH (hit, *on_hit) {
-        const Binding *miss = find_binding(on_miss, hit->name);
-        Value value = miss ? miss->value : (Value){.kind = VALUE_NULL};
+        const NamedValue *miss = find_binding(on_miss, hit->name);
+        CodeValue value = miss ? miss->value : (CodeValue){.kind = VALUE_NULL};
         bool is_field = hit->value.kind == VALUE_FIELD;
         JobColumn *column = stream_find(result, hit->name);
         if (is_field && hit->value.record == record && value.kind == VALUE_CONSTANT && column)
@@ -218,7 +227,7 @@ static void read_defaults(const Reader *reader, size_t record, const Bindings *o
             ADD(reader->import, differing, hit->name);
     }
     FOR_EACH (miss, *on_miss) {
-        const Binding *hit = find_binding(on_hit, miss->name);
+        const NamedValue *hit = find_binding(on_hit, miss->name);
         if (miss->value.kind != VALUE_NULL && (!hit || hit->value.kind == VALUE_NULL))
             ADD(reader->import, differing, miss->name);
     }
@@ -228,8 +237,8 @@ static void read_defaults(const Reader *reader, size_t record, const Bindings *o
                             import_list(reader->import, differing)));
 }
 
-static void read_miss(const Reader *reader, size_t record, const Outcome *hit, const Outcome *miss,
-                      const Bindings *on_hit, JobStream *result) {
+static void read_miss(const Reader *reader, size_t record, const Execution *hit,
+                      const Execution *miss, const NamedValues *on_hit, JobStream *result) {
     JobLookup *lookup = reader->lookups.items[record];
     bool is_port = record < reader->port_count;
     if (is_port && lookup->on_miss != MISS_KEEP)
@@ -245,7 +254,7 @@ static void read_miss(const Reader *reader, size_t record, const Outcome *hit, c
                 doubt(reader, lookup, *statement);
     if (lookup->on_miss != MISS_KEEP)
         return;
-    Bindings on_miss = list_output(reader, miss);
+    NamedValues on_miss = list_output(reader, miss);
     read_defaults(reader, record, on_hit, &on_miss, result);
     for (size_t later = larger(record + 1, reader->port_count); later < reader->records.count;
          later++)
@@ -255,7 +264,7 @@ static void read_miss(const Reader *reader, size_t record, const Outcome *hit, c
                 import_format(reader->import, "that it is not asked if '%s' misses", lookup->name));
 }
 
-static JobStream map_output(const Reader *reader, const Outcome *hit, const Bindings *on_hit) {
+static JobStream map_output(const Reader *reader, const Execution *hit, const NamedValues *on_hit) {
     JobStream result = {0};
     FOR_EACH (statement, hit->doubts)
         doubt(reader, first_lookup(reader), *statement);
@@ -299,8 +308,8 @@ static bool has_column(const JobStream *stream, const JobLookup *lookup) {
     return false;
 }
 
-static void read_mappings(Reader *reader, const Outcome *hit, const Outcome *misses) {
-    Bindings on_hit = list_output(reader, hit);
+static void read_mappings(Reader *reader, const Execution *hit, const Execution *misses) {
+    NamedValues on_hit = list_output(reader, hit);
     JobStream result = map_output(reader, hit, &on_hit);
     for (size_t i = 1; i < reader->records.count; i++)
         read_miss(reader, i, hit, &misses[i], &on_hit, &result);
@@ -343,11 +352,11 @@ void transform_apply(const Graph *graph, const FlowStep *step, JoinedTables join
     read_metadata(&reader);
     FOR_EACH (table, joined)
         add_port(&reader, table);
-    Outcome hit = run(&reader, 0);
-    VECTOR(Outcome) misses = {0};
+    Execution hit = run(&reader, 0);
+    VECTOR(Execution) misses = {0};
     for (size_t i = 0; i < reader.records.count; i++)
         ADD(reader.import, misses, i ? run(&reader, i) : hit);
-    Evaluator search = hit.evaluator;
+    Interpreter search = hit.interpreter;
     search.called.count = search.called.capacity = 0;
     expression_find_calls(&search, code->tokens);
     while (misses.count < reader.records.count)
@@ -372,7 +381,7 @@ void transform_apply(const Graph *graph, const FlowStep *step, JoinedTables join
 
 Names transform_tables(const Graph *graph, const FlowStep *step) {
     Reader reader = reader_open(graph, step);
-    expression_find_calls(&(Evaluator){reader.import, &reader.records, .port_count = 1},
+    expression_find_calls(&(Interpreter){reader.import, &reader.records, .port_count = 1},
                           component_of(step)->code.tokens);
     Names names = {0};
     for (size_t i = 1; i < reader.records.count; i++)
@@ -387,11 +396,11 @@ void transform_find_changes(const Graph *graph, FlowStep *step) {
         return;
     Reader reader = reader_open(graph, step);
     read_metadata(&reader);
-    Outcome outcome = run(&reader, 0);
+    Execution outcome = run(&reader, 0);
     step->changes_are_known = !outcome.hides_fields && !graph_output(graph, step, 1);
     FOR_EACH (binding, outcome.output) {
         const char *name = field_name(reader.output, binding->name);
-        Value value = binding->value;
+        CodeValue value = binding->value;
         if (value.kind == VALUE_RECORD ||
             (value.kind == VALUE_FIELD && same(field_name(reader.input, value.text), name)))
             continue;

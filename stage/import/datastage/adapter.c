@@ -93,8 +93,10 @@ static void assign(Adapter *adapter, const Assignment *assignment) {
     JobColumn *from = source_named(adapter, assignment->source);
     JobColumn *to = job_renamed(adapter->job, from, assignment->name);
     adapter_read_type(assignment->declaration, &to->field);
-    if (assignment->conversion)
-        to->field.caveat = import_format(import, "the conversion %s", assignment->conversion);
+    if (assignment->conversion) {
+        to->field.caveat = import_format(import, CONVERSION " %s", assignment->conversion);
+        to->field.caveat_cells = 0;
+    }
     ADD(import, adapter->assigned.columns, to);
     ADD(import, adapter->replaced.columns, from);
 }

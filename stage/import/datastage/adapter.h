@@ -4,6 +4,9 @@
 #include "import/datastage/osh.h"
 #include "import/job.h"
 
+/* How the caveat of a column that an adapter converts begins. */
+#define CONVERSION "the conversion"
+
 /* Takes the type from a declaration such as `nullable string[4]`. */
 void adapter_read_type(Tokens declaration, Field *field);
 

@@ -196,6 +196,13 @@ static void add_output(Job *job, const OshStage *stage, const ReferenceLinks *ta
     job->stream.open &= main_open;
 }
 
+/* A conversion on a stage's link is in no document, and in no export of the table's rows. */
+static void unsettle_conversion(Job *job, JobLookup *lookup, const Field *field) {
+    if (field->caveat && starts(field->caveat, CONVERSION))
+        job_unsettle(job, lookup, "for '%s', this is not carried over: %s", field->name,
+                     field->caveat);
+}
+
 static void add_stage(Job *job, const FlowStep *step, void *context) {
     (void)context;
     ImportContext *import = job->import;
@@ -211,6 +218,15 @@ static void add_stage(Job *job, const FlowStep *step, void *context) {
     for (size_t i = 0; i < tables.count; i++)
         add_reference(job, at, &tables.items[i], i, tables.count);
     add_output(job, at->stage, &tables);
+    FOR_EACH (table, tables) {
+        FOR_EACH (key, table->lookup->keys) {
+            unsettle_conversion(job, table->lookup, &key->field);
+            unsettle_conversion(job, table->lookup, &key->from->field);
+        }
+        FOR_EACH (column, job->stream.columns)
+            if ((*column)->table == table->lookup->number)
+                unsettle_conversion(job, table->lookup, &(*column)->field);
+    }
 }
 
 /* A connector with both an input and a query for each row is a sparse lookup. */
@@ -313,6 +329,7 @@ static void import_scripts(Job *job, const DsxJobs *scripts) {
     Flow flow = {0};
     FOR_EACH (script, *scripts)
         add_steps(job->import, &flow, script);
+    flow_choose_inputs(&flow);
     flow_import(job, &flow, (Place){job->import->request->job, 1, 0}, "compiled lookup stage",
                 add_stage, NULL);
 }

@@ -89,12 +89,16 @@ static void read_field(ImportContext *import, Feed *feed, Tokens declaration, co
         timed |= same(token->text, "timestamp");
     const char *format = property(&own, shared, timed ? "timestamp_format" : "date_format");
     field.format = format && field_type(&field) == KEY_DATE ? date_pattern(import, format) : NULL;
-    if (filled(property(&own, shared, "null_field")))
+    field.null_text = property(&own, shared, "null_field");
+    if (filled(field.null_text))
         field.caveat = "the text that stands for null";
     else if (filled(property(&own, shared, "default")))
         field.caveat = "the default for a bad value";
     else if (field_type(&field) == KEY_NUMBER && filled(property(&own, shared, "in_format")))
         field.caveat = "its number format";
+    if (filled(field.null_text) && !strchr(field.null_text, '\\') &&
+        !filled(property(&own, shared, "default")))
+        field.caveat_cells = CELLS_NULL_TEXT;
     if (field_type(&field) == KEY_NUMBER && same(property(&own, shared, "decimal_separator"), ","))
         field.locale = "de";
     const char *quote = pairs_find(&own, SLICE("quote"));

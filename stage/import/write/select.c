@@ -52,14 +52,9 @@ static const char *table_name(ImportContext *import, const Feed *feed) {
                                     feed->name));
 }
 
-/* What stands between the values of several rows; NULL unless onMultiple is `all`. */
-static const char *separator_of(const JobLookup *lookup) {
-    return pairs_find(&lookup->settings, SLICE("valueSeparator"));
-}
-
 /* Whether a record appears once, however many rows it finds. SQL then needs the rows' order. */
 static bool needs_order(const JobLookup *lookup) {
-    return lookup->on_multiple != MULTIPLE_ALL || separator_of(lookup);
+    return lookup->on_multiple != MULTIPLE_ALL || lookup->value_separator;
 }
 
 /* A column that is never NULL in a row that matched; NULL if the table has none. */
@@ -97,7 +92,7 @@ static const char *joined_values(const Job *job, const JobLookup *lookup, const 
         "      WHERE %s\n"
         "      ORDER BY " OTHER "." ORDER_COLUMN ") AS cells\n"
         "    HAVING COUNT(cell) > 0)",
-        sql_text(import, separator_of(lookup)), qualified(import, OTHER, column->field.name),
+        sql_text(import, lookup->value_separator), qualified(import, OTHER, column->field.name),
         table_name(import, &lookup->feed), conditions_of(job, lookup, OTHER, "      "));
 }
 
@@ -111,9 +106,9 @@ static const char *value_of(const Job *job, const JobColumn *column) {
     if (column->field.caveat && column->table == MAIN)
         NOTE(import, lookup->place, "for '%s', this is not carried over: %s", column->name,
              column->field.caveat);
-    if (column->table != MAIN && separator_of(lookup))
+    if (column->table != MAIN && lookup->value_separator)
         value = joined_values(job, lookup, column);
-    if (!filled(column->fallback))
+    if (!lookup || !filled(column->fallback))
         return value;
     /* A default is for a miss, and not for a NULL in the row that matched. */
     const char *key = or_else(non_null_column(lookup), "_matched");

@@ -1,4 +1,4 @@
-#include "import/clover/table.h"
+#include "import/clover/clover_table.h"
 
 #include "base/name.h"
 #include "config/sql_text.h"
