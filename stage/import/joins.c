@@ -1,6 +1,7 @@
 /* Reads a configuration into a Job, so that it can be written as SQL joins. A key's column is named
  * after the node that holds the key. */
 #include "base/name.h"
+#include "base/text.h"
 #include "config/index_type.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"
@@ -198,6 +199,8 @@ static void add_conditions(ImportContext *import, JobLookup *lookup, const Looku
         if (!comparison_read(comparison, condition, fields.count ? &header : NULL, &import->memory,
                              import->error))
             import_stop(import);
+        if (spec->trim.value)
+            comparison->value = text_trim(comparison->value);
         ADD(import, lookup->conditions, comparison);
     }
 }

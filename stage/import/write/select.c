@@ -101,12 +101,8 @@ static const char *value_of(const Job *job, const JobColumn *column) {
     if (column->table == UNKNOWN_TABLE)
         refuse_unknown(job, import_format(import, "'%s' must come from one table", column->name));
     const char *value = sql_column(import, column->table, column->field.name);
-    JobLookup *lookup =
-        column->table == MAIN ? VECTOR_LAST(job->lookups) : job->lookups.items[column->table - 1];
-    if (column->field.caveat && column->table == MAIN)
-        NOTE(import, lookup->place, "for '%s', this is not carried over: %s", column->name,
-             column->field.caveat);
-    if (column->table != MAIN && lookup->value_separator)
+    const JobLookup *lookup = column->table == MAIN ? NULL : job->lookups.items[column->table - 1];
+    if (lookup && lookup->value_separator)
         value = joined_values(job, lookup, column);
     if (!lookup || !filled(column->fallback))
         return value;
