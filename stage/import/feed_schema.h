@@ -1,11 +1,7 @@
-/* Learning a feed's fields from outside the job: from --schema, or from a file's header. */
+/* What can be learnt from a feed's file, if that is at hand during the import. */
 #pragma once
 
 #include "import/job.h"
-
-/* Fills in the feed's types, or all its fields, from its --schema. Without one, unknown fields are
- * taken from the header of the file that -D gives for the feed. */
-void schema_complete(ImportContext *import, Feed *feed);
 
 /* Sets HEADER_LABELS if the feed's file can be read and its header agrees with the job. */
 void schema_prefer_labels(const Job *job, Feed *feed);

@@ -1,6 +1,6 @@
 #include "import/job.h"
 
-#include "import/feed_schema.h"
+#include "import/feed_fields.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,14 +11,14 @@ enum { MAX_COLUMNS = 20000 };
 void job_use_input(Job *job, Feed feed) {
     if (job->input.name)
         return;
-    schema_complete(job->import, &feed);
+    fields_complete(job->import, &feed);
     job->input = feed;
     job->stream = job_new_stream(job, MAIN, feed.fields);
 }
 
 JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed) {
     ImportContext *import = job->import;
-    schema_complete(import, &feed);
+    fields_complete(import, &feed);
     JobLookup *lookup = import_alloc(import, sizeof *lookup);
     *lookup = (JobLookup){name, place, job->lookups.count + 1, .feed = feed};
     ADD(import, job->lookups, lookup);

@@ -46,9 +46,11 @@ typedef struct {
     size_t number; /* its position in Job.lookups, from 1 */
     Feed feed;
     VECTOR(JobKey) keys;
-    OnMultiple on_multiple; /* MULTIPLE_ALL repeats the record, or joins by a valueSeparator */
-    bool matches_empty;     /* an empty key finds the rows that have one */
-    Names unsettled;        /* see job_unsettle */
+    OnMultiple on_multiple; /* under MULTIPLE_ALL, the record is repeated for each row */
+    /* A template. If it is not NULL, MULTIPLE_ALL joins the rows' values instead. */
+    const char *value_separator;
+    bool matches_empty; /* an empty key finds the rows that have one */
+    Names unsettled;    /* see job_unsettle */
     OnMiss on_miss;
     Pairs settings; /* more elements for a configuration, as templates */
     VECTOR(const struct Comparison *) conditions;

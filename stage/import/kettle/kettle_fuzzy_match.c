@@ -76,8 +76,7 @@ static void add_match(Job *job, const FlowStep *step) {
     bool is_closest = *mode ? is_one_of(mode, "closest") : kettle_flag(import, node, "closervalue");
     bool joins = !is_closest && !is_one_of(mode, "all_rows");
     lookup->on_multiple = is_closest ? MULTIPLE_FIRST : MULTIPLE_ALL;
-    if (joins)
-        add_setting(import, lookup, "valueSeparator", kettle_template(import, node, "separator"));
+    lookup->value_separator = joins ? kettle_template(import, node, "separator") : NULL;
     lookup->on_miss = MISS_KEEP;
     lookup->not_sql = "its fuzzy match";
     read_distance(job, lookup, node);

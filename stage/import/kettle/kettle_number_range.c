@@ -70,8 +70,7 @@ static void add_ranges(Job *job, const FlowStep *step) {
     JobLookup *lookup = job_add_lookup(job, step->name, step->place, feed);
     lookup->on_miss = MISS_KEEP;
     lookup->on_multiple = may_overlap ? MULTIPLE_ALL : MULTIPLE_FAIL;
-    if (may_overlap)
-        ADD(import, lookup->settings, (Pair){"valueSeparator", .value = ","});
+    lookup->value_separator = may_overlap ? "," : NULL;
     JobKey *key = kettle_add_key(job, lookup, kettle_text(import, step->source, "inputField"),
                                  feed.fields.items[0]);
     key->end = feed.fields.items[1];

@@ -449,8 +449,9 @@ static void put_policies(Writer *writer, const JobLookup *lookup) {
             put_setting(markup, "editDistanceField", (*column)->attribute);
             break;
         }
-    bool repeats = lookup->on_multiple == MULTIPLE_ALL &&
-                   !pairs_find(&lookup->settings, SLICE("valueSeparator"));
+    bool repeats = lookup->on_multiple == MULTIPLE_ALL && !lookup->value_separator;
+    if (lookup->value_separator)
+        put_setting(markup, "valueSeparator", lookup->value_separator);
     if (lookup->matches_empty)
         put_setting(markup, "matchEmpty", "true");
     put_setting(markup, "onMultiple", repeats ? "repeat" : on_multiple_words[lookup->on_multiple]);
