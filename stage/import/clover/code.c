@@ -81,7 +81,7 @@ static Slice take_word(const char **words) {
 }
 
 bool code_is(CodeTokens tokens, size_t index, const char *words) {
-    while (index < tokens.count && *words)
+    while (tokens.items && index < tokens.count && *words)
         if (slice_equal(take_word(&words), tokens.items[index]))
             return true;
     return false;

@@ -189,11 +189,12 @@ static void prepare(Machine *machine, const Code *code) {
     FOR_EACH (member, members)
         if (!(*member)->has_body)
             run_simple(machine, (*member)->tokens);
-    const Statement *functions[] = {find_function(code, "init"), find_function(code, "preExecute")};
-    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+    static const char *const names[] = {"init", "preExecute"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const Statement *function = find_function(code, names[i]);
         machine->returned = machine->outcome.interpreter.raised = false;
-        if (functions[i])
-            run_all(machine, functions[i]->body);
+        if (function)
+            run_all(machine, function->body);
     }
     Interpreter interpreter = machine->outcome.interpreter;
     FOR_EACH (variable, interpreter.variables)

@@ -316,8 +316,8 @@ static void add_steps(ImportContext *import, Flow *flow, const DsxJob *script) {
         if (script->name)
             ADD(import, step->aliases, import_format(import, "%s/%s", script->name, stage->name));
     }
-    for (size_t i = 0; i < script->stages.count; i++)
-        link_step(import, flow, first, flow->items[first + i]);
+    for (size_t i = first, end = flow->count; i < end; i++)
+        link_step(import, flow, first, flow->items[i]);
     if (script->lookup.line && script->stages.count == 0)
         flow_add(import, flow,
                  (FlowStep){or_else(script->name, "job"), .place = script->lookup,
