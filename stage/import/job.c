@@ -1,6 +1,6 @@
 #include "import/job.h"
 
-#include "import/feed_schema.h"
+#include "import/feed_fields.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,17 +11,19 @@ enum { MAX_COLUMNS = 20000 };
 void job_use_input(Job *job, Feed feed) {
     if (job->input.name)
         return;
-    schema_complete(job->import, &feed);
+    fields_complete(job->import, &feed);
     job->input = feed;
     job->stream = job_new_stream(job, MAIN, feed.fields);
 }
 
 JobLookup *job_add_lookup(Job *job, const char *name, Place place, Feed feed) {
     ImportContext *import = job->import;
-    schema_complete(import, &feed);
+    fields_complete(import, &feed);
     JobLookup *lookup = import_alloc(import, sizeof *lookup);
     *lookup = (JobLookup){name, place, job->lookups.count + 1, .feed = feed};
     ADD(import, job->lookups, lookup);
+    FOR_EACH (text, feed.unsettled)
+        job_unsettle(job, lookup, "%s", *text);
     return lookup;
 }
 
@@ -43,7 +45,7 @@ JobColumn *job_new_column(Job *job, size_t table, Field field) {
                "the lookups have more than %d columns; take one at a time with --step",
                MAX_COLUMNS);
     JobColumn *column = import_alloc(job->import, sizeof *column);
-    *column = (JobColumn){field.name, table, .field = field};
+    *column = (JobColumn){field.name, .table = table, .field = field};
     ADD(job->import, job->columns, column);
     return column;
 }
@@ -90,6 +92,7 @@ JobColumn *job_renamed(Job *job, JobColumn *column, const char *name) {
     JobColumn *copy = job_new_column(job, column->table, column->field);
     copy->name = name;
     copy->fallback = column->fallback;
+    copy->fallback_template = column->fallback_template;
     return copy;
 }
 
@@ -98,6 +101,13 @@ JobKey *job_add_key(Job *job, JobLookup *lookup, JobColumn *from, Field field) {
     from->needed = true;
     ADD(job->import, lookup->keys, (JobKey){from, .field = field});
     return &VECTOR_LAST(lookup->keys);
+}
+
+const char *job_join_every_row(Job *job, JobLookup *lookup) {
+    Field field = {.name = "every_row"};
+    job_add_key(job, lookup, job_new_column(job, MAIN, field), field)->from->constant = "'all'";
+    lookup->not_sql = "its lack of a key";
+    return "'all' AS every_row";
 }
 
 static bool is_key(const JobLookup *lookup, const Field *field) {

@@ -1,6 +1,7 @@
 /* Reads a configuration into a Job, so that it can be written as SQL joins. A key's column is named
  * after the node that holds the key. */
 #include "base/name.h"
+#include "base/text.h"
 #include "config/index_type.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"
@@ -90,8 +91,6 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
         return spec->fragment.nodes ? "its fragment" : "a column's template";
     if (spec->match != &exact_index)
         return import_format(import, "match %s", spec->match->word);
-    if (spec->match_empty.value)
-        return "matchEmpty";
     if (spec->on_hit.value != MISS_KEEP)
         return import_format(import, "onHit %s", on_miss_words[spec->on_hit.value]);
     /* In SQL a record with no key is a row with a NULL, which only an inner join leaves out. */
@@ -106,6 +105,9 @@ static const char *find_obstacle(ImportContext *import, const LookupSpec *spec) 
 }
 
 static bool needs_header(const LookupSpec *spec) {
+    FOR_EACH (key, spec->keys)
+        if (same(key->column.text, "column0"))
+            return true;
     return spec_takes_all_columns(spec) ||
            (!spec->keys.items->column.text && !spec->keys.items->start.text);
 }
@@ -135,6 +137,9 @@ static void add_keys(Job *job, JobLookup *lookup, const LookupSpec *spec, const 
         Field field = field_of(job, lookup, part->start.text ? part->start : part->column);
         field.type = types[part->type.value];
         JobKey *key = job_add_key(job, lookup, column_at(job, ending), field);
+        if (key->from->is_element && job->lookups.items[key->from->table - 1]->value_separator)
+            REFUSE(import, spec->place,
+                   "SQL cannot express '%s', because its key may be several elements", spec->name);
         if (part->end.text)
             key->end = field_of(job, lookup, part->end);
         key->start_included = part->start_included.value;
@@ -194,6 +199,8 @@ static void add_conditions(ImportContext *import, JobLookup *lookup, const Looku
         if (!comparison_read(comparison, condition, fields.count ? &header : NULL, &import->memory,
                              import->error))
             import_stop(import);
+        if (spec->trim.value)
+            comparison->value = text_trim(comparison->value);
         ADD(import, lookup->conditions, comparison);
     }
 }
@@ -212,6 +219,10 @@ static void add_join(Job *job, const LookupSpec *spec, const Expr *target) {
     }
     lookup->on_miss = (OnMiss)spec->on_miss.value;
     lookup->on_multiple = (OnMultiple)spec->on_multiple.value;
+    lookup->matches_empty = spec->match_empty.value;
+    const char *separator = spec->value_separator.text ? spec->value_separator.text : ";";
+    if (lookup->on_multiple == MULTIPLE_ALL && !spec->repeats_records)
+        lookup->value_separator = separator;
     add_conditions(import, lookup, spec);
     add_keys(job, lookup, spec, target);
     add_values(job, lookup, spec);

@@ -55,6 +55,7 @@ typedef struct {
     ColumnTyping typing;    /* of the table's column; the caller sets it */
     DatePattern date;
     UCollator *collator;
+    bool has_java_order;
     bool locates_matches; /* fill `ranges`; the caller sets this, given a pattern and one node */
 
     bool resolves; /* texts may be URLs, which are relative to where they stand */

@@ -4,6 +4,7 @@
 #include "document/markup.h"
 #include "import/feed_schema.h"
 #include "import/readers.h"
+#include "import/variables.h"
 #include "key/date_pattern.h"
 #include "xpath/parse.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     ImportContext *import;
     Buffer *out;
     size_t depth;
+    const Job *job;
     Names properties; /* the properties that the values have used */
 } ConfigMarkup;
 
@@ -37,6 +39,7 @@ static void use_property(ConfigMarkup *markup, Slice name) {
 
 /* A ${ that nothing closes is text in a job, but an error in a configuration. */
 static const char *take_properties(ConfigMarkup *markup, const char *text) {
+    text = job_unnest(markup->job, text);
     for (const char *open = text; (open = strstr(open, "${"));) {
         const char *close = strchr(open, '}');
         if (!close) {
@@ -126,24 +129,31 @@ static const char *spell_separator(ImportContext *import, const char *separator)
 
 static void put_dialect(ConfigMarkup *markup, const Feed *feed) {
     size_t skipped = feed->skip_rows - (is_labelled(feed) && feed->skip_rows);
-    put_setting(markup, "separator", spell_separator(markup->import, feed->separator));
-    put_setting(markup, "quote", or_else(feed->quote, "none"));
+    if (!feed->is_workbook) {
+        put_setting(markup, "separator", spell_separator(markup->import, feed->separator));
+        put_setting(markup, "quote", or_else(feed->quote, "none"));
+    }
     put_setting(markup, "hasColumnLabels", bool_word(is_labelled(feed)));
     /* The ETL tools take each line as it stands, and look for no title, comment or footer. */
     put_setting(markup, "skipRows", import_format(markup->import, "%zu", skipped));
     put_setting(markup, "comment", "none");
-    put_setting(markup, "escape", "none");
+    if (!feed->is_workbook)
+        put_setting(markup, "escape", "none");
 }
 
 static void put_files(ConfigMarkup *markup, const Feed *feed) {
-    FOR_EACH (file, feed->files) {
-        if (feed->files.count > 1)
+    size_t sheets = larger(feed->sheets.count, 1), count = feed->files.count * sheets;
+    for (size_t i = 0; i < count; i++) {
+        if (count > 1)
             put_start(markup, "file", NULL);
-        put_setting(markup, "fileName", *file);
-        if (feed->files.count > 1)
+        put_setting(markup, "fileName", feed->files.items[i / sheets]);
+        if (feed->sheets.count)
+            put_setting(markup, "sheet", feed->sheets.items[i % sheets]);
+        if (count > 1)
             put_end(markup, "file");
     }
-    put_setting(markup, "encoding", feed->encoding);
+    if (!feed->is_workbook)
+        put_setting(markup, "encoding", feed->encoding);
     put_dialect(markup, feed);
 }
 
@@ -196,8 +206,14 @@ static void name_attribute(Writer *writer, JobColumn *column, Names *taken) {
     if (column->attribute || column->table == MAIN || column->table == UNKNOWN_TABLE)
         return;
     Place place = writer->job->lookups.items[column->table - 1]->place;
-    column->attribute =
-        unique_name(import, taken, xml_name(import, column->name, place), column->table, false);
+    const JobColumn *replaced = column->replaces;
+    if (replaced)
+        column->attribute =
+            or_else(replaced->attribute, xml_name(import, replaced->field.name, place));
+    else
+        column->attribute = unique_name(
+            import, taken, xml_name(import, or_else(column->first_name, column->name), place),
+            column->table, false);
     ADD(import, writer->written.columns, column);
 }
 
@@ -219,16 +235,24 @@ static void name_attributes(Writer *writer) {
 }
 
 static const char *path_to(ImportContext *import, const JobColumn *column, Place place) {
+    if (column->constant)
+        return column->constant;
     if (column->attribute)
         return import_format(import, "@%s", column->attribute);
     const char *name = xml_name(import, column->field.name, place);
     return column->table == UNKNOWN_TABLE ? import_format(import, "@%s | %s", name, name) : name;
 }
 
-static void note_caveat(ImportContext *import, const JobLookup *lookup, const Field *field) {
-    if (field->caveat)
-        NOTE(import, lookup->place, "for '%s', this is not carried over: %s", field->name,
-             field->caveat);
+/* An export of the rows has had the tool's treatment already. */
+static void check_caveat(const Job *job, JobLookup *lookup, const Field *field) {
+    if (!field->caveat || lookup->feed.kind == FEED_ABSENT)
+        return;
+    const char *text = import_format(job->import, "for '%s', this is not carried over: %s",
+                                     field->name, field->caveat);
+    if (field->caveat_cells && schema_lacks_cells(job, &lookup->feed, field, field->caveat_cells))
+        NOTE(job->import, lookup->place, "%s; the file has no such cell now", text);
+    else
+        job_unsettle(job, lookup, "%s", text);
 }
 
 static const char *quoted_if(ImportContext *import, bool wanted, const char *text) {
@@ -240,7 +264,7 @@ static const char *document_locale(const JobKey *key) {
     const Field *table = &key->field, *input = &key->from->field;
     if (field_type(table) == KEY_DATE)
         return input->format && !same(input->locale, table->locale) ? input->locale : NULL;
-    if (field_type(table) != KEY_NUMBER || !filled(table->locale))
+    if (field_type(table) != KEY_NUMBER)
         return NULL;
     if (filled(input->locale))
         return input->locale;
@@ -249,23 +273,23 @@ static const char *document_locale(const JobKey *key) {
 }
 
 /* Java accepts hh with no am or pm, which is a mistake for HH. */
-static const char *with_24_hours(ImportContext *import, const char *format, Place place) {
+static const char *with_24_hours(const Job *job, JobLookup *lookup, const char *format) {
     if (!format || !date_pattern_lacks_period(format))
         return format;
-    char *corrected = (char *)import_copy(import, slice_of(format));
+    char *corrected = (char *)import_copy(job->import, slice_of(format));
     bool quoted = false;
     for (char *at = corrected; *at; at++) {
         quoted ^= *at == '\'';
         if (!quoted && (*at == 'h' || *at == 'K'))
             *at = 'H';
     }
-    NOTE(import, place,
-         "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon", format,
-         corrected);
+    job_unsettle(job, lookup,
+                 "the date pattern '%s' has no am or pm, so it is '%s' here, where 12 is noon",
+                 format, corrected);
     return corrected;
 }
 
-static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, bool trim) {
+static void put_key(Writer *writer, JobLookup *lookup, const JobKey *key, bool trim) {
     static const char *const types[] = {"text", "number", "date"};
     ImportContext *import = writer->job->import;
     const Field *field = &key->field;
@@ -276,11 +300,11 @@ static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, 
         input_format = "yyyy-MM-dd";
     if (type != KEY_DATE || same(input_format, field->format))
         input_format = NULL;
-    input_format = with_24_hours(import, input_format, lookup->place);
+    input_format = with_24_hours(writer->job, lookup, input_format);
     const char *table_format =
-        with_24_hours(import, type == KEY_DATE ? field->format : NULL, lookup->place);
+        with_24_hours(writer->job, lookup, type == KEY_DATE ? field->format : NULL);
     bool range = key->end.name != NULL, own_trim = type != KEY_TEXT || field->trimmed;
-    note_caveat(import, lookup, field);
+    check_caveat(writer->job, lookup, field);
     put_element(&writer->markup, range ? "rangeKey" : "keyColumn",
                 ATTRIBUTES({"from", path_to(import, key->from, lookup->place)},
                            {"start", range ? label : NULL},
@@ -291,7 +315,7 @@ static void put_key(Writer *writer, const JobLookup *lookup, const JobKey *key, 
                            {"documentFormat", quoted_if(import, true, input_format)},
                            {"locale", quoted_if(import, type != KEY_TEXT || range, field->locale)},
                            {"documentLocale", quoted_if(import, true, document_locale(key))},
-                           {"ignoreCase", key->caseless ? "true" : NULL},
+                           {"pattern", key->pattern}, {"ignoreCase", key->caseless ? "true" : NULL},
                            {"trim", own_trim == trim ? NULL : bool_word(own_trim)}),
                 range ? NULL : label);
 }
@@ -304,9 +328,22 @@ static JobStream values_of(const Writer *writer, const JobLookup *lookup) {
     return values;
 }
 
-/* The value of <trim>, which applies to all columns. It makes no difference to numbers and dates.
+/* Whether the file has no white space around any of the texts that the job does, or does not, trim.
  */
-static bool choose_trim(ImportContext *import, const JobLookup *lookup, const JobStream *values) {
+static bool lacks_padding(const Job *job, const JobLookup *lookup, const JobStream *values,
+                          bool trimmed) {
+    FOR_EACH (column, values->columns) {
+        const Field *field = &(*column)->field;
+        if (field->trimmed == trimmed && (trimmed || field_type(field) == KEY_TEXT) &&
+            !schema_lacks_cells(job, &lookup->feed, field, CELLS_PADDED))
+            return false;
+    }
+    return true;
+}
+
+/* The value of <trim>, which applies to all columns. Numbers and dates are the same either way. */
+static bool choose_trim(const Job *job, JobLookup *lookup, const JobStream *values) {
+    ImportContext *import = job->import;
     Names trimmed = {0}, untouched = {0};
     FOR_EACH (column, values->columns) {
         const Field *field = &(*column)->field;
@@ -315,21 +352,41 @@ static bool choose_trim(ImportContext *import, const JobLookup *lookup, const Jo
         else if (field_type(field) == KEY_TEXT)
             ADD(import, untouched, field->name);
     }
-    if (trimmed.count && untouched.count)
-        NOTE(import, lookup->place,
-             "the job trims %s but not %s; here no value is trimmed, unless you set trim",
-             import_list(import, trimmed), import_list(import, untouched));
-    return untouched.count == 0 && !lookup->takes_all;
+    if (trimmed.count == 0 || untouched.count == 0 || lookup->feed.kind == FEED_ABSENT)
+        return untouched.count == 0 && !lookup->takes_all;
+    bool trims_all = lacks_padding(job, lookup, values, false);
+    const char *text = import_format(
+        import, "the job trims %s but not %s; here %s value is trimmed",
+        import_list(import, trimmed), import_list(import, untouched), trims_all ? "every" : "no");
+    if (trims_all || lacks_padding(job, lookup, values, true))
+        NOTE(import, lookup->place, "%s, which comes to the same for the file as it is now", text);
+    else
+        job_unsettle(job, lookup, "%s, unless you set trim", text);
+    return trims_all;
 }
 
 static const JobColumn *first_of_field(const JobStream *values, const JobColumn *column) {
     FOR_EACH (earlier, values->columns)
-        if (same((*earlier)->field.name, column->field.name))
+        if (same(field_label(&(*earlier)->field), field_label(&column->field)))
             return *earlier;
     return column;
 }
 
-static void put_value_map(Writer *writer, const JobLookup *lookup, const JobStream *values) {
+static const char *default_of(ImportContext *import, const JobColumn *column) {
+    /* An empty default does something only to a value that is there already. */
+    return filled(column->fallback_template) || (column->replaces && column->fallback_template)
+               ? column->fallback_template
+               : quoted_if(import, true, column->fallback);
+}
+
+/* A label has one default, so a column that needs another is written as a template. */
+static bool needs_template(ImportContext *import, const JobStream *values,
+                           const JobColumn *column) {
+    return !same(or_else(default_of(import, first_of_field(values, column)), ""),
+                 or_else(default_of(import, column), ""));
+}
+
+static void put_value_map(Writer *writer, JobLookup *lookup, const JobStream *values) {
     ImportContext *import = writer->job->import;
     if (values->columns.count == 0) {
         put_element(&writer->markup, "valueMap", ATTRIBUTES({"columns", "none"}), NULL);
@@ -337,35 +394,49 @@ static void put_value_map(Writer *writer, const JobLookup *lookup, const JobStre
     }
     put_start(&writer->markup, "valueMap", NULL);
     FOR_EACH (each, values->columns) {
-        const JobColumn *column = *each, *first = first_of_field(values, column);
-        if (!same(or_else(first->fallback, ""), or_else(column->fallback, "")))
-            NOTE(import, lookup->place, "'%s' has the default of '%s', as they are one column",
-                 column->name, first->name);
-        if (first != column)
-            continue;
-        note_caveat(import, lookup, &column->field);
-        put_element(&writer->markup, "column",
-                    ATTRIBUTES({"label", source_label(import, &lookup->feed, &column->field)},
-                               {"default", quoted_if(import, true, column->fallback)}),
-                    NULL);
+        const JobColumn *column = *each;
+        const char *label = source_label(import, &lookup->feed, &column->field);
+        check_caveat(writer->job, lookup, &column->field);
+        if (needs_template(import, values, column))
+            put_element(&writer->markup, "column",
+                        ATTRIBUTES({"name", column->attribute},
+                                   {"template", import_format(import, "{%s}", label)},
+                                   {"default", default_of(import, column)}),
+                        NULL);
+        else if (first_of_field(values, column) == column)
+            put_element(&writer->markup, "column",
+                        ATTRIBUTES({"label", label}, {"default", default_of(import, column)}),
+                        NULL);
     }
     put_end(&writer->markup, "valueMap");
 }
 
 static void put_renames(Writer *writer, const JobLookup *lookup, const JobStream *values) {
     ImportContext *import = writer->job->import;
+    Pairs maps = {0};
     bool any = false;
-    FOR_EACH (column, values->columns)
-        any |= !same(source_label(import, &lookup->feed, &(*column)->field), (*column)->attribute);
+    FOR_EACH (column, values->columns) {
+        if (needs_template(import, values, *column))
+            continue;
+        const char *label = source_label(import, &lookup->feed, &(*column)->field);
+        ADD(import, maps, (Pair){label, .value = (*column)->attribute});
+        any |= !same(label, (*column)->attribute);
+    }
     if (!any)
         return;
     put_start(&writer->markup, "metadataMap", NULL);
-    FOR_EACH (column, values->columns)
-        put_element(&writer->markup, "map",
-                    ATTRIBUTES({"from", source_label(import, &lookup->feed, &(*column)->field)},
-                               {"to", (*column)->attribute}),
+    FOR_EACH (map, maps)
+        put_element(&writer->markup, "map", ATTRIBUTES({"from", map->name}, {"to", map->value}),
                     NULL);
     put_end(&writer->markup, "metadataMap");
+}
+
+static void put_replacement(ConfigMarkup *markup, const JobStream *values) {
+    const JobColumn *replaced = values->columns.count ? values->columns.items[0]->replaces : NULL;
+    if (replaced && !replaced->attribute)
+        put_setting(markup, "writeAs", "children");
+    if (replaced)
+        put_setting(markup, "onExisting", "replace");
 }
 
 static void put_policies(Writer *writer, const JobLookup *lookup) {
@@ -378,7 +449,9 @@ static void put_policies(Writer *writer, const JobLookup *lookup) {
             put_setting(markup, "editDistanceField", (*column)->attribute);
             break;
         }
-    bool repeats = lookup->on_multiple == MULTIPLE_ALL;
+    bool repeats = lookup->on_multiple == MULTIPLE_ALL && !lookup->value_separator;
+    if (lookup->value_separator)
+        put_setting(markup, "valueSeparator", lookup->value_separator);
     if (lookup->matches_empty)
         put_setting(markup, "matchEmpty", "true");
     put_setting(markup, "onMultiple", repeats ? "repeat" : on_multiple_words[lookup->on_multiple]);
@@ -394,8 +467,16 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
     ImportContext *import = writer->job->import;
     ConfigMarkup *markup = &writer->markup;
     JobStream values = values_of(writer, lookup);
-    bool trim = choose_trim(import, lookup, &values);
-    schema_prefer_labels(import, &lookup->feed);
+    /* A default for a record that is removed would be an error. */
+    for (size_t i = 0; lookup->on_miss != MISS_KEEP && i < values.columns.count; i++)
+        values.columns.items[i]->fallback = values.columns.items[i]->fallback_template = NULL;
+    schema_prefer_labels(writer->job, &lookup->feed);
+    bool trim = choose_trim(writer->job, lookup, &values);
+    if (lookup->feed.skip_columns && !is_labelled(&lookup->feed))
+        job_unsettle(writer->job, lookup,
+                     "'%s' starts at its sheet's column %zu, but column1 is the first that is "
+                     "filled; check the columns' numbers",
+                     lookup->feed.name, lookup->feed.skip_columns + 1);
     put_start(markup, "component", ATTRIBUTES({"name", template_quote(import, lookup->name)}));
     put_source(markup, &lookup->feed, lookup->place);
     put_setting(markup, "targetElement", writer->record);
@@ -405,6 +486,7 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
     if (!lookup->takes_all)
         put_value_map(writer, lookup, &values);
     put_renames(writer, lookup, &values);
+    put_replacement(markup, &values);
     put_policies(writer, lookup);
     FOR_EACH (text, lookup->unsettled)
         put_setting(markup, "unsettled", template_quote(import, *text));
@@ -424,14 +506,9 @@ static void note_undefined(const Job *job, const char *property) {
     if (stands_for_rows(job, property) ||
         pairs_find(&import->options->properties, slice_of(property)))
         return;
-    const char *nested = pairs_find(&job->defaults, slice_of(property));
     const char *reason = import_format(import, "${%s} has no value", property);
     if (names_have(job->secrets, property))
         reason = import_format(import, "the value of ${%s} is encrypted", property);
-    else if (nested)
-        reason = import_format(import,
-                               "${%s} has the default '%s', but a property cannot refer to another",
-                               property, nested);
     NOTE(import, (Place){.file = import->request->job}, "%s; run with -D '%s=VALUE'", reason,
          property);
 }
@@ -439,11 +516,10 @@ static void note_undefined(const Job *job, const char *property) {
 /* The job's defaults for the properties that its lookups use; "" if there are none. */
 static const char *write_defaults(const Writer *writer) {
     ImportContext *import = writer->job->import;
-    ConfigMarkup markup = {import, import_buffer(import), .depth = 2};
+    ConfigMarkup markup = {import, import_buffer(import), .depth = 2, writer->job};
     FOR_EACH (name, writer->markup.properties) {
-        const char *value =
-            strcmp(*name, "$") == 0 ? "$" : pairs_find(&writer->job->defaults, slice_of(*name));
-        if (value && !strstr(value, "${") && !strstr(*name, "${"))
+        const char *value = strcmp(*name, "$") == 0 ? "$" : job_default(writer->job, *name);
+        if (value && !strstr(*name, "${"))
             put_element(&markup, "property", ATTRIBUTES({"name", *name}), value);
         else
             note_undefined(writer->job, *name);
@@ -456,8 +532,9 @@ const char *configuration_write(Job *job) {
     const char *record = or_else(import->request->record, "/*/*");
     if (!xpath_parse(&import->memory, (Setting){.text = record}, &(Pairs){0}, import->error))
         import_stop(import);
-    Writer writer = {
-        job, {import, import_buffer(import), .depth = 1}, .record = template_quote(import, record)};
+    Writer writer = {job,
+                     {import, import_buffer(import), .depth = 1, job},
+                     .record = template_quote(import, record)};
     name_attributes(&writer);
     FOR_EACH (lookup, job->lookups)
         put_lookup(&writer, *lookup);
