@@ -4,9 +4,8 @@
 
 #include <jansson.h>
 
-/* SQLite numbers the rows of every table in this column. A database that lacks it refuses the
- * SELECT, which is better than its taking any of the rows. */
-#define ORDER_COLUMN "rowid"
+/* The column in which a WITH clause numbers a table's rows, in the order that they are read. */
+#define ORDER_COLUMN "_row"
 
 /* The alias of a table in a subquery that looks at its other rows. */
 #define OTHER "other"
@@ -57,6 +56,12 @@ static bool needs_order(const JobLookup *lookup) {
     return lookup->on_multiple != MULTIPLE_ALL || lookup->value_separator;
 }
 
+/* What the lookup joins: its table, or that with its rows numbered. */
+static const char *rows_of(ImportContext *import, const JobLookup *lookup) {
+    return needs_order(lookup) ? import_format(import, "_rows%zu", lookup->number)
+                               : table_name(import, &lookup->feed);
+}
+
 /* A column that is never NULL in a row that matched; NULL if the table has none. */
 static const char *non_null_column(const JobLookup *lookup) {
     FOR_EACH (key, lookup->keys)
@@ -85,15 +90,15 @@ static const char *conditions_of(const Job *job, const JobLookup *lookup, const 
 /* The column's values in all the rows that match. An empty one keeps its place, unless all are. */
 static const char *joined_values(const Job *job, const JobLookup *lookup, const JobColumn *column) {
     ImportContext *import = job->import;
-    return import_format(
-        import,
-        "(SELECT GROUP_CONCAT(COALESCE(cell, ''), %s)\n"
-        "    FROM (SELECT %s AS cell FROM %s AS " OTHER "\n"
-        "      WHERE %s\n"
-        "      ORDER BY " OTHER "." ORDER_COLUMN ") AS cells\n"
-        "    HAVING COUNT(cell) > 0)",
-        sql_text(import, lookup->value_separator), qualified(import, OTHER, column->field.name),
-        table_name(import, &lookup->feed), conditions_of(job, lookup, OTHER, "      "));
+    return import_format(import,
+                         "(SELECT GROUP_CONCAT(COALESCE(cell, ''), %s)\n"
+                         "    FROM (SELECT %s AS cell FROM %s AS " OTHER "\n"
+                         "      WHERE %s\n"
+                         "      ORDER BY " OTHER "." ORDER_COLUMN ") AS cells\n"
+                         "    HAVING COUNT(cell) > 0)",
+                         sql_text(import, lookup->value_separator),
+                         qualified(import, OTHER, column->field.name), rows_of(import, lookup),
+                         conditions_of(job, lookup, OTHER, "      "));
 }
 
 static const char *value_of(const Job *job, const JobColumn *column) {
@@ -207,6 +212,24 @@ static const char *conditions_of(const Job *job, const JobLookup *lookup, const 
     return text;
 }
 
+/* What another row must pass to match as the joined row does. Where that is to have the same texts,
+ * the record is left out of it, so that a database can choose each key's row once for all. */
+static const char *rival_conditions(const Job *job, const JobLookup *lookup) {
+    ImportContext *import = job->import;
+    bool is_plain = lookup->conditions.count == 0;
+    FOR_EACH (key, lookup->keys)
+        is_plain &= !key->end.name && field_type(&key->field) == KEY_TEXT;
+    if (!is_plain)
+        return conditions_of(job, lookup, OTHER, "    ");
+    Buffer *out = import_buffer(import);
+    FOR_EACH (key, lookup->keys)
+        buffer_format(out, "%s%s %s %s", key == lookup->keys.items ? "" : "\n    AND ",
+                      folded(import, key, qualified(import, OTHER, key->field.name)),
+                      lookup->matches_empty ? "IS NOT DISTINCT FROM" : "=",
+                      folded(import, key, sql_column(import, lookup->number, key->field.name)));
+    return import_text(import, out);
+}
+
 /* Leaves out a row if another that matches comes before it or, under `last`, after it. Under
  * `fail`, that row must also have the same values, so that rows which differ stay to be seen. */
 static void add_choice(const Job *job, const JobLookup *lookup, Buffer *out) {
@@ -215,7 +238,7 @@ static void add_choice(const Job *job, const JobLookup *lookup, Buffer *out) {
                   "  AND NOT EXISTS (SELECT 1 FROM %s AS " OTHER "\n"
                   "    WHERE %s\n"
                   "    AND " OTHER "." ORDER_COLUMN " %s %s",
-                  table_name(import, &lookup->feed), conditions_of(job, lookup, OTHER, "    "),
+                  rows_of(import, lookup), rival_conditions(job, lookup),
                   lookup->on_multiple == MULTIPLE_LAST ? ">" : "<",
                   sql_column(import, lookup->number, ORDER_COLUMN));
     FOR_EACH (column, job->stream.columns)
@@ -228,8 +251,7 @@ static void add_choice(const Job *job, const JobLookup *lookup, Buffer *out) {
 
 static void add_join(const Job *job, const JobLookup *lookup, Buffer *out) {
     ImportContext *import = job->import;
-    const char *table = table_name(import, &lookup->feed),
-               *alias = alias_of(import, lookup->number);
+    const char *table = rows_of(import, lookup), *alias = alias_of(import, lookup->number);
     if (!non_null_column(lookup) && has_defaults(job, lookup))
         table = import_format(import, "(SELECT t.*, 1 AS _matched FROM %s AS t)", table);
     buffer_format(out, "%s JOIN %s AS %s\n  ON %s\n",
@@ -291,6 +313,13 @@ static const char *build_select(const Job *job) {
     check_expressible(job);
     Buffer *out = import_buffer(import);
     Names items = select_list(job);
+    FOR_EACH (lookup, job->lookups)
+        if (needs_order(*lookup))
+            buffer_format(
+                out, "%s %s AS (SELECT t.*, ROW_NUMBER() OVER () AS " ORDER_COLUMN " FROM %s AS t)",
+                out->size ? ",\n " : "WITH", rows_of(import, *lookup),
+                table_name(import, &(*lookup)->feed));
+    buffer_add_text(out, out->size ? "\n" : "");
     for (size_t i = 0; i < items.count; i++)
         buffer_format(out, "%s\n  %s", i ? "," : "SELECT", items.items[i]);
     const char *from = import->request->from ? sql_name(import, import->request->from)
@@ -306,16 +335,9 @@ const char *select_write(Job *job) {
     ImportContext *import = job->import;
     const char *select = build_select(job);
     Buffer *out = import_buffer(import);
-    FOR_EACH (lookup, job->lookups) {
+    FOR_EACH (lookup, job->lookups)
         FOR_EACH (text, (*lookup)->unsettled)
             buffer_format(out, "UNSETTLED %s\n", sql_text(import, *text));
-        if (needs_order(*lookup))
-            NOTE(
-                import, (*lookup)->place,
-                "among rows with one key, the SELECT goes by the " ORDER_COLUMN
-                " of %s; outside SQLite, or in a view, that must be a column that numbers the rows",
-                table_name(import, &(*lookup)->feed));
-    }
     buffer_add_text(out, select);
     return import_text(import, out);
 }
