@@ -37,6 +37,12 @@ static bool add_lookup(Digest *digest, const BoundLookup *bound, Hasher *hasher,
     return true;
 }
 
+static bool reads_path(const Lookup *lookup) {
+    unsigned variables =
+        lookup->targets.variables | lookup->records.variables | lookup->rows.variables;
+    return variables >> VARIABLE_PATH & 1;
+}
+
 bool fingerprint_take(Fingerprint *fingerprint, Stage *stage, Error *error) {
     Hasher *hasher = hasher_new();
     if (!hasher)
@@ -47,9 +53,11 @@ bool fingerprint_take(Fingerprint *fingerprint, Stage *stage, Error *error) {
     digest_add(&fingerprint->digest, slice_of(xmlenrich_version()));
     digest_add(&fingerprint->digest, slice_of(stage->input_encoding ? stage->input_encoding : ""));
     digest_add(&fingerprint->digest, slice_of(format_names[stage->format]));
+    digest_add(&fingerprint->digest, stage->is_trial ? SLICE("trial") : SLICE(""));
     bool ok = true;
     for (size_t i = 0; ok && i < stage->count; i++) {
         fingerprint->is_known &= stage->lookups[i].spec->source.sql.parameters == 0;
+        fingerprint->reads_path |= reads_path(&stage->lookups[i]);
         ok = add_lookup(&fingerprint->digest, table_set->bound_lookups[i], hasher, error);
     }
     table_set_release(stage, table_set);

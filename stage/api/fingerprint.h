@@ -6,7 +6,8 @@
 #include "base/error.h"
 
 typedef struct {
-    bool is_known; /* false if a database is asked for each key, since its rows may change */
+    bool is_known;   /* false if a database is asked for each key, since its rows may change */
+    bool reads_path; /* some XPath has $path, so the output also depends on that */
     Digest digest;
     size_t generation; /* of the tables that it was taken from */
 } Fingerprint;

@@ -75,22 +75,6 @@ void batch_halt(Batch *batch) {
     count_in_stage(batch, !batch->output_waits);
 }
 
-static bool mentions_path(const char *xpath) {
-    return xpath && strstr(xpath, "$path");
-}
-
-static bool reads_path(const xmlenrich_stage *stage) {
-    bool found = false;
-    FOR_EACH (spec, stage->config.lookups) {
-        found |= mentions_path(spec->record.text);
-        FOR_EACH (target, spec->targets)
-            found |= mentions_path(target->text);
-        FOR_EACH (key, spec->keys)
-            found |= mentions_path(key->from.text);
-    }
-    return found;
-}
-
 static bool all_failed(const BatchTotals *totals) {
     return totals->failed && totals->failed == totals->documents + totals->current;
 }
@@ -134,7 +118,6 @@ static bool do_documents(Batch *batch) {
     BatchWork work = {.stage = batch->stage,
                       .inputs = &batch->inputs,
                       .delivery = delivery,
-                      .reads_path = reads_path(batch->stage),
                       .replaces_input = batch->checked.replaces_input};
     if (!batch->record_path || batch->settings->is_dry_run)
         return run_workers(batch, &work);

@@ -235,7 +235,7 @@ bool delivery_commit(Delivery *delivery, Result *result, const Counts *counts, E
         delivery_report(delivery, reason);
     if (!counted)
         return delivery_fail_for_memory(delivery);
-    for (size_t i = 0; result_has_counts(result) && i < delivery->lookup_count; i++)
+    for (size_t i = 0; outcome_is_done(result->outcome) && i < delivery->lookup_count; i++)
         counts_add(&delivery->rated[i], &counts[i]);
     if (!failed &&
         (!write_side_lines(delivery, result, reason) || !send_keys(delivery, result, reason) ||

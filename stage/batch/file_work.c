@@ -2,22 +2,11 @@
 
 #include "api/run.h"
 #include "batch/container_work.h"
+#include "batch/resume_check.h"
 #include "io/fd.h"
 #include "io/path.h"
 
 #include <errno.h>
-#include <unistd.h>
-
-/* An input file, and where its output goes unless that is the batch's one output. */
-typedef struct {
-    const InputEntry *entry;
-    const char *path, *destination;
-    const char *recorded_name; /* the destination as the record for resuming has it */
-    bool is_recorded;          /* an earlier batch has made an entry for it */
-    bool is_changed;           /* the output differs from the input */
-    struct stat version;       /* when it was opened */
-    Result result;
-} FileDocument;
 
 /* ---- Reading ---- */
 
@@ -81,7 +70,6 @@ static Outcome enrich_document(Worker *worker, FileDocument *document, Slice hea
 }
 
 static Outcome enrich_input(Worker *worker, FileDocument *document) {
-    document->result.was_read = true;
     Buffer room = {0};
     Slice head = read_head(worker, &room);
     const ContainerType *type = container_of_bytes(head, document->path);
@@ -127,94 +115,8 @@ static Outcome copy_input(Worker *worker, FileDocument *document) {
     return OUTCOME_COPIED;
 }
 
-/* ---- Resuming ---- */
-
-/* All that decides a file's output besides its bytes. `has_failures` marks a container in which
- * some documents failed. */
-static Digest settings_digest(const Worker *worker, const FileDocument *document,
-                              bool has_failures) {
-    const BatchWork *work = worker->pool->work;
-    const char *base_url = worker->pool->settings->base_url;
-    Digest digest = {0};
-    if (document->entry->is_rest)
-        return digest;
-    digest = work->fingerprint.digest;
-    digest_add(&digest, has_failures ? SLICE("failures") : SLICE(""));
-    digest_add(&digest, slice_of(base_url ? base_url : ""));
-    digest_add(&digest, slice_of(base_url ? document->path + document->entry->below : ""));
-    digest_add(&digest, slice_of(work->reads_path ? document->path : ""));
-    return digest;
-}
-
-/* Makes the entry for resuming. An old output with no entry is kept if it equals the new one. */
-static void record_output(Worker *worker, FileDocument *document, Digest input, Digest output) {
-    const Fingerprint *fingerprint = &worker->pool->work->fingerprint;
-    const ContainerTotals *contents = document->result.contents;
-    bool has_failures = contents && contents->totals.failed;
-    PendingFile *file = document->result.file;
-    file->is_recorded =
-        document->entry->is_rest || fingerprint_holds(fingerprint, worker->pool->work->stage);
-    file->entry = resume_entry(document->recorded_name,
-                               settings_digest(worker, document, has_failures), input, output);
-    Digest old;
-    if (document->is_recorded || has_failures || spool_size(&worker->rejects) ||
-        !resume_digest_file(document->destination, worker->output_hasher, &old) ||
-        !digest_equal(old, output))
-        return;
-    atomic_file_discard(file->written);
-    file->written = NULL;
-    document->result.outcome = OUTCOME_CURRENT;
-}
-
-typedef enum { OUTPUT_STALE, OUTPUT_CURRENT, OUTPUT_CURRENT_WITH_FAILURES } OutputState;
-
-static OutputState output_state(Worker *worker, FileDocument *document) {
-    const BatchWork *work = worker->pool->work;
-    const char *name = document->recorded_name;
-    const ResumeEntry *entry = resume_find(work->delivery->record, name);
-    document->is_recorded = entry && work->fingerprint.is_known;
-    Digest input, output;
-    if (!entry || !fingerprint_holds(&work->fingerprint, work->stage) ||
-        path_is_standard(document->path) ||
-        !resume_digest_file(document->destination, worker->output_hasher, &output) ||
-        !resume_digest_file(document->path, worker->input_hasher, &input))
-        return OUTPUT_STALE;
-    ResumeEntry now = resume_entry(name, settings_digest(worker, document, false), input, output);
-    if (digest_equal(now.digest, entry->digest))
-        return OUTPUT_CURRENT;
-    now = resume_entry(name, settings_digest(worker, document, true), input, output);
-    return digest_equal(now.digest, entry->digest) ? OUTPUT_CURRENT_WITH_FAILURES : OUTPUT_STALE;
-}
-
-static void warn_if_redone(Worker *worker, const FileDocument *document) {
-    const Rejects *rejects = worker_delivery(worker)->rejects;
-    Warnings warnings = batch_warnings(worker->pool->settings);
-    if (rejects && rejects->had_records && outcome_is_done(document->result.outcome) &&
-        access(document->destination, F_OK) == 0 &&
-        !atomic_exchange(&worker->pool->warned_of_redoing, true))
-        send_warning(&warnings, (Place){.file = rejects->path},
-                     "some documents are being done again, and their earlier rejects stay in this "
-                     "file");
-}
-
-/* A side file is written anew by each batch, and a hit rate is of all the inputs, so both need the
- * keys of a skipped input too. */
-static bool reads_skipped_inputs(const BatchSettings *settings) {
-    for (SideKind i = 0; i < SIDE_COUNT; i++)
-        if (batch_wants_lines(settings, i))
-            return true;
-    return settings->checks_hit_rate;
-}
-
-static Outcome skip_file(Worker *worker, FileDocument *document, OutputState state) {
-    bool has_failures = state == OUTPUT_CURRENT_WITH_FAILURES;
-    if (document->entry->is_rest || !reads_skipped_inputs(worker->pool->settings)) {
-        if (!has_failures)
-            return OUTCOME_CURRENT;
-        error_set(&worker->error, XMLENRICH_ERROR_DOCUMENT, (Place){.file = document->path},
-                  "its output is up to date, but some of its documents failed when that was made");
-        return OUTCOME_RETURNED;
-    }
+/* Reads an input whose output is up to date, only for its keys. */
+static Outcome read_for_keys(Worker *worker, FileDocument *document) {
     worker->discards = true;
     input_open(worker->input, document->path, false);
     Outcome outcome = enrich_input(worker, document);
@@ -222,7 +124,7 @@ static Outcome skip_file(Worker *worker, FileDocument *document, OutputState sta
     worker->discards = false;
     hasher_finish(worker->input_hasher);
     spool_free(&worker->rejects);
-    return outcome_is_done(outcome) && !has_failures ? OUTCOME_CURRENT : outcome;
+    return outcome;
 }
 
 /* ---- Writing ---- */
@@ -266,7 +168,7 @@ static void finish_output_file(Worker *worker, FileDocument *document) {
     Digest input = hasher_finish(worker->input_hasher),
            output = hasher_finish(worker->output_hasher);
     if (result->file && !outcome_is_failure(result->outcome))
-        record_output(worker, document, input, output);
+        resume_note_output(worker, document, input, output);
 }
 
 typedef Outcome FileAction(Worker *worker, FileDocument *document);
@@ -318,9 +220,11 @@ static void copy_failed_file(Worker *worker, FileDocument *document) {
 static void do_file(Worker *worker, FileDocument *document) {
     const BatchSettings *settings = worker->pool->settings;
     bool resumes = worker_delivery(worker)->record != NULL, is_rest = document->entry->is_rest;
-    OutputState state = resumes ? output_state(worker, document) : OUTPUT_STALE;
+    OutputState state = resumes ? resume_output_state(worker, document) : OUTPUT_STALE;
     if (state != OUTPUT_STALE) {
-        document->result.outcome = skip_file(worker, document, state);
+        bool reads = !is_rest && batch_reads_skipped_inputs(settings);
+        document->result.outcome = reads ? read_for_keys(worker, document) : OUTCOME_CURRENT;
+        resume_conclude_skipped(worker, document, state);
         return;
     }
     make_output(worker, document, is_rest ? copy_input : enrich_input);
@@ -328,7 +232,7 @@ static void do_file(Worker *worker, FileDocument *document) {
         !settings->fail_fast)
         copy_failed_file(worker, document);
     if (resumes)
-        warn_if_redone(worker, document);
+        resume_warn_if_redone(worker, document);
 }
 
 size_t file_work_do(Worker *worker, const InputEntry *entry) {

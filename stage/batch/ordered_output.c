@@ -175,7 +175,7 @@ void block_add(OutputBlock *block, Result result, const xmlenrich_run *run, cons
     Counts *counts = block->counts.items + block->counts.count;
     if (result.contents)
         memcpy(counts, result.contents->counts, lookups * sizeof *counts);
-    else if (result_has_counts(&result))
+    else if (outcome_is_done(result.outcome))
         run_get_counts(run, counts);
     block->counts.count += lookups;
 }

@@ -10,7 +10,7 @@
 typedef enum {
     OUTCOME_DONE,
     OUTCOME_NO_TARGET, /* done too */
-    OUTCOME_CURRENT,   /* its output is up to date, and is left alone */
+    OUTCOME_CURRENT,   /* its output is up to date, and nothing in it is counted */
     OUTCOME_COPIED,    /* it is no document, and was passed on unchanged */
     OUTCOME_RETURNED,  /* it failed, and was passed on unchanged */
     OUTCOME_WITHHELD,  /* it failed, and an empty document was passed on in its place */
@@ -36,7 +36,7 @@ typedef struct {
     size_t number; /* from 1 within a stream; 0 for a whole file */
     size_t bytes;
     Outcome outcome;
-    bool was_read; /* though it may be OUTCOME_CURRENT, its keys were looked up and counted */
+    bool is_current; /* its output is up to date; if its keys are wanted, it is also done */
     Spool rejects;
     Spool side_lines[SIDE_COUNT];
     ContainerTotals *contents; /* allocated, if the input is a container; or NULL */
@@ -50,11 +50,6 @@ static inline bool outcome_is_done(Outcome outcome) {
 
 static inline bool outcome_is_failure(Outcome outcome) {
     return !outcome_is_done(outcome) && outcome != OUTCOME_CURRENT && outcome != OUTCOME_COPIED;
-}
-
-static inline bool result_has_counts(const Result *result) {
-    return outcome_is_done(result->outcome) ||
-           (result->outcome == OUTCOME_CURRENT && result->was_read);
 }
 
 /* Frees what the result holds, and removes a file that still waits. */

@@ -68,6 +68,15 @@ static inline bool batch_wants_lines(const BatchSettings *settings, SideKind kin
     return (settings->side_files[kind] && !settings->is_dry_run) || settings->callbacks.keys[kind];
 }
 
+/* A side file is written anew by each batch, and a hit rate is of all the inputs, so both need the
+ * keys of an input whose output is up to date. */
+static inline bool batch_reads_skipped_inputs(const BatchSettings *settings) {
+    for (SideKind i = 0; i < SIDE_COUNT; i++)
+        if (batch_wants_lines(settings, i))
+            return true;
+    return settings->checks_hit_rate;
+}
+
 /* What messages call the setting for a kind that has a file. */
 static inline const char *side_file_setting(SideKind kind) {
     return kind == SIDE_HITS ? SETTING("hits") : SETTING("misses");

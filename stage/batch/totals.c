@@ -56,13 +56,13 @@ void totals_forget_copy(BatchTotals *totals, const Result *result) {
 
 bool totals_add(BatchTotals *totals, const Result *result, const Error *reason) {
     Outcome outcome = result->outcome;
+    totals->current += result->is_current;
     if (result->contents && outcome_is_done(outcome))
         return add_contents(totals, &result->contents->totals);
     totals->copied_files += is_copy(result);
     if (outcome == OUTCOME_COPIED)
         return true;
     bool failed = outcome_is_failure(outcome);
-    totals->current += outcome == OUTCOME_CURRENT;
     totals->documents += outcome != OUTCOME_CURRENT;
     totals->failed += failed;
     totals->no_target += outcome == OUTCOME_NO_TARGET;

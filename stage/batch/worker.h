@@ -12,7 +12,6 @@ typedef struct {
     const InputList *inputs;
     Delivery *delivery;
     bool replaces_input;     /* a document's output takes its own place */
-    bool reads_path;         /* some XPath has $path, so an output depends on its input's name */
     Fingerprint fingerprint; /* of the stage, if there is a record for resuming */
 } BatchWork;
 
