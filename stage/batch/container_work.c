@@ -129,6 +129,20 @@ static void cancel_tasks(ContainerJob *job) {
     }
 }
 
+static void warn_of_originals(const ContainerJob *job) {
+    const WorkerPool *pool = job->worker->pool;
+    const char *policy = NULL;
+    FOR_EACH (spec, pool->work->stage->config.lookups) {
+        policy = policy ? policy : spec_policy_with(spec, MISS_DROP);
+        policy = policy ? policy : spec_policy_with(spec, MISS_REJECT);
+    }
+    Warnings warnings = batch_warnings(pool->settings);
+    send_warning(&warnings, (Place){.file = job->container.name},
+                 "a WARC file keeps its original records, so %s removes nothing from those; it "
+                 "filters only the conversion records",
+                 policy);
+}
+
 static void prepare_output(ContainerJob *job) {
     Worker *worker = job->worker;
     OutputFile *file = &worker->file;
@@ -140,11 +154,8 @@ static void prepare_output(ContainerJob *job) {
         job->container.members = file->options.compression;
         file->options.compression = NULL;
     }
-    Warnings warnings = batch_warnings(worker->pool->settings);
     if (worker->pool->filters && job->type->keeps_originals)
-        send_warning(&warnings, (Place){.file = job->container.name},
-                     "a WARC file keeps its original records, so onMiss removes nothing from "
-                     "those; it filters only the conversion records");
+        warn_of_originals(job);
 }
 
 static bool check_nothing_is_lost(ContainerJob *job) {

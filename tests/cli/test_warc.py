@@ -223,6 +223,19 @@ def test_a_second_run_adds_nothing(folder):
     expect(len(list(parse(out))), 6)
 
 
+def test_an_earlier_result_becomes_the_first_conversion_again(folder):
+    folder.write("a.warc", response(0))
+    folder.run("tag -i a.warc && tag -v name=tree -i a.warc && tag -i a.warc")
+    expect([block for _, block, _ in parse(folder.read("a.warc"))][1:],
+           [TAGGED, TAGGED.replace(b"name", b"tree")])
+
+
+def test_the_warning_of_originals_names_the_policy(folder):
+    for policy in "onMiss", "onHit", "onNoKey":
+        folder.run(f"tag --set {policy}=drop --set recordElement=//k", 0, f"so {policy} removes",
+                   response(0))
+
+
 def test_a_filter_leaves_the_originals(folder):
     given = response(0, b"<d><r><k>7</k></r><r><k>9</k></r></d>")
     out = folder.run("tag --set onMiss=reject --set recordElement=//r --rejects r.xml", 0,

@@ -9,7 +9,8 @@
 
 typedef struct {
     WarcReader reader;
-    Buffer last_id; /* of the last conversion record added, until a record of another type */
+    Buffer last_id;       /* of the last conversion record added, until a record of another type */
+    bool ends_with_added; /* no record has been written since that one */
 } Warc;
 
 static bool warc_open(Container *container) {
@@ -246,11 +247,13 @@ static bool warc_pack(const Container *container, Item *item) {
 }
 
 static bool warc_write(Container *container, const Item *item) {
-    Buffer *last_id = &((Warc *)container->state)->last_id;
+    Warc *warc = container->state;
+    Buffer *last_id = &warc->last_id;
     bool is_old_conversion = !item->has_result && item->id.size;
-    /* An earlier run added this record, and this run has just written the same one again. */
+    /* An earlier run added this record, and this run has just written the same one again. That
+     * changes the file only if it has moved the record in front of other conversions. */
     if (is_old_conversion && slice_equal(buffer_slice(&item->id), buffer_slice(last_id))) {
-        container->edits--;
+        container->edits -= warc->ends_with_added;
         buffer_clear(last_id);
         return true;
     }
@@ -259,6 +262,7 @@ static bool warc_write(Container *container, const Item *item) {
         buffer_add(last_id, buffer_slice(&item->id));
     }
     container->edits += item->has_result;
+    warc->ends_with_added = item->has_result;
     return (!last_id->failed || FAIL_MEMORY(container->error)) &&
            container_write(container,
                            spool_whole(container->members ? &item->member : &item->raw)) &&
