@@ -57,6 +57,7 @@ static bool make_passes(Run *run) {
     if (!chain_init(&run->chain, context, run->table_set->bound_lookups, stage->count,
                     (Sink){write_output, run}))
         return false;
+    chain_order_rejects(&run->chain);
     if (run->trials)
         lend_trials(run);
     run->chain.passes->reader.page_buffer = &run->format_choice.held;

@@ -1,8 +1,8 @@
 #include "batch/delivery.h"
 
 #include "api/stage.h"
-#include "batch/sized_pieces.h"
 #include "io/path.h"
+#include "io/sized_pieces.h"
 
 #include <time.h>
 

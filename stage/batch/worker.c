@@ -2,8 +2,8 @@
 
 #include "api/run.h"
 #include "batch/base_url.h"
-#include "batch/sized_pieces.h"
 #include "io/path.h"
+#include "io/sized_pieces.h"
 
 #include <malloc.h>
 

@@ -205,8 +205,7 @@ static void pass_free(Pass *pass) {
     free(pass->enrichers);
     free(pass->edits);
     buffer_free(&pass->splicer.pending);
-    buffer_free(&pass->filter.reject);
-    repeater_free(&pass->filter.repeater);
+    record_filter_free(&pass->filter);
     document_rows_clear(&pass->document_rows);
     hit_log_free(&pass->hit_log);
     reader_free(&pass->reader);
@@ -222,9 +221,7 @@ static bool pass_reset(Pass *pass, const char *encoding) {
     if (pass->document_rows.query_state)
         document_rows_clear(&pass->document_rows);
     pass->fault = SIZE_MAX;
-    pass->filter.record_end = 0;
-    pass->filter.dropped_root = false;
-    repeater_reset(&pass->filter.repeater);
+    record_filter_reset(&pass->filter);
     splicer_reset(&pass->splicer);
     hit_log_reset(&pass->hit_log);
     return reader_reset(&pass->reader);
@@ -274,6 +271,17 @@ bool chain_init(PassChain *chain, RunContext context, const BoundLookup *const *
     return true;
 }
 
+void chain_order_rejects(PassChain *chain) {
+    bool earlier_rejects = false;
+    for (Pass *pass = chain->passes; pass < chain->passes + chain->count; pass++) {
+        if (!pass->filter.records ||
+            !spec_policy_with(pass->enrichers->writer.bound->lookup->spec, MISS_REJECT))
+            continue;
+        pass->filter.holds_rejects = earlier_rejects;
+        earlier_rejects = true;
+    }
+}
+
 void chain_free(PassChain *chain) {
     for (size_t i = 0; i < chain->count; i++)
         pass_free(&chain->passes[i]);
@@ -291,7 +299,8 @@ bool chain_reset(PassChain *chain, const char *encoding) {
 bool chain_finish(PassChain *chain) {
     bool dropped_root = false;
     for (Pass *pass = chain->passes; pass < chain->passes + chain->count; pass++) {
-        if (!(dropped_root ? hit_log_drain(&pass->hit_log) : pass_finish(pass)))
+        if (!(dropped_root ? hit_log_drain(&pass->hit_log) : pass_finish(pass)) ||
+            !record_filter_send_held(&pass->filter, pass->reader.window.document->error))
             return false;
         dropped_root |= pass->filter.dropped_root;
     }

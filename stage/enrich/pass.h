@@ -38,6 +38,10 @@ bool chain_init(PassChain *chain, RunContext context, const BoundLookup *const *
                 size_t count, Sink output);
 void chain_free(PassChain *chain);
 
+/* Has a document's rejects come lookup by lookup, however far one pass lags behind another. Those
+ * of all but the first lookup that rejects then wait for chain_finish. */
+void chain_order_rejects(PassChain *chain);
+
 /* Call this before each document, with the encoding that the user forces or NULL. Then give the
  * document to the first pass's transcoder, and call chain_finish. */
 bool chain_reset(PassChain *chain, const char *encoding);

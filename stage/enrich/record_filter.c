@@ -2,166 +2,32 @@
 
 #include "base/text.h"
 #include "document/markup.h"
-#include "document/repair.h"
-
-/* ---- Copying a record out of its document ---- */
-
-typedef struct {
-    Reader *reader;
-    const Element *element;
-    Buffer value;
-} Excerpt;
-
-static bool fail_unknown(const Excerpt *excerpt, Slice name) {
-    Window *window = &excerpt->reader->window;
-    return FAIL_DOCUMENT(window->document->error, window_place(window, excerpt->element->start),
-                         "this record cannot be moved to the rejects: the text of the entity "
-                         "'%.*s' is unknown",
-                         SHOWN(name));
-}
-
-/* The parser has already expanded every reference, so entities nest and grow within the limits. */
-static bool find_entity(const Excerpt *excerpt, Slice name, Slice *text) {
-    *text = callbacks_entity_text(&excerpt->reader->push_parser.callbacks, name);
-    return !slice_is(*text, UNKNOWN_TEXT) || fail_unknown(excerpt, name);
-}
-
-static bool add_forgiven(const Excerpt *excerpt, Slice name, Buffer *out) {
-    return callbacks_add_forgiven_entity(&excerpt->reader->push_parser.callbacks, name, out);
-}
-
-static bool decode_entity(void *context, Slice name, Buffer *out) {
-    if (add_forgiven(context, name, out))
-        return true;
-    Slice text;
-    return find_entity(context, name, &text) &&
-           markup_decode(out, text, true, decode_entity, context);
-}
-
-/* The first reference in `text` that needs a DTD; its data is NULL if there is none. */
-static Slice find_reference(Slice text) {
-    for (const char *at; (at = memchr(text.data, '&', text.size));) {
-        text = slice_between(at + 1, slice_end(text));
-        Slice name = slice_between(text.data, memchr(text.data, ';', text.size));
-        if (markup_character(name) < 0)
-            return name;
-    }
-    return (Slice){NULL, 0};
-}
-
-static void add_quoted(Buffer *out, Slice value) {
-    buffer_add_byte(out, '"');
-    markup_escape(out, value, IN_ATTRIBUTE, NULL);
-    buffer_add_byte(out, '"');
-}
-
-/* `rest` is a start tag from past its name on. */
-static bool add_attributes(Excerpt *excerpt, Slice rest, Buffer *out) {
-    const char *copied = rest.data;
-    for (RawAttribute attribute; markup_next_attribute(&rest, &attribute);) {
-        if (!find_reference(attribute.quoted).data)
-            continue;
-        excerpt->value.size = 0;
-        if (!markup_decode(&excerpt->value, markup_unquoted(&attribute), true, decode_entity,
-                           excerpt))
-            return false;
-        buffer_add(out, slice_between(copied, attribute.quoted.data));
-        add_quoted(out, buffer_slice(&excerpt->value));
-        copied = rest.data;
-    }
-    buffer_add(out, slice_between(copied, slice_end(rest)));
-    return true;
-}
-
-static bool has_attribute(Slice rest, Slice name) {
-    for (RawAttribute attribute; markup_next_attribute(&rest, &attribute);)
-        if (slice_equal(attribute.name, name))
-            return true;
-    return false;
-}
-
-static bool add_tag(Excerpt *excerpt, Slice tag, Slice scope, Buffer *out) {
-    Slice rest = slice_from(tag, 1 + markup_name(tag).size);
-    buffer_add(out, slice_between(tag.data, rest.data));
-    while (scope.size) {
-        Slice name = slice_of(scope.data), value = slice_of(slice_end(name) + 1);
-        scope = slice_from(scope, name.size + value.size + 2);
-        if (slice_find(value, SLICE(UNKNOWN_TEXT)))
-            return fail_unknown(excerpt, name);
-        if (!has_attribute(rest, name)) {
-            buffer_format(out, " %s=", name.data);
-            add_quoted(out, value);
-        }
-    }
-    return add_attributes(excerpt, rest, out);
-}
-
-static bool add_content(Excerpt *excerpt, Slice content, Slice scope, Buffer *out);
-
-static void add_plain_text(Slice text, Buffer *out) {
-    /* Pieces that were apart must not come together as "]]>". */
-    const char *angle = memchr(text.data, '>', smaller(text.size, 2));
-    if (angle && out->size && out->data[out->size - 1] == ']') {
-        buffer_add(out, slice_between(text.data, angle));
-        buffer_add_text(out, "&gt;");
-        text = slice_between(angle + 1, slice_end(text));
-    }
-    buffer_add(out, text);
-}
-
-static bool add_text(Excerpt *excerpt, Slice text, Buffer *out) {
-    for (Slice name, replacement; (name = find_reference(text)).data;) {
-        add_plain_text(slice_between(text.data, name.data - 1), out);
-        excerpt->value.size = 0;
-        if (add_forgiven(excerpt, name, &excerpt->value))
-            markup_escape(out, buffer_slice(&excerpt->value), IN_TEXT, NULL);
-        else if (!find_entity(excerpt, name, &replacement) ||
-                 !add_content(excerpt, replacement, SLICE(""), out))
-            return false;
-        text = slice_between(slice_end(name) + 1, slice_end(text));
-    }
-    add_plain_text(text, out);
-    return true;
-}
-
-static bool add_content(Excerpt *excerpt, Slice content, Slice scope, Buffer *out) {
-    Slice token;
-    for (TokenKind kind; (kind = markup_next_token(&content, &token)) != TOKEN_NONE;
-         scope.size = 0) {
-        if (kind == TOKEN_CLOSE || kind == TOKEN_OTHER)
-            buffer_add(out, token);
-        else if (!(kind == TOKEN_TEXT ? add_text(excerpt, token, out)
-                                      : add_tag(excerpt, token, scope, out)))
-            return false;
-    }
-    return true;
-}
-
-/* Appends the element so that it means the same on its own: with entities expanded and forgiven
- * faults repaired, and with the declarations of `scope` (see open_elements_add_scope). Fails at an
- * entity of unknown text. */
-static bool add_excerpt(Buffer *out, Reader *reader, const Element *element, Slice scope) {
-    Excerpt excerpt = {reader, element, {0}};
-    Slice markup = window_between(&reader->window, element->start, element->end);
-    Buffer repaired = {0};
-    if (reader->window.document->format == FORMAT_LENIENT) {
-        Repair repair = repair_init(NULL, NULL, 0);
-        repair_markup(&repair, markup, element->start, true, &repaired);
-        markup = buffer_slice(&repaired);
-    }
-    bool ok = repaired.failed || add_content(&excerpt, markup, scope, out);
-    out->failed |= excerpt.value.failed || repaired.failed;
-    buffer_free(&repaired);
-    buffer_free(&excerpt.value);
-    return ok;
-}
-
-/* ---- Removing records ---- */
+#include "enrich/standalone_record.h"
+#include "io/sized_pieces.h"
 
 void record_filter_init(RecordFilter *filter, Enricher *enricher, QueryState *records,
                         const Sink *rejects) {
     *filter = (RecordFilter){.enricher = enricher, .records = records, .rejects = rejects};
     repeater_init(&filter->repeater, enricher);
+}
+
+void record_filter_reset(RecordFilter *filter) {
+    filter->record_end = 0;
+    filter->dropped_root = false;
+    spool_free(&filter->held_rejects);
+    repeater_reset(&filter->repeater);
+}
+
+void record_filter_free(RecordFilter *filter) {
+    buffer_free(&filter->reject);
+    spool_free(&filter->held_rejects);
+    repeater_free(&filter->repeater);
+}
+
+bool record_filter_send_held(RecordFilter *filter, Error *error) {
+    bool ok = !filter->holds_rejects || sized_play(&filter->held_rejects, *filter->rejects, error);
+    spool_free(&filter->held_rejects);
+    return ok;
 }
 
 static void add_label(Buffer *out, const char *name, Slice value, Buffer *scratch) {
@@ -194,12 +60,15 @@ static bool reject(RecordFilter *filter, const Match *record, Slice key) {
     if (writer_is_html(writer))
         add_as_text(out, window_between(writer->window, record->element.start, record->element.end),
                     &writer->scratch);
-    else if (!add_excerpt(out, filter->enricher->reader, &record->element,
-                          match_queue_read(&filter->records->queue, record->own)))
+    else if (!standalone_record_add(out, filter->enricher->reader, &record->element,
+                                    match_queue_read(&filter->records->queue, record->own)))
         return false;
     buffer_add_text(out, "</reject>");
-    return out->failed ? FAIL_MEMORY(document->error)
-                       : sink_write(*filter->rejects, buffer_slice(out));
+    if (out->failed)
+        return FAIL_MEMORY(document->error);
+    return filter->holds_rejects
+               ? sized_add(&filter->held_rejects, buffer_slice(out), document->error)
+               : sink_write(*filter->rejects, buffer_slice(out));
 }
 
 static bool remove_record(RecordFilter *filter, const Match *record, RecordVerdict verdict) {

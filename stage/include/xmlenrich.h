@@ -274,7 +274,9 @@ xmlenrich_run *xmlenrich_run_new(xmlenrich_stage *stage, xmlenrich_write_fn *wri
 void xmlenrich_run_free(xmlenrich_run *run);
 
 /* Receives each record that onMiss rejects, as one whole <reject> element in UTF-8. Set it before
- * the first document: without it, a record to be rejected fails its document. */
+ * the first document: without it, a record to be rejected fails its document. A document's rejects
+ * come lookup by lookup, so those of a second lookup wait for xmlenrich_finish, in $TMPDIR if they
+ * are large. */
 void xmlenrich_run_on_reject(xmlenrich_run *run, xmlenrich_write_fn *write, void *context);
 
 /* Receive each key that hits, and each that misses. Either callback may be NULL, and one that

@@ -1,4 +1,4 @@
-#include "batch/sized_pieces.h"
+#include "io/sized_pieces.h"
 
 #include "base/packing.h"
 
