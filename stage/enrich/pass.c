@@ -28,8 +28,12 @@ static bool take_some(Pass *pass, Enricher *enricher) {
 
 static bool splice(Pass *pass) {
     size_t end = reader_oldest_needed(&pass->reader);
+    for (size_t i = 0; pass->lost_charset->is_lost && i < pass->count; i++)
+        if (!page_charset_check_text(pass->lost_charset, &pass->edits[i],
+                                     pass->reader.window.document->error))
+            return false;
     if (pass->filter.records)
-        repeater_note_spliced(&pass->filter.repeater, end);
+        record_filter_note_spliced(&pass->filter, end);
     if (!hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) ||
         !splice_until(&pass->splicer, &pass->reader.window, pass->edits, pass->count, end))
         return false;
@@ -104,6 +108,9 @@ static bool check_page(Pass *pass) {
         return true;
     bool changes_content = writer->bound->lookup->spec->write.form.value != WRITE_ATTRIBUTES;
     const Counts *counts = &pass->enrichers->counts;
+    if (counts->removed &&
+        !page_charset_check_removals(pass->lost_charset, &pass->transcoder, writer->edits))
+        return false;
     return !(changes_content || counts->removed || counts->added) || page_check_edits(writer);
 }
 
@@ -260,6 +267,7 @@ bool chain_init(PassChain *chain, RunContext context, const BoundLookup *const *
         Pass *pass = &chain->passes[chain->count++];
         size_t sharing = count_sharing(bound_lookups + first, count - first);
         context.transcoder = &pass->transcoder;
+        pass->lost_charset = &chain->lost_charset;
         if (!pass_init(pass, &context, bound_lookups + first, sharing,
                        first + sharing < count ? (Sink){decode, &pass[1].transcoder} : output))
             return false;
@@ -290,6 +298,7 @@ void chain_free(PassChain *chain) {
 }
 
 bool chain_reset(PassChain *chain, const char *encoding) {
+    chain->lost_charset.is_lost = false;
     for (size_t i = 0; i < chain->count; i++)
         if (!pass_reset(&chain->passes[i], encoding))
             return false;

@@ -4,6 +4,7 @@
 
 #include "enrich/document_rows.h"
 #include "enrich/record_filter.h"
+#include "enrich/write/page_charset.h"
 
 typedef struct {
     Transcoder transcoder;
@@ -13,7 +14,8 @@ typedef struct {
     EditList *edits; /* one list for each enricher */
     size_t count;
     HitLog hit_log;
-    size_t fault; /* the offset of the target or record that has failed; or SIZE_MAX */
+    size_t fault;              /* the offset of the target or record that has failed; or SIZE_MAX */
+    LostCharset *lost_charset; /* the chain's */
 
     /* These two are for a lookup that has the pass to itself. Unused, their QueryState is NULL. */
     RecordFilter filter;
@@ -29,6 +31,7 @@ typedef struct {
 typedef struct {
     Pass *passes;
     size_t count;
+    LostCharset lost_charset;
 } PassChain;
 
 /* With no lookup there is still one pass, so that documents are checked. The `transcoder` of

@@ -14,6 +14,7 @@ void record_filter_init(RecordFilter *filter, Enricher *enricher, QueryState *re
 void record_filter_reset(RecordFilter *filter) {
     filter->record_end = 0;
     filter->dropped_root = false;
+    filter->text_end = (TextEnd){0};
     spool_free(&filter->held_rejects);
     repeater_reset(&filter->repeater);
 }
@@ -22,6 +23,11 @@ void record_filter_free(RecordFilter *filter) {
     buffer_free(&filter->reject);
     spool_free(&filter->held_rejects);
     repeater_free(&filter->repeater);
+}
+
+void record_filter_note_spliced(RecordFilter *filter, size_t end) {
+    repeater_note_spliced(&filter->repeater, end);
+    text_end_follow(&filter->text_end, filter->enricher->writer.window, end);
 }
 
 bool record_filter_send_held(RecordFilter *filter, Error *error) {
@@ -79,7 +85,10 @@ static bool remove_record(RecordFilter *filter, const Match *record, RecordVerdi
     filter->dropped_root = element->serial == 1;
     size_t start = filter->dropped_root ? 0 : element->start;
     size_t end = filter->dropped_root ? window_end(writer->window) : element->end;
-    edit_add(writer->edits, start, end - start, writer->edits->text.size);
+    size_t text_start = writer->edits->text.size;
+    if (!filter->dropped_root)
+        buffer_add(&writer->edits->text, lenient_gap_fill(&filter->text_end, writer->window, end));
+    edit_add(writer->edits, start, end - start, text_start);
     return verdict.action == MISS_DROP || reject(filter, record, verdict.key);
 }
 
@@ -100,6 +109,14 @@ static bool are_all_before(const QueryState *state, size_t count, size_t end) {
     size_t next = queue->taken + count;
     return (next == queue->matches.count || queue->matches.items[next].element.start >= end) &&
            query_state_first_undecided(state) >= end;
+}
+
+/* Whether all has been read that the removal of `record` depends on. */
+static bool has_surroundings(RecordFilter *filter, const Element *record) {
+    const Reader *reader = filter->enricher->reader;
+    text_end_follow(&filter->text_end, &reader->window, record->start);
+    return reader->ended || (record->serial != 1 && (!text_end_is_open(&filter->text_end) ||
+                                                     record->end < window_end(&reader->window)));
 }
 
 static bool take_without_target(RecordFilter *filter, const Match *record) {
@@ -161,7 +178,7 @@ bool record_filter_take_ready(RecordFilter *filter) {
         if (!ok)
             return false;
         if (enricher_is_full(enricher) || !record || record->awaited ||
-            (record->element.serial == 1 && !enricher->reader->ended) ||
+            !has_surroundings(filter, &record->element) ||
             !are_all_before(enricher->query_state, 0, record->element.start))
             return true;
         count = enricher_ready(enricher, record->element.end);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "enrich/repeater.h"
+#include "enrich/write/lenient_gaps.h"
 #include "io/spool.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 
     size_t record_end; /* of the last record taken: a record that starts before this is nested */
     bool dropped_root;
+    TextEnd text_end;
     Buffer reject; /* the <reject> element being made */
     Spool held_rejects;
     Repeater repeater;
@@ -27,5 +29,8 @@ void record_filter_free(RecordFilter *filter);
 /* Enriches or removes the records that are ready, and enriches the targets outside records. It
  * stops early once enricher_is_full: splice the edits, and call it again. */
 bool record_filter_take_ready(RecordFilter *filter);
+
+/* Call this before the document is spliced up to the offset `end`. */
+void record_filter_note_spliced(RecordFilter *filter, size_t end);
 
 bool record_filter_send_held(RecordFilter *filter, Error *error);
