@@ -28,8 +28,12 @@ static bool take_some(Pass *pass, Enricher *enricher) {
 
 static bool splice(Pass *pass) {
     size_t end = reader_oldest_needed(&pass->reader);
+    for (size_t i = 0; pass->lost_charset->is_lost && i < pass->count; i++)
+        if (!page_charset_check_text(pass->lost_charset, &pass->edits[i],
+                                     pass->reader.window.document->error))
+            return false;
     if (pass->filter.records)
-        repeater_note_spliced(&pass->filter.repeater, end);
+        record_filter_note_spliced(&pass->filter, end);
     if (!hit_log_flush(&pass->hit_log, pass->edits, pass->count, end) ||
         !splice_until(&pass->splicer, &pass->reader.window, pass->edits, pass->count, end))
         return false;
@@ -104,6 +108,9 @@ static bool check_page(Pass *pass) {
         return true;
     bool changes_content = writer->bound->lookup->spec->write.form.value != WRITE_ATTRIBUTES;
     const Counts *counts = &pass->enrichers->counts;
+    if (counts->removed &&
+        !page_charset_check_removals(pass->lost_charset, &pass->transcoder, writer->edits))
+        return false;
     return !(changes_content || counts->removed || counts->added) || page_check_edits(writer);
 }
 
@@ -205,8 +212,7 @@ static void pass_free(Pass *pass) {
     free(pass->enrichers);
     free(pass->edits);
     buffer_free(&pass->splicer.pending);
-    buffer_free(&pass->filter.reject);
-    repeater_free(&pass->filter.repeater);
+    record_filter_free(&pass->filter);
     document_rows_clear(&pass->document_rows);
     hit_log_free(&pass->hit_log);
     reader_free(&pass->reader);
@@ -222,9 +228,7 @@ static bool pass_reset(Pass *pass, const char *encoding) {
     if (pass->document_rows.query_state)
         document_rows_clear(&pass->document_rows);
     pass->fault = SIZE_MAX;
-    pass->filter.record_end = 0;
-    pass->filter.dropped_root = false;
-    repeater_reset(&pass->filter.repeater);
+    record_filter_reset(&pass->filter);
     splicer_reset(&pass->splicer);
     hit_log_reset(&pass->hit_log);
     return reader_reset(&pass->reader);
@@ -263,6 +267,7 @@ bool chain_init(PassChain *chain, RunContext context, const BoundLookup *const *
         Pass *pass = &chain->passes[chain->count++];
         size_t sharing = count_sharing(bound_lookups + first, count - first);
         context.transcoder = &pass->transcoder;
+        pass->lost_charset = &chain->lost_charset;
         if (!pass_init(pass, &context, bound_lookups + first, sharing,
                        first + sharing < count ? (Sink){decode, &pass[1].transcoder} : output))
             return false;
@@ -274,6 +279,17 @@ bool chain_init(PassChain *chain, RunContext context, const BoundLookup *const *
     return true;
 }
 
+void chain_order_rejects(PassChain *chain) {
+    bool earlier_rejects = false;
+    for (Pass *pass = chain->passes; pass < chain->passes + chain->count; pass++) {
+        if (!pass->filter.records ||
+            !spec_policy_with(pass->enrichers->writer.bound->lookup->spec, MISS_REJECT))
+            continue;
+        pass->filter.holds_rejects = earlier_rejects;
+        earlier_rejects = true;
+    }
+}
+
 void chain_free(PassChain *chain) {
     for (size_t i = 0; i < chain->count; i++)
         pass_free(&chain->passes[i]);
@@ -282,6 +298,7 @@ void chain_free(PassChain *chain) {
 }
 
 bool chain_reset(PassChain *chain, const char *encoding) {
+    chain->lost_charset.is_lost = false;
     for (size_t i = 0; i < chain->count; i++)
         if (!pass_reset(&chain->passes[i], encoding))
             return false;
@@ -291,7 +308,8 @@ bool chain_reset(PassChain *chain, const char *encoding) {
 bool chain_finish(PassChain *chain) {
     bool dropped_root = false;
     for (Pass *pass = chain->passes; pass < chain->passes + chain->count; pass++) {
-        if (!(dropped_root ? hit_log_drain(&pass->hit_log) : pass_finish(pass)))
+        if (!(dropped_root ? hit_log_drain(&pass->hit_log) : pass_finish(pass)) ||
+            !record_filter_send_held(&pass->filter, pass->reader.window.document->error))
             return false;
         dropped_root |= pass->filter.dropped_root;
     }
