@@ -21,6 +21,7 @@ typedef struct {
     unsigned caveat_cells; /* if not 0, the caveat concerns only these kinds of cell */
     const char *null_text; /* what CELLS_NULL_TEXT hold; may be NULL */
     bool is_grouped;       /* its numbers may have marks between their thousands */
+    bool has_fraction;     /* its numbers need not be whole */
     bool trimmed;
     bool is_distance; /* a fuzzy match fills the field; no source has it */
 } Field;

@@ -183,8 +183,9 @@ static bool judge_step(Walk *walk, FlowStep *step) {
                      step->name, key->name, walk->lookup->name);
         step->is_named = true;
     } else if (!step->changes_are_known && !is_lookup(step)) {
-        if (!names_have(walk->unknown, step->name))
+        if (step->doubted_by != walk->lookup)
             ADD(walk->job->import, walk->unknown, step->name);
+        step->doubted_by = walk->lookup;
         step->is_named = true;
     }
     return !adds;
@@ -231,6 +232,19 @@ static void check_way(Job *job, const FlowStep *step, JobLookup *lookup, size_t 
     if (walk.unnamed.count)
         NOTE(import, step->place, "these steps before '%s' are not carried over: %s", step->name,
              import_list(import, walk.unnamed));
+}
+
+/* Here every record that leaves one lookup reaches the next. */
+static void check_choices(Job *job, const FlowStep *previous, const FlowStep *step,
+                          JobLookup *lookup) {
+    for (FlowStep *above = step->input; above && above != previous; above = above->input)
+        if (above->chooses_rows && above->role != STEP_PASSES) {
+            job_unsettle(job, lookup,
+                         "'%s' chooses the rows that reach '%s', but here every record does; "
+                         "narrow targetElement, or filter the records between two runs",
+                         above->name, step->name);
+            above->is_named = true;
+        }
 }
 
 static const char *why_unsupported(ImportContext *import, const FlowStep *step) {
@@ -297,8 +311,12 @@ void flow_import(Job *job, const Flow *flow, Place place, const char *what, Flow
                          "in the job, '%s' and '%s' work on different rows, but here both work on "
                          "every record; choose one with --step",
                          chosen.items[i - 1]->name, step->name);
-        for (size_t at = before; at < job->lookups.count; at++)
+        else if (i)
+            check_choices(job, chosen.items[i - 1], step, job->lookups.items[before]);
+        for (size_t at = before; at < job->lookups.count; at++) {
+            job->lookups.items[at]->first_of_step = step->first_lookup;
             check_way(job, step, job->lookups.items[at], &walks);
+        }
     }
     if (!wanted)
         name_left_out(job, flow);

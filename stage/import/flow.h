@@ -20,6 +20,7 @@ typedef struct FlowStep {
      * known to lack; and whether it changes no other column. */
     Names changes, adds;
     bool changes_are_known;
+    bool chooses_rows;      /* it may drop a row, or send it another way */
     struct FlowStep *input; /* where its main rows come from; NULL if that is not known */
     VECTOR(struct FlowStep *) more_inputs; /* whose rows it merges with those */
     struct FlowStep *table;                /* where a lookup's table comes from; may be NULL */
@@ -30,6 +31,7 @@ typedef struct FlowStep {
     size_t depth;                     /* how many steps are upstream */
     size_t first_lookup, last_lookup; /* the numbers of its JobLookups; 0 if it has none */
     size_t visit;                     /* the last walk that reached it */
+    const JobLookup *doubted_by;      /* the last lookup whose keys it was said to endanger */
     bool is_counted, feeds_table, feeds_result, is_named;
 } FlowStep;
 
@@ -47,7 +49,8 @@ void flow_choose_inputs(const Flow *flow);
  * is none; `what` is the tool's word for a lookup, for that message.
  *
  * The documents stand for the rows that reach the first lookup. Every step on the way to a lookup
- * is named in a warning, and the lookup is unsettled if the step may change one of its keys. */
+ * is named in a warning, and the lookup is unsettled if the step may change one of its keys, or
+ * chooses among the rows of an earlier lookup. */
 typedef void FlowAdd(Job *job, const FlowStep *step, void *context);
 void flow_import(Job *job, const Flow *flow, Place place, const char *what, FlowAdd *add,
                  void *context);

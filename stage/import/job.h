@@ -43,14 +43,16 @@ typedef struct {
 typedef struct {
     const char *name;
     Place place;
-    size_t number; /* its position in Job.lookups, from 1 */
+    size_t number;        /* its position in Job.lookups, from 1 */
+    size_t first_of_step; /* the number of the first lookup of the same step */
     Feed feed;
     VECTOR(JobKey) keys;
     OnMultiple on_multiple; /* under MULTIPLE_ALL, the record is repeated for each row */
     /* A template. If it is not NULL, MULTIPLE_ALL joins the rows' values instead. */
     const char *value_separator;
-    bool matches_empty; /* an empty key finds the rows that have one */
-    Names unsettled;    /* see job_unsettle */
+    bool matches_empty;     /* an empty key finds the rows that have one */
+    bool has_unique_ranges; /* the tool loads only the first of the rows with the same bounds */
+    Names unsettled;        /* see job_unsettle */
     OnMiss on_miss;
     Pairs settings; /* more elements for a configuration, as templates */
     VECTOR(const struct Comparison *) conditions;
@@ -58,10 +60,12 @@ typedef struct {
     const char *not_sql; /* what SQL cannot express; may be NULL */
 } JobLookup;
 
+typedef VECTOR(JobLookup *) JobLookups;
+
 typedef struct {
     ImportContext *import;
     Feed input;
-    VECTOR(JobLookup *) lookups;
+    JobLookups lookups;
     VECTOR(JobColumn *) columns; /* every column made so far */
     JobStream stream;            /* after the lookups so far */
     Pairs defaults;              /* of properties, as templates */

@@ -142,6 +142,8 @@ def check_agreement(write_job, seed, count, program):
                                           if value and name not in ["ID", *FIELDS]))
                           for row in cursor)
         run(f"xmlenrich import job {schemas} > c.xml", folder, program)
+        # The rejects are not compared, so copies among them do not matter.
+        run("sed -i '/<unsettled>the job rejects a record once/d' c.xml", folder, program)
         output = run(f"xmlenrich -c c.xml {files} --rejects r.xml", folder, program,
                      f"<d>{document}</d>".encode())
     got = sorted((int(row.findtext("ID")), sorted(row.attrib.items()))

@@ -121,6 +121,12 @@ def check_stopped(program, job, text, records=("7",)):
         raise Failure(imported.stderr + imported.stdout + done.stderr)
 
 
+def check_named(program, job, text):
+    imported, done = job.run(program, ["7"])
+    if done.returncode or text not in imported.stderr:
+        raise Failure(imported.stderr + imported.stdout + done.stderr)
+
+
 def database_results():
     equal = ("id", "=", "k")
     yield "first row", Job(database(equal)), ["7", "9", ""], "v", ["Oak", "none", "none"]
@@ -215,6 +221,18 @@ def stream_results():
     upper = step("U", "StringOperations", fields={"field": {"in_stream_name": "other"}})
     yield ("another column changes", Job(grid("In", ["k"]), upper, stream("L", "T", "k"),
                                          tables=[table]), ["7"], "v", ["Oak"])
+    yield ("a date that is no default", Job(stream("L", "T", "k", default="1900-01-01", type="Date"),
+                                            tables=[table]), ["8"], "v", [""])
+    stored = step("O", "TableOutput", fields={"field": {"stream_name": "k"}})
+    joined = step("C", "ConcatFields", ConcatFields={"targetFieldName": "k"})
+    yield ("steps that change no key", Job(grid("In", ["a"]), joined, step("F", "FilterRows"), stored,
+                                           stream("L", "T", "k"), tables=[table]),
+           ["7"], "v", ["Oak"])
+    yield ("the first free name", Job(grid("In", ["k", "v", "V_1", "v_02", "v_3"]),
+                                      stream("L", "T", "k"), tables=[table]), ["7"], "v_2", ["Oak"])
+    yield ("a number with no fraction", Job(
+        grid("In", [field("k", "Number", precision=0)]), stream("L", "T", "k"),
+        tables=[grid("T", [field("id", "Integer"), "v"], ("7", "Oak"))]), ["7.0"], "v", ["Oak"])
     book = step("T", "ExcelInput", header="Y", file={"name": ROOT / "fixtures/trees.xlsx"},
                 sheets={"sheet": {"name": "Trees", "startrow": "1", "startcol": "0"}},
                 fields={"field": [field("id"), field("v")]})
@@ -271,6 +289,20 @@ def stopped_jobs():
     yield Job(source, step("P", "Mapping"), lookup, tables=tables), "change no key of 'L': 'P'"
     make = step("C", "Calculator", calculation={"field_name": "made"})
     yield Job(lookup, make, stream("K", "T", "made"), tables=tables), "the key 'made' of 'K'"
+    script = step("J", "ScriptValueMod",
+                  fields={"field": {"name": "x", "rename": "k", "replace": "Y"}})
+    yield Job(source, script, lookup, tables=tables), "'J' is not carried over, and may change"
+    yield (Job(lookup, step("F", "FilterRows"), stream("K", "T", "k"), tables=tables),
+           "'F' chooses the rows that reach 'K'")
+    failures = tags(step_error_handling={"error": {
+        "source_step": "O", "target_step": "L", "is_enabled": "Y"}})
+    yield (Job(source, {**upper, "name": "V"}, step("O", "Update"), lookup, tables=tables,
+               more=failures), "'V' is not carried over, and may change")
+    yield Job(lookup, step("W", "WebServiceLookup"), tables=tables), "'W' is a kind of lookup"
+    yield (Job(grid("In", [field("k", "Number")]), lookup,
+               tables=[grid("T", [field("id", "Integer"), "v"])]), "makes a whole number of 'k'")
+    yield (Job(stream("L", "T", "k", default="1/1/00 1:00 AM", type="Date"), tables=tables),
+           "the default of 'v' is null")
     yield Job(step("D", "DimensionLookup"), lookup, tables=tables), "'D' is a kind of lookup"
     yield Job(grid("In", [field("k", "Boolean")]), lookup, tables=tables), "is a Boolean"
     dashes = csv("T", field("id"), field("v", nullif="-"), kind="TextFileInput")
@@ -287,6 +319,13 @@ def stopped_jobs():
                defaults={"P": "${P}"}), "${P} has no value")
 
 
+def warned_jobs():
+    lookup = stream("L", "T", "k")
+    yield Job(lookup, step("M", "MergeJoin"), tables=[grid("T", ["id", "v"])]), "the join 'M'"
+    query = step("T", "TableInput", connection="db", sql="select id, name as v from trees")
+    yield Job(grid("In", ["k"]), lookup, tables=[query]), "does not give the type of 'id'"
+
+
 def tests(program):
     for results in database_results, mapping_results, stream_results, fuzzy_results:
         for name, *arguments in results():
@@ -296,6 +335,8 @@ def tests(program):
             yield f"{algorithm}, case {case}", check_closest, program, algorithm, case
     for job, text in stopped_jobs():
         yield text, check_stopped, program, job, text
+    for job, text in warned_jobs():
+        yield text, check_named, program, job, text
 
 
 if __name__ == "__main__":

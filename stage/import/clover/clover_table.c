@@ -184,6 +184,7 @@ static void describe_ranges(const Table *table) {
         if (field_type(&key->field) == KEY_TEXT)
             set_order(table, key);
     }
+    table->lookup->has_unique_ranges = true;
     table->lookup->on_multiple = MULTIPLE_ALL;
 }
 

@@ -137,7 +137,7 @@ static JobColumn *column_of(const Reader *reader, CodeValue value) {
                      name);
     else if (value.has_default)
         NOTE(reader->import, lookup->place,
-             "nvl also gives '%s' its default for an empty cell; the file has no such cell now",
+             "nvl also gives '%s' its default for an empty cell; the table has no such cell now",
              name);
     return check_automatic(reader->job, lookup, &field)
                ? NULL
@@ -392,12 +392,14 @@ Names transform_tables(const Graph *graph, const FlowStep *step) {
 void transform_find_changes(const Graph *graph, FlowStep *step) {
     const Component *component = component_of(step);
     step->changes_are_known = graph_keeps_fields(step);
+    step->chooses_rows = graph_is(step, "EXT_FILTER FILTER DEDUP PARTITION DATA_SAMPLER VALIDATOR");
     if (!graph_is(step, REFORMATS) || component->hides_code || !component->code.is_whole)
         return;
     Reader reader = reader_open(graph, step);
     read_metadata(&reader);
     Execution outcome = run(&reader, 0);
     step->changes_are_known = !outcome.hides_fields && !graph_output(graph, step, 1);
+    step->chooses_rows = outcome.is_conditional || outcome.returned != RETURN_OK;
     FOR_EACH (binding, outcome.output) {
         const char *name = field_name(reader.output, binding->name);
         CodeValue value = binding->value;

@@ -265,10 +265,10 @@ static void find_changes(ImportContext *import, FlowStep *step, const ScriptStag
         for (size_t i = 0; columns && i < columns->derived.count; i++)
             ADD(import, step->changes, columns->derived.items[i]);
     }
+    step->chooses_rows = is_one_of(stage->operation, "filter switch remdup head tail sample");
     step->changes_are_known =
-        designed || datastage_passes(stage) ||
-        is_one_of(stage->operation, "tsort psort filter switch remdup funnel sortfunnel sequence "
-                                    "head tail sample peek");
+        designed || datastage_passes(stage) || step->chooses_rows ||
+        is_one_of(stage->operation, "tsort psort funnel sortfunnel sequence peek");
     if (datastage_passes(stage) && step->changes.count == 0)
         step->role = STEP_PASSES;
 }

@@ -24,7 +24,8 @@ static void add_step(ImportContext *import, Flow *flow, xmlNode *node) {
     const KettleLookupKind *kind = kind_of(import, node);
     FlowStep step = {or_else(xml_text(import, node, "name"), "unnamed"), .place = xml_place(node),
                      .obstacle = kind ? kind->obstacle(import, node) : NULL, .source = node};
-    if (step.obstacle || is_one_of(type, "DimensionLookup CombinationLookup"))
+    if (step.obstacle ||
+        (!kind && type && (strstr(type, "Lookup") || is_one_of(type, "DynamicSQLRow"))))
         step.role = STEP_UNSUPPORTED;
     else if (kind)
         step.role = STEP_LOOKUP;
@@ -33,13 +34,26 @@ static void add_step(ImportContext *import, Flow *flow, xmlNode *node) {
     flow_add(import, flow, step);
 }
 
-static bool is_enabled(ImportContext *import, xmlNode *hop) {
-    return !is_one_of(xml_text(import, hop, "enabled"), "N");
+/* A hop as the job spells it. */
+typedef struct {
+    const char *from, *to;
+    bool is_enabled;
+} Hop;
+
+typedef VECTOR(Hop) Hops;
+
+static Hops read_hops(ImportContext *import, xmlNode *root) {
+    Hops hops = {0};
+    FOR_NAMED (node, xml_find(root, "order"), "hop")
+        ADD(import, hops,
+            (Hop){xml_text(import, node, "from"), xml_text(import, node, "to"),
+                  !is_one_of(xml_text(import, node, "enabled"), "N")});
+    return hops;
 }
 
 static void link_steps(ImportContext *import, Flow *flow, FlowStep *from, FlowStep *to) {
-    /* The rows on which a step fails have gained nothing from it. */
-    if (same(kettle_error_target(import, from->source), to->name))
+    /* The rows on which a lookup fails have gained nothing from it. */
+    if (kind_of(import, from->source) && same(kettle_error_target(import, from->source), to->name))
         from = flow_add(
             import, flow,
             (FlowStep){import_format(import, "%s_errors", from->name), .place = from->place});
@@ -53,39 +67,37 @@ static void link_steps(ImportContext *import, Flow *flow, FlowStep *from, FlowSt
         to->role = STEP_OTHER;
 }
 
-static void read_hops(ImportContext *import, Flow *flow, xmlNode *root) {
+static void link_hops(ImportContext *import, Flow *flow, Hops hops) {
     FOR_EACH (step, *flow)
         if (kind_of(import, (*step)->source))
             (*step)->table = flow_find(flow, xml_text(import, (*step)->source, "from"));
-    FOR_NAMED (hop, xml_find(root, "order"), "hop") {
-        FlowStep *from = flow_find(flow, xml_text(import, hop, "from"));
-        FlowStep *to = flow_find(flow, xml_text(import, hop, "to"));
-        if (from && from->source && to && from != to->table && is_enabled(import, hop))
+    FOR_EACH (hop, hops) {
+        FlowStep *from = flow_find(flow, hop->from), *to = flow_find(flow, hop->to);
+        if (from && from->source && to && from != to->table && hop->is_enabled)
             link_steps(import, flow, from, to);
     }
 }
 
 /* Whether the tool does not run the step, as no enabled hop reaches it while others are drawn. */
-static bool is_switched_off(ImportContext *import, xmlNode *root, const FlowStep *step) {
-    bool has_hops = false, has_own = false, sends = false;
-    FOR_NAMED (hop, xml_find(root, "order"), "hop") {
-        bool is_own = same(xml_text(import, hop, "to"), step->name);
-        if (is_own && is_enabled(import, hop))
+static bool is_switched_off(Hops hops, const FlowStep *step) {
+    bool has_own = false, sends = false;
+    FOR_EACH (hop, hops) {
+        bool is_own = same(hop->to, step->name);
+        if (is_own && hop->is_enabled)
             return false;
-        has_hops = true;
         has_own |= is_own;
-        sends |= same(xml_text(import, hop, "from"), step->name) && is_enabled(import, hop);
+        sends |= hop->is_enabled && same(hop->from, step->name);
     }
-    return has_own || (has_hops && !sends);
+    return has_own || (hops.count && !sends);
 }
 
 /* A job in which no lookup runs is imported as it is drawn. */
-static void leave_out_switched_off(ImportContext *import, const Flow *flow, xmlNode *root) {
+static void leave_out_switched_off(ImportContext *import, const Flow *flow, Hops hops) {
     Flow off = {0};
     bool any_runs = false;
     FOR_EACH (step, *flow)
         if ((*step)->role == STEP_LOOKUP || (*step)->role == STEP_UNSUPPORTED) {
-            if (is_switched_off(import, root, *step))
+            if (is_switched_off(hops, *step))
                 ADD(import, off, *step);
             else
                 any_runs = true;
@@ -101,6 +113,15 @@ static void add_lookup(Job *job, const FlowStep *step, void *context) {
     (void)context;
     kettle_follow_rows(job, step);
     kind_of(job->import, step->source)->add(job, step);
+}
+
+/* A join may do a lookup's work, so it is named even if it comes after the last lookup. */
+static void name_joins(ImportContext *import, const Flow *flow) {
+    FOR_EACH (step, *flow)
+        if (!(*step)->is_named && !(*step)->feeds_table &&
+            is_one_of(xml_text(import, (*step)->source, "type"),
+                      "JoinRows MergeJoin MultiwayMergeJoin XMLJoin"))
+            NOTE(import, (*step)->place, "the join '%s' is not carried over", (*step)->name);
 }
 
 /* Hop's PROJECT_HOME is the nearest folder above the job that has a project's settings. */
@@ -136,9 +157,10 @@ void kettle_read(Job *job, xmlNode *root) {
     Flow flow = {0};
     FOR_NAMED (node, root, kettle_is_hop(root) ? "transform" : "step")
         add_step(import, &flow, node);
+    Hops hops = read_hops(import, root);
     if (!import->request->step)
-        leave_out_switched_off(import, &flow, root);
-    read_hops(import, &flow, root);
+        leave_out_switched_off(import, &flow, hops);
+    link_hops(import, &flow, hops);
     flow_choose_inputs(&flow);
     FOR_EACH (step, flow)
         if ((*step)->role != STEP_PASSES && !kind_of(import, (*step)->source))
@@ -148,4 +170,6 @@ void kettle_read(Job *job, xmlNode *root) {
         "Stream Lookup, Database Lookup, Database Join, Value Mapper, Number Range or Fuzzy "
         "Match step",
         add_lookup, NULL);
+    if (!import->request->step)
+        name_joins(import, &flow);
 }

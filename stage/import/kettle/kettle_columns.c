@@ -1,14 +1,23 @@
 /* Follows the columns of a job's rows through the steps that are not imported, and adds those of
  * the lookups. */
+#include "base/text.h"
 #include "import/kettle/kettle.h"
 
-/* Steps that leave each row as it is, though they may drop, order or store rows. */
-static const char keeps_columns[] =
-    "Abort Append BlockingStep BlockingTransform BlockUntilStepsFinish BlockUntilTransformsFinish "
-    "Delay Delete DetectEmptyStream Dummy ExcelOutput FilterRows InsertUpdate JavaFilter "
-    "PrioritizeStreams ReservoirSampling RowsToResult SampleRows SetVariable SortedMerge SortRows "
-    "SwitchCase TextFileOutput TypeExitExcelWriterStep TypeExitExcelWriterTransform Unique "
-    "UniqueRowsByHashSet Update Validator WriteToLog XMLOutput";
+/* Steps that leave each row as it is, but pass on only some of the rows. */
+static const char chooses_rows[] =
+    "BlockingStep BlockingTransform DetectEmptyStream FilterRows JavaFilter ReservoirSampling "
+    "SampleRows SwitchCase Unique UniqueRowsByHashSet Validator";
+
+/* Steps that pass on each row as it is, though they may order or store the rows. */
+static const char keeps_rows[] =
+    "Abort Append BlockUntilStepsFinish BlockUntilTransformsFinish Delay Delete Dummy ExcelOutput "
+    "InsertUpdate PrioritizeStreams RowsToResult SetVariable SortedMerge SortRows "
+    "SynchronizeAfterMerge TextFileOutput TypeExitExcelWriterStep TypeExitExcelWriterTransform "
+    "Update WriteToLog XMLOutput";
+
+static bool keeps_columns(const char *type) {
+    return is_one_of(type, keeps_rows) || is_one_of(type, chooses_rows);
+}
 
 /* Steps that alter no value, but make rows that no record of a document stands for. */
 static const char makes_rows[] = "Denormaliser Flattener getXMLData GroupBy JoinRows JsonInput "
@@ -43,11 +52,13 @@ static const ColumnMaker *maker_of(const char *type) {
     return NULL;
 }
 
-/* For a step that makes one column and alters none, the path of that column's name; or NULL. */
+/* For a step that may make one column and alters none, the path of that column's name; or NULL. */
 static const char *one_column_of(const char *type) {
     static const char *const paths[][2] = {{"AddXML Sequence", "valuename"},
                                            {"CheckSum", "resultfieldName"},
-                                           {"SplitFieldToRows3", "newfield"}};
+                                           {"ConcatFields", "ConcatFields/targetFieldName"},
+                                           {"SplitFieldToRows3", "newfield"},
+                                           {"TableOutput", "return_field"}};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (is_one_of(type, paths[i][0]))
             return paths[i][1];
@@ -60,8 +71,11 @@ static void read_made_columns(ImportContext *import, FlowStep *step, const Colum
         const char *altered = kettle_text(import, item, "replace_field");
         if (!*made && maker->altered)
             altered = kettle_text(import, item, maker->altered);
-        if (kettle_flag(import, item, "replace"))
+        /* A script replaces the column that has its variable's name, or else the new name. */
+        if (kettle_flag(import, item, "replace")) {
             altered = kettle_text(import, item, "name");
+            ADD(import, step->changes, made);
+        }
         if (*altered)
             ADD(import, step->changes, altered);
         else if (!kettle_flag(import, item, "remove"))
@@ -87,6 +101,9 @@ void kettle_read_changes(ImportContext *import, FlowStep *step, bool follows_loo
     const char *type = xml_text(import, node, "type");
     const ColumnMaker *maker = maker_of(type);
     step->changes_are_known = type && !is_one_of(type, changes_any);
+    step->chooses_rows =
+        (is_one_of(type, chooses_rows) && !kettle_flag(import, node, "pass_all_rows")) ||
+        (follows_lookup && kettle_error_target(import, node));
     if (is_one_of(type, makes_rows)) {
         step->changes_are_known = !follows_lookup;
     } else if (is_one_of(type, "SelectValues")) {
@@ -95,21 +112,32 @@ void kettle_read_changes(ImportContext *import, FlowStep *step, bool follows_loo
                 ADD(import, step->changes,
                     or_else(xml_text(import, meta, "rename"), kettle_text(import, meta, "name")));
     } else if (one_column_of(type)) {
-        ADD(import, step->adds, kettle_text(import, node, one_column_of(type)));
+        if (*kettle_text(import, node, one_column_of(type)))
+            ADD(import, step->adds, kettle_text(import, node, one_column_of(type)));
     } else if (maker) {
         read_made_columns(import, step, maker);
         /* A script in this mode can set any column's value. */
         step->changes_are_known = !kettle_flag(import, node, "compatible");
-    } else if (!is_one_of(type, keeps_columns)) {
+    } else if (!keeps_columns(type)) {
         add_settings(import, &step->changes, node, true);
     }
 }
 
 const char *kettle_free_name(Job *job, const char *name) {
-    const char *free_name = name;
-    for (size_t i = 1; stream_find(&job->stream, free_name); i++)
-        free_name = import_format(job->import, "%s_%zu", name, i);
-    return free_name;
+    if (!stream_find(&job->stream, name))
+        return name;
+    size_t size = strlen(name), count = job->stream.columns.count, number;
+    bool *is_taken = import_alloc(job->import, count + 2);
+    FOR_EACH (column, job->stream.columns) {
+        Slice other = slice_of((*column)->name);
+        if (other.size > size + 1 && other.data[size] == '_' && other.data[size + 1] != '0' &&
+            slice_equal_caseless(slice_head(other, size), slice_of(name)) &&
+            text_to_count(slice_from(other, size + 1), &number) && number <= count)
+            is_taken[number] = true;
+    }
+    for (number = 1; is_taken[number];)
+        number++;
+    return import_format(job->import, "%s_%zu", name, number);
 }
 
 JobColumn *kettle_add_column(Job *job, const JobLookup *lookup, Field field, const char *name) {
@@ -197,7 +225,7 @@ static void follow_step(Job *job, const FlowStep *step) {
         remove_column(&job->stream, kettle_text(job->import, step->source, "splitfield"));
     FOR_EACH (name, step->adds)
         add_input_column(job, *name);
-    job->stream.open |= !is_one_of(type, keeps_columns) && !one_column_of(type) && !maker_of(type);
+    job->stream.open |= !keeps_columns(type) && !one_column_of(type) && !maker_of(type);
 }
 
 /* Makes the columns of the job's stream, under their present names, those of its main input. */
@@ -260,13 +288,19 @@ JobKey *kettle_add_key(Job *job, JobLookup *lookup, const char *name, Field fiel
                      name);
     else if (type == KEY_TEXT && field_type(input) != KEY_TEXT)
         convert_to_text(job, lookup, key);
+    else if (is_one_of(field.own_type, "Integer") && input->has_fraction)
+        job_unsettle(job, lookup,
+                     "the job makes a whole number of '%s' to compare it with '%s', but here a key "
+                     "with a fraction misses; if there are any, set from to round(...) of its path",
+                     name, field.name);
     return key;
 }
 
 void kettle_add_loaded_key(Job *job, JobLookup *lookup, const char *name, Field field) {
     ImportContext *import = job->import;
     lookup->matches_empty = true;
-    if (!kettle_add_key(job, lookup, name, field)->field.type && lookup->feed.kind == FEED_SQL)
+    const JobKey *key = kettle_add_key(job, lookup, name, field);
+    if (!field.type && field_type(&key->field) == KEY_TEXT && lookup->feed.kind == FEED_SQL)
         ADD(import, lookup->feed.notes,
             import_format(import,
                           "the job does not give the type of '%s', so it is compared as text; "

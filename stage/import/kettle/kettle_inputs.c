@@ -15,12 +15,18 @@ static const char *number_locale(ImportContext *import, xmlNode *node, bool is_g
     return same(group, "'") ? "de_CH" : "en";
 }
 
+static bool has_fraction(ImportContext *import, xmlNode *node) {
+    return is_one_of(xml_text(import, node, "type"), "Number BigNumber") &&
+           !same(xml_text(import, node, "precision"), "0");
+}
+
 void kettle_read_type(ImportContext *import, Field *field, xmlNode *node, const char *mask) {
     const char *format = kettle_text(import, node, mask);
     field->own_type = xml_text(import, node, "type");
     field->type = type_named(field->own_type);
     bool is_date = field_type(field) == KEY_DATE;
     field->format = is_date ? or_else(format, "yyyy/MM/dd HH:mm:ss.SSS") : NULL;
+    field->has_fraction = has_fraction(import, node);
     field->is_grouped = strchr(format, ',') != NULL;
     field->locale = is_date ? NULL : number_locale(import, node, field->is_grouped);
 }
@@ -253,7 +259,8 @@ static void read_query(Job *job, Feed *feed, xmlNode *step) {
     FOR_NAMED (node, xml_find(step, "row-meta"), "value-meta") {
         const char *type = xml_text(import, node, "type");
         ADD(import, feed->fields,
-            (Field){kettle_text(import, node, "name"), .type = type_named(type), .own_type = type});
+            (Field){kettle_text(import, node, "name"), .type = type_named(type), .own_type = type,
+                    .has_fraction = has_fraction(import, node)});
     }
     if (*kettle_text(import, step, "lookup"))
         feed_give_up(import, feed, "takes parameters from another step");

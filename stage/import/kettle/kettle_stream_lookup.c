@@ -24,6 +24,9 @@ static const char *read_default(ImportContext *import, xmlNode *node) {
         return text;
     if (is_one_of(type, "Boolean"))
         return is_one_of(text, "Y true") ? "Y" : "N";
+    /* A date is read in the short form of the server's locale, which always has a time. */
+    if (is_one_of(type, "Date") && !strchr(text, ':'))
+        return "";
     if (!same(type_named(type), "number"))
         return text;
     Buffer *number = import_buffer(import);
@@ -33,13 +36,19 @@ static const char *read_default(ImportContext *import, xmlNode *node) {
     return fits ? text : "";
 }
 
-static void add_value(Job *job, const JobLookup *lookup, xmlNode *node) {
+static void add_value(Job *job, JobLookup *lookup, xmlNode *node) {
     ImportContext *import = job->import;
     const char *name = kettle_required(import, node, "name");
     JobColumn *column =
         kettle_add_column(job, lookup, feed_field(import, &lookup->feed, name, xml_place(node)),
                           or_else(xml_text(import, node, "rename"), name));
-    job_set_fallback(job, column, read_default(import, node));
+    const char *fallback = read_default(import, node);
+    job_set_fallback(job, column, fallback);
+    if (*fallback && is_one_of(xml_text(import, node, "type"), "Date"))
+        job_unsettle(job, lookup,
+                     "the default of '%s' is null in the job, unless it is a date in the short "
+                     "form of the server's locale; keep it or delete it",
+                     name);
     column->field.type = or_else(column->field.type, type_named(xml_text(import, node, "type")));
 }
 

@@ -5,6 +5,7 @@
 #include "import/feed_schema.h"
 #include "import/readers.h"
 #include "import/variables.h"
+#include "import/write/run_order.h"
 #include "key/date_pattern.h"
 #include "xpath/parse.h"
 
@@ -250,7 +251,7 @@ static void check_caveat(const Job *job, JobLookup *lookup, const Field *field) 
     const char *text = import_format(job->import, "for '%s', this is not carried over: %s",
                                      field->name, field->caveat);
     if (field->caveat_cells && schema_lacks_cells(job, &lookup->feed, field, field->caveat_cells))
-        NOTE(job->import, lookup->place, "%s; the file has no such cell now", text);
+        NOTE(job->import, lookup->place, "%s; the table has no such cell now", text);
     else
         job_unsettle(job, lookup, "%s", text);
 }
@@ -359,7 +360,7 @@ static bool choose_trim(const Job *job, JobLookup *lookup, const JobStream *valu
         import, "the job trims %s but not %s; here %s value is trimmed",
         import_list(import, trimmed), import_list(import, untouched), trims_all ? "every" : "no");
     if (trims_all || lacks_padding(job, lookup, values, true))
-        NOTE(import, lookup->place, "%s, which comes to the same for the file as it is now", text);
+        NOTE(import, lookup->place, "%s, which comes to the same for the table as it is now", text);
     else
         job_unsettle(job, lookup, "%s, unless you set trim", text);
     return trims_all;
@@ -463,6 +464,14 @@ static void put_policies(Writer *writer, const JobLookup *lookup) {
              lookup->name);
 }
 
+static void check_ranges(const Job *job, JobLookup *lookup) {
+    if (lookup->has_unique_ranges && schema_repeats_bounds(job, lookup))
+        job_unsettle(job, lookup,
+                     "'%s' has rows with the very same ranges, of which the job loads only the "
+                     "first; delete the others",
+                     lookup->feed.name);
+}
+
 static void put_lookup(Writer *writer, JobLookup *lookup) {
     ImportContext *import = writer->job->import;
     ConfigMarkup *markup = &writer->markup;
@@ -477,6 +486,7 @@ static void put_lookup(Writer *writer, JobLookup *lookup) {
                      "'%s' starts at its sheet's column %zu, but column1 is the first that is "
                      "filled; check the columns' numbers",
                      lookup->feed.name, lookup->feed.skip_columns + 1);
+    check_ranges(writer->job, lookup);
     put_start(markup, "component", ATTRIBUTES({"name", template_quote(import, lookup->name)}));
     put_source(markup, &lookup->feed, lookup->place);
     put_setting(markup, "targetElement", writer->record);
@@ -536,7 +546,8 @@ const char *configuration_write(Job *job) {
                      {import, import_buffer(import), .depth = 1, job},
                      .record = template_quote(import, record)};
     name_attributes(&writer);
-    FOR_EACH (lookup, job->lookups)
+    JobLookups lookups_in_order = run_order(job);
+    FOR_EACH (lookup, lookups_in_order)
         put_lookup(&writer, *lookup);
     const char *lookups = import_text(import, writer.markup.out),
                *defaults = write_defaults(&writer);
