@@ -221,13 +221,12 @@ def stream_results():
     upper = step("U", "StringOperations", fields={"field": {"in_stream_name": "other"}})
     yield ("another column changes", Job(grid("In", ["k"]), upper, stream("L", "T", "k"),
                                          tables=[table]), ["7"], "v", ["Oak"])
-    yield ("a date that is no default", Job(stream("L", "T", "k", default="1900-01-01", type="Date"),
-                                            tables=[table]), ["8"], "v", [""])
+    dated = stream("L", "T", "k", default="1900-01-01", type="Date")
+    yield "a date that is no default", Job(dated, tables=[table]), ["8"], "v", [""]
     stored = step("O", "TableOutput", fields={"field": {"stream_name": "k"}})
     joined = step("C", "ConcatFields", ConcatFields={"targetFieldName": "k"})
-    yield ("steps that change no key", Job(grid("In", ["a"]), joined, step("F", "FilterRows"), stored,
-                                           stream("L", "T", "k"), tables=[table]),
-           ["7"], "v", ["Oak"])
+    chain = grid("In", ["a"]), joined, step("F", "FilterRows"), stored, stream("L", "T", "k")
+    yield "steps that change no key", Job(*chain, tables=[table]), ["7"], "v", ["Oak"]
     yield ("the first free name", Job(grid("In", ["k", "v", "V_1", "v_02", "v_3"]),
                                       stream("L", "T", "k"), tables=[table]), ["7"], "v_2", ["Oak"])
     yield ("a number with no fraction", Job(

@@ -122,11 +122,14 @@ JoinedTables hash_join_add(const Graph *graph, const FlowStep *join) {
     if (slaves.count == 0)
         REFUSE(import, join->place, "the join '%s' has no edge to its slave port", join->name);
     SlaveKeys keys = read_keys(graph, join, &slaves);
+    bool caseless = project_is_set(&graph->project, &component_of(join)->settings, "ignoreCase");
     for (size_t i = 0; i < slaves.count; i++) {
         JobLookup *lookup = slaves.items[i].lookup;
         FOR_EACH (pair, keys.items[i])
             job_add_key(job, lookup, job_column(job, pair->name),
                         feed_field(import, &lookup->feed, pair->value, join->place));
+        FOR_EACH (key, lookup->keys)
+            key->caseless = caseless && field_type(&key->field) == KEY_TEXT;
         set_policies(graph, join, lookup);
     }
     return slaves;
