@@ -1,7 +1,6 @@
 #include "import/feed_schema.h"
 
 #include "base/text.h"
-#include "config/element_table.h"
 #include "import/feed_fields.h"
 #include "import/job_files.h"
 #include "import/variables.h"
@@ -15,11 +14,9 @@ Fields schema_of_source(ImportContext *import, const SourceSpec *source) {
     return fields;
 }
 
-/* The first rule of inline_rows_source is that of <rows>. */
 static SourceSpec source_of_rows(const Job *job, const Feed *feed, FileSpec dialect) {
-    char *settings = import_alloc(job->import, inline_rows_source.settings_size);
-    Setting rows = {.text = import_format(job->import, "\n%s", job_fill(job, feed->text))};
-    memcpy(settings + inline_rows_source.elements[0].offset, &rows, sizeof rows);
+    InlineRows *settings = import_alloc(job->import, sizeof *settings);
+    settings->rows.text = import_format(job->import, "\n%s", job_fill(job, feed->text));
     return (SourceSpec){&inline_rows_source, .settings = settings, .file = dialect};
 }
 

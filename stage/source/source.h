@@ -87,6 +87,11 @@ typedef struct SourceRead {
 #define DECLARE_SOURCE_TYPE(name) extern const SourceType name;
 SOURCE_TYPES(DECLARE_SOURCE_TYPE)
 
+/* The settings of inline_rows_source: CSV text that stands in the configuration itself. */
+typedef struct {
+    Setting rows;
+} InlineRows;
+
 /* True only if every row was delivered. */
 static inline bool source_read(const SourceRead *read) {
     return read->spec->type->read_rows(read);

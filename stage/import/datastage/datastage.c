@@ -254,7 +254,7 @@ static void set_role(ImportContext *import, FlowStep *step, const OshStage *stag
 /* The design of a Transformer lists each column's derivation. */
 static void find_changes(ImportContext *import, FlowStep *step, const ScriptStage *at) {
     const OshStage *stage = at->stage;
-    bool designed = same(stage->operation, "transform");
+    bool designed = same(stage->operation, "transform"), has_constraint = false;
     FOR_EACH (link, stage->inputs)
         adapter_find_changes(import, link, &step->changes);
     FOR_EACH (link, stage->outputs) {
@@ -262,12 +262,14 @@ static void find_changes(ImportContext *import, FlowStep *step, const ScriptStag
         const LinkColumns *columns =
             designed ? datastage_design(import, at->script, link->name) : NULL;
         designed = columns != NULL;
+        has_constraint |= columns && columns->has_constraint;
         for (size_t i = 0; columns && i < columns->derived.count; i++)
             ADD(import, step->changes, columns->derived.items[i]);
     }
-    step->chooses_rows = is_one_of(stage->operation, "filter switch remdup head tail sample");
+    bool is_filter = is_one_of(stage->operation, "filter switch remdup head tail sample");
+    step->chooses_rows = is_filter || has_constraint;
     step->changes_are_known =
-        designed || datastage_passes(stage) || step->chooses_rows ||
+        designed || datastage_passes(stage) || is_filter ||
         is_one_of(stage->operation, "tsort psort funnel sortfunnel sequence peek");
     if (datastage_passes(stage) && step->changes.count == 0)
         step->role = STEP_PASSES;

@@ -102,6 +102,7 @@ static void end_record(Reader *reader, DsxJob *job) {
     if (pin && reader->link.fields.count) {
         reader->link.stage = pairs_find(&reader->stage_names, slice_between(id, pin));
         reader->link.name = name;
+        reader->link.has_constraint = filled(get(&reader->record, "Constraint"));
         ADD(import, job->links, reader->link);
     }
     ADD(import, reader->stage_names, (Pair){id, .value = name});

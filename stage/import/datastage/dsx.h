@@ -7,8 +7,9 @@
 typedef struct {
     const char *stage, *name;
     Fields fields;
-    Names required; /* the fields that are not nullable */
-    Names derived;  /* the fields that are no copy of an input's field of the same name */
+    Names required;      /* the fields that are not nullable */
+    Names derived;       /* the fields that are no copy of an input's field of the same name */
+    bool has_constraint; /* a Transformer sends only some rows along the link */
 } LinkColumns;
 
 typedef struct {

@@ -275,11 +275,6 @@ const SourceType csv_file_source = {
     .is_csv = true,
 };
 
-/* CSV text that stands in the configuration itself. */
-typedef struct {
-    Setting rows;
-} InlineRows;
-
 /* A configuration may be indented with tabs, which would be taken for separators. */
 static void add_without_indent(Buffer *out, Slice text) {
     Slice indent = {text.data, strspn(text.data, " \t")};
