@@ -6,5 +6,5 @@ string(REGEX REPLACE "^.*/_CPack_Packages/[^/]+/DEB/[^/]+" "" prefix "${prefix}"
 get_filename_component(prefix "${prefix}" ABSOLUTE)
 get_filename_component(program "${program_folder}/xmlenrich" ABSOLUTE BASE_DIR "${prefix}")
 file(READ "${template}" text)
-string(REPLACE "@program@" "${program}" text "${text}")
+string(REPLACE [[@program@]] "${program}" text "${text}")
 file(WRITE "${unit}" "${text}")
