@@ -205,7 +205,7 @@ size_t sniff_junk_size(Slice head, bool is_whole) {
 
 /* What comes before the root's content. */
 typedef struct {
-    bool has_junk, has_declaration, has_any_doctype, has_html_doctype;
+    bool has_junk, has_declaration, has_any_doctype, has_html_doctype, has_subset;
     Slice root;       /* its name, or that in a DOCTYPE with an internal subset; may be empty */
     Slice attributes; /* of the root */
 } Preamble;
@@ -219,6 +219,7 @@ static bool take_doctype(Slice *text, Preamble *preamble) {
     if (!text->data || !memchr(rest.data, '[', rest.size - text->size))
         return true;
     preamble->root = name_at(rest);
+    preamble->has_subset = true;
     preamble->has_declaration = true; /* only XML has an internal subset */
     return false;
 }
@@ -279,6 +280,8 @@ static MarkupKind kind_of_preamble(const Preamble *preamble, Label label, bool h
         preamble->has_declaration || name_prefix(preamble->root).size ||
         slice_find(preamble->attributes, SLICE("xmlns=\"http://www.w3.org/1999/xhtml")) ||
         slice_find(preamble->attributes, SLICE("xmlns='http://www.w3.org/1999/xhtml"));
+    if (is_page && preamble->has_subset && label == LABEL_XML)
+        return MARKUP_STRICT_XHTML;
     if (is_page || label == LABEL_HTML || label == LABEL_XHTML)
         return claims_xml || label == LABEL_XML || label == LABEL_XHTML ? MARKUP_XHTML
                                                                         : MARKUP_HTML;

@@ -7,8 +7,9 @@ typedef enum {
     MARKUP_UNDECIDED, /* more bytes are needed */
     MARKUP_XML,       /* or no markup at all, which the XML parser will say */
     MARKUP_SVG,
-    MARKUP_FEED,  /* RSS, Atom, an RDF feed or a sitemap */
-    MARKUP_XHTML, /* a page that is XML if it is well-formed, and otherwise HTML */
+    MARKUP_FEED,         /* RSS, Atom, an RDF feed or a sitemap */
+    MARKUP_XHTML,        /* a page that is XML if it is well-formed, and otherwise HTML */
+    MARKUP_STRICT_XHTML, /* a page that can only be XML */
     MARKUP_HTML
 } MarkupKind;
 

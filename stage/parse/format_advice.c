@@ -18,7 +18,7 @@ static bool looks_like_html(const PushParser *push_parser, const Selector *selec
         return sniff_is_page_root(slice_of_xml(parser->nameTab[0]));
     Evidence evidence = {buffer_slice(&selector->window->bytes), .is_whole = true};
     MarkupKind kind = sniff_kind(&evidence);
-    return kind == MARKUP_HTML || kind == MARKUP_XHTML;
+    return kind == MARKUP_HTML || kind == MARKUP_XHTML || kind == MARKUP_STRICT_XHTML;
 }
 
 static bool has_junk_before(const Window *window) {
