@@ -191,9 +191,10 @@ static bool load_watched(SharedSource *shared, Stage *stage, size_t first, Progr
     if (old)
         wait_until_unmodified(spec, writers_are_known);
     bool is_csv = source_is_csv(&spec->source) && !compiled_exists(spec);
-    return check_unchanged(&shared->files, error) && ok &&
-           (!old || check_key_stays(shared, old, error)) &&
-           (!old || !is_csv || check_not_cut_short(&shared->files, &old->files, error));
+    if (!check_unchanged(&shared->files, error) || !ok)
+        return false;
+    return !old || (check_key_stays(shared, old, error) &&
+                    (!is_csv || check_not_cut_short(&shared->files, &old->files, error)));
 }
 
 /* Loads the source of the lookup `first`, and of each later lookup that names that source. */
@@ -269,8 +270,8 @@ static bool reload_stale_sources(Stage *stage, ReloadScope scope, TableSet *tabl
                          "%s; the old table is kept", later.message);
         ok &= shared || !stale;
         *changed |= shared != NULL;
-        FOR_EACH (bound, old->bound_lookups)
-            if (stale && is_reachable && !shared)
+        if (stale && is_reachable && !shared)
+            FOR_EACH (bound, old->bound_lookups)
                 bound->is_outdated = true;
         if (!shared)
             atomic_fetch_add(&old->holders, 1);

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 
 #include <stdint.h>
+#include <unicode/utf8.h>
 
 /* Stands where an entity's text is unknown. No document can hold this character. */
 #define UNKNOWN_TEXT "\x01"
@@ -26,6 +27,11 @@ void text_add_character(Buffer *out, int32_t character);
 
 /* Leaves out a last character that lacks some of its bytes. */
 Slice text_whole_characters(Slice text);
+
+/* Whether the offset `at` lies inside a character of `text`. */
+static inline bool text_splits_character(Slice text, size_t at) {
+    return at < text.size && U8_IS_TRAIL(text.data[at]);
+}
 
 /* How many bytes of ASCII `text` starts with. */
 static inline size_t text_ascii_size(Slice text) {

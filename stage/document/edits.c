@@ -1,6 +1,6 @@
 #include "document/edits.h"
 
-#include <unicode/utf8.h>
+#include "base/text.h"
 
 /* `pending` is written once it has PENDING_SIZE bytes. Pieces of DIRECT_WRITE_SIZE bypass it. */
 enum { PENDING_SIZE = 1 << 18, DIRECT_WRITE_SIZE = 1 << 14 };
@@ -181,20 +181,16 @@ static bool keep_until(Splicer *splicer, const Window *window, size_t end) {
            transcoder_keep(transcoder, slice_from(old, angle + 1));
 }
 
-static bool splits_character(Slice text, size_t at) {
-    return at < text.size && U8_IS_TRAIL(text.data[at]);
-}
-
 /* Replaces `old` with `text`, but keeps the characters that both start with or end with. */
 static bool replace_difference(Transcoder *transcoder, Slice old, Slice text) {
     size_t most = smaller(old.size, text.size), head = 0, tail = 0;
     while (head < most && old.data[head] == text.data[head])
         head++;
-    while (head && (splits_character(old, head) || splits_character(text, head)))
+    while (head && (text_splits_character(old, head) || text_splits_character(text, head)))
         head--;
     while (tail < most - head && old.data[old.size - tail - 1] == text.data[text.size - tail - 1])
         tail++;
-    while (splits_character(old, old.size - tail))
+    while (text_splits_character(old, old.size - tail))
         tail--;
     return transcoder_keep(transcoder, slice_head(old, head)) &&
            transcoder_replace(transcoder, (Slice){old.data + head, old.size - head - tail},

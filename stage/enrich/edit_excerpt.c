@@ -3,16 +3,10 @@
 #include "base/json_text.h"
 #include "base/text.h"
 
-#include <unicode/utf8.h>
-
 /* In bytes: of the unchanged text on each side, and of the two ends of a long changed text. */
 enum { CONTEXT_SIZE = 60, HEAD_SIZE = 160, TAIL_SIZE = 40 };
 
 #define ELLIPSIS "\xE2\x80\xA6"
-
-static bool is_inside_character(Slice text, size_t at) {
-    return at < text.size && U8_IS_TRAIL(text.data[at]);
-}
 
 EditChange edit_change_at(const EditList *list, size_t index, const Window *window) {
     const Edit *edit = &list->edits.items[index];
@@ -21,11 +15,11 @@ EditChange edit_change_at(const EditList *list, size_t index, const Window *wind
     size_t most = smaller(old.size, text.size), head = 0, tail = 0;
     while (head < most && old.data[head] == text.data[head])
         head++;
-    while (head && is_inside_character(old, head))
+    while (head && text_splits_character(old, head))
         head--;
     while (tail < most - head && old.data[old.size - tail - 1] == text.data[text.size - tail - 1])
         tail++;
-    while (is_inside_character(old, old.size - tail))
+    while (text_splits_character(old, old.size - tail))
         tail--;
     return (EditChange){edit->offset + head,
                         edit->offset + old.size - tail,
@@ -34,7 +28,7 @@ EditChange edit_change_at(const EditList *list, size_t index, const Window *wind
 }
 
 static Slice without_cut_start(Slice text) {
-    while (is_inside_character(text, 0))
+    while (text_splits_character(text, 0))
         text = slice_from(text, 1);
     return text;
 }

@@ -68,6 +68,13 @@ JobColumn *stream_find(const JobStream *stream, const char *name) {
     return near;
 }
 
+bool stream_has(const JobStream *stream, const JobColumn *column) {
+    FOR_EACH (each, stream->columns)
+        if (*each == column)
+            return true;
+    return false;
+}
+
 size_t job_default_table(const Job *job) {
     FOR_EACH (lookup, job->lookups)
         if ((*lookup)->takes_all)

@@ -91,6 +91,8 @@ JobStream job_new_stream(Job *job, size_t table, Fields fields);
 /* Finds a column by its exact name, or else ignoring case; NULL if there is none. */
 JobColumn *stream_find(const JobStream *stream, const char *name);
 
+bool stream_has(const JobStream *stream, const JobColumn *column);
+
 /* The table to assume for a column that the job's stream is not known to have. */
 size_t job_default_table(const Job *job);
 

@@ -73,12 +73,8 @@ static bool is_data(Search *search, Slice name) {
     return !search->in_page && (tag == GUMBO_TAG_UNKNOWN || feeds_have_it);
 }
 
-static bool starts_caseless(Slice text, const char *prefix) {
-    return slice_equal_caseless(slice_head(text, strlen(prefix)), slice_of(prefix));
-}
-
 static bool starts_data(Search *search, Slice rest) {
-    search->in_page |= starts_caseless(rest, "<!doctype html");
+    search->in_page |= slice_starts_caseless(rest, SLICE("<!doctype html"));
     Slice name = tag_name(rest);
     return name.size && is_data(search, name);
 }
@@ -86,7 +82,7 @@ static bool starts_data(Search *search, Slice rest) {
 static const char *find_caseless(Slice text, const char *word) {
     for (const char *at; (at = memchr(text.data, *word, text.size));) {
         text = slice_between(at, slice_end(text));
-        if (starts_caseless(text, word))
+        if (slice_starts_caseless(text, slice_of(word)))
             return at;
         text = slice_from(text, 1);
     }
@@ -96,7 +92,8 @@ static const char *find_caseless(Slice text, const char *word) {
 /* Where to search on after the < that starts `rest`; NULL if that depends on bytes to come. */
 static const char *pass_section(Search *search, Slice rest) {
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        if (search->missing_closers >> i & 1 || !starts_caseless(rest, sections[i].opener))
+        if (search->missing_closers >> i & 1 ||
+            !slice_starts_caseless(rest, slice_of(sections[i].opener)))
             continue;
         const char *end = find_caseless(slice_from(rest, 2), sections[i].closer);
         if (end || !search->has_ended)

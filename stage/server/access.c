@@ -15,8 +15,9 @@ static void digest_token(Slice token, uint8_t digest[SHA256_DIGEST_SIZE]) {
 }
 
 static bool take_token(Access *access, Slice text, Place place, Error *error) {
-    Slice mark = SLICE("\xEF\xBB\xBF");
-    Slice token = text_trim(slice_from(text, slice_starts(text, mark) ? mark.size : 0));
+    if (slice_starts(text, BYTE_ORDER_MARK))
+        text = slice_from(text, BYTE_ORDER_MARK.size);
+    Slice token = text_trim(text);
     if (token.size == 0)
         return FAIL_CONFIG(error, place, "the token file is empty");
     for (size_t i = 0; i < token.size; i++)

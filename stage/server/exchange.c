@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_text.h"
+#include "base/text.h"
 
 #include <poll.h>
 #include <stdarg.h>
@@ -59,11 +60,10 @@ static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, c
     Slice word = {name, name_size};
     if (name_size == 0 && !value)
         return MHD_YES;
+    Slice known = *check->names ? text_trim(slice_of(check->names)) : SLICE("none");
     if (!slice_is_among(word, check->names))
         exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST, "unknown parameter '%.*s'; %s takes %.*s",
-                        SHOWN(word), route_paths[exchange->route],
-                        (int)(*check->names ? strlen(check->names) - 1 : strlen("none")),
-                        *check->names ? check->names : "none");
+                        SHOWN(word), route_paths[exchange->route], SHOWN(known));
     else if (!value || strlen(value) != value_size)
         exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
                         "the parameter '%s' needs a value, with no NUL in it", name);

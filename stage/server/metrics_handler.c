@@ -35,19 +35,22 @@ static const Metric lookup_metrics[LOOKUP_METRIC_COUNT] = {
     [METRIC_OUTDATED] = {"table_outdated", "gauge", "1 if the table's latest reload failed."},
 };
 
-static double value_of(LookupMetric metric, Stage *stage, const BoundLookup *bound) {
+typedef struct {
+    double of[LOOKUP_METRIC_COUNT];
+} LookupValues;
+
+static LookupValues values_of(Stage *stage, const BoundLookup *bound) {
     Counts counts = stage_counts(stage, bound->lookup);
-    const double values[LOOKUP_METRIC_COUNT] = {[METRIC_HITS] = (double)counts.hits,
-                                                [METRIC_INEXACT_HITS] = (double)counts.inexact,
-                                                [METRIC_MISSES] = (double)counts.misses,
-                                                [METRIC_UNREADABLE] = (double)counts.unreadable,
-                                                [METRIC_REMOVED] = (double)counts.removed,
-                                                [METRIC_ADDED] = (double)counts.added,
-                                                [METRIC_ROWS] = (double)bound->table->row_count,
-                                                [METRIC_AGE] = clock_seconds() - bound->loaded_at,
-                                                [METRIC_LOAD] = bound->load_seconds,
-                                                [METRIC_OUTDATED] = bound->is_outdated};
-    return values[metric];
+    return (LookupValues){{[METRIC_HITS] = (double)counts.hits,
+                           [METRIC_INEXACT_HITS] = (double)counts.inexact,
+                           [METRIC_MISSES] = (double)counts.misses,
+                           [METRIC_UNREADABLE] = (double)counts.unreadable,
+                           [METRIC_REMOVED] = (double)counts.removed,
+                           [METRIC_ADDED] = (double)counts.added,
+                           [METRIC_ROWS] = (double)bound->table->row_count,
+                           [METRIC_AGE] = clock_seconds() - bound->loaded_at,
+                           [METRIC_LOAD] = bound->load_seconds,
+                           [METRIC_OUTDATED] = bound->is_outdated}};
 }
 
 static void add_heading(Buffer *out, Metric metric) {
@@ -77,7 +80,15 @@ static void add_lookup_labels(Buffer *out, const Stage *stage, size_t index) {
 }
 
 static void add_lookups(Buffer *out, Stage *stage) {
+    LookupValues *values = calloc(stage->count + 1, sizeof *values);
+    if (!values) {
+        out->failed = true;
+        return;
+    }
     TableSet *table_set = table_set_hold(stage);
+    for (size_t i = 0; i < stage->count; i++)
+        values[i] = values_of(stage, table_set->bound_lookups[i]);
+    table_set_release(stage, table_set);
     for (LookupMetric metric = 0; metric < LOOKUP_METRIC_COUNT; metric++) {
         add_heading(out, lookup_metrics[metric]);
         for (size_t i = 0; i < stage->count; i++) {
@@ -85,10 +96,10 @@ static void add_lookups(Buffer *out, Stage *stage) {
                 continue;
             buffer_format(out, "xmlenrich_%s", lookup_metrics[metric].name);
             add_lookup_labels(out, stage, i);
-            buffer_format(out, " %.15g\n", value_of(metric, stage, table_set->bound_lookups[i]));
+            buffer_format(out, " %.15g\n", values[i].of[metric]);
         }
     }
-    table_set_release(stage, table_set);
+    free(values);
 }
 
 static void add_durations(Buffer *out, const RouteTraffic *traffic, const char *path) {

@@ -66,13 +66,10 @@ static void add_path(Buffer *path, const char *url) {
     buffer_add(path, (Slice){start, strcspn(start, "?#")});
 }
 
-static bool starts_caseless(Slice text, const char *prefix) {
-    return slice_equal_caseless(slice_head(text, strlen(prefix)), slice_of(prefix));
-}
-
 /* The type of a file such as sitemap.xml.gz says nothing of what is inside. */
 static void set_content_type(Item *item, Slice type) {
-    if (!starts_caseless(type, "application/gzip") && !starts_caseless(type, "application/x-gzip"))
+    if (!slice_starts_caseless(type, SLICE("application/gzip")) &&
+        !slice_starts_caseless(type, SLICE("application/x-gzip")))
         fields_add_value(&item->content_type, type);
 }
 
@@ -100,7 +97,7 @@ static bool unpack_record(const Container *container, Item *item, Scratch *scrat
         return false;
     item->document = (SpoolPart){&item->raw, item->header_size, item->data_size};
     Slice type = fields_get(header, "Content-Type");
-    bool claims_http = starts_caseless(type, "application/http");
+    bool claims_http = slice_starts_caseless(type, SLICE("application/http"));
     if ((claims_http || has_type(header, "response")) &&
         !http_take_header(item, &scratch->http_room, &http))
         return false;

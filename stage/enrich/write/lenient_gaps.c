@@ -35,7 +35,7 @@ Slice lenient_gap_fill(TextEnd *text, const Window *window, size_t end) {
         return SLICE("");
     char next = *window_at(window, end);
     bool makes_reference = text->in_reference && (next == ';' || continues_reference(next));
-    bool makes_character = text->in_high_byte && (next & 0xC0) == 0x80;
+    bool makes_character = text->in_high_byte && U8_IS_TRAIL(next);
     if (!makes_reference && !makes_character)
         return SLICE("");
     *text = (TextEnd){.offset = end};

@@ -101,20 +101,13 @@ static void assign(Adapter *adapter, const Assignment *assignment) {
     ADD(import, adapter->replaced.columns, from);
 }
 
-static bool holds(const JobStream *stream, const JobColumn *column) {
-    FOR_EACH (each, stream->columns)
-        if (*each == column)
-            return true;
-    return false;
-}
-
 /* A name that is kept again means the next table's column of that name. */
 static JobColumn *kept_column(Adapter *adapter, const JobStream *out, const char *name) {
     JobColumn *column = stream_find(&adapter->assigned, name);
     if (!column || !same(column->name, name))
         column = source_named(adapter, name);
     FOR_EACH (other, adapter->in.columns)
-        if (holds(out, column) && same((*other)->field.name, name))
+        if (stream_has(out, column) && same((*other)->field.name, name))
             column = *other;
     return column;
 }
@@ -128,7 +121,7 @@ static JobStream keep_listed(Adapter *adapter) {
     FOR_EACH (name, adapter->kept) {
         JobColumn *column = kept_column(adapter, &out, *name);
         column->is_key = false;
-        if (!holds(&out, column))
+        if (!stream_has(&out, column))
             ADD(import, out.columns, column);
     }
     return out;
@@ -142,7 +135,8 @@ static JobStream keep_all(const Adapter *adapter) {
             if (adapter->replaced.columns.items[i] == *column)
                 ADD(import, out.columns, adapter->assigned.columns.items[i]);
         const JobColumn *namesake = stream_find(&adapter->assigned, (*column)->name);
-        if (!holds(&adapter->replaced, *column) && !names_have(adapter->dropped, (*column)->name) &&
+        if (!stream_has(&adapter->replaced, *column) &&
+            !names_have(adapter->dropped, (*column)->name) &&
             !(namesake && same(namesake->name, (*column)->name)))
             ADD(import, out.columns, *column);
     }

@@ -157,20 +157,13 @@ static void rename_column(ImportContext *import, JobColumn *column, xmlNode *nod
     column->name = or_else(xml_text(import, node, "rename"), column->name);
 }
 
-static bool has_column(const JobStream *stream, const JobColumn *column) {
-    FOR_EACH (each, stream->columns)
-        if (*each == column)
-            return true;
-    return false;
-}
-
 /* Applies the list of columns that a Select Values step keeps. */
 static void select_columns(Job *job, xmlNode *fields) {
     ImportContext *import = job->import;
     JobStream selected = {0};
     FOR_NAMED (node, fields, "field") {
         JobColumn *column = job_column(job, kettle_text(import, node, "name"));
-        if (has_column(&selected, column)) {
+        if (stream_has(&selected, column)) {
             JobColumn *copy = job_new_column(job, column->table, column->field);
             *copy = *column;
             column = copy;
@@ -185,7 +178,7 @@ static void select_columns(Job *job, xmlNode *fields) {
     if (kettle_flag(import, fields, "select_unspecified")) {
         selected.open = job->stream.open;
         FOR_EACH (column, job->stream.columns)
-            if (!has_column(&selected, *column))
+            if (!stream_has(&selected, *column))
                 ADD(import, selected.columns, *column);
     }
     job->stream = selected;
